@@ -1,0 +1,239 @@
+//! The revisions of the protocol, and everything that differs between them.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+/// A published revision of the specification, ordered by publication.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Revision {
+    V2024_11_05,
+    V2025_03_26,
+    V2025_06_18,
+    V2025_11_25,
+    V2026_07_28,
+}
+
+/// A family of revisions that share a lifecycle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Era {
+    /// A connection opens with the `initialize` handshake.
+    Legacy,
+    /// Every request carries its own metadata.
+    Modern,
+}
+
+impl Era {
+    pub fn revisions(self) -> impl DoubleEndedIterator<Item = Revision> {
+        Revision::ALL.into_iter().filter(move |revision| revision.era() == self)
+    }
+
+    pub const fn newest(self) -> Revision {
+        match self {
+            Era::Legacy => Revision::V2025_11_25,
+            Era::Modern => Revision::V2026_07_28,
+        }
+    }
+}
+
+impl fmt::Display for Era {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Era::Legacy => "legacy",
+            Era::Modern => "modern",
+        })
+    }
+}
+
+impl Revision {
+    pub const ALL: [Revision; 5] =
+        [Self::V2024_11_05, Self::V2025_03_26, Self::V2025_06_18, Self::V2025_11_25, Self::V2026_07_28];
+
+    pub const fn as_str(self) -> &'static str {
+        match self {
+            Self::V2024_11_05 => "2024-11-05",
+            Self::V2025_03_26 => "2025-03-26",
+            Self::V2025_06_18 => "2025-06-18",
+            Self::V2025_11_25 => "2025-11-25",
+            Self::V2026_07_28 => "2026-07-28",
+        }
+    }
+
+    /// The revision with exactly this name.
+    pub fn named(name: &str) -> Option<Revision> {
+        Self::ALL.into_iter().find(|revision| revision.as_str() == name)
+    }
+
+    pub const fn era(self) -> Era {
+        match self {
+            Self::V2026_07_28 => Era::Modern,
+            _ => Era::Legacy,
+        }
+    }
+
+    pub fn is_modern(self) -> bool {
+        self.era() == Era::Modern
+    }
+
+    pub fn has_batches(self) -> bool {
+        self == Self::V2025_03_26
+    }
+
+    pub fn has_streamable_http(self) -> bool {
+        self >= Self::V2025_03_26
+    }
+
+    pub fn has_version_header(self) -> bool {
+        self >= Self::V2025_06_18
+    }
+
+    /// Before this, `completion/complete` needed no capability.
+    pub fn has_completions_capability(self) -> bool {
+        self >= Self::V2025_03_26
+    }
+
+    pub fn has_elicitation(self) -> bool {
+        self >= Self::V2025_06_18
+    }
+
+    pub fn has_structured_content(self) -> bool {
+        self >= Self::V2025_06_18
+    }
+
+    /// Whether a JSON Schema without `$schema` is 2020-12. Before, no dialect was named.
+    pub fn has_default_dialect(self) -> bool {
+        self >= Self::V2025_11_25
+    }
+
+    /// Whether an SSE stream may open with an event that has an id and no data.
+    pub fn has_priming_events(self) -> bool {
+        self == Self::V2025_11_25
+    }
+
+    /// Whether tasks are in the core protocol. Later they are an extension.
+    pub fn has_core_tasks(self) -> bool {
+        self == Self::V2025_11_25
+    }
+}
+
+impl FromStr for Revision {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        Self::named(name.trim())
+            .ok_or_else(|| format!("unknown revision `{name}`; known: {}", Self::ALL.map(Self::as_str).join(", ")))
+    }
+}
+
+/// A set of revisions, written `2025-06-18`, `2025-06-18..`, `..2025-11-25`, `A..B` (both included), `legacy`,
+/// `modern` or `all`, or as several of these with commas between.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Revisions(u8);
+
+impl Revisions {
+    pub const ALL: Revisions = Revisions((1 << Revision::ALL.len()) - 1);
+    pub const NONE: Revisions = Revisions(0);
+
+    pub const fn contains(self, revision: Revision) -> bool {
+        self.0 & (1 << revision as u8) != 0
+    }
+
+    pub fn iter(self) -> impl DoubleEndedIterator<Item = Revision> {
+        Revision::ALL.into_iter().filter(move |revision| self.contains(*revision))
+    }
+
+    pub fn newest_in(self, era: Era) -> Option<Revision> {
+        self.iter().rfind(|revision| revision.era() == era)
+    }
+
+    fn parse_one(text: &str) -> Result<Revisions, String> {
+        Ok(match (text.to_ascii_lowercase().as_str(), text.split_once("..")) {
+            ("all", _) => Self::ALL,
+            ("legacy", _) => Era::Legacy.revisions().collect(),
+            ("modern", _) => Era::Modern.revisions().collect(),
+            (_, None) => text.parse::<Revision>()?.into(),
+            (_, Some((first, last))) => {
+                let bound = |name: &str| (!name.trim().is_empty()).then(|| name.parse::<Revision>()).transpose();
+                let (first, last) = (bound(first)?, bound(last)?);
+                let within = |r: &Revision| first.is_none_or(|first| first <= *r) && last.is_none_or(|last| *r <= last);
+                let range: Revisions = Revision::ALL.into_iter().filter(within).collect();
+                if range == Self::NONE {
+                    return Err(format!("`{text}` holds no revision: write the older one first"));
+                }
+                range
+            }
+        })
+    }
+}
+
+impl Default for Revisions {
+    fn default() -> Self {
+        Self::ALL
+    }
+}
+
+impl From<Revision> for Revisions {
+    fn from(revision: Revision) -> Self {
+        Revisions(1 << revision as u8)
+    }
+}
+
+impl FromIterator<Revision> for Revisions {
+    fn from_iter<I: IntoIterator<Item = Revision>>(revisions: I) -> Self {
+        Revisions(revisions.into_iter().fold(0, |bits, revision| bits | Revisions::from(revision).0))
+    }
+}
+
+impl FromStr for Revisions {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        text.split(',').try_fold(Self::NONE, |set, part| Ok(Revisions(set.0 | Self::parse_one(part.trim())?.0)))
+    }
+}
+
+impl fmt::Display for Revision {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
+    }
+}
+
+impl fmt::Display for Revisions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.iter().map(Revision::as_str).collect::<Vec<_>>().join(", "))
+    }
+}
+
+macro_rules! serde_as_text {
+    ($($name:ty),*) => {$(
+        impl Serialize for $name {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.collect_str(self)
+            }
+        }
+
+        impl<'de> Deserialize<'de> for $name {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
+            }
+        }
+    )*};
+}
+serde_as_text!(Revision, Revisions);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sets_are_read_in_every_spelling() {
+        let read = |text: &str| text.parse::<Revisions>().map(|set| set.to_string());
+        assert_eq!(read("2025-11-25..").unwrap(), "2025-11-25, 2026-07-28");
+        assert_eq!(read("..2025-03-26").unwrap(), "2024-11-05, 2025-03-26");
+        assert_eq!(read("2024-11-05, Modern").unwrap(), "2024-11-05, 2026-07-28");
+        assert!(read("2026-07-28..2024-11-05").unwrap_err().contains("older one first"));
+        assert!(read("2025-01-01").unwrap_err().contains("unknown revision"));
+    }
+}
