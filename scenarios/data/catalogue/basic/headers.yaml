@@ -1,0 +1,177 @@
+- id: http.routing-headers-sent
+  binds: client
+  level: must
+  sections:
+    2026-07-28: [basic/transports/streamable-http#standard-request-headers, basic/transports/streamable-http#sending-messages, basic/transports/streamable-http#client-behavior]
+  transports: [http]
+  says: Every request mirrors its method in `Mcp-Method`. `tools/call`, `prompts/get` and `resources/read` also mirror their name or URI in `Mcp-Name`.
+  broken: the client's Mcp-Method or Mcp-Name header is missing or differs from the body
+  help: derive both headers from the body
+
+- id: http.param-headers-sent
+  binds: client
+  level: must
+  sections:
+    2026-07-28: [basic/transports/streamable-http#custom-headers-from-tool-parameters, basic/transports/streamable-http#client-behavior, basic/transports/streamable-http#server-behavior-for-custom-headers]
+  transports: [http]
+  says: A client mirrors each argument marked with `x-mcp-header` in an `Mcp-Param-` header, and leaves the header out if the argument is null or absent.
+  broken: the client's Mcp-Param headers do not mirror the marked arguments
+  help: send one header for each marked argument that has a value
+
+- id: http.header-annotation-valid
+  binds: server
+  level: must
+  sections:
+    2026-07-28: basic/transports/streamable-http#schema-extension
+  says: An `x-mcp-header` is a non-empty HTTP token, unique in its schema whatever the case, on a string, integer or boolean that is reached through `properties` alone.
+  broken: a tool has an invalid x-mcp-header annotation
+  help: use a unique token, on a plain string, integer or boolean property
+
+- id: http.header-integer-safe
+  binds: client
+  level: must
+  sections:
+    2026-07-28: basic/transports/streamable-http#schema-extension
+  transports: [http]
+  says: A mirrored integer lies within JavaScript's safe range.
+  broken: the client mirrored an integer outside the safe range
+  help: keep mirrored integers below 2^53 in size
+
+- id: http.invalid-annotation-rejected
+  binds: client
+  level: must
+  sections:
+    2026-07-28: basic/transports/streamable-http#schema-extension
+  transports: [http]
+  says: A client drops a tool that has an invalid `x-mcp-header`, and keeps the others.
+  broken: the client used a tool with an invalid x-mcp-header, or lost the valid tools with it
+  help: filter such tools out of the list, one by one
+
+- id: http.invalid-annotation-logged
+  binds: client
+  level: should
+  sections:
+    2026-07-28: basic/transports/streamable-http#schema-extension
+  transports: [http]
+  says: A client logs the name of a tool that it drops, and why.
+  unobservable: A client's log is not part of the connection.
+
+- id: http.header-value-encoded
+  binds: client
+  level: must
+  sections:
+    2026-07-28: [basic/transports/streamable-http#value-encoding, basic/transports/streamable-http#standard-request-headers]
+  transports: [http]
+  says: Mirrored integers are decimal and booleans lower case. Text that is unsafe in a header, or looks like the sentinel, is sent as base64 of its UTF-8 between `=?base64?` and `?=`.
+  broken: the client encoded a mirrored header wrongly
+  help: use the base64 sentinel for non-ASCII text, control characters and outer whitespace
+
+- id: http.header-value-decoded
+  binds: server
+  level: must
+  sections:
+    2026-07-28: [basic/transports/streamable-http#value-encoding, basic/transports/streamable-http#server-validation]
+  transports: [http]
+  says: A server decodes a base64 `Mcp-Name` or `Mcp-Param-` value before comparing it with the body.
+  broken: the server refused a correctly encoded header
+  help: decode the base64 sentinel first
+
+- id: http.relists-after-mismatch
+  binds: client
+  level: should
+  sections:
+    2026-07-28: basic/transports/streamable-http#client-behavior
+  transports: [http]
+  says: When its `Mcp-Param-` headers are refused, a client lists the tools again and retries.
+  broken: the client did not refresh the tool and retry after -32020
+  help: call tools/list, rebuild the headers and retry
+
+- id: http.header-mismatch
+  binds: server
+  level: must
+  sections:
+    2026-07-28: [basic/transports/streamable-http#server-validation, basic/transports/streamable-http#protocol-version-header, basic/transports/streamable-http#server-behavior-for-custom-headers]
+  transports: [http]
+  says: A request whose mirrored header differs from its body, even in letter case, gets status 400 and error -32020.
+  broken: the server did not refuse a header that differs from the body with 400 and -32020
+  help: compare every mirrored header with the body before dispatching
+
+- id: http.header-missing
+  binds: server
+  level: must
+  sections:
+    2026-07-28: [basic/transports/streamable-http#server-validation, basic/transports/streamable-http#protocol-version-header, basic/transports/streamable-http#server-behavior-for-custom-headers]
+  transports: [http]
+  says: A request that lacks a required mirrored header gets status 400 and error -32020. A server that serves revisions before 2025-06-18 may excuse the version header.
+  broken: the server did not refuse a missing header with 400 and -32020
+  help: require MCP-Protocol-Version, Mcp-Method, and the Mcp-Name and Mcp-Param headers that apply
+
+- id: http.header-invalid-characters
+  binds: server
+  level: must
+  sections:
+    2026-07-28: [basic/transports/streamable-http#server-behavior-for-custom-headers, basic/transports/streamable-http#server-validation]
+  transports: [http]
+  says: A mirrored header with invalid characters or a broken encoding is refused.
+  broken: the server accepted a malformed mirrored header
+  help: refuse it with 400 and -32020
+
+- id: http.absent-param-needs-no-header
+  binds: server
+  level: must
+  sections:
+    2026-07-28: basic/transports/streamable-http#server-behavior-for-custom-headers
+  transports: [http]
+  says: A server expects no header for an argument that is null or absent.
+  broken: the server demanded a header for an argument that has no value
+  help: require the header only when the body has a value
+
+- id: http.unknown-param-header-ignored
+  binds: server
+  level: unclear
+  sections:
+    2026-07-28: basic/transports/streamable-http#server-behavior-for-custom-headers
+  transports: [http]
+  says: An intermediary passes on, and otherwise ignores, an `Mcp-Param-` header that it does not know.
+  broken: the server refused a request over an Mcp-Param header that it does not know
+  help: check only the headers that the tool declares
+
+- id: http.header-names-ignore-case
+  binds: both
+  level: { 2025-03-26..2025-11-25: unclear, 2026-07-28: must }
+  sections:
+    2025-03-26..2025-11-25: basic/transports#sending-messages-to-the-server
+    2026-07-28: basic/transports/streamable-http#case-sensitivity
+  transports: [http]
+  source: https://www.rfc-editor.org/rfc/rfc9110
+  says: Header names are compared without regard to letter case.
+  broken: the {peer} missed a header written in another letter case
+  help: look headers up without regard to case
+
+- id: http.integer-header-compared-numerically
+  binds: server
+  level: should
+  sections:
+    2026-07-28: basic/transports/streamable-http#server-validation
+  transports: [http]
+  says: A mirrored integer is compared with the body as a number, so 42.0 equals 42.
+  broken: the server compared a mirrored integer as text
+  help: parse both values before comparing
+
+- id: http.intermediary-validation
+  binds: server
+  level: must
+  sections:
+    2026-07-28: basic/transports/streamable-http#server-validation
+  transports: [http]
+  says: An intermediary that finds a header invalid answers with an HTTP error status.
+  unobservable: A caller cannot tell whether an intermediary is present, or what it validates.
+
+- id: http.intermediary-checks-version
+  binds: server
+  level: should
+  sections:
+    2026-07-28: basic/transports/streamable-http#server-validation
+  transports: [http]
+  says: An intermediary that bases policy on mirrored headers refuses revisions in which nobody validates them.
+  unobservable: A caller cannot tell whether an intermediary bases policy on these headers.

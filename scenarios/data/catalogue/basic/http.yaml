@@ -1,0 +1,505 @@
+- id: http.single-endpoint
+  binds: server
+  level: must
+  sections:
+    2025-03-26..2025-11-25: basic/transports#streamable-http
+    2026-07-28: basic/transports/streamable-http
+  transports: [http]
+  says: A server has one endpoint path that takes every POST and, before 2026-07-28, GET.
+  broken: the server's endpoint does not take POST
+  help: route all MCP traffic through one path
+
+- id: http.origin-validated
+  binds: server
+  level: must
+  sections:
+    ..2025-11-25: basic/transports#security-warning
+    2026-07-28: basic/transports/streamable-http#security-endpoint
+  transports: [http, sse]
+  says: A server checks the `Origin` header of every request, and refuses an origin that it does not trust.
+  broken: the server served a request from a foreign Origin
+  help: compare Origin with a list of allowed origins, and answer 403 otherwise
+
+- id: http.origin-refused-with-403
+  binds: server
+  level: must
+  sections:
+    2025-11-25: basic/transports#security-warning
+    2026-07-28: basic/transports/streamable-http#security-endpoint
+  transports: [http]
+  says: An invalid `Origin` is refused with status 403.
+  broken: the server refused a foreign Origin with a status other than 403
+  help: answer 403
+
+- id: http.host-validated
+  binds: server
+  level: note
+  sections:
+    ..2025-11-25: basic/transports#security-warning
+    2026-07-28: basic/transports/streamable-http#security-endpoint
+  transports: [http, sse]
+  says: A local server that serves any `Host` has one less defense against DNS rebinding. The specification requires only the `Origin` check.
+  broken: the server served a request for a foreign Host
+  help: accept only the host names that the server is meant to have
+
+- id: http.binds-to-loopback
+  binds: server
+  level: should
+  sections:
+    ..2025-11-25: basic/transports#security-warning
+    2026-07-28: basic/transports/streamable-http#security-endpoint
+  transports: [http, sse]
+  says: A server that runs locally listens on loopback only.
+  broken: the local server listens on more than loopback
+  help: bind to 127.0.0.1 rather than 0.0.0.0
+
+- id: http.authenticates
+  binds: server
+  level: should
+  sections:
+    ..2025-11-25: basic/transports#security-warning
+    2026-07-28: basic/transports/streamable-http#security-endpoint
+  transports: [http, sse]
+  says: A server authenticates its connections properly.
+  unobservable: "What is proper depends on the deployment: a gateway or network outside the tested connection may authenticate callers."
+
+- id: http.message-is-own-post
+  binds: client
+  level: must
+  sections:
+    2025-03-26..2025-11-25: basic/transports#sending-messages-to-the-server
+    2026-07-28: basic/transports/streamable-http#sending-messages
+  transports: [http]
+  says: A client sends each message as the whole body of a new POST to the endpoint. In 2025-03-26 the body may be a batch.
+  broken: the client did not send a message as the body of its own POST
+  help: POST each message separately to the MCP endpoint
+
+- id: http.post-accept-header
+  binds: client
+  level: must
+  sections:
+    2025-03-26..2025-11-25: basic/transports#sending-messages-to-the-server
+    2026-07-28: basic/transports/streamable-http#sending-messages
+  transports: [http]
+  says: A POST has an `Accept` header that lists both `application/json` and `text/event-stream`.
+  broken: the client's POST does not accept both JSON and an event stream
+  help: "send Accept: application/json, text/event-stream"
+
+- id: http.notification-accepted-with-202
+  binds: server
+  level: must
+  sections:
+    2025-03-26..2025-11-25: basic/transports#sending-messages-to-the-server
+    2026-07-28: basic/transports/streamable-http#sending-messages
+  transports: [http]
+  says: A POST that holds no request gets an empty 202 if it is accepted, and an HTTP error status if not.
+  broken: the server answered a notification or response with neither an empty 202 nor an HTTP error
+  help: answer 202 with no body
+
+- id: http.reply-content-type
+  binds: server
+  level: must
+  sections:
+    2025-03-26..2025-11-25: basic/transports#sending-messages-to-the-server
+    2026-07-28: basic/transports/streamable-http#sending-messages
+  transports: [http]
+  says: A request is answered with `application/json` and one JSON response, or with `text/event-stream` and a stream.
+  broken: the server answered a request with neither a JSON response nor an event stream
+  help: set Content-Type to match the body
+
+- id: http.client-reads-both-reply-forms
+  binds: client
+  level: must
+  sections:
+    2025-03-26..2025-11-25: basic/transports#sending-messages-to-the-server
+    2026-07-28: basic/transports/streamable-http#sending-messages
+  transports: [http]
+  says: A client reads a reply that is JSON and one that is a stream, with other messages ahead of the response or parameters on the media type.
+  broken: the client failed on a legal form of reply
+  help: choose the parser by media type, and read a stream until the response arrives
+
+- id: http.stream-primed
+  binds: server
+  level: should
+  sections:
+    2025-11-25: basic/transports#sending-messages-to-the-server
+  transports: [http]
+  says: A stream that answers a POST starts with an event that has an id and empty data, so that the client can reconnect.
+  broken: the server's stream did not start with a priming event
+  help: first send an event with an id and an empty data field
+
+- id: http.retry-before-disconnect
+  binds: server
+  level: should
+  sections:
+    2025-11-25: [basic/transports#sending-messages-to-the-server, basic/transports#listening-for-messages-from-the-server]
+  transports: [http]
+  says: A server that drops the connection of an unfinished stream first sends a `retry` field.
+  broken: the server dropped an unfinished stream without a retry field
+  help: send retry before closing the connection
+
+- id: http.client-reconnects
+  binds: client
+  level: should
+  sections:
+    2025-11-25: basic/transports#sending-messages-to-the-server
+  transports: [http]
+  says: A client reconnects when an unfinished stream is dropped after an event with an id.
+  broken: the client did not reconnect to an unfinished stream
+  help: send GET with Last-Event-ID
+
+- id: http.client-respects-retry
+  binds: client
+  level: must
+  sections:
+    2025-11-25: basic/transports#sending-messages-to-the-server
+  transports: [http]
+  says: A client waits as long as the `retry` field says before it reconnects.
+  broken: the client reconnected sooner than the retry field allows
+  help: wait the given milliseconds
+
+- id: http.stream-carries-response
+  binds: server
+  level: should
+  sections:
+    2025-03-26..2025-11-25: basic/transports#sending-messages-to-the-server
+  transports: [http]
+  says: A POST's stream delivers the response to its request. It does not end earlier unless the session expires or, in 2025-11-25, it can be resumed.
+  broken: the server's stream did not deliver the response
+  help: send the response on the stream that the request opened
+
+- id: http.stream-messages-related
+  binds: server
+  level: { 2025-03-26..2025-11-25: should, 2026-07-28: must }
+  sections:
+    2025-03-26..2025-11-25: basic/transports#sending-messages-to-the-server
+    2026-07-28: basic/transports/streamable-http#receiving-messages
+  transports: [http]
+  says: Messages ahead of the response on a POST's stream concern that POST's request.
+  broken: the server sent an unrelated message on a request's stream
+  help: send each message on the stream of the request or subscription that it belongs to
+
+- id: http.stream-ends-after-response
+  binds: server
+  level: should
+  sections:
+    2025-03-26..2025-11-25: basic/transports#sending-messages-to-the-server
+    2026-07-28: basic/transports/streamable-http#receiving-messages
+  transports: [http]
+  says: A POST's stream ends once the response is sent.
+  broken: the server left a stream open after its response
+  help: end the HTTP response after the JSON-RPC response
+
+- id: http.disconnect-is-not-cancellation
+  binds: server
+  level: should
+  sections:
+    2025-03-26..2025-11-25: basic/transports#sending-messages-to-the-server
+  transports: [http]
+  says: A server does not treat a lost connection as a cancellation.
+  broken: the server abandoned a request when its connection dropped
+  help: keep working until notifications/cancelled arrives
+
+- id: http.cancels-explicitly
+  binds: client
+  level: should
+  sections:
+    2025-03-26..2025-11-25: basic/transports#sending-messages-to-the-server
+  transports: [http]
+  says: A client cancels with a notification, not by just disconnecting.
+  broken: the client dropped a request without cancelling it
+  help: send notifications/cancelled
+
+- id: http.no-proxy-buffering
+  binds: server
+  level: should
+  sections:
+    2026-07-28: basic/transports/streamable-http#receiving-messages
+  transports: [http]
+  says: "A stream's response has the header `X-Accel-Buffering: no`."
+  broken: "the server opened a stream without X-Accel-Buffering: no"
+  help: add the header, so that proxies pass events on at once
+
+- id: http.broken-stream-reissued
+  binds: client
+  level: must
+  sections:
+    2026-07-28: basic/transports/streamable-http#receiving-messages
+  transports: [http]
+  source: https://modelcontextprotocol.io/specification/2026-07-28/changelog
+  says: A broken stream cannot be resumed. A client sends the lost request again under a new id.
+  broken: the client did not repeat a lost request under a new id
+  help: POST the request again with a fresh id, and no Last-Event-ID
+
+- id: http.get-accept-header
+  binds: client
+  level: must
+  sections:
+    2025-03-26..2025-11-25: basic/transports#listening-for-messages-from-the-server
+  transports: [http]
+  says: A GET has an `Accept` header that lists `text/event-stream`.
+  broken: the client's GET does not accept an event stream
+  help: "send Accept: text/event-stream"
+
+- id: http.get-stream-or-405
+  binds: server
+  level: must
+  sections:
+    2025-03-26..2025-11-25: basic/transports#listening-for-messages-from-the-server
+  transports: [http]
+  says: A GET is answered with an event stream or with 405.
+  broken: the server answered GET with neither a stream nor 405
+  help: answer 405 if you offer no stream
+
+- id: http.client-tolerates-405
+  binds: client
+  level: unclear
+  sections:
+    2025-03-26..2025-11-25: [basic/transports#listening-for-messages-from-the-server, basic/transports#session-management]
+  transports: [http]
+  says: A client carries on when GET or DELETE is answered with 405, which any server may do.
+  broken: the client failed when the server answered GET or DELETE with 405
+  help: treat 405 as a feature that the server lacks
+
+- id: http.get-stream-unrelated
+  binds: server
+  level: should
+  sections:
+    2025-03-26..2025-11-25: basic/transports#listening-for-messages-from-the-server
+  transports: [http]
+  says: Messages on the GET stream do not concern a request that is running.
+  broken: the server sent a running request's message on the GET stream
+  help: send it on the stream of that request's POST
+
+- id: http.no-response-on-get-stream
+  binds: server
+  level: must
+  sections:
+    2025-03-26..2025-11-25: basic/transports#listening-for-messages-from-the-server
+  transports: [http]
+  says: A GET stream carries no response, unless it resumes a request's stream.
+  broken: the server sent a response on the GET stream
+  help: answer on the POST that carried the request
+
+- id: http.message-on-one-stream
+  binds: server
+  level: must
+  sections:
+    2025-03-26..2025-11-25: basic/transports#multiple-connections
+  transports: [http]
+  says: Each message goes out on one stream only.
+  broken: the server sent the same message on several streams
+  help: pick one stream for each message
+
+- id: http.event-id-unique
+  binds: server
+  level: must
+  sections:
+    2025-03-26..2025-11-25: basic/transports#resumability-and-redelivery
+  transports: [http]
+  says: Event ids are unique over all the streams of a session, or of a client where there are no sessions.
+  broken: the server reused an event id
+  help: combine a stream id with a counter
+
+- id: http.event-id-names-stream
+  binds: server
+  level: should
+  sections:
+    2025-11-25: basic/transports#resumability-and-redelivery
+  transports: [http]
+  says: An event id holds enough to tell which stream it came from.
+  unobservable: Event ids are opaque, so only the server knows what they encode.
+
+- id: http.resumes-with-last-event-id
+  binds: client
+  level: should
+  sections:
+    2025-03-26..2025-11-25: basic/transports#resumability-and-redelivery
+  transports: [http]
+  says: A client resumes with a GET whose `Last-Event-ID` is the last event id that it received.
+  broken: the client resumed without the last event id
+  help: send GET with the stream's latest id in Last-Event-ID
+
+- id: http.replay-same-stream-only
+  binds: server
+  level: must
+  sections:
+    2025-03-26..2025-11-25: basic/transports#resumability-and-redelivery
+  transports: [http]
+  says: A resumed stream replays nothing that belongs to another stream.
+  broken: the server replayed a message from another stream
+  help: store and replay events by stream
+
+- id: http.session-id-unguessable
+  binds: server
+  level: should
+  sections:
+    2025-03-26..2025-11-25: basic/transports#session-management
+  transports: [http]
+  says: A session id is unique and cannot be guessed.
+  broken: the server's session ids repeat or are easy to guess
+  help: use a random UUID from a secure generator
+
+- id: http.session-id-visible-ascii
+  binds: server
+  level: must
+  sections:
+    2025-03-26..2025-11-25: basic/transports#session-management
+  transports: [http]
+  says: A session id has only the characters 0x21 to 0x7E.
+  broken: the server's session id has a character that is not visible ASCII
+  help: use a UUID, hex or base64
+
+- id: http.session-id-kept-safe
+  binds: client
+  level: must
+  sections:
+    2025-11-25: basic/transports#session-management
+  transports: [http]
+  says: A client handles its session id securely.
+  unobservable: How a client stores and logs the id does not show on the connection.
+
+- id: http.session-id-sent
+  binds: client
+  level: must
+  sections:
+    2025-03-26..2025-11-25: basic/transports#session-management
+  transports: [http]
+  says: A client that was given a session id sends it in `Mcp-Session-Id` on every later HTTP request.
+  broken: the client left out or changed its session id
+  help: send the id on every POST, GET and DELETE
+
+- id: http.missing-session-400
+  binds: server
+  level: should
+  sections:
+    2025-03-26..2025-11-25: basic/transports#session-management
+  transports: [http]
+  says: A server that needs a session id answers 400 to any request but `initialize` that lacks one.
+  broken: the server refused a request without a session id with a status other than 400
+  help: answer 400
+
+- id: http.ended-session-404
+  binds: server
+  level: must
+  sections:
+    2025-03-26..2025-11-25: basic/transports#session-management
+  transports: [http]
+  says: A request for a session that has ended is answered with 404.
+  broken: the server did not answer 404 for an ended session
+  help: answer 404, which tells the client to initialize again
+
+- id: http.new-session-after-404
+  binds: client
+  level: must
+  sections:
+    2025-03-26..2025-11-25: basic/transports#session-management
+  transports: [http]
+  says: After a 404 for its session, a client sends a new `initialize` with no session id.
+  broken: the client did not start a new session after 404
+  help: drop the session id and initialize again
+
+- id: http.session-deleted
+  binds: client
+  level: should
+  sections:
+    2025-03-26..2025-11-25: basic/transports#session-management
+  transports: [http]
+  says: A client ends a session that it no longer needs with DELETE.
+  broken: the client left without ending its session
+  help: send DELETE with the session id on close
+
+- id: http.session-carries-over
+  binds: server
+  level: note
+  sections:
+    2025-03-26..2025-11-25: basic/transports#session-management
+  transports: [http]
+  says: A session that only one process knows is lost behind a load balancer or after a restart.
+  broken: a session did not carry over to another instance of the server
+  help: share the session store, route by session id, or issue no sessions
+
+- id: http.callers-isolated
+  binds: server
+  level: must
+  sections:
+    2024-11-05: basic/messages#responses
+    2025-03-26..2025-11-25: [basic/transports#sending-messages-to-the-server, basic/transports#multiple-connections]
+    2026-07-28: [basic/transports/streamable-http#receiving-messages, basic#statelessness]
+  transports: [http, sse]
+  says: A response, and progress toward it, goes to the caller that made the request and to no other, even if both use the same ids and tokens.
+  broken: one caller received another caller's message
+  help: keep a transport and a table of requests for each caller
+
+- id: http.version-header-sent
+  binds: client
+  level: must
+  sections:
+    2025-06-18..2025-11-25: [basic/transports#protocol-version-header, basic/lifecycle#version-negotiation]
+    2026-07-28: basic/transports/streamable-http#protocol-version-header
+  transports: [http]
+  says: A client sends `MCP-Protocol-Version` on every HTTP request after initialization. From 2026-07-28, it does so on every POST of a request.
+  broken: the client left out the MCP-Protocol-Version header
+  help: add the header to every request
+
+- id: http.version-header-agrees
+  binds: client
+  level: { 2025-06-18..2025-11-25: should, 2026-07-28: must }
+  sections:
+    2025-06-18..2025-11-25: basic/transports#protocol-version-header
+    2026-07-28: basic/transports/streamable-http#protocol-version-header
+  transports: [http]
+  says: The version header names the negotiated revision or, from 2026-07-28, the one in the request's `_meta`.
+  broken: the client's MCP-Protocol-Version header names another revision than the one in use
+  help: take the header from the revision in use
+
+- id: http.missing-version-header-assumed
+  binds: server
+  level: should
+  sections:
+    2025-06-18..2025-11-25: basic/transports#protocol-version-header
+  transports: [http]
+  says: Without a version header or any other clue, a server assumes 2025-03-26.
+  broken: the server refused a request for lacking the version header
+  help: fall back to the session's revision, or to 2025-03-26
+
+- id: http.unsupported-version-400
+  binds: server
+  level: must
+  sections:
+    2025-06-18..2025-11-25: basic/transports#protocol-version-header
+    2026-07-28: basic/transports/streamable-http#protocol-version-header
+  transports: [http]
+  says: A request that names an invalid or unsupported revision is answered with 400.
+  broken: the server did not answer 400 to an unsupported protocol version
+  help: check MCP-Protocol-Version on every request
+
+- id: http.unknown-method-404
+  binds: server
+  level: must
+  sections:
+    2026-07-28: basic/transports/streamable-http#protocol-version-header
+  transports: [http]
+  says: A method that the server does not implement gets status 404 and error -32601.
+  broken: the server did not answer an unknown method with 404 and -32601
+  help: send status 404 with the JSON-RPC error as its body
+
+- id: http.get-and-delete-405
+  binds: server
+  level: should
+  sections:
+    2026-07-28: basic/transports/streamable-http#earlier-streamable-http-revisions
+  transports: [http]
+  says: A server with no legacy revision answers GET and DELETE with 405.
+  broken: the modern-only server did not answer GET or DELETE with 405
+  help: allow only POST on the endpoint
+
+- id: http.legacy-headers-ignored
+  binds: server
+  level: should
+  sections:
+    2026-07-28: basic/transports/streamable-http#earlier-streamable-http-revisions
+  transports: [http]
+  says: A server with no legacy revision ignores `Mcp-Session-Id` and `Last-Event-ID`, and never sends a session id.
+  broken: the modern-only server acted on, or sent, a session or resumption header
+  help: ignore both headers
