@@ -1,0 +1,143 @@
+- id: caching.hints-present
+  binds: server
+  level: must
+  sections:
+    2026-07-28: server/utilities/caching#cacheable-results
+  says: A complete result of `server/discover`, `resources/read` or one of the four list methods has `ttlMs` and `cacheScope`.
+  broken: a cacheable result lacks `ttlMs` or `cacheScope`
+  help: add both; a `ttlMs` of 0 with the scope `private` is always safe
+
+- id: caching.no-hints-on-interim-results
+  binds: server
+  level: unclear
+  sections:
+    2026-07-28: server/utilities/caching#cacheable-results
+  says: An `input_required` result is not cacheable, and has no cache hints.
+  broken: an `input_required` result carries cache hints
+  help: add `ttlMs` and `cacheScope` to complete results only
+
+- id: caching.keyed-by-request
+  binds: client
+  level: must
+  sections:
+    2026-07-28: server/utilities/caching#cache-key
+  says: A cached result stands in only for a request with the same method and parameters.
+  broken: the client reused a cached result for a different request
+  help: key the cache on the method and on parameters such as `uri` and `cursor`
+
+- id: caching.retries-not-cached
+  binds: client
+  level: must
+  sections:
+    2026-07-28: server/utilities/caching#cache-key
+  says: The result of a request that carried `inputResponses` or `requestState` is never cached.
+  broken: the client reused the result of a request that carried input responses or state
+  help: bypass the cache for every retry of an input-required request
+
+- id: caching.stale-refetched
+  binds: client
+  level: should
+  sections:
+    2026-07-28:
+      - server/utilities/caching#time-to-live-ttl-field
+      - server/utilities/caching#freshness-calculation
+      - server/utilities/caching#interaction-with-pagination
+  says: A client that needs a result or page again after its `ttlMs` fetches it anew. A `ttlMs` that is zero, negative or absent has run out at once.
+  broken: the client went on using a result whose `ttlMs` had run out
+  help: note when each result arrived, and fetch it again once it is stale
+
+- id: caching.fresh-reused
+  binds: client
+  level: should
+  sections:
+    2026-07-28: server/utilities/caching#time-to-live-ttl-field
+  says: A client regards a result as fresh until its `ttlMs` has passed.
+  unobservable: A client may fetch early whenever it suspects a change, so an early request proves nothing.
+
+- id: caching.ttl-not-negative
+  binds: server
+  level: must
+  sections:
+    2026-07-28: server/utilities/caching#time-to-live-ttl-field
+  says: A result's `ttlMs` is zero or more.
+  broken: a result has a negative `ttlMs`
+  help: use 0 for a result that is stale at once
+
+- id: caching.ttl-not-polled
+  binds: client
+  level: should
+  sections:
+    2026-07-28: server/utilities/caching#freshness-calculation
+  says: A client refetches when it needs the data, and not each time that a `ttlMs` runs out.
+  broken: the idle client refetches a result each time that its `ttlMs` runs out
+  help: check freshness when the data is needed, and set no timer
+
+- id: caching.polling-backs-off
+  binds: client
+  level: must
+  sections:
+    2026-07-28: server/utilities/caching#freshness-calculation
+  says: A client that does poll varies its interval at random, and backs off.
+  broken: the client polls at a fixed interval, with no jitter or backoff
+  help: add jitter and backoff, or stop polling
+
+- id: caching.private-not-shared
+  binds: client
+  level: must
+  sections:
+    2026-07-28: server/utilities/caching#cache-scope-field
+  says: A `private` result is reused only under the credentials with which it was fetched.
+  broken: the client reused a private result under other credentials
+  help: keep a separate cache for each access token
+
+- id: caching.notification-invalidates
+  binds: client
+  level: unclear
+  sections:
+    2026-07-28: server/utilities/caching#interaction-with-notifications
+  says: A change notification makes the cached result stale, whatever its `ttlMs`.
+  broken: the client went on using a cached result after being told that it had changed
+  help: drop the cached result when its notification arrives
+
+- id: caching.snapshot-from-start
+  binds: client
+  level: should
+  sections:
+    2026-07-28: server/utilities/caching#interaction-with-pagination
+  says: A client that needs a consistent view of a whole list reads it again from the first page.
+  unobservable: A server cannot know whether the client needs a consistent view.
+
+- id: caching.invalid-cursor-restarts
+  binds: client
+  level: should
+  sections:
+    2026-07-28: server/utilities/caching#interaction-with-pagination
+  says: When a cursor stops working, the client drops the pages that it holds and lists from the start.
+  broken: the client did not start the list again after its cursor was refused
+  help: discard the cached pages, and repeat the request without a cursor
+
+- id: caching.scope-same-on-all-pages
+  binds: server
+  level: must
+  sections:
+    2026-07-28: server/utilities/caching#interaction-with-pagination
+  says: All pages of one listing have the same `cacheScope`.
+  broken: the pages of one list differ in `cacheScope`
+  help: choose the scope once for the whole list
+
+- id: caching.public-is-shareable
+  binds: server
+  level: unclear
+  sections:
+    2026-07-28: [server/utilities/caching#security-considerations, server/utilities/caching#cache-scope-field]
+  says: A `public` result may reach any caller, even from an authenticated endpoint, so it holds nothing that is particular to one user.
+  broken: a result marked `public` differs from one caller's credentials to another's
+  help: mark results that depend on the caller as `private`
+
+- id: caching.scope-is-not-access-control
+  binds: server
+  level: must
+  sections:
+    2026-07-28: server/utilities/caching#security-considerations
+  says: A server checks access to each tool, prompt and resource, and does not leave that to `cacheScope`.
+  unobservable: Only the server knows who may use what.
