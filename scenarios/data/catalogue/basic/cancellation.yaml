@@ -1,0 +1,114 @@
+- id: cancellation.names-own-active-request
+  binds: both
+  level: must
+  sections:
+    ..2025-11-25: basic/utilities/cancellation#behavior-requirements
+    2026-07-28: basic/patterns/cancellation#behavior-requirements
+  says: A cancellation names a request that its sender made and believes to be running. In 2026-07-28 a server's cancellation names a subscription instead.
+  broken: the {peer} cancelled a request that it never made or knew to be finished
+  help: cancel only your own pending requests, by their exact id
+
+- id: cancellation.not-initialize
+  binds: client
+  level: must
+  sections:
+    ..2025-11-25: basic/utilities/cancellation#behavior-requirements
+  says: A client never cancels `initialize`.
+  broken: the client cancelled initialize
+  help: close the connection instead
+
+- id: cancellation.tasks-use-tasks-cancel
+  binds: both
+  level: must
+  sections:
+    2025-11-25: basic/utilities/cancellation#behavior-requirements
+  says: A task-augmented request is cancelled with `tasks/cancel`, not with the notification.
+  broken: the {peer} used notifications/cancelled on a task-augmented request
+  help: send tasks/cancel
+
+- id: cancellation.stops-work
+  binds: both
+  level: should
+  sections:
+    ..2025-11-25: basic/utilities/cancellation#behavior-requirements
+    2026-07-28: [basic/patterns/cancellation#behavior-requirements, basic/transports/stdio#cancellation, basic/transports/streamable-http#cancellation]
+  says: A receiver stops a cancelled request, frees what it held and sends no response, unless the request is finished or cannot be cancelled.
+  broken: the {peer} went on with a cancelled request, or answered it
+  help: abort the handler and drop its response
+
+- id: cancellation.nothing-sent-afterward
+  binds: server
+  level: unclear
+  sections:
+    2026-07-28: [basic/transports/stdio#cancellation, basic/transports/streamable-http#cancellation, basic/patterns/cancellation#behavior-requirements]
+  says: A server sends nothing more for a cancelled request. One page requires this; another lets it ignore a cancellation that it cannot honor.
+  broken: the server kept sending messages for a cancelled request
+  help: drop the request's notifications and response once it is cancelled
+
+- id: cancellation.late-response-ignored
+  binds: both
+  level: should
+  sections:
+    ..2025-11-25: basic/utilities/cancellation#behavior-requirements
+    2026-07-28: basic/patterns/cancellation#behavior-requirements
+  says: A sender ignores a response that arrives after it cancelled the request.
+  broken: the {peer} reacted to a response to a request that it had cancelled
+  help: discard such responses
+
+- id: cancellation.survived
+  binds: both
+  level: must
+  sections:
+    ..2025-11-25: basic/utilities/cancellation#timing-considerations
+    2026-07-28: basic/patterns/cancellation#timing-considerations
+  says: A peer goes on working after a cancellation, whether it arrives before or after the request finishes.
+  broken: the {peer} died or fell silent after a cancellation
+  help: confine a cancellation to its own request
+
+- id: cancellation.invalid-ignored
+  binds: both
+  level: should
+  sections:
+    ..2025-11-25: basic/utilities/cancellation#error-handling
+    2026-07-28: basic/patterns/cancellation#error-handling
+  says: A cancellation that is malformed, or names an unknown or finished request, is ignored.
+  broken: the {peer} reacted to an invalid cancellation
+  help: drop it silently
+
+- id: cancellation.logged-and-shown
+  binds: both
+  level: should
+  sections:
+    ..2025-11-25: basic/utilities/cancellation#implementation-notes
+    2026-07-28: basic/patterns/cancellation#implementation-notes
+  says: Reasons for cancelling are logged, and a user interface shows that cancellation was asked for.
+  unobservable: It concerns logs and the user interface, which never show on the wire.
+
+- id: cancellation.stdio-sends-notification
+  binds: client
+  level: must
+  sections:
+    2026-07-28: [basic/transports/stdio#cancellation, basic/patterns/cancellation#transport-specific-cancellation, basic/patterns/cancellation]
+  transports: [stdio]
+  says: Over stdio, a client cancels by sending `notifications/cancelled` with the request's id.
+  broken: the client cancelled without a notifications/cancelled that names the request
+  help: send notifications/cancelled with requestId
+
+- id: cancellation.disconnect-cancels
+  binds: server
+  level: must
+  sections:
+    2026-07-28: [basic/transports/streamable-http#cancellation, basic/patterns/cancellation#transport-specific-cancellation]
+  transports: [http]
+  says: A server treats the closing of a response stream as cancelling its request.
+  broken: the server did not treat a closed stream as a cancellation
+  help: abort the handler when the connection closes
+
+- id: cancellation.server-cancels-only-subscriptions
+  binds: server
+  level: must
+  sections:
+    2026-07-28: [basic/patterns/cancellation, basic/patterns/cancellation#behavior-requirements]
+  says: A server sends `notifications/cancelled` only to end a `subscriptions/listen` request.
+  broken: the server cancelled something other than a subscription
+  help: end other requests with an error response

@@ -1,0 +1,17 @@
+- id: discover.implemented
+  binds: server
+  level: must
+  sections:
+    2026-07-28: [server/discover, basic/versioning#protocol-version-negotiation]
+  says: A server answers `server/discover` with its revisions and capabilities.
+  broken: the server did not answer server/discover with a result
+  help: implement server/discover
+
+- id: discover.versions-are-served
+  binds: server
+  level: unclear
+  sections:
+    2026-07-28: server/discover#discoverresult
+  says: "`supportedVersions` has the revision of the request that it answers, and only revisions that the server serves."
+  broken: the server's supportedVersions disagrees with what it serves
+  help: build the list from the revisions that you accept

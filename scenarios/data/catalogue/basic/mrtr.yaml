@@ -1,0 +1,169 @@
+- id: mrtr.no-server-requests
+  binds: server
+  level: must
+  sections:
+    2026-07-28: [basic/patterns, basic/patterns/mrtr, basic/transports#messages, basic/transports/stdio#receiving-messages, basic/transports/streamable-http#receiving-messages]
+  says: A server sends no JSON-RPC requests. It asks for input in an input-required result.
+  broken: the server sent a request of its own
+  help: return an input-required result with inputRequests
+
+- id: mrtr.no-client-responses
+  binds: client
+  level: must
+  sections:
+    2026-07-28: [basic/transports/stdio#sending-messages, basic/transports/streamable-http#sending-messages, basic/transports#messages, basic/patterns]
+  says: A client sends no JSON-RPC responses.
+  broken: the client sent a JSON-RPC response
+  help: put answers in inputResponses on a retry
+
+- id: mrtr.supported-methods-only
+  binds: server
+  level: must
+  sections:
+    2026-07-28: basic/patterns/mrtr#supported-requests
+  says: Only `tools/call`, `prompts/get` and `resources/read` may get an input-required result.
+  broken: the server asked for input on a method that does not allow it
+  help: answer other methods with a complete result or an error
+
+- id: mrtr.input-keys-unique
+  binds: server
+  level: must
+  sections:
+    2026-07-28: basic/patterns/mrtr#server-requirements-basic-workflow
+  says: The keys of `inputRequests` are unique within the request.
+  broken: the server repeated a key in inputRequests
+  help: give each input request its own key
+
+- id: mrtr.input-request-kinds
+  binds: server
+  level: must
+  sections:
+    2026-07-28: basic/patterns/mrtr#server-requirements-basic-workflow
+  says: Each input request is `elicitation/create`, `sampling/createMessage` or `roots/list`.
+  broken: the server asked for an unknown kind of input
+  help: use one of the three defined requests
+
+- id: mrtr.state-integrity
+  binds: server
+  level: must
+  sections:
+    2026-07-28: [basic/patterns/mrtr#server-requirements-basic-workflow, basic/patterns/mrtr#security-considerations]
+  says: A server distrusts `requestState`. If it affects access or business logic, the server protects it and refuses an altered one.
+  broken: the server acted on an altered requestState
+  help: sign or encrypt the state, and verify it on every retry
+
+- id: mrtr.state-bound-to-request
+  binds: server
+  level: should
+  sections:
+    2026-07-28: basic/patterns/mrtr#server-requirements-basic-workflow
+  says: Protected state is tied to its caller and request, and expires soon.
+  broken: the server accepted requestState from another request or caller
+  help: seal the principal, an expiry and a digest of the request into the state
+
+- id: mrtr.single-use-enforced
+  binds: server
+  level: must
+  sections:
+    2026-07-28: basic/patterns/mrtr#server-requirements-basic-workflow
+  says: A server that needs a state to be used only once enforces that itself.
+  unobservable: Only the server knows which of its states are meant for one use.
+
+- id: mrtr.state-carries-over
+  binds: server
+  level: note
+  sections:
+    2026-07-28: basic/patterns/mrtr#server-requirements-basic-workflow
+  says: State that only one process can read makes a retry fail behind a load balancer or after a restart.
+  broken: requestState did not carry over to another instance of the server
+  help: make the state self-contained, and share its key between instances
+
+- id: mrtr.result-not-empty
+  binds: server
+  level: must
+  sections:
+    2026-07-28: basic/patterns/mrtr#server-requirements-basic-workflow
+  says: An input-required result has `inputRequests`, `requestState` or both.
+  broken: the server sent an input-required result with neither inputRequests nor requestState
+  help: include at least one of them
+
+- id: mrtr.declared-capabilities-only
+  binds: server
+  level: must
+  sections:
+    2026-07-28: [basic/patterns/mrtr#server-requirements-basic-workflow, basic#_meta]
+  says: A server asks only for input that the request's capabilities allow.
+  broken: the server asked for input that the client did not declare support for
+  help: check the request's capabilities, and answer -32021 if one is missing
+
+- id: mrtr.retry-not-assumed
+  binds: server
+  level: must
+  sections:
+    2026-07-28: basic/patterns/mrtr#server-requirements-basic-workflow
+  says: A server does not count on the client supplying the input or retrying.
+  broken: the server stalled when an input-required result was not followed up
+  help: hold nothing open between rounds
+
+- id: mrtr.inputs-supplied
+  binds: client
+  level: must
+  sections:
+    2026-07-28: basic/patterns/mrtr#client-requirements-basic-workflow
+  says: A client that retries first gathers the requested inputs, and sends them under the same keys.
+  broken: the client retried without the requested inputs
+  help: answer each key of inputRequests in inputResponses
+
+- id: mrtr.state-echoed
+  binds: client
+  level: must
+  sections:
+    2026-07-28: [basic/patterns/mrtr#client-requirements-basic-workflow, basic/patterns/mrtr#inputrequiredresult]
+  says: A retry has exactly the `requestState` that the result had, and none if it had none. The client treats it as opaque.
+  broken: the client changed, dropped or made up requestState
+  help: copy the string unchanged from the latest result
+
+- id: mrtr.retry-has-new-id
+  binds: client
+  level: must
+  sections:
+    2026-07-28: basic/patterns/mrtr#client-requirements-basic-workflow
+  says: A retry has a different id from the request that it repeats.
+  broken: the client retried under the same id
+  help: take a fresh id for each round
+
+- id: mrtr.state-stays-with-request
+  binds: client
+  level: must
+  sections:
+    2026-07-28: basic/patterns/mrtr#client-requirements-basic-workflow
+  says: Inputs and state are used only in the retry of the request that they belong to.
+  broken: the client put one request's inputs or state on another
+  help: keep them with the request, not the connection
+
+- id: mrtr.responses-validated
+  binds: server
+  level: should
+  sections:
+    2026-07-28: basic/patterns/mrtr#error-handling
+  says: A server validates `inputResponses`, and answers malformed ones with a JSON-RPC error.
+  broken: the server accepted malformed inputResponses
+  help: validate them, and answer -32602
+
+- id: mrtr.extra-responses-ignored
+  binds: server
+  level: should
+  sections:
+    2026-07-28: basic/patterns/mrtr#error-handling
+  says: A server ignores entries of `inputResponses` that it does not need.
+  broken: the server failed on an extra entry in inputResponses
+  help: read only the keys that you asked for
+
+- id: mrtr.missing-input-asked-again
+  binds: server
+  level: should
+  sections:
+    2026-07-28: basic/patterns/mrtr#error-handling
+  says: If needed input is missing from a retry, the server asks again rather than failing.
+  broken: the server answered missing input with an error
+  help: return another input-required result
