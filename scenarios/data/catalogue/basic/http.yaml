@@ -16,9 +16,20 @@
     ..2025-11-25: basic/transports#security-warning
     2026-07-28: basic/transports/streamable-http#security-endpoint
   transports: [http, sse]
-  says: A server checks the `Origin` header of every request, and refuses an origin that it does not trust.
+  says: A server on loopback checks the `Origin` header of every request, and refuses an origin that it does not trust.
   broken: the server served a request from a foreign Origin
   help: compare Origin with a list of allowed origins, and answer 403 otherwise
+
+- id: http.remote-origin-validated
+  binds: server
+  level: unclear
+  sections:
+    ..2025-11-25: basic/transports#security-warning
+    2026-07-28: basic/transports/streamable-http#security-endpoint
+  transports: [http, sse]
+  says: A server beyond loopback checks `Origin` too. The specification does not say which origins are invalid, and a public server may mean to allow them all.
+  broken: the remote server served a request from a foreign Origin
+  help: allow only the origins that you trust, and answer 403 to the rest
 
 - id: http.origin-refused-with-403
   binds: server

@@ -98,7 +98,5 @@
   level: should
   sections:
     2026-07-28: basic/transports/streamable-http#httpsse-transport-2024-11-05
-  transports: [sse]
   says: "The HTTP+SSE transport is deprecated: new code avoids it, and existing code moves to Streamable HTTP."
-  broken: the {peer} relies on the deprecated HTTP+SSE transport
-  help: move to Streamable HTTP
+  unobservable: No conversation in this revision runs over that transport, and keeping it for older peers is allowed.
