@@ -83,15 +83,6 @@
   says: A client asks before it exposes a root, lets the user manage roots, and checks and watches them.
   unobservable: It concerns the host's user interface and files, which never show on the wire.
 
-- id: roots.server-checks-capability
-  binds: server
-  level: should
-  sections:
-    all: client/roots#implementation-guidelines
-  says: A server asks for roots only if the client has declared them.
-  broken: the server asked for roots from a client that did not declare them
-  help: look for `roots` in the client's capabilities first
-
 - id: roots.server-survives-changes
   binds: server
   level: should

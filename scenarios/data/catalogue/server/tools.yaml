@@ -51,23 +51,14 @@
   broken: the tools changed without `notifications/tools/list_changed`
   help: send the notification after each change, or do not declare `listChanged`
 
-- id: tools.input-schema-valid
+- id: tools.schema-valid
   binds: server
   level: must
   sections:
-    all: [server/tools#tool, schema#tool]
-  says: A tool's `inputSchema` is a well-formed JSON Schema object. Unknown keywords are legal, and before 2025-11-25 a schema that names no dialect may be in any.
-  broken: a tool's `inputSchema` is not a valid JSON Schema
-  help: check the schema against its dialect's meta-schema; a tool without arguments can use {"type":"object","properties":{}}
-
-- id: tools.output-schema-valid
-  binds: server
-  level: must
-  sections:
-    2025-06-18..: [server/tools#tool, schema#tool]
-  says: A tool's `outputSchema`, if it has one, is a well-formed JSON Schema.
-  broken: a tool's `outputSchema` is not a valid JSON Schema
-  help: check the schema against its dialect's meta-schema, or leave it out
+    ..2025-06-18: [server/tools#tool, schema#tool]
+  says: A tool's `inputSchema`, and its `outputSchema` if it has one, are well-formed JSON Schemas. Unknown keywords are legal, and these revisions have no default dialect, so a schema that names none may be in any.
+  broken: a tool's schema is not a valid JSON Schema
+  help: check the schema against its dialect's meta-schema
 
 - id: tools.annotations-untrusted
   binds: client
@@ -121,6 +112,15 @@
     2026-07-28: server/tools#tool-names
   says: A client that merges several servers' tools tells equal names apart, and not by the name in `serverInfo`.
   unobservable: The merged list is shown to the model, and to none of the servers.
+
+- id: tools.no-secrets-in-headers
+  binds: server
+  level: should
+  sections:
+    2026-07-28: server/tools#x-mcp-header
+  says: A parameter that holds a password, key, token or personal data has no `x-mcp-header`, since intermediaries can read headers.
+  broken: a tool mirrors a sensitive parameter into an HTTP header
+  help: remove `x-mcp-header` from that parameter
 
 - id: tools.embedded-resources-capability
   binds: server
@@ -208,14 +208,6 @@
     all: server/tools#security-considerations
   says: A server controls who may use its tools, limits how often they are called, and sanitizes what they return.
   unobservable: The policy and limits are the server's own, and testing them would take floods or attack strings.
-
-- id: tools.client-times-out
-  binds: client
-  level: should
-  sections:
-    all: server/tools#security-considerations
-  says: A client stops waiting for a tool call at some point.
-  unobservable: No duration is given, so a client that is still waiting may only have a long timeout.
 
 - id: tools.client-audits-use
   binds: client
