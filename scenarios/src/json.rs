@@ -1,0 +1,53 @@
+//! Small questions about JSON values that every layer asks.
+
+use serde_json::Value;
+
+/// How much of a value a one-line message shows.
+const BRIEF_CHARS: usize = 120;
+
+/// The JSON Schema name of a value's type.
+pub fn type_name(value: &Value) -> &'static str {
+    match value {
+        Value::Null => "null",
+        Value::Bool(_) => "boolean",
+        Value::Number(_) => "number",
+        Value::String(_) => "string",
+        Value::Array(_) => "array",
+        Value::Object(_) => "object",
+    }
+}
+
+/// Whether a value is a whole number. JSON does not tell `1.0` from `1`.
+pub fn is_integer(value: &Value) -> bool {
+    value.as_f64().is_some_and(|number| number.fract() == 0.0)
+}
+
+/// Equality as JSON means it: `1.0` equals `1`, and the order of members does not count.
+pub fn equal(left: &Value, right: &Value) -> bool {
+    match (left, right) {
+        (Value::Number(a), Value::Number(b)) if a.is_f64() || b.is_f64() => a.as_f64() == b.as_f64(),
+        (Value::Array(a), Value::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| equal(a, b)),
+        (Value::Object(a), Value::Object(b)) => {
+            a.len() == b.len() && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| equal(a, b)))
+        }
+        _ => left == right,
+    }
+}
+
+/// A string as it is, anything else as JSON.
+pub fn text(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+/// At most `limit` characters of `text`, with an ellipsis where it was cut.
+pub fn clip(text: &str, limit: usize) -> String {
+    match text.char_indices().nth(limit) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// A value, or its absence, short enough for a one-line message.
+pub fn brief(value: Option<&Value>) -> String {
+    value.map_or_else(|| "nothing".to_owned(), |value| clip(&value.to_string(), BRIEF_CHARS))
+}

@@ -1,0 +1,391 @@
+//! Patterns match JSON: objects as subsets, arrays exactly, and operators for the rest.
+
+use std::fmt;
+use std::sync::Arc;
+
+use regex::Regex;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Diagnostic, Entry, Node, NodeKind, Place, Template, Text, Variables};
+use crate::json;
+use crate::json_schema::Schema;
+
+const OPERATORS: [&str; 18] = [
+    "$capture",
+    "$regex",
+    "$type",
+    "$absent",
+    "$oneOf",
+    "$allOf",
+    "$not",
+    "$contains",
+    "$each",
+    "$exact",
+    "$unordered",
+    "$length",
+    "$min",
+    "$max",
+    "$above",
+    "$below",
+    "$valid",
+    "$json",
+];
+
+#[derive(Clone, Debug)]
+pub struct Pattern {
+    pub place: Place,
+    kind: Kind,
+}
+
+#[derive(Clone, Debug)]
+enum Kind {
+    /// A scalar as written, which `--update` may rewrite.
+    Literal(Value),
+    Equal(Template),
+    List(Vec<Pattern>),
+    Object(Vec<(Text, Pattern)>),
+    AllOf(Vec<Pattern>),
+    OneOf(Vec<Pattern>),
+    Not(Box<Pattern>),
+    Capture(String),
+    Regex(Regex),
+    Type(Vec<Type>),
+    Absent(bool),
+    Contains(Box<Pattern>),
+    Each(Box<Pattern>),
+    Unordered(Template),
+    Length(Box<Pattern>),
+    Bound(&'static str, fn(&f64, &f64) -> bool, Template),
+    Valid(Arc<Schema>),
+    Json(Box<Pattern>),
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Type {
+    Null,
+    Boolean,
+    Integer,
+    Number,
+    String,
+    Array,
+    Object,
+}
+
+impl Type {
+    fn name(self) -> &'static str {
+        ["null", "boolean", "integer", "number", "string", "array", "object"][self as usize]
+    }
+
+    fn holds(self, value: &Value) -> bool {
+        json::type_name(value) == self.name() || (matches!(self, Type::Integer) && json::is_integer(value))
+    }
+}
+
+/// Where and how a value failed to match.
+#[derive(Clone, Debug)]
+pub struct Mismatch {
+    pub place: Place,
+    /// The way to the value, such as `.tools[3].name`.
+    pub path: String,
+    pub expected: String,
+    /// The value that was wanted, where the pattern gives one.
+    pub wanted: Option<Value>,
+    pub found: Option<Value>,
+}
+
+impl Mismatch {
+    pub fn new(place: &Place, expected: impl Into<String>, found: Option<&Value>) -> Box<Mismatch> {
+        let (place, expected) = (place.clone(), expected.into());
+        Box::new(Mismatch { place, path: String::new(), expected, wanted: None, found: found.cloned() })
+    }
+
+    /// The same mismatch, seen from one level up.
+    pub fn under(mut self: Box<Self>, step: impl fmt::Display) -> Box<Mismatch> {
+        self.path = format!("{step}{}", self.path);
+        self
+    }
+}
+
+impl fmt::Display for Mismatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.path.is_empty() {
+            write!(f, "{}: ", self.path.trim_start_matches('.'))?;
+        }
+        write!(f, "expected {}, found {}", self.expected, json::brief(self.found.as_ref()))
+    }
+}
+
+type Outcome = Result<(), Box<Mismatch>>;
+
+impl Pattern {
+    pub fn parse(node: &Node) -> Result<Pattern, Diagnostic> {
+        let kind = match &node.kind {
+            NodeKind::Scalar(Value::String(_)) => match Text::parse(node)?.literal() {
+                Some(text) => Kind::Literal(text.into()),
+                None => Kind::Equal(Template::parse(node)?),
+            },
+            NodeKind::Scalar(value) => Kind::Literal(value.clone()),
+            NodeKind::List(_) => Kind::List(node.each(Pattern::parse)?),
+            NodeKind::Map(entries) => {
+                let (mut members, mut all) = (Vec::new(), Vec::new());
+                for entry in entries {
+                    match entry.member() {
+                        Some(name) => members.push((name?, Pattern::parse(&entry.value)?)),
+                        None => all.push(Pattern { place: entry.value.place.clone(), kind: parse_operator(entry)? }),
+                    }
+                }
+                if all.is_empty() {
+                    Kind::Object(members)
+                } else {
+                    let object = |members| Pattern { place: node.place.clone(), kind: Kind::Object(members) };
+                    all.extend((!members.is_empty()).then(|| object(members)));
+                    Kind::AllOf(all)
+                }
+            }
+        };
+        Ok(Pattern { place: node.place.clone(), kind })
+    }
+
+    /// Whether the pattern says anything of the member `name` of the object that it matches.
+    pub fn mentions(&self, name: &str) -> bool {
+        match &self.kind {
+            Kind::Object(members) => members.iter().any(|(member, _)| member.literal() == Some(name)),
+            Kind::AllOf(patterns) | Kind::OneOf(patterns) => patterns.iter().any(|pattern| pattern.mentions(name)),
+            Kind::Equal(_) => true,
+            _ => false,
+        }
+    }
+
+    /// Matches a value, or its absence. Captures are set only if all of the pattern matches.
+    pub fn check(&self, value: Option<&Value>, variables: &mut Variables) -> Outcome {
+        let mut matcher = Matcher { variables, captures: Vec::new() };
+        matcher.check(self, value)?;
+        let captures = matcher.captures;
+        captures.into_iter().for_each(|(name, value)| variables.set(name, value));
+        Ok(())
+    }
+
+    /// Whether a value matches. Nothing is captured.
+    pub fn matches(&self, value: Option<&Value>, variables: &Variables) -> bool {
+        Matcher { variables, captures: Vec::new() }.check(self, value).is_ok()
+    }
+}
+
+fn parse_operator(entry: &Entry) -> Result<Kind, Diagnostic> {
+    let node = &entry.value;
+    let inner = || Pattern::parse(node).map(Box::new);
+    let bound = |words, holds| Ok(Kind::Bound(words, holds, Template::parse(node)?));
+    let type_name = |node: &Node| if node.to_value().is_null() { Ok(Type::Null) } else { node.read() };
+    Ok(match entry.key.as_str() {
+        "$capture" => Kind::Capture(node.string()?),
+        "$regex" => Kind::Regex(node.parse()?),
+        "$type" => Kind::Type(node.each(type_name)?),
+        "$absent" => Kind::Absent(node.read()?),
+        "$oneOf" => Kind::OneOf(node.each(Pattern::parse)?),
+        "$allOf" => Kind::AllOf(node.each(Pattern::parse)?),
+        "$not" => Kind::Not(inner()?),
+        "$contains" => Kind::Contains(inner()?),
+        "$each" => Kind::Each(inner()?),
+        "$exact" => Kind::Equal(Template::parse(node)?),
+        "$unordered" => Kind::Unordered(Template::parse(node)?),
+        "$length" => Kind::Length(inner()?),
+        "$min" => return bound("at least", f64::ge),
+        "$max" => return bound("at most", f64::le),
+        "$above" => return bound("above", f64::gt),
+        "$below" => return bound("below", f64::lt),
+        "$valid" => {
+            let schema = Schema::compile(&node.to_value());
+            Kind::Valid(Arc::new(schema.map_err(|error| node.error(format!("invalid JSON Schema: {error}")))?))
+        }
+        "$json" => Kind::Json(inner()?),
+        other => return Err(entry.key_place.unknown("operator", other, &OPERATORS)),
+    })
+}
+
+struct Matcher<'a> {
+    variables: &'a Variables,
+    captures: Vec<(String, Value)>,
+}
+
+impl Matcher<'_> {
+    /// Tries a pattern, and forgets its captures if it fails.
+    fn attempt(&mut self, pattern: &Pattern, value: Option<&Value>) -> Outcome {
+        let kept = self.captures.len();
+        self.check(pattern, value).inspect_err(|_| self.captures.truncate(kept))
+    }
+
+    fn check(&mut self, pattern: &Pattern, found: Option<&Value>) -> Outcome {
+        let mismatch = |expected: &str| Mismatch::new(&pattern.place, expected, found);
+        let ensure = |holds: bool, expected: &dyn Fn() -> String| if holds { Ok(()) } else { Err(mismatch(&expected())) };
+        let unresolved = |error: Diagnostic| mismatch(&format!("a variable's value, but {}", error.message));
+        let equal_to = |wanted: Option<&Value>| match (wanted, found) {
+            (Some(wanted), Some(found)) if json::equal(wanted, found) => Ok(()),
+            (None, None) => Ok(()),
+            _ => Err(Box::new(Mismatch { wanted: wanted.cloned(), ..*mismatch(&json::brief(wanted)) })),
+        };
+        match (&pattern.kind, found) {
+            (Kind::Literal(wanted), _) => equal_to(Some(wanted)),
+            (Kind::Equal(wanted), _) => equal_to(wanted.apply(None, self.variables).map_err(unresolved)?.as_ref()),
+            (Kind::List(patterns), Some(Value::Array(items))) if patterns.len() == items.len() => {
+                self.check_items(patterns.iter().zip(items))
+            }
+            (Kind::List(patterns), _) => Err(mismatch(&format!("an array of {}", patterns.len()))),
+            (Kind::Object(members), Some(Value::Object(object))) => members.iter().try_for_each(|(name, pattern)| {
+                let name = match name.literal() {
+                    Some(name) => std::borrow::Cow::Borrowed(name),
+                    None => name.string(self.variables).map_err(unresolved)?.into(),
+                };
+                self.check(pattern, object.get(&*name)).map_err(|inner| inner.under(format_args!(".{name}")))
+            }),
+            (Kind::Object(_), _) => Err(mismatch("an object")),
+            (Kind::AllOf(patterns), _) => patterns.iter().try_for_each(|pattern| self.check(pattern, found)),
+            (Kind::OneOf(patterns), _) => {
+                let failures: Option<Vec<_>> = patterns.iter().map(|one| self.attempt(one, found).err()).collect();
+                let describe = |failure: &Mismatch| match failure.path.trim_start_matches('.') {
+                    "" => failure.expected.clone(),
+                    path => format!("{path} to be {}", failure.expected),
+                };
+                let Some(failures) = failures else { return Ok(()) };
+                Err(mismatch(&failures.iter().map(|failure| describe(failure)).collect::<Vec<_>>().join(" or ")))
+            }
+            (Kind::Not(inner), _) => ensure(!inner.matches(found, self.variables), &|| "something else".into()),
+            (Kind::Absent(true), _) => ensure(found.is_none(), &|| "nothing".into()),
+            (Kind::Absent(false), Some(_)) => Ok(()),
+            (Kind::Capture(name), Some(value)) => {
+                self.captures.push((name.clone(), value.clone()));
+                Ok(())
+            }
+            (Kind::Absent(false) | Kind::Capture(_) | Kind::Valid(_), None) => Err(mismatch("a value")),
+            (Kind::Regex(regex), _) => {
+                let holds = found.and_then(Value::as_str).is_some_and(|text| regex.is_match(text));
+                ensure(holds, &|| format!("text matching /{regex}/"))
+            }
+            (Kind::Type(types), _) => {
+                let holds = found.is_some_and(|value| types.iter().any(|one| one.holds(value)));
+                ensure(holds, &|| types.iter().map(|one| one.name()).collect::<Vec<_>>().join(" or "))
+            }
+            (Kind::Contains(inner), Some(Value::String(text))) => {
+                let part = match &inner.kind {
+                    Kind::Literal(part) => json::text(part),
+                    Kind::Equal(part) => json::text(&part.render(self.variables).map_err(unresolved)?),
+                    _ => return Err(mismatch("an array")),
+                };
+                ensure(text.contains(&part), &|| format!("text containing {part:?}"))
+            }
+            (Kind::Contains(inner), Some(Value::Array(items))) => {
+                ensure(items.iter().any(|item| self.attempt(inner, Some(item)).is_ok()), &|| "a matching item".into())
+            }
+            (Kind::Contains(inner), Some(Value::Object(members))) => {
+                let holds = members.values().any(|value| self.attempt(inner, Some(value)).is_ok());
+                ensure(holds, &|| "a matching member".into())
+            }
+            (Kind::Each(inner), Some(Value::Array(items))) => self.check_items(items.iter().map(|item| (&**inner, item))),
+            (Kind::Each(inner), Some(Value::Object(members))) => members.iter().try_for_each(|(name, value)| {
+                self.check(inner, Some(value)).map_err(|inner| inner.under(format_args!(".{name}")))
+            }),
+            (Kind::Unordered(wanted), Some(Value::Array(items))) => {
+                let wanted = wanted.render(self.variables).map_err(unresolved)?;
+                let holds = wanted.as_array().is_some_and(|wanted| sorted(wanted) == sorted(items));
+                ensure(holds, &|| format!("{} in any order", json::brief(Some(&wanted))))
+            }
+            (Kind::Contains(_) | Kind::Each(_) | Kind::Unordered(_), _) => Err(mismatch("an array")),
+            (Kind::Length(inner), _) => {
+                let length = match found {
+                    Some(Value::String(text)) => text.chars().count(),
+                    Some(Value::Array(items)) => items.len(),
+                    Some(Value::Object(members)) => members.len(),
+                    _ => return Err(mismatch("something with a length")),
+                };
+                self.check(inner, Some(&length.into())).map_err(|inner| derived(inner.under("'s length")))
+            }
+            (Kind::Bound(words, holds, limit), _) => {
+                let limit = limit.render(self.variables).map_err(unresolved)?;
+                let numbers = found.and_then(Value::as_f64).zip(limit.as_f64());
+                ensure(numbers.is_some_and(|(number, limit)| holds(&number, &limit)), &|| format!("{words} {limit}"))
+            }
+            (Kind::Valid(schema), Some(value)) => {
+                schema.validate(value).map_err(|why| mismatch(&format!("a value that fits the schema ({why})")))
+            }
+            (Kind::Json(inner), _) => {
+                let parsed = found.and_then(Value::as_str).and_then(|text| serde_json::from_str::<Value>(text).ok());
+                self.check(inner, Some(&parsed.ok_or_else(|| mismatch("JSON as text"))?))
+            }
+        }
+    }
+
+    fn check_items<'a>(&mut self, pairs: impl Iterator<Item = (&'a Pattern, &'a Value)>) -> Outcome {
+        pairs.enumerate().try_for_each(|(index, (pattern, item))| {
+            self.check(pattern, Some(item)).map_err(|inner| inner.under(format_args!("[{index}]")))
+        })
+    }
+}
+
+/// A mismatch of something computed from the value, which has no diff.
+fn derived(mut mismatch: Box<Mismatch>) -> Box<Mismatch> {
+    mismatch.wanted = None;
+    mismatch
+}
+
+fn sorted(items: &[Value]) -> Vec<String> {
+    let canonical = |item: &Value| {
+        let mut item = item.clone();
+        item.sort_all_objects();
+        item.to_string()
+    };
+    let mut texts: Vec<String> = items.iter().map(canonical).collect();
+    texts.sort();
+    texts
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::super::node::yaml;
+    use super::*;
+
+    fn check(pattern: &str, value: Value) -> Result<Variables, String> {
+        let mut variables = Variables::default();
+        let outcome = Pattern::parse(&yaml(pattern)).unwrap().check(Some(&value), &mut variables);
+        outcome.map(|()| variables).map_err(|mismatch| mismatch.to_string())
+    }
+
+    #[test]
+    fn each_operator_accepts_and_refuses() {
+        for (pattern, good, bad) in [
+            ("{a: 1}", json!({"a": 1.0, "b": 2}), json!({"a": "1"})),
+            ("[]", json!([]), json!([1])),
+            ("{a: {$absent: true}}", json!({}), json!({"a": null})),
+            ("{$regex: '^a+$'}", json!("aa"), json!("ab")),
+            ("{$type: [integer, null]}", json!(2), json!(2.5)),
+            ("{$oneOf: [1, {$type: string}]}", json!("x"), json!(2)),
+            ("{$not: {a: 1}}", json!({"a": 2}), json!({"a": 1})),
+            ("{$contains: {a: 1}}", json!([{"a": 2}, {"a": 1}]), json!([{"a": 2}])),
+            ("{$contains: ilk}", json!("milk"), json!("tea")),
+            ("{$each: {$min: 1, $below: 3}}", json!([1, 2]), json!([1, 3])),
+            ("{$exact: {a: 1}}", json!({"a": 1}), json!({"a": 1, "b": 2})),
+            ("{$unordered: [1, 2]}", json!([2, 1]), json!([1, 1])),
+            ("{$length: {$max: 1}}", json!("é"), json!([1, 2])),
+            ("{$valid: {required: [a]}}", json!({"a": 1}), json!({})),
+            ("{$json: {a: 1}}", json!("{\"a\":1}"), json!("a")),
+            ("{$ref: x, $$type: y}", json!({"$ref": "x", "$type": "y"}), json!({"$ref": "x"})),
+        ] {
+            assert_eq!(check(pattern, good).err(), None, "{pattern}");
+            assert!(check(pattern, bad).is_err(), "{pattern}");
+        }
+    }
+
+    #[test]
+    fn a_mismatch_names_its_path() {
+        let error = check("{tools: [{name: a}]}", json!({"tools": [{"name": "b"}]})).unwrap_err();
+        assert_eq!(error, r#"tools[0].name: expected "a", found "b""#);
+    }
+
+    #[test]
+    fn only_the_item_that_matched_is_captured() {
+        let variables = check("{$contains: {id: {$capture: id}, ok: true}}", json!([{"id": 1}, {"id": 2, "ok": true}]));
+        assert_eq!(variables.unwrap().get("id"), Some(&json!(2)));
+    }
+}

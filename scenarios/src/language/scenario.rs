@@ -1,0 +1,213 @@
+//! A scenario: a picture of a conversation, written once for every revision and transport.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::step::as_reference;
+use super::{Action, Diagnostic, Fields, Node, NodeKind, Pattern, Place, Step, Template, Text, When};
+use crate::catalogue::Requirement;
+
+/// What every document starts with, whichever side it plays.
+#[derive(Clone, Debug)]
+pub struct Heading {
+    pub name: String,
+    pub place: Place,
+    pub description: Option<String>,
+    pub tags: Vec<String>,
+    /// The requirement that the expectations stand for.
+    pub proves: Option<&'static Requirement>,
+    pub when: When,
+}
+
+impl Heading {
+    pub fn read(fields: &mut Fields<'_>) -> Result<Heading, Diagnostic> {
+        Ok(Heading {
+            name: fields.required("name", Node::string)?,
+            place: fields.place().clone(),
+            description: fields.optional("description", Node::string)?,
+            tags: fields.list("tags", Node::string)?,
+            proves: fields.optional("proves", Requirement::parse_id)?,
+            when: fields.optional("when", When::parse)?.unwrap_or_default(),
+        })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Scenario {
+    pub heading: Heading,
+    /// The scenario needs a connection of its own, made like this.
+    pub client: Option<ClientOptions>,
+    pub variables: Vec<(String, Template)>,
+    pub answers: Vec<Answer>,
+    pub timeout: Option<Duration>,
+    pub setup: Vec<Step>,
+    pub steps: Vec<Step>,
+    /// Played even after a failure.
+    pub cleanup: Vec<Step>,
+    /// Variables that it reads and does not define, each where it is first read.
+    pub inputs: Vec<(String, Place)>,
+}
+
+/// How a connection is opened.
+#[derive(Clone, Debug)]
+pub struct ClientOptions {
+    /// Whether the session opens with `initialize` or `server/discover`, or leaves that to the steps.
+    pub handshake: bool,
+    /// Whether a legacy session opens the GET stream.
+    pub listen: bool,
+    /// What the client declares, if not everything that it can answer.
+    pub capabilities: Option<Template>,
+}
+
+impl Default for ClientOptions {
+    fn default() -> Self {
+        ClientOptions { handshake: true, listen: true, capabilities: None }
+    }
+}
+
+impl ClientOptions {
+    pub fn parse(node: &Node) -> Result<ClientOptions, Diagnostic> {
+        Fields::read(node, |fields| {
+            Ok(ClientOptions {
+                handshake: fields.flag("handshake", true)?,
+                listen: fields.flag("listen", true)?,
+                capabilities: fields.optional("capabilities", Template::parse)?,
+            })
+        })
+    }
+}
+
+/// The client's answer to a server's request for input, in either era.
+#[derive(Clone, Debug)]
+pub struct Answer {
+    pub method: String,
+    pub params: Option<Pattern>,
+    /// A result, or an error if `is_error`.
+    pub reply: Template,
+    pub is_error: bool,
+}
+
+impl Answer {
+    /// Variables that an answer can read: the request's parameters, and content that fits its form.
+    pub const VARIABLES: [&str; 2] = ["params", "sample"];
+
+    pub fn parse(node: &Node) -> Result<Answer, Diagnostic> {
+        Fields::read(node, |fields| {
+            let method = fields.required("on", Node::string)?;
+            let params = fields.optional("params", Pattern::parse)?;
+            let (key, reply) = fields.one_of(&["reply", "error"])?;
+            Ok(Answer { method, params, reply: Template::parse(reply)?, is_error: key == "error" })
+        })
+    }
+}
+
+impl Scenario {
+    pub fn parse(node: &Node) -> Result<Scenario, Diagnostic> {
+        let templates = |node: &Node| {
+            node.entries()?.iter().map(|entry| Ok((entry.key.clone(), Template::parse(&entry.value)?))).collect()
+        };
+        let mut scenario = Fields::read(node, |fields| {
+            Ok(Scenario {
+                heading: Heading::read(fields)?,
+                client: fields.optional("client", ClientOptions::parse)?,
+                variables: fields.optional("variables", templates)?.unwrap_or_default(),
+                answers: fields.list("answers", Answer::parse)?,
+                timeout: fields.optional("timeout", Node::duration)?,
+                setup: fields.optional("setup", Step::parse_all)?.unwrap_or_default(),
+                steps: fields.required("steps", Step::parse_all)?,
+                cleanup: fields.optional("cleanup", Step::parse_all)?.unwrap_or_default(),
+                inputs: Vec::new(),
+            })
+        })?;
+        scenario.check_labels()?;
+        scenario.inputs = scenario.find_inputs(node);
+        Ok(scenario)
+    }
+
+    /// Every step, nested ones included.
+    pub fn all_steps(&self) -> Vec<&Step> {
+        let mut all = Vec::new();
+        self.setup.iter().chain(&self.steps).chain(&self.cleanup).for_each(|step| step.walk(&mut |step| all.push(step)));
+        all
+    }
+
+    fn check_labels(&self) -> Result<(), Diagnostic> {
+        let mut labels = Vec::new();
+        for step in self.all_steps() {
+            match &step.action {
+                Action::Exchange(exchange) => labels.extend(exchange.background.as_deref()),
+                Action::Await(label) | Action::Cancel(label) if !labels.contains(&label.as_str()) => {
+                    return Err(step.place.unknown("background label", label, &labels));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn find_inputs(&self, document: &Node) -> Vec<(String, Place)> {
+        let mut defined: HashSet<String> = self.variables.iter().map(|(name, _)| name.clone()).collect();
+        let mut read = Vec::new();
+        let mut answers = !self.answers.is_empty();
+        for step in self.all_steps() {
+            read.extend(step.when.variables.iter().map(|(name, pattern)| (name.clone(), pattern.place.clone())));
+            match &step.action {
+                Action::ForEach(each) => defined.extend([each.name.clone()]),
+                Action::Exchange(exchange) => {
+                    defined.extend(exchange.save.iter().chain(&exchange.background).cloned());
+                    answers |= !exchange.answers.is_empty();
+                }
+                _ => {}
+            }
+        }
+        defined.extend(Answer::VARIABLES.into_iter().filter(|_| answers).map(str::to_owned));
+        read.extend(self.heading.when.variables.iter().map(|(name, pattern)| (name.clone(), pattern.place.clone())));
+        document.walk("", &mut |key, node| {
+            let text = match key {
+                "$capture" => return defined.extend(node.string().ok()),
+                "$regex" => return,
+                "name" | "description" if document.get(key).is_some_and(|own| std::ptr::eq(own, node)) => return,
+                "for_each" => Text::parse(&as_reference(node)),
+                _ if matches!(&node.kind, NodeKind::Scalar(Value::String(text)) if text.contains("${")) => Text::parse(node),
+                _ => return,
+            };
+            read.extend(text.iter().flat_map(Text::variables).map(|name| (name.to_owned(), node.place.clone())));
+        });
+        read.retain(|(name, _)| defined.insert(name.clone()));
+        read
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::node::yaml;
+    use super::*;
+
+    fn error(text: &str) -> String {
+        Scenario::parse(&yaml(text)).unwrap_err().to_string()
+    }
+
+    #[test]
+    fn a_typo_is_shown_with_its_line_and_the_nearest_name() {
+        for (step, line, hint) in [
+            ("  - tool: echo\n    argumnets: {}", 4, "`arguments`"),
+            ("  - requets: ping", 3, "`request`"),
+            ("  - tool: echo\n    result: { a: { $regx: a } }", 4, "`$regex`"),
+            ("  - list: tool", 3, "`tools`"),
+            ("  - { request: ping, background: slow }\n  - await: slwo", 4, "`slow`"),
+        ] {
+            let error = error(&format!("name: a\nsteps:\n{step}"));
+            assert!(error.contains(&format!("test.yaml:{line}:")) && error.contains(hint), "{error}");
+        }
+        assert!(error("name: a\nstpes: []").contains("did you mean `steps`"));
+    }
+
+    #[test]
+    fn inputs_are_what_is_read_and_not_defined() {
+        let text = "name: costs ${x}\nsteps:\n- {tool: a, result: {id: {$capture: id}}}\n- {tool: '${id}${who}'}";
+        let scenario = Scenario::parse(&yaml(text)).unwrap();
+        assert_eq!(scenario.inputs.iter().map(|(name, _)| name).collect::<Vec<_>>(), ["who"]);
+    }
+}

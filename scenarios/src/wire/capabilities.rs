@@ -1,0 +1,31 @@
+//! Capabilities, and the methods that need them.
+
+use serde_json::Value;
+
+use crate::Revision;
+
+/// Whether `capabilities` declares the one at `path`, such as `resources.subscribe`.
+pub fn declares(capabilities: &Value, path: &str) -> bool {
+    // The rest of a path is tried whole first, because extensions have dots in their names.
+    match (capabilities.get(path), path.split_once('.')) {
+        (Some(value), _) => !matches!(value, Value::Null | Value::Bool(false)),
+        (None, Some((first, rest))) => declares(&capabilities[first], rest),
+        (None, None) => false,
+    }
+}
+
+/// The capability that the receiver of a request must have declared.
+pub fn capability_for(method: &str, revision: Revision) -> Option<&'static str> {
+    Some(match method {
+        "tools/list" | "tools/call" => "tools",
+        "prompts/list" | "prompts/get" => "prompts",
+        "resources/list" | "resources/templates/list" | "resources/read" => "resources",
+        "resources/subscribe" | "resources/unsubscribe" => "resources.subscribe",
+        "logging/setLevel" => "logging",
+        "completion/complete" if revision.has_completions_capability() => "completions",
+        "sampling/createMessage" => "sampling",
+        "elicitation/create" => "elicitation",
+        "roots/list" => "roots",
+        _ => return None,
+    })
+}

@@ -1,0 +1,205 @@
+//! What happened on the wire, as bytes. A conversation is a sequence of these events.
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use bytes::Bytes;
+use http::HeaderMap;
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Message;
+use super::sse::SseFields;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Role {
+    Client,
+    Server,
+}
+
+impl Role {
+    pub const fn peer(self) -> Role {
+        match self {
+            Role::Client => Role::Server,
+            Role::Server => Role::Client,
+        }
+    }
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Role::Client => "client",
+            Role::Server => "server",
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Transport {
+    Stdio,
+    /// Streamable HTTP.
+    Http,
+    /// The HTTP+SSE transport of 2024-11-05.
+    Sse,
+    /// Any byte stream with the framing of stdio.
+    Memory,
+}
+
+impl Transport {
+    pub const fn is_http(self) -> bool {
+        matches!(self, Transport::Http | Transport::Sse)
+    }
+
+    /// Whether what is said of `named` holds for this transport: stdio's rules cover byte streams in memory.
+    pub fn counts_as(self, named: Transport) -> bool {
+        self == named || (self, named) == (Transport::Memory, Transport::Stdio)
+    }
+}
+
+impl fmt::Display for Transport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Transport::Stdio => "stdio",
+            Transport::Http => "http",
+            Transport::Sse => "sse",
+            Transport::Memory => "memory",
+        })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Event {
+    /// Time since the conversation began.
+    pub at: Duration,
+    pub sender: Role,
+    /// The HTTP exchange (one request and its response) that this belongs to.
+    pub exchange: Option<u64>,
+    /// We broke the protocol on purpose. The sender is not blamed, and the reply is judged as one to invalid input.
+    pub deliberate: bool,
+    pub wire: Wire,
+}
+
+/// An HTTP exchange is its request's head, a frame if it has a body, its response's head, any frames, and a closing.
+#[derive(Clone, Debug)]
+pub enum Wire {
+    Frame(Frame),
+    HttpRequest(Arc<RequestHead>),
+    HttpResponse(Arc<ResponseHead>),
+    /// The sender ended the exchange or, outside one, its side of the byte stream.
+    Closed(Closing),
+    /// The sender stopped waiting for the reply to its request `id`, although the time given was ample.
+    GaveUp { id: Value, after: Duration },
+    /// One of our limits cut the record short here. Nobody is blamed for what is missing.
+    Limit(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Closing {
+    Clean,
+    /// The connection broke, or the process died, for this reason.
+    Broken(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct RequestHead {
+    pub method: http::Method,
+    /// The path and query.
+    pub target: String,
+    pub headers: HeaderMap,
+}
+
+#[derive(Clone, Debug)]
+pub struct ResponseHead {
+    pub status: u16,
+    pub headers: HeaderMap,
+}
+
+/// How a frame was cut from its transport.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Framing {
+    /// A line, without its newline. `ended` is false if the stream stopped before one came.
+    Line { ended: bool },
+    /// A whole HTTP body.
+    Body,
+    /// The data of an SSE event, which may be empty.
+    Sse(SseFields),
+}
+
+/// Why a frame has no JSON value.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Unreadable {
+    NotUtf8,
+    NotJson(String),
+    /// JSON by the grammar, but past what we can hold: nested 128 deep, a lone surrogate, a huge exponent.
+    PastLimit(String),
+}
+
+/// The bytes that should hold one message. It is cheap to clone, and parsed at most once.
+#[derive(Clone, Debug)]
+pub struct Frame(Arc<FrameData>);
+
+#[derive(Debug)]
+struct FrameData {
+    bytes: Bytes,
+    framing: Framing,
+    json: OnceLock<Result<Value, Unreadable>>,
+}
+
+impl Frame {
+    pub fn new(bytes: impl Into<Bytes>, framing: Framing) -> Frame {
+        Frame(Arc::new(FrameData { bytes: bytes.into(), framing, json: OnceLock::new() }))
+    }
+
+    pub fn bytes(&self) -> &Bytes {
+        &self.0.bytes
+    }
+
+    pub fn framing(&self) -> &Framing {
+        &self.0.framing
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.0.bytes.trim_ascii().is_empty()
+    }
+
+    pub fn json(&self) -> Result<&Value, &Unreadable> {
+        self.0.json.get_or_init(|| parse(&self.0.bytes)).as_ref()
+    }
+
+    /// The object in this frame, or each object of its batch.
+    pub fn messages(&self) -> impl Iterator<Item = Message<'_>> {
+        let values = match self.json() {
+            Ok(Value::Array(batch)) => batch.as_slice(),
+            Ok(single) => std::slice::from_ref(single),
+            Err(_) => &[],
+        };
+        values.iter().filter(|value| value.is_object()).map(Message)
+    }
+}
+
+fn parse(bytes: &[u8]) -> Result<Value, Unreadable> {
+    let text = std::str::from_utf8(bytes).map_err(|_| Unreadable::NotUtf8)?;
+    serde_json::from_str(text).map_err(|error| match serde_json::from_str::<IgnoredAny>(text) {
+        Ok(_) => Unreadable::PastLimit(error.to_string()),
+        Err(error) => Unreadable::NotJson(error.to_string()),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn json_that_we_cannot_hold_is_told_from_json_that_is_wrong() {
+        let why = |bytes: Vec<u8>| Frame::new(bytes, Framing::Body).json().unwrap_err().clone();
+        assert!(matches!(why(format!("{}{}", "[".repeat(200), "]".repeat(200)).into()), Unreadable::PastLimit(_)));
+        assert!(matches!(why(br#""\ud800""#.into()), Unreadable::PastLimit(_)));
+        assert!(matches!(why(b"{\"a\":NaN}".into()), Unreadable::NotJson(_)));
+        assert_eq!(why(b"\"caf\xe9\"".into()), Unreadable::NotUtf8);
+    }
+}

@@ -1,0 +1,117 @@
+//! A lenient view of a JSON-RPC message. It reads what is there, and leaves judging to the rules.
+
+use serde_json::Value;
+
+/// Error codes that JSON-RPC or the specification defines.
+pub mod code {
+    pub const PARSE_ERROR: i64 = -32700;
+    pub const INVALID_REQUEST: i64 = -32600;
+    pub const METHOD_NOT_FOUND: i64 = -32601;
+    pub const INVALID_PARAMS: i64 = -32602;
+    pub const INTERNAL_ERROR: i64 = -32603;
+    pub const RESOURCE_NOT_FOUND: i64 = -32002;
+    pub const HEADER_MISMATCH: i64 = -32020;
+    pub const MISSING_CAPABILITY: i64 = -32021;
+    pub const UNSUPPORTED_VERSION: i64 = -32022;
+    pub const URL_ELICITATION_REQUIRED: i64 = -32042;
+
+    /// The codes by which a modern server can be recognised.
+    pub const MODERN: [i64; 3] = [HEADER_MISMATCH, MISSING_CAPABILITY, UNSUPPORTED_VERSION];
+}
+
+/// Reserved keys of `_meta`.
+pub mod meta {
+    pub const PROGRESS_TOKEN: &str = "progressToken";
+    pub const PROTOCOL_VERSION: &str = "io.modelcontextprotocol/protocolVersion";
+    pub const CLIENT_INFO: &str = "io.modelcontextprotocol/clientInfo";
+    pub const CLIENT_CAPABILITIES: &str = "io.modelcontextprotocol/clientCapabilities";
+    pub const SERVER_INFO: &str = "io.modelcontextprotocol/serverInfo";
+    pub const LOG_LEVEL: &str = "io.modelcontextprotocol/logLevel";
+    pub const SUBSCRIPTION_ID: &str = "io.modelcontextprotocol/subscriptionId";
+    pub const RELATED_TASK: &str = "io.modelcontextprotocol/related-task";
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Request,
+    Notification,
+    Response,
+    /// An object with none of `method`, `result`, `error` and `id`.
+    Other,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Message<'a>(pub &'a Value);
+
+impl<'a> Message<'a> {
+    pub fn kind(self) -> Kind {
+        let answers = || self.result().is_some() || self.error().is_some();
+        match (self.0.get("method"), self.id()) {
+            _ if answers() => Kind::Response,
+            (Some(_), Some(_)) => Kind::Request,
+            (Some(_), None) => Kind::Notification,
+            (None, Some(_)) => Kind::Response,
+            (None, None) => Kind::Other,
+        }
+    }
+
+    pub fn id(self) -> Option<&'a Value> {
+        self.0.get("id")
+    }
+
+    /// The method, or the empty string.
+    pub fn method(self) -> &'a str {
+        self.0["method"].as_str().unwrap_or_default()
+    }
+
+    /// The parameters, or `null`, so that they can be indexed.
+    pub fn params(self) -> &'a Value {
+        &self.0["params"]
+    }
+
+    pub fn result(self) -> Option<&'a Value> {
+        self.0.get("result")
+    }
+
+    pub fn error(self) -> Option<&'a Value> {
+        self.0.get("error")
+    }
+
+    pub fn error_code(self) -> Option<i64> {
+        self.error()?.get("code")?.as_f64().map(|code| code as i64)
+    }
+
+    /// A member of `_meta`, in the parameters or in the result.
+    pub fn meta(self, key: &str) -> Option<&'a Value> {
+        self.0.get("params").or_else(|| self.result())?.get("_meta")?.get(key)
+    }
+
+    /// `complete` unless the result says otherwise.
+    pub fn result_type(self) -> Option<&'a str> {
+        self.result().map(|result| result["resultType"].as_str().unwrap_or("complete"))
+    }
+
+    /// Whether this is a tool's result with `isError: true`.
+    pub fn is_tool_error(self) -> bool {
+        self.result().is_some_and(|result| result["isError"] == true)
+    }
+}
+
+/// A request id or progress token, as a key. `1` and `1.0` are the same, and `"1"` is another.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Id {
+    Integer(i64),
+    Text(String),
+    Other(String),
+}
+
+impl From<&Value> for Id {
+    fn from(value: &Value) -> Id {
+        let whole = || value.as_f64().filter(|n| n.fract() == 0.0 && n.abs() < 9e15).map(|n| n as i64);
+        match (value, value.as_i64().or_else(whole)) {
+            (_, Some(number)) => Id::Integer(number),
+            (Value::String(text), _) => Id::Text(text.clone()),
+            _ => Id::Other(value.to_string()),
+        }
+    }
+}

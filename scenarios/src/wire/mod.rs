@@ -1,0 +1,29 @@
+//! The vocabulary that both ends of a conversation share.
+
+mod capabilities;
+mod event;
+pub mod headers;
+pub mod lines;
+mod listing;
+mod message;
+pub mod sse;
+
+pub use capabilities::{capability_for, declares};
+pub use event::{Closing, Event, Frame, Framing, RequestHead, ResponseHead, Role, Transport, Unreadable, Wire};
+pub use listing::Listing;
+pub use message::{Id, Kind, Message, code, meta};
+
+/// The largest line, body or stream event that we read.
+pub const MAX_FRAME_BYTES: usize = 32 << 20;
+
+/// A frame grew past [`MAX_FRAME_BYTES`]. That is our limit, not the protocol's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TooLarge;
+
+impl std::fmt::Display for TooLarge {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "a message is larger than mcp-proctor's limit of {} MiB", MAX_FRAME_BYTES >> 20)
+    }
+}
+
+impl std::error::Error for TooLarge {}
