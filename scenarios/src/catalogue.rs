@@ -55,8 +55,9 @@ pub struct Requirement {
     pending: Vec<Role>,
 }
 
-static ALL: LazyLock<Vec<Requirement>> =
-    LazyLock::new(|| crate::data::load("catalogue", |file| file.each(Requirement::parse)).into_iter().flatten().collect());
+static ALL: LazyLock<Vec<Requirement>> = LazyLock::new(|| {
+    crate::data::load("catalogue", |file| file.each(Requirement::parse)).into_iter().flatten().collect()
+});
 
 static BY_ID: LazyLock<HashMap<&str, &Requirement>> =
     LazyLock::new(|| all().iter().map(|requirement| (requirement.id.as_str(), requirement)).collect());
@@ -152,7 +153,8 @@ fn by_revision<T>(
     read: impl Fn(&Node) -> Result<T, Diagnostic>,
 ) -> Result<Vec<(Revisions, T)>, Diagnostic> {
     let NodeKind::Map(entries) = &node.kind else { return Ok(vec![(Revisions::ALL, read(node)?)]) };
-    let revisions = |entry: &crate::language::Entry| entry.key.parse().map_err(|why: String| entry.key_place.error(why));
+    let revisions =
+        |entry: &crate::language::Entry| entry.key.parse().map_err(|why: String| entry.key_place.error(why));
     entries.iter().map(|entry| Ok((revisions(entry)?, read(&entry.value)?))).collect()
 }
 
@@ -177,7 +179,9 @@ mod tests {
     #[test]
     fn what_is_judged_has_a_headline_and_a_cure() {
         let judged = |entry: &&Requirement| {
-            [Role::Client, Role::Server].into_iter().any(|role| entry.binds(role) && entry.judging(role) == Judging::Judged)
+            [Role::Client, Role::Server]
+                .into_iter()
+                .any(|role| entry.binds(role) && entry.judging(role) == Judging::Judged)
         };
         let bare = all().iter().filter(judged).filter(|entry| entry.broken.is_none() || entry.help.is_none());
         assert_eq!(bare.map(|entry| &entry.id).collect::<Vec<_>>(), Vec::<&String>::new());

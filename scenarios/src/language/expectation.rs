@@ -140,9 +140,8 @@ impl Expectation {
     ) -> Result<(), Box<Mismatch>> {
         let mut wanted = Vec::new();
         // An alternative about HTTP alone would hold emptily on another transport.
-        let about_http_alone = |one: &Expectation| {
-            one.expects_status() && one.result.is_none() && one.error.is_none() && !one.silence
-        };
+        let about_http_alone =
+            |one: &Expectation| one.expects_status() && one.result.is_none() && one.error.is_none() && !one.silence;
         for alternative in self.any_of.iter().filter(|one| seen.http.is_some() || !about_http_alone(one)) {
             let Err(mismatch) = alternative.check(seen, wants_reply, variables) else { return Ok(()) };
             wanted.push(format!("{} {}", mismatch.path, mismatch.expected).trim().to_owned());

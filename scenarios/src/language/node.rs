@@ -59,7 +59,8 @@ impl Node {
 
     /// A map made of parts that stand elsewhere.
     pub fn map<'a>(place: &Place, members: impl IntoIterator<Item = (&'a str, &'a Node)>) -> Node {
-        let entry = |(key, value): (&str, &Node)| Entry { key: key.into(), key_place: place.clone(), value: value.clone() };
+        let entry =
+            |(key, value): (&str, &Node)| Entry { key: key.into(), key_place: place.clone(), value: value.clone() };
         Node { place: place.clone(), kind: NodeKind::Map(members.into_iter().map(entry).collect()) }
     }
 
@@ -135,7 +136,10 @@ impl Node {
     pub fn with_lower_case_keys(&self) -> Node {
         let mut node = self.clone();
         if let NodeKind::Map(entries) = &mut node.kind {
-            entries.iter_mut().filter(|entry| !entry.key.contains('$')).for_each(|entry| entry.key.make_ascii_lowercase());
+            entries
+                .iter_mut()
+                .filter(|entry| !entry.key.contains('$'))
+                .for_each(|entry| entry.key.make_ascii_lowercase());
         }
         node
     }

@@ -218,7 +218,8 @@ impl Matcher<'_> {
 
     fn check(&mut self, pattern: &Pattern, found: Option<&Value>) -> Outcome {
         let mismatch = |expected: &str| Mismatch::new(&pattern.place, expected, found);
-        let ensure = |holds: bool, expected: &dyn Fn() -> String| if holds { Ok(()) } else { Err(mismatch(&expected())) };
+        let ensure =
+            |holds: bool, expected: &dyn Fn() -> String| if holds { Ok(()) } else { Err(mismatch(&expected())) };
         let unresolved = |error: Diagnostic| mismatch(&format!("a variable's value, but {}", error.message));
         let equal_to = |wanted: Option<&Value>| match (wanted, found) {
             (Some(wanted), Some(found)) if json::equal(wanted, found) => Ok(()),
@@ -281,7 +282,9 @@ impl Matcher<'_> {
                 let holds = members.values().any(|value| self.attempt(inner, Some(value)).is_ok());
                 ensure(holds, &|| "a matching member".into())
             }
-            (Kind::Each(inner), Some(Value::Array(items))) => self.check_items(items.iter().map(|item| (&**inner, item))),
+            (Kind::Each(inner), Some(Value::Array(items))) => {
+                self.check_items(items.iter().map(|item| (&**inner, item)))
+            }
             (Kind::Each(inner), Some(Value::Object(members))) => members.iter().try_for_each(|(name, value)| {
                 self.check(inner, Some(value)).map_err(|inner| inner.under(format_args!(".{name}")))
             }),

@@ -129,7 +129,11 @@ impl Scenario {
     /// Every step, nested ones included.
     pub fn all_steps(&self) -> Vec<&Step> {
         let mut all = Vec::new();
-        self.setup.iter().chain(&self.steps).chain(&self.cleanup).for_each(|step| step.walk(&mut |step| all.push(step)));
+        self.setup
+            .iter()
+            .chain(&self.steps)
+            .chain(&self.cleanup)
+            .for_each(|step| step.walk(&mut |step| all.push(step)));
         all
     }
 
@@ -170,7 +174,9 @@ impl Scenario {
                 "$regex" => return,
                 "name" | "description" if document.get(key).is_some_and(|own| std::ptr::eq(own, node)) => return,
                 "for_each" => Text::parse(&as_reference(node)),
-                _ if matches!(&node.kind, NodeKind::Scalar(Value::String(text)) if text.contains("${")) => Text::parse(node),
+                _ if matches!(&node.kind, NodeKind::Scalar(Value::String(text)) if text.contains("${")) => {
+                    Text::parse(node)
+                }
                 _ => return,
             };
             read.extend(text.iter().flat_map(Text::variables).map(|name| (name.to_owned(), node.place.clone())));

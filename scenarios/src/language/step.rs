@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::{Answer, ClientOptions, Diagnostic, Expectation, Fields, Node, NodeKind, Pattern, Place, Template, Text, When};
+use super::{
+    Answer, ClientOptions, Diagnostic, Expectation, Fields, Node, NodeKind, Pattern, Place, Template, Text, When,
+};
 use crate::catalogue::Requirement;
 use crate::wire::Listing;
 
@@ -57,10 +59,16 @@ pub enum Action {
     Parallel(Vec<Step>),
     /// Steps that share a condition, and that fail or are skipped without ending the scenario.
     Group(Vec<Step>),
-    Value { value: Template, matches: Pattern },
+    Value {
+        value: Template,
+        matches: Pattern,
+    },
     Wait(Duration),
     /// Turns to the connection of this name, and opens it if it is new. The first is `main`.
-    Connect { name: String, client: ClientOptions },
+    Connect {
+        name: String,
+        client: ClientOptions,
+    },
     /// Ends the connection of this name.
     Disconnect(String),
 }
@@ -102,14 +110,28 @@ pub struct Exchange {
 
 #[derive(Clone, Debug)]
 pub enum Payload {
-    Request { method: Text, params: Option<Template> },
-    Tool { name: Text, arguments: Option<Template>, params: Option<Template> },
+    Request {
+        method: Text,
+        params: Option<Template>,
+    },
+    Tool {
+        name: Text,
+        arguments: Option<Template>,
+        params: Option<Template>,
+    },
     /// Every page of a list, as one result.
     List(Text),
-    Notification { method: Text, params: Option<Template> },
+    Notification {
+        method: Text,
+        params: Option<Template>,
+    },
     /// Text is sent as it is, a list of numbers as those bytes, and anything else as JSON.
     Raw(Template),
-    Http { method: Text, path: Option<Text>, body: Option<Template> },
+    Http {
+        method: Text,
+        path: Option<Text>,
+        body: Option<Template>,
+    },
 }
 
 /// Legal ways to write the same message.
@@ -192,7 +214,9 @@ impl Action {
             })),
             "parallel" => Action::Parallel(Step::parse_all(node)?),
             "group" => Action::Group(Step::parse_all(node)?),
-            "value" => Action::Value { value: Template::parse(node)?, matches: fields.required("matches", Pattern::parse)? },
+            "value" => {
+                Action::Value { value: Template::parse(node)?, matches: fields.required("matches", Pattern::parse)? }
+            }
             "wait" => Action::Wait(node.duration()?),
             "connect" => Action::Connect {
                 name: node.string()?,
@@ -219,9 +243,11 @@ impl Payload {
         let mut template = |key| fields.optional(key, Template::parse);
         Ok(match key {
             "request" => Payload::Request { method: Text::parse(node)?, params: template("params")? },
-            "tool" => {
-                Payload::Tool { name: Text::parse(node)?, arguments: template("arguments")?, params: template("params")? }
-            }
+            "tool" => Payload::Tool {
+                name: Text::parse(node)?,
+                arguments: template("arguments")?,
+                params: template("params")?,
+            },
             "notify" => Payload::Notification { method: Text::parse(node)?, params: template("params")? },
             "send" => Payload::Raw(Template::parse(node)?),
             "http" => Payload::Http {

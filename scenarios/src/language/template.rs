@@ -59,7 +59,8 @@ impl Template {
             NodeKind::Map(entries) => match entries.iter().find(|entry| entry.member_name().is_none()) {
                 Some(operator) => Self::parse_operator(operator, entries.len())?,
                 None => {
-                    let member = |entry: &Entry| Some(entry.member()?.and_then(|name| Ok((name, Self::parse(&entry.value)?))));
+                    let member =
+                        |entry: &Entry| Some(entry.member()?.and_then(|name| Ok((name, Self::parse(&entry.value)?))));
                     Kind::Object(entries.iter().filter_map(member).collect::<Result<_, _>>()?)
                 }
             },

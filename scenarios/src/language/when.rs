@@ -67,7 +67,8 @@ impl When {
             }
         }
         let variables = setting.variables;
-        let (name, _) = self.variables.iter().find(|(name, pattern)| !pattern.matches(variables.get(name), variables))?;
+        let (name, _) =
+            self.variables.iter().find(|(name, pattern)| !pattern.matches(variables.get(name), variables))?;
         Some(self.otherwise.clone().unwrap_or_else(|| format!("`{name}` is not as this needs it")))
     }
 }

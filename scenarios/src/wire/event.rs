@@ -93,7 +93,10 @@ pub enum Wire {
     /// The sender ended the exchange or, outside one, its side of the byte stream.
     Closed(Closing),
     /// The sender stopped waiting for the reply to its request `id`, although the time given was ample.
-    GaveUp { id: Value, after: Duration },
+    GaveUp {
+        id: Value,
+        after: Duration,
+    },
     /// One of our limits cut the record short here. Nobody is blamed for what is missing.
     Limit(String),
 }

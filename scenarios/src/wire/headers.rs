@@ -160,7 +160,8 @@ mod tests {
 
     #[test]
     fn only_unsafe_text_is_wrapped_and_all_of_it_comes_back() {
-        for (text, wrapped) in [("eu west", false), ("é", true), (" a", true), ("a\nb", true), ("=?base64?x?=", true)] {
+        for (text, wrapped) in [("eu west", false), ("é", true), (" a", true), ("a\nb", true), ("=?base64?x?=", true)]
+        {
             assert_eq!(encode(text) != text, wrapped, "{text:?}");
             assert_eq!(decode(&encode(text)).as_deref(), Some(text));
         }
