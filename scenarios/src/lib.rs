@@ -6,6 +6,7 @@ pub mod json;
 pub mod json_schema;
 pub mod language;
 pub mod revision;
+pub mod shapes;
 pub mod wire;
 
 pub use revision::{Era, Revision, Revisions};
