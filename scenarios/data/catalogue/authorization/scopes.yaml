@@ -1,0 +1,108 @@
+- id: auth.challenge-names-scope
+  binds: server
+  level: should
+  sections:
+    2025-11-25: basic/authorization#protected-resource-metadata-discovery-requirements
+    2026-07-28: basic/authorization#scope-selection-strategy
+  transports: [http]
+  says: The challenge of a 401 names the scopes that the request needs.
+  broken: the challenge has no `scope`
+  help: add `scope="…"` to the Bearer challenge
+
+- id: auth.challenged-scope-requested
+  binds: client
+  level: unclear
+  sections:
+    2025-11-25:
+      - basic/authorization#protected-resource-metadata-discovery-requirements
+      - basic/authorization#scope-selection-strategy
+    2026-07-28: basic/authorization#scope-selection-strategy
+  transports: [http]
+  says: A client takes the scopes of a challenge as authoritative, whatever `scopes_supported` lists. One passage makes this a MUST and another a SHOULD.
+  broken: the client did not ask for the scopes in the challenge
+  help: request the `scope` of the challenge when there is one
+
+- id: auth.scope-selection
+  binds: client
+  level: should
+  sections:
+    2025-11-25:
+      - basic/authorization#scope-selection-strategy
+      - basic/authorization#protected-resource-metadata-discovery-requirements
+    2026-07-28: basic/authorization#scope-selection-strategy
+  transports: [http]
+  says: 'A client asks for no more than it needs: the challenged scopes, or else those in the resource metadata, or else none.'
+  broken: the client chose other scopes than the server indicated
+  help: without a challenged scope, request all of `scopes_supported`, or leave `scope` out if that is absent
+
+- id: auth.scopes-consistent
+  binds: server
+  level: should
+  sections:
+    2025-11-25:
+      - basic/authorization#protected-resource-metadata-discovery-requirements
+      - basic/authorization#runtime-insufficient-scope-errors
+    2026-07-28: [basic/authorization#scope-selection-strategy, basic/authorization#runtime-insufficient-scope-errors]
+  transports: [http]
+  says: A server builds its sets of scopes in a consistent way, and with the effort of its users in mind.
+  unobservable: The specification gives no measure of consistency, and lets the sets differ freely.
+
+- id: auth.insufficient-scope-status
+  binds: server
+  level: { ..2025-06-18: must, 2025-11-25..: unclear }
+  sections:
+    2025-03-26..2025-06-18: basic/authorization#error-handling
+    2025-11-25..: [basic/authorization#error-handling, basic/authorization#runtime-insufficient-scope-errors]
+  transports: [http]
+  says: A valid token that lacks a needed scope gets 403. From 2025-11-25, one passage makes this a MUST and another a SHOULD.
+  broken: a token with too little scope was refused with a status other than 403
+  help: answer 403, and keep 401 for tokens that are absent or invalid
+
+- id: auth.insufficient-scope-challenge
+  binds: server
+  level: should
+  sections:
+    2025-11-25..: basic/authorization#runtime-insufficient-scope-errors
+  transports: [http]
+  says: A 403 for lack of scope has a Bearer challenge with `error="insufficient_scope"`, `resource_metadata`, and all the scopes that the request needs.
+  broken: a 403 does not tell the client how to get more scope
+  help: 'send `WWW-Authenticate: Bearer error="insufficient_scope", scope="…", resource_metadata="…"`'
+
+- id: auth.scope-hierarchies
+  binds: server
+  level: must
+  sections:
+    2026-07-28: basic/authorization#step-up-authorization-flow
+  transports: [http]
+  says: A server lets a broad scope stand for the narrower ones that it implies.
+  unobservable: Which scope implies which is the server's own knowledge, and is published nowhere.
+
+- id: auth.step-up
+  binds: client
+  level: should
+  sections:
+    2025-11-25..: basic/authorization#step-up-authorization-flow
+  transports: [http]
+  says: A client that acts for a user answers `insufficient_scope` by authorizing again, with the challenged scopes.
+  broken: the client did not ask for the scope that a 403 demanded
+  help: on 403 with `insufficient_scope`, authorize again and repeat the request
+
+- id: auth.step-up-keeps-scopes
+  binds: client
+  level: should
+  sections:
+    2026-07-28: [basic/authorization#step-up-authorization-flow, basic/authorization#scope-selection-strategy]
+  transports: [http]
+  says: When it authorizes again, a client asks for its earlier scopes as well as the new ones.
+  broken: the client dropped earlier scopes when it asked for more
+  help: request the union of the earlier scopes and the challenged ones
+
+- id: auth.retry-limit
+  binds: client
+  level: should
+  sections:
+    2025-11-25..: basic/authorization#step-up-authorization-flow
+  transports: [http]
+  says: A client gives up after a few authorizations that do not help.
+  broken: the client kept authorizing for a request that is always refused
+  help: count the attempts for each operation, and stop after three
