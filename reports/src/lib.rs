@@ -1,5 +1,17 @@
 //! The result model of mcp-proctor, baselines, and one renderer for each format.
 
+mod baseline;
+mod digest;
+mod merge;
 mod model;
+mod redact;
+mod render;
+mod saved;
+mod secrets;
+pub mod text;
 
+pub use baseline::Baseline;
 pub use model::*;
+pub use render::{Format, render};
+pub use saved::read_versioned;
+pub use secrets::Secrets;

@@ -1,5 +1,8 @@
 //! The result of a run. Every renderer reads this and nothing else, and the JSON report is this, serialized.
 
+use std::fmt;
+
+use mcp_proctor_scenarios::language::Place;
 use mcp_proctor_scenarios::{Revision, Role, Transport};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -27,6 +30,9 @@ pub struct Report {
     pub remarks: Vec<String>,
     #[serde(default)]
     pub seconds: f64,
+    /// The entries of a baseline that no longer fail.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stale: Vec<StaleEntry>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,9 +53,12 @@ pub struct Subject {
     pub identity: Option<String>,
     pub transport: Transport,
     pub revisions: Vec<Revision>,
+    /// What the report calls it, if there are several. [`Report::name_subject`] fills it in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Severity {
     Note,
@@ -89,6 +98,27 @@ pub struct Finding {
     pub location: Option<Location>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub difference: Option<Difference>,
+    /// Whose it is, in a report on several subjects. [`Report::name_subject`] fills it in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub subject: Option<String>,
+    /// Set by a baseline that lists it. A known finding does not fail the run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub known: Option<Known>,
+}
+
+/// The entry of a baseline that excuses a finding.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Known {
+    pub entry: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}
+
+/// An entry of a baseline that was seen to pass.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StaleEntry {
+    pub entry: String,
+    pub location: Location,
 }
 
 /// One event of a conversation, as text of bounded length.
@@ -98,7 +128,7 @@ pub struct Line {
     pub text: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Location {
     pub file: String,
     /// Counted from 1.
@@ -126,6 +156,9 @@ pub struct RequirementResult {
     pub transport: Transport,
     pub role: Role,
     pub status: RequirementStatus,
+    /// Whose it is, in a report on several subjects. [`Report::name_subject`] fills it in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub subject: Option<String>,
 }
 
 /// Ordered so that the greater wins when results are merged.
@@ -155,6 +188,9 @@ pub struct ScenarioResult {
     /// Kept only if a report that draws it was asked for.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub conversation: Vec<Line>,
+    /// Whose it is, in a report on several subjects. [`Report::name_subject`] fills it in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub subject: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -178,6 +214,7 @@ impl Default for Report {
             incomplete: Vec::new(),
             remarks: Vec::new(),
             seconds: 0.0,
+            stale: Vec::new(),
         }
     }
 }
@@ -185,13 +222,17 @@ impl Default for Report {
 impl Report {
     /// Whether a finding makes the run fail.
     pub fn fails_on(&self, finding: &Finding) -> bool {
-        finding.severity >= if self.strict { Severity::Warning } else { Severity::Error }
+        finding.known.is_none() && finding.severity >= self.failing_severity()
+    }
+
+    pub(crate) fn failing_severity(&self) -> Severity {
+        if self.strict { Severity::Warning } else { Severity::Error }
     }
 
     /// Sets the verdict from what the report holds.
     pub fn conclude(&mut self) {
         self.findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
-        self.verdict = if self.findings.iter().any(|finding| self.fails_on(finding)) {
+        self.verdict = if !self.stale.is_empty() || self.findings.iter().any(|finding| self.fails_on(finding)) {
             Verdict::Fail
         } else if self.incomplete.is_empty() {
             Verdict::Pass
@@ -210,3 +251,50 @@ impl Verdict {
         }
     }
 }
+
+impl Finding {
+    /// The user's scenario whose own expectation or budget failed, if this is no finding against the specification.
+    pub fn failed_scenario(&self) -> Option<&str> {
+        self.scenario.as_deref().filter(|_| self.requirement.starts_with("scenario."))
+    }
+}
+
+impl From<&Place> for Location {
+    fn from(place: &Place) -> Location {
+        let (line, text) = (place.line_range(), &place.source.text);
+        Location {
+            file: place.source.name.clone(),
+            line: place.line(),
+            column: place.column(),
+            width: text[place.range.start..place.range.end.min(line.end)].trim_end().chars().count(),
+            text: text[line].trim_end().to_owned(),
+        }
+    }
+}
+
+impl Location {
+    /// The line in three parts: before the caret, above it, and after it.
+    pub(crate) fn split(&self) -> [&str; 3] {
+        let offset = |text: &str, chars: usize| text.char_indices().nth(chars).map_or(text.len(), |(offset, _)| offset);
+        let (before, rest) = self.text.split_at(offset(&self.text, self.column.saturating_sub(1)));
+        let (marked, after) = rest.split_at(offset(rest, self.width));
+        [before, marked, after]
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}:{}", self.file, self.line, self.column)
+    }
+}
+
+macro_rules! display_as_in_json {
+    ($($name:ty),*) => {$(
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.serialize(f)
+            }
+        }
+    )*};
+}
+display_as_in_json!(Verdict, Severity, RequirementStatus, ScenarioStatus);

@@ -1,0 +1,114 @@
+//! SARIF 2.1.0, for code-scanning services.
+
+use indexmap::IndexMap;
+use mcp_proctor_scenarios::catalogue;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use super::TOOL;
+use crate::digest::Cause;
+use crate::text::{visible, visible_lines};
+use crate::{Finding, Location, Report, StaleEntry};
+
+const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+const ENCODED_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+
+pub fn render(report: &Report) -> String {
+    let mut rules = IndexMap::new();
+    let mut results = Vec::new();
+    for cause in report.causes() {
+        rules.entry(cause.finding.requirement.clone()).or_insert_with(|| rule(&cause.finding));
+        results.push(result(&cause));
+    }
+    for stale in &report.stale {
+        let described = message("An entry of the baseline no longer fails.");
+        let rule = json!({ "id": StaleEntry::ID, "shortDescription": described, "help": message(StaleEntry::HELP) });
+        rules.insert(StaleEntry::ID.to_owned(), rule);
+        results.push(json!({
+            "ruleId": StaleEntry::ID,
+            "level": "error",
+            "message": message(&stale.headline()),
+            "locations": [in_file(&stale.location)],
+        }));
+    }
+    let notification = |why: &String| json!({ "level": "error", "message": message(why) });
+    let log = json!({
+        "$schema": SCHEMA,
+        "version": "2.1.0",
+        "runs": [{
+            "tool": { "driver": {
+                "name": TOOL,
+                "version": env!("CARGO_PKG_VERSION"),
+                "rules": rules.into_values().collect::<Value>(),
+            } },
+            "invocations": [{
+                "executionSuccessful": report.incomplete.is_empty(),
+                "toolExecutionNotifications": report.incomplete.iter().map(notification).collect::<Value>(),
+            }],
+            "columnKind": "unicodeCodePoints",
+            "results": results,
+        }],
+    });
+    format!("{log:#}\n")
+}
+
+fn rule(finding: &Finding) -> Value {
+    let says = catalogue::get(&finding.requirement).map_or(&finding.headline, |requirement| &requirement.says);
+    let mut rule = json!({
+        "id": finding.requirement,
+        "shortDescription": message(&finding.headline),
+        "fullDescription": message(says),
+        "help": message(finding.help.as_ref().unwrap_or(says)),
+        "defaultConfiguration": { "level": finding.severity },
+    });
+    if let Some(link) = finding.link() {
+        rule["helpUri"] = link.into();
+    }
+    rule
+}
+
+fn result(cause: &Cause) -> Value {
+    let finding = &cause.finding;
+    let subject = finding.subject.clone().unwrap_or_else(|| finding.role.to_string());
+    // GitHub refuses a result that has no file, so the subject stands in for one.
+    let without_file = || {
+        let uri = format!("mcp/{}", utf8_percent_encode(&subject, NON_ALPHANUMERIC));
+        json!({ "physicalLocation": { "artifactLocation": { "uri": uri }, "region": { "startLine": 1 } } })
+    };
+    let identity = [&subject, &finding.requirement, finding.failed_scenario().unwrap_or_default()].join("|");
+    let mut result = json!({
+        "ruleId": finding.requirement,
+        "level": finding.severity,
+        "message": message(&format!("{}: {} ({})", finding.headline, finding.message, cause.context())),
+        "locations": [finding.location.as_ref().map_or_else(without_file, in_file)],
+        "partialFingerprints": { "cause/v1": identity },
+        "occurrenceCount": finding.count.max(1),
+        "properties": { "revisions": cause.revisions, "transports": cause.transports, "details": cause.to_string() },
+    });
+    if let Some(known) = &finding.known {
+        let justification = visible(known.reason.as_deref().unwrap_or("listed in the baseline"));
+        result["suppressions"] = json!([{ "kind": "external", "justification": justification }]);
+    }
+    result
+}
+
+fn in_file(location: &Location) -> Value {
+    let path = location.file.replace(std::path::MAIN_SEPARATOR, "/");
+    let scheme = if path.starts_with('/') { "file://" } else { "" };
+    let uri = format!("{scheme}{}", utf8_percent_encode(path.trim_start_matches("./"), ENCODED_IN_PATH));
+    let column = location.column.max(1);
+    json!({ "physicalLocation": {
+        "artifactLocation": { "uri": uri },
+        "region": {
+            "startLine": location.line.max(1),
+            "startColumn": column,
+            "endColumn": column.saturating_add(location.width),
+        },
+    } })
+}
+
+/// In a message, `[text](target)` is a link and `{0}` a placeholder, unless they are escaped.
+fn message(text: &str) -> Value {
+    let text = visible_lines(text).replace('[', r"\[").replace(']', r"\]").replace('{', "{{").replace('}', "}}");
+    json!({ "text": text })
+}

@@ -1,0 +1,102 @@
+use mcp_proctor_reports::{Format, Report, ScenarioStatus, render};
+use serde_json::{Value, json};
+
+use crate::{SAMPLE, plain, sample, sample_with};
+
+#[test]
+fn the_terminal_shows_each_cause_once() {
+    let shown = plain(&sample());
+    assert!(shown.lines().eq(include_str!("sample.txt").lines()), "{shown}");
+}
+
+#[test]
+fn a_start_up_failure_stands_alone() {
+    let mut report = Report { findings: Vec::new(), requirements: Vec::new(), ..sample() };
+    report.scenarios.retain(|scenario| scenario.status == ScenarioStatus::Skipped);
+    report.incomplete.push("the server exited with status 1\nError: no module".into());
+    report.conclude();
+    let expected =
+        "incomplete: the server exited with status 1\n  │ Error: no module\n\nINCOMPLETE nothing was judged (1.25 s)\n";
+    assert_eq!(plain(&report), expected);
+    assert!(render(&report, Format::Junit).contains(r#"<error message="the server exited with status 1""#));
+    assert!(render(&report, Format::Sarif).contains(r#""executionSuccessful": false"#));
+}
+
+#[test]
+fn hidden_characters_are_spelled_out() {
+    let report = sample_with("\u{1b}]0;title\u{7}\u{9b}\u{202e}\u{2066}\u{ffff}\0\rX");
+    for format in Format::ALL.into_iter().filter(|format| !matches!(format, Format::Json | Format::Sarif)) {
+        let text = render(&report, format);
+        let hidden = ['\u{7}', '\u{9b}', '\u{202e}', '\u{2066}', '\u{ffff}', '\0', '\r'];
+        assert!(!text.contains(hidden) && !text.contains("\u{1b}]"), "{format}");
+        assert!(text.contains(r"\u{202e}"), "{format}");
+    }
+}
+
+#[test]
+fn foreign_lines_are_no_workflow_commands() {
+    let report = sample_with("\n::error::forged\n##[error]forged");
+    assert!(plain(&report).lines().all(|line| !line.trim_start().starts_with("::") && !line.contains("##[")));
+    assert_eq!(render(&report, Format::Github).lines().count(), 4);
+}
+
+#[test]
+fn markup_stays_text() {
+    let report = sample_with("\"'><img src=x>\n```\n<img src=x>`` | ]]>");
+    for format in [Format::Html, Format::Junit] {
+        assert!(!render(&report, format).contains("<img"), "{format}");
+    }
+    let markdown = render(&report, Format::Markdown);
+    let outside_blocks = markdown.split("````").step_by(2).collect::<String>();
+    assert!(markdown.contains("<img") && !outside_blocks.contains("<img"), "{markdown}");
+}
+
+#[test]
+fn only_https_links_are_made() {
+    let mut report = sample();
+    report.findings[0].spec = Some("javascript:alert(1)".into());
+    assert!(!render(&report, Format::Html).contains("javascript:"));
+    assert!(!render(&report, Format::Markdown).contains("(javascript:"));
+}
+
+#[test]
+fn junit_fails_on_what_fails_the_run() {
+    let totals = |report: &Report| render(report, Format::Junit).lines().nth(1).unwrap().to_owned();
+    assert!(totals(&sample()).contains(r#"failures="3""#));
+    assert!(totals(&Report { strict: true, ..sample() }).contains(r#"failures="4""#));
+    assert!(totals(&Report { scenarios: Vec::new(), ..sample() }).contains(r#"failures="3""#));
+}
+
+#[test]
+fn sarif_and_annotations_point_at_the_expectation() {
+    let sarif: Value = serde_json::from_str(&render(&sample(), Format::Sarif)).unwrap();
+    let results = sarif["runs"][0]["results"].as_array().unwrap();
+    assert_eq!(results.iter().map(|result| &result["level"]).collect::<Vec<_>>(), ["error", "error", "warning"]);
+    let place = json!({
+        "artifactLocation": { "uri": "tests/my%20notes.yaml" },
+        "region": { "startLine": 11, "startColumn": 26, "endColumn": 30 },
+    });
+    assert_eq!(results[1]["locations"][0]["physicalLocation"], place);
+    let annotation = "::error title=scenario.expectation,file=tests/my notes.yaml,line=11,col=26::";
+    assert!(render(&sample(), Format::Github).contains(annotation));
+}
+
+#[test]
+fn markdown_fits_a_job_summary() {
+    let mut report = sample();
+    let many =
+        (0..5000).map(|n| mcp_proctor_reports::Finding { scenario: Some(n.to_string()), ..report.findings[2].clone() });
+    report.findings = many.collect();
+    let markdown = render(&report, Format::Markdown);
+    assert!(markdown.len() < 1 << 20 && markdown.contains("Left out for size"));
+}
+
+#[test]
+fn saved_reports_are_read_back_or_refused() {
+    let saved = render(&sample(), Format::Json);
+    let from_windows = format!("\u{feff}{}", saved.replace('\n', "\r\n"));
+    assert_eq!(render(&Report::from_json(&from_windows).unwrap(), Format::Json), saved);
+    assert!(Report::from_json(r#"{"format": 2}"#).unwrap_err().contains("has format 2"));
+    assert!(Report::from_json("<html>").unwrap_err().contains("not a JSON report"));
+    assert!(Report::from_json(&SAMPLE[..500]).unwrap_err().contains("EOF"));
+}
