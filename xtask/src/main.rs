@@ -1,1 +1,34 @@
-fn main() {}
+//! Development tasks: `cargo xtask --help` lists them.
+
+mod spec;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// Development tasks of mcp-proctor.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Compare the catalogue and the message shapes with the official specification data
+    Spec {
+        /// Holds normative-sections.tsv, REVISION/schema.json and REVISION/examples/TYPE/*.json
+        dir: PathBuf,
+    },
+}
+
+fn main() -> ExitCode {
+    let outcome = match Task::parse() {
+        Task::Spec { dir } => spec::run(&dir),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}

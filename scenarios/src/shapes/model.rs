@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::Method;
 use super::formats::Format;
+use crate::json;
 
 /// An index into [`Protocol::requirements`], small enough to be a bit of a `u64`.
 pub type Requirement = usize;
@@ -124,7 +125,7 @@ impl Shape {
             Shape::Any => true,
             Shape::Null => value.is_null(),
             Shape::Boolean => value.is_boolean(),
-            Shape::Integer => value.as_f64().is_some_and(|number| number.fract() == 0.0),
+            Shape::Integer => json::is_integer(value),
             Shape::Number => value.is_number(),
             Shape::String => value.is_string(),
             Shape::Words(words) => value.as_str().is_some_and(|word| words.contains(&word)),

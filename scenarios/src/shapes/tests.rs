@@ -35,6 +35,15 @@ fn params(revision: Revision, method: &str, value: Value) -> String {
 }
 
 #[test]
+fn every_requirement_is_in_the_catalogue_for_its_revision() {
+    for revision in Revision::ALL {
+        let known = |id: &str| crate::catalogue::get(id).is_some_and(|entry| entry.revisions.contains(revision));
+        let unknown: Vec<_> = requirements(revision).iter().filter(|id| !known(id)).collect();
+        assert!(unknown.is_empty(), "not in the catalogue for {revision}: {unknown:?}");
+    }
+}
+
+#[test]
 fn methods_belong_to_revisions_and_senders() {
     let both = Method { from_client: true, from_server: true, is_request: true };
     assert_eq!(method(V2025_11_25, "ping"), Some(both));

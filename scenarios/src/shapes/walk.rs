@@ -9,6 +9,7 @@ use super::formats::Grade;
 use super::model::{
     Cases, Formatted, MAX_REQUIREMENTS, Object, Protocol, Refinement, Requirement, ResultType, Shape, ShapeRef, one_of,
 };
+use crate::json;
 
 const MAX_REPORTS: u8 = 100;
 const MAX_SHOWN_CHARS: usize = 60;
@@ -211,10 +212,7 @@ struct Quoted<'a>(&'a str);
 
 impl fmt::Display for Quoted<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.0.char_indices().nth(MAX_SHOWN_CHARS) {
-            Some((end, _)) => write!(f, "{:?}…", &self.0[..end]),
-            None => write!(f, "{:?}", self.0),
-        }
+        write!(f, "{:?}", json::clip(self.0, MAX_SHOWN_CHARS))
     }
 }
 

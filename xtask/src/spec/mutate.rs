@@ -1,0 +1,71 @@
+//! Changes one place of a value at a time.
+
+use std::collections::HashSet;
+
+use serde_json::{Value, json};
+
+/// Remembers the places that it has changed, since instances of one schema have much in common.
+#[derive(Default)]
+pub struct Mutator {
+    done: HashSet<(String, String)>,
+}
+
+impl Mutator {
+    /// Calls `visit` with each mutant and a description, such as `/params/name = null`.
+    pub fn each(&mut self, seed: &Value, visit: &mut impl FnMut(&Value, &str)) {
+        self.below(seed, "", &mut seed.clone(), visit);
+    }
+
+    fn below(&mut self, parent: &Value, pointer: &str, mutant: &mut Value, visit: &mut impl FnMut(&Value, &str)) {
+        let children: Vec<(String, &Value)> = match parent {
+            Value::Object(members) => members.iter().map(|(name, value)| (name.clone(), value)).collect(),
+            Value::Array(items) => items.iter().enumerate().map(|(index, value)| (index.to_string(), value)).collect(),
+            _ => return,
+        };
+        if !self.done.insert((pointer.to_owned(), parent.to_string())) {
+            return;
+        }
+        for (name, child) in children {
+            let place = format!("{pointer}/{}", name.replace('~', "~0").replace('/', "~1"));
+            let mut try_with = |at: &str, value: Value, change: &str| {
+                let original = std::mem::replace(mutant.pointer_mut(at).expect("a place in the seed"), value);
+                visit(mutant, &format!("{place} {change}"));
+                *mutant.pointer_mut(at).expect("a place in the seed") = original;
+            };
+            if let Some(mut members) = parent.as_object().cloned() {
+                members.shift_remove(&name);
+                try_with(pointer, Value::Object(members), "removed");
+            }
+            // Every JSON type, both sides of each bound, and text that is in no enum and has no format.
+            let scalars =
+                [json!(null), json!(true), json!(-1), json!(0), json!(1.0), json!(1.5), json!(2), json!("{ ?")];
+            for value in scalars.into_iter().chain([json!([]), json!({})]) {
+                let change = format!("= {value}");
+                try_with(&place, value, &change);
+            }
+            if let Some(item) = child.get(0).filter(|item| item.is_string()) {
+                for count in [100, 101] {
+                    try_with(&place, json!(vec![item; count]), &format!("has {count} items"));
+                }
+            }
+            self.below(child, &place, mutant, visit);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_place_is_changed_alone_and_once() {
+        let seed = json!({ "a/b": ["x"], "c": 7 });
+        let (mut mutator, mut seen) = (Mutator::default(), Vec::new());
+        for _ in 0..2 {
+            mutator.each(&seed, &mut |mutant, change| seen.push(format!("{change}: {mutant}")));
+        }
+        for expected in [r#"/a~1b/0 = null: {"a/b":[null],"c":7}"#, r#"/c removed: {"a/b":["x"]}"#] {
+            assert_eq!(seen.iter().filter(|line| *line == expected).count(), 1, "{expected}");
+        }
+    }
+}
