@@ -1,1 +1,29 @@
+//! A reference server for every revision and transport of the Model Context Protocol. It judges nothing.
+//!
+//! A `transport` reads an `Input` and opens an `Exchange` for it. The `script` may alter or answer the input; else the
+//! reference `server` does, from its `surface`. What is sent passes the script again, and leaves through a `Channel`.
 
+mod channel;
+mod config;
+mod exchange;
+pub mod faults;
+mod input;
+mod mock;
+mod observer;
+mod peer;
+mod script;
+mod server;
+mod surface;
+mod transport;
+
+pub use config::Config;
+pub use faults::Fault;
+pub use mcp_proctor_scenarios::language::script::{Feature, Replies, Script};
+pub use mock::Mock;
+pub use observer::{Conversation, Observer};
+pub use transport::Listening;
+
+/// No lock here is held across code that can leave its data half changed, so poisoning means nothing.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

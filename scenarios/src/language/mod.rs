@@ -5,6 +5,7 @@ mod fields;
 mod node;
 mod pattern;
 mod scenario;
+pub mod script;
 mod source;
 mod step;
 mod template;

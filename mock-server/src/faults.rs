@@ -1,0 +1,35 @@
+//! Seeded faults: scripts that each make the mock break one requirement.
+
+use std::sync::LazyLock;
+
+use mcp_proctor_scenarios::catalogue::Requirement;
+use mcp_proctor_scenarios::data;
+use mcp_proctor_scenarios::language::{Diagnostic, Fields, Heading, Node};
+
+use crate::Script;
+
+#[derive(Clone, Debug)]
+pub struct Fault {
+    pub heading: Heading,
+    pub breaks: &'static Requirement,
+    pub script: Script,
+}
+
+impl Fault {
+    pub fn parse(node: &Node) -> Result<Fault, Diagnostic> {
+        Fields::read(node, |fields| {
+            let heading = Heading::read(fields)?;
+            let breaks = fields.required("breaks", Requirement::parse_id)?;
+            Ok(Fault { script: Script::read(fields, &heading.when)?, heading, breaks })
+        })
+    }
+}
+
+pub fn all() -> &'static [Fault] {
+    static ALL: LazyLock<Vec<Fault>> = LazyLock::new(|| data::load("faults/server", Fault::parse));
+    &ALL
+}
+
+pub fn get(name: &str) -> Option<&'static Fault> {
+    all().iter().find(|fault| fault.heading.name == name)
+}

@@ -1,0 +1,23 @@
+name: banner-on-stdout
+description: Prints a greeting on stdout at start-up.
+breaks: stdio.only-messages-on-stdout
+when: { transports: [stdio] }
+steps:
+  - on: start
+    send: Server starting on stdio
+---
+name: origin-not-checked
+description: Serves a request from any Origin.
+breaks: http.origin-validated
+when: { transports: [http, sse] }
+steps:
+  - on: any
+    edit_headers: { Origin: { $absent: true } }
+---
+name: list-without-ttl
+description: Leaves `ttlMs` out of the list of prompts.
+breaks: caching.hints-present
+when: { revisions: modern }
+steps:
+  - on: prompts/list
+    edit_result: { ttlMs: { $absent: true } }

@@ -1,0 +1,41 @@
+//! Scripts: what a mock server offers, and the `on:` steps by which it departs from the reference server.
+
+mod action;
+mod declared;
+mod mode;
+mod step;
+
+use std::sync::Arc;
+
+pub use action::{Action, Ask, Audience, Delay, Replacement};
+pub use declared::Declared;
+pub use mode::{Feature, Mode, Replies};
+pub use step::{Sending, Step, Trigger};
+
+use super::{Diagnostic, Fields, Heading, Node, When};
+
+#[derive(Clone, Debug, Default)]
+pub struct Script {
+    pub mode: Mode,
+    pub declared: Vec<Declared>,
+    pub steps: Vec<Arc<Step>>,
+}
+
+impl Script {
+    /// Reads a user's document, in which the heading may be left out.
+    pub fn parse(node: &Node) -> Result<Script, Diagnostic> {
+        Fields::read(node, |fields| {
+            let heading = fields.take("name").map(|_| Heading::read(fields)).transpose()?;
+            Script::read(fields, &heading.map(|heading| heading.when).unwrap_or_default())
+        })
+    }
+
+    /// Reads the keys that follow a heading. Every step is held to the heading's condition `when`.
+    pub fn read(fields: &mut Fields<'_>, when: &When) -> Result<Script, Diagnostic> {
+        Ok(Script {
+            mode: fields.optional("mode", Mode::parse)?.unwrap_or_default(),
+            declared: Declared::read_all(fields)?,
+            steps: fields.list("steps", |node| Step::parse(node, when).map(Arc::new))?,
+        })
+    }
+}
