@@ -7,6 +7,7 @@ use mcp_proctor_scenarios::language::script::{Declared, Step};
 use mcp_proctor_scenarios::language::{Diagnostic, Node, Source};
 use mcp_proctor_scenarios::{Era, Revisions};
 
+use crate::authorization::Guard;
 use crate::{Fault, Feature, Observer, Replies, Script};
 
 #[derive(Clone, Debug)]
@@ -37,6 +38,8 @@ pub struct Config {
     pub declared: Vec<Declared>,
     pub steps: Vec<Arc<Step>>,
     pub observer: Option<Observer>,
+    /// Makes the HTTP endpoint a protected resource.
+    pub guard: Option<Arc<Guard>>,
 }
 
 impl Default for Config {
@@ -57,6 +60,7 @@ impl Default for Config {
             declared: Vec::new(),
             steps: Vec::new(),
             observer: None,
+            guard: None,
         }
     }
 }

@@ -7,12 +7,15 @@ use mcp_proctor_scenarios::data;
 use mcp_proctor_scenarios::language::{Diagnostic, Fields, Heading, Node};
 
 use crate::Script;
+use crate::authorization::Setup;
 
 #[derive(Clone, Debug)]
 pub struct Fault {
     pub heading: Heading,
     pub breaks: &'static Requirement,
     pub script: Script,
+    /// How the mock is protected, if the fault lies there.
+    pub authorization: Option<Setup>,
 }
 
 impl Fault {
@@ -20,7 +23,8 @@ impl Fault {
         Fields::read(node, |fields| {
             let heading = Heading::read(fields)?;
             let breaks = fields.required("breaks", Requirement::parse_id)?;
-            Ok(Fault { script: Script::read(fields, &heading.when)?, heading, breaks })
+            let authorization = fields.optional("authorization", Node::read)?;
+            Ok(Fault { script: Script::read(fields, &heading.when)?, heading, breaks, authorization })
         })
     }
 }
@@ -30,6 +34,12 @@ pub fn all() -> &'static [Fault] {
     &ALL
 }
 
+/// The faults of a protected server and its authorization server, which need a guard.
+pub fn of_authorization() -> &'static [Fault] {
+    static ALL: LazyLock<Vec<Fault>> = LazyLock::new(|| data::load("faults/authorization/server", Fault::parse));
+    &ALL
+}
+
 pub fn get(name: &str) -> Option<&'static Fault> {
-    all().iter().find(|fault| fault.heading.name == name)
+    all().iter().chain(of_authorization()).find(|fault| fault.heading.name == name)
 }

@@ -3,6 +3,7 @@
 //! A `transport` reads an `Input` and opens an `Exchange` for it. The `script` may alter or answer the input; else the
 //! reference `server` does, from its `surface`. What is sent passes the script again, and leaves through a `Channel`.
 
+pub mod authorization;
 mod channel;
 mod config;
 mod exchange;

@@ -112,6 +112,21 @@ impl Revision {
         self == Self::V2025_11_25
     }
 
+    /// Whether a protected server publishes resource metadata. Before, it was its own authorization server.
+    pub fn has_resource_metadata(self) -> bool {
+        self >= Self::V2025_06_18
+    }
+
+    /// Whether authorization metadata has several well-known places, which are tried in a given order.
+    pub fn has_ordered_discovery(self) -> bool {
+        self >= Self::V2025_11_25
+    }
+
+    /// Whether the URL of a metadata document is the preferred kind of client id.
+    pub fn has_client_metadata_documents(self) -> bool {
+        self >= Self::V2025_11_25
+    }
+
     /// Whether tasks are in the core protocol. Later they are an extension.
     pub fn has_core_tasks(self) -> bool {
         self == Self::V2025_11_25

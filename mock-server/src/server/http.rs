@@ -16,7 +16,7 @@ use crate::peer::Peer;
 
 pub(crate) const ENDPOINT: &str = "/mcp";
 pub(crate) const SSE_ENDPOINT: &str = "/sse";
-const SSE_MESSAGES: &str = "/messages";
+pub(crate) const SSE_MESSAGES: &str = "/messages";
 const SSE_SESSION: &str = "?session=";
 
 fn path(head: &RequestHead) -> &str {

@@ -19,6 +19,7 @@ use tokio::task::{JoinHandle, JoinSet};
 
 use super::body::Body;
 use crate::Mock;
+use crate::authorization::{Call, Reply};
 use crate::channel::Channel;
 use crate::exchange::{Exchange, Packet};
 use crate::input::Input;
@@ -122,6 +123,13 @@ impl Site {
         let tap = if transport == Transport::Sse { &self.sse_tap } else { &self.streamable_tap };
         let tap = tap.as_ref().map(|tap| tap.in_exchange(self.mock.next_number()));
         let body = Limited::new(body, MAX_FRAME_BYTES).collect().await.map(|body| body.to_bytes());
+        // What the guard answers never reaches the server, so it is no part of the MCP conversation.
+        if let (Some(guard), Ok(body)) = (&self.mock.config().guard, &body)
+            && let Some(reply) =
+                Call::received(&head, body.clone()).map_or(Some(Reply::empty(400)), |call| guard.screen(call))
+        {
+            return Ok(reply.into_response().map(Body::Whole));
+        }
         let frame =
             body.as_ref().ok().filter(|body| !body.is_empty()).map(|body| Frame::new(body.clone(), Framing::Body));
         if let Some(tap) = &tap {

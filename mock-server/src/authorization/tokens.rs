@@ -1,0 +1,95 @@
+//! Keys, random text, and the claims of an access token.
+
+use std::io;
+
+use base64::Engine;
+use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD};
+use jsonwebtoken::jwk::{
+    AlgorithmParameters, CommonParameters, EllipticCurve, EllipticCurveKeyParameters, EllipticCurveKeyType, Jwk,
+    KeyAlgorithm, PublicKeyUse,
+};
+use jsonwebtoken::{Algorithm, EncodingKey, Header};
+use ring::rand::SystemRandom;
+use ring::signature::{ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair, KeyPair as _};
+use serde::Serialize;
+
+/// 256 bits that nobody can guess, in characters that are safe in a URL.
+///
+/// # Panics
+/// If the operating system gives no random numbers.
+pub fn random_text() -> String {
+    let bytes = ring::rand::generate::<[u8; 32]>(&SystemRandom::new()).expect("the system has no random numbers");
+    BASE64_URL_SAFE_NO_PAD.encode(bytes.expose())
+}
+
+/// A fresh key for ES256.
+pub struct KeyPair {
+    pkcs8: Vec<u8>,
+    pub public: Jwk,
+}
+
+impl KeyPair {
+    pub fn generate() -> io::Result<KeyPair> {
+        let (curve, random) = (&ECDSA_P256_SHA256_FIXED_SIGNING, SystemRandom::new());
+        let pkcs8 = EcdsaKeyPair::generate_pkcs8(curve, &random).map_err(io::Error::other)?.as_ref().to_vec();
+        let pair = EcdsaKeyPair::from_pkcs8(curve, &pkcs8, &random).map_err(io::Error::other)?;
+        // An uncompressed point is a tag and then its two coordinates.
+        let (x, y) = pair.public_key().as_ref()[1..].split_at(32);
+        let common = CommonParameters {
+            key_id: Some(random_text()),
+            key_algorithm: Some(KeyAlgorithm::ES256),
+            public_key_use: Some(PublicKeyUse::Signature),
+            ..CommonParameters::default()
+        };
+        let algorithm = AlgorithmParameters::EllipticCurve(EllipticCurveKeyParameters {
+            key_type: EllipticCurveKeyType::EC,
+            curve: EllipticCurve::P256,
+            x: BASE64_URL_SAFE_NO_PAD.encode(x),
+            y: BASE64_URL_SAFE_NO_PAD.encode(y),
+        });
+        Ok(KeyPair { pkcs8, public: Jwk { common, algorithm } })
+    }
+
+    pub fn private_pem(&self) -> String {
+        let lines: Vec<String> = self.pkcs8.chunks(48).map(|chunk| BASE64_STANDARD.encode(chunk)).collect();
+        format!("-----BEGIN PRIVATE KEY-----\n{}\n-----END PRIVATE KEY-----\n", lines.join("\n"))
+    }
+
+    pub(super) fn sign(&self, claims: &Claims) -> String {
+        let header = Header { kid: self.public.common.key_id.clone(), ..Header::new(Algorithm::ES256) };
+        jsonwebtoken::encode(&header, claims, &EncodingKey::from_ec_der(&self.pkcs8)).expect("our own key signs")
+    }
+}
+
+/// What a user has granted to a client.
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct Grant {
+    pub client_id: String,
+    pub scope: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub aud: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct Claims {
+    pub iss: String,
+    pub sub: &'static str,
+    pub iat: u64,
+    pub exp: u64,
+    pub jti: String,
+    #[serde(flatten)]
+    pub grant: Grant,
+}
+
+impl Claims {
+    /// Claims that end in `lifetime` seconds, or ended that long ago if it is negative.
+    pub fn new(issuer: String, grant: Grant, lifetime: i64) -> Claims {
+        let now = jsonwebtoken::get_current_timestamp();
+        let exp = now.saturating_add_signed(lifetime);
+        Claims { iss: issuer, sub: "mock-user", iat: now.min(exp.saturating_sub(1)), exp, jti: random_text(), grant }
+    }
+
+    pub fn has_expired(&self) -> bool {
+        self.exp <= jsonwebtoken::get_current_timestamp()
+    }
+}
