@@ -9,7 +9,7 @@ use indexmap::map::Entry;
 use crate::{Finding, Report, ScenarioStatus, Subject};
 
 /// How many other messages a finding keeps.
-const MAX_ALSO: usize = 5;
+const MAX_ALSO: usize = 15;
 
 impl Report {
     /// Says whose results these are, such as a server's name in a host's configuration, so that they stay apart from

@@ -1,5 +1,6 @@
 //! Development tasks: `cargo xtask --help` lists them.
 
+mod browser;
 mod spec;
 
 use std::path::PathBuf;
@@ -13,6 +14,8 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Try the HTML report in Chromium, and validate JUnit and SARIF against their schemas (needs pip and xmllint)
+    Browser,
     /// Compare the catalogue and the message shapes with the official specification data
     Spec {
         /// Holds normative-sections.tsv, REVISION/schema.json and REVISION/examples/TYPE/*.json
@@ -22,6 +25,7 @@ enum Task {
 
 fn main() -> ExitCode {
     let outcome = match Task::parse() {
+        Task::Browser => browser::run(),
         Task::Spec { dir } => spec::run(&dir),
     };
     match outcome {

@@ -35,7 +35,9 @@ pub fn render(report: &Report) -> String {
     if !run.is_empty() {
         xml.add_test_suite(suite(TOOL, run));
     }
-    xml.to_string().expect("writing to memory cannot fail")
+    let text = xml.to_string().expect("writing to memory cannot fail");
+    // The schema of Jenkins allows this count on a suite, but not on the root.
+    text.replacen(&format!(r#" skipped="{}""#, xml.skipped), "", 1)
 }
 
 fn case(report: &Report, name: &str, findings: Vec<&Finding>) -> TestCase {

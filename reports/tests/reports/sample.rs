@@ -1,0 +1,30 @@
+//! A report with one of everything. `cargo xtask browser` uses it too.
+
+use mcp_proctor_reports::Report;
+use serde_json::Value;
+
+pub const SAMPLE: &str = include_str!("sample.json");
+
+pub fn sample() -> Report {
+    Report::from_json(SAMPLE).unwrap()
+}
+
+/// The sample, with `text` in every place that a subject or a user can fill.
+pub fn sample_with(text: &str) -> Report {
+    fn fill(value: &mut Value, key: &str, text: &str) {
+        let free = "target identity headline message text help scenario again file path name reason remarks incomplete";
+        match value {
+            Value::String(old) if free.split(' ').any(|name| name == key) => old.push_str(text),
+            Value::Array(items) => items.iter_mut().for_each(|item| fill(item, key, text)),
+            Value::Object(members) => members.iter_mut().for_each(|(key, member)| fill(member, key, text)),
+            _ => {}
+        }
+    }
+    let mut json: Value = serde_json::from_str(SAMPLE).unwrap();
+    json["incomplete"] = ["interrupted"].into();
+    fill(&mut json, "", text);
+    let mut report: Report = serde_json::from_value(json).unwrap();
+    report.findings[0].also.push(text.into());
+    report.name_subject(text);
+    report
+}

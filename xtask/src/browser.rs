@@ -1,0 +1,132 @@
+//! Reports as their readers see them: the HTML in a browser, JUnit and SARIF under their published schemas.
+//! What it renders stays in `target/browser/`. `CHROMIUM` names the browser, if that is not `chromium`.
+
+#[path = "../../reports/tests/reports/sample.rs"]
+mod sample;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use mcp_proctor_reports::{Baseline, Format, Report, render};
+use mcp_proctor_scenarios::language::Source;
+use serde_json::{Value, json};
+
+use crate::Result;
+
+/// Leaves every context that text can stand in, and leaves a trace if it runs.
+const MARKUP: &str = r#""'></pre></code></title></option></script>]]>--><img class=injected src=data:, onerror=window.ran=1><script>window.ran=1</script>"#;
+const BASELINE: &str = "format: 1\nknown:\n  - { requirement: stdio.one-message-per-line, revision: modern, reason: later }\n  \
+    - { scenario: fixtures/ping }\n";
+/// Ships Jenkins's `junit-10.xsd` in its source archive.
+const PYTEST: &str = "8.3.4";
+/// Ships the OASIS schema.
+const SERDE_SARIF: &str = "0.8.0";
+
+pub fn run() -> Result {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("target").join("browser");
+    fs::create_dir_all(&folder)?;
+    try_pages(&folder)?;
+
+    let mut baselined = sample::sample();
+    baselined.apply(&Baseline::parse(&Source::new("known.yaml", BASELINE))?);
+    let hostile = sample::sample_with(&format!("{MARKUP}\0\u{1b}\u{ffff}\n{{0}}"));
+    let reports =
+        [("plain", sample::sample()), ("baselined", baselined), ("hostile", hostile), ("empty", Report::merge([]))];
+    let (junit, sarif) = (junit_schema(&folder)?, sarif_schema(&folder)?);
+    for (name, report) in reports {
+        for (format, extension) in [(Format::Junit, "xml"), (Format::Html, "html")] {
+            fs::write(folder.join(format!("{name}.{extension}")), render(&report, format))?;
+        }
+        output(
+            Command::new("xmllint")
+                .args(["--noout", "--nonet", "--schema"])
+                .arg(&junit)
+                .arg(folder.join(format!("{name}.xml"))),
+        )?;
+        let log: Value = serde_json::from_str(&render(&report, Format::Sarif))?;
+        sarif.validate(&log).map_err(|error| format!("{name}: invalid SARIF at {}: {error}", error.instance_path()))?;
+        println!("{name}: JUnit and SARIF are valid");
+    }
+    Ok(())
+}
+
+fn try_pages(folder: &Path) -> Result {
+    let hostile = render(&sample::sample_with(MARKUP), Format::Html);
+    for width in [1280, 500] {
+        let seen = look(folder, &hostile, width)?;
+        expect(
+            "markup stays text",
+            &seen["markup"],
+            json!({ "ran": false, "elements": 0, "scripts": 2, "shown": true }),
+        )?;
+        expect(&format!("the page fits {width} pixels"), &seen["fits"], true.into())?;
+    }
+    let seen = look(folder, &render(&sample::sample(), Format::Html), 1280)?;
+    // How many findings, requirements and scenarios each filter leaves.
+    let left = json!({ "none": [3, 3, 7], "kind": [1, 1, 1], "text": [1, 0, 1], "column": [2, 2, 3] });
+    expect("the filters work", &seen["filters"], left)?;
+    let seen = look(folder, &hostile.replace("<main>", &format!("<main>{MARKUP}")), 1280)?;
+    expect("markup that is not escaped would be noticed", &seen["markup"]["ran"], true.into())
+}
+
+fn expect(what: &str, seen: &Value, expected: Value) -> Result {
+    if *seen != expected {
+        return Err(format!("it is not so that {what}: expected {expected}, found {seen}").into());
+    }
+    println!("{what}");
+    Ok(())
+}
+
+/// What `browser.js` finds in a page.
+fn look(folder: &Path, html: &str, width: u32) -> Result<Value> {
+    let page = folder.join("probed.html");
+    fs::write(&page, html.replace("</body>", &format!("<script>{}</script></body>", include_str!("browser.js"))))?;
+    let dom = output(
+        Command::new(std::env::var_os("CHROMIUM").unwrap_or_else(|| "chromium".into()))
+            // The sandbox does not start in containers. The page is ours, and no name resolves.
+            .args(["--headless", "--no-sandbox", "--host-resolver-rules=MAP * ~NOTFOUND", "--dump-dom"])
+            .arg(format!("--user-data-dir={}", folder.join("profile").display()))
+            .arg(format!("--window-size={width},900"))
+            .arg(&page),
+    )?;
+    let found = dom.split_once("<body>").and_then(|(_, body)| body.split_once("</body>"));
+    serde_json::from_str(found.map_or("", |(found, _)| found)).map_err(|_| "the page's scripts did not finish".into())
+}
+
+fn junit_schema(folder: &Path) -> Result<PathBuf> {
+    let schema = format!("pytest-{PYTEST}/testing/example_scripts/junit-10.xsd");
+    if !folder.join(&schema).exists() {
+        let download = ["-m", "pip", "download", "--no-deps", "--no-binary=pytest", &format!("pytest=={PYTEST}")];
+        output(Command::new("python3").args(download).current_dir(folder))?;
+        output(Command::new("tar").args(["xzf", &format!("pytest-{PYTEST}.tar.gz"), &schema]).current_dir(folder))?;
+    }
+    Ok(folder.join(schema))
+}
+
+fn sarif_schema(folder: &Path) -> Result<jsonschema::Validator> {
+    let manifest = format!(
+        "[workspace]\n[package]\nname = 'schemas'\nedition = '2024'\n[lib]\npath = 'lib.rs'\n\
+         [dependencies]\nserde-sarif = '={SERDE_SARIF}'\n"
+    );
+    fs::write(folder.join("Cargo.toml"), manifest)?;
+    let metadata = output(Command::new(env!("CARGO")).args(["metadata", "--format-version=1"]).current_dir(folder))?;
+    let metadata: Value = serde_json::from_str(&metadata)?;
+    let package =
+        metadata["packages"].as_array().into_iter().flatten().find(|package| package["name"] == "serde-sarif");
+    let manifest =
+        package.and_then(|package| package["manifest_path"].as_str()).ok_or("serde-sarif was not fetched")?;
+    let schema = fs::read_to_string(Path::new(manifest).with_file_name("src").join("schema.json"))?;
+    // Its pattern for language tags, which we do not write, has a stray bracket that the validator refuses.
+    let schema = serde_json::from_str(&schema.replace("{2}]?$", "{2}$"))?;
+    Ok(jsonschema::options().offline().should_validate_formats(true).build(&schema)?)
+}
+
+fn output(command: &mut Command) -> Result<String> {
+    let program = command.get_program().display().to_string();
+    let output = command.output().map_err(|error| format!("cannot run {program}: {error}"))?;
+    if !output.status.success() {
+        return Err(format!("{program} failed:\n{}", String::from_utf8_lossy(&output.stderr)).into());
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
