@@ -22,7 +22,7 @@ pub use faults::Fault;
 pub use mcp_proctor_scenarios::language::script::{Feature, Replies, Script};
 pub use mock::Mock;
 pub use observer::{Conversation, Observer};
-pub use transport::Listening;
+pub use transport::{Listening, stdio};
 
 /// No lock here is held across code that can leave its data half changed, so poisoning means nothing.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

@@ -125,7 +125,8 @@ async fn serve_http(mock: &Mock, address: SocketAddr) -> Result<u8, Failure> {
 }
 
 async fn serve_stdio(mock: &Mock) -> Result<u8, Failure> {
-    match mock.serve(tokio::io::stdin(), tokio::io::stdout()).await {
+    let (stdin, stdout) = mcp_proctor_mock::stdio();
+    match mock.serve(stdin, stdout).await {
         // A client may end by closing its end of our stdout.
         Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(0),
         outcome => outcome.map_err(Failure::incomplete),

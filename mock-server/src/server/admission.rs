@@ -58,8 +58,7 @@ pub(crate) fn revision_of(exchange: &Exchange, input: &Input) -> Option<Revision
     match era_of(exchange, input) {
         Era::Modern => config.revisions.newest_in(Era::Modern),
         Era::Legacy if message.method() == "initialize" => negotiate(config, &message.params()["protocolVersion"]),
-        Era::Legacy if exchange.transport == Transport::Http => known.or_else(|| sessionless_revision(config, input)),
-        Era::Legacy => known,
+        Era::Legacy => known.or_else(|| sessionless_revision(config, input)),
     }
 }
 

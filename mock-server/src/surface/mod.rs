@@ -2,6 +2,8 @@
 
 mod content;
 mod entry;
+mod fixtures;
+mod input_fixtures;
 mod native;
 
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -30,7 +32,8 @@ impl Surface {
     pub fn new(config: &Config) -> Surface {
         let mut entries = Vec::new();
         if config.builtin {
-            entries.extend(native::entries());
+            entries.extend(native::entries().chain(fixtures::entries()).chain(input_fixtures::entries()));
+            entries.extend(config.schema_fixture.then(fixtures::schema_tool));
         }
         if config.lists_change {
             entries.extend(native::passing_entries());

@@ -2,7 +2,9 @@
 
 mod body;
 mod listener;
+mod stdio;
 mod stream;
 
 pub use listener::Listening;
+pub use stdio::stdio;
 pub(crate) use stream::serve;

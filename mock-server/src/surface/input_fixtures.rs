@@ -1,0 +1,134 @@
+//! The official suite's fixtures that ask the client for input. Each works in both eras.
+
+use mcp_proctor_scenarios::Revision::{V2025_06_18, V2025_11_25};
+use serde_json::{Value, json};
+
+use super::Entry;
+use super::content::{elicited, messages, said, text};
+use crate::server::{Call, Outcome, Question};
+
+pub(super) fn entries() -> Vec<Entry> {
+    let string = json!({"type": "string"});
+    let round_trip = |suffix, description| Entry::tool(&format!("test_input_required_result_{suffix}"), description);
+    vec![
+        Entry::tool("test_sampling", "Puts a prompt to the client's model.")
+            .takes(json!({"prompt": string}), &["prompt"])
+            .runs(|call| Box::pin(repeat(call, vec![Question::sample("answer", call.text("prompt"))]))),
+        Entry::tool("test_missing_capability", "Needs the sampling capability, and does not use it.").runs(|call| {
+            Box::pin(async { call.require(greeting().missing_capability(call)).map(|()| said("It is declared.")) })
+        }),
+        Entry::tool("test_elicitation", "Asks the user for a name and an address.")
+            .since(V2025_06_18)
+            .takes(json!({"message": string}), &["message"])
+            .runs(|call| {
+                let fields = json!({"username": {"type": "string"}, "email": {"type": "string"}});
+                Box::pin(repeat(
+                    call,
+                    vec![Question::form("user", call.text("message"), fields, &["username", "email"])],
+                ))
+            }),
+        Entry::tool("test_elicitation_sep1034_defaults", "Asks for fields that have defaults.")
+            .since(V2025_11_25)
+            .runs(|call| Box::pin(repeat(call, vec![defaults()]))),
+        Entry::tool("test_elicitation_sep1330_enums", "Asks for each kind of choice.")
+            .since(V2025_11_25)
+            .runs(|call| Box::pin(repeat(call, vec![choices()]))),
+        Entry::tool("test_streaming_elicitation", "Reports progress, then asks for a name.").since(V2025_06_18).runs(
+            |call| {
+                Box::pin(async {
+                    call.progress(json!({"progress": 0})).await;
+                    repeat(call, vec![user_name()]).await
+                })
+            },
+        ),
+        round_trip("elicitation", "Asks for a name.")
+            .since(V2025_06_18)
+            .runs(|call| Box::pin(repeat(call, vec![user_name()]))),
+        round_trip("sampling", "Asks the model for a capital.").runs(|call| {
+            Box::pin(repeat(call, vec![Question::sample("capital_question", "What is the capital of France?")]))
+        }),
+        round_trip("list_roots", "Asks for the roots.").runs(|call| Box::pin(repeat(call, vec![roots()]))),
+        round_trip("request_state", "Asks for a confirmation.").since(V2025_06_18).runs(|call| Box::pin(confirm(call))),
+        round_trip("tampered_state", "Asks for a confirmation, and refuses altered state.")
+            .since(V2025_06_18)
+            .runs(|call| Box::pin(confirm(call))),
+        round_trip("multiple_inputs", "Asks for three things at once.")
+            .since(V2025_06_18)
+            .runs(|call| Box::pin(repeat(call, vec![user_name(), greeting(), roots()]))),
+        round_trip("multi_round", "Asks for a name, and then for a color.").since(V2025_06_18).runs(|call| {
+            Box::pin(async {
+                let name = call.ask(field("step1", "name", "string")).await?;
+                let color = call.ask(field("step2", "color", "string")).await?;
+                Ok(said(format!("{}; {}", elicited(&name), elicited(&color))))
+            })
+        }),
+        round_trip("capabilities", "Asks for whatever the client can give.").runs(|call| {
+            let mut questions = vec![user_name(), greeting(), roots()];
+            questions.retain(|question| question.missing_capability(call).is_none());
+            Box::pin(repeat(call, questions))
+        }),
+        Entry::prompt("test_input_required_result_prompt", "Asks for context, if the client can give it.", &[])
+            .runs(|call| Box::pin(prompt_with_context(call))),
+    ]
+}
+
+/// Asks, and returns the answers as text.
+async fn repeat(call: &Call, questions: Vec<Question>) -> Outcome {
+    let words = |answer: &Value| if answer.get("action").is_some() { elicited(answer) } else { answer.to_string() };
+    let answers: Vec<String> = call.ask_all(questions).await?.iter().map(words).collect();
+    Ok(said(format!("Answers: {}", answers.join("; "))))
+}
+
+async fn confirm(call: &Call) -> Outcome {
+    Ok(said(format!("state-ok: {}", elicited(&call.ask(field("confirm", "ok", "boolean")).await?))))
+}
+
+async fn prompt_with_context(call: &Call) -> Outcome {
+    let question = field("user_context", "context", "string");
+    let context = match question.missing_capability(call) {
+        None if call.revision.is_modern() => elicited(&call.ask(question).await?),
+        _ => "none".to_owned(),
+    };
+    Ok(messages([text(format!("Context: {context}"))]))
+}
+
+/// A form with one required field.
+fn field(key: &str, name: &str, kind: &str) -> Question {
+    Question::form(key, &format!("Please fill in `{name}`."), json!({name: {"type": kind}}), &[name])
+}
+
+fn user_name() -> Question {
+    field("user_name", "name", "string")
+}
+
+fn greeting() -> Question {
+    Question::sample("greeting", "Say hello.")
+}
+
+fn roots() -> Question {
+    Question::roots("client_roots")
+}
+
+fn defaults() -> Question {
+    let fields = json!({
+        "name": {"type": "string", "default": "John Doe"},
+        "age": {"type": "integer", "default": 30},
+        "score": {"type": "number", "default": 95.5},
+        "status": {"type": "string", "enum": ["active", "inactive", "pending"], "default": "active"},
+        "verified": {"type": "boolean", "default": true},
+    });
+    Question::form("defaults", "Please review these values.", fields, &[])
+}
+
+fn choices() -> Question {
+    let plain = json!({"type": "string", "enum": ["option1", "option2", "option3"]});
+    let titled = [1, 2, 3].map(|n| json!({"const": format!("value{n}"), "title": format!("Value {n}")}));
+    let fields = json!({
+        "untitledSingle": plain,
+        "titledSingle": {"type": "string", "oneOf": titled},
+        "legacyEnum": {"type": "string", "enum": ["opt1", "opt2", "opt3"], "enumNames": ["One", "Two", "Three"]},
+        "untitledMulti": {"type": "array", "items": plain},
+        "titledMulti": {"type": "array", "items": {"anyOf": titled}},
+    });
+    Question::form("choices", "Please choose.", fields, &[])
+}
