@@ -97,6 +97,8 @@ pub enum Wire {
         id: Value,
         after: Duration,
     },
+    /// The sender closed its side of a byte stream, and this much later the other side was still open.
+    Lingered { after: Duration },
     /// One of our limits cut the record short here. Nobody is blamed for what is missing.
     Limit(String),
 }
@@ -176,12 +178,56 @@ impl Frame {
 
     /// The object in this frame, or each object of its batch.
     pub fn messages(&self) -> impl Iterator<Item = Message<'_>> {
-        let values = match self.json() {
-            Ok(Value::Array(batch)) => batch.as_slice(),
+        self.values().iter().filter(|value| value.is_object()).map(Message)
+    }
+
+    fn values(&self) -> &[Value] {
+        match self.json() {
+            Ok(Value::Array(batch)) => batch,
             Ok(single) => std::slice::from_ref(single),
             Err(_) => &[],
-        };
-        values.iter().filter(|value| value.is_object()).map(Message)
+        }
+    }
+
+    /// Whether the bytes look like at least part of a JSON-RPC message.
+    pub fn resembles_message(&self) -> bool {
+        let holds = |word: &&str| memchr::memmem::find(&self.0.bytes, word.as_bytes()).is_some();
+        ["jsonrpc\"", "jsonrpc'", "\"result\""].iter().any(holds)
+    }
+
+    /// Whether a reader takes messages from this frame, if it came with this HTTP status.
+    ///
+    /// A refusal's body and an SSE event of another type may hold anything, and count only if they hold a message.
+    pub fn is_for_messages(&self, status: Option<u16>) -> bool {
+        let holds_message = || self.messages().any(|message| message.0.get("jsonrpc").is_some());
+        match &self.0.framing {
+            Framing::Line { .. } => true,
+            Framing::Body if status.is_none_or(|status| status == 200) => true,
+            Framing::Sse(fields) if fields.is_message() => !self.is_blank(),
+            Framing::Body | Framing::Sse(_) => holds_message(),
+        }
+    }
+}
+
+/// A message that keeps its frame alive, so that it can be held without a copy.
+#[derive(Clone, Debug)]
+pub struct HeldMessage {
+    frame: Frame,
+    index: usize,
+}
+
+impl HeldMessage {
+    pub fn all_in(frame: &Frame) -> impl Iterator<Item = HeldMessage> {
+        let objects = frame.values().iter().enumerate().filter(|(_, value)| value.is_object());
+        objects.map(|(index, _)| HeldMessage { frame: frame.clone(), index })
+    }
+
+    pub fn get(&self) -> Message<'_> {
+        Message(&self.frame.values()[self.index])
+    }
+
+    pub fn frame(&self) -> &Frame {
+        &self.frame
     }
 }
 

@@ -1,0 +1,105 @@
+//! Verdicts as they add up: what was seen to hold, and one finding for each cause.
+
+use foldhash::HashMap;
+use mcp_proctor_reports::{Finding, RequirementResult, RequirementStatus, Severity};
+use mcp_proctor_scenarios::catalogue::{self, Level, Requirement};
+use mcp_proctor_scenarios::{Revision, Role, Transport};
+
+/// How many different messages a finding keeps besides its first.
+const MAX_ALSO: usize = 15;
+
+#[derive(Debug, Default)]
+pub struct Ledger {
+    pub findings: Vec<Finding>,
+    /// Keyed by a requirement's address in the catalogue, which is quicker to hash than its id.
+    statuses: HashMap<(usize, Role, Revision), RequirementStatus>,
+    /// Each finding's position, by what makes it one cause.
+    causes: HashMap<Cause, usize>,
+}
+
+type Cause = (String, Role, Revision, Severity, Option<(String, usize)>);
+
+fn cause(finding: &Finding) -> Cause {
+    // A user's expectations share a requirement, and are told apart by where they stand.
+    let own = finding.location.as_ref().filter(|_| catalogue::get(&finding.requirement).is_none());
+    let place = own.map(|location| (location.file.clone(), location.line));
+    (finding.requirement.clone(), finding.role, finding.revision, finding.severity, place)
+}
+
+fn key(requirement: &'static Requirement, role: Role, revision: Revision) -> (usize, Role, Revision) {
+    (std::ptr::from_ref(requirement).addr(), role, revision)
+}
+
+impl Ledger {
+    /// A finding with all that the catalogue says of its requirement, and no evidence yet.
+    pub fn finding(
+        requirement: &Requirement,
+        role: Role,
+        revision: Revision,
+        transport: Transport,
+        message: String,
+    ) -> Finding {
+        Finding {
+            severity: match requirement.level(revision) {
+                Some(Level::Must) => Severity::Error,
+                Some(Level::Should | Level::Unclear) => Severity::Warning,
+                Some(Level::Note) | None => Severity::Note,
+            },
+            headline: requirement.headline(role),
+            help: requirement.help.clone(),
+            spec: requirement.link(revision),
+            ..Finding::new(&requirement.id, role, revision, transport, message)
+        }
+    }
+
+    pub fn pass(&mut self, requirement: &'static Requirement, role: Role, revision: Revision) {
+        self.raise(key(requirement, role, revision), RequirementStatus::Passed);
+    }
+
+    /// The subject lacks the feature that the requirement is about.
+    pub fn set_aside(&mut self, requirement: &'static Requirement, role: Role, revision: Revision) {
+        self.raise(key(requirement, role, revision), RequirementStatus::NotApplicable);
+    }
+
+    fn raise(&mut self, key: (usize, Role, Revision), status: RequirementStatus) {
+        let known = self.statuses.entry(key).or_insert(status);
+        *known = status.max(*known);
+    }
+
+    pub fn knows(&self, finding: &Finding) -> bool {
+        self.causes.contains_key(&cause(finding))
+    }
+
+    pub fn add(&mut self, finding: Finding) {
+        if let Some(requirement) = catalogue::get(&finding.requirement) {
+            self.raise(key(requirement, finding.role, finding.revision), RequirementStatus::Failed);
+        }
+        let position = *self.causes.entry(cause(&finding)).or_insert(self.findings.len());
+        let Some(first) = self.findings.get_mut(position) else { return self.findings.push(finding) };
+        first.count += finding.count;
+        for message in std::iter::once(finding.message).chain(finding.also) {
+            if first.also.len() < MAX_ALSO && message != first.message && !first.also.contains(&message) {
+                first.also.push(message);
+            }
+        }
+    }
+
+    pub fn absorb(&mut self, other: Ledger) {
+        other.statuses.into_iter().for_each(|(key, status)| self.raise(key, status));
+        other.findings.into_iter().for_each(|finding| self.add(finding));
+    }
+
+    /// The status of every requirement that binds `role` in a revision.
+    pub fn requirements(&self, role: Role, revision: Revision, transport: Transport) -> Vec<RequirementResult> {
+        let binding = catalogue::all().iter().filter(|entry| entry.binds(role) && entry.revisions.contains(revision));
+        let result = |requirement: &'static Requirement| {
+            let status = match self.statuses.get(&key(requirement, role, revision)) {
+                Some(status) => *status,
+                None if requirement.applies(role, revision, transport) => RequirementStatus::NotObserved,
+                None => RequirementStatus::NotApplicable,
+            };
+            RequirementResult::new(&requirement.id, role, revision, transport, status)
+        };
+        binding.map(result).collect()
+    }
+}

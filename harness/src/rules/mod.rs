@@ -1,0 +1,17 @@
+//! The rules, one file for each topic of the catalogue. Every rule watches every conversation.
+
+mod correlation;
+mod envelope;
+mod framing;
+mod shapes;
+
+use crate::judge::Rule;
+
+pub fn all() -> Vec<Box<dyn Rule>> {
+    vec![
+        Box::<framing::Framing>::default(),
+        Box::new(envelope::Envelope),
+        Box::<correlation::Correlation>::default(),
+        Box::new(shapes::Shapes),
+    ]
+}

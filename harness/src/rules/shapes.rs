@@ -1,0 +1,43 @@
+//! Parameters, results and error data have the shapes of their method and revision.
+
+use std::sync::Arc;
+
+use mcp_proctor_scenarios::Message;
+use mcp_proctor_scenarios::shapes::{self, Part};
+
+use crate::judge::{Context, Request, Rule};
+
+pub struct Shapes;
+
+impl Rule for Shapes {
+    fn request(&mut self, cx: &mut Context<'_>, request: &Arc<Request>) {
+        params(cx, request.message());
+    }
+
+    fn notification(&mut self, cx: &mut Context<'_>, notification: Message<'_>) {
+        params(cx, notification);
+    }
+
+    fn response(&mut self, cx: &mut Context<'_>, request: &Request, response: Message<'_>) {
+        match (response.result(), response.error()) {
+            _ if !cx.is_judged() => {}
+            (Some(result), None) => shapes::check(cx.revision, request.method(), Part::Result, Some(result), cx),
+            (None, Some(error)) => shapes::check_error(cx.revision, error, cx),
+            _ => {}
+        }
+    }
+
+    fn response_to_invalid(&mut self, cx: &mut Context<'_>, _: &Request, response: Message<'_>) {
+        if let Some(error) = response.error() {
+            shapes::check_error(cx.revision, error, cx);
+        }
+    }
+}
+
+fn params(cx: &mut Context<'_>, message: Message<'_>) {
+    let params = message.0.get("params");
+    // Parameters that are not an object are the envelope rule's finding.
+    if cx.is_judged() && params.is_none_or(|params| params.is_object()) {
+        shapes::check(cx.revision, message.method(), Part::Params, params, cx);
+    }
+}

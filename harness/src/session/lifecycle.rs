@@ -1,0 +1,115 @@
+//! Opening and closing a session, in each era and on each transport.
+
+use std::time::Duration;
+
+use http::Method;
+use mcp_proctor_scenarios::wire::Closing;
+use mcp_proctor_scenarios::{Role, Transport, Wire};
+use serde_json::Value;
+
+use super::{Draft, Session};
+use crate::transport::Link;
+
+/// How long a process gets to exit after its stdin closes, unless the timeout for a reply is shorter.
+const EXIT_PATIENCE: Duration = Duration::from_secs(3);
+/// A server need not send a stream's head until it has an event, so the wait for one is short.
+const STREAM_PATIENCE: Duration = Duration::from_millis(200);
+
+impl Session {
+    /// What the server declared, or `null`.
+    pub fn server_capabilities(&self) -> &Value {
+        self.greeting.as_ref().map_or(&Value::Null, |greeting| &greeting["capabilities"])
+    }
+
+    /// The request with which the session's era opens.
+    pub fn opening(&mut self) -> Draft {
+        self.request(if self.revision.is_modern() { "server/discover" } else { "initialize" }, None)
+    }
+
+    /// Makes the session ready for requests.
+    pub async fn open(&mut self, listen: bool) -> Result<(), String> {
+        self.connect().await?;
+        let opening = self.opening();
+        let call = self.ask(opening).await;
+        // A modern server can be used without discovery, whose failure is a finding of its own.
+        if call.result().is_none() && !(self.revision.is_modern() && call.reply().is_some()) {
+            return Err(format!("{} got {}", call.draft.method(), call.trouble()));
+        }
+        self.complete_handshake(listen).await;
+        Ok(())
+    }
+
+    /// What must happen before the first message: HTTP+SSE opens its stream, and learns where to post.
+    pub async fn connect(&mut self) -> Result<(), String> {
+        if self.transport != Transport::Sse {
+            return Ok(());
+        }
+        let stream = self.start(Draft::http(Method::GET));
+        self.listening = Some(stream);
+        let is_over = |session: &Session| {
+            let call = session.call(stream);
+            let open = matches!(&session.link, Link::Http(link) if link.open_count() > 0);
+            session.post_target.is_some() || !open || call.status().is_some_and(|status| status != 200)
+        };
+        self.until(self.timeouts.reply, is_over).await;
+        match (&self.post_target, &self.lost) {
+            (Some(_), _) => Ok(()),
+            (None, Some(why)) => Err(why.clone()),
+            (None, None) => Err(format!("GET got no `endpoint` event, but {}", self.call(stream).trouble())),
+        }
+    }
+
+    /// What follows the result of `initialize`.
+    pub async fn complete_handshake(&mut self, listen: bool) {
+        if self.revision.is_modern() {
+            return;
+        }
+        let initialized = self.start(Session::notification("notifications/initialized", None));
+        if self.transport.is_http() {
+            self.until(self.timeouts.reply, |session| session.call(initialized).head.is_some() || session.call(initialized).end.is_some()).await;
+        }
+        self.take(initialized);
+        if listen && self.transport == Transport::Http {
+            let stream = self.start(Draft::http(Method::GET));
+            self.listening = Some(stream);
+            self.wait(stream, STREAM_PATIENCE).await;
+        }
+    }
+
+    /// Ends the session as a correct client does, and reads whatever the server still has to say.
+    /// `patient` is whether to wait long enough to tell if a process exits by itself.
+    pub async fn close(&mut self, patient: bool) {
+        match &mut self.link {
+            Link::Lines(link) => {
+                link.close_input();
+                let patience = if patient { EXIT_PATIENCE.min(self.timeouts.reply) } else { STREAM_PATIENCE };
+                if self.lost.is_none() {
+                    self.record(Role::Client, None, false, Wire::Closed(Closing::Clean));
+                    if !self.until(patience, |session| session.lost.is_some()).await && patient {
+                        self.record(Role::Client, None, false, Wire::Lingered { after: patience });
+                    }
+                }
+                if let Link::Lines(link) = &mut self.link
+                    && let Some(process) = &mut link.process
+                {
+                    process.terminate().await;
+                }
+            }
+            Link::Http(_) => self.close_http().await,
+        }
+        self.lost.get_or_insert_with(|| "the connection was closed".to_owned());
+        self.judge.iter_mut().for_each(crate::judge::Judge::finish);
+    }
+
+    async fn close_http(&mut self) {
+        let open = |session: &Session| if let Link::Http(link) = &session.link { link.open() } else { Vec::new() };
+        let followed: Vec<u64> = self.by_exchange.keys().copied().collect();
+        followed.into_iter().for_each(|exchange| self.hang_up(exchange));
+        // Streams whose calls are over get a moment to end by themselves.
+        self.until(STREAM_PATIENCE, |session| open(session).is_empty()).await;
+        open(self).into_iter().for_each(|exchange| self.hang_up(exchange));
+        if self.session_id.is_some() && self.lost.is_none() {
+            self.ask(Draft::http(Method::DELETE)).await;
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! Walks every page of a list, within bounds.
+
+use foldhash::HashSet;
+use mcp_proctor_scenarios::wire::Listing;
+use serde_json::{Map, Value};
+
+use super::{Call, Session};
+
+const MAX_PAGES: usize = 10_000;
+const MAX_BYTES: usize = 32 << 20;
+/// Pages in a row that may bring nothing new before the list counts as endless.
+const MAX_IDLE_PAGES: usize = 20;
+
+pub struct Pages {
+    pub entries: Vec<Value>,
+    /// The call for the last page that was asked for, which is the one that failed if any did.
+    pub last: Call,
+    /// Why the walk stopped before the list's end, if it was our choice.
+    pub cut_short: Option<String>,
+}
+
+impl Session {
+    pub async fn list(&mut self, listing: Listing) -> Pages {
+        let (mut entries, mut keys, mut cursors) = (Vec::new(), HashSet::default(), HashSet::default());
+        let (mut params, mut idle_pages, mut bytes) = (None, 0, 0);
+        let deadline = tokio::time::Instant::now() + 3 * self.timeouts.reply;
+        loop {
+            let request = self.request(listing.method(), params);
+            let last = self.ask(request).await;
+            let Some(result) = last.result() else { return Pages { entries, last, cut_short: None } };
+            bytes += last.replies[0].frame().bytes().len();
+            let (known, page) = (keys.len(), result[listing.member()].as_array().map_or(&[][..], Vec::as_slice));
+            keys.extend(page.iter().map(|entry| entry[listing.key()].to_string()));
+            entries.extend_from_slice(page);
+            idle_pages = if keys.len() == known { idle_pages + 1 } else { 0 };
+            let Some(cursor) = result["nextCursor"].as_str() else { return Pages { entries, last, cut_short: None } };
+            // Cursors are opaque, so the same one may well lead on, as long as new entries keep coming.
+            let repeats = !cursors.insert(cursor.to_owned()) && idle_pages > 0;
+            let why = if repeats || idle_pages >= MAX_IDLE_PAGES {
+                Some("its pages brought nothing new".to_owned())
+            } else if cursors.len() >= MAX_PAGES || bytes > MAX_BYTES || tokio::time::Instant::now() > deadline {
+                Some(format!("mcp-proctor reads at most {MAX_PAGES} pages and {} MiB, in three timeouts", MAX_BYTES >> 20))
+            } else {
+                None
+            };
+            if let Some(why) = why {
+                let cut_short = Some(format!("{} was not read to its end: {why}", listing.method()));
+                return Pages { entries, last, cut_short };
+            }
+            params = Some(Map::from_iter([("cursor".to_owned(), cursor.into())]));
+        }
+    }
+}

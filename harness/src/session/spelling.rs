@@ -1,0 +1,68 @@
+//! The bytes of a body, in any of the legal ways to write the same JSON.
+
+use std::fmt::Write;
+
+use bytes::Bytes;
+use mcp_proctor_scenarios::language::Spelling;
+use serde_json::Value;
+
+use super::Body;
+
+pub fn bytes(body: &Body, spelling: &[Spelling]) -> Bytes {
+    let value = match body {
+        Body::None => return Bytes::new(),
+        Body::Raw(frame) => return frame.bytes().clone(),
+        Body::Json(value) if spelling.is_empty() => return serde_json::to_vec(value).unwrap_or_default().into(),
+        Body::Json(value) if spelling.contains(&Spelling::Reversed) => &reversed(value),
+        Body::Json(value) => value,
+    };
+    // Newlines, slashes and what is not ASCII can be replaced blindly: JSON has each in one kind of place only.
+    let mut text = match spelling.contains(&Spelling::Spaced) {
+        true => format!(" \t{} ", format!("{value:#}").replace('\n', "")),
+        false => value.to_string(),
+    };
+    if spelling.contains(&Spelling::Escaped) {
+        text = escaped(&text);
+    }
+    if spelling.contains(&Spelling::Crlf) {
+        text.push('\r');
+    }
+    text.into()
+}
+
+fn reversed(value: &Value) -> Value {
+    match value {
+        Value::Object(members) => members.iter().rev().map(|(name, value)| (name.clone(), reversed(value))).collect(),
+        other => other.clone(),
+    }
+}
+
+fn escaped(text: &str) -> String {
+    let mut out = String::new();
+    for character in text.chars() {
+        match character {
+            '/' => out.push_str("\\/"),
+            ascii if ascii.is_ascii() => out.push(ascii),
+            other => other.encode_utf16(&mut [0; 2]).iter().for_each(|unit| drop(write!(out, "\\u{unit:04x}"))),
+        }
+    }
+    out
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn every_spelling_is_other_bytes_for_the_same_value_on_one_line() {
+        let value = json!({"method": "a/b", "params": {"text": "é\n𝄞"}});
+        for spelling in [Spelling::Spaced, Spelling::Escaped, Spelling::Reversed, Spelling::Crlf] {
+            let written = bytes(&Body::Json(value.clone()), &[spelling]);
+            assert_ne!(written, value.to_string(), "{spelling:?}");
+            assert!(!written.contains(&b'\n'));
+            assert_eq!(serde_json::from_slice::<Value>(&written).unwrap(), value);
+        }
+    }
+}

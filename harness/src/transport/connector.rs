@@ -1,0 +1,94 @@
+//! Opens links to a target, and keeps an HTTP server that we launched running meanwhile.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use mcp_proctor_scenarios::Transport;
+use tokio::sync::Mutex;
+use tokio::time::{sleep, timeout};
+
+use super::{HttpLink, LineLink, Link, Pool, Process};
+use crate::target::{Address, Launch, Target};
+
+const PORT_POLL: Duration = Duration::from_millis(15);
+
+pub struct Connector {
+    pub target: Target,
+    /// For a URL this is Streamable HTTP, until detection finds HTTP+SSE there.
+    pub transport: Transport,
+    pools: Arc<[Arc<Pool>]>,
+    server: Mutex<Option<Process>>,
+}
+
+impl Connector {
+    /// Launches the target's HTTP server, if it has one. Without `keep_alive`, each request has its own connection.
+    pub async fn start(target: Target, keep_alive: bool) -> Result<Connector, String> {
+        let (transport, urls) = match &target.address {
+            Address::Command(_) => (Transport::Stdio, Vec::new()),
+            Address::Stream(_) => (Transport::Memory, Vec::new()),
+            Address::Http { url, replicas, .. } => (Transport::Http, std::iter::once(url).chain(replicas).collect()),
+        };
+        let pools = urls.into_iter().map(|url| Pool::new(url, keep_alive).map(Arc::new)).collect::<Result<_, _>>()?;
+        let connector = Connector { target, transport, pools, server: Mutex::default() };
+        connector.restart().await?;
+        Ok(connector)
+    }
+
+    /// Starts the HTTP server that we launch, after ending it if it runs.
+    pub async fn restart(&self) -> Result<(), String> {
+        let Address::Http { launch: Some(launch), .. } = &self.target.address else { return Ok(()) };
+        self.stop().await;
+        *self.server.lock().await = Some(self.launch_server(launch).await?);
+        Ok(())
+    }
+
+    pub async fn stop(&self) {
+        if let Some(mut server) = self.server.lock().await.take() {
+            server.terminate().await;
+        }
+    }
+
+    /// How the HTTP server that we launched ended, if it has.
+    pub async fn server_exit(&self) -> Option<String> {
+        let mut server = self.server.lock().await;
+        let server = server.as_mut()?;
+        let status = timeout(Duration::from_millis(300), server.wait()).await.ok()?;
+        Some(server.describe_exit(status))
+    }
+
+    async fn launch_server(&self, launch: &Launch) -> Result<Process, String> {
+        let (pool, patience) = (&self.pools[0], self.target.timeouts.start);
+        if matches!(timeout(patience, pool.dial()).await, Ok(Ok(_))) {
+            return Err(format!("something already listens at {}, so `{launch}` was not started", pool.url));
+        }
+        let mut server = Process::spawn(launch)?;
+        server.drain_stdout();
+        let listening = async {
+            while pool.dial().await.is_err() {
+                sleep(PORT_POLL).await;
+            }
+        };
+        tokio::select! {
+            status = server.wait() => Err(format!("the server did not start: {}", server.describe_exit(status))),
+            listening = timeout(patience, listening) => match listening {
+                Ok(()) => Ok(server),
+                Err(_) => Err(server.with_tail(format_args!("nothing listened at {} within {patience:?}", pool.url))),
+            },
+        }
+    }
+
+    pub fn link(&self) -> Result<Link, String> {
+        Ok(match &self.target.address {
+            Address::Command(launch) => {
+                let mut process = Process::spawn(launch)?;
+                let (stdout, stdin) = process.take_pipes().ok_or("the process has no pipes")?;
+                Link::Lines(LineLink::new(stdout, stdin, Some(process)))
+            }
+            Address::Stream(connect) => {
+                let (reader, writer) = tokio::io::split(connect());
+                Link::Lines(LineLink::new(reader, writer, None))
+            }
+            Address::Http { .. } => Link::Http(HttpLink::new(self.pools.clone())),
+        })
+    }
+}
