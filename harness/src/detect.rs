@@ -175,8 +175,10 @@ async fn greet_both_eras(connector: &mut Connector, detection: &mut Detection) -
         detection.modern = second.greeting();
         let survived = second.call.end.as_ref().is_some_and(|end| !matches!(end, End::Lost(_)));
         let trouble = second.call.trouble();
-        let judged = if detection.modern.is_some() { modern } else { judged };
-        detection.ledger.absorb(second.close(judged, false).await);
+        let ledger = second.close(if detection.modern.is_some() { modern } else { judged }, false).await;
+        if survived {
+            detection.ledger.absorb(ledger);
+        }
         if let (Some(greeting), None) = (&detection.legacy, &detection.modern) {
             let problem = (!survived).then(|| format!("server/discover got {trouble}"));
             verdict(&mut detection.ledger, "versioning.legacy-survives-discover", greeting.revision, connector, problem);

@@ -1,1 +1,29 @@
+//! A test harness and conformance suite for the Model Context Protocol.
+//!
+//! Scenarios provoke a server, its bytes are recorded, and rules judge the record.
 
+#[doc(hidden)]
+pub mod cli;
+mod detect;
+mod judge;
+mod rules;
+mod runner;
+mod samples;
+mod session;
+pub mod suite;
+mod target;
+mod transport;
+
+pub use mcp_proctor_mock as mock;
+pub use mcp_proctor_reports as reports;
+pub use mcp_proctor_scenarios as scenarios;
+pub use runner::{Calls, Options, Progress, Purpose, Repeat, Run};
+pub use target::{Address, ByteStream, Launch, Target, Timeouts};
+
+/// Judges a server against the specification, with the built-in suite.
+pub async fn check(target: Target, options: Options) -> reports::Report {
+    let fixtures = if options.calls.fixtures { suite::fixtures() } else { &[] };
+    let run = Run::new(target, options);
+    run.play(&suite::server().iter().chain(fixtures).collect::<Vec<_>>()).await;
+    run.report()
+}

@@ -51,13 +51,13 @@ pub fn frame_text(frame: &Frame) -> String {
     format!("{}data: {text}", named.collect::<String>())
 }
 
-fn request_text(head: &RequestHead) -> String {
+pub fn request_text(head: &RequestHead) -> String {
     // A query can hold a key or a session id.
     let path = head.target.split_once('?').map_or(head.target.clone(), |(path, _)| format!("{path}?…"));
     format!("{} {path}{}", head.method, headers_text(&head.headers))
 }
 
-fn response_text(head: &ResponseHead) -> String {
+pub fn response_text(head: &ResponseHead) -> String {
     format!("HTTP {}{}", head.status, headers_text(&head.headers))
 }
 

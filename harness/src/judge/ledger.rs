@@ -84,6 +84,11 @@ impl Ledger {
         }
     }
 
+    pub fn retain(&mut self, keep: impl Fn(&Finding) -> bool) {
+        self.causes.clear();
+        std::mem::take(&mut self.findings).into_iter().filter(keep).for_each(|finding| self.add(finding));
+    }
+
     pub fn absorb(&mut self, other: Ledger) {
         other.statuses.into_iter().for_each(|(key, status)| self.raise(key, status));
         other.findings.into_iter().for_each(|finding| self.add(finding));

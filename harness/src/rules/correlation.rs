@@ -132,7 +132,13 @@ impl Correlation {
             // A client that has closed its side no longer waits.
             let waiting = client.pending.values().filter(|_| cx.event.exchange.is_none() && !client.closed);
             let first = waiting.filter(|request| is_owed(cx, request)).min_by_key(|request| request.event.at);
-            return first.into_iter().for_each(|request| self.unanswered(cx, request, &why));
+            return match first {
+                Some(request) => self.unanswered(cx, request, &why),
+                None if self.sides[Role::Client as usize].malformed == FRESH_FOR && !client.closed => {
+                    cx.fail("jsonrpc.survives-malformed-input", || format!("no good request could be made {why}"));
+                }
+                None => {}
+            };
         };
         // What a stream owes is the HTTP rules' affair, as is a success with the wrong status or type.
         let why = match exchange.status() {

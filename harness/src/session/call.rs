@@ -6,12 +6,14 @@ use std::time::Duration;
 
 use http::{HeaderMap, Method};
 use mcp_proctor_scenarios::language::{Observation, Spelling};
-use mcp_proctor_scenarios::wire::{HeldMessage, Id, Kind, ResponseHead};
-use mcp_proctor_scenarios::{Frame, Message};
+use mcp_proctor_scenarios::wire::{Framing, HeldMessage, Id, Kind, RequestHead, ResponseHead};
+use mcp_proctor_scenarios::{Frame, Message, Role};
+use mcp_proctor_reports::Line;
 use serde_json::{Map, Value, json};
 use tokio::time::Instant;
 
 use super::Responder;
+use crate::judge::evidence;
 
 const INBOX_MESSAGES: usize = 2_000;
 const INBOX_BYTES: usize = 4 << 20;
@@ -107,6 +109,8 @@ pub struct Call {
     pub exchange: Option<u64>,
     /// The id of the last SSE event on its stream.
     pub last_event_id: Option<String>,
+    /// Kept only if the session is judged.
+    pub(super) sent_head: Option<Arc<RequestHead>>,
     pub(super) replies: Vec<HeldMessage>,
     pub(super) waiting_for: Vec<Id>,
     pub(super) retry_after: Duration,
@@ -127,6 +131,7 @@ impl Call {
             asked: Vec::new(),
             exchange: None,
             last_event_id: None,
+            sent_head: None,
             replies: Vec::new(),
             waiting_for: Vec::new(),
             retry_after: Duration::ZERO,
@@ -171,6 +176,17 @@ impl Call {
             notifications: self.notifications.iter().map(|message| message.0.clone()).collect(),
             asked: self.asked.clone(),
         }
+    }
+
+    /// What was sent and what came back, to show beside a finding.
+    pub fn evidence(&self) -> Vec<Line> {
+        let body = Frame::new(super::spelling::bytes(&self.draft.body, &self.draft.spelling), Framing::Body);
+        let head = self.sent_head.as_deref().map(evidence::request_text);
+        let sent = head.into_iter().chain((!matches!(self.draft.body, Body::None)).then(|| evidence::frame_text(&body)));
+        let reply = self.replies.first().map(HeldMessage::frame).or(self.body.as_ref()).map(evidence::frame_text);
+        let received = self.head.as_deref().map(evidence::response_text).into_iter().chain(reply);
+        let line = |sender| move |text| Line { sender, text };
+        sent.map(line(Role::Client)).chain(received.map(line(Role::Server))).collect()
     }
 
     /// Why there is no result, in words.

@@ -86,6 +86,7 @@ impl Session {
                 if self.lost.is_none() {
                     self.record(Role::Client, None, false, Wire::Closed(Closing::Clean));
                     if !self.until(patience, |session| session.lost.is_some()).await && patient {
+                        self.lingered = true;
                         self.record(Role::Client, None, false, Wire::Lingered { after: patience });
                     }
                 }

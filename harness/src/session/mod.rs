@@ -61,6 +61,9 @@ pub struct Session {
     pub lost: Option<String>,
     /// Something like JSON-RPC has come from the server.
     pub heard_json_rpc: bool,
+    pub has_listed_tools: bool,
+    /// The process was still there when we had waited for its exit.
+    pub lingered: bool,
     pub link: Link,
     standing_headers: HeaderMap,
     session_id: Option<HeaderValue>,
@@ -94,6 +97,8 @@ impl Session {
             marker: None,
             lost: None,
             heard_json_rpc: false,
+            has_listed_tools: false,
+            lingered: false,
             link: connector.link()?,
             standing_headers: connector.target.headers.clone(),
             session_id: None,
@@ -136,6 +141,8 @@ impl Session {
         call.expect_ids();
         self.by_id.extend(call.waiting_for.iter().map(|key| (key.clone(), id)));
         call.exchange = self.send(&call.draft, Duration::ZERO);
+        let recorded = self.judge.as_ref().zip(call.exchange).and_then(|(judge, number)| judge.conversation.exchange(number));
+        call.sent_head = recorded.map(|exchange| exchange.request.clone());
         self.by_exchange.extend(call.exchange.map(|exchange| (exchange, id)));
     }
 
@@ -256,9 +263,8 @@ impl Session {
     /// Records that a call had ample time.
     pub fn give_up(&mut self, id: CallId, after: Duration) {
         let call = self.call(id);
-        let ids: Vec<Value> = call.draft.messages().filter_map(|message| message.id().cloned()).collect();
-        let exchange = call.exchange;
-        ids.into_iter().for_each(|id| self.record(Role::Client, None, false, Wire::GaveUp { id, after }));
+        let (request, exchange) = (call.draft.messages().find_map(|message| message.id().cloned()), call.exchange);
+        self.record(Role::Client, exchange, false, Wire::GaveUp { id: request.unwrap_or_default(), after });
         exchange.into_iter().for_each(|exchange| self.hang_up(exchange));
     }
 
@@ -298,12 +304,29 @@ impl Session {
         self.marker.unwrap_or(if self.revision.is_modern() { "server/discover" } else { "ping" })
     }
 
+    /// Whether requests may be made: at once in the modern era, else after the handshake.
+    pub fn is_ready(&self) -> bool {
+        self.revision.is_modern() || self.greeting.is_some()
+    }
+
+    /// After we stopped waiting for a call: gives up the connection, blaming nobody, if the server is still busy.
+    pub async fn recover(&mut self, patience: Duration) {
+        let marker = self.request(self.marker_method(), None);
+        let id = self.start(marker);
+        if !self.wait(id, patience).await {
+            self.cancel(id);
+            self.lost.get_or_insert_with(|| "the server stopped answering".to_owned());
+        }
+        self.take(id);
+    }
+
     /// Shows that the server is alive and has dealt with all that was sent. Two round trips are made, because a
     /// concurrent server may answer the first ahead of what came before it.
     pub async fn synchronize(&mut self) -> bool {
         for _ in 0..2 {
             let marker = self.request(self.marker_method(), None);
-            if self.ask(marker).await.reply().is_none() {
+            let call = self.ask(marker).await;
+            if call.reply().is_none() && (call.head.is_none() || call.end.is_none()) {
                 self.lost.get_or_insert_with(|| "the server stopped answering".to_owned());
                 return false;
             }

@@ -57,6 +57,9 @@ impl Session {
         if call.draft.method() == "initialize" && head.status < 300 && !call.draft.deliberate {
             self.session_id = head.headers.get(headers::SESSION_ID).cloned();
         }
+        if call.draft.http_method == Method::DELETE && head.status < 300 && !call.draft.deliberate {
+            (self.session_id, self.greeting) = (None, None);
+        }
         let opened = call.draft.http_method == Method::GET && headers::has_content_type(&head.headers, headers::EVENT_STREAM);
         call.head = Some(head);
         if opened {
@@ -153,6 +156,7 @@ impl Session {
             }
             "server/discover" if self.revision.is_modern() && self.greeting.is_none() => self.greeting = Some(result.clone()),
             "tools/list" if self.revision.is_modern() && self.transport.is_http() => {
+                self.has_listed_tools = true;
                 for tool in result["tools"].as_array().into_iter().flatten() {
                     let params = headers::header_params(&tool["inputSchema"]);
                     let known = |name: &&str| self.header_params.get(*name).map_or(params.is_empty(), |known| *known == params);

@@ -81,7 +81,18 @@ impl Expectation {
         self.silence || self.any_of.iter().any(Expectation::allows_silence)
     }
 
-    /// Whether the step leaves all judging to the rules.
+    /// Whether the step says what the reply must be.
+    pub fn describes_reply(&self) -> bool {
+        [&self.result, &self.error, &self.response].iter().any(|pattern| pattern.is_some())
+            || self.any_of.iter().any(Expectation::describes_reply)
+    }
+
+    /// Whether the step expects anything besides the reply.
+    pub fn describes_more(&self) -> bool {
+        self.notifications.is_some() || self.asked.is_some() || !self.http.is_empty()
+    }
+
+    /// Whether any reply will do.
     pub fn is_anything(&self) -> bool {
         self.anything
     }

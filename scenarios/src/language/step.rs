@@ -101,6 +101,8 @@ pub struct Exchange {
     pub answers: Vec<Answer>,
     /// The server may work for as long as it likes, so running out of patience is not its fault.
     pub may_be_slow: bool,
+    /// The requirement that is broken if no reply comes, where a closer one than the general duty to answer fits.
+    pub unanswered: Option<&'static Requirement>,
     /// A latency budget.
     pub within: Option<Duration>,
     /// The variable that keeps all that came back.
@@ -277,6 +279,7 @@ impl Exchange {
             follow: fields.flag("follow", true)?,
             answers: fields.list("answers", Answer::parse)?,
             may_be_slow: fields.flag("may_be_slow", false)?,
+            unanswered: fields.optional("unanswered", Requirement::parse_id)?,
             within: fields.optional("within", Node::duration)?,
             save: fields.optional("save", Node::string)?,
             expect: Expectation::read(fields)?,

@@ -23,6 +23,11 @@ impl Variables {
         self.own.insert(name.into(), value);
     }
 
+    /// Takes back the values that `earlier` had, and keeps what was set since.
+    pub fn restore(&mut self, earlier: Variables) {
+        self.own.extend(earlier.own);
+    }
+
     pub fn get(&self, name: &str) -> Option<&Value> {
         self.own.get(name).or_else(|| self.given.get(name))
     }

@@ -92,7 +92,7 @@ pub enum Wire {
     HttpResponse(Arc<ResponseHead>),
     /// The sender ended the exchange or, outside one, its side of the byte stream.
     Closed(Closing),
-    /// The sender stopped waiting for the reply to its request `id`, although the time given was ample.
+    /// The sender stopped waiting for the reply to its request `id` (null if it sent none), although the time given was ample.
     GaveUp {
         id: Value,
         after: Duration,

@@ -1,0 +1,90 @@
+//! `check`: judge any server against the specification.
+
+use std::process::ExitCode;
+
+use super::output::OutputArgs;
+use super::selection::SelectionArgs;
+use super::target::TargetArgs;
+use super::{Failure, progress, until_interrupted};
+use crate::runner::{Calls, Options, Repeat, Run};
+use crate::suite;
+use crate::target::shell_word;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  mcp-proctor check -- node server.js
+  mcp-proctor check http://localhost:3000/mcp --revision all
+  mcp-proctor check --url http://localhost:3000/mcp --report junit=mcp.xml -- npm start")]
+pub struct Args {
+    /// The server's endpoint, as with --url
+    #[arg(value_name = "URL")]
+    bare_url: Option<String>,
+
+    #[command(flatten)]
+    calls: CallArgs,
+
+    #[command(flatten)]
+    target: TargetArgs,
+
+    #[command(flatten)]
+    selection: SelectionArgs,
+
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+#[derive(clap::Args, Clone, Debug)]
+#[command(next_help_heading = "Tools (by default, only those marked read-only and closed-world are called)")]
+pub struct CallArgs {
+    /// Call every tool that is marked read-only
+    #[arg(long)]
+    call_read_only: bool,
+
+    /// Call this tool, whatever it is marked as
+    #[arg(long, value_name = "NAME")]
+    call: Vec<String>,
+
+    /// Call no tool
+    #[arg(long, conflicts_with_all = ["call_read_only", "call"])]
+    no_calls: bool,
+
+    /// Also play the official suite's scenarios, which call its fixtures
+    #[arg(long)]
+    fixtures: bool,
+}
+
+impl CallArgs {
+    pub fn calls(&self) -> Calls {
+        Calls { none: self.no_calls, read_only: self.call_read_only, named: self.call.clone(), fixtures: self.fixtures }
+    }
+
+    fn words(&self) -> String {
+        let flags = [(self.call_read_only, " --call-read-only"), (self.no_calls, " --no-calls"), (self.fixtures, " --fixtures")];
+        let flags = flags.into_iter().filter(|(given, _)| *given).map(|(_, flag)| flag.to_owned());
+        flags.chain(self.call.iter().map(|name| format!(" --call {}", shell_word(name)))).collect()
+    }
+}
+
+pub async fn run(args: Args) -> Result<ExitCode, Failure> {
+    let fixtures = if args.calls.fixtures { suite::fixtures() } else { &[] };
+    let all: Vec<_> = suite::server().iter().chain(fixtures).collect();
+    let scenarios = args.selection.choose(&all, |scenario| &scenario.heading)?;
+    let (server, output) = (args.target.resolve(args.bare_url.as_deref())?, args.output.prepare()?);
+    let options = Options {
+        revisions: args.selection.revision,
+        calls: args.calls.calls(),
+        strict: args.output.strict,
+        is_shard: args.selection.shard.is_some(),
+        keep_conversations: output.wants_conversations(),
+        secrets: server.secrets,
+        repeat: Some(Repeat { start: format!("mcp-proctor check{}", args.calls.words()), target: server.words }),
+        progress: Some(progress::listener()),
+        ..Options::default()
+    };
+    let run = Run::new(server.target, options);
+    until_interrupted(run.play(&scenarios)).await;
+    let report = run.report();
+    drop(run);
+    output.deliver(report)
+}

@@ -1,0 +1,132 @@
+//! The command line: a thin shell over the library, with one file for each command.
+
+mod check;
+mod explain;
+mod list;
+mod output;
+mod probe;
+mod progress;
+mod selection;
+mod target;
+
+use std::fmt::Display;
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use mcp_proctor_scenarios::language::Diagnostic;
+
+/// A test harness and conformance suite for the Model Context Protocol.
+#[derive(Parser)]
+#[command(name = "mcp-proctor", version, after_help = AFTER_HELP, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const AFTER_HELP: &str = "\
+Examples:
+  mcp-proctor check -- node server.js
+  mcp-proctor check https://example.com/mcp --header \"Authorization: Bearer $TOKEN\"
+  mcp-proctor explain stdio.only-messages-on-stdout
+
+Exit status: 0 nothing failed; 1 something failed; 2 wrong usage or an invalid file; 3 the run could not be completed";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Judge any server against the specification
+    Check(check::Args),
+
+    /// Say which eras, revisions and capabilities a server has
+    Probe(probe::Args),
+
+    /// Browse scenarios, faults and requirements
+    List(list::Args),
+
+    /// Explain a requirement, a scenario or a fault
+    Explain(explain::Args),
+
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+impl Command {
+    async fn run(self) -> Result<ExitCode, Failure> {
+        match self {
+            Command::Check(args) => check::run(args).await,
+
+            Command::Probe(args) => probe::run(args).await,
+
+            Command::List(args) => list::run(&args),
+
+            Command::Explain(args) => explain::run(&args),
+
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "mcp-proctor", &mut script);
+                print(String::from_utf8_lossy(&script)).map(|()| ExitCode::SUCCESS)
+            }
+        }
+    }
+}
+
+/// Why a command ended without a report.
+#[derive(Debug)]
+pub struct Failure {
+    status: u8,
+    text: String,
+}
+
+impl Failure {
+    /// Wrong usage, an invalid input file, or a selection that matches nothing.
+    pub fn usage(message: impl Display) -> Failure {
+        Failure { status: 2, text: format!("error: {message}") }
+    }
+
+    /// The work could not be completed.
+    pub fn incomplete(message: impl Display) -> Failure {
+        Failure { status: 3, ..Failure::usage(message) }
+    }
+}
+
+impl From<Diagnostic> for Failure {
+    fn from(diagnostic: Diagnostic) -> Failure {
+        Failure { status: 2, text: diagnostic.to_string() }
+    }
+}
+
+/// Writes to stdout, in colour only where that suits it. A reader that has gone away is no error.
+pub fn print(text: impl Display) -> Result<(), Failure> {
+    let mut stdout = anstream::stdout().lock();
+    match write!(stdout, "{text}").and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+            Err(Failure::incomplete(format_args!("cannot write to stdout: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Runs `work` until it is done or we are asked to stop. Dropping it ends the processes that it started.
+pub async fn until_interrupted<T>(work: impl Future<Output = T>) -> Option<T> {
+    let interruption = crate::transport::Process::interruption();
+    tokio::select! {
+        done = work => Some(done),
+        () = interruption => None,
+    }
+}
+
+pub fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Failure::incomplete);
+    let outcome = runtime.and_then(|runtime| {
+        let outcome = runtime.block_on(command.run());
+        // A read of stdin cannot be cancelled, and must not hold up the exit.
+        runtime.shutdown_background();
+        outcome
+    });
+    outcome.unwrap_or_else(|failure| {
+        let lines: Vec<_> = failure.text.lines().map(mcp_proctor_reports::printable).collect();
+        let _ = writeln!(std::io::stderr(), "{}", lines.join("\n"));
+        ExitCode::from(failure.status)
+    })
+}

@@ -1,0 +1,120 @@
+//! What follows when a step's expectation holds or fails: who is blamed, and for what.
+
+use mcp_proctor_reports::{Difference, Finding, Line, Location, Severity};
+use mcp_proctor_scenarios::Role;
+use mcp_proctor_scenarios::catalogue::Requirement;
+use mcp_proctor_scenarios::json::clip;
+use mcp_proctor_scenarios::language::{Diagnostic, Mismatch, Place, Step};
+
+use super::player::{Player, Stop};
+use crate::judge::{Judge, Ledger};
+
+/// What a user's scenario can break besides the specification.
+#[derive(Clone, Copy)]
+pub enum Own {
+    Expectation,
+    Budget,
+}
+
+impl Player<'_> {
+    /// Returns whether the step tested its block's requirement.
+    pub fn judge(&mut self, step: &Step, outcome: Result<(), Box<Mismatch>>, evidence: Vec<Line>) -> Result<bool, Stop> {
+        let Err(mismatch) = outcome else {
+            self.note_played(step);
+            self.prove(step.proves);
+            return Ok(step.proves.is_none() && step.or_skip.is_none());
+        };
+        if let Some(reason) = &step.or_skip {
+            return Err(Stop::Skipped(reason.clone()));
+        }
+        match step.proves.or(self.proves).filter(|requirement| self.binds(requirement)) {
+            Some(requirement) => Err(self.blame(requirement, mismatch.to_string(), evidence)),
+            None if self.is_own() => {
+                let difference = mismatch.wanted.clone().zip(mismatch.found.clone()).map(|(expected, found)| {
+                    Difference { path: mismatch.path.trim_start_matches('.').to_owned(), expected, found }
+                });
+                Err(self.fail_own(Own::Expectation, &mismatch.place, mismatch.to_string(), evidence, difference))
+            }
+            // Without a requirement there is nothing to hold against the server.
+            None => Err(Stop::Skipped(format!("a step before the test did not go as needed: {mismatch}"))),
+        }
+    }
+
+    fn binds(&self, requirement: &Requirement) -> bool {
+        requirement.applies(Role::Server, self.stage.revision, self.stage.connector.transport)
+    }
+
+    pub fn prove(&mut self, requirement: Option<&'static Requirement>) {
+        if let Some(requirement) = requirement.filter(|requirement| self.binds(requirement)) {
+            self.ledger.pass(requirement, Role::Server, self.stage.revision);
+        }
+    }
+
+    pub fn blame(&mut self, requirement: &Requirement, message: String, evidence: Vec<Line>) -> Stop {
+        let reason = format!("{}: {message}", requirement.id);
+        let finding = Ledger::finding(requirement, Role::Server, self.stage.revision, self.stage.connector.transport, message);
+        self.ledger.add(Finding { evidence, ..finding });
+        Stop::Failed(reason)
+    }
+
+    pub fn fail_own(&mut self, what: Own, place: &Place, message: String, evidence: Vec<Line>, difference: Option<Difference>) -> Stop {
+        let (id, headline) = match what {
+            Own::Expectation => ("scenario.expectation", "the server did not do what the scenario expects"),
+            Own::Budget => ("scenario.budget", "the reply came later than the scenario allows"),
+        };
+        let reason = format!("{place}: {message}");
+        let finding = Finding::new(id, Role::Server, self.stage.revision, self.stage.connector.transport, message);
+        let (headline, location) = (headline.to_owned(), Some(locate(place)));
+        self.ledger.add(Finding { severity: Severity::Error, headline, evidence, location, difference, ..finding });
+        Stop::Failed(reason)
+    }
+
+    /// A step could not be built, as something that it reads is missing.
+    pub fn unresolved(&mut self, error: &Diagnostic) -> Stop {
+        match &error.place {
+            Some(place) if self.is_own() => self.fail_own(Own::Expectation, place, error.message.clone(), Vec::new(), None),
+            _ => Stop::Skipped(error.message.clone()),
+        }
+    }
+
+    /// The connection is gone. Unless a rule knows whose fault that is, the run is incomplete.
+    pub fn lost(&mut self) -> Stop {
+        let why = self.session().lost.clone().unwrap_or_default();
+        self.interrupted(why)
+    }
+
+    pub fn interrupted(&mut self, why: String) -> Stop {
+        match self.last_broken() {
+            Some(requirement) => Stop::Failed(format!("{requirement}: {why}")),
+            None => self.incomplete(why),
+        }
+    }
+
+    pub fn incomplete(&mut self, why: String) -> Stop {
+        self.stage.experience().incomplete.insert(why.clone());
+        Stop::Skipped(why)
+    }
+
+    /// The requirement about answering that the current connection's rules have just seen broken.
+    pub fn last_broken(&mut self) -> Option<String> {
+        let findings = &self.session().judge.as_ref()?.ledger.findings;
+        let families = ["jsonrpc.", "stdio.", "sse.", "http.", "ping.", "cancellation.survived"];
+        let about_answering = |finding: &&Finding| families.iter().any(|family| finding.requirement.starts_with(family));
+        findings.iter().rev().find(about_answering).map(|finding| finding.requirement.clone())
+    }
+
+    pub fn recent(&mut self) -> Vec<Line> {
+        self.session().judge.as_ref().map(Judge::recent).unwrap_or_default()
+    }
+}
+
+pub fn locate(place: &Place) -> Location {
+    let (line, text) = (place.line_range(), &place.source.text);
+    Location {
+        file: place.source.name.clone(),
+        line: place.line(),
+        column: place.column(),
+        width: text[place.range.start..place.range.end.min(line.end)].trim_end().chars().count().max(1),
+        text: clip(text[line].trim_end(), 1000),
+    }
+}

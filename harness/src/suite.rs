@@ -1,0 +1,29 @@
+//! The built-in suite, and the choice of scenarios by name.
+
+use std::sync::LazyLock;
+
+use mcp_proctor_scenarios::data;
+use mcp_proctor_scenarios::language::Scenario;
+
+/// The scenarios that suit any server.
+pub fn server() -> &'static [Scenario] {
+    static SUITE: LazyLock<Vec<Scenario>> = LazyLock::new(|| data::load("suite/server", Scenario::parse));
+    &SUITE
+}
+
+/// The scenarios that need the official fixtures, under the official suite's names.
+pub fn fixtures() -> &'static [Scenario] {
+    static SUITE: LazyLock<Vec<Scenario>> = LazyLock::new(|| data::load("suite/fixtures", Scenario::parse));
+    &SUITE
+}
+
+/// Whether `filter` is the scenario's name, a folder of it, or a pattern in which `*` stands for any text.
+pub fn is_named(name: &str, filter: &str) -> bool {
+    match filter.split_once('*') {
+        None => name.strip_prefix(filter.trim_end_matches('/')).is_some_and(|rest| rest.is_empty() || rest.starts_with('/')),
+        Some(_) => {
+            let pattern = filter.split('*').map(regex::escape).collect::<Vec<_>>().join(".*");
+            name == filter || regex::Regex::new(&format!("^{pattern}$")).is_ok_and(|pattern| pattern.is_match(name))
+        }
+    }
+}
