@@ -47,6 +47,7 @@ pub struct Detection {
     pub failure: Option<String>,
     /// The process did not exit when its stdin closed, so later ones need not be waited for.
     pub lingers: bool,
+    pub dies_on_discover: bool,
 }
 
 impl Detection {
@@ -174,6 +175,7 @@ async fn greet_both_eras(connector: &mut Connector, detection: &mut Detection) -
         let second = Contact::make(connector, modern, start_up * 3 / 2 + GRACE).await?;
         detection.modern = second.greeting();
         let survived = second.call.end.as_ref().is_some_and(|end| !matches!(end, End::Lost(_)));
+        detection.dies_on_discover = second.session.lost.is_some() || (!survived && second.prompt.as_ref().is_some_and(|prompt| prompt.reply().is_none()));
         let trouble = second.call.trouble();
         let ledger = second.close(if detection.modern.is_some() { modern } else { judged }, false).await;
         if survived {

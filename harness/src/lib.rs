@@ -6,6 +6,7 @@
 pub mod cli;
 mod detect;
 mod judge;
+mod probe;
 mod rules;
 mod runner;
 mod samples;
@@ -17,6 +18,7 @@ mod transport;
 pub use mcp_proctor_mock as mock;
 pub use mcp_proctor_reports as reports;
 pub use mcp_proctor_scenarios as scenarios;
+pub use probe::{Clients, Probe, probe};
 pub use runner::{Calls, Options, Progress, Purpose, Repeat, Run};
 pub use target::{Address, ByteStream, Launch, Target, Timeouts};
 

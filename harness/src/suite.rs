@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use mcp_proctor_scenarios::data;
-use mcp_proctor_scenarios::language::Scenario;
+use mcp_proctor_scenarios::language::{Heading, Scenario};
 
 /// The scenarios that suit any server.
 pub fn server() -> &'static [Scenario] {
@@ -15,6 +15,12 @@ pub fn server() -> &'static [Scenario] {
 pub fn fixtures() -> &'static [Scenario] {
     static SUITE: LazyLock<Vec<Scenario>> = LazyLock::new(|| data::load("suite/fixtures", Scenario::parse));
     &SUITE
+}
+
+/// Every built-in scenario's heading, after the command that plays it.
+pub fn headings() -> impl Iterator<Item = (&'static str, &'static Heading)> {
+    let groups = [("check", server()), ("check --fixtures", fixtures())];
+    groups.into_iter().flat_map(|(command, scenarios)| scenarios.iter().map(move |scenario| (command, &scenario.heading)))
 }
 
 /// Whether `filter` is the scenario's name, a folder of it, or a pattern in which `*` stands for any text.

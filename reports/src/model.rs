@@ -298,3 +298,48 @@ macro_rules! display_as_in_json {
     )*};
 }
 display_as_in_json!(Verdict, Severity, RequirementStatus, ScenarioStatus);
+
+impl Subject {
+    pub fn new(role: Role, target: String, identity: Option<String>, transport: Transport, revisions: Vec<Revision>) -> Subject {
+        Subject { role, target, identity, transport, revisions, name: None }
+    }
+}
+
+impl Finding {
+    /// An error that was seen once, with nothing said of it but its message.
+    pub fn new(requirement: &str, role: Role, revision: Revision, transport: Transport, message: String) -> Finding {
+        Finding {
+            requirement: requirement.to_owned(),
+            severity: Severity::Error,
+            revision,
+            transport,
+            role,
+            headline: String::new(),
+            message,
+            count: 1,
+            also: Vec::new(),
+            evidence: Vec::new(),
+            help: None,
+            spec: None,
+            scenario: None,
+            again: None,
+            location: None,
+            difference: None,
+            subject: None,
+            known: None,
+        }
+    }
+}
+
+impl RequirementResult {
+    pub fn new(id: &str, role: Role, revision: Revision, transport: Transport, status: RequirementStatus) -> Self {
+        RequirementResult { id: id.to_owned(), revision, transport, role, status, subject: None }
+    }
+}
+
+impl ScenarioResult {
+    pub fn new(name: &str, revision: Revision, transport: Transport, status: ScenarioStatus) -> ScenarioResult {
+        let (name, broken, conversation) = (name.to_owned(), Vec::new(), Vec::new());
+        ScenarioResult { name, revision, transport, status, reason: None, broken, seconds: 0.0, conversation, subject: None }
+    }
+}

@@ -125,8 +125,7 @@ pub fn main() -> ExitCode {
         outcome
     });
     outcome.unwrap_or_else(|failure| {
-        let lines: Vec<_> = failure.text.lines().map(mcp_proctor_reports::printable).collect();
-        let _ = writeln!(std::io::stderr(), "{}", lines.join("\n"));
+        let _ = writeln!(std::io::stderr(), "{}", mcp_proctor_reports::text::visible_lines(&failure.text));
         ExitCode::from(failure.status)
     })
 }

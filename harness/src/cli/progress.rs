@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use mcp_proctor_reports::printable;
+use mcp_proctor_reports::text::visible;
 
 use crate::runner::Progress;
 
@@ -27,7 +27,7 @@ pub fn listener() -> Arc<dyn Fn(Progress<'_>) + Send + Sync> {
             bar.inc_length(scenarios as u64);
         }
         Progress::Played(result) => {
-            bar.set_message(printable(&result.name).into_owned());
+            bar.set_message(visible(&result.name).into_owned());
             bar.inc(1);
         }
     })

@@ -24,8 +24,7 @@ impl Rule for Envelope {
             Kind::Other => Some("the object is not a request, a notification or a response".to_owned()),
             Kind::Response => None,
             _ if !method.is_some_and(Value::is_string) => Some(format!("method: expected a string, found {}", brief(method))),
-            _ => (message.0.get("params").filter(|params| !params.is_object()))
-                .map(|params| format!("params: expected an object, found {}", brief(Some(params)))),
+            _ => None,
         };
         cx.check("jsonrpc.envelope", problem.is_none(), || problem.unwrap_or_default());
         match kind {

@@ -35,9 +35,7 @@ impl Rule for Shapes {
 }
 
 fn params(cx: &mut Context<'_>, message: Message<'_>) {
-    let params = message.0.get("params");
-    // Parameters that are not an object are the envelope rule's finding.
-    if cx.is_judged() && params.is_none_or(|params| params.is_object()) {
-        shapes::check(cx.revision, message.method(), Part::Params, params, cx);
+    if cx.is_judged() {
+        shapes::check(cx.revision, message.method(), Part::Params, message.0.get("params"), cx);
     }
 }

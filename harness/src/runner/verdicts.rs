@@ -1,9 +1,8 @@
 //! What follows when a step's expectation holds or fails: who is blamed, and for what.
 
-use mcp_proctor_reports::{Difference, Finding, Line, Location, Severity};
+use mcp_proctor_reports::{Difference, Finding, Line};
 use mcp_proctor_scenarios::Role;
 use mcp_proctor_scenarios::catalogue::Requirement;
-use mcp_proctor_scenarios::json::clip;
 use mcp_proctor_scenarios::language::{Diagnostic, Mismatch, Place, Step};
 
 use super::player::{Player, Stop};
@@ -64,8 +63,8 @@ impl Player<'_> {
         };
         let reason = format!("{place}: {message}");
         let finding = Finding::new(id, Role::Server, self.stage.revision, self.stage.connector.transport, message);
-        let (headline, location) = (headline.to_owned(), Some(locate(place)));
-        self.ledger.add(Finding { severity: Severity::Error, headline, evidence, location, difference, ..finding });
+        let (headline, location) = (headline.to_owned(), Some(place.into()));
+        self.ledger.add(Finding { headline, evidence, location, difference, ..finding });
         Stop::Failed(reason)
     }
 
@@ -105,16 +104,5 @@ impl Player<'_> {
 
     pub fn recent(&mut self) -> Vec<Line> {
         self.session().judge.as_ref().map(Judge::recent).unwrap_or_default()
-    }
-}
-
-pub fn locate(place: &Place) -> Location {
-    let (line, text) = (place.line_range(), &place.source.text);
-    Location {
-        file: place.source.name.clone(),
-        line: place.line(),
-        column: place.column(),
-        width: text[place.range.start..place.range.end.min(line.end)].trim_end().chars().count().max(1),
-        text: clip(text[line].trim_end(), 1000),
     }
 }

@@ -1,0 +1,65 @@
+//! `probe`: say which eras, revisions and capabilities a server has.
+
+use std::process::ExitCode;
+
+use mcp_proctor_reports::text::visible;
+use mcp_proctor_scenarios::Revisions;
+use serde_json::Value;
+
+use super::target::TargetArgs;
+use super::{Failure, print, until_interrupted};
+use crate::probe::{Probe, probe};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  mcp-proctor probe -- node server.js\n  mcp-proctor probe https://example.com/mcp --json")]
+pub struct Args {
+    /// The server's endpoint, as with --url
+    #[arg(value_name = "URL")]
+    bare_url: Option<String>,
+
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    target: TargetArgs,
+}
+
+pub async fn run(args: Args) -> Result<ExitCode, Failure> {
+    let server = args.target.resolve(args.bare_url.as_deref())?;
+    let found = until_interrupted(probe(server.target)).await.unwrap_or_else(|| Err("interrupted".to_owned()));
+    let found = found.map_err(|reason| Failure::incomplete(server.secrets.mask(&reason)))?;
+    let text = if args.json { format!("{:#}\n", serde_json::json!(found)) } else { describe(&found) };
+    print(server.secrets.mask(&text)).map(|()| ExitCode::SUCCESS)
+}
+
+fn describe(found: &Probe) -> String {
+    let era = if let [only] = found.eras[..] { format!("{only} only") } else { "dual-era".to_owned() };
+    let mut rows = vec![
+        ("server".to_owned(), found.identity.clone().unwrap_or_else(|| "unnamed".to_owned())),
+        ("transport".to_owned(), found.transport.to_string()),
+        ("era".to_owned(), era),
+        ("revisions".to_owned(), found.revisions.iter().copied().collect::<Revisions>().to_string()),
+    ];
+    rows.extend(found.capabilities.iter().map(|(era, declared)| (format!("{era} capabilities"), capabilities(declared))));
+    for (kind, works, why_not) in [
+        ("legacy", found.clients.legacy, "it does not accept initialize"),
+        ("modern", found.clients.modern, "it does not answer server/discover as a modern server"),
+        ("dual-era", found.clients.dual_era, "it dies on server/discover, which they send first"),
+    ] {
+        rows.push((format!("{kind} clients"), if works { "can connect".to_owned() } else { format!("cannot connect: {why_not}") }));
+    }
+    rows.iter().map(|(name, value)| format!("{name:<21}{}\n", visible(value))).collect()
+}
+
+fn capabilities(declared: &Value) -> String {
+    let describe = |(name, settings): (&String, &Value)| {
+        let set = settings.as_object().into_iter().flatten().filter(|(_, value)| **value != false);
+        match set.map(|(setting, _)| setting.as_str()).collect::<Vec<_>>().join(", ") {
+            none if none.is_empty() => name.clone(),
+            some => format!("{name} ({some})"),
+        }
+    };
+    let all: Vec<_> = declared.as_object().into_iter().flatten().map(describe).collect();
+    if all.is_empty() { "none".to_owned() } else { all.join(", ") }
+}

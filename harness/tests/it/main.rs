@@ -1,0 +1,4 @@
+//! Tests of the product as users run it. They share one binary, so that they are linked once.
+
+mod bad_targets;
+mod support;
