@@ -92,7 +92,8 @@ impl Contact {
             return result.map(|result| Greeting { revision, result });
         }
         // A legacy server may answer any method with an empty result.
-        let discovered = result.filter(|result| ["supportedVersions", "resultType", "ttlMs"].iter().any(|key| result.get(key).is_some()));
+        let discovered = result
+            .filter(|result| ["supportedVersions", "resultType", "ttlMs"].iter().any(|key| result.get(key).is_some()));
         let refusal = self.call.reply().and_then(|reply| reply.error_code());
         let recognised = matches!(refusal, Some(code::HEADER_MISMATCH | code::MISSING_CAPABILITY));
         discovered.or(recognised.then_some(Value::Null)).map(|result| Greeting { revision, result })
@@ -154,7 +155,8 @@ pub async fn offer(connector: &Connector, revision: Revision, detection: &mut De
 pub async fn detect(connector: &mut Connector) -> Detection {
     let mut detection = Detection::default();
     if let Err(failure) = greet_both_eras(connector, &mut detection).await {
-        detection.failure = Some(connector.server_exit().await.map_or(failure.clone(), |exit| format!("{failure}\n{exit}")));
+        detection.failure =
+            Some(connector.server_exit().await.map_or(failure.clone(), |exit| format!("{failure}\n{exit}")));
     }
     detection
 }
@@ -167,15 +169,20 @@ async fn greet_both_eras(connector: &mut Connector, detection: &mut Detection) -
     detection.legacy = first.greeting();
     let (failure, has_hope, heard) = (first.failure(), first.leaves_hope(), first.session.heard_json_rpc);
     let (refusal, status) = (first.call.reply().and_then(|reply| reply.error().cloned()), first.call.status());
-    let judged = detection.legacy.as_ref().map_or(if refusal.is_some() || has_hope { modern } else { legacy }, |greeting| greeting.revision);
+    let judged = detection
+        .legacy
+        .as_ref()
+        .map_or(if refusal.is_some() || has_hope { modern } else { legacy }, |greeting| greeting.revision);
     let first_ledger = first.close(judged, detection.legacy.is_some()).await;
-    detection.lingers = first_ledger.findings.iter().any(|finding| finding.requirement == "stdio.exits-when-stdin-closes");
+    detection.lingers =
+        first_ledger.findings.iter().any(|finding| finding.requirement == "stdio.exits-when-stdin-closes");
 
     if detection.legacy.is_some() || has_hope {
         let second = Contact::make(connector, modern, start_up * 3 / 2 + GRACE).await?;
         detection.modern = second.greeting();
         let survived = second.call.end.as_ref().is_some_and(|end| !matches!(end, End::Lost(_)));
-        detection.dies_on_discover = second.session.lost.is_some() || (!survived && second.prompt.as_ref().is_some_and(|prompt| prompt.reply().is_none()));
+        detection.dies_on_discover = second.session.lost.is_some()
+            || (!survived && second.prompt.as_ref().is_some_and(|prompt| prompt.reply().is_none()));
         let trouble = second.call.trouble();
         let ledger = second.close(if detection.modern.is_some() { modern } else { judged }, false).await;
         if survived {
@@ -183,7 +190,13 @@ async fn greet_both_eras(connector: &mut Connector, detection: &mut Detection) -
         }
         if let (Some(greeting), None) = (&detection.legacy, &detection.modern) {
             let problem = (!survived).then(|| format!("server/discover got {trouble}"));
-            verdict(&mut detection.ledger, "versioning.legacy-survives-discover", greeting.revision, connector, problem);
+            verdict(
+                &mut detection.ledger,
+                "versioning.legacy-survives-discover",
+                greeting.revision,
+                connector,
+                problem,
+            );
         }
     }
     if let (None, Some(_), Some(refusal)) = (&detection.legacy, &detection.modern, &refusal) {

@@ -37,7 +37,9 @@ pub async fn probe(target: Target) -> Result<Probe, String> {
     let mut detection = detect::detect(&mut connector).await;
     let newest: Vec<Greeting> = detection.legacy.iter().chain(&detection.modern).cloned().collect();
     let mut revisions: Vec<_> = newest.iter().map(|greeting| greeting.revision).collect();
-    for older in Era::Legacy.revisions().filter(|older| newest.iter().any(|it| !it.revision.is_modern() && *older < it.revision)) {
+    for older in
+        Era::Legacy.revisions().filter(|older| newest.iter().any(|it| !it.revision.is_modern() && *older < it.revision))
+    {
         let agreed = detect::offer(&connector, older, &mut detection).await;
         revisions.extend(agreed.map(|greeting| greeting.revision).filter(|agreed| *agreed == older));
     }
@@ -53,6 +55,10 @@ pub async fn probe(target: Target) -> Result<Probe, String> {
         eras: newest.iter().map(|greeting| greeting.revision.era()).collect(),
         revisions,
         capabilities: newest.iter().map(|it| (it.revision.era(), it.result["capabilities"].clone())).collect(),
-        clients: Clients { legacy: detection.legacy.is_some(), modern, dual_era: modern || !detection.dies_on_discover },
+        clients: Clients {
+            legacy: detection.legacy.is_some(),
+            modern,
+            dual_era: modern || !detection.dies_on_discover,
+        },
     })
 }

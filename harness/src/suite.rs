@@ -20,13 +20,17 @@ pub fn fixtures() -> &'static [Scenario] {
 /// Every built-in scenario's heading, after the command that plays it.
 pub fn headings() -> impl Iterator<Item = (&'static str, &'static Heading)> {
     let groups = [("check", server()), ("check --fixtures", fixtures())];
-    groups.into_iter().flat_map(|(command, scenarios)| scenarios.iter().map(move |scenario| (command, &scenario.heading)))
+    groups
+        .into_iter()
+        .flat_map(|(command, scenarios)| scenarios.iter().map(move |scenario| (command, &scenario.heading)))
 }
 
 /// Whether `filter` is the scenario's name, a folder of it, or a pattern in which `*` stands for any text.
 pub fn is_named(name: &str, filter: &str) -> bool {
     match filter.split_once('*') {
-        None => name.strip_prefix(filter.trim_end_matches('/')).is_some_and(|rest| rest.is_empty() || rest.starts_with('/')),
+        None => {
+            name.strip_prefix(filter.trim_end_matches('/')).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        }
         Some(_) => {
             let pattern = filter.split('*').map(regex::escape).collect::<Vec<_>>().join(".*");
             name == filter || regex::Regex::new(&format!("^{pattern}$")).is_ok_and(|pattern| pattern.is_match(name))

@@ -13,7 +13,8 @@ use mcp_proctor::{Calls, Options, Run, Target, Timeouts, suite};
 use tokio::sync::Notify;
 
 fn main() {
-    let seeded = faults::all().iter().map(|fault| Trial::test(format!("fault::{}", fault.heading.name), || is_reported(fault)));
+    let seeded =
+        faults::all().iter().map(|fault| Trial::test(format!("fault::{}", fault.heading.name), || is_reported(fault)));
     let coverage = Trial::test("every_judged_server_requirement_has_a_fault", every_requirement_has_a_fault);
     libtest_mimic::run(&Arguments::from_args(), seeded.chain([coverage]).collect()).exit();
 }
@@ -32,7 +33,8 @@ fn every_requirement_has_a_fault() -> Result<(), Failed> {
 /// The newest revision, and the cheapest transport, in which a fault shows.
 fn setting(fault: &Fault) -> Option<(Revision, Transport)> {
     let transports = [Transport::Memory, Transport::Http, Transport::Sse];
-    let mut all = Revision::ALL.into_iter().rev().flat_map(|revision| transports.map(|transport| (revision, transport)));
+    let mut all =
+        Revision::ALL.into_iter().rev().flat_map(|revision| transports.map(|transport| (revision, transport)));
     all.find(|&(revision, transport)| {
         fault.heading.when.applies_to(revision, transport) && fault.breaks.applies(Role::Server, revision, transport)
     })
@@ -66,10 +68,15 @@ async fn is_reported(fault: &Fault) -> Result<(), Failed> {
         () = async { while !has_it(&run.report()) { played.notified().await } } => {}
     }
     let report = run.report();
-    let others: Vec<_> = report.findings.iter().map(|finding| format!("{}: {}", finding.requirement, finding.message)).collect();
+    let others: Vec<_> =
+        report.findings.iter().map(|finding| format!("{}: {}", finding.requirement, finding.message)).collect();
     match has_it(&report) {
         true => Ok(()),
-        false => Err(format!("{} is not reported in {revision} over {transport}: {others:#?} {:?}", fault.breaks.id, report.incomplete).into()),
+        false => Err(format!(
+            "{} is not reported in {revision} over {transport}: {others:#?} {:?}",
+            fault.breaks.id, report.incomplete
+        )
+        .into()),
     }
 }
 
@@ -78,7 +85,8 @@ fn likeliest_first(fault: &Fault, fixtures: bool) -> Vec<&'static Scenario> {
     let mut scenarios: Vec<_> = suite::fixtures().iter().filter(|_| fixtures).chain(suite::server()).collect();
     let topic = fault.breaks.id.split('.').next().unwrap_or_default();
     scenarios.sort_by_cached_key(|scenario| {
-        let mut proved = scenario.all_steps().into_iter().map(|step| step.proves).chain([scenario.heading.proves]).flatten();
+        let mut proved =
+            scenario.all_steps().into_iter().map(|step| step.proves).chain([scenario.heading.proves]).flatten();
         (!proved.any(|requirement| requirement.id == fault.breaks.id), !scenario.heading.name.starts_with(topic))
     });
     scenarios

@@ -300,7 +300,13 @@ macro_rules! display_as_in_json {
 display_as_in_json!(Verdict, Severity, RequirementStatus, ScenarioStatus);
 
 impl Subject {
-    pub fn new(role: Role, target: String, identity: Option<String>, transport: Transport, revisions: Vec<Revision>) -> Subject {
+    pub fn new(
+        role: Role,
+        target: String,
+        identity: Option<String>,
+        transport: Transport,
+        revisions: Vec<Revision>,
+    ) -> Subject {
         Subject { role, target, identity, transport, revisions, name: None }
     }
 }
@@ -340,6 +346,16 @@ impl RequirementResult {
 impl ScenarioResult {
     pub fn new(name: &str, revision: Revision, transport: Transport, status: ScenarioStatus) -> ScenarioResult {
         let (name, broken, conversation) = (name.to_owned(), Vec::new(), Vec::new());
-        ScenarioResult { name, revision, transport, status, reason: None, broken, seconds: 0.0, conversation, subject: None }
+        ScenarioResult {
+            name,
+            revision,
+            transport,
+            status,
+            reason: None,
+            broken,
+            seconds: 0.0,
+            conversation,
+            subject: None,
+        }
     }
 }

@@ -60,7 +60,11 @@ impl CallArgs {
     }
 
     fn words(&self) -> String {
-        let flags = [(self.call_read_only, " --call-read-only"), (self.no_calls, " --no-calls"), (self.fixtures, " --fixtures")];
+        let flags = [
+            (self.call_read_only, " --call-read-only"),
+            (self.no_calls, " --no-calls"),
+            (self.fixtures, " --fixtures"),
+        ];
         let flags = flags.into_iter().filter(|(given, _)| *given).map(|(_, flag)| flag.to_owned());
         flags.chain(self.call.iter().map(|name| format!(" --call {}", shell_word(name)))).collect()
     }

@@ -19,14 +19,19 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     let id = args.id.trim();
-    let headings = || suite::headings().map(|(_, heading)| heading).chain(faults::all().iter().map(|fault| &fault.heading));
+    let headings =
+        || suite::headings().map(|(_, heading)| heading).chain(faults::all().iter().map(|fault| &fault.heading));
     let text = match catalogue::get(&id.to_lowercase()) {
         Some(entry) => requirement(entry),
         None => headings().filter(|heading| heading.name == id).map(document).collect::<Vec<_>>().join("---\n"),
     };
     if text.is_empty() {
-        let known = catalogue::all().iter().map(|entry| entry.id.as_str()).chain(headings().map(|heading| heading.name.as_str()));
-        let hint = nearest(id, known).map_or("see `mcp-proctor list`".to_owned(), |name| format!("did you mean `{name}`?"));
+        let known = catalogue::all()
+            .iter()
+            .map(|entry| entry.id.as_str())
+            .chain(headings().map(|heading| heading.name.as_str()));
+        let hint =
+            nearest(id, known).map_or("see `mcp-proctor list`".to_owned(), |name| format!("did you mean `{name}`?"));
         return Err(Failure::usage(format!("nothing is called `{id}`; {hint}")));
     }
     print(text).map(|()| ExitCode::SUCCESS)
@@ -53,7 +58,8 @@ fn requirement(entry: &Requirement) -> String {
     }
     let proves = |proved: Option<&Requirement>| proved.is_some_and(|proved| proved.id == entry.id);
     let scenarios = suite::server().iter().chain(suite::fixtures());
-    let scenarios = scenarios.filter(|one| proves(one.heading.proves) || one.all_steps().iter().any(|step| proves(step.proves)));
+    let scenarios =
+        scenarios.filter(|one| proves(one.heading.proves) || one.all_steps().iter().any(|step| proves(step.proves)));
     let faults = faults::all().iter().filter(|fault| proves(Some(fault.breaks)));
     lines.extend(entry.help.iter().map(|help| format!("help: {help}")));
     lines.extend(entry.source.iter().map(|source| format!("source: {source}")));

@@ -12,7 +12,9 @@ use super::{Failure, print};
 use crate::suite;
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  mcp-proctor list\n  mcp-proctor list requirements --revision 2026-07-28\n  mcp-proctor list faults --json")]
+#[command(
+    after_help = "Examples:\n  mcp-proctor list\n  mcp-proctor list requirements --revision 2026-07-28\n  mcp-proctor list faults --json"
+)]
 pub struct Args {
     #[arg(value_enum, default_value_t = What::Scenarios)]
     what: What,
@@ -40,13 +42,17 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     let (key, mut rows): (_, Vec<Row>) = match args.what {
         What::Scenarios => ("scenarios", suite::headings().map(|(group, heading)| scenario(group, heading)).collect()),
         What::Faults => ("faults", faults::all().iter().map(fault).collect()),
-        What::Requirements => ("requirements", catalogue::all().iter().map(|entry| requirement(entry, args.revision)).collect()),
+        What::Requirements => {
+            ("requirements", catalogue::all().iter().map(|entry| requirement(entry, args.revision)).collect())
+        }
     };
     rows.retain(|(_, _, revisions, _)| args.revision.iter().any(|revision| revisions.contains(revision)));
     let width = rows.iter().map(|(name, ..)| name.len()).max().unwrap_or_default();
     let text = match args.json {
         true => format!("{:#}\n", json!({"format": 1, key: rows.into_iter().map(|row| row.3).collect::<Vec<_>>()})),
-        false => rows.iter().map(|(name, about, ..)| format!("{}\n", format!("{name:width$}  {about}").trim_end())).collect(),
+        false => {
+            rows.iter().map(|(name, about, ..)| format!("{}\n", format!("{name:width$}  {about}").trim_end())).collect()
+        }
     };
     print(text).map(|()| ExitCode::SUCCESS)
 }
@@ -57,7 +63,8 @@ fn names(revisions: Revisions) -> Value {
 
 fn scenario(group: &str, heading: &Heading) -> Row {
     let revisions = heading.when.revisions;
-    let about = heading.description.as_deref().or(heading.proves.map(|proves| proves.says.as_str())).unwrap_or_default();
+    let about =
+        heading.description.as_deref().or(heading.proves.map(|proves| proves.says.as_str())).unwrap_or_default();
     let json = json!({"name": heading.name, "command": group, "description": about, "revisions": names(revisions)});
     (heading.name.clone(), format!("[{group}] {}", about.trim().replace('\n', " ")), revisions, json)
 }
@@ -66,7 +73,8 @@ fn fault(fault: &faults::Fault) -> Row {
     let (heading, breaks) = (&fault.heading, fault.breaks);
     let revisions = heading.when.revisions.iter().filter(|revision| breaks.revisions.contains(*revision)).collect();
     let transports = if heading.when.transports.is_empty() { &breaks.transports } else { &heading.when.transports };
-    let json = json!({"name": heading.name, "breaks": breaks.id, "revisions": names(revisions), "transports": transports});
+    let json =
+        json!({"name": heading.name, "breaks": breaks.id, "revisions": names(revisions), "transports": transports});
     (heading.name.clone(), format!("breaks {}", breaks.id), revisions, json)
 }
 

@@ -11,7 +11,9 @@ use super::{Failure, print, until_interrupted};
 use crate::probe::{Probe, probe};
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  mcp-proctor probe -- node server.js\n  mcp-proctor probe https://example.com/mcp --json")]
+#[command(
+    after_help = "Examples:\n  mcp-proctor probe -- node server.js\n  mcp-proctor probe https://example.com/mcp --json"
+)]
 pub struct Args {
     /// The server's endpoint, as with --url
     #[arg(value_name = "URL")]
@@ -41,13 +43,18 @@ fn describe(found: &Probe) -> String {
         ("era".to_owned(), era),
         ("revisions".to_owned(), found.revisions.iter().copied().collect::<Revisions>().to_string()),
     ];
-    rows.extend(found.capabilities.iter().map(|(era, declared)| (format!("{era} capabilities"), capabilities(declared))));
+    rows.extend(
+        found.capabilities.iter().map(|(era, declared)| (format!("{era} capabilities"), capabilities(declared))),
+    );
     for (kind, works, why_not) in [
         ("legacy", found.clients.legacy, "it does not accept initialize"),
         ("modern", found.clients.modern, "it does not answer server/discover as a modern server"),
         ("dual-era", found.clients.dual_era, "it dies on server/discover, which they send first"),
     ] {
-        rows.push((format!("{kind} clients"), if works { "can connect".to_owned() } else { format!("cannot connect: {why_not}") }));
+        rows.push((
+            format!("{kind} clients"),
+            if works { "can connect".to_owned() } else { format!("cannot connect: {why_not}") },
+        ));
     }
     rows.iter().map(|(name, value)| format!("{name:<21}{}\n", visible(value))).collect()
 }

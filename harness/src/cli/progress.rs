@@ -12,7 +12,8 @@ use crate::runner::Progress;
 /// A listener for a run. Its bar disappears when it is dropped.
 pub fn listener() -> Arc<dyn Fn(Progress<'_>) + Send + Sync> {
     let style = ProgressStyle::with_template("{spinner} {prefix} {pos}/{len} {wide_msg:.dim}");
-    let bar = ProgressBar::new(0).with_style(style.expect("the template is valid")).with_finish(ProgressFinish::AndClear);
+    let bar =
+        ProgressBar::new(0).with_style(style.expect("the template is valid")).with_finish(ProgressFinish::AndClear);
     Arc::new(move |progress| match progress {
         Progress::Starting if !bar.is_hidden() => {
             bar.set_message("waiting for the subject");

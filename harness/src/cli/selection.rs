@@ -32,7 +32,9 @@ pub struct SelectionArgs {
 
 fn parse_shard(text: &str) -> Result<(usize, usize), String> {
     let parts = text.split_once('/').and_then(|(part, parts)| part.trim().parse().ok().zip(parts.trim().parse().ok()));
-    parts.filter(|(part, parts)| (1..=*parts).contains(part)).ok_or_else(|| "expected K/N, with K from 1 to N".to_owned())
+    parts
+        .filter(|(part, parts)| (1..=*parts).contains(part))
+        .ok_or_else(|| "expected K/N, with K from 1 to N".to_owned())
 }
 
 impl SelectionArgs {
@@ -48,7 +50,9 @@ impl SelectionArgs {
             (self.only.is_empty() || named(&self.only))
                 && !named(&self.skip)
                 && (self.tag.is_empty() || self.tag.iter().any(|tag| heading.tags.contains(tag)))
-                && self.revision.is_none_or(|wanted| wanted.iter().any(|revision| heading.when.revisions.contains(revision)))
+                && self
+                    .revision
+                    .is_none_or(|wanted| wanted.iter().any(|revision| heading.when.revisions.contains(revision)))
         };
         let chosen: Vec<_> = all.iter().copied().filter(|one| is_chosen(heading(one))).collect();
         if chosen.is_empty() {

@@ -84,10 +84,19 @@ impl TargetArgs {
     }
 
     fn words(&self, target: &Target) -> String {
-        let mut words: Vec<String> = self.timeout.iter().map(|time| format!("--timeout {}", humantime::format_duration(*time).to_string().replace(' ', ""))).collect();
+        let mut words: Vec<String> = self
+            .timeout
+            .iter()
+            .map(|time| format!("--timeout {}", humantime::format_duration(*time).to_string().replace(' ', "")))
+            .collect();
         // The shell fills these in from variables of the same names.
         let variable = |name: &str| name.to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-        words.extend(target.headers.keys().map(|name| format!("--header {}\"${}\"", shell_word(&format!("{name}: ")), variable(name.as_str()))));
+        words.extend(
+            target
+                .headers
+                .keys()
+                .map(|name| format!("--header {}\"${}\"", shell_word(&format!("{name}: ")), variable(name.as_str()))),
+        );
         let names = self.env.iter().filter_map(|pair| pair.split('=').next());
         words.extend(names.map(|name| format!("--env {}=\"${}\"", shell_word(name), variable(name))));
         match &target.address {

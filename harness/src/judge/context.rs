@@ -78,7 +78,8 @@ impl<'a> Context<'a> {
     /// Like [`Context::fail`], for a case in which the specification's text bears two readings.
     pub fn fail_at_most(&mut self, ceiling: Severity, id: &'static str, message: impl FnOnce() -> String) {
         let Some(requirement) = self.applicable(id) else { return };
-        let mut finding = Ledger::finding(requirement, self.blamed, self.revision, self.conversation.transport, message());
+        let mut finding =
+            Ledger::finding(requirement, self.blamed, self.revision, self.conversation.transport, message());
         finding.severity = finding.severity.min(ceiling);
         if !self.ledger.knows(&finding) {
             finding = Finding { evidence: self.evidence(), ..finding };

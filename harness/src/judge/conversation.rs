@@ -270,7 +270,8 @@ impl Conversation {
         let (response, asker) = (held.get(), event.sender.peer());
         let id = Id::from(response.id()?);
         // Callers without a session may use the same id at once, so the exchange decides where it can.
-        let exchange = event.exchange.filter(|_| asker == Role::Client).and_then(|number| self.exchanges.get_mut(&number));
+        let exchange =
+            event.exchange.filter(|_| asker == Role::Client).and_then(|number| self.exchanges.get_mut(&number));
         let on_exchange = exchange.and_then(|exchange| exchange.unanswered.extract_if(.., |own| own.id == id).next());
         let request = self.forget(asker, &id);
         let request = on_exchange.or(request)?;
@@ -291,10 +292,12 @@ impl Conversation {
                 let agreed = result["protocolVersion"].as_str().and_then(Revision::named);
                 self.revision = agreed.filter(|agreed| !agreed.is_modern()).unwrap_or(self.revision);
                 self.negotiated = true;
-                self.side_mut(Role::Server).capabilities = result.get("capabilities").filter(|c| c.is_object()).cloned();
+                self.side_mut(Role::Server).capabilities =
+                    result.get("capabilities").filter(|c| c.is_object()).cloned();
             }
             "server/discover" if result.is_object() => {
-                self.side_mut(Role::Server).capabilities = result.get("capabilities").filter(|c| c.is_object()).cloned();
+                self.side_mut(Role::Server).capabilities =
+                    result.get("capabilities").filter(|c| c.is_object()).cloned();
             }
             // That is how a legacy server turns the probe away.
             "server/discover" if !self.pinned && response.error_code().is_none_or(|c| !code::MODERN.contains(&c)) => {
@@ -302,7 +305,8 @@ impl Conversation {
             }
             "tools/list" => {
                 let tools = result["tools"].as_array().into_iter().flatten().enumerate();
-                let named = tools.filter_map(|(at, tool)| Some((tool["name"].as_str()?.to_owned(), (held.clone(), at))));
+                let named =
+                    tools.filter_map(|(at, tool)| Some((tool["name"].as_str()?.to_owned(), (held.clone(), at))));
                 self.tools.extend(named.take(MAX_TOOLS.saturating_sub(self.tools.len())));
             }
             _ => {}

@@ -1,17 +1,17 @@
-//! The rules, one file for each topic of the catalogue. Every rule watches every conversation.
+//! The rules, in folders that follow the catalogue. Every rule watches every conversation.
 
-mod correlation;
-mod envelope;
-mod framing;
-mod shapes;
+mod basic;
+mod client;
+mod features;
+mod http;
+mod patterns;
+mod tasks;
 
 use crate::judge::Rule;
 
 pub fn all() -> Vec<Box<dyn Rule>> {
-    vec![
-        Box::<framing::Framing>::default(),
-        Box::new(envelope::Envelope),
-        Box::<correlation::Correlation>::default(),
-        Box::new(shapes::Shapes),
-    ]
+    [basic::all, http::all, patterns::all, features::all, tasks::all, client::all]
+        .into_iter()
+        .flat_map(|all| all())
+        .collect()
 }

@@ -6,7 +6,9 @@ use std::time::Duration;
 use http::{HeaderMap, HeaderName, HeaderValue, Method};
 use mcp_proctor_reports::Line;
 use mcp_proctor_scenarios::catalogue::Requirement;
-use mcp_proctor_scenarios::language::{Diagnostic, Exchange, Mismatch, Observation, Payload, Step, Template, Variables};
+use mcp_proctor_scenarios::language::{
+    Diagnostic, Exchange, Mismatch, Observation, Payload, Step, Template, Variables,
+};
 use mcp_proctor_scenarios::wire::{Framing, Listing, code};
 use mcp_proctor_scenarios::{Frame, Transport, json};
 use serde_json::{Map, Value, json};
@@ -28,7 +30,12 @@ pub struct Running<'a> {
 }
 
 impl<'a> Player<'a> {
-    pub async fn play_exchange(&mut self, step: &'a Step, exchange: &'a Exchange, in_parallel: bool) -> Result<bool, Stop> {
+    pub async fn play_exchange(
+        &mut self,
+        step: &'a Step,
+        exchange: &'a Exchange,
+        in_parallel: bool,
+    ) -> Result<bool, Stop> {
         if let Payload::List(name) = &exchange.payload {
             let name = name.string(&self.variables).map_err(|error| self.unresolved(&error))?;
             let listing = Listing::ALL.into_iter().find(|listing| listing.name() == name);
@@ -63,7 +70,12 @@ impl<'a> Player<'a> {
         };
         let surveyed = self.stage.facts.contains_key("tools");
         let session = self.session();
-        if calls_tool && !surveyed && session.revision.is_modern() && session.transport.is_http() && !session.has_listed_tools {
+        if calls_tool
+            && !surveyed
+            && session.revision.is_modern()
+            && session.transport.is_http()
+            && !session.has_listed_tools
+        {
             session.list(Listing::Tools).await;
         }
     }
@@ -71,7 +83,9 @@ impl<'a> Player<'a> {
     fn draft(&mut self, exchange: &Exchange) -> Result<Draft, Diagnostic> {
         let variables = self.variables.clone();
         let edit = |draft: &mut Draft, member: &str, template: &Option<Template>| {
-            let (Some(template), Body::Json(Value::Object(message))) = (template, &mut draft.body) else { return Ok(()) };
+            let (Some(template), Body::Json(Value::Object(message))) = (template, &mut draft.body) else {
+                return Ok(());
+            };
             let edited = template.apply(message.shift_remove(member), &variables)?;
             message.extend(edited.map(|value| (member.to_owned(), value)));
             Ok::<(), Diagnostic>(())
@@ -79,22 +93,34 @@ impl<'a> Player<'a> {
         let mut draft = match &exchange.payload {
             Payload::Request { method, .. } => self.session().request(&method.string(&variables)?, None),
             Payload::Tool { name, arguments, .. } => {
-                let arguments = arguments.as_ref().map_or(Ok(Some(json!({}))), |template| template.apply(None, &variables))?;
+                let arguments =
+                    arguments.as_ref().map_or(Ok(Some(json!({}))), |template| template.apply(None, &variables))?;
                 let members = [("name", Some(name.string(&variables)?.into())), ("arguments", arguments)];
-                let params: Map<_, _> = members.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect();
+                let params: Map<_, _> =
+                    members.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect();
                 self.session().request("tools/call", Some(params))
             }
-            Payload::Notification { method, .. } => crate::session::Session::notification(&method.string(&variables)?, None),
+            Payload::Notification { method, .. } => {
+                crate::session::Session::notification(&method.string(&variables)?, None)
+            }
             Payload::Raw(content) => Draft::new(raw_body(content.render(&variables)?)),
             Payload::Http { method, path, body } => Draft {
                 http_method: Method::from_bytes(method.string(&variables)?.to_uppercase().as_bytes())
                     .map_err(|error| method.place.error(error.to_string()))?,
-                path: path.as_ref().map(|path| path.string(&variables)).transpose()?.map(|path| format!("/{}", path.trim_start_matches('/'))),
-                ..Draft::new(body.as_ref().map(|body| body.render(&variables)).transpose()?.map_or(Body::None, raw_body))
+                path: path
+                    .as_ref()
+                    .map(|path| path.string(&variables))
+                    .transpose()?
+                    .map(|path| format!("/{}", path.trim_start_matches('/'))),
+                ..Draft::new(
+                    body.as_ref().map(|body| body.render(&variables)).transpose()?.map_or(Body::None, raw_body),
+                )
             },
             Payload::List(_) => Draft::new(Body::None),
         };
-        if let Payload::Request { params, .. } | Payload::Tool { params, .. } | Payload::Notification { params, .. } = &exchange.payload {
+        if let Payload::Request { params, .. } | Payload::Tool { params, .. } | Payload::Notification { params, .. } =
+            &exchange.payload
+        {
             edit(&mut draft, "params", params)?;
         }
         if let (Some(envelope), Body::Json(message)) = (&exchange.envelope, &mut draft.body) {
@@ -105,7 +131,13 @@ impl<'a> Player<'a> {
         }
         let answers: Vec<_> = exchange.answers.iter().chain(&self.scenario.answers).cloned().collect();
         let responder = (!answers.is_empty()).then(|| Arc::new(Responder { answers, variables }));
-        Ok(Draft { spelling: exchange.spelling.clone(), deliberate: exchange.invalid, follow: exchange.follow, responder, ..draft })
+        Ok(Draft {
+            spelling: exchange.spelling.clone(),
+            deliberate: exchange.invalid,
+            follow: exchange.follow,
+            responder,
+            ..draft
+        })
     }
 
     /// Whatever a built-in scenario says, it calls no tool that was not permitted.
@@ -122,7 +154,9 @@ impl<'a> Player<'a> {
                 return Err(Stop::Skipped("the tool may not be called".to_owned()));
             }
             let mut experience = stage.experience();
-            if exchange.may_be_slow && experience.tool_time.get(name).is_some_and(|spent| *spent >= stage.connector.target.timeouts.work) {
+            if exchange.may_be_slow
+                && experience.tool_time.get(name).is_some_and(|spent| *spent >= stage.connector.target.timeouts.work)
+            {
                 experience.slow.insert(name.to_owned());
                 return Err(Stop::Skipped(format!("`{name}` has used up its time")));
             }
@@ -133,11 +167,16 @@ impl<'a> Player<'a> {
     pub fn patience(&mut self, step: &Step) -> Duration {
         let usual = self.session().patience();
         let is_known_silent = self.stage.experience().silence.is_some() && self.session().heard_json_rpc;
-        step.timeout.or(self.scenario.timeout).unwrap_or(if is_known_silent { usual.min(SHORT_PATIENCE) } else { usual })
+        step.timeout.or(self.scenario.timeout).unwrap_or(if is_known_silent {
+            usual.min(SHORT_PATIENCE)
+        } else {
+            usual
+        })
     }
 
     fn take_running(&mut self, label: &str) -> Option<Running<'a>> {
-        let position = self.running.iter().rposition(|running| running.exchange.background.as_deref() == Some(label))?;
+        let position =
+            self.running.iter().rposition(|running| running.exchange.background.as_deref() == Some(label))?;
         Some(self.running.remove(position))
     }
 
@@ -188,11 +227,14 @@ impl<'a> Player<'a> {
         let patience = if exchange.may_be_slow && has_started { work } else { self.patience(step) };
         let session = self.session();
         let call = session.call(id);
-        let owed = (call.awaits_reply() && !exchange.invalid) || call.reply().is_some() || exchange.expect.describes_reply();
+        let owed =
+            (call.awaits_reply() && !exchange.invalid) || call.reply().is_some() || exchange.expect.describes_reply();
         if session.transport != Transport::Http && (!owed || exchange.expect.allows_silence()) {
             // Silence is shown by a request that is answered afterwards, not by waiting.
             if session.transport == Transport::Sse {
-                session.until(patience, |session| session.call(id).head.is_some() || session.call(id).end.is_some()).await;
+                session
+                    .until(patience, |session| session.call(id).head.is_some() || session.call(id).end.is_some())
+                    .await;
             }
             if (exchange.invalid || exchange.expect.allows_silence()) && session.is_ready() {
                 session.synchronize().await;
@@ -218,13 +260,20 @@ impl<'a> Player<'a> {
             experience.tool_answered |= ended;
             let spent = if ended { call.elapsed } else { stage.connector.target.timeouts.work };
             // Quick calls cost nothing, so that a busy machine does not change what is tried.
-            *experience.tool_time.entry(name.to_owned()).or_default() += if spent > SHORT_PATIENCE / 2 { spent } else { Duration::ZERO };
+            *experience.tool_time.entry(name.to_owned()).or_default() +=
+                if spent > SHORT_PATIENCE / 2 { spent } else { Duration::ZERO };
         }
         experience.slow.extend((!ended).then(|| json::clip(name, 100)));
     }
 
     /// Nothing came in time. A reply to invalid input was owed only if the expectation says so.
-    async fn no_reply(&mut self, id: CallId, step: &Step, exchange: &Exchange, patience: Duration) -> Result<Call, Stop> {
+    async fn no_reply(
+        &mut self,
+        id: CallId,
+        step: &Step,
+        exchange: &Exchange,
+        patience: Duration,
+    ) -> Result<Call, Stop> {
         let (stage, is_own) = (self.stage, self.is_own());
         let earlier = stage.experience().silence.clone();
         let session = self.session();
@@ -237,13 +286,23 @@ impl<'a> Player<'a> {
         }
         let call = session.take(id);
         let message = format!("{} got no response within {patience:?}", call.draft.method());
-        session.recover(if exchange.may_be_slow && session.transport.is_http() { session.timeouts.start } else { SHORT_PATIENCE }).await;
+        session
+            .recover(if exchange.may_be_slow && session.transport.is_http() {
+                session.timeouts.start
+            } else {
+                SHORT_PATIENCE
+            })
+            .await;
         self.timed_out = !exchange.may_be_slow;
         let stop = match (exchange.unanswered, earlier) {
-            _ if excused => Stop::Skipped(format!("no usable reply came, because of {}", self.last_broken().unwrap_or_default())),
+            _ if excused => {
+                Stop::Skipped(format!("no usable reply came, because of {}", self.last_broken().unwrap_or_default()))
+            }
             _ if let Some(reason) = &step.or_skip => Stop::Skipped(reason.clone()),
             _ if is_own => self.fail_own(Own::Expectation, &step.place, message, call.evidence(), None),
-            (_, Some(earlier)) if !exchange.may_be_slow => Stop::Skipped(format!("the server leaves requests unanswered: see {earlier}")),
+            (_, Some(earlier)) if !exchange.may_be_slow => {
+                Stop::Skipped(format!("the server leaves requests unanswered: see {earlier}"))
+            }
             _ if !is_blamed => Stop::Skipped(message),
             (Some(requirement), _) => self.blame(requirement, message, call.evidence()),
             (None, _) if exchange.invalid => return Ok(call),
@@ -273,10 +332,18 @@ impl<'a> Player<'a> {
         self.compare(step, exchange, &pages.last, seen).await
     }
 
-    async fn compare(&mut self, step: &Step, exchange: &Exchange, call: &Call, seen: Observation) -> Result<bool, Stop> {
-        let wants_reply = !exchange.invalid && call.draft.messages().any(|message| message.id().is_some() && !message.method().is_empty());
+    async fn compare(
+        &mut self,
+        step: &Step,
+        exchange: &Exchange,
+        call: &Call,
+        seen: Observation,
+    ) -> Result<bool, Stop> {
+        let wants_reply = !exchange.invalid
+            && call.draft.messages().any(|message| message.id().is_some() && !message.method().is_empty());
         let mut outcome = exchange.expect.check(&seen, wants_reply, &mut self.variables);
-        let unfinished = exchange.follow && call.reply().and_then(|reply| reply.result_type()) == Some("input_required");
+        let unfinished =
+            exchange.follow && call.reply().and_then(|reply| reply.result_type()) == Some("input_required");
         if outcome.is_ok() && unfinished && !exchange.expect.is_anything() && !exchange.invalid {
             outcome = Err(Mismatch::new(&step.place, "a final result", call.result()));
         }
@@ -315,11 +382,19 @@ impl<'a> Player<'a> {
     }
 
     /// Stops the block if the answer says nothing of what the step tests.
-    fn rule_out_circumstances(&mut self, call: &Call, step: &Step, exchange: &Exchange, wants_reply: bool) -> Result<(), Stop> {
+    fn rule_out_circumstances(
+        &mut self,
+        call: &Call,
+        step: &Step,
+        exchange: &Exchange,
+        wants_reply: bool,
+    ) -> Result<(), Stop> {
         let what = || format!("{} got {}", call.draft.method(), call.trouble()).trim().to_owned();
         let reply = call.reply();
-        let is_usable = reply.is_some_and(|reply| reply.result().is_some_and(Value::is_object) != reply.error_code().is_some());
-        let for_session = call.status() == Some(404) && self.session().session_id().is_some() && call.draft.headers.is_none();
+        let is_usable =
+            reply.is_some_and(|reply| reply.result().is_some_and(Value::is_object) != reply.error_code().is_some());
+        let for_session =
+            call.status() == Some(404) && self.session().session_id().is_some() && call.draft.headers.is_none();
         match &call.end {
             Some(End::Limit(why)) => Err(self.incomplete(why.clone())),
             Some(End::Lost(why)) if !exchange.invalid || why.starts_with("cannot connect") => {
@@ -327,13 +402,24 @@ impl<'a> Player<'a> {
                 Err(self.interrupted(why.clone()))
             }
             _ if call.status() == Some(413) || (exchange.invalid && exchange.expect.is_anything()) => Ok(()),
-            _ if call.status().is_some_and(is_circumstantial) && step.or_skip.is_none() && !self.is_own() => Err(self.incomplete(what())),
-            _ if for_session && wants_reply && reply.and_then(|reply| reply.error_code()) != Some(code::METHOD_NOT_FOUND) => {
+            _ if call.status().is_some_and(is_circumstantial) && step.or_skip.is_none() && !self.is_own() => {
+                Err(self.incomplete(what()))
+            }
+            _ if for_session
+                && wants_reply
+                && reply.and_then(|reply| reply.error_code()) != Some(code::METHOD_NOT_FOUND) =>
+            {
                 self.session_expired = true;
                 self.session().lost = Some("the server ended the session".to_owned());
-                Err(if self.is_own() { self.incomplete(what()) } else { Stop::Skipped("the server ended the session".to_owned()) })
+                Err(if self.is_own() {
+                    self.incomplete(what())
+                } else {
+                    Stop::Skipped("the server ended the session".to_owned())
+                })
             }
-            _ if wants_reply && !is_usable && !self.is_own() && exchange.unanswered.is_none() => Err(self.interrupted(what())),
+            _ if wants_reply && !is_usable && !self.is_own() && exchange.unanswered.is_none() => {
+                Err(self.interrupted(what()))
+            }
             _ => Ok(()),
         }
     }
@@ -343,14 +429,17 @@ impl<'a> Player<'a> {
 fn raw_body(content: Value) -> Body {
     let bytes = match &content {
         Value::String(text) => Some(text.clone().into_bytes()),
-        Value::Array(items) if !items.is_empty() => items.iter().map(|item| u8::try_from(item.as_u64()?).ok()).collect(),
+        Value::Array(items) if !items.is_empty() => {
+            items.iter().map(|item| u8::try_from(item.as_u64()?).ok()).collect()
+        }
         _ => None,
     };
     bytes.map_or(Body::Json(content), |bytes| Body::Raw(Frame::new(bytes, Framing::Body)))
 }
 
 fn edit_headers(headers: HeaderMap, edits: &Template, variables: &Variables) -> Result<HeaderMap, Diagnostic> {
-    let mut all: Value = headers.iter().map(|(name, value)| (name.as_str(), String::from_utf8_lossy(value.as_bytes()))).collect();
+    let mut all: Value =
+        headers.iter().map(|(name, value)| (name.as_str(), String::from_utf8_lossy(value.as_bytes()))).collect();
     edits.overlay(&mut all, variables)?;
     let header = |(name, value): (&String, &Value)| {
         let pair = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(json::text(value)).ok());

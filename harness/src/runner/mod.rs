@@ -17,7 +17,6 @@ use mcp_proctor_scenarios::{Era, Revision, Role, Transport};
 pub use options::{Calls, Options, Progress, Purpose, Repeat};
 use player::{Played, Player};
 use stage::Stage;
-pub use survey::FACTS;
 
 use crate::detect::{self, Detection, Greeting};
 use crate::judge::Ledger;
@@ -63,7 +62,8 @@ impl Run {
     pub async fn play(&self, scenarios: &[&Scenario]) {
         self.options.tell(Progress::Starting);
         // New connections keep one exchange's fault out of the next, and cost little without TLS.
-        let keep_alive = self.options.purpose == Purpose::Own || self.target.http_url().is_some_and(|url| url.scheme() == "https");
+        let keep_alive =
+            self.options.purpose == Purpose::Own || self.target.http_url().is_some_and(|url| url.scheme() == "https");
         match Connector::start(self.target.clone(), keep_alive).await {
             Ok(mut connector) => {
                 let mut detection = detect::detect(&mut connector).await;
@@ -108,13 +108,26 @@ impl Run {
         self.absorb(ledger, None);
         let mut gathered = self.gathered();
         let identity = greetings.iter().find_map(Greeting::identity);
-        gathered.report.subjects.push(Subject::new(Role::Server, self.target.to_string(), identity, transport, revisions));
+        gathered.report.subjects.push(Subject::new(
+            Role::Server,
+            self.target.to_string(),
+            identity,
+            transport,
+            revisions,
+        ));
         detection.failure.take().into_iter().for_each(|reason| gathered.leave_incomplete(reason));
     }
 
-    async fn play_revision(&self, connector: &Connector, detection: &Detection, greeting: &Greeting, all: &[&Scenario]) {
+    async fn play_revision(
+        &self,
+        connector: &Connector,
+        detection: &Detection,
+        greeting: &Greeting,
+        all: &[&Scenario],
+    ) {
         let revision = greeting.revision;
-        let mut scenarios: Vec<_> = all.iter().filter(|one| one.heading.when.applies_to(revision, connector.transport)).collect();
+        let mut scenarios: Vec<_> =
+            all.iter().filter(|one| one.heading.when.applies_to(revision, connector.transport)).collect();
         self.options.tell(Progress::Revision { revision, scenarios: scenarios.len() });
         let mut stage = Stage::new(connector, self.options.clone(), detection, greeting);
         let mut shared = None;
@@ -127,11 +140,10 @@ impl Run {
         }
         if self.options.isolate {
             self.retire(&stage, shared.take()).await;
-            let alone = |scenario| async {
-                let mut own = None;
-                self.play_scenario(&stage, scenario, &mut own, true).await
-            };
-            let mut played = futures_util::stream::iter(scenarios).map(|scenario| alone(scenario)).buffered(self.options.jobs.max(1));
+            let alone = async |scenario| self.play_scenario(&stage, scenario, &mut None, true).await;
+            let mut played = futures_util::stream::iter(scenarios)
+                .map(|scenario| alone(scenario))
+                .buffered(self.options.jobs.max(1));
             while let Some(result) = played.next().await {
                 self.finish_scenario(result);
             }
@@ -142,7 +154,9 @@ impl Run {
                 if scenario.client.is_some() {
                     self.retire(&stage, shared.take()).await;
                 }
-                self.finish_scenario(self.play_scenario(&stage, scenario, &mut shared, scenario.client.is_some()).await);
+                self.finish_scenario(
+                    self.play_scenario(&stage, scenario, &mut shared, scenario.client.is_some()).await,
+                );
             }
             self.retire(&stage, shared).await;
         }
@@ -188,7 +202,11 @@ impl Run {
     fn absorb(&self, mut ledger: Ledger, scenario: Option<&Scenario>) {
         for finding in &mut ledger.findings {
             finding.scenario = scenario.map(|scenario| scenario.heading.name.clone());
-            finding.again = self.options.repeat.as_ref().map(|repeat| repeat.command(finding.scenario.as_deref(), finding.revision));
+            finding.again = self
+                .options
+                .repeat
+                .as_ref()
+                .map(|repeat| repeat.command(finding.scenario.as_deref(), finding.revision));
         }
         self.gathered().ledger.absorb(ledger);
     }
@@ -199,7 +217,10 @@ impl Run {
         let mut report = gathered.report.clone();
         report.findings = gathered.ledger.findings.clone();
         for subject in &gathered.report.subjects {
-            let each = subject.revisions.iter().map(|revision| gathered.ledger.requirements(Role::Server, *revision, subject.transport));
+            let each = subject
+                .revisions
+                .iter()
+                .map(|revision| gathered.ledger.requirements(Role::Server, *revision, subject.transport));
             report.requirements.extend(each.flatten());
         }
         let nothing_played = report.scenarios.iter().all(|scenario| scenario.status == ScenarioStatus::Skipped);

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use mcp_proctor_reports::{Line, ScenarioStatus, Severity};
 use mcp_proctor_scenarios::catalogue::Requirement;
-use mcp_proctor_scenarios::language::{Action, ClientOptions, ForEach, Mismatch, Pattern, Scenario, Setting, Step, Variables, When};
+use mcp_proctor_scenarios::language::{
+    Action, ClientOptions, ForEach, Mismatch, Pattern, Scenario, Setting, Step, Variables, When,
+};
 use mcp_proctor_scenarios::wire::capability_for;
 use mcp_proctor_scenarios::{Role, json};
 use serde_json::{Value, json};
@@ -55,7 +57,12 @@ pub struct Player<'a> {
 
 impl<'a> Player<'a> {
     /// Unless the scenario is played `alone`, it borrows the `shared` session, and leaves one there that still works.
-    pub async fn play(stage: &'a Stage<'a>, scenario: &'a Scenario, shared: &mut Option<Session>, alone: bool) -> Played {
+    pub async fn play(
+        stage: &'a Stage<'a>,
+        scenario: &'a Scenario,
+        shared: &mut Option<Session>,
+        alone: bool,
+    ) -> Played {
         let mut player = Player {
             stage,
             scenario,
@@ -88,7 +95,8 @@ impl<'a> Player<'a> {
     async fn play_all(&mut self) -> Result<(), Stop> {
         let scenario = self.scenario;
         if let Some(reason) = self.unmet(&scenario.heading.when) {
-            let lacks_feature = !scenario.heading.when.capabilities.is_empty() && scenario.heading.when.variables.is_empty();
+            let lacks_feature =
+                !scenario.heading.when.capabilities.is_empty() && scenario.heading.when.variables.is_empty();
             let proved = scenario.all_steps().into_iter().map(|step| step.proves).chain([scenario.heading.proves]);
             for requirement in proved.flatten().filter(|_| lacks_feature) {
                 self.ledger.set_aside(requirement, Role::Server, self.stage.revision);
@@ -127,7 +135,13 @@ impl<'a> Player<'a> {
             (Ok(()), _) if self.played_any => (ScenarioStatus::Passed, None),
             (Ok(()), _) => (ScenarioStatus::Skipped, self.skip.or(Some("there was nothing to try".to_owned()))),
         };
-        Played { status, reason, ledger: self.ledger, conversation: self.conversation, session_expired: self.session_expired }
+        Played {
+            status,
+            reason,
+            ledger: self.ledger,
+            conversation: self.conversation,
+            session_expired: self.session_expired,
+        }
     }
 
     fn unmet(&self, when: &When) -> Option<String> {
@@ -154,7 +168,8 @@ impl<'a> Player<'a> {
 
     async fn connect(&mut self, name: &str, client: &ClientOptions) -> Result<(), Stop> {
         self.current = name.to_owned();
-        let responder = Arc::new(Responder { answers: self.scenario.answers.clone(), variables: self.variables.clone() });
+        let responder =
+            Arc::new(Responder { answers: self.scenario.answers.clone(), variables: self.variables.clone() });
         if self.is_connected(name) {
             self.session().responder = responder;
             return Ok(());
@@ -172,7 +187,8 @@ impl<'a> Player<'a> {
         };
         let mut session = stage.session(capabilities).map_err(unreachable)?;
         session.responder = responder;
-        let opened = if client.handshake { stage.open(&mut session, client.listen).await } else { session.connect().await };
+        let opened =
+            if client.handshake { stage.open(&mut session, client.listen).await } else { session.connect().await };
         if opened.is_ok() || is_first {
             self.sessions.push((name.to_owned(), session));
         }
@@ -185,7 +201,8 @@ impl<'a> Player<'a> {
             Action::Exchange(exchange) => &exchange.answers[..],
             _ => &[],
         });
-        let names = own.chain(&self.scenario.answers).filter_map(|answer| capability_for(&answer.method, self.stage.revision));
+        let names =
+            own.chain(&self.scenario.answers).filter_map(|answer| capability_for(&answer.method, self.stage.revision));
         names.map(|name| (name, json!({}))).collect()
     }
 
@@ -308,7 +325,8 @@ impl<'a> Player<'a> {
     /// Starts a step of a parallel block, or every round of a loop there.
     async fn start_within(&mut self, step: &'a Step) -> Result<bool, Stop> {
         let Action::ForEach(each) = &step.action else { return self.play_step(step, true).await };
-        let applies = step.when.applies_to(self.stage.revision, self.stage.connector.transport) && self.unmet(&step.when).is_none();
+        let applies = step.when.applies_to(self.stage.revision, self.stage.connector.transport)
+            && self.unmet(&step.when).is_none();
         for item in self.items(each)?.into_iter().filter(|_| applies) {
             self.variables.set(&each.name, item);
             for inner in &each.steps {
@@ -337,7 +355,9 @@ impl<'a> Player<'a> {
     fn items(&mut self, each: &ForEach) -> Result<Vec<Value>, Stop> {
         let mut items = match each.items.render(&self.variables).map_err(|error| self.unresolved(&error))? {
             Value::Array(items) => items,
-            Value::Object(members) => members.into_iter().map(|(key, value)| json!({"key": key, "value": value})).collect(),
+            Value::Object(members) => {
+                members.into_iter().map(|(key, value)| json!({"key": key, "value": value})).collect()
+            }
             other => {
                 let error = each.items.place.error(format!("expected a list, found {}", json::brief(Some(&other))));
                 return Err(self.unresolved(&error));
@@ -347,7 +367,8 @@ impl<'a> Player<'a> {
         let Some(limit) = each.limit.filter(|limit| *limit < items.len()) else { return Ok(items) };
         // A small limit is a scenario that needs only an example or two, which leaves nothing out.
         if limit >= 10 {
-            let remark = format!("{} tried {limit} of {} entries, spread evenly", self.scenario.heading.name, items.len());
+            let remark =
+                format!("{} tried {limit} of {} entries, spread evenly", self.scenario.heading.name, items.len());
             self.stage.experience().remarks.insert(remark);
         }
         let (last, gaps) = (items.len() - 1, limit.saturating_sub(1).max(1));
@@ -356,18 +377,25 @@ impl<'a> Player<'a> {
 
     async fn receive(&mut self, step: &'a Step, pattern: &Pattern) -> Result<bool, Stop> {
         let (patience, variables) = (self.patience(step), self.variables.clone());
-        let find = |session: &Session| session.inbox.iter().position(|message| pattern.matches(Some(message.0), &variables));
+        let find =
+            |session: &Session| session.inbox.iter().position(|message| pattern.matches(Some(message.0), &variables));
         let session = self.session();
         session.until(patience, |session| find(session).is_some()).await;
         let taken = find(session).and_then(|position| session.inbox.remove(position));
         // The latest message of the same method shows best what was different.
-        let nearest = session.inbox.iter().rev().filter_map(|message| pattern.check(Some(message.0), &mut variables.clone()).err());
+        let nearest = session
+            .inbox
+            .iter()
+            .rev()
+            .filter_map(|message| pattern.check(Some(message.0), &mut variables.clone()).err());
         let nearest = nearest.into_iter().find(|mismatch| mismatch.path != ".method");
         let outcome = match taken {
             Some(message) => pattern.check(Some(message.get().0), &mut self.variables),
             None => {
                 self.timed_out = true;
-                Err(nearest.unwrap_or_else(|| Mismatch::new(&pattern.place, format!("such a message within {patience:?}"), None)))
+                Err(nearest.unwrap_or_else(|| {
+                    Mismatch::new(&pattern.place, format!("such a message within {patience:?}"), None)
+                }))
             }
         };
         let evidence = self.recent();
@@ -380,9 +408,17 @@ impl<'a> Player<'a> {
         if !session.synchronize().await {
             return Err(self.lost());
         }
-        let heard = session.inbox.iter().find(|message| pattern.matches(Some(message.0), &variables)).map(|message| message.0.clone());
-        let evidence = heard.iter().map(|message| Line { sender: Role::Server, text: json::clip(&message.to_string(), 600) }).collect();
-        let outcome = heard.map_or(Ok(()), |message| Err(Mismatch::new(&pattern.place, "no such message", Some(&message))));
+        let heard = session
+            .inbox
+            .iter()
+            .find(|message| pattern.matches(Some(message.0), &variables))
+            .map(|message| message.0.clone());
+        let evidence = heard
+            .iter()
+            .map(|message| Line { sender: Role::Server, text: json::clip(&message.to_string(), 600) })
+            .collect();
+        let outcome =
+            heard.map_or(Ok(()), |message| Err(Mismatch::new(&pattern.place, "no such message", Some(&message))));
         self.judge(step, outcome, evidence)
     }
 

@@ -67,7 +67,12 @@ pub fn take_transcript(session: &mut Session) -> Vec<Line> {
 }
 
 impl<'a> Stage<'a> {
-    pub fn new(connector: &'a Connector, options: Arc<Options>, detection: &Detection, greeting: &Greeting) -> Stage<'a> {
+    pub fn new(
+        connector: &'a Connector,
+        options: Arc<Options>,
+        detection: &Detection,
+        greeting: &Greeting,
+    ) -> Stage<'a> {
         let url = connector.target.http_url();
         let mut facts = Map::from_iter([
             ("revision".to_owned(), greeting.revision.as_str().into()),
@@ -89,7 +94,10 @@ impl<'a> Stage<'a> {
             knows_all_tools: false,
             header_params: Arc::default(),
             marker: None,
-            experience: Mutex::new(Experience { lingers: detection.lingers && !greeting.revision.is_modern(), ..Experience::default() }),
+            experience: Mutex::new(Experience {
+                lingers: detection.lingers && !greeting.revision.is_modern(),
+                ..Experience::default()
+            }),
         }
     }
 
@@ -142,9 +150,14 @@ impl<'a> Stage<'a> {
         if !experience.slow.is_empty() {
             let slow = experience.slow.iter().cloned().collect::<Vec<_>>().join(", ");
             let patience = self.connector.target.timeouts.work;
-            let words = format!("not judged fully, as it took more than {patience:?}: {slow}; raise --timeout to wait longer");
+            let words =
+                format!("not judged fully, as it took more than {patience:?}: {slow}; raise --timeout to wait longer");
             let no_tool_answered = !experience.tool_answered && !experience.tool_time.is_empty();
-            if no_tool_answered { experience.incomplete.insert(words) } else { experience.remarks.insert(words) };
+            if no_tool_answered {
+                experience.incomplete.insert(words)
+            } else {
+                experience.remarks.insert(words)
+            };
         }
         (experience.remarks.iter().cloned().collect(), experience.incomplete.iter().cloned().collect())
     }

@@ -33,7 +33,8 @@ pub const FACTS: [&str; 16] = [
 ];
 
 pub fn is_needed_by(scenario: &Scenario) -> bool {
-    let names_tools = !scenario.heading.when.tools.is_empty() || scenario.all_steps().iter().any(|step| !step.when.tools.is_empty());
+    let names_tools =
+        !scenario.heading.when.tools.is_empty() || scenario.all_steps().iter().any(|step| !step.when.tools.is_empty());
     names_tools || scenario.inputs.iter().any(|(name, _)| FACTS[8..].contains(&name.as_str()))
 }
 
@@ -87,7 +88,9 @@ impl Stage<'_> {
             // Of two tools with one name, either might be the one that runs.
             *self.permitted.entry(name.to_owned()).or_insert(true) &= permitted;
             if permitted {
-                calls.push(json!({"name": name, "arguments": samples::instance(&tool["inputSchema"], Fill::Everything)}));
+                calls.push(
+                    json!({"name": name, "arguments": samples::instance(&tool["inputSchema"], Fill::Everything)}),
+                );
             } else {
                 left_alone.push(name);
             }
@@ -110,9 +113,11 @@ fn requests(facts: &Map<String, Value>) -> Vec<Value> {
     let request = |method: &Value, params: Value| json!({"method": method, "params": params});
     let mut requests = vec![request(&facts["harmless"], json!({}))];
     requests.extend(facts["lists"].as_array().into_iter().flatten().map(|list| request(&list["method"], json!({}))));
-    requests.extend(first("resources").map(|resource| request(&"resources/read".into(), json!({"uri": resource["uri"]}))));
+    requests
+        .extend(first("resources").map(|resource| request(&"resources/read".into(), json!({"uri": resource["uri"]}))));
     requests.extend(first("prompts").map(|prompt| {
-        let names = prompt["arguments"].as_array().into_iter().flatten().filter_map(|argument| argument["name"].as_str());
+        let names =
+            prompt["arguments"].as_array().into_iter().flatten().filter_map(|argument| argument["name"].as_str());
         let arguments: Map<_, _> = names.map(|name| (name.to_owned(), "1".into())).collect();
         request(&"prompts/get".into(), json!({"name": prompt["name"], "arguments": arguments}))
     }));

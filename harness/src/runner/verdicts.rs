@@ -17,7 +17,12 @@ pub enum Own {
 
 impl Player<'_> {
     /// Returns whether the step tested its block's requirement.
-    pub fn judge(&mut self, step: &Step, outcome: Result<(), Box<Mismatch>>, evidence: Vec<Line>) -> Result<bool, Stop> {
+    pub fn judge(
+        &mut self,
+        step: &Step,
+        outcome: Result<(), Box<Mismatch>>,
+        evidence: Vec<Line>,
+    ) -> Result<bool, Stop> {
         let Err(mismatch) = outcome else {
             self.note_played(step);
             self.prove(step.proves);
@@ -51,12 +56,20 @@ impl Player<'_> {
 
     pub fn blame(&mut self, requirement: &Requirement, message: String, evidence: Vec<Line>) -> Stop {
         let reason = format!("{}: {message}", requirement.id);
-        let finding = Ledger::finding(requirement, Role::Server, self.stage.revision, self.stage.connector.transport, message);
+        let finding =
+            Ledger::finding(requirement, Role::Server, self.stage.revision, self.stage.connector.transport, message);
         self.ledger.add(Finding { evidence, ..finding });
         Stop::Failed(reason)
     }
 
-    pub fn fail_own(&mut self, what: Own, place: &Place, message: String, evidence: Vec<Line>, difference: Option<Difference>) -> Stop {
+    pub fn fail_own(
+        &mut self,
+        what: Own,
+        place: &Place,
+        message: String,
+        evidence: Vec<Line>,
+        difference: Option<Difference>,
+    ) -> Stop {
         let (id, headline) = match what {
             Own::Expectation => ("scenario.expectation", "the server did not do what the scenario expects"),
             Own::Budget => ("scenario.budget", "the reply came later than the scenario allows"),
@@ -71,7 +84,9 @@ impl Player<'_> {
     /// A step could not be built, as something that it reads is missing.
     pub fn unresolved(&mut self, error: &Diagnostic) -> Stop {
         match &error.place {
-            Some(place) if self.is_own() => self.fail_own(Own::Expectation, place, error.message.clone(), Vec::new(), None),
+            Some(place) if self.is_own() => {
+                self.fail_own(Own::Expectation, place, error.message.clone(), Vec::new(), None)
+            }
             _ => Stop::Skipped(error.message.clone()),
         }
     }
@@ -98,7 +113,8 @@ impl Player<'_> {
     pub fn last_broken(&mut self) -> Option<String> {
         let findings = &self.session().judge.as_ref()?.ledger.findings;
         let families = ["jsonrpc.", "stdio.", "sse.", "http.", "ping.", "cancellation.survived"];
-        let about_answering = |finding: &&Finding| families.iter().any(|family| finding.requirement.starts_with(family));
+        let about_answering =
+            |finding: &&Finding| families.iter().any(|family| finding.requirement.starts_with(family));
         findings.iter().rev().find(about_answering).map(|finding| finding.requirement.clone())
     }
 

@@ -20,7 +20,8 @@ impl Responder {
         variables.set("params", params.clone());
         variables.set("sample", samples::instance(&params["requestedSchema"], samples::Fill::Everything));
         let matches = |answer: &&Answer| {
-            answer.method == method && answer.params.as_ref().is_none_or(|pattern| pattern.check(Some(params), &mut variables).is_ok())
+            answer.method == method
+                && answer.params.as_ref().is_none_or(|pattern| pattern.check(Some(params), &mut variables).is_ok())
         };
         let Some(answer) = self.answers.iter().find(matches) else { return default_answer(method) };
         match answer.reply.render(&variables) {

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use http::{HeaderMap, Method};
+use mcp_proctor_reports::Line;
 use mcp_proctor_scenarios::language::{Observation, Spelling};
 use mcp_proctor_scenarios::wire::{Framing, HeldMessage, Id, Kind, RequestHead, ResponseHead};
 use mcp_proctor_scenarios::{Frame, Message, Role};
-use mcp_proctor_reports::Line;
 use serde_json::{Map, Value, json};
 use tokio::time::Instant;
 
@@ -140,7 +140,8 @@ impl Call {
     }
 
     pub(super) fn expect_ids(&mut self) {
-        let requests = self.draft.messages().filter(|message| message.kind() != Kind::Response || self.draft.deliberate);
+        let requests =
+            self.draft.messages().filter(|message| message.kind() != Kind::Response || self.draft.deliberate);
         self.waiting_for.extend(requests.filter_map(Message::id).filter(|id| !id.is_null()).map(Id::from));
     }
 
@@ -163,7 +164,8 @@ impl Call {
 
     pub fn observation(&self) -> Observation {
         let mut replies = self.replies.iter().map(|reply| reply.get().0.clone());
-        let is_batch = self.draft.json().is_some_and(Value::is_array) && self.reply().is_some_and(|r| r.id().is_some_and(|id| !id.is_null()));
+        let is_batch = self.draft.json().is_some_and(Value::is_array)
+            && self.reply().is_some_and(|r| r.id().is_some_and(|id| !id.is_null()));
         let http = self.head.as_ref().map(|head| {
             let text = |bytes: &[u8]| Value::from(String::from_utf8_lossy(bytes));
             let headers: Map<_, _> = head.headers.iter().map(|(name, value)| (name.to_string(), text(value.as_bytes()))).collect();
@@ -182,7 +184,8 @@ impl Call {
     pub fn evidence(&self) -> Vec<Line> {
         let body = Frame::new(super::spelling::bytes(&self.draft.body, &self.draft.spelling), Framing::Body);
         let head = self.sent_head.as_deref().map(evidence::request_text);
-        let sent = head.into_iter().chain((!matches!(self.draft.body, Body::None)).then(|| evidence::frame_text(&body)));
+        let sent =
+            head.into_iter().chain((!matches!(self.draft.body, Body::None)).then(|| evidence::frame_text(&body)));
         let reply = self.replies.first().map(HeldMessage::frame).or(self.body.as_ref()).map(evidence::frame_text);
         let received = self.head.as_deref().map(evidence::response_text).into_iter().chain(reply);
         let line = |sender| move |text| Line { sender, text };
@@ -191,10 +194,11 @@ impl Call {
 
     /// Why there is no result, in words.
     pub fn trouble(&self) -> String {
-        let status = self.status().filter(|status| *status != 200).map(|status| match http::StatusCode::from_u16(status) {
-            Ok(status) => format!("HTTP {status}"),
-            Err(_) => format!("HTTP {status}"),
-        });
+        let status =
+            self.status().filter(|status| *status != 200).map(|status| match http::StatusCode::from_u16(status) {
+                Ok(status) => format!("HTTP {status}"),
+                Err(_) => format!("HTTP {status}"),
+            });
         let answer = self.reply().map(|reply| mcp_proctor_scenarios::json::brief(reply.error().or(Some(reply.0))));
         match (&self.end, status, answer) {
             (Some(End::Lost(why) | End::Limit(why)), ..) => why.clone(),

@@ -35,11 +35,17 @@ impl Session {
     pub fn request(&mut self, method: &str, params: Option<Map<String, Value>>) -> Draft {
         let mut params = params;
         if method == "initialize" {
-            let offered = if self.revision.is_modern() { mcp_proctor_scenarios::Era::Legacy.newest() } else { self.revision };
-            let own = [("protocolVersion", offered.as_str().into()), ("capabilities", self.capabilities.clone()), ("clientInfo", client_info())];
+            let offered =
+                if self.revision.is_modern() { mcp_proctor_scenarios::Era::Legacy.newest() } else { self.revision };
+            let own = [
+                ("protocolVersion", offered.as_str().into()),
+                ("capabilities", self.capabilities.clone()),
+                ("clientInfo", client_info()),
+            ];
             fill(params.get_or_insert_default(), own);
         } else if self.revision.is_modern() || method == "server/discover" {
-            let revision = if self.revision.is_modern() { self.revision } else { mcp_proctor_scenarios::Era::Modern.newest() };
+            let revision =
+                if self.revision.is_modern() { self.revision } else { mcp_proctor_scenarios::Era::Modern.newest() };
             let own = [
                 (meta::PROTOCOL_VERSION, revision.as_str().into()),
                 (meta::CLIENT_INFO, client_info()),

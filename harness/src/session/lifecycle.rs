@@ -66,7 +66,10 @@ impl Session {
         }
         let initialized = self.start(Session::notification("notifications/initialized", None));
         if self.transport.is_http() {
-            self.until(self.timeouts.reply, |session| session.call(initialized).head.is_some() || session.call(initialized).end.is_some()).await;
+            self.until(self.timeouts.reply, |session| {
+                session.call(initialized).head.is_some() || session.call(initialized).end.is_some()
+            })
+            .await;
         }
         self.take(initialized);
         if listen && self.transport == Transport::Http {

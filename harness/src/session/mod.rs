@@ -22,7 +22,6 @@ use mcp_proctor_scenarios::language::Spelling;
 use mcp_proctor_scenarios::wire::headers::HeaderParam;
 use mcp_proctor_scenarios::wire::{Closing, Framing, Id, RequestHead};
 use mcp_proctor_scenarios::{Event, Frame, Revision, Role, Transport, Wire};
-pub use paging::Pages;
 use serde_json::{Value, json};
 use tokio::time::{Instant, timeout_at};
 
@@ -141,14 +140,16 @@ impl Session {
         call.expect_ids();
         self.by_id.extend(call.waiting_for.iter().map(|key| (key.clone(), id)));
         call.exchange = self.send(&call.draft, Duration::ZERO);
-        let recorded = self.judge.as_ref().zip(call.exchange).and_then(|(judge, number)| judge.conversation.exchange(number));
+        let recorded =
+            self.judge.as_ref().zip(call.exchange).and_then(|(judge, number)| judge.conversation.exchange(number));
         call.sent_head = recorded.map(|exchange| exchange.request.clone());
         self.by_exchange.extend(call.exchange.map(|exchange| (exchange, id)));
     }
 
     /// Puts a draft on the wire and in the record. Returns its HTTP exchange.
     fn send(&mut self, draft: &Draft, delay: Duration) -> Option<u64> {
-        let (bytes, in_pieces) = (spelling::bytes(&draft.body, &draft.spelling), draft.spelling.contains(&Spelling::Pieces));
+        let (bytes, in_pieces) =
+            (spelling::bytes(&draft.body, &draft.spelling), draft.spelling.contains(&Spelling::Pieces));
         let record = self.judge.is_some();
         let head = self.transport.is_http().then(|| self.head(draft));
         match (&mut self.link, head) {

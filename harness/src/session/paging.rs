@@ -39,7 +39,10 @@ impl Session {
             let why = if repeats || idle_pages >= MAX_IDLE_PAGES {
                 Some("its pages brought nothing new".to_owned())
             } else if cursors.len() >= MAX_PAGES || bytes > MAX_BYTES || tokio::time::Instant::now() > deadline {
-                Some(format!("mcp-proctor reads at most {MAX_PAGES} pages and {} MiB, in three timeouts", MAX_BYTES >> 20))
+                Some(format!(
+                    "mcp-proctor reads at most {MAX_PAGES} pages and {} MiB, in three timeouts",
+                    MAX_BYTES >> 20
+                ))
             } else {
                 None
             };

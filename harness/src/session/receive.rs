@@ -60,7 +60,8 @@ impl Session {
         if call.draft.http_method == Method::DELETE && head.status < 300 && !call.draft.deliberate {
             (self.session_id, self.greeting) = (None, None);
         }
-        let opened = call.draft.http_method == Method::GET && headers::has_content_type(&head.headers, headers::EVENT_STREAM);
+        let opened =
+            call.draft.http_method == Method::GET && headers::has_content_type(&head.headers, headers::EVENT_STREAM);
         call.head = Some(head);
         if opened {
             self.end(id, End::NoReply);
@@ -72,7 +73,9 @@ impl Session {
         let call = owner.and_then(|id| self.calls.get_mut(&id));
         let status = call.as_ref().and_then(|call| call.status());
         match (frame.framing(), call) {
-            (Framing::Sse(fields), _) if self.transport == Transport::Sse && fields.event.as_deref() == Some("endpoint") => {
+            (Framing::Sse(fields), _)
+                if self.transport == Transport::Sse && fields.event.as_deref() == Some("endpoint") =>
+            {
                 return self.receive_endpoint(frame);
             }
             (Framing::Sse(fields), Some(call)) => {
@@ -116,13 +119,16 @@ impl Session {
     fn receive_response(&mut self, owner: Option<CallId>, held: HeldMessage) {
         let response = held.get();
         let exact = response.id().map(Id::from).and_then(|key| Some((self.by_id.remove(&key)?, key)));
-        let Some(id) = exact.as_ref().map(|(id, _)| *id).or(owner).or_else(|| self.likely_asker(response)) else { return };
+        let Some(id) = exact.as_ref().map(|(id, _)| *id).or(owner).or_else(|| self.likely_asker(response)) else {
+            return;
+        };
         let Some(call) = self.calls.get_mut(&id).filter(|call| call.end.is_none()) else { return };
         match exact {
             Some((_, key)) => call.waiting_for.retain(|waiting| *waiting != key),
             None => call.waiting_for.drain(..).for_each(|key| drop(self.by_id.remove(&key))),
         }
-        if self.revision.is_modern() && response.result_type() == Some("input_required") && self.try_again(id, response) {
+        if self.revision.is_modern() && response.result_type() == Some("input_required") && self.try_again(id, response)
+        {
             return;
         }
         let Some(call) = self.calls.get_mut(&id) else { return };
@@ -154,12 +160,15 @@ impl Session {
                 self.revision = agreed.filter(|agreed| !agreed.is_modern()).unwrap_or(self.revision);
                 self.greeting = Some(result.clone());
             }
-            "server/discover" if self.revision.is_modern() && self.greeting.is_none() => self.greeting = Some(result.clone()),
+            "server/discover" if self.revision.is_modern() && self.greeting.is_none() => {
+                self.greeting = Some(result.clone())
+            }
             "tools/list" if self.revision.is_modern() && self.transport.is_http() => {
                 self.has_listed_tools = true;
                 for tool in result["tools"].as_array().into_iter().flatten() {
                     let params = headers::header_params(&tool["inputSchema"]);
-                    let known = |name: &&str| self.header_params.get(*name).map_or(params.is_empty(), |known| *known == params);
+                    let known =
+                        |name: &&str| self.header_params.get(*name).map_or(params.is_empty(), |known| *known == params);
                     if let Some(name) = tool["name"].as_str().filter(|name| !known(name)) {
                         Arc::make_mut(&mut self.header_params).insert(name.to_owned(), params);
                     }

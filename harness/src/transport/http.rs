@@ -115,7 +115,8 @@ impl Exchange {
             tokio::time::sleep(outgoing.delay).await;
         }
         let mut request = http::Request::new(Pool::body(outgoing.body, outgoing.in_pieces));
-        *request.uri_mut() = outgoing.head.target.try_into().map_err(|error| broken(format!("invalid path: {error}")))?;
+        *request.uri_mut() =
+            outgoing.head.target.try_into().map_err(|error| broken(format!("invalid path: {error}")))?;
         *request.method_mut() = outgoing.head.method;
         *request.headers_mut() = outgoing.head.headers;
         let (response, connection) = pool.send(request, outgoing.title_case).await.map_err(broken)?;
@@ -123,7 +124,8 @@ impl Exchange {
         let streams = headers::has_content_type(&head.headers, headers::EVENT_STREAM);
         let status = head.status.as_u16();
         self.report(Wire::HttpResponse(Arc::new(ResponseHead { status, headers: head.headers }))).await;
-        let whole = if streams { self.read_stream(body).await.map(|()| Bytes::new())? } else { read_body(body).await? };
+        let whole =
+            if streams { self.read_stream(body).await.map(|()| Bytes::new())? } else { read_body(body).await? };
         // A server that refuses a request may not have read its body, which would spoil the next one.
         if status < 400 && !outgoing.title_case {
             pool.release(connection);

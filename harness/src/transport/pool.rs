@@ -101,7 +101,9 @@ impl Pool {
 
     fn take_idle(&self) -> Option<Connection> {
         let mut idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner);
-        std::iter::from_fn(|| idle.pop()).find(|(_, since)| since.elapsed() < MAX_IDLE).map(|(connection, _)| connection)
+        std::iter::from_fn(|| idle.pop())
+            .find(|(_, since)| since.elapsed() < MAX_IDLE)
+            .map(|(connection, _)| connection)
     }
 
     async fn connect(&self, title_case: bool) -> Result<Connection, String> {
@@ -118,7 +120,9 @@ impl Pool {
         let port = self.url.port_or_known_default().unwrap_or_default();
         let failed = |error: String| format!("cannot connect to {host}:{port}: {error}");
         let stream = match &self.proxy {
-            Some(proxy) => tunnel(proxy, format!("{host}:{port}")).await.map_err(|why| format!("the proxy failed: {why}")),
+            Some(proxy) => {
+                tunnel(proxy, format!("{host}:{port}")).await.map_err(|why| format!("the proxy failed: {why}"))
+            }
             None => tcp(host, port).await,
         };
         let stream = stream.map_err(failed)?;

@@ -21,8 +21,10 @@ impl Finished {
     /// The requirements of the JSON report's findings with this severity.
     pub fn findings(&self, severity: &str) -> Vec<String> {
         let report = self.json();
-        let findings = report["findings"].as_array().into_iter().flatten().filter(|finding| finding["severity"] == severity);
-        let mut ids: Vec<_> = findings.filter_map(|finding| finding["requirement"].as_str().map(str::to_owned)).collect();
+        let findings =
+            report["findings"].as_array().into_iter().flatten().filter(|finding| finding["severity"] == severity);
+        let mut ids: Vec<_> =
+            findings.filter_map(|finding| finding["requirement"].as_str().map(str::to_owned)).collect();
         ids.sort();
         ids.dedup();
         ids
@@ -53,9 +55,15 @@ pub struct HttpMock {
 
 impl HttpMock {
     pub fn start(flags: &[&str]) -> HttpMock {
-        let mut child = command(&["mock", "--http", "127.0.0.1:0"]).args(flags).stdout(Stdio::piped()).spawn().expect("the mock starts");
+        let mut child = command(&["mock", "--http", "127.0.0.1:0"])
+            .args(flags)
+            .stdout(Stdio::piped())
+            .spawn()
+            .expect("the mock starts");
         let mut url = String::new();
-        BufReader::new(child.stdout.as_mut().expect("stdout is piped")).read_line(&mut url).expect("the mock prints its URL");
+        BufReader::new(child.stdout.as_mut().expect("stdout is piped"))
+            .read_line(&mut url)
+            .expect("the mock prints its URL");
         HttpMock { url: url.trim().to_owned(), child }
     }
 }

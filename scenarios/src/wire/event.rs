@@ -98,7 +98,9 @@ pub enum Wire {
         after: Duration,
     },
     /// The sender closed its side of a byte stream, and this much later the other side was still open.
-    Lingered { after: Duration },
+    Lingered {
+        after: Duration,
+    },
     /// One of our limits cut the record short here. Nobody is blamed for what is missing.
     Limit(String),
 }

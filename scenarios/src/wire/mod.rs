@@ -9,7 +9,9 @@ mod message;
 pub mod sse;
 
 pub use capabilities::{capability_for, declares};
-pub use event::{Closing, Event, Frame, Framing, HeldMessage, RequestHead, ResponseHead, Role, Transport, Unreadable, Wire};
+pub use event::{
+    Closing, Event, Frame, Framing, HeldMessage, RequestHead, ResponseHead, Role, Transport, Unreadable, Wire,
+};
 pub use listing::Listing;
 pub use message::{Id, Kind, Message, code, meta};
 

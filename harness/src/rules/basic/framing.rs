@@ -38,7 +38,8 @@ impl Framing {
         let text = frame.bytes().trim_ascii();
         let has_length = text.get(..15).is_some_and(|start| start.eq_ignore_ascii_case(b"content-length:"));
         let spreads = &mut self.spreads_messages[cx.sender() as usize];
-        *spreads |= has_length || (frame.json().is_err() && text.starts_with(b"{") && (text.len() == 1 || is_run(text)));
+        *spreads |=
+            has_length || (frame.json().is_err() && text.starts_with(b"{") && (text.len() == 1 || is_run(text)));
         match problem(cx, frame) {
             None => {
                 cx.pass(only_messages);
@@ -65,7 +66,8 @@ fn body(cx: &mut Context<'_>, frame: &Frame) {
     let requirement = match cx.sender() {
         Role::Client if exchange.request.method == http::Method::POST => "http.message-is-own-post",
         Role::Server if exchange.status() == Some(200) && exchange.carried == Carried::Requests => {
-            let json = exchange.response.as_ref().is_some_and(|head| headers::has_content_type(&head.headers, headers::JSON));
+            let json =
+                exchange.response.as_ref().is_some_and(|head| headers::has_content_type(&head.headers, headers::JSON));
             // Any other media type is the HTTP rules' finding.
             if !json {
                 return;

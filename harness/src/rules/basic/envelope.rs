@@ -23,7 +23,9 @@ impl Rule for Envelope {
             }
             Kind::Other => Some("the object is not a request, a notification or a response".to_owned()),
             Kind::Response => None,
-            _ if !method.is_some_and(Value::is_string) => Some(format!("method: expected a string, found {}", brief(method))),
+            _ if !method.is_some_and(Value::is_string) => {
+                Some(format!("method: expected a string, found {}", brief(method)))
+            }
             _ => None,
         };
         cx.check("jsonrpc.envelope", problem.is_none(), || problem.unwrap_or_default());
@@ -38,7 +40,9 @@ impl Rule for Envelope {
 
 fn request(cx: &mut Context<'_>, message: Message<'_>) {
     if shapes::method(cx.revision, message.method()).is_some_and(|method| !method.is_request) {
-        return cx.fail("jsonrpc.notification-has-no-id", || format!("{} has the id {}", message.method(), brief(message.id())));
+        return cx.fail("jsonrpc.notification-has-no-id", || {
+            format!("{} has the id {}", message.method(), brief(message.id()))
+        });
     }
     cx.check("jsonrpc.request-id-type", message.id().is_some_and(|id| id.is_string() || is_integer(id)), || {
         format!("id: expected a string or an integer, found {}", brief(message.id()))
@@ -62,7 +66,9 @@ fn response(cx: &mut Context<'_>, message: Message<'_>) {
     let Some(error) = error.filter(|_| one) else { return };
     let problem = match (error.get("code"), error.get("message")) {
         _ if !error.is_object() => Some(format!("error: expected an object, found {}", brief(Some(error)))),
-        (code, _) if !code.is_some_and(is_integer) => Some(format!("error.code: expected an integer, found {}", brief(code))),
+        (code, _) if !code.is_some_and(is_integer) => {
+            Some(format!("error.code: expected an integer, found {}", brief(code)))
+        }
         (_, Some(Value::String(_))) => None,
         (_, text) => Some(format!("error.message: expected a string, found {}", brief(text))),
     };

@@ -61,7 +61,9 @@ impl Rule for Correlation {
             true => side.pending.contains_key(&request.id) && !side.cancelled.contains(&request.id),
             false => !ids.insert(request.id.clone()),
         };
-        cx.check("jsonrpc.request-id-unique", !used, || format!("the id {} was used before", brief(request.message().id())));
+        cx.check("jsonrpc.request-id-unique", !used, || {
+            format!("the id {} was used before", brief(request.message().id()))
+        });
     }
 
     fn notification(&mut self, cx: &mut Context<'_>, notification: Message<'_>) {
@@ -93,7 +95,8 @@ impl Rule for Correlation {
         let asker = cx.conversation.side(cx.sender().peer());
         let sent = &self.sides[cx.sender().peer() as usize];
         let id = response.id().filter(|id| !id.is_null());
-        let own_exchange = cx.exchange().filter(|_| cx.sender() == Role::Server && cx.conversation.transport == Transport::Http);
+        let own_exchange =
+            cx.exchange().filter(|_| cx.sender() == Role::Server && cx.conversation.transport == Transport::Http);
         let found = || brief(response.id());
 
         if let Some(exchange) = own_exchange.filter(|exchange| exchange.request.method == http::Method::POST) {
@@ -104,11 +107,14 @@ impl Rule for Correlation {
             return;
         }
         // A resumed stream may replay a response, and malformed input may hold an id that we could not read.
-        let resumed = own_exchange.is_some_and(|exchange| exchange.request.headers.contains_key(headers::LAST_EVENT_ID));
+        let resumed =
+            own_exchange.is_some_and(|exchange| exchange.request.headers.contains_key(headers::LAST_EVENT_ID));
         if resumed || (sent.malformed > 0 && response.error().is_some() && unreadable) {
             return;
         }
-        let alike = |request: &&Arc<Request>| request.message().id().zip(id).is_some_and(|(a, b)| json::text(a) == json::text(b));
+        let alike = |request: &&Arc<Request>| {
+            request.message().id().zip(id).is_some_and(|(a, b)| json::text(a) == json::text(b))
+        };
         match (id, asker.pending.values().find(alike)) {
             (_, Some(request)) => wrong_id(cx, request, response),
             (Some(id), _) if asker.answered.contains(&id.into()) => {
@@ -170,12 +176,16 @@ impl Correlation {
 fn is_owed(cx: &Context<'_>, request: &Request) -> bool {
     let asker = cx.conversation.side(request.event.sender);
     let open_ended = request.method() == "subscriptions/listen" && !matches!(cx.event.wire, Wire::GaveUp { .. });
-    !(request.event.deliberate || open_ended || asker.cancelled.contains(&request.id) || asker.excused.contains(&request.id))
+    !(request.event.deliberate
+        || open_ended
+        || asker.cancelled.contains(&request.id)
+        || asker.excused.contains(&request.id))
 }
 
 /// Whether a status speaks of credentials, load, a gateway or an ended session, and not of the request.
 fn is_circumstance(status: u16, exchange: &HttpExchange) -> bool {
-    crate::session::is_circumstantial(status) || (status == 404 && exchange.request.headers.contains_key(headers::SESSION_ID))
+    crate::session::is_circumstantial(status)
+        || (status == 404 && exchange.request.headers.contains_key(headers::SESSION_ID))
 }
 
 fn stray_on_exchange(cx: &mut Context<'_>, exchange: &HttpExchange, response: Message<'_>) {
@@ -183,13 +193,20 @@ fn stray_on_exchange(cx: &mut Context<'_>, exchange: &HttpExchange, response: Me
     match (exchange.carried, exchange.unanswered.first()) {
         (Carried::Requests, Some(request)) => {
             // These codes show that the body was read. Other refusals are made before that, and need no id.
-            let has_mirrors = [headers::PROTOCOL_VERSION, headers::METHOD].iter().all(|name| exchange.request.headers.contains_key(name));
+            let has_mirrors = [headers::PROTOCOL_VERSION, headers::METHOD]
+                .iter()
+                .all(|name| exchange.request.headers.contains_key(name));
             let was_read = match response.error_code() {
-                Some(code::METHOD_NOT_FOUND | code::INVALID_PARAMS | code::MISSING_CAPABILITY) => cx.revision.is_modern(),
-                Some(code::HEADER_MISMATCH | code::UNSUPPORTED_VERSION) => cx.revision.is_modern() && has_mirrors && !exchange.deliberate,
+                Some(code::METHOD_NOT_FOUND | code::INVALID_PARAMS | code::MISSING_CAPABILITY) => {
+                    cx.revision.is_modern()
+                }
+                Some(code::HEADER_MISMATCH | code::UNSUPPORTED_VERSION) => {
+                    cx.revision.is_modern() && has_mirrors && !exchange.deliberate
+                }
                 _ => false,
             };
-            let readable = request.message().0["jsonrpc"] == "2.0" && matches!(request.id, Id::Integer(_) | Id::Text(_));
+            let readable =
+                request.message().0["jsonrpc"] == "2.0" && matches!(request.id, Id::Integer(_) | Id::Text(_));
             let has_no_id = response.id().is_none_or(|id| id.is_null()) && response.error().is_some();
             let excusable = refused || (exchange.deliberate && has_no_id);
             if !excusable || (was_read && readable && request.params().is_object()) {
@@ -213,5 +230,7 @@ fn wrong_id(cx: &mut Context<'_>, request: &Request, response: Message<'_>) {
 }
 
 fn replied_to_notification(cx: &mut Context<'_>, response: Message<'_>) {
-    cx.fail("jsonrpc.no-reply-to-notification", || format!("a notification was answered, with the id {}", brief(response.id())));
+    cx.fail("jsonrpc.no-reply-to-notification", || {
+        format!("a notification was answered, with the id {}", brief(response.id()))
+    });
 }
