@@ -12,6 +12,6 @@ pub mod text;
 
 pub use baseline::Baseline;
 pub use model::*;
-pub use render::{Format, render};
+pub use render::{Format, is_report, render};
 pub use saved::read_versioned;
 pub use secrets::Secrets;

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::time::Duration;
 
+use serde::Serialize;
 use serde_json::Value;
 use similar::TextDiff;
 
@@ -12,14 +13,15 @@ const DIFF_LINES: usize = 60;
 const DIFF_LINE_CHARS: usize = 200;
 const DIFF_TIME: Duration = Duration::from_secs(1);
 
-/// `text` on one line, with every character that would steer a terminal, reorder the line, hide, or break XML spelled
-/// as an escape.
+/// Whether a character would steer a terminal, reorder a line, hide text, or break XML.
+fn hidden(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}')
+        || matches!(c, '\u{2066}'..='\u{2069}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' | '\u{e0000}'..='\u{e007f}')
+}
+
+/// `text` on one line, with each hidden character spelled as an escape.
 pub fn visible(text: &str) -> Cow<'_, str> {
-    let hidden = |c: char| {
-        c.is_control()
-            || matches!(c, '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}')
-            || matches!(c, '\u{2066}'..='\u{2069}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
-    };
     if !text.contains(hidden) {
         return Cow::Borrowed(text);
     }
@@ -33,6 +35,21 @@ pub fn visible(text: &str) -> Cow<'_, str> {
 /// Like [`visible`], but line breaks stay.
 pub fn visible_lines(text: &str) -> String {
     text.lines().map(visible).collect::<Vec<_>>().join("\n")
+}
+
+/// Indented JSON with a final newline, in which hidden characters are escaped as well.
+///
+/// # Panics
+/// If `value` holds a map whose keys are not text.
+pub fn visible_json(value: &impl Serialize) -> String {
+    let json = serde_json::to_string_pretty(value).expect("keys are text");
+    let (mut shown, mut done) = (String::with_capacity(json.len() + 1), 0);
+    for (start, character) in json.match_indices(|c| c >= '\u{7f}' && hidden(c)) {
+        shown += &json[done..start];
+        shown.extend(character.encode_utf16().map(|unit| format!("\\u{unit:04x}")));
+        done = start + character.len();
+    }
+    shown + &json[done..] + "\n"
 }
 
 /// A number with its noun, such as `1 error` or `2 errors`.

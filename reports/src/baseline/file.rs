@@ -29,6 +29,12 @@ impl Baseline {
         Ok(Baseline { entries })
     }
 
+    /// Whether a file that starts with `head` is a baseline in our own format.
+    pub fn is_ours(head: &str) -> bool {
+        let has = |key: &str| head.trim_start_matches('\u{feff}').lines().any(|line| line.starts_with(key));
+        has("# mcp-proctor baseline") || (has("format:") && has("known:"))
+    }
+
     /// Our own format. An official suite's entries have no place in it: see [`Baseline::updated`].
     pub fn to_yaml(&self) -> String {
         #[derive(Serialize)]

@@ -11,6 +11,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::Report;
+use crate::text::visible_json;
 
 /// The name by which reports say what wrote them.
 const TOOL: &str = "mcp-proctor";
@@ -60,10 +61,23 @@ impl fmt::Display for Format {
     }
 }
 
+/// Whether a file that starts with `head` is a report that we wrote. Terminal text and annotations bear no mark.
+pub fn is_report(head: &str) -> bool {
+    let head: String = head.trim_start_matches('\u{feff}').split_whitespace().collect();
+    let marks = [
+        (r#"{"format":"#, r#","verdict":"#),
+        ("<?xml", r#"<testsuitesname="mcp-proctor""#),
+        (r#"{"$schema":"#, r#""driver":{"name":"mcp-proctor""#),
+        ("##mcp-proctor:", ""),
+        ("<!doctypehtml>", r#"<metaname="generator"content="mcp-proctor">"#),
+    ];
+    marks.iter().any(|(start, mark)| head.starts_with(start) && head.contains(mark))
+}
+
 pub fn render(report: &Report, format: Format) -> String {
     match format {
         Format::Terminal => terminal::render(report),
-        Format::Json => serde_json::to_string_pretty(report).expect("the model has only text keys") + "\n",
+        Format::Json => visible_json(report),
         Format::Junit => junit::render(report),
         Format::Sarif => sarif::render(report),
         Format::Markdown => markdown::render(report),

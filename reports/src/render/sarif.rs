@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::TOOL;
 use crate::digest::Cause;
-use crate::text::{visible, visible_lines};
+use crate::text::{visible, visible_json, visible_lines};
 use crate::{Finding, Location, Report, StaleEntry};
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -49,7 +49,7 @@ pub fn render(report: &Report) -> String {
             "results": results,
         }],
     });
-    format!("{log:#}\n")
+    visible_json(&log)
 }
 
 fn rule(finding: &Finding) -> Value {

@@ -1,4 +1,4 @@
-use mcp_proctor_reports::{Format, Report, ScenarioStatus, render};
+use mcp_proctor_reports::{Format, Report, ScenarioStatus, is_report, render};
 use serde_json::{Value, json};
 
 use crate::{SAMPLE, plain, sample, sample_with};
@@ -25,12 +25,13 @@ fn a_start_up_failure_stands_alone() {
 #[test]
 fn hidden_characters_are_spelled_out() {
     let report = sample_with("\u{1b}]0;title\u{7}\u{9b}\u{202e}\u{2066}\u{ffff}\0\rX");
-    for format in Format::ALL.into_iter().filter(|format| !matches!(format, Format::Json | Format::Sarif)) {
+    for format in Format::ALL {
         let text = render(&report, format);
         let hidden = ['\u{7}', '\u{9b}', '\u{202e}', '\u{2066}', '\u{ffff}', '\0', '\r'];
         assert!(!text.contains(hidden) && !text.contains("\u{1b}]"), "{format}");
-        assert!(text.contains(r"\u{202e}"), "{format}");
+        assert!(text.contains("202e"), "{format}");
     }
+    assert_eq!(Report::from_json(&render(&report, Format::Json)).unwrap().remarks, report.remarks);
 }
 
 #[test]
@@ -99,4 +100,14 @@ fn saved_reports_are_read_back_or_refused() {
     assert!(Report::from_json(r#"{"format": 2}"#).unwrap_err().contains("has format 2"));
     assert!(Report::from_json("<html>").unwrap_err().contains("not a JSON report"));
     assert!(Report::from_json(&SAMPLE[..500]).unwrap_err().contains("EOF"));
+}
+
+#[test]
+fn our_files_are_told_from_others() {
+    for format in [Format::Json, Format::Junit, Format::Sarif, Format::Markdown, Format::Html] {
+        assert!(is_report(&render(&sample(), format).chars().take(500).collect::<String>()), "{format}");
+    }
+    for other in [r#"{"format": 1, "tools": {}}"#, r#"<?xml?><testsuites name="pytest">"#, "# Using mcp-proctor"] {
+        assert!(!is_report(other), "{other}");
+    }
 }
