@@ -33,6 +33,9 @@ pub struct Report {
     /// The entries of a baseline that no longer fail.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub stale: Vec<StaleEntry>,
+    /// Which of how many parts of a run this is, counted from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<(usize, usize)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -215,6 +218,7 @@ impl Default for Report {
             remarks: Vec::new(),
             seconds: 0.0,
             stale: Vec::new(),
+            shard: None,
         }
     }
 }
