@@ -163,8 +163,7 @@ impl Exchange {
                 }
             });
             if futures_util::poll!(&mut work).is_pending() {
-                let id = input.request_id().filter(|_| self.has_session()).map(Id::from);
-                tokio::select! { biased; () = self.cancelled(id.as_ref()) => {}, () = work => {} }
+                tokio::select! { biased; () = self.cancelled(&input) => {}, () = work => {} }
                 self.peer.state().running.retain(|_, cancel| !cancel.is_closed());
             }
             if self.channel.is_http && self.state().held.is_none() {
@@ -173,15 +172,17 @@ impl Exchange {
         })
     }
 
-    async fn cancelled(&self, id: Option<&Id>) {
-        if let Some(id) = id {
+    async fn cancelled(&self, input: &Input) {
+        if self.transport == Transport::Http && server::revision_of(self, input).is_some_and(Revision::is_modern) {
+            return self.channel.closed().await;
+        }
+        // Callers without a session cannot be told apart, so none of them may cancel by id.
+        if let Some(id) = input.request_id().filter(|_| self.has_session()) {
             let (cancel, cancelled) = oneshot::channel();
-            self.peer.state().running.insert(id.clone(), cancel);
+            self.peer.state().running.insert(Id::from(id), cancel);
             if cancelled.await.is_ok() {
                 return;
             }
-        } else if self.transport == Transport::Http && !self.has_session() {
-            return self.channel.closed().await;
         }
         std::future::pending().await
     }
@@ -193,6 +194,10 @@ impl Exchange {
                 true => self.open_stream().await,
                 false => self.send(Packet::answer(Some(202), None)).await,
             }
+        }
+        // The script has dropped even that.
+        if self.channel.needs_head() {
+            Packet::answer(Some(202), None).deliver(&self.channel);
         }
         self.channel.finish();
     }

@@ -21,7 +21,7 @@ pub use config::Config;
 pub use faults::Fault;
 pub use mcp_proctor_scenarios::language::script::{Feature, Replies, Script};
 pub use mock::Mock;
-pub use observer::{Conversation, Observer};
+pub use observer::{Conversation, Journal, Observer};
 pub use transport::{Listening, stdio};
 
 /// No lock here is held across code that can leave its data half changed, so poisoning means nothing.

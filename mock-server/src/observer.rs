@@ -1,12 +1,13 @@
 //! Watching the wire from the mock's side.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use mcp_proctor_scenarios::{Event, Role, Transport, Wire};
+use serde_json::Value;
 
-use crate::Mock;
+use crate::{Mock, lock};
 
 /// One byte stream, or all of a listener's traffic over one of its two transports.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -28,6 +29,33 @@ impl Observer {
 impl fmt::Debug for Observer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("Observer")
+    }
+}
+
+/// Keeps all that a mock reads and writes, for a test to look at. Its clones are the same journal.
+#[derive(Clone, Debug, Default)]
+pub struct Journal(Arc<Mutex<Vec<(Conversation, Event)>>>);
+
+impl Journal {
+    /// What to put in [`Config::observer`](crate::Config::observer).
+    pub fn observer(&self) -> Observer {
+        let journal = self.clone();
+        Observer::new(move |conversation, event| lock(&journal.0).push((conversation, event)))
+    }
+
+    /// Every event so far, in wire order.
+    pub fn events(&self) -> Vec<(Conversation, Event)> {
+        lock(&self.0).clone()
+    }
+
+    /// Every message that clients have sent so far.
+    pub fn received(&self) -> Vec<Value> {
+        let events = lock(&self.0);
+        let frames = events.iter().filter_map(|(_, event)| match &event.wire {
+            Wire::Frame(frame) if event.sender == Role::Client => Some(frame),
+            _ => None,
+        });
+        frames.flat_map(|frame| frame.messages()).map(|message| message.0.clone()).collect()
     }
 }
 

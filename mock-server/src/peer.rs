@@ -153,3 +153,22 @@ impl Table {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn abandoned_sessions_are_freed_and_one_in_use_is_kept() {
+        let sessions = Sessions::new(Duration::MAX);
+        let (used, abandoned) = (sessions.open(Arc::default()), Arc::<Peer>::default());
+        sessions.open(abandoned.clone());
+        for _ in 0..MAX_SESSIONS {
+            sessions.open(Arc::default());
+            assert!(sessions.find(&used).is_some());
+        }
+        assert_eq!(Arc::strong_count(&abandoned), 1);
+        let table = lock(&sessions.table);
+        assert_eq!((table.by_id.len(), table.by_use.len()), (MAX_SESSIONS, MAX_SESSIONS));
+    }
+}

@@ -34,6 +34,10 @@ fn is_sent(sending: &Sending, packet: &Packet, variables: &mut Variables) -> boo
     let interim = message.result_type() == Some("input_required");
     match sending {
         Sending::Any => packet.message.is_some(),
+        // Over HTTP+SSE a request gets a 202 too, which is not its response.
+        Sending::Response if packet.status == Some(202) => {
+            variables.get("message").is_none_or(|input| Message(input).kind() != Kind::Request)
+        }
         Sending::Response => packet.part == Part::Answer,
         Sending::Result => message.result().is_some() && !interim,
         Sending::InputRequired => interim,

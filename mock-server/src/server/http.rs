@@ -59,8 +59,11 @@ fn allowed(exchange: &Exchange, head: &RequestHead) -> &'static str {
     }
 }
 
+/// The `Allow` header of a 405. A method that is refused only in this era or mode is left out of it too.
 pub(super) fn allowed_methods(exchange: &Exchange, input: &Input) -> HeaderValue {
-    HeaderValue::from_static(input.head.as_ref().map_or("POST", |head| allowed(exchange, head)))
+    let others =
+        input.head.iter().flat_map(|head| allowed(exchange, head).split(", ").filter(|one| head.method != *one));
+    headers::encode(&others.collect::<Vec<_>>().join(", "))
 }
 
 /// Checks the head of an HTTP request. Any other input passes.

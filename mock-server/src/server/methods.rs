@@ -11,7 +11,7 @@ use super::{Call, Outcome, Stop, listeners, object};
 use crate::Feature;
 use crate::surface::Entry;
 
-const CURSOR_PREFIX: &str = "after-";
+const CURSOR_INFIX: &str = "-after-";
 const MAX_SUGGESTIONS: usize = 100;
 /// How much of a client's text an error repeats.
 const QUOTED_CHARS: usize = 200;
@@ -43,23 +43,24 @@ pub(super) async fn dispatch(call: &Call) -> Outcome {
 }
 
 fn list(call: &Call, listing: Listing) -> Outcome {
-    let entries: Vec<&Entry> = call.mock().0.surface.listed(listing, call.revision).collect();
     let size = call.mock().config().page_size.unwrap_or(usize::MAX).max(1);
-    let cursor_at = |start: usize| format!("{CURSOR_PREFIX}{start}-{}", listing.name());
     let start = match call.params().get("cursor") {
         None => 0,
-        Some(cursor) => (0..=entries.len())
-            .step_by(size)
-            .skip(1)
-            .find(|start| *cursor == cursor_at(*start))
+        Some(cursor) => page_start(cursor, listing)
+            .filter(|start| *start > 0 && start % size == 0)
             .ok_or_else(|| Stop::invalid_params(format!("{} is not a cursor of this list", brief(Some(cursor)))))?,
     };
-    let page = entries[start..].iter().take(size).map(|entry| entry.definition.clone()).collect();
+    let mut entries = call.mock().0.surface.listed(listing, call.revision).skip(start);
+    let page = entries.by_ref().take(size).map(|entry| entry.definition.clone()).collect();
     let mut result = object([(listing.member(), page)]);
-    if entries.len() - start > size {
-        result["nextCursor"] = cursor_at(start + size).into();
+    if entries.next().is_some() {
+        result["nextCursor"] = format!("{}{CURSOR_INFIX}{}", listing.name(), start + size).into();
     }
     Ok(result)
+}
+
+fn page_start(cursor: &Value, listing: Listing) -> Option<usize> {
+    cursor.as_str()?.strip_prefix(listing.name())?.strip_prefix(CURSOR_INFIX)?.parse().ok()
 }
 
 fn named<'a>(call: &'a Call, listing: Listing, name: &str) -> Result<&'a Entry, Stop> {

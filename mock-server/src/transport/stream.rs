@@ -24,6 +24,8 @@ use crate::peer::Peer;
 const GRACE: Duration = Duration::from_secs(1);
 /// How many lines are taken from a client that reads nothing, before we stop reading too.
 const MAX_BACKLOG: usize = 100_000;
+/// A read of this size has probably left more behind.
+const BUSY_READ_BYTES: usize = 4096;
 
 pub(crate) async fn serve(
     mock: &Mock,
@@ -87,7 +89,7 @@ impl Connection<'_> {
     async fn read(&self, mut reader: impl AsyncRead + Unpin) -> io::Result<()> {
         let (mut lines, mut running) = (LineDecoder::default(), JoinSet::new());
         self.exchange().handle(Input { edge: Some(Edge::Start), ..Input::default() }).await;
-        while reader.read_buf(lines.buffer()).await? > 0 {
+        while let count @ 1.. = reader.read_buf(lines.buffer()).await? {
             while let Some(frame) = lines.next_frame().map_err(|limit| {
                 self.record(Role::Client, || Wire::Limit(limit.to_string()));
                 io::Error::other(limit)
@@ -98,6 +100,10 @@ impl Connection<'_> {
                 {
                     self.drained.notified().await;
                 }
+            }
+            // Input that never pauses would otherwise leave no turn for writing.
+            if count >= BUSY_READ_BYTES {
+                tokio::task::yield_now().await;
             }
         }
         if let Some(frame) = lines.finish() {

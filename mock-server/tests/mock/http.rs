@@ -1,10 +1,9 @@
 //! The reference server over Streamable HTTP and HTTP+SSE.
 
-use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use mcp_proctor_mock::{Config, Observer, Replies};
-use mcp_proctor_scenarios::Wire;
+use mcp_proctor_mock::{Config, Journal, Replies};
+use mcp_proctor_scenarios::{Event, Wire};
 use serde_json::json;
 
 use crate::clients::*;
@@ -107,18 +106,15 @@ async fn the_old_transport_answers_on_its_stream() {
 
 #[tokio::test]
 async fn the_observer_sees_both_sides_in_order() {
-    let seen = Arc::new(Mutex::new(Vec::new()));
-    let log = seen.clone();
-    let observer = Observer::new(move |_, event| {
-        let what = match event.wire {
-            Wire::HttpRequest(_) | Wire::HttpResponse(_) => "head",
-            Wire::Frame(_) => "frame",
-            _ => "end",
-        };
-        log.lock().unwrap().push(format!("{} {what}", event.sender));
-    });
-    let web = Web::new(Config { observer: Some(observer), ..Config::default() }).await;
-    web.post(modern(call("wait", json!({"ms": 0})))).await.messages().await;
+    let (journal, sent) = (Journal::default(), modern(call("wait", json!({"ms": 0}))));
+    let web = Web::new(Config { observer: Some(journal.observer()), ..Config::default() }).await;
+    web.post(sent.clone()).await.messages().await;
+    assert_eq!(journal.received(), [sent]);
+    let describe = |(_, event): &(_, Event)| match event.wire {
+        Wire::HttpRequest(_) | Wire::HttpResponse(_) => format!("{} head", event.sender),
+        Wire::Frame(_) => format!("{} frame", event.sender),
+        _ => format!("{} end", event.sender),
+    };
     let expected = "client head, client frame, server head, server frame, server frame, server frame, server end";
-    assert_eq!(seen.lock().unwrap().join(", "), expected);
+    assert_eq!(journal.events().iter().map(describe).collect::<Vec<_>>().join(", "), expected);
 }

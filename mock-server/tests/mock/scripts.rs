@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use http_body_util::BodyExt;
 use mcp_proctor_mock::{Config, Fault, Mock, Script, faults};
+use mcp_proctor_scenarios::language::script::Action;
 use mcp_proctor_scenarios::language::{Node, Source};
 use serde_json::json;
 
@@ -36,6 +37,7 @@ fn mistakes_are_refused_with_a_hint() {
         ("tools: [{name: a, inputShema: {}}]", "`inputSchema`"),
         ("tools: [{name: a, count: 2}]", "${index}"),
         ("mode: {pagesize: 1}", "`page_size`"),
+        ("steps: [{on: ping, reply: '${argumnets.a}'}]", "`arguments`"),
         ("# nothing", "no script"),
     ] {
         let error = Config::default().with_yaml(yaml).unwrap_err().to_string();
@@ -160,4 +162,19 @@ async fn a_notice_of_change_is_edited_on_the_stream_that_listens() {
     let config = steps("{on: any, sending: notifications/tools/list_changed, edit: {id: 9}}");
     let mut lines = Lines::legacy(config, LEGACY).await;
     assert_eq!(lines.ask(call("announce", json!({}))).await["id"], 9);
+}
+
+#[tokio::test]
+async fn a_file_works_as_people_save_it() {
+    let mut lines =
+        Lines::new(scripted("\u{feff}# mine\r\n\r\ntools:\r\n  - name: echo\r\n    reply: caf\u{e9}\r\n---\r\n"));
+    assert_eq!(said(&lines.ask(modern(echo())).await), "caf\u{e9}");
+}
+
+#[test]
+fn delays_follow_their_quantiles() {
+    let config = steps("{on: ping, delay: {min: 10ms, p50: 20ms, p90: 100ms}}");
+    let [Action::Delay(delay)] = config.steps[0].actions(1) else { panic!("not a delay") };
+    let millis = [0.0, 0.25, 0.5, 0.7, 0.95].map(|share| (delay.quantile(share).as_secs_f64() * 1e3).round());
+    assert_eq!(millis, [10.0, 15.0, 20.0, 60.0, 100.0]);
 }

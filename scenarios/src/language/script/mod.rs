@@ -4,6 +4,7 @@ mod action;
 mod declared;
 mod mode;
 mod step;
+mod variables;
 
 use std::sync::Arc;
 
@@ -24,10 +25,11 @@ pub struct Script {
 impl Script {
     /// Reads a user's document, in which the heading may be left out.
     pub fn parse(node: &Node) -> Result<Script, Diagnostic> {
-        Fields::read(node, |fields| {
+        let script = Fields::read(node, |fields| {
             let heading = fields.take("name").map(|_| Heading::read(fields)).transpose()?;
             Script::read(fields, &heading.map(|heading| heading.when).unwrap_or_default())
-        })
+        })?;
+        variables::check(node).map(|()| script)
     }
 
     /// Reads the keys that follow a heading. Every step is held to the heading's condition `when`.
