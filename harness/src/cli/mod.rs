@@ -3,6 +3,7 @@
 mod check;
 mod explain;
 mod list;
+mod mock;
 mod output;
 mod probe;
 mod progress;
@@ -40,6 +41,9 @@ enum Command {
     /// Say which eras, revisions and capabilities a server has
     Probe(probe::Args),
 
+    /// Be a correct server, or a scripted or faulty one, for testing a client
+    Mock(mock::Args),
+
     /// Browse scenarios, faults and requirements
     List(list::Args),
 
@@ -56,6 +60,8 @@ impl Command {
             Command::Check(args) => check::run(args).await,
 
             Command::Probe(args) => probe::run(args).await,
+
+            Command::Mock(args) => mock::run(args).await,
 
             Command::List(args) => list::run(&args),
 
