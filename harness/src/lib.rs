@@ -2,6 +2,7 @@
 //!
 //! Scenarios provoke a server, its bytes are recorded, and rules judge the record.
 
+pub mod authorization;
 #[doc(hidden)]
 pub mod cli;
 mod detect;

@@ -7,7 +7,10 @@ use mcp_proctor_scenarios::language::{Heading, Scenario};
 
 /// The scenarios that suit any server.
 pub fn server() -> &'static [Scenario] {
-    static SUITE: LazyLock<Vec<Scenario>> = LazyLock::new(|| data::load("suite/server", Scenario::parse));
+    static SUITE: LazyLock<Vec<Scenario>> = LazyLock::new(|| {
+        let authorization = data::load("suite/authorization/server", Scenario::parse_heading);
+        [data::load("suite/server", Scenario::parse), authorization].concat()
+    });
     &SUITE
 }
 

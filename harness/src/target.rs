@@ -7,8 +7,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use http::HeaderMap;
+pub(crate) use mcp_proctor_mock::authorization::uri::is_loopback;
 use tokio::io::{AsyncRead, AsyncWrite};
-use url::{Host, Url};
+use url::Url;
+
+use crate::authorization::Credentials;
 
 /// A server under test.
 #[derive(Clone)]
@@ -17,6 +20,8 @@ pub struct Target {
     /// Sent with every HTTP request.
     pub headers: HeaderMap,
     pub timeouts: Timeouts,
+    /// How to sign in, which each run then does once.
+    pub credentials: Option<Credentials>,
 }
 
 #[derive(Clone)]
@@ -90,7 +95,7 @@ impl fmt::Display for Launch {
 
 impl From<Address> for Target {
     fn from(address: Address) -> Target {
-        Target { address, headers: HeaderMap::new(), timeouts: Timeouts::default() }
+        Target { address, headers: HeaderMap::new(), timeouts: Timeouts::default(), credentials: None }
     }
 }
 
@@ -129,14 +134,5 @@ impl fmt::Display for Target {
             Address::Http { url, .. } => url.fmt(f),
             Address::Stream(_) => f.write_str("a server in memory"),
         }
-    }
-}
-
-pub(crate) fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
-        None => false,
     }
 }

@@ -40,6 +40,10 @@ pub fn of_authorization() -> &'static [Fault] {
     &ALL
 }
 
+pub fn of_every_kind() -> impl Iterator<Item = &'static Fault> {
+    all().iter().chain(of_authorization())
+}
+
 pub fn get(name: &str) -> Option<&'static Fault> {
-    all().iter().chain(of_authorization()).find(|fault| fault.heading.name == name)
+    of_every_kind().find(|fault| fault.heading.name == name)
 }

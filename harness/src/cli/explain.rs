@@ -20,7 +20,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     let id = args.id.trim();
     let headings =
-        || suite::headings().map(|(_, heading)| heading).chain(faults::all().iter().map(|fault| &fault.heading));
+        || suite::headings().map(|(_, heading)| heading).chain(faults::of_every_kind().map(|fault| &fault.heading));
     let text = match catalogue::get(&id.to_lowercase()) {
         Some(entry) => requirement(entry),
         None => headings().filter(|heading| heading.name == id).map(document).collect::<Vec<_>>().join("---\n"),
@@ -60,7 +60,7 @@ fn requirement(entry: &Requirement) -> String {
     let scenarios = suite::server().iter().chain(suite::fixtures());
     let scenarios =
         scenarios.filter(|one| proves(one.heading.proves) || one.all_steps().iter().any(|step| proves(step.proves)));
-    let faults = faults::all().iter().filter(|fault| proves(Some(fault.breaks)));
+    let faults = faults::of_every_kind().filter(|fault| proves(Some(fault.breaks)));
     lines.extend(entry.help.iter().map(|help| format!("help: {help}")));
     lines.extend(entry.source.iter().map(|source| format!("source: {source}")));
     lines.extend(scenarios.map(|scenario| format!("scenario: {}", scenario.heading.name)));

@@ -41,7 +41,7 @@ type Row = (String, String, Revisions, Value);
 pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     let (key, mut rows): (_, Vec<Row>) = match args.what {
         What::Scenarios => ("scenarios", suite::headings().map(|(group, heading)| scenario(group, heading)).collect()),
-        What::Faults => ("faults", faults::all().iter().map(fault).collect()),
+        What::Faults => ("faults", faults::of_every_kind().map(fault).collect()),
         What::Requirements => {
             ("requirements", catalogue::all().iter().map(|entry| requirement(entry, args.revision)).collect())
         }

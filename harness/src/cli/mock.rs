@@ -13,6 +13,7 @@ use mcp_proctor_scenarios::language::{Source, nearest};
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 
 use crate::cli::Failure;
+use crate::cli::protection::ProtectionArgs;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,6 +28,8 @@ pub struct Args {
     fault: Vec<&'static Fault>,
     #[command(flatten, next_help_heading = "Modes")]
     modes: Modes,
+    #[command(flatten, next_help_heading = "Authorization")]
+    protection: ProtectionArgs,
 }
 
 #[derive(clap::Args)]
@@ -68,7 +71,7 @@ struct Modes {
 
 fn fault(name: &str) -> Result<&'static Fault, String> {
     faults::get(name).ok_or_else(|| {
-        match nearest(name, faults::all().iter().map(|fault| fault.heading.name.as_str())) {
+        match nearest(name, faults::of_every_kind().map(|fault| fault.heading.name.as_str())) {
             Some(nearest) => format!("no such fault; did you mean `{nearest}`?"),
             None => "no such fault; `mcp-proctor list` shows them".to_owned(),
         }
@@ -109,6 +112,7 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     for path in &args.script {
         config = Source::read(path).and_then(|source| config.with_source(&source)).map_err(Failure::usage)?;
     }
+    config.guard = args.protection.guard(&args.fault, args.http.is_some()).await?;
     let mock = Mock::new(args.modes.over(args.fault.into_iter().fold(config, Config::with_fault)));
     let status = match args.http {
         Some(address) => serve_http(&mock, address).await?,
@@ -120,7 +124,9 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
 async fn serve_http(mock: &Mock, address: SocketAddr) -> Result<u8, Failure> {
     let listening = mock.listen(address).await;
     let listening = listening.map_err(|error| Failure::incomplete(format!("cannot listen on {address}: {error}")))?;
-    writeln!(std::io::stdout(), "{}", listening.url()).map_err(Failure::incomplete)?;
+    let issuer = mock.config().guard.as_ref().map(|guard| guard.issuer_url(&format!("http://{}", listening.address())));
+    let urls: Vec<String> = [listening.url()].into_iter().chain(issuer).collect();
+    writeln!(std::io::stdout(), "{}", urls.join("\n")).map_err(Failure::incomplete)?;
     Ok(listening.exited().await)
 }
 

@@ -1,5 +1,6 @@
 //! The command line: a thin shell over the library, with one file for each command.
 
+mod authorization;
 mod check;
 mod explain;
 mod list;
@@ -7,6 +8,7 @@ mod mock;
 mod output;
 mod probe;
 mod progress;
+mod protection;
 mod selection;
 mod target;
 

@@ -8,6 +8,7 @@ use mcp_proctor_reports::Secrets;
 use url::Url;
 
 use super::Failure;
+use super::authorization::AuthorizationArgs;
 use crate::target::{Address, Launch, Target, Timeouts, shell_word};
 
 #[derive(clap::Args, Clone, Debug)]
@@ -40,6 +41,9 @@ pub struct TargetArgs {
     /// The command that starts the server
     #[arg(last = true, value_name = "COMMAND")]
     pub command: Vec<OsString>,
+
+    #[command(flatten)]
+    pub authorization: AuthorizationArgs,
 }
 
 /// A server that the command line names.
@@ -79,8 +83,10 @@ impl TargetArgs {
             (None, None) => return Err(Failure::usage("name a server: a URL, `-- COMMAND…`, --config FILE or --mock")),
         };
         let timeouts = self.timeout.map_or_else(Timeouts::default, Timeouts::all);
-        let target = Target { address, headers: parse_headers(&self.header, &secrets)?, timeouts };
-        Ok(Resolved { words: self.words(&target), target, secrets })
+        let mut target = Target { headers: parse_headers(&self.header, &secrets)?, timeouts, ..address.into() };
+        let words = self.authorization.words() + &self.words(&target);
+        self.authorization.apply(&mut target, &secrets)?;
+        Ok(Resolved { words, target, secrets })
     }
 
     fn words(&self, target: &Target) -> String {

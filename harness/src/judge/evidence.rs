@@ -11,7 +11,8 @@ const LINE_BYTES: usize = 600;
 const TRANSCRIPT_LINES: usize = 200;
 
 /// Headers whose values are shown. Others can hold credentials.
-const SHOWN_HEADERS: [&str; 6] = ["accept", "allow", "content-type", "host", "last-event-id", "origin"];
+const SHOWN_HEADERS: [&str; 7] =
+    ["accept", "allow", "content-type", "host", "last-event-id", "origin", "www-authenticate"];
 
 pub fn line(event: &Event) -> Option<Line> {
     let text = match &event.wire {

@@ -1,5 +1,6 @@
 //! Plays scenarios against a server, in each revision that is chosen, and gathers the report.
 
+mod authorization;
 mod exchange;
 mod options;
 mod player;
@@ -64,14 +65,21 @@ impl Run {
         // New connections keep one exchange's fault out of the next, and cost little without TLS.
         let keep_alive =
             self.options.purpose == Purpose::Own || self.target.http_url().is_some_and(|url| url.scheme() == "https");
-        match Connector::start(self.target.clone(), keep_alive).await {
+        match Connector::open(self.target.clone(), keep_alive).await {
             Ok(mut connector) => {
-                let mut detection = detect::detect(&mut connector).await;
+                let mut detection = match connector.denial() {
+                    None => detect::detect(&mut connector).await,
+                    failure => Detection { failure, ..Detection::default() },
+                };
+                let (parts, scenarios): (Vec<_>, Vec<_>) =
+                    scenarios.iter().partition(|one| authorization::is_part(one));
                 let greetings = self.choose_revisions(&connector, &mut detection).await;
                 self.introduce(connector.transport, &greetings, &mut detection);
                 for greeting in &greetings {
-                    self.play_revision(&connector, &detection, greeting, scenarios).await;
+                    self.play_revision(&connector, &detection, greeting, &scenarios).await;
                 }
+                let spoken: Vec<_> = greetings.iter().map(|greeting| greeting.revision).collect();
+                self.judge_authorization(&connector, &spoken, &parts).await;
                 connector.stop().await;
             }
             Err(reason) => self.gathered().leave_incomplete(reason),
@@ -231,6 +239,7 @@ impl Run {
         }
         (report.strict, report.seconds) = (self.options.strict, self.began.elapsed().as_secs_f64());
         report.redact(&self.options.secrets);
+        self.target.credentials.iter().for_each(|credentials| report.redact(&credentials.secrets));
         report.conclude();
         report
     }

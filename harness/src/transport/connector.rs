@@ -3,11 +3,15 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use http::HeaderMap;
+use http::header::AUTHORIZATION;
+use mcp_proctor_mock::authorization::Issuer;
 use mcp_proctor_scenarios::Transport;
 use tokio::sync::Mutex;
 use tokio::time::{sleep, timeout};
 
 use super::{HttpLink, LineLink, Link, Pool, Process};
+use crate::authorization::{self, Access, Denied};
 use crate::target::{Address, Launch, Target};
 
 const PORT_POLL: Duration = Duration::from_millis(15);
@@ -18,20 +22,50 @@ pub struct Connector {
     pub transport: Transport,
     pools: Arc<[Arc<Pool>]>,
     server: Mutex<Option<Process>>,
+    /// How signing in went, if the target asks for it.
+    pub(crate) sign_in: Option<Result<Access, Denied>>,
+    _mock_issuer: Option<Issuer>,
 }
 
 impl Connector {
-    /// Launches the target's HTTP server, if it has one. Without `keep_alive`, each request has its own connection.
+    /// Launches the target's HTTP server and signs in, as far as it needs either. Without `keep_alive`, each request has
+    /// its own connection.
     pub async fn start(target: Target, keep_alive: bool) -> Result<Connector, String> {
+        let connector = Connector::open(target, keep_alive).await?;
+        connector.denial().map_or(Ok(connector), Err)
+    }
+
+    /// Like [`Connector::start`], but it stays outside if signing in fails.
+    pub async fn open(target: Target, keep_alive: bool) -> Result<Connector, String> {
         let (transport, urls) = match &target.address {
             Address::Command(_) => (Transport::Stdio, Vec::new()),
             Address::Stream(_) => (Transport::Memory, Vec::new()),
             Address::Http { url, replicas, .. } => (Transport::Http, std::iter::once(url).chain(replicas).collect()),
         };
         let pools = urls.into_iter().map(|url| Pool::new(url, keep_alive).map(Arc::new)).collect::<Result<_, _>>()?;
-        let connector = Connector { target, transport, pools, server: Mutex::default() };
+        // A server may ask its issuer for metadata as it starts.
+        let _mock_issuer = authorization::mock_issuer(&target).await?;
+        let mut connector =
+            Connector { target, transport, pools, server: Mutex::default(), sign_in: None, _mock_issuer };
         connector.restart().await?;
+        connector.sign_in = Access::obtain(&connector.target).await;
+        if let Some(Ok(Access { bearer, .. })) = &connector.sign_in {
+            connector.target.headers.insert(AUTHORIZATION, bearer.header());
+            for pool in connector.pools.iter() {
+                pool.bearer.get_or_init(|| bearer.clone());
+            }
+        }
         Ok(connector)
+    }
+
+    /// Why signing in failed, if it did.
+    pub fn denial(&self) -> Option<String> {
+        Some(self.sign_in.as_ref()?.as_ref().err()?.why.clone())
+    }
+
+    /// The headers of the first 401 that any request got.
+    pub fn challenge(&self) -> Option<&HeaderMap> {
+        self.pools.iter().find_map(|pool| pool.challenge.get())
     }
 
     /// Starts the HTTP server that we launch, after ending it if it runs.

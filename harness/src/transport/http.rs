@@ -123,6 +123,9 @@ impl Exchange {
         let (head, body) = response.into_parts();
         let streams = headers::has_content_type(&head.headers, headers::EVENT_STREAM);
         let status = head.status.as_u16();
+        if status == 401 {
+            pool.challenge.get_or_init(|| head.headers.clone());
+        }
         self.report(Wire::HttpResponse(Arc::new(ResponseHead { status, headers: head.headers }))).await;
         let whole =
             if streams { self.read_stream(body).await.map(|()| Bytes::new())? } else { read_body(body).await? };

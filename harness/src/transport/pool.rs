@@ -3,12 +3,13 @@
 //! Nothing is added to a request but `Host`, no redirect is followed, and nothing that was sent is sent again.
 
 use std::convert::Infallible;
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::net::{IpAddr, SocketAddr};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use http::header::{HOST, PROXY_AUTHORIZATION};
-use http::{HeaderValue, Request, Response, Uri};
+use http::{HeaderMap, HeaderValue, Request, Response, Uri};
 use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{BodyExt, Either, Full, StreamBody};
 use hyper::body::Incoming;
@@ -16,13 +17,14 @@ use hyper::client::conn::http1::{Builder, SendRequest};
 use hyper_util::client::proxy::matcher::{Intercept, Matcher};
 use hyper_util::rt::TokioIo;
 use rustls_platform_verifier::ConfigVerifierExt;
-use tokio::net::TcpStream;
+use tokio::net::{TcpStream, ToSocketAddrs};
 use tokio_rustls::TlsConnector;
 use tokio_rustls::rustls::ClientConfig;
 use tokio_rustls::rustls::pki_types::ServerName;
 use url::{Position, Url};
 
 use super::{PIECE_PAUSE, cuts};
+use crate::authorization::Bearer;
 use crate::target::{ByteStream, is_loopback};
 
 /// Servers close idle connections after a few seconds. Giving them up sooner avoids a race that would lose a request.
@@ -33,6 +35,12 @@ pub type Connection = SendRequest<Body>;
 
 pub struct Pool {
     pub url: Url,
+    /// If there are any, the host's name is not resolved again.
+    pub addresses: Vec<IpAddr>,
+    /// The token of our sign-in, which may be renewed in mid-run.
+    pub bearer: OnceLock<Bearer>,
+    /// The headers of the first 401.
+    pub challenge: OnceLock<HeaderMap>,
     /// The `Host` header.
     authority: HeaderValue,
     proxy: Option<Intercept>,
@@ -48,6 +56,9 @@ impl Pool {
             authority: HeaderValue::from_str(authority).map_err(|error| format!("invalid URL: {error}"))?,
             proxy: if is_loopback(url) { None } else { Matcher::from_env().intercept(&uri) },
             url: url.clone(),
+            addresses: Vec::new(),
+            bearer: OnceLock::new(),
+            challenge: OnceLock::new(),
             keep_alive,
             idle: Mutex::default(),
         })
@@ -79,6 +90,7 @@ impl Pool {
         title_case: bool,
     ) -> Result<(Response<Incoming>, Connection), String> {
         request.headers_mut().entry(HOST).or_insert_with(|| self.authority.clone());
+        self.bearer.get().inspect(|bearer| bearer.freshen(request.headers_mut()));
         let broken = |error: &dyn std::error::Error| format!("the connection broke: {}", root_cause(error));
         while let Some(mut connection) = self.take_idle().filter(|_| !title_case) {
             if connection.ready().await.is_err() {
@@ -123,15 +135,16 @@ impl Pool {
             Some(proxy) => {
                 tunnel(proxy, format!("{host}:{port}")).await.map_err(|why| format!("the proxy failed: {why}"))
             }
-            None => tcp(host, port).await,
+            None if self.addresses.is_empty() => tcp((host.trim_matches(['[', ']']), port)).await,
+            None => tcp(&self.addresses.iter().map(|ip| SocketAddr::new(*ip, port)).collect::<Vec<_>>()[..]).await,
         };
         let stream = stream.map_err(failed)?;
         if self.url.scheme() == "https" { tls(host, stream).await.map_err(failed) } else { Ok(stream) }
     }
 }
 
-async fn tcp(host: &str, port: u16) -> Result<Box<dyn ByteStream>, String> {
-    let stream = TcpStream::connect((host.trim_matches(['[', ']']), port)).await.map_err(|error| error.to_string())?;
+async fn tcp(address: impl ToSocketAddrs) -> Result<Box<dyn ByteStream>, String> {
+    let stream = TcpStream::connect(address).await.map_err(|error| error.to_string())?;
     stream.set_nodelay(true).map_err(|error| error.to_string())?;
     Ok(Box::new(stream))
 }
@@ -146,7 +159,8 @@ async fn tls(host: &str, stream: Box<dyn ByteStream>) -> Result<Box<dyn ByteStre
 
 async fn tunnel(proxy: &Intercept, authority: String) -> Result<Box<dyn ByteStream>, String> {
     let (host, secure) = (proxy.uri().host().unwrap_or_default(), proxy.uri().scheme_str() == Some("https"));
-    let stream = tcp(host, proxy.uri().port_u16().unwrap_or(if secure { 443 } else { 80 })).await?;
+    let stream =
+        tcp((host.trim_matches(['[', ']']), proxy.uri().port_u16().unwrap_or(if secure { 443 } else { 80 }))).await?;
     let stream = if secure { tls(host, stream).await? } else { stream };
     let (mut connection, driver) = Builder::new().handshake(TokioIo::new(stream)).await.map_err(|e| root_cause(&e))?;
     tokio::spawn(driver.with_upgrades());

@@ -1,4 +1,5 @@
 //! Tests of the product as users run it. They share one binary, so that they are linked once.
 
+mod authorization;
 mod bad_targets;
 mod support;

@@ -104,6 +104,21 @@ impl Answer {
 }
 
 impl Scenario {
+    /// Reads a built-in scenario that is only a heading, because the harness plays it by other means than steps.
+    pub fn parse_heading(node: &Node) -> Result<Scenario, Diagnostic> {
+        Ok(Scenario {
+            heading: Fields::read(node, Heading::read)?,
+            client: None,
+            variables: Vec::new(),
+            answers: Vec::new(),
+            timeout: None,
+            setup: Vec::new(),
+            steps: Vec::new(),
+            cleanup: Vec::new(),
+            inputs: Vec::new(),
+        })
+    }
+
     pub fn parse(node: &Node) -> Result<Scenario, Diagnostic> {
         let templates = |node: &Node| {
             node.entries()?.iter().map(|entry| Ok((entry.key.clone(), Template::parse(&entry.value)?))).collect()

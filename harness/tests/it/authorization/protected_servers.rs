@@ -1,0 +1,99 @@
+//! Judging a protected server: every seeded fault is reported, and legal variations are not.
+
+use mcp_proctor::authorization::Credentials;
+use mcp_proctor::mock::authorization::Setup;
+use mcp_proctor::mock::{Mock, faults};
+use mcp_proctor::reports::{Report, RequirementStatus, ScenarioStatus, Verdict};
+use mcp_proctor::scenarios::{Revision, Revisions, Role};
+use mcp_proctor::{Options, Target};
+use serde_json::json;
+
+use super::{ANY_PORT, Protected, broken, judge, judged};
+
+async fn signed_in(server: &Protected, revisions: Option<Revisions>) -> Report {
+    let target = Target { credentials: Some(Credentials::default()), ..server.target() };
+    judge(target, Options { revisions, ..Options::default() }).await
+}
+
+fn has(report: &Report, id: &str, status: RequirementStatus) -> bool {
+    report.requirements.iter().any(|result| result.id == id && result.status == status)
+}
+
+#[test]
+fn every_judged_requirement_has_a_fault() {
+    let is_seeded = |id: &&str| faults::of_authorization().iter().any(|fault| fault.breaks.id == *id);
+    assert_eq!(judged(Role::Server).filter(|id| !is_seeded(id)).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[tokio::test]
+async fn every_seeded_fault_is_reported_and_nothing_else_is_an_error() {
+    for fault in faults::of_authorization() {
+        let server = Protected::start(fault.authorization.clone().unwrap()).await;
+        let revision = fault.breaks.revisions.iter().rfind(|revision| fault.heading.when.revisions.contains(*revision));
+        let report = signed_in(&server, revision.map(Into::into)).await;
+        let (name, id) = (&fault.heading.name, fault.breaks.id.as_str());
+        assert!(broken(&report).contains(&id), "{name}: {:?} {:?}", broken(&report), report.incomplete);
+        let other = report.findings.iter().find(|finding| finding.requirement != id && report.fails_on(finding));
+        assert!(other.is_none(), "{name}: {other:?}");
+    }
+}
+
+#[tokio::test]
+async fn the_reference_server_is_seen_to_keep_every_requirement() {
+    let separate = signed_in(&Protected::start(Setup::default()).await, Some("2025-06-18..".parse().unwrap())).await;
+    let bare = json!({ "resource": { "metadata_at": null }, "issuer": { "cohosted": true, "metadata_at": null,
+        "metadata": { "authorization_response_iss_parameter_supported": null }, "redirect": { "iss": null } } });
+    let oldest = signed_in(&Protected::with(bare).await, Some(Revision::V2025_03_26.into())).await;
+    assert_eq!((broken(&separate), separate.verdict), (vec![], Verdict::Pass), "{separate:#?}");
+    assert_eq!(broken(&oldest), ["auth.issuer-metadata"]);
+    let is_passed = |id: &&str| [&separate, &oldest].iter().any(|report| has(report, id, RequirementStatus::Passed));
+    assert_eq!(judged(Role::Server).filter(|id| !is_passed(id)).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[tokio::test]
+async fn legal_variations_raise_nothing() {
+    let variations = [
+        json!({ "resource": { "challenge": { "resource_metadata": null } } }),
+        json!({ "resource": { "metadata_at": "/elsewhere.json" } }),
+        json!({ "resource": { "metadata_at": "/.well-known/oauth-protected-resource",
+            "metadata": { "resource": "{origin}/" } } }),
+        json!({ "resource": { "open": ["initialize", "notifications/initialized", "server/discover", "GET"] } }),
+        json!({ "resource": { "method_scopes": { "tools/list": ["mcp:list"] } } }),
+        json!({ "issuer": { "path": "/tenant", "metadata_at": "/tenant/.well-known/openid-configuration" } }),
+        json!({ "issuer": { "cohosted": true } }),
+        json!({ "issuer": { "token": { "refresh_token": null, "expires_in": null, "token_type": "bearer" } } }),
+        json!({ "issuer": { "metadata": { "token_endpoint_auth_methods_supported": ["client_secret_post"] } } }),
+        json!({ "issuer": { "metadata": { "mcp_proctor_mint_endpoint": null } } }),
+    ];
+    for variation in variations {
+        let report = signed_in(&Protected::with(variation.clone()).await, None).await;
+        assert_eq!((broken(&report), report.verdict), (vec![], Verdict::Pass), "{variation}: {report:#?}");
+    }
+}
+
+#[tokio::test]
+async fn without_credentials_what_a_stranger_sees_is_judged_and_the_run_is_no_pass() {
+    let server = Protected::start(Setup::default()).await;
+    let report = judge(server.target(), Options::default()).await;
+    assert_eq!((broken(&report), report.verdict), (vec![], Verdict::Incomplete));
+    assert!(has(&report, "auth.issuer-matches", RequirementStatus::Passed));
+    assert!(has(&report, "auth.audience-validated", RequirementStatus::NotObserved));
+    assert!(report.remarks.iter().any(|remark| remark.contains("the rest was not")), "{:?}", report.remarks);
+    assert!(server.guard.visits().iter().all(|visit| visit.call.url.path() != "/register"));
+}
+
+#[tokio::test]
+async fn a_stranger_judges_a_server_that_is_its_own_issuer_by_the_revision_that_has_such() {
+    let server = Protected::with(json!({ "resource": { "metadata_at": null }, "issuer": { "cohosted": true } })).await;
+    let report = judge(server.target(), Options::default()).await;
+    assert_eq!((broken(&report), &report.subjects[0].revisions), (vec![], &vec![Revision::V2025_03_26]));
+}
+
+#[tokio::test]
+async fn a_server_without_authorization_is_not_bound() {
+    let listening = Mock::default().listen(ANY_PORT).await.unwrap();
+    let report = judge(Target::url(listening.url().parse().unwrap()), Options::default()).await;
+    assert!(report.scenarios.iter().all(|scenario| scenario.status == ScenarioStatus::Skipped));
+    assert!(judged(Role::Server).all(|id| !has(&report, id, RequirementStatus::Passed)));
+    assert!(has(&report, "auth.resource-metadata", RequirementStatus::NotApplicable));
+}
