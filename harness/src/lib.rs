@@ -12,6 +12,7 @@ mod rules;
 mod runner;
 mod samples;
 mod session;
+mod snapshot;
 pub mod suite;
 mod target;
 mod transport;

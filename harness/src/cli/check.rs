@@ -2,6 +2,8 @@
 
 use std::process::ExitCode;
 
+use mcp_proctor_reports::Report;
+
 use super::output::OutputArgs;
 use super::selection::SelectionArgs;
 use super::target::TargetArgs;
@@ -88,7 +90,7 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     };
     let run = Run::new(server.target, options);
     until_interrupted(run.play(&scenarios)).await;
-    let report = run.report();
+    let report = Report { shard: args.selection.shard, ..run.report() };
     drop(run);
     output.deliver(report)
 }

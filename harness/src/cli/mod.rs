@@ -2,14 +2,18 @@
 
 mod authorization;
 mod check;
+mod diff;
 mod explain;
+mod file;
 mod list;
 mod mock;
 mod output;
 mod probe;
 mod progress;
 mod protection;
+mod report;
 mod selection;
+mod snapshot;
 mod target;
 
 use std::fmt::Display;
@@ -45,6 +49,14 @@ enum Command {
 
     /// Be a correct server, or a scripted or faulty one, for testing a client
     Mock(mock::Args),
+    /// Save a server's capabilities, tools, prompts and resources
+    Snapshot(snapshot::Args),
+
+    /// Say what changed since a snapshot, and whether it breaks clients
+    Diff(diff::Args),
+
+    /// Merge saved JSON reports, and render them again
+    Report(report::Args),
 
     /// Browse scenarios, faults and requirements
     List(list::Args),
@@ -64,6 +76,11 @@ impl Command {
             Command::Probe(args) => probe::run(args).await,
 
             Command::Mock(args) => mock::run(args).await,
+            Command::Snapshot(args) => snapshot::run(args).await,
+
+            Command::Diff(args) => diff::run(args).await,
+
+            Command::Report(args) => report::run(&args),
 
             Command::List(args) => list::run(&args),
 

@@ -1,0 +1,173 @@
+//! What changed between two snapshots, and whether a client of the old one could break.
+
+use std::collections::BTreeSet;
+
+use mcp_proctor_scenarios::Era;
+use mcp_proctor_scenarios::json::brief;
+use mcp_proctor_scenarios::wire::Listing;
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use super::Snapshot;
+use super::schema::{self, Direction};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Change {
+    pub breaking: bool,
+    /// `server`, `capability`, `tool`, `prompt`, `resource` or `template`.
+    pub kind: &'static str,
+    /// Which one of its kind.
+    pub name: String,
+    /// Which part of it, such as `input.filter.tags[]`. Empty for the whole.
+    pub path: String,
+    pub message: String,
+}
+
+/// Collects the changes of one thing.
+struct Changes<'a> {
+    all: &'a mut Vec<Change>,
+    kind: &'static str,
+    name: &'a str,
+}
+
+impl Snapshot {
+    /// The changes from this snapshot to `new`, the breaking ones first.
+    pub fn changes_to(&self, new: &Snapshot) -> Vec<Change> {
+        let mut all = Vec::new();
+        Changes { all: &mut all, kind: "server", name: "" }.server(self, new);
+        capabilities(&mut all, "", &self.capabilities, &new.capabilities);
+        for listing in Listing::ALL {
+            let (old, new) = (self.entries(listing), new.entries(listing));
+            let kind = listing.name().trim_end_matches('s');
+            for name in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
+                Changes { all: &mut all, kind, name }.entry(old.get(name), new.get(name));
+            }
+        }
+        all.sort_by_key(|change| !change.breaking);
+        all
+    }
+}
+
+impl Changes<'_> {
+    fn add(&mut self, breaking: bool, path: &str, message: impl Into<String>) {
+        let (kind, name) = (self.kind, self.name.to_owned());
+        self.all.push(Change { breaking, kind, name, path: path.to_owned(), message: message.into() });
+    }
+
+    fn value(&mut self, breaking: bool, path: &str, old: &Value, new: &Value) {
+        let (before, after) = (brief(Some(old)), brief(Some(new)));
+        let message = match (old, new) {
+            _ if old == new => return,
+            (Value::Null, _) => format!("is now {after}"),
+            (_, Value::Null) => format!("was removed (it was {before})"),
+            _ if before == after => format!("changed after its start, {before}"),
+            _ => format!("is now {after} (it was {before})"),
+        };
+        self.add(breaking, path, message);
+    }
+
+    fn server(&mut self, old: &Snapshot, new: &Snapshot) {
+        for era in [Era::Legacy, Era::Modern] {
+            let [old, new] =
+                [old, new].map(|snapshot| snapshot.speaks.iter().filter(|revision| revision.era() == era).max());
+            match (old, new) {
+                (Some(old), _) if new < Some(old) => self.add(true, "", format!("no longer speaks {old}")),
+                (_, Some(new)) if old < Some(new) => self.add(false, "", format!("now speaks {new}")),
+                _ => {}
+            }
+        }
+        if old.revision != new.revision {
+            let message =
+                format!("is read in {} (it was in {}), which may explain other changes", new.revision, old.revision);
+            self.add(false, "", message);
+        }
+        self.value(false, "name", &old.name.clone().into(), &new.name.clone().into());
+        self.value(false, "instructions", &old.instructions.clone().into(), &new.instructions.clone().into());
+    }
+
+    fn entry(&mut self, old: Option<&Value>, new: Option<&Value>) {
+        let (old, new) = match (old, new) {
+            (Some(old), Some(new)) if old != new => (old, new),
+            (Some(_), None) => return self.add(true, "", "was removed"),
+            (None, Some(_)) => return self.add(false, "", "was added"),
+            _ => return,
+        };
+        for member in keys(old, new) {
+            let (before, after) = (&old[member], &new[member]);
+            match member {
+                "inputSchema" => self.schema("input", before, after, Direction::Input),
+                "outputSchema" if before.is_null() => self.add(false, "output", "now has a schema"),
+                "outputSchema" if after.is_null() => self.add(true, "output", "no longer has a schema"),
+                "outputSchema" => self.schema("output", before, after, Direction::Output),
+                "arguments" => self.arguments(before, after),
+                "annotations" | "execution" if before.is_object() || after.is_object() => {
+                    for key in keys(before, after) {
+                        let breaking = withdraws(key, before, after);
+                        self.value(breaking, &format!("{member}.{key}"), &before[key], &after[key]);
+                    }
+                }
+                _ => self.value(member == "mimeType" && !before.is_null(), member, before, after),
+            }
+        }
+    }
+
+    fn schema(&mut self, part: &str, old: &Value, new: &Value, direction: Direction) {
+        for change in schema::compare(old, new, direction) {
+            self.add(change.breaking, &format!("{part}{}", change.path), change.message);
+        }
+    }
+
+    /// The arguments of a prompt.
+    fn arguments(&mut self, old: &Value, new: &Value) {
+        let [old, new] = [old, new].map(|list| {
+            let named = |argument: &Value| Some((argument["name"].as_str()?.to_owned(), argument.clone()));
+            list.as_array().into_iter().flatten().filter_map(named).collect::<Value>()
+        });
+        for name in keys(&old, &new) {
+            let (path, before, after) = (format!("arguments.{name}"), &old[name], &new[name]);
+            match (before["required"] == true, after["required"] == true) {
+                _ if after.is_null() => self.add(true, &path, "was removed"),
+                (false, true) => self.add(true, &path, "is now required"),
+                (true, false) => self.add(false, &path, "is no longer required"),
+                _ if before.is_null() => self.add(false, &path, "was added"),
+                _ => keys(before, after)
+                    .into_iter()
+                    .for_each(|key| self.value(false, &format!("{path}.{key}"), &before[key], &after[key])),
+            }
+        }
+    }
+}
+
+/// Whether a tool takes back what hosts rely on: that it needs no confirmation, or that it can be called a given way.
+fn withdraws(key: &str, old: &Value, new: &Value) -> bool {
+    let harmless = |hints: &Value| hints["readOnlyHint"] == true || hints["destructiveHint"] == false;
+    let tasks = |execution: &Value| execution["taskSupport"].as_str().unwrap_or("forbidden").to_owned();
+    match key {
+        "readOnlyHint" => old[key] == true && new[key] != true,
+        "destructiveHint" => harmless(old) && !harmless(new),
+        "taskSupport" => tasks(old) != tasks(new) && tasks(new) != "optional",
+        _ => false,
+    }
+}
+
+/// A capability is there if its value is anything but `false`.
+fn capabilities(all: &mut Vec<Change>, name: &str, old: &Value, new: &Value) {
+    let offered = |value: &Value| !value.is_null() && *value != false;
+    if name.is_empty() || (old.is_object() && new.is_object()) {
+        for key in keys(old, new) {
+            capabilities(all, format!("{name}.{key}").trim_start_matches('.'), &old[key], &new[key]);
+        }
+        return;
+    }
+    let mut changes = Changes { all, kind: "capability", name };
+    match (offered(old), offered(new)) {
+        (true, true) => changes.value(false, "", old, new),
+        (true, false) => changes.add(true, "", "was removed"),
+        (false, true) => changes.add(false, "", "was added"),
+        (false, false) => {}
+    }
+}
+
+fn keys<'a>(old: &'a Value, new: &'a Value) -> BTreeSet<&'a str> {
+    [old, new].into_iter().filter_map(Value::as_object).flat_map(Map::keys).map(String::as_str).collect()
+}

@@ -1,0 +1,68 @@
+//! A server's surface as a file that can be reviewed, and the changes between two of them.
+
+mod changes;
+mod schema;
+mod take;
+
+use std::collections::BTreeMap;
+
+pub use changes::Change;
+use mcp_proctor_reports::text::visible_json;
+use mcp_proctor_reports::{Secrets, read_versioned};
+use mcp_proctor_scenarios::Revision;
+use mcp_proctor_scenarios::wire::Listing;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// What a server lists, by name or URI.
+type Entries = BTreeMap<String, Value>;
+
+/// It holds nothing that changes without the surface changing: no time, version, address or order.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Snapshot {
+    format: u32,
+    /// The newest revision of each era that the server speaks.
+    speaks: Vec<Revision>,
+    /// The revision in which the rest was read.
+    pub revision: Revision,
+    name: Option<String>,
+    instructions: Option<String>,
+    capabilities: Value,
+    tools: Entries,
+    prompts: Entries,
+    resources: Entries,
+    templates: Entries,
+}
+
+impl Snapshot {
+    pub fn from_json(text: &str) -> Result<Snapshot, String> {
+        read_versioned(text, "snapshot")
+    }
+
+    pub fn to_json(&self) -> String {
+        visible_json(self)
+    }
+
+    /// Whether a file that starts with `head` is a snapshot.
+    pub fn is_ours(head: &str) -> bool {
+        let head: String = head.trim_start_matches('\u{feff}').split_whitespace().collect();
+        head.starts_with(r#"{"format":"#) && head.contains(r#","speaks":["#)
+    }
+
+    fn entries(&self, listing: Listing) -> &Entries {
+        match listing {
+            Listing::Tools => &self.tools,
+            Listing::Prompts => &self.prompts,
+            Listing::Resources => &self.resources,
+            Listing::Templates => &self.templates,
+        }
+    }
+}
+
+/// A server's value as a snapshot keeps it: without secrets, and with its keys in order.
+fn settled(mut value: Value, secrets: &Secrets) -> Value {
+    secrets.mask_json(&mut value);
+    value.sort_all_objects();
+    value
+}
