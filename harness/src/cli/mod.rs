@@ -49,6 +49,7 @@ enum Command {
 
     /// Be a correct server, or a scripted or faulty one, for testing a client
     Mock(mock::Args),
+
     /// Save a server's capabilities, tools, prompts and resources
     Snapshot(snapshot::Args),
 
@@ -76,6 +77,7 @@ impl Command {
             Command::Probe(args) => probe::run(args).await,
 
             Command::Mock(args) => mock::run(args).await,
+
             Command::Snapshot(args) => snapshot::run(args).await,
 
             Command::Diff(args) => diff::run(args).await,

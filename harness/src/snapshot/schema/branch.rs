@@ -78,6 +78,12 @@ impl<'a> Part<'a> {
         by_pointer.or_else(|| find(self.root, &named)).map(|value| self.inner(value))
     }
 
+    /// What it stands for, if it is only a reference.
+    pub fn or_target(self) -> Part<'a> {
+        let is_bare = self.value.as_object().is_some_and(|keywords| keywords.len() == 1);
+        self.target().filter(|_| is_bare).unwrap_or(self)
+    }
+
     fn branches(self, depth: usize, budget: &mut Budget) -> Result<Vec<Branch<'a>>, TooComplex> {
         budget.spend(1)?;
         if depth > MAX_INDIRECTION {

@@ -57,7 +57,8 @@ impl Comparison {
 
     /// Compares two values' schemas. All the parts of each hold together.
     pub fn excess(&mut self, first: &[Part], second: &[Part]) -> Excesses {
-        let key = [first, second].map(|parts| parts.iter().map(|part| std::ptr::from_ref(part.value).addr()).collect());
+        let key = [first, second]
+            .map(|parts| parts.iter().map(|part| std::ptr::from_ref(part.or_target().value).addr()).collect());
         if let Some((index, _, known)) = self.known.get_full(&key) {
             self.assumed.extend(known.is_none().then_some(index));
             return Ok(known.clone().unwrap_or_default());
@@ -203,7 +204,9 @@ impl Comparison {
             self.budget.spend(1)?;
             let alone = match self.direction {
                 // A schema that takes any value has dropped no argument.
-                Direction::Input => !second.declares(name) && second.each("type").next().is_some(),
+                Direction::Input => {
+                    !second.declares(name) && second.each("type").chain(second.each("properties")).next().is_some()
+                }
                 Direction::Output => !first.declares(name),
             };
             let own = first.property(name);
