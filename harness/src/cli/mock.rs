@@ -110,7 +110,7 @@ impl Modes {
 pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let mut config = Config { schema_fixture: args.fault.is_empty(), ..Config::default() };
     for path in &args.script {
-        config = Source::read(path).and_then(|source| config.with_source(&source)).map_err(Failure::usage)?;
+        config = config.with_source(&Source::read(path)?)?;
     }
     config.guard = args.protection.guard(&args.fault, args.http.is_some()).await?;
     let mock = Mock::new(args.modes.over(args.fault.into_iter().fold(config, Config::with_fault)));

@@ -16,6 +16,8 @@ const MAX_SUGGESTIONS: usize = 100;
 /// How much of a client's text an error repeats.
 const QUOTED_CHARS: usize = 200;
 
+/// Every admitted request of either era comes through here. An extension adds its methods to this table, its
+/// capability to [`features::capabilities`], and what it does around a tool to [`call_tool`].
 pub(super) async fn dispatch(call: &Call) -> Outcome {
     let (method, legacy) = (call.message().method(), !call.revision.is_modern());
     let has = |feature| offers(call, feature);

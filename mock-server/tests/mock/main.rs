@@ -4,3 +4,4 @@ mod clients;
 mod http;
 mod scripts;
 mod stream;
+mod surface;

@@ -13,7 +13,7 @@ pub use declared::Declared;
 pub use mode::{Feature, Mode, Replies};
 pub use step::{Sending, Step, Trigger};
 
-use super::{Diagnostic, Fields, Heading, Node, When};
+use super::{Diagnostic, Fields, Node, When};
 
 #[derive(Clone, Debug, Default)]
 pub struct Script {
@@ -23,11 +23,13 @@ pub struct Script {
 }
 
 impl Script {
-    /// Reads a user's document, in which the heading may be left out.
+    /// Reads a user's document, which needs no name.
     pub fn parse(node: &Node) -> Result<Script, Diagnostic> {
         let script = Fields::read(node, |fields| {
-            let heading = fields.take("name").map(|_| Heading::read(fields)).transpose()?;
-            Script::read(fields, &heading.map(|heading| heading.when).unwrap_or_default())
+            fields.optional("name", Node::as_str)?;
+            fields.optional("description", Node::as_str)?;
+            let when = fields.optional("when", When::parse)?.unwrap_or_default();
+            Script::read(fields, &when)
         })?;
         variables::check(node).map(|()| script)
     }

@@ -1,0 +1,81 @@
+//! Every built-in entry, held against the shapes of each revision.
+
+use mcp_proctor_mock::Config;
+use mcp_proctor_scenarios::shapes::{self, Observer, Part};
+use mcp_proctor_scenarios::wire::{Kind, Listing, meta};
+use mcp_proctor_scenarios::{Message, Revision};
+use serde_json::{Value, json};
+
+use crate::clients::*;
+
+struct Audit {
+    lines: Lines,
+    revision: Revision,
+    broken: Vec<String>,
+}
+
+impl Observer for Audit {
+    fn held(&mut self, _: &'static str) {}
+
+    fn broken(&mut self, requirement: &'static str, message: String) {
+        self.broken.push(format!("{} {requirement}: {message}", self.revision));
+    }
+}
+
+impl Audit {
+    /// The result of a request, after all that came with it has been checked. Requests for input are refused.
+    async fn result(&mut self, method: &str, mut params: Value) -> Value {
+        params["_meta"] = json!({"progressToken": 1, meta::LOG_LEVEL: "debug"});
+        let request = request(method, params);
+        self.lines.send(if self.revision.is_modern() { modern(request) } else { request }).await;
+        loop {
+            let value = self.lines.next().await;
+            let message = Message(&value);
+            if message.kind() == Kind::Response {
+                assert_eq!(message.error(), None, "{} {method}", self.revision);
+                shapes::check(self.revision, method, Part::Result, message.result(), self);
+                return value["result"].clone();
+            }
+            assert!(shapes::method(self.revision, message.method()).is_some_and(|known| known.from_server), "{value}");
+            shapes::check(self.revision, message.method(), Part::Params, value.get("params"), self);
+            if let Some(id) = message.id() {
+                self.lines.send(json!({"jsonrpc": "2.0", "id": id, "error": {"code": -1, "message": "no"}})).await;
+            }
+        }
+    }
+}
+
+/// The request that uses an entry, with a value for each argument that it needs.
+fn usage(listing: Listing, entry: &Value) -> (&'static str, Value) {
+    let each = |list: &Value| list.as_array().cloned().unwrap_or_default().into_iter();
+    let text = |value: &Value| value.as_str().unwrap().to_owned();
+    let schema = &entry["inputSchema"];
+    let sample = |name: &str| if schema["properties"][name]["type"] == "number" { json!(1) } else { json!("a") };
+    let needed = each(&schema["required"]).chain(each(&entry["arguments"]).map(|argument| argument["name"].clone()));
+    let arguments: Value = needed.map(|name| (text(&name), sample(&text(&name)))).collect();
+    match listing {
+        Listing::Tools => ("tools/call", json!({"name": entry["name"], "arguments": arguments})),
+        Listing::Prompts => ("prompts/get", json!({"name": entry["name"], "arguments": arguments})),
+        _ => ("resources/read", json!({"uri": text(&entry[listing.key()]).replace("{id}", "1")})),
+    }
+}
+
+#[tokio::test]
+async fn everything_that_is_listed_works_and_has_its_revisions_shape() {
+    let audit = |revision: Revision| async move {
+        let lines = match revision.is_modern() {
+            true => Lines::new(Config::default()),
+            false => Lines::legacy(Config::default(), revision.as_str()).await,
+        };
+        let mut audit = Audit { lines, revision, broken: Vec::new() };
+        for listing in Listing::ALL {
+            let listed = audit.result(listing.method(), json!({})).await;
+            for entry in listed[listing.member()].as_array().unwrap() {
+                let (method, params) = usage(listing, entry);
+                audit.result(method, params).await;
+            }
+        }
+        audit.broken
+    };
+    assert_eq!(futures_util::future::join_all(Revision::ALL.map(audit)).await.concat(), Vec::<String>::new());
+}
