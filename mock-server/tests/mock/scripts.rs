@@ -38,6 +38,7 @@ fn mistakes_are_refused_with_a_hint() {
         ("tools: [{name: a, count: 2}]", "${index}"),
         ("mode: {pagesize: 1}", "`page_size`"),
         ("steps: [{on: ping, reply: '${argumnets.a}'}]", "`arguments`"),
+        ("tools: [{name: a, reply: 42}]", "in quotes"),
         ("# nothing", "no script"),
     ] {
         let error = Config::default().with_yaml(yaml).unwrap_err().to_string();

@@ -34,7 +34,7 @@ impl Declared {
             fields.required(listing.key(), Node::as_str)?;
             let members = members(listing).filter_map(|key| Some((key, fields.take(key)?)));
             let template = Template::parse(&Node::map(&node.place, members))?;
-            let reply = fields.optional("reply", Template::parse)?.map(Arc::new);
+            let reply = fields.optional("reply", parse_reply)?.map(Arc::new);
             let count = fields.optional("count", |node| match node.read()? {
                 count @ ..=MAX_COPIES => Ok(count),
                 _ => Err(node.expected(&format!("at most {MAX_COPIES}"))),
@@ -61,6 +61,13 @@ impl Declared {
             }
             Ok(copies)
         })
+    }
+}
+
+fn parse_reply(node: &Node) -> Result<Template, Diagnostic> {
+    match node.entries().is_ok() || node.as_str().is_ok() {
+        true => Template::parse(node),
+        false => Err(node.expected("a result, or text in quotes")),
     }
 }
 
