@@ -2,4 +2,6 @@
 
 mod authorization;
 mod bad_targets;
+mod outputs;
+mod snapshots;
 mod support;
