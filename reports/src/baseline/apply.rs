@@ -14,13 +14,14 @@ struct Run<'a> {
     scenarios: HashMap<&'a str, Vec<&'a ScenarioResult>>,
 }
 
+/// For each broken requirement, the top folders of the scenarios that break it and are in no entry.
+type Unlisted<'a> = HashMap<(Setting<'a>, &'a str), HashSet<Option<&'a str>>>;
+
 impl Report {
     /// Marks the findings that `baseline` lists as known, records its stale entries, and concludes again.
     pub fn apply(&mut self, baseline: &Baseline) {
         let run = Run::new(self);
-        let listed: HashSet<_> = (baseline.entries.iter().flat_map(|entry| run.scenarios_of(entry)))
-            .map(|scenario| (scenario.setting(), scenario.name.as_str()))
-            .collect();
+        let unlisted = run.unlisted(baseline);
         let mut known = vec![None; self.findings.len()];
         let mut stale = Vec::new();
         for entry in &baseline.entries {
@@ -28,7 +29,7 @@ impl Report {
             if failing.is_empty() && run.passes(entry) {
                 stale.extend(entry.location.clone().map(|location| StaleEntry { entry: entry.to_string(), location }));
             }
-            for (index, _) in failing.into_iter().filter(|(_, finding)| run.covers(entry, finding, &listed)) {
+            for (index, _) in failing.into_iter().filter(|(_, finding)| run.covers(entry, finding, &unlisted)) {
                 known[index].get_or_insert_with(|| Known { entry: entry.to_string(), reason: entry.reason.clone() });
             }
         }
@@ -89,22 +90,32 @@ impl<'a> Run<'a> {
         findings
     }
 
+    fn unlisted(&self, baseline: &Baseline) -> Unlisted<'a> {
+        let identity = |scenario: &'a ScenarioResult| (scenario.setting(), &scenario.name);
+        let listed: HashSet<_> =
+            baseline.entries.iter().flat_map(|entry| self.scenarios_of(entry)).map(identity).collect();
+        let mut unlisted = Unlisted::new();
+        for scenario in self.report.scenarios.iter().filter(|scenario| !listed.contains(&identity(scenario))) {
+            for id in &scenario.broken {
+                unlisted.entry((scenario.setting(), id)).or_default().insert(top_folder(scenario));
+            }
+        }
+        unlisted
+    }
+
     /// A requirement has one finding, however many scenarios broke it. So a listed scenario excuses the finding only
     /// if no other scenario shows it too. For an official entry only the scenarios in the same top folder count,
     /// since the rest of our suite has no official names by which it could be listed.
-    fn covers(&self, entry: &Entry, finding: &Finding, listed: &HashSet<(Setting, &str)>) -> bool {
-        if matches!(entry.listed, Listed::Requirement(_)) || finding.failed_scenario().is_some() {
-            return true;
+    fn covers(&self, entry: &Entry, finding: &'a Finding, unlisted: &Unlisted<'a>) -> bool {
+        let Some(folders) = unlisted.get(&(finding.setting(), finding.requirement.as_str())) else { return true };
+        match entry.listed {
+            Listed::Requirement(_) => true,
+            _ if finding.failed_scenario().is_some() => true,
+            Listed::Scenario(_) => false,
+            Listed::Official { .. } => {
+                !self.scenarios_of(entry).into_iter().any(|ours| folders.contains(&top_folder(ours)))
+            }
         }
-        let folder = |scenario: &'a ScenarioResult| scenario.name.split_once('/').map(|(folder, _)| folder);
-        let folders: HashSet<_> = self.scenarios_of(entry).into_iter().map(folder).collect();
-        let official = matches!(entry.listed, Listed::Official { .. });
-        (self.report.scenarios.iter())
-            .filter(|scenario| {
-                scenario.setting() == finding.setting() && scenario.broken.contains(&finding.requirement)
-            })
-            .filter(|scenario| !official || folders.contains(&folder(scenario)))
-            .all(|scenario| listed.contains(&(scenario.setting(), scenario.name.as_str())))
     }
 
     /// Whether this run saw what the entry lists, when it has no finding for it.
@@ -155,4 +166,8 @@ impl Entry {
             && self.revision.is_none_or(|revisions| revisions.contains(setting.revision))
             && self.transport.is_none_or(|transport| transport == setting.transport)
     }
+}
+
+fn top_folder(scenario: &ScenarioResult) -> Option<&str> {
+    scenario.name.split_once('/').map(|(folder, _)| folder)
 }

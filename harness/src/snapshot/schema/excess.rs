@@ -116,6 +116,10 @@ impl Comparison {
 
     fn of_values(&mut self, first: &Branch, values: &[Value], second: &[Branch]) -> Excesses {
         self.budget.spend(values.len() * second.len())?;
+        // Most lists are unchanged, and compiling a validator is dear.
+        if second.iter().any(|other| other.parts().map(|part| part.value).eq(first.parts().map(|part| part.value))) {
+            return Ok(Vec::new());
+        }
         let (allowed, others) = (first.validator(), second.iter().map(Branch::validator).collect::<Vec<_>>());
         let extra = values.iter().filter(|value| allowed(value) && !others.iter().any(|other| other(value)));
         let extra = extra.map(Value::to_string).collect::<Vec<_>>().join(" or ");
