@@ -2,6 +2,7 @@
 
 mod authorization;
 mod exchange;
+mod migration;
 mod options;
 mod player;
 mod stage;

@@ -200,9 +200,7 @@ fn stray_on_exchange(cx: &mut Context<'_>, exchange: &HttpExchange, response: Me
                 Some(code::METHOD_NOT_FOUND | code::INVALID_PARAMS | code::MISSING_CAPABILITY) => {
                     cx.revision.is_modern()
                 }
-                Some(code::HEADER_MISMATCH | code::UNSUPPORTED_VERSION) => {
-                    cx.revision.is_modern() && has_mirrors && !exchange.deliberate
-                }
+                Some(code::HEADER_MISMATCH | code::UNSUPPORTED_VERSION) => cx.revision.is_modern() && has_mirrors,
                 _ => false,
             };
             let readable =

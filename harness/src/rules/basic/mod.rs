@@ -2,7 +2,10 @@
 
 mod correlation;
 mod envelope;
+mod error_codes;
 mod framing;
+mod lifecycle;
+mod metadata;
 mod shapes;
 
 use crate::judge::Rule;
@@ -13,5 +16,8 @@ pub fn all() -> Vec<Box<dyn Rule>> {
         Box::new(envelope::Envelope),
         Box::<correlation::Correlation>::default(),
         Box::new(shapes::Shapes),
+        Box::new(error_codes::ErrorCodes),
+        Box::<lifecycle::Lifecycle>::default(),
+        Box::new(metadata::Metadata),
     ]
 }

@@ -1,0 +1,118 @@
+name: meta/required-fields
+description: Every method refuses a request that lacks a required field, even after good ones.
+when: { revisions: modern }
+proves: meta.missing-fields-refused
+steps:
+  - for_each: requests
+    as: request
+    steps:
+      - request: ${request.method}
+        params: { _meta: { io.modelcontextprotocol/clientCapabilities: { $absent: true } } }
+        envelope: { params: "${request.params}" }
+        invalid: true
+        status: 400
+        error: { code: -32602 }
+      # With no revision in it, only the header tells a dual-era server that a request is modern.
+      - when: { transports: [stdio], variables: { legacy: null } }
+        group:
+          - request: ${request.method}
+            params: { _meta: { io.modelcontextprotocol/protocolVersion: { $absent: true } } }
+            envelope: { params: "${request.params}" }
+            invalid: true
+            error: { code: -32602 }
+          - request: ${request.method}
+            params: { _meta: { $absent: true } }
+            envelope: { params: "${request.params}" }
+            invalid: true
+            error: { code: -32602 }
+      - when: { transports: [http] }
+        group:
+          # The header then has nothing to agree with, so it may be blamed instead.
+          - request: ${request.method}
+            params: { _meta: { io.modelcontextprotocol/protocolVersion: { $absent: true } } }
+            envelope: { params: "${request.params}" }
+            invalid: true
+            status: 400
+            error: { code: { $oneOf: [-32602, -32020] } }
+          - request: ${request.method}
+            params: { _meta: { $absent: true } }
+            envelope: { params: "${request.params}" }
+            invalid: true
+            status: 400
+            error: { code: { $oneOf: [-32602, -32020] } }
+---
+name: stateless/no-remembered-revision
+description: A dual-era server does not serve a request without `_meta` as modern because earlier ones were.
+when:
+  revisions: modern
+  transports: [stdio]
+  variables: { legacy: { resultType: { $absent: true } } }
+  otherwise: the server does not tell two eras apart
+proves: stateless.no-context-from-earlier-requests
+steps:
+  - for_each: lists
+    as: list
+    limit: 1
+    steps:
+      - request: ${list.method}
+        params: { _meta: { $absent: true } }
+        invalid: true
+        any_of:
+          - response: { $not: { result: { resultType: complete, _meta: { io.modelcontextprotocol/serverInfo: {} } } } }
+          - no_reply: true
+---
+name: stateless/first-request
+description: The first request of a connection is checked like any other, and needs no discovery before it.
+when: { revisions: modern }
+client: { handshake: false }
+steps:
+  - for_each: lists
+    as: list
+    limit: 1
+    steps:
+      - request: ${list.method}
+        params: { _meta: { io.modelcontextprotocol/protocolVersion: "2099-12-31" } }
+        invalid: true
+        error: { code: -32022 }
+        proves: versioning.unsupported-version-error
+      - { request: "${list.method}", proves: stateless.no-context-from-earlier-requests }
+---
+name: stateless/several-clients
+description: Requests of different clients on one connection are served alike.
+when: { revisions: modern }
+steps:
+  - for_each: lists
+    as: list
+    limit: 1
+    steps:
+      - { request: "${list.method}", save: first, or_skip: "the list was not served" }
+      - proves: stateless.interleaved-conversations
+        parallel:
+          - request: ${list.method}
+            params: { _meta: { io.modelcontextprotocol/clientInfo: { name: another-client, version: "9.9" } } }
+            save: other
+          - { request: "${list.method}", save: again }
+      - for_each: again.result
+        as: member
+        where: { key: "${list.member}" }
+        steps:
+          - value: ${first.result}
+            matches: { "${list.member}": "${member.value}" }
+            or_skip: the list changes by itself
+          - value: ${other.result}
+            matches: { "${list.member}": { $unordered: "${member.value}" } }
+            proves: meta.identity-does-not-change-behavior
+---
+name: stateless/cursor-on-another-connection
+when: { revisions: modern, transports: [http] }
+proves: stateless.any-connection
+steps:
+  - for_each: lists
+    as: list
+    steps:
+      - connect: main
+      - request: ${list.method}
+        result: { nextCursor: { $type: string, $capture: cursor } }
+        or_skip: no list has a second page
+      - connect: other
+      - { request: "${list.method}", params: { cursor: "${cursor}" } }

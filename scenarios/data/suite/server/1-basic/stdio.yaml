@@ -1,0 +1,18 @@
+name: stdio/any-chunking
+description: Only newlines delimit messages, however the bytes are cut into writes.
+when: { transports: [stdio] }
+proves: stdio.reads-any-chunking
+steps:
+  - { request: "${harmless}", or_skip: "the plain request was refused" }
+  - request: ${harmless}
+    envelope: { id: in pieces é }
+    spelling: [pieces]
+    unanswered: stdio.reads-any-chunking
+  - parallel:
+      - for_each: [1, 2, 3]
+        steps:
+          - { request: "${harmless}", unanswered: stdio.reads-any-chunking }
+  - request: ${harmless}
+    params: { _meta: { com.example/padding: { $repeat: { value: "0123456789é", times: 8000 } } } }
+    unanswered: stdio.reads-any-chunking
+    anything: true

@@ -1,0 +1,94 @@
+name: discover/implemented
+when: { revisions: modern }
+steps:
+  - request: server/discover
+    proves: discover.implemented
+    unanswered: discover.implemented
+    save: discovery
+  - value: ${discovery.result.supportedVersions}
+    matches: { $contains: "${revision}" }
+    proves: discover.versions-are-served
+---
+name: versioning/unsupported-version
+description: Every method refuses a revision that does not exist, and says which ones do.
+when: { revisions: modern }
+proves: versioning.unsupported-version-error
+steps:
+  - for_each: requests
+    as: request
+    steps:
+      - request: ${request.method}
+        params: { _meta: { io.modelcontextprotocol/protocolVersion: "2099-12-31" } }
+        envelope: { params: "${request.params}" }
+        invalid: true
+        error:
+          code: -32022
+          data: { supported: { $contains: "${revision}" }, requested: "2099-12-31" }
+---
+name: versioning/older-version
+description: A revision that the server does not list is refused, even a real one.
+when: { revisions: modern, variables: { legacy: null }, otherwise: the server speaks both eras }
+proves: versioning.unsupported-version-error
+steps:
+  - for_each: ["1900-01-01", "2025-11-25", "2026-07-27"]
+    as: version
+    steps:
+      - value: ${server.supportedVersions}
+        matches: { $not: { $contains: "${version}" } }
+        or_skip: the server lists that revision
+      - request: ${harmless}
+        params: { _meta: { io.modelcontextprotocol/protocolVersion: "${version}" } }
+        invalid: true
+        error: { code: -32022 }
+---
+name: versioning/initialize-refused
+description: A server with no legacy revision still answers a legacy client.
+when: { revisions: modern, variables: { legacy: null }, otherwise: the server speaks both eras }
+steps:
+  - request: initialize
+    invalid: true
+    unanswered: jsonrpc.request-answered
+    any_of: [{ error: {} }, { status: { $min: 400 } }]
+---
+name: versioning/removed-methods
+description: What the modern era removed is an unknown method to a server with no legacy revision.
+when: { revisions: modern, variables: { legacy: null }, otherwise: the server speaks both eras }
+steps:
+  - for_each:
+      - { method: ping, params: {} }
+      - { method: logging/setLevel, params: { level: error } }
+      - { method: resources/unsubscribe, params: { uri: mcp-proctor://no-such-resource } }
+    as: removed
+    steps:
+      # Nothing forbids a method of one's own by such a name, so a result is only a warning.
+      - request: ${removed.method}
+        params: ${removed.params}
+        error: { code: -32601 }
+        proves: jsonrpc.method-not-found-code
+---
+name: versioning/unknown-extension
+description: An extension that only the client has leaves the core protocol working, or is refused.
+when: { revisions: modern }
+steps:
+  - request: ${harmless}
+    params:
+      _meta:
+        io.modelcontextprotocol/clientCapabilities: { extensions: { com.example/unheard-of: {} } }
+    anything: true
+---
+name: versioning/eras-offer-the-same
+when:
+  revisions: modern
+  variables: { listed_earlier: { $type: object } }
+  otherwise: no legacy revision was judged
+proves: versioning.eras-offer-the-same
+steps:
+  - for_each: lists
+    as: list
+    steps:
+      - { list: "${list.name}", save: now, or_skip: "the list was not served" }
+      - for_each: listed_earlier
+        as: earlier
+        where: { key: "${list.name}" }
+        steps:
+          - { value: "${now.result.keys}", matches: { $unordered: "${earlier.value}" } }
