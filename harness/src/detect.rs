@@ -8,11 +8,11 @@ use std::time::Duration;
 
 use mcp_proctor_scenarios::wire::{code, headers, meta};
 use mcp_proctor_scenarios::{Era, Revision, Role, Transport};
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use crate::judge::{Judge, Ledger};
-use crate::session::{Call, End, Session, is_circumstantial};
+use crate::session::{Call, Draft, End, Session, is_circumstantial};
 use crate::transport::{Connector, Link};
 
 /// How long a legacy opening may go unanswered before discovery follows it.
@@ -95,8 +95,17 @@ impl Contact {
         let discovered = result
             .filter(|result| ["supportedVersions", "resultType", "ttlMs"].iter().any(|key| result.get(key).is_some()));
         let refusal = self.call.reply().and_then(|reply| reply.error_code());
-        let recognised = matches!(refusal, Some(code::HEADER_MISMATCH | code::MISSING_CAPABILITY));
+        let recognised =
+            matches!(refusal, Some(code::HEADER_MISMATCH | code::MISSING_CAPABILITY)) || supports_modern(&self.call);
         discovered.or(recognised.then_some(Value::Null)).map(|result| Greeting { revision, result })
+    }
+
+    async fn refuses_as_modern(&mut self) -> bool {
+        let unknown = json!({"_meta": {meta::PROTOCOL_VERSION: "1900-01-01"}});
+        let request = self.session.request("tools/list", unknown.as_object().cloned());
+        let id = self.session.start(Draft { deliberate: true, ..request });
+        self.session.wait(id, GRACE).await;
+        supports_modern(&self.session.take(id))
     }
 
     /// Ends the connection, and judges it in `revision`.
@@ -143,6 +152,13 @@ impl Contact {
     }
 }
 
+/// Whether a call was refused for its revision by a server that names ours as one that it supports.
+fn supports_modern(call: &Call) -> bool {
+    let refusal = call.reply().filter(|reply| reply.error_code() == Some(code::UNSUPPORTED_VERSION));
+    let supported = refusal.and_then(|reply| reply.error()?["data"]["supported"].as_array());
+    supported.is_some_and(|supported| supported.iter().any(|name| name == Era::Modern.newest().as_str()))
+}
+
 /// Offers one legacy revision, and returns what the server agreed to, if anything.
 pub async fn offer(connector: &Connector, revision: Revision, detection: &mut Detection) -> Option<Greeting> {
     let contact = Contact::make(connector, revision, Duration::MAX).await.ok()?;
@@ -152,16 +168,17 @@ pub async fn offer(connector: &Connector, revision: Revision, detection: &mut De
     greeting
 }
 
-pub async fn detect(connector: &mut Connector) -> Detection {
+/// If `thorough`, a server that refuses discovery is asked for one list, in case it is modern and only lacks that.
+pub async fn detect(connector: &mut Connector, thorough: bool) -> Detection {
     let mut detection = Detection::default();
-    if let Err(failure) = greet_both_eras(connector, &mut detection).await {
+    if let Err(failure) = greet_both_eras(connector, thorough, &mut detection).await {
         detection.failure =
             Some(connector.server_exit().await.map_or(failure.clone(), |exit| format!("{failure}\n{exit}")));
     }
     detection
 }
 
-async fn greet_both_eras(connector: &mut Connector, detection: &mut Detection) -> Result<(), String> {
+async fn greet_both_eras(connector: &mut Connector, thorough: bool, detection: &mut Detection) -> Result<(), String> {
     let (legacy, modern) = (Era::Legacy.newest(), Era::Modern.newest());
     let began = Instant::now();
     let first = Contact::make(connector, legacy, FIRST_PROMPTING).await?;
@@ -178,11 +195,14 @@ async fn greet_both_eras(connector: &mut Connector, detection: &mut Detection) -
         first_ledger.findings.iter().any(|finding| finding.requirement == "stdio.exits-when-stdin-closes");
 
     if detection.legacy.is_some() || has_hope {
-        let second = Contact::make(connector, modern, start_up * 3 / 2 + GRACE).await?;
+        let mut second = Contact::make(connector, modern, start_up * 3 / 2 + GRACE).await?;
         detection.modern = second.greeting();
+        if detection.modern.is_none() && thorough && second.call.reply().is_some() && second.refuses_as_modern().await {
+            detection.modern = Some(Greeting { revision: modern, result: Value::Null });
+        }
         let survived = second.call.end.as_ref().is_some_and(|end| !matches!(end, End::Lost(_)));
-        detection.dies_on_discover = second.session.lost.is_some()
-            || (!survived && second.prompt.as_ref().is_some_and(|prompt| prompt.reply().is_none()));
+        detection.dies_on_discover = !survived
+            && (second.session.lost.is_some() || second.prompt.as_ref().is_some_and(|prompt| prompt.reply().is_none()));
         let trouble = second.call.trouble();
         let ledger = second.close(if detection.modern.is_some() { modern } else { judged }, false).await;
         if survived {
@@ -190,18 +210,24 @@ async fn greet_both_eras(connector: &mut Connector, detection: &mut Detection) -
         }
         if let (Some(greeting), None) = (&detection.legacy, &detection.modern) {
             let problem = (!survived).then(|| format!("server/discover got {trouble}"));
-            verdict(
-                &mut detection.ledger,
+            detection.ledger.verdict(
                 "versioning.legacy-survives-discover",
+                Role::Server,
                 greeting.revision,
-                connector,
+                connector.transport,
                 problem,
             );
         }
     }
     if let (None, Some(_), Some(refusal)) = (&detection.legacy, &detection.modern, &refusal) {
         let problem = (!refusal.to_string().contains(modern.as_str())).then(|| format!("initialize got {refusal}"));
-        verdict(&mut detection.ledger, "versioning.initialize-error-names-versions", modern, connector, problem);
+        detection.ledger.verdict(
+            "versioning.initialize-error-names-versions",
+            Role::Server,
+            modern,
+            connector.transport,
+            problem,
+        );
     }
     if detection.legacy.is_some() || detection.modern.is_some() {
         detection.ledger.absorb(first_ledger);
@@ -234,13 +260,4 @@ async fn greet_both_eras(connector: &mut Connector, detection: &mut Detection) -
 fn is_framing(requirement: &str) -> bool {
     let families = ["jsonrpc.", "sse.", "stdio.one-message", "stdio.only-messages", "http.reply-content-type"];
     families.iter().any(|family| requirement.starts_with(family))
-}
-
-/// Gives a verdict that rests on more than one conversation, which no rule can.
-fn verdict(ledger: &mut Ledger, id: &str, revision: Revision, connector: &Connector, problem: Option<String>) {
-    let Some(requirement) = mcp_proctor_scenarios::catalogue::get(id) else { return };
-    match problem {
-        None => ledger.pass(requirement, Role::Server, revision),
-        Some(message) => ledger.add(Ledger::finding(requirement, Role::Server, revision, connector.transport, message)),
-    }
 }

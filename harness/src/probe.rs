@@ -34,7 +34,7 @@ pub struct Clients {
 /// Fails with the reason if the server speaks no revision that we know.
 pub async fn probe(target: Target) -> Result<Probe, String> {
     let mut connector = Connector::start(target, false).await?;
-    let mut detection = detect::detect(&mut connector).await;
+    let mut detection = detect::detect(&mut connector, false).await;
     let newest: Vec<Greeting> = detection.legacy.iter().chain(&detection.modern).cloned().collect();
     let mut revisions: Vec<_> = newest.iter().map(|greeting| greeting.revision).collect();
     for older in

@@ -52,10 +52,11 @@ async fn is_reported(fault: &Fault) -> Result<(), Failed> {
     };
     let played = Arc::new(Notify::new());
     let tell = played.clone();
-    // A fault that only the fixtures can show says so with a tag.
-    let fixtures = fault.heading.tags.iter().any(|tag| tag == "fixtures");
+    // Tags say if only the fixtures can show a fault, or only a run that is not held to one revision.
+    let tagged = |name: &str| fault.heading.tags.iter().any(|tag| tag == name);
+    let fixtures = tagged("fixtures");
     let options = Options {
-        revisions: Some(revision.into()),
+        revisions: (!tagged("any-revision")).then(|| revision.into()),
         calls: Calls { fixtures, ..Calls::default() },
         progress: Some(Arc::new(move |_| tell.notify_one())),
         ..Options::default()

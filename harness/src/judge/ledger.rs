@@ -56,6 +56,15 @@ impl Ledger {
         self.raise(key(requirement, role, revision), RequirementStatus::Passed);
     }
 
+    /// A verdict that rests on more than one conversation, which no rule can give.
+    pub fn verdict(&mut self, id: &str, role: Role, revision: Revision, transport: Transport, problem: Option<String>) {
+        let Some(requirement) = catalogue::get(id) else { return };
+        match problem {
+            None => self.pass(requirement, role, revision),
+            Some(message) => self.add(Ledger::finding(requirement, role, revision, transport, message)),
+        }
+    }
+
     /// The subject lacks the feature that the requirement is about.
     pub fn set_aside(&mut self, requirement: &'static Requirement, role: Role, revision: Revision) {
         self.raise(key(requirement, role, revision), RequirementStatus::NotApplicable);

@@ -15,9 +15,11 @@ use std::time::Instant;
 use futures_util::StreamExt;
 use mcp_proctor_reports::{Report, ScenarioResult, ScenarioStatus, Subject};
 use mcp_proctor_scenarios::language::Scenario;
+use mcp_proctor_scenarios::wire::Listing;
 use mcp_proctor_scenarios::{Era, Revision, Role, Transport};
 pub use options::{Calls, Options, Progress, Purpose, Repeat};
 use player::{Played, Player};
+use serde_json::Value;
 use stage::Stage;
 
 use crate::detect::{self, Detection, Greeting};
@@ -69,15 +71,16 @@ impl Run {
         match Connector::open(self.target.clone(), keep_alive).await {
             Ok(mut connector) => {
                 let mut detection = match connector.denial() {
-                    None => detect::detect(&mut connector).await,
+                    None => detect::detect(&mut connector, true).await,
                     failure => Detection { failure, ..Detection::default() },
                 };
                 let (parts, scenarios): (Vec<_>, Vec<_>) =
                     scenarios.iter().partition(|one| authorization::is_part(one));
                 let greetings = self.choose_revisions(&connector, &mut detection).await;
                 self.introduce(connector.transport, &greetings, &mut detection);
+                let mut listed = Value::Null;
                 for greeting in &greetings {
-                    self.play_revision(&connector, &detection, greeting, &scenarios).await;
+                    listed = self.play_revision(&connector, &detection, greeting, &scenarios, listed).await;
                 }
                 let spoken: Vec<_> = greetings.iter().map(|greeting| greeting.revision).collect();
                 self.judge_authorization(&connector, &spoken, &parts).await;
@@ -127,13 +130,15 @@ impl Run {
         detection.failure.take().into_iter().for_each(|reason| gathered.leave_incomplete(reason));
     }
 
+    /// `earlier` is the names that the revision before this one listed. Returns this one's.
     async fn play_revision(
         &self,
         connector: &Connector,
         detection: &Detection,
         greeting: &Greeting,
         all: &[&Scenario],
-    ) {
+        earlier: Value,
+    ) -> Value {
         let revision = greeting.revision;
         let mut scenarios: Vec<_> =
             all.iter().filter(|one| one.heading.when.applies_to(revision, connector.transport)).collect();
@@ -147,6 +152,11 @@ impl Run {
             }
             shared.iter_mut().for_each(|session| self.absorb(stage::take_verdicts(session), None));
         }
+        if self.options.purpose == Purpose::Conformance && detection.modern.is_none() {
+            let has_sessions = shared.as_ref().is_some_and(|session| session.session_id().is_some());
+            self.gathered().remark(migration::advice(&stage.capabilities, connector.transport, has_sessions));
+        }
+        Arc::make_mut(&mut stage.facts).insert("listed_earlier".to_owned(), earlier);
         if self.options.isolate {
             self.retire(&stage, shared.take()).await;
             let alone = async |scenario| self.play_scenario(&stage, scenario, &mut None, true).await;
@@ -173,6 +183,11 @@ impl Run {
         let mut gathered = self.gathered();
         remarks.into_iter().for_each(|remark| gathered.remark(remark));
         incomplete.into_iter().for_each(|reason| gathered.leave_incomplete(reason));
+        let names = |listing: Listing| {
+            let entries = stage.facts.get(listing.name()).and_then(Value::as_array).into_iter().flatten();
+            (listing.name(), entries.map(|entry| entry[listing.key()].clone()).collect::<Value>())
+        };
+        Listing::ALL.into_iter().map(names).collect()
     }
 
     async fn retire(&self, stage: &Stage<'_>, session: Option<Session>) {

@@ -170,6 +170,11 @@ impl<'a> Player<'a> {
         self.current = name.to_owned();
         let responder =
             Arc::new(Responder { answers: self.scenario.answers.clone(), variables: self.variables.clone() });
+        if let Some(lost) = self.sessions.iter().position(|(own, session)| own == name && session.lost.is_some()) {
+            self.running.retain(|running| running.connection != name);
+            let (_, session) = self.sessions.remove(lost);
+            self.close(session).await;
+        }
         if self.is_connected(name) {
             self.session().responder = responder;
             return Ok(());

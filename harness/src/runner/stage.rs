@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 use mcp_proctor_reports::Line;
-use mcp_proctor_scenarios::Revision;
 use mcp_proctor_scenarios::wire::headers::HeaderParam;
+use mcp_proctor_scenarios::{Revision, Role};
 use serde_json::{Map, Value, json};
 
 use super::Options;
@@ -123,6 +123,21 @@ impl<'a> Stage<'a> {
     pub async fn open(&self, session: &mut Session, listen: bool) -> Result<(), String> {
         let Err(why) = session.open(listen).await else {
             self.experience().failed_openings.clear();
+            if let (Some(judge), Some(greeting), false) =
+                (&mut session.judge, &session.greeting, self.revision.is_modern())
+            {
+                // The server has named this revision before, so it supports it.
+                let (before, now) = (&self.facts["server"]["protocolVersion"], &greeting["protocolVersion"]);
+                let problem = (*before == self.revision.as_str() && before != now)
+                    .then(|| format!("it named {before} before, and answers an offer of that with {now}"));
+                judge.ledger.verdict(
+                    "lifecycle.supported-version-echoed",
+                    Role::Server,
+                    self.revision,
+                    session.transport,
+                    problem,
+                );
+            }
             return Ok(());
         };
         let reason = format!("a new connection failed: {}", self.connector.server_exit().await.unwrap_or(why));

@@ -75,7 +75,7 @@ impl Stage<'_> {
         facts.insert("calls".to_owned(), self.plan_calls(&facts["tools"]).into());
         facts.insert("requests".to_owned(), requests(&facts).into());
         let known = Arc::make_mut(&mut self.facts);
-        facts.into_iter().for_each(|(name, value)| drop(known.entry(name).or_insert(value)));
+        facts.into_iter().for_each(|(name, value)| _ = known.entry(name).or_insert(value));
         self.experience().incomplete.extend(opened.err());
         Ok(session)
     }

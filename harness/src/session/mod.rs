@@ -241,7 +241,9 @@ impl Session {
     /// Stops following a call. The rules still see whatever comes for it.
     pub fn take(&mut self, id: CallId) -> Call {
         let call = self.calls.remove(&id).expect("a call is taken once");
-        call.waiting_for.iter().for_each(|key| drop(self.by_id.remove(key)));
+        for key in &call.waiting_for {
+            self.by_id.remove(key);
+        }
         call.exchange.and_then(|exchange| self.by_exchange.remove(&exchange));
         if let Link::Http(link) = &self.link
             && link.open_count() > self.calls.len() + MAX_LINGERING

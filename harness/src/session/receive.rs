@@ -125,7 +125,11 @@ impl Session {
         let Some(call) = self.calls.get_mut(&id).filter(|call| call.end.is_none()) else { return };
         match exact {
             Some((_, key)) => call.waiting_for.retain(|waiting| *waiting != key),
-            None => call.waiting_for.drain(..).for_each(|key| drop(self.by_id.remove(&key))),
+            None => {
+                for key in call.waiting_for.drain(..) {
+                    self.by_id.remove(&key);
+                }
+            }
         }
         if self.revision.is_modern() && response.result_type() == Some("input_required") && self.try_again(id, response)
         {

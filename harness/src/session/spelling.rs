@@ -1,7 +1,5 @@
 //! The bytes of a body, in any of the legal ways to write the same JSON.
 
-use std::fmt::Write;
-
 use bytes::Bytes;
 use mcp_proctor_scenarios::language::Spelling;
 use serde_json::Value;
@@ -43,7 +41,7 @@ fn escaped(text: &str) -> String {
         match character {
             '/' => out.push_str("\\/"),
             ascii if ascii.is_ascii() => out.push(ascii),
-            other => other.encode_utf16(&mut [0; 2]).iter().for_each(|unit| drop(write!(out, "\\u{unit:04x}"))),
+            other => out.extend(other.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}"))),
         }
     }
     out

@@ -26,7 +26,7 @@ impl Snapshot {
 }
 
 async fn connect(connector: &mut Connector, wanted: &[Revision], secrets: &Secrets) -> Result<Snapshot, String> {
-    let mut detection = detect::detect(connector).await;
+    let mut detection = detect::detect(connector, false).await;
     detection.failure.take().map_or(Ok(()), Err)?;
     let speaks: Vec<_> = detection.legacy.iter().chain(&detection.modern).map(|greeting| greeting.revision).collect();
     let Some(revision) = first_spoken(connector, &mut detection, wanted).await else {

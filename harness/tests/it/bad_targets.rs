@@ -54,7 +54,7 @@ async fn a_url_that_serves_html() {
 async fn a_redirect_is_not_followed() {
     let server = serving(ResponseTemplate::new(307).insert_header("location", "/mcp/")).await;
     assert_incomplete(&[&server.uri()], &["307", "/mcp/"]);
-    assert_eq!(server.received_requests().await.unwrap().len(), 1);
+    assert!(server.received_requests().await.unwrap().iter().all(|request| request.url.path() != "/mcp/"));
 }
 
 #[tokio::test]

@@ -162,6 +162,8 @@
   says: A sender that gives up on a request cancels it.
   broken: the {peer} gave up on a request without cancelling it
   help: cancel the request when its time runs out
+  unobservable:
+    server: A server chooses its own timeout, so one that has given up looks the same as one that still waits.
 
 - id: lifecycle.timeouts-configurable
   binds: both
@@ -180,3 +182,5 @@
   says: A peer copes with a revision mismatch, a missing capability and a timeout.
   broken: the {peer} crashed or hung when negotiation failed
   help: report the failure and end the connection cleanly
+  unobservable:
+    server: What shows of it on the wire is judged under the entries on revisions and capabilities.

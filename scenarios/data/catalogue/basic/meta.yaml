@@ -38,7 +38,7 @@
   binds: client
   level: must
   sections:
-    2026-07-28: [basic#_meta, basic/patterns/mrtr]
+    2026-07-28: [basic#_meta, basic/patterns/mrtr, server/tools, server/resources, server/prompts, server/utilities/completion, server/utilities/pagination]
   says: Every request's `_meta` gives the protocol version and the client's capabilities.
   broken: the client sent a request without the required _meta fields
   help: add io.modelcontextprotocol/protocolVersion and io.modelcontextprotocol/clientCapabilities

@@ -127,7 +127,7 @@
   binds: client
   level: must
   sections:
-    2026-07-28: basic/patterns/mrtr#client-requirements-basic-workflow
+    2026-07-28: [basic/patterns/mrtr#client-requirements-basic-workflow, server/tools#input-required-tool-results]
   says: A retry has a different id from the request that it repeats.
   broken: the client retried under the same id
   help: take a fresh id for each round

@@ -42,3 +42,4 @@
   says: State that spans requests is named by an identifier that the client passes each time.
   broken: the server kept state between requests that no identifier names
   help: return a handle, and have the client send it back
+  unobservable: A client cannot tell state that hangs on its connection from data that has simply changed.

@@ -14,10 +14,7 @@ steps:
   - { send: not json, anything: true }
   - group:
       - request: initialize
-        params:
-          protocolVersion: "2099-12-31"
-          capabilities: { experimental: { com.example/unheard-of: {} }, unheardOf: {} }
-          clientInfo: { name: "mcp-proctor é", version: "" }
+        params: { protocolVersion: "2099-12-31", capabilities: { experimental: { com.example/unheard-of: {} }, unheardOf: {} } }
         envelope: { id: first }
         anything: true
         save: answer
@@ -26,7 +23,16 @@ steps:
     group:
       - { connect: main, client: { handshake: false } }
       - { request: initialize, params: { protocolVersion: "2099-12-31" }, anything: true, save: answer }
-  - { value: "${answer?}", matches: { result: {} }, proves: lifecycle.unsupported-version-not-refused }
+  # If it refuses, a real revision shows whether the offer or the unfamiliar capabilities were the cause.
+  - when: { variables: { answer: { error: {} } } }
+    group:
+      - disconnect: main
+      - { connect: main, client: { handshake: false } }
+      - request: initialize
+        params: { capabilities: { experimental: { com.example/unheard-of: {} }, unheardOf: {} } }
+        proves: lifecycle.initialize-answered
+      - { value: "${answer}", matches: { error: { $absent: true } }, proves: lifecycle.unsupported-version-not-refused }
+  - { value: "${answer?}", matches: { result: {} }, or_skip: the offer was refused, proves: lifecycle.unsupported-version-not-refused }
   - value: ${answer.result.protocolVersion}
     matches: { $not: "2099-12-31" }
     proves: lifecycle.unsupported-version-countered

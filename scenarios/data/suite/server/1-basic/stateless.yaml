@@ -70,12 +70,13 @@ steps:
     as: list
     limit: 1
     steps:
-      - request: ${list.method}
-        params: { _meta: { io.modelcontextprotocol/protocolVersion: "2099-12-31" } }
-        invalid: true
-        error: { code: -32022 }
-        proves: versioning.unsupported-version-error
-      - { request: "${list.method}", proves: stateless.no-context-from-earlier-requests }
+      - parallel:
+          - request: ${list.method}
+            params: { _meta: { io.modelcontextprotocol/protocolVersion: "2099-12-31" } }
+            invalid: true
+            error: { code: -32022 }
+            proves: versioning.unsupported-version-error
+          - { request: "${list.method}", proves: stateless.no-context-from-earlier-requests }
 ---
 name: stateless/several-clients
 description: Requests of different clients on one connection are served alike.

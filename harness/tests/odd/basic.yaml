@@ -1,0 +1,51 @@
+name: silent on what it cannot read
+when: { transports: [stdio] }
+steps:
+  - { on: [unparsable, response], message: { id: { $oneOf: [{ $absent: true }, { $regex: ^never }] } }, drop: true }
+  - { on: unparsable, drop: true }
+---
+name: lines end with CR LF
+when: { transports: [stdio] }
+steps:
+  - { on: any, sending: any, replace: { regex: '\n$', with: "\r\n" } }
+---
+name: bytes arrive a few at a time
+steps:
+  - { on: [initialize, server/discover, prompts/list], nth: 1, sending: any, pieces: 97 }
+---
+name: unknown members everywhere
+steps:
+  - { on: [initialize, tools/list, resources/read], edit_result: { x-vendor: { a: null }, _meta: { com.example/a: 1 } } }
+  - { on: request, sending: error, edit: { error: { data: { hint: none } } } }
+---
+name: a null id where none could be read
+steps:
+  - { on: unparsable, sending: error, edit: { id: null } }
+---
+name: pings its client before the handshake is over
+when: { revisions: legacy, transports: [stdio] }
+steps:
+  - { on: initialize, send: { jsonrpc: "2.0", id: "early ${nth}", method: ping } }
+---
+name: uses the ids that the client is using
+when: { revisions: legacy, transports: [stdio] }
+steps:
+  - { on: tools/list, nth: 1, send: { jsonrpc: "2.0", id: "${id}", method: ping } }
+---
+name: never answers discovery
+mode: { revisions: legacy }
+when: { transports: [stdio] }
+steps:
+  - { on: server/discover, drop: true }
+---
+name: answers out of order
+steps:
+  - { on: [prompts/list, resources/list], nth: { $max: 6 }, delay: 20ms }
+---
+name: sends notifications of its own kind
+when: { revisions: legacy }
+steps:
+  - { on: tools/list, notify: { method: notifications/example/heartbeat, params: { beat: 1 } } }
+---
+name: offers nothing
+mode: { without: [tools, prompts, resources, completions, logging] }

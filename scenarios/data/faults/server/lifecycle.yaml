@@ -1,0 +1,66 @@
+name: lifecycle/needs-client-info
+breaks: lifecycle.base-protocol
+when: { revisions: modern }
+steps:
+  - { on: request, params: { _meta: { io.modelcontextprotocol/clientInfo: { $absent: true } } }, error: { code: -32602, message: who is there } }
+---
+name: lifecycle/unknown-capability-refused
+breaks: lifecycle.initialize-answered
+when: { revisions: legacy }
+steps:
+  - { on: initialize, params: { capabilities: { experimental: {} } }, error: { code: -32602, message: unknown capability } }
+---
+name: lifecycle/asks-too-early
+breaks: lifecycle.server-waits-for-initialized
+when: { revisions: legacy }
+steps:
+  - { on: initialize, send: { jsonrpc: "2.0", id: early, method: roots/list } }
+---
+name: lifecycle/always-one-older
+tags: [any-revision]
+breaks: lifecycle.supported-version-echoed
+when: { revisions: 2025-06-18..2025-11-25 }
+steps:
+  - { on: initialize, params: { protocolVersion: "2025-11-25" }, edit: { params: { protocolVersion: "2025-06-18" } } }
+---
+name: lifecycle/any-version-echoed
+breaks: lifecycle.unsupported-version-countered
+when: { revisions: legacy }
+steps:
+  - { on: initialize, edit_result: { protocolVersion: "${params.protocolVersion}" } }
+---
+name: lifecycle/unknown-version-refused
+breaks: lifecycle.unsupported-version-not-refused
+when: { revisions: legacy }
+steps:
+  - { on: initialize, params: { protocolVersion: "2099-12-31" }, error: { code: -32602, message: unsupported } }
+---
+name: lifecycle/counters-with-oldest
+breaks: lifecycle.counter-offer-is-latest
+when: { revisions: legacy }
+steps:
+  - { on: initialize, params: { protocolVersion: "2099-12-31" }, edit: { params: { protocolVersion: "2024-11-05" } } }
+---
+name: lifecycle/method-of-a-later-revision
+breaks: lifecycle.negotiated-version-respected
+when: { revisions: 2025-06-18 }
+steps:
+  - { on: tools/list, send: { jsonrpc: "2.0", method: notifications/elicitation/complete, params: { elicitationId: a } } }
+---
+name: ping/unknown
+breaks: ping.answered
+when: { revisions: legacy }
+steps:
+  - { on: ping, error: { code: -32601, message: Method not found } }
+---
+name: ping/pong
+breaks: ping.answered
+when: { revisions: legacy }
+steps:
+  - { on: ping, edit_result: { pong: true } }
+---
+name: ping/with-every-request
+breaks: ping.not-excessive
+when: { revisions: legacy }
+steps:
+  - { on: request, send: { jsonrpc: "2.0", id: "ping-${nth}", method: ping } }

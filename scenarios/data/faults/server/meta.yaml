@@ -1,0 +1,43 @@
+name: meta/key-with-space
+breaks: meta.key-format
+steps:
+  - { on: tools/list, edit_result: { _meta: { "my key": 1 } } }
+---
+name: meta/domain-forward
+breaks: meta.prefix-reverse-dns
+steps:
+  - { on: tools/list, edit_result: { _meta: { example.com/note: 1 } } }
+---
+name: meta/reserved-prefix
+breaks: meta.reserved-prefix
+steps:
+  - { on: tools/list, edit_result: { _meta: { dev.mcp/note: 1 } } }
+---
+name: meta/unknown-reserved-key-refused
+breaks: meta.no-assumptions-about-reserved-keys
+steps:
+  - { on: request, params: { _meta: { traceparent: { $type: string } } }, error: { code: -32602, message: unknown key } }
+---
+name: meta/capabilities-optional
+breaks: meta.missing-fields-refused
+when: { revisions: modern }
+steps:
+  - { on: prompts/get, edit: { params: { _meta: { io.modelcontextprotocol/clientCapabilities: {} } } } }
+---
+name: meta/no-server-info
+breaks: meta.server-info-sent
+when: { revisions: modern }
+steps:
+  - { on: tools/list, edit_result: { _meta: { io.modelcontextprotocol/serverInfo: { $absent: true } } } }
+---
+name: meta/list-depends-on-client-name
+breaks: meta.identity-does-not-change-behavior
+when: { revisions: modern }
+steps:
+  - { on: tools/list, params: { _meta: { io.modelcontextprotocol/clientInfo: { name: { $not: mcp-proctor } } } }, edit_result: { tools: [] } }
+---
+name: meta/bad-traceparent
+breaks: meta.trace-context-format
+when: { revisions: modern }
+steps:
+  - { on: tools/list, edit_result: { _meta: { traceparent: abc } } }
