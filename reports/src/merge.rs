@@ -1,6 +1,6 @@
 //! Joining the reports of several shards or subjects into one.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
 use indexmap::IndexMap;
@@ -109,18 +109,25 @@ impl Finding {
     }
 }
 
-/// Names the parts that have no name, unless all are on one subject. Shards often reach one server at different
-/// ports, so the name that a subject gives itself counts before its target.
+/// Names the parts that have no name, unless all are on one subject. That may have a target for each transport, and
+/// another port in each shard, so the name that it gives itself counts before its target.
 fn name_different_subjects(parts: &mut [Report]) {
-    let label =
-        |subject: &Subject| subject.name.as_ref().or(subject.identity.as_ref()).unwrap_or(&subject.target).clone();
     // A shard whose subject did not start has no identity, but its target tells whose it is.
-    let identified: IndexMap<String, String> = (parts.iter().flat_map(|part| &part.subjects))
-        .filter_map(|subject| Some((subject.target.clone(), subject.identity.clone()?)))
-        .collect();
-    let labels: Vec<Option<String>> = (parts.iter().map(|part| part.subjects.first()))
-        .map(|subject| subject.map(label).map(|label| identified.get(&label).cloned().unwrap_or(label)))
-        .collect();
+    let mut identities = HashMap::new();
+    // Different servers may keep their SDK's default name.
+    let (mut targets, mut ambiguous) = (HashMap::new(), HashSet::new());
+    for part in parts.iter() {
+        let Some(Subject { identity: Some(identity), target, transport, .. }) = part.subjects.first() else { continue };
+        identities.insert(target, identity);
+        if part.shard.is_none() && *targets.entry((identity, transport)).or_insert(target) != target {
+            ambiguous.insert(identity);
+        }
+    }
+    let label = |subject: &Subject| {
+        let identity = subject.identity.as_ref().or(identities.get(&subject.target).copied());
+        subject.name.as_ref().or(identity.filter(|name| !ambiguous.contains(name))).unwrap_or(&subject.target).clone()
+    };
+    let labels: Vec<Option<String>> = parts.iter().map(|part| part.subjects.first().map(label)).collect();
     if labels.iter().flatten().collect::<HashSet<_>>().len() > 1 {
         for (part, label) in parts.iter_mut().zip(labels) {
             label.inspect(|label| part.name_subject(label));

@@ -95,7 +95,8 @@ impl Changes<'_> {
         for member in keys(old, new) {
             let (before, after) = (&old[member], &new[member]);
             match member {
-                "inputSchema" => self.schema("input", before, after, Direction::Input),
+                _ if before == after => {}
+                "inputSchema" => self.schema("input", &of_object(before), &of_object(after), Direction::Input),
                 "outputSchema" if before.is_null() => self.add(false, "output", "now has a schema"),
                 "outputSchema" if after.is_null() => self.add(true, "output", "no longer has a schema"),
                 "outputSchema" => self.schema("output", before, after, Direction::Output),
@@ -138,6 +139,13 @@ impl Changes<'_> {
     }
 }
 
+/// Arguments are always an object, whether or not their schema says so.
+fn of_object(schema: &Value) -> Value {
+    let mut keywords = schema.as_object().cloned().unwrap_or_default();
+    keywords.entry("type").or_insert("object".into());
+    keywords.into()
+}
+
 /// Whether a tool takes back what hosts rely on: that it needs no confirmation, or that it can be called a given way.
 fn withdraws(key: &str, old: &Value, new: &Value) -> bool {
     let harmless = |hints: &Value| hints["readOnlyHint"] == true || hints["destructiveHint"] == false;
@@ -153,7 +161,8 @@ fn withdraws(key: &str, old: &Value, new: &Value) -> bool {
 /// A capability is there if its value is anything but `false`.
 fn capabilities(all: &mut Vec<Change>, name: &str, old: &Value, new: &Value) {
     let offered = |value: &Value| !value.is_null() && *value != false;
-    if name.is_empty() || (old.is_object() && new.is_object()) {
+    // These only hold capabilities, so being empty is the same as being absent.
+    if ["", "experimental", "extensions"].contains(&name) || (old.is_object() && new.is_object()) {
         for key in keys(old, new) {
             capabilities(all, format!("{name}.{key}").trim_start_matches('.'), &old[key], &new[key]);
         }

@@ -64,7 +64,7 @@ fn what_is_removed_breaks_and_what_is_added_does_not() {
 #[test]
 fn each_part_of_a_surface_is_classified() {
     let old = json!({
-        "capabilities": { "tools": { "listChanged": true } },
+        "capabilities": { "tools": { "listChanged": true }, "experimental": {} },
         "tools": { "add": { "description": "Adds", "annotations": { "readOnlyHint": true },
             "inputSchema": { "properties": { "n": { "type": "number" } } }, "outputSchema": { "required": ["sum"] } } },
         "prompts": { "plan": { "arguments": [{ "name": "a" }, { "name": "b" }] } },
@@ -73,7 +73,7 @@ fn each_part_of_a_surface_is_classified() {
     let new = json!({
         "capabilities": { "tools": { "listChanged": false } },
         "tools": { "add": { "description": "Sums\u{202e}", "execution": { "taskSupport": "required" },
-            "inputSchema": { "properties": { "n": { "type": "integer" }, "m": {} } }, "outputSchema": {} } },
+            "inputSchema": { "type": "object", "properties": { "n": { "type": "integer" }, "m": {} } }, "outputSchema": {} } },
         "prompts": { "plan": { "arguments": [{ "name": "c" }, { "name": "a", "required": true }] } },
         "resources": { "x://a": { "mimeType": "image/png" } },
         "templates": { "x://{id}": {} },

@@ -22,6 +22,7 @@ const CYAN: Style = AnsiColor::Cyan.on_default();
 const MAX_CARET: usize = 32;
 /// How much of a long source line is shown before, under and after the caret.
 const SOURCE_CHARS: usize = 80;
+const MAX_ALSO: usize = 5;
 const MAX_SKIP_REASONS: usize = 10;
 
 pub fn render(report: &Report) -> String {
@@ -114,7 +115,8 @@ impl Screen {
             (None, None) => self.labelled("seen", Some(&finding.message)),
         }
         finding.difference.iter().for_each(|difference| self.difference(difference));
-        finding.also.iter().for_each(|message| self.labelled("also", Some(message)));
+        finding.also.iter().take(MAX_ALSO).for_each(|message| self.labelled("also", Some(message)));
+        self.labelled("also", (finding.also.len() > MAX_ALSO).then_some("more, which --json lists"));
         self.labelled("help", finding.help.as_deref());
         self.labelled("spec", finding.spec.as_deref());
         self.labelled("again", finding.again.as_deref());

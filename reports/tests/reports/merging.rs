@@ -5,6 +5,7 @@ use crate::{plain, sample};
 #[test]
 fn shards_join_into_the_whole() {
     let (mut first, mut second) = (sample(), sample());
+    (first.shard, second.shard) = (Some((1, 2)), Some((2, 2)));
     first.findings.truncate(1);
     first.scenarios.truncate(3);
     second.scenarios.drain(..3);
@@ -25,7 +26,13 @@ fn findings_say_which_server() {
     };
     let mut other = sample();
     other.subjects[0].identity = Some("files 2.0".into());
-    for (parts, names) in [([named("a"), named("b")], ["a", "b"]), ([sample(), other], ["notes 1.4.0", "files 2.0"])] {
+    let mut namesake = sample();
+    namesake.subjects[0].target = "./other".into();
+    for (parts, names) in [
+        ([sample(), namesake], ["node server.js", "./other"]),
+        ([named("a"), named("b")], ["a", "b"]),
+        ([sample(), other], ["notes 1.4.0", "files 2.0"]),
+    ] {
         let merged = Report::merge(parts);
         assert_eq!((merged.findings.len(), merged.subjects.len(), merged.scenarios.len()), (8, 2, 14));
         assert!(
