@@ -13,6 +13,7 @@ use mcp_proctor_scenarios::language::Source;
 use serde_json::{Value, json};
 
 use crate::Result;
+use crate::shell::{output, scratch};
 
 /// Leaves every context that text can stand in, and leaves a trace if it runs.
 const MARKUP: &str = r#""'></pre></code></title></option></script>]]>--><img class=injected src=data:, onerror=window.ran=1><script>window.ran=1</script>"#;
@@ -24,8 +25,7 @@ const PYTEST: &str = "8.3.4";
 const SERDE_SARIF: &str = "0.8.0";
 
 pub fn run() -> Result {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("target").join("browser");
-    fs::create_dir_all(&folder)?;
+    let folder = scratch("browser")?;
     try_pages(&folder)?;
 
     let mut baselined = sample::sample();
@@ -120,13 +120,4 @@ fn sarif_schema(folder: &Path) -> Result<jsonschema::Validator> {
     // Its pattern for language tags, which we do not write, has a stray bracket that the validator refuses.
     let schema = serde_json::from_str(&schema.replace("{2}]?$", "{2}$"))?;
     Ok(jsonschema::options().offline().should_validate_formats(true).build(&schema)?)
-}
-
-fn output(command: &mut Command) -> Result<String> {
-    let program = command.get_program().display().to_string();
-    let output = command.output().map_err(|error| format!("cannot run {program}: {error}"))?;
-    if !output.status.success() {
-        return Err(format!("{program} failed:\n{}", String::from_utf8_lossy(&output.stderr)).into());
-    }
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }

@@ -281,7 +281,8 @@ impl<'a> Player<'a> {
         let is_blamed = !(excused || exchange.may_be_slow || is_own || earlier.is_some() || step.timeout.is_some());
         if is_blamed && exchange.unanswered.is_none() {
             session.give_up(id, patience);
-        } else {
+        } else if earlier.is_none() || exchange.may_be_slow {
+            // A server that is known to drop requests may die of the next line, which is no fault of a cancellation.
             session.cancel(id);
         }
         let call = session.take(id);

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use http::Method;
-use mcp_proctor_scenarios::wire::Closing;
+use mcp_proctor_scenarios::wire::{Closing, Kind};
 use mcp_proctor_scenarios::{Role, Transport, Wire};
 use serde_json::Value;
 
@@ -88,7 +88,15 @@ impl Session {
                 let patience = if patient { EXIT_PATIENCE.min(self.timeouts.reply) } else { STREAM_PATIENCE };
                 if self.lost.is_none() {
                     self.record(Role::Client, None, false, Wire::Closed(Closing::Clean));
-                    if !self.until(patience, |session| session.lost.is_some()).await && patient {
+                    // A server that asks now waits for an answer that we can no longer send, which tells nothing.
+                    self.inbox = Default::default();
+                    let asks = |session: &Session| {
+                        session
+                            .inbox
+                            .iter()
+                            .any(|message| message.kind() == Kind::Request && message.method() != "ping")
+                    };
+                    if !self.until(patience, |session| session.lost.is_some() || asks(session)).await && patient {
                         self.lingered = true;
                         self.record(Role::Client, None, false, Wire::Lingered { after: patience });
                     }

@@ -28,6 +28,8 @@ struct Sent {
     cancellation: u8,
     malformed: u8,
     ever_malformed: bool,
+    /// What was broken when a request was left unanswered, until another is answered. Silence has one cause.
+    silence: Option<&'static str>,
 }
 
 impl Rule for Correlation {
@@ -79,6 +81,7 @@ impl Rule for Correlation {
             cx.pass(id);
         }
         let sent = &mut self.sides[request.event.sender as usize];
+        sent.silence = None;
         for (fresh, survived) in [
             (&mut sent.notification, "jsonrpc.no-reply-to-notification"),
             (&mut sent.cancellation, "cancellation.survived"),
@@ -101,6 +104,10 @@ impl Rule for Correlation {
 
         if let Some(exchange) = own_exchange.filter(|exchange| exchange.request.method == http::Method::POST) {
             return stray_on_exchange(cx, exchange, response);
+        }
+        // The body of a refused GET or DELETE answers no message.
+        if own_exchange.and_then(HttpExchange::status).is_some_and(|status| status >= 400) {
+            return;
         }
         let unreadable = matches!(response.error_code(), Some(code::PARSE_ERROR | code::INVALID_REQUEST));
         if response.error().is_some() && (sent.malformed > 0 || (sent.ever_malformed && unreadable)) && id.is_none() {
@@ -128,7 +135,7 @@ impl Rule for Correlation {
 }
 
 impl Correlation {
-    fn closed(&self, cx: &mut Context<'_>, closing: &Closing) {
+    fn closed(&mut self, cx: &mut Context<'_>, closing: &Closing) {
         let client = cx.conversation.side(Role::Client);
         let why = match closing {
             Closing::Clean => "before the server closed the connection".to_owned(),
@@ -157,17 +164,17 @@ impl Correlation {
         exchange.unanswered.iter().for_each(|request| self.unanswered(cx, request, &why));
     }
 
-    fn unanswered(&self, cx: &mut Context<'_>, request: &Request, why: &str) {
+    fn unanswered(&mut self, cx: &mut Context<'_>, request: &Request, why: &str) {
         if !is_owed(cx, request) {
             return;
         }
-        let sent = &self.sides[request.event.sender as usize];
-        let requirement = match request.method() {
-            _ if sent.malformed == FRESH_FOR => "jsonrpc.survives-malformed-input",
+        let sent = &mut self.sides[request.event.sender as usize];
+        let requirement = *sent.silence.get_or_insert(match request.method() {
+            _ if sent.malformed > 0 => "jsonrpc.survives-malformed-input",
             _ if sent.cancellation == FRESH_FOR => "cancellation.survived",
             "ping" if !cx.revision.is_modern() => "ping.answered",
             _ => "jsonrpc.request-answered",
-        };
+        });
         let message = || format!("{} got no response {why}", request.method());
         cx.against(request.event.sender.peer(), Some(request)).fail(requirement, message);
     }

@@ -1,0 +1,29 @@
+//! `check` on each SDK's server.
+
+use super::{Trials, expect_errors};
+use crate::peers::Peer;
+use crate::shell::Listening;
+
+const BOTH_ERAS: [&str; 2] = ["2025-11-25", "2026-07-28"];
+
+/// The MUSTs that the SDKs really break. `interop/README.md` explains each.
+fn known_errors(peer: &Peer, mode: &[&str]) -> &'static [&'static str] {
+    match (peer.name, mode) {
+        ("typescript", ["stdio"]) => &["versioning.unsupported-version-error"],
+        _ => &[],
+    }
+}
+
+pub fn judge(trials: &mut Trials, peer: &Peer) {
+    for mode in [&["stdio"][..], &["http"], &["http", "--json"], &["http", "--stateless"]] {
+        trials.run(&format!("check judges the {} server: {}", peer.name, mode.join(" ")), |trials| {
+            let (mut check, arguments) = (trials.proctor(&["check", "--json"]), [&["server"], mode].concat());
+            let server = (mode[0] == "http").then(|| Listening::start(&mut peer.command(&arguments))).transpose()?;
+            match &server {
+                Some(server) => check.arg(&server.url),
+                None => check.arg("--").args(peer.words(&arguments)),
+            };
+            expect_errors(&mut check, &BOTH_ERAS, known_errors(peer, mode))
+        });
+    }
+}
