@@ -245,6 +245,9 @@ impl Conversation {
         let message = held.get();
         if message.method() == "initialize" && !event.deliberate {
             self.side_mut(event.sender).capabilities = message.params().get("capabilities").cloned();
+        } else if message.method() == "initialize" {
+            // No revision says what state a second handshake leaves a session in.
+            self.initialized = false;
         }
         Arc::new(Request { id: message.id().unwrap_or(&Value::Null).into(), event: event.clone(), held })
     }
