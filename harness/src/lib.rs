@@ -2,11 +2,13 @@
 //!
 //! Scenarios provoke a server, its bytes are recorded, and rules judge the record.
 
+pub mod authoring;
 pub mod authorization;
 #[doc(hidden)]
 pub mod cli;
 mod detect;
 mod judge;
+pub mod own;
 mod probe;
 mod rules;
 mod runner;
@@ -16,12 +18,13 @@ mod snapshot;
 pub mod suite;
 mod target;
 mod transport;
+pub mod trials;
 
 pub use mcp_proctor_mock as mock;
 pub use mcp_proctor_reports as reports;
 pub use mcp_proctor_scenarios as scenarios;
 pub use probe::{Clients, Probe, probe};
-pub use runner::{Calls, Options, Progress, Purpose, Repeat, Run};
+pub use runner::{Calls, Options, Progress, Purpose, Repeat, Run, Sightings};
 pub use target::{Address, ByteStream, Launch, Target, Timeouts};
 
 /// Judges a server against the specification, with the built-in suite.

@@ -8,10 +8,12 @@ use std::time::Duration;
 
 use http::HeaderMap;
 pub(crate) use mcp_proctor_mock::authorization::uri::is_loopback;
-use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::io::{AsyncRead, AsyncWrite, DuplexStream};
 use url::Url;
 
 use crate::authorization::Credentials;
+
+const PIPE_BYTES: usize = 64 << 10;
 
 /// A server under test.
 #[derive(Clone)]
@@ -114,9 +116,30 @@ impl Target {
         Address::Stream(Arc::new(move || Box::new(connect()))).into()
     }
 
+    /// A server in this process. For each connection, `serve` gets its end of a pipe, and runs as a task.
+    pub fn in_memory<F>(serve: impl Fn(DuplexStream) -> F + Send + Sync + 'static) -> Target
+    where
+        F: Future<Output: Send> + Send + 'static,
+    {
+        Target::stream(move || {
+            let (client, server) = tokio::io::duplex(PIPE_BYTES);
+            tokio::spawn(serve(server));
+            client
+        })
+    }
+
     /// A mock server in memory.
     pub fn mock(mock: mcp_proctor_mock::Mock) -> Target {
         Target::stream(move || mock.connect())
+    }
+
+    /// The command that is started, if any is.
+    pub(crate) fn launch(&self) -> Option<&Launch> {
+        match &self.address {
+            Address::Command(launch) => Some(launch),
+            Address::Http { launch, .. } => launch.as_ref(),
+            Address::Stream(_) => None,
+        }
     }
 
     pub(crate) fn http_url(&self) -> Option<&Url> {

@@ -4,11 +4,12 @@ use std::process::ExitCode;
 
 use mcp_proctor_reports::Report;
 
+use super::Failure;
 use super::output::OutputArgs;
+use super::play::play;
 use super::selection::SelectionArgs;
 use super::target::TargetArgs;
-use super::{Failure, progress, until_interrupted};
-use crate::runner::{Calls, Options, Repeat, Run};
+use crate::runner::{Calls, Options};
 use crate::suite;
 use crate::target::shell_word;
 
@@ -76,21 +77,15 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let fixtures = if args.calls.fixtures { suite::fixtures() } else { &[] };
     let all: Vec<_> = suite::server().iter().chain(fixtures).collect();
     let scenarios = args.selection.choose(&all, |scenario| &scenario.heading)?;
-    let (server, output) = (args.target.resolve(args.bare_url.as_deref())?, args.output.prepare()?);
+    let (servers, output) = (args.target.resolve_all(args.bare_url.as_deref())?, args.output.prepare()?);
     let options = Options {
         revisions: args.selection.revision,
         calls: args.calls.calls(),
         strict: args.output.strict,
         is_shard: args.selection.shard.is_some(),
         keep_conversations: output.wants_conversations(),
-        secrets: server.secrets,
-        repeat: Some(Repeat { start: format!("mcp-proctor check{}", args.calls.words()), target: server.words }),
-        progress: Some(progress::listener()),
         ..Options::default()
     };
-    let run = Run::new(server.target, options);
-    until_interrupted(run.play(&scenarios)).await;
-    let report = Report { shard: args.selection.shard, ..run.report() };
-    drop(run);
-    output.deliver(report)
+    let report = play(&servers, &scenarios, &options, &format!("mcp-proctor check{}", args.calls.words())).await;
+    output.deliver(Report { shard: args.selection.shard, ..report })
 }

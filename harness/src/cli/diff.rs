@@ -46,7 +46,7 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let url = args.new.as_deref().and_then(Path::to_str).filter(|new| new.contains("://"));
     let new = match (&args.new, url, args.target.resolve(url)) {
         (Some(_), None, Ok(_)) => return Err(Failure::usage("give a second snapshot or a server, not both")),
-        (Some(file), None, Err(_)) => read_saved(file, Snapshot::from_json)?,
+        (Some(file), None, Err(_)) if args.target.config.is_none() => read_saved(file, Snapshot::from_json)?,
         (.., server) => {
             snapshot::take(server?, [old.revision].into_iter().chain(Revision::ALL.into_iter().rev())).await?
         }

@@ -2,16 +2,20 @@
 
 mod authorization;
 mod check;
+mod config;
 mod diff;
 mod explain;
 mod file;
+mod init;
 mod list;
 mod mock;
 mod output;
+mod play;
 mod probe;
 mod progress;
 mod protection;
 mod report;
+mod run;
 mod selection;
 mod snapshot;
 mod target;
@@ -21,7 +25,7 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use mcp_proctor_scenarios::language::Diagnostic;
+use mcp_proctor_scenarios::language::{self, Diagnostic};
 
 /// A test harness and conformance suite for the Model Context Protocol.
 #[derive(Parser)]
@@ -44,6 +48,12 @@ enum Command {
     /// Judge any server against the specification
     Check(check::Args),
 
+    /// Play your own scenarios
+    Run(run::Args),
+
+    /// Write a first suite of scenarios from a live server
+    Init(init::Args),
+
     /// Say which eras, revisions and capabilities a server has
     Probe(probe::Args),
 
@@ -65,6 +75,9 @@ enum Command {
     /// Explain a requirement, a scenario or a fault
     Explain(explain::Args),
 
+    /// Print the JSON Schema of scenario files, for an editor
+    Schema,
+
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -73,6 +86,10 @@ impl Command {
     async fn run(self) -> Result<ExitCode, Failure> {
         match self {
             Command::Check(args) => check::run(args).await,
+
+            Command::Run(args) => run::run(args).await,
+
+            Command::Init(args) => init::run(args).await,
 
             Command::Probe(args) => probe::run(args).await,
 
@@ -87,6 +104,8 @@ impl Command {
             Command::List(args) => list::run(&args),
 
             Command::Explain(args) => explain::run(&args),
+
+            Command::Schema => print(format_args!("{:#}\n", language::schema())).map(|()| ExitCode::SUCCESS),
 
             Command::Completions { shell } => {
                 let mut script = Vec::new();

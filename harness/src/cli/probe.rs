@@ -2,11 +2,12 @@
 
 use std::process::ExitCode;
 
+use mcp_proctor_reports::FORMAT;
 use mcp_proctor_reports::text::visible;
 use mcp_proctor_scenarios::Revisions;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::target::TargetArgs;
+use super::target::{Resolved, TargetArgs};
 use super::{Failure, print, until_interrupted};
 use crate::probe::{Probe, probe};
 
@@ -28,11 +29,37 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Result<ExitCode, Failure> {
-    let server = args.target.resolve(args.bare_url.as_deref())?;
-    let found = until_interrupted(probe(server.target)).await.unwrap_or_else(|| Err("interrupted".to_owned()));
-    let found = found.map_err(|reason| Failure::incomplete(server.secrets.mask(&reason)))?;
-    let text = if args.json { format!("{:#}\n", serde_json::json!(found)) } else { describe(&found) };
-    print(server.secrets.mask(&text)).map(|()| ExitCode::SUCCESS)
+    let servers = args.target.resolve_all(args.bare_url.as_deref())?;
+    let secrets = &servers[0].secrets;
+    let (mut probes, mut failures) = (Vec::new(), Vec::new());
+    for Resolved { target, name, .. } in &servers {
+        let name = name.as_deref().filter(|_| servers.len() > 1);
+        match until_interrupted(probe(target.clone())).await.ok_or_else(|| Failure::incomplete("interrupted"))? {
+            Ok(found) => probes.push((name, found)),
+            Err(why) => failures.push(name.map(|name| format!("{name}: ")).unwrap_or_default() + &why),
+        }
+    }
+    let text = match &probes[..] {
+        [] => String::new(),
+        [(None, found)] if args.json => format!("{:#}\n", json!(found)),
+        [(None, found)] => describe(found),
+        _ if args.json => {
+            let each: Value = probes.iter().map(|(name, found)| (name.unwrap_or_default(), json!(found))).collect();
+            format!("{:#}\n", json!({"format": FORMAT, "servers": each}))
+        }
+        _ => {
+            let each = probes
+                .iter()
+                .map(|(name, found)| format!("{}:\n{}", visible(name.unwrap_or_default()), describe(found)));
+            each.collect::<Vec<_>>().join("\n")
+        }
+    };
+    print(secrets.mask(&text))?;
+    if failures.is_empty() {
+        Ok(ExitCode::SUCCESS)
+    } else {
+        Err(Failure::incomplete(secrets.mask(&failures.join("\n"))))
+    }
 }
 
 fn describe(found: &Probe) -> String {

@@ -1,6 +1,7 @@
 //! The flags that say where a server is, which mean the same in every command.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use http::{HeaderMap, HeaderName, HeaderValue};
@@ -9,6 +10,7 @@ use url::Url;
 
 use super::Failure;
 use super::authorization::AuthorizationArgs;
+use super::config::HostConfig;
 use crate::target::{Address, Launch, Target, Timeouts, shell_word};
 
 #[derive(clap::Args, Clone, Debug)]
@@ -21,6 +23,14 @@ pub struct TargetArgs {
     /// The reference server, in memory
     #[arg(long, conflicts_with_all = ["url", "command"])]
     pub mock: bool,
+
+    /// A host's mcp.json, as Claude, Cursor or VS Code keep it
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["url", "command", "mock"])]
+    pub config: Option<PathBuf>,
+
+    /// The server in that file [default: all that are not disabled]
+    #[arg(long, value_name = "NAME", requires = "config")]
+    pub server: Vec<String>,
 
     /// Another instance of the same server, which takes every other request
     #[arg(long, value_name = "URL")]
@@ -52,6 +62,8 @@ pub struct Resolved {
     pub secrets: Secrets,
     /// The flags that name it again, without secrets.
     pub words: String,
+    /// Its name in a host's configuration.
+    pub name: Option<String>,
 }
 
 pub fn parse_time(text: &str) -> Result<Duration, String> {
@@ -62,60 +74,105 @@ pub fn parse_time(text: &str) -> Result<Duration, String> {
 }
 
 impl TargetArgs {
-    /// `bare_url` is a URL that was given without its flag.
+    /// The one server that is named. `bare_url` is a URL that was given without its flag.
     pub fn resolve(&self, bare_url: Option<&str>) -> Result<Resolved, Failure> {
+        self.servers(bare_url, Some("this works on one server")).map(|mut all| all.remove(0))
+    }
+
+    /// One server, or several of a host's configuration, which then share their secrets.
+    pub fn resolve_all(&self, bare_url: Option<&str>) -> Result<Vec<Resolved>, Failure> {
+        let is_personal = !(self.header.is_empty() && self.replica.is_empty() && self.authorization.words().is_empty());
+        self.servers(bare_url, is_personal.then_some("headers, credentials and replicas are for one server"))
+    }
+
+    fn servers(&self, bare_url: Option<&str>, why_only_one: Option<&str>) -> Result<Vec<Resolved>, Failure> {
         let secrets = Secrets::default();
         let env = parse_env(&self.env, &secrets)?;
+        let Some(path) = &self.config else {
+            return Ok(vec![self.complete(self.address(bare_url, env, &secrets)?.into(), None, &secrets)?]);
+        };
+        if bare_url.is_some() {
+            return Err(Failure::usage("give a URL or --config, not both"));
+        }
+        let config = HostConfig::read(path)?;
+        let names = config.choose(&self.server)?;
+        if let Some(why) = why_only_one.filter(|_| names.len() > 1) {
+            return Err(Failure::usage(format!("{why}; choose it with --server: {}", names.join(", "))));
+        }
+        names
+            .into_iter()
+            .map(|name| self.complete(config.target(name, &env, &secrets)?, Some(name), &secrets))
+            .collect()
+    }
+
+    fn address(
+        &self,
+        bare_url: Option<&str>,
+        env: Vec<(String, String)>,
+        secrets: &Secrets,
+    ) -> Result<Address, Failure> {
         let launch = (!self.command.is_empty()).then(|| Launch { env, ..Launch::new(&self.command) });
         let url = match (self.url.as_deref(), bare_url) {
             (Some(_), Some(_)) => return Err(Failure::usage("give one URL; other instances go with --replica")),
-            (url, bare) => url.or(bare).map(|url| parse_url(url, &secrets)).transpose()?,
+            (url, bare) => url.or(bare).map(|url| parse_url(url, secrets)).transpose()?,
         };
-        let replicas: Vec<Url> = self.replica.iter().map(|url| parse_url(url, &secrets)).collect::<Result<_, _>>()?;
-        if url.is_none() && !(replicas.is_empty() && self.header.is_empty()) {
-            return Err(Failure::usage("--header and --replica need a URL"));
-        }
-        let address = match (url, launch) {
+        Ok(match (url, launch) {
             (Some(_), _) if self.mock => return Err(Failure::usage("give a URL or --mock, not both")),
-            (Some(url), launch) => Address::Http { url, replicas, launch },
+            (Some(url), launch) => Address::Http { url, replicas: Vec::new(), launch },
             (None, Some(launch)) => Address::Command(launch),
             (None, None) if self.mock => Target::mock(mcp_proctor_mock::Mock::new(Default::default())).address,
             (None, None) => return Err(Failure::usage("name a server: a URL, `-- COMMAND…`, --config FILE or --mock")),
-        };
-        let timeouts = self.timeout.map_or_else(Timeouts::default, Timeouts::all);
-        let mut target = Target { headers: parse_headers(&self.header, &secrets)?, timeouts, ..address.into() };
-        let words = self.authorization.words() + &self.words(&target);
-        self.authorization.apply(&mut target, &secrets)?;
-        Ok(Resolved { words, target, secrets })
+        })
     }
 
-    fn words(&self, target: &Target) -> String {
+    /// Adds what the other flags say of a server.
+    fn complete(&self, mut target: Target, name: Option<&str>, secrets: &Secrets) -> Result<Resolved, Failure> {
+        if let Address::Http { replicas, .. } = &mut target.address {
+            *replicas = self.replica.iter().map(|url| parse_url(url, secrets)).collect::<Result<_, _>>()?;
+        } else if !(self.replica.is_empty() && self.header.is_empty()) {
+            return Err(Failure::usage("--header and --replica need a URL"));
+        }
+        let headers = parse_headers(&self.header, secrets)?;
+        let words = self.authorization.words() + &self.words(&target.address, &headers, name);
+        target.headers.extend(headers);
+        target.timeouts = self.timeout.map_or_else(Timeouts::default, Timeouts::all);
+        self.authorization.apply(&mut target, secrets)?;
+        Ok(Resolved { words, target, secrets: secrets.clone(), name: name.map(str::to_owned) })
+    }
+
+    fn words(&self, address: &Address, headers: &HeaderMap, name: Option<&str>) -> String {
         let mut words: Vec<String> = self
             .timeout
             .iter()
             .map(|time| format!("--timeout {}", humantime::format_duration(*time).to_string().replace(' ', "")))
             .collect();
         // The shell fills these in from variables of the same names.
-        let variable = |name: &str| name.to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
         words.extend(
-            target
-                .headers
+            headers
                 .keys()
                 .map(|name| format!("--header {}\"${}\"", shell_word(&format!("{name}: ")), variable(name.as_str()))),
         );
         let names = self.env.iter().filter_map(|pair| pair.split('=').next());
         words.extend(names.map(|name| format!("--env {}=\"${}\"", shell_word(name), variable(name))));
-        match &target.address {
+        words.extend(self.replica.iter().map(|url| format!("--replica {}", shell_word(url))));
+        match address {
+            _ if let Some((path, name)) = self.config.as_ref().zip(name) => {
+                words.push(format!("--config {} --server {}", shell_word(&path.to_string_lossy()), shell_word(name)));
+            }
             Address::Stream(_) => words.push("--mock".to_owned()),
             Address::Command(launch) => words.push(format!("-- {launch}")),
-            Address::Http { url, replicas, launch } => {
+            Address::Http { url, launch, .. } => {
                 words.push(format!("--url {}", shell_word(url.as_str())));
-                words.extend(replicas.iter().map(|url| format!("--replica {}", shell_word(url.as_str()))));
                 words.extend(launch.iter().map(|launch| format!("-- {launch}")));
             }
         }
         words.join(" ")
     }
+}
+
+/// A name as an environment variable would spell it.
+pub fn variable(name: &str) -> String {
+    name.to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_")
 }
 
 pub fn parse_url(text: &str, secrets: &Secrets) -> Result<Url, Failure> {

@@ -320,7 +320,7 @@ impl<'a> Player<'a> {
         let pages = self.session().list(listing).await;
         if pages.last.end.is_none() {
             self.timed_out = true;
-            return Err(self.interrupted(format!("{} got no response", listing.method())));
+            return Err(self.cut_off(step, format!("{} got no response", listing.method())));
         }
         if let Some(why) = pages.cut_short {
             return Err(if self.is_own() { self.incomplete(why) } else { Stop::Skipped(why) });
@@ -342,7 +342,8 @@ impl<'a> Player<'a> {
     ) -> Result<bool, Stop> {
         let wants_reply = !exchange.invalid
             && call.draft.messages().any(|message| message.id().is_some() && !message.method().is_empty());
-        let mut outcome = exchange.expect.check(&seen, wants_reply, &mut self.variables);
+        let expect = self.expected(step, &exchange.expect, |it, variables, noted| it.revise(&seen, variables, noted));
+        let mut outcome = expect.check(&seen, wants_reply, &mut self.variables);
         let unfinished =
             exchange.follow && call.reply().and_then(|reply| reply.result_type()) == Some("input_required");
         if outcome.is_ok() && unfinished && !exchange.expect.is_anything() && !exchange.invalid {
@@ -400,7 +401,7 @@ impl<'a> Player<'a> {
             Some(End::Limit(why)) => Err(self.incomplete(why.clone())),
             Some(End::Lost(why)) if !exchange.invalid || why.starts_with("cannot connect") => {
                 self.timed_out = true;
-                Err(self.interrupted(why.clone()))
+                Err(self.cut_off(step, why.clone()))
             }
             _ if call.status() == Some(413) || (exchange.invalid && exchange.expect.is_anything()) => Ok(()),
             _ if call.status().is_some_and(is_circumstantial) && step.or_skip.is_none() && !self.is_own() => {

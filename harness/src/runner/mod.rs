@@ -5,6 +5,7 @@ mod exchange;
 mod migration;
 mod options;
 mod player;
+mod sightings;
 mod stage;
 mod survey;
 mod verdicts;
@@ -16,11 +17,13 @@ use futures_util::StreamExt;
 use mcp_proctor_reports::{Report, ScenarioResult, ScenarioStatus, Subject};
 use mcp_proctor_scenarios::language::Scenario;
 use mcp_proctor_scenarios::wire::Listing;
-use mcp_proctor_scenarios::{Era, Revision, Role, Transport};
+use mcp_proctor_scenarios::{Era, Revision, Revisions, Role, Transport};
 pub use options::{Calls, Options, Progress, Purpose, Repeat};
 use player::{Played, Player};
 use serde_json::Value;
+pub use sightings::{Noted, Sightings};
 use stage::Stage;
+pub use survey::FACTS;
 
 use crate::detect::{self, Detection, Greeting};
 use crate::judge::Ledger;
@@ -76,7 +79,7 @@ impl Run {
                 };
                 let (parts, scenarios): (Vec<_>, Vec<_>) =
                     scenarios.iter().partition(|one| authorization::is_part(one));
-                let greetings = self.choose_revisions(&connector, &mut detection).await;
+                let greetings = choose_revisions(self.options.revisions, &connector, &mut detection).await;
                 self.introduce(connector.transport, &greetings, &mut detection);
                 let mut listed = Value::Null;
                 for greeting in &greetings {
@@ -89,26 +92,6 @@ impl Run {
             Err(reason) => self.gathered().leave_incomplete(reason),
         }
         self.gathered().finished = true;
-    }
-
-    async fn choose_revisions(&self, connector: &Connector, detection: &mut Detection) -> Vec<Greeting> {
-        let Some(wanted) = self.options.revisions else {
-            return detection.legacy.iter().chain(&detection.modern).cloned().collect();
-        };
-        let mut greetings = Vec::new();
-        for revision in wanted.iter() {
-            let greeting = match detection.greeting(revision.era()).cloned() {
-                Some(newest) if revision < newest.revision => detect::offer(connector, revision, detection).await,
-                newest => newest,
-            };
-            greetings.extend(greeting.filter(|greeting| greeting.revision == revision));
-        }
-        if greetings.is_empty() && detection.failure.is_none() {
-            let spoken = [Era::Legacy, Era::Modern].map(|era| Some(detection.greeting(era)?.revision.to_string()));
-            let spoken = spoken.into_iter().flatten().collect::<Vec<_>>().join(" and ");
-            detection.failure = Some(format!("the server does not speak {wanted}; it offers {spoken}"));
-        }
-        greetings
     }
 
     fn introduce(&self, transport: Transport, greetings: &[Greeting], detection: &mut Detection) {
@@ -157,8 +140,11 @@ impl Run {
             self.gathered().remark(migration::advice(&stage.capabilities, connector.transport, has_sessions));
         }
         Arc::make_mut(&mut stage.facts).insert("listed_earlier".to_owned(), earlier);
-        if self.options.isolate {
+        // A user's client declares less than the survey's did.
+        if self.options.isolate || self.options.purpose == Purpose::Own {
             self.retire(&stage, shared.take()).await;
+        }
+        if self.options.isolate {
             let alone = async |scenario| self.play_scenario(&stage, scenario, &mut None, true).await;
             let mut played = futures_util::stream::iter(scenarios)
                 .map(|scenario| alone(scenario))
@@ -259,4 +245,29 @@ impl Run {
         report.conclude();
         report
     }
+}
+
+/// The greeting in each `wanted` revision that is spoken or, by default, in the newest of each era.
+pub async fn choose_revisions(
+    wanted: Option<Revisions>,
+    connector: &Connector,
+    detection: &mut Detection,
+) -> Vec<Greeting> {
+    let Some(wanted) = wanted else {
+        return detection.legacy.iter().chain(&detection.modern).cloned().collect();
+    };
+    let mut greetings = Vec::new();
+    for revision in wanted.iter() {
+        let greeting = match detection.greeting(revision.era()).cloned() {
+            Some(newest) if revision < newest.revision => detect::offer(connector, revision, detection).await,
+            newest => newest,
+        };
+        greetings.extend(greeting.filter(|greeting| greeting.revision == revision));
+    }
+    if greetings.is_empty() && detection.failure.is_none() {
+        let spoken = [Era::Legacy, Era::Modern].map(|era| Some(detection.greeting(era)?.revision.to_string()));
+        let spoken = spoken.into_iter().flatten().collect::<Vec<_>>().join(" and ");
+        detection.failure = Some(format!("the server does not speak {wanted}; it offers {spoken}"));
+    }
+    greetings
 }

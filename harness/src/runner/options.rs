@@ -6,6 +6,7 @@ use mcp_proctor_reports::{ScenarioResult, Secrets};
 use mcp_proctor_scenarios::{Revision, Revisions};
 use serde_json::{Map, Value};
 
+use super::Sightings;
 use crate::target::shell_word;
 
 #[derive(Clone, Default)]
@@ -24,6 +25,8 @@ pub struct Options {
     pub variables: Map<String, Value>,
     /// Keep each scenario's conversation in the report.
     pub keep_conversations: bool,
+    /// Take the server's word for literal expectations, and note here what it said.
+    pub sightings: Option<Sightings>,
     pub secrets: Secrets,
     pub repeat: Option<Repeat>,
     pub progress: Option<Arc<ProgressListener>>,

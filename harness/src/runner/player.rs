@@ -185,9 +185,9 @@ impl<'a> Player<'a> {
             None => Session::full_capabilities(self.stage.revision),
         };
         // A server may well refuse to run twice at once, so only the first connection must work.
-        let (stage, is_first) = (self.stage, self.sessions.is_empty());
+        let (stage, is_first, is_own) = (self.stage, self.sessions.is_empty(), self.is_own());
         let unreachable = |reason: String| {
-            stage.experience().incomplete.extend(is_first.then(|| reason.clone()));
+            stage.experience().incomplete.extend((is_first || is_own).then(|| reason.clone()));
             Stop::Skipped(reason)
         };
         let mut session = stage.session(capabilities).map_err(unreachable)?;
@@ -202,12 +202,8 @@ impl<'a> Player<'a> {
 
     /// A user's client declares what its scenario can answer, and no more.
     fn answered_capabilities(&self) -> Value {
-        let own = self.scenario.all_steps().into_iter().flat_map(|step| match &step.action {
-            Action::Exchange(exchange) => &exchange.answers[..],
-            _ => &[],
-        });
         let names =
-            own.chain(&self.scenario.answers).filter_map(|answer| capability_for(&answer.method, self.stage.revision));
+            self.scenario.all_answers().filter_map(|answer| capability_for(&answer.method, self.stage.revision));
         names.map(|name| (name, json!({}))).collect()
     }
 
@@ -262,7 +258,7 @@ impl<'a> Player<'a> {
             return Ok(false);
         }
         if !matches!(step.action, Action::Connect { .. } | Action::Disconnect(_)) {
-            self.ensure_connection().await?;
+            self.ensure_connection(step).await?;
         }
         let proves = step.proves.or(self.proves);
         match &step.action {
@@ -273,6 +269,9 @@ impl<'a> Player<'a> {
             Action::Silence(pattern) => return self.silence(step, pattern).await,
             Action::Value { value, matches } => {
                 let value = value.apply(None, &self.variables).map_err(|error| self.unresolved(&error))?;
+                let matches = self.expected(step, matches, |pattern, variables, sightings| {
+                    value.iter().for_each(|value| pattern.revise(value, "", variables, sightings));
+                });
                 let outcome = matches.check(value.as_ref(), &mut self.variables);
                 return self.judge(step, outcome, Vec::new());
             }
@@ -292,14 +291,15 @@ impl<'a> Player<'a> {
         Ok(false)
     }
 
-    async fn ensure_connection(&mut self) -> Result<(), Stop> {
+    async fn ensure_connection(&mut self, step: &Step) -> Result<(), Stop> {
         if !self.is_connected(&self.current) {
             self.connect(&self.current.clone(), &ClientOptions::default()).await?;
         }
         let session = self.session();
         let id = session.session_id().and_then(|id| id.to_str().ok()).map(Value::from);
         if let Some(why) = &session.lost {
-            return Err(Stop::Skipped(format!("the connection was lost: {why}")));
+            let why = format!("the connection was lost: {why}");
+            return Err(if self.is_own() { self.cut_off(step, why) } else { Stop::Skipped(why) });
         }
         // An ended session's id stays readable.
         if id.is_some() || self.variables.get("session_id").is_none() {

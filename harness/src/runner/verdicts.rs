@@ -91,6 +91,15 @@ impl Player<'_> {
         }
     }
 
+    /// A step got no further. That fails a user's scenario, as a server that dies in it has not done what it expects.
+    pub fn cut_off(&mut self, step: &Step, why: String) -> Stop {
+        if !self.is_own() || why.starts_with("cannot connect") {
+            return self.interrupted(why);
+        }
+        let evidence = self.recent();
+        self.fail_own(Own::Expectation, &step.place, why, evidence, None)
+    }
+
     /// The connection is gone. Unless a rule knows whose fault that is, the run is incomplete.
     pub fn lost(&mut self) -> Stop {
         let why = self.session().lost.clone().unwrap_or_default();

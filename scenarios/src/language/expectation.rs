@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Diagnostic, Fields, Mismatch, Node, Pattern, Place, Variables};
+use super::{Diagnostic, Fields, Mismatch, Node, Pattern, Place, Sighting, Variables};
 use crate::Message;
 
 /// What came back from one step.
@@ -136,6 +136,24 @@ impl Expectation {
             Some(reply) if reply.result().is_some() => Ok(()),
             None if !wants_reply && !refused => Ok(()),
             _ => Err(unwanted(&self.place, if wants_reply { "a result" } else { "it to be accepted" }, seen)),
+        }
+    }
+
+    /// Makes the literals match what was `seen`, as [`Pattern::revise`] does. Alternatives stay as they are.
+    pub fn revise(&mut self, seen: &Observation, variables: &Variables, sightings: &mut Vec<Sighting>) {
+        let all = seen.to_value();
+        let parts = [
+            ("result", &mut self.result),
+            ("error", &mut self.error),
+            ("response", &mut self.response),
+            ("notifications", &mut self.notifications),
+            ("asked", &mut self.asked),
+        ];
+        let parts = parts.into_iter().filter_map(|(key, pattern)| Some((key, pattern.as_mut()?)));
+        for (key, pattern) in parts.chain(self.http.iter_mut().map(|(key, pattern)| (*key, pattern))) {
+            if let Some(found) = if key == "response" { seen.reply.as_ref() } else { all.get(key) } {
+                pattern.revise(found, key, variables, sightings);
+            }
         }
     }
 

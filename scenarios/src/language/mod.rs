@@ -15,10 +15,15 @@ mod when;
 pub use expectation::{Expectation, Observation};
 pub use fields::{Fields, nearest};
 pub use node::{Entry, Node, NodeKind};
-pub use pattern::{Mismatch, Pattern};
+pub use pattern::{Mismatch, Pattern, Sighting};
 pub use scenario::{Answer, ClientOptions, Heading, Scenario};
 pub use source::{Diagnostic, Place, Source};
 pub use step::{Action, Exchange, ForEach, Payload, Spelling, Step};
 pub use template::Template;
 pub use variables::{Text, Variables};
 pub use when::{Setting, When};
+
+/// The JSON Schema of a document in a scenario file, for completion in editors.
+pub fn schema() -> serde_json::Value {
+    crate::data::load("editor", |node| Ok(node.to_value())).remove(0)
+}

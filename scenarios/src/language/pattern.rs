@@ -1,9 +1,13 @@
 //! Patterns match JSON: objects as subsets, arrays exactly, and operators for the rest.
 
+mod revise;
+
+use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
 use regex::Regex;
+pub use revise::Sighting;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -232,7 +236,10 @@ impl Matcher<'_> {
             (Kind::List(patterns), Some(Value::Array(items))) if patterns.len() == items.len() => {
                 self.check_items(patterns.iter().zip(items))
             }
-            (Kind::List(patterns), _) => Err(mismatch(&format!("an array of {}", patterns.len()))),
+            (Kind::List(patterns), _) => Err(Box::new(Mismatch {
+                wanted: pattern.literal(),
+                ..*mismatch(&format!("an array of {}", patterns.len()))
+            })),
             (Kind::Object(members), Some(Value::Object(object))) => members.iter().try_for_each(|(name, pattern)| {
                 let name = match name.literal() {
                     Some(name) => std::borrow::Cow::Borrowed(name),
@@ -291,16 +298,16 @@ impl Matcher<'_> {
             (Kind::Unordered(wanted), Some(Value::Array(items))) => {
                 let wanted = wanted.render(self.variables).map_err(unresolved)?;
                 let holds = wanted.as_array().is_some_and(|wanted| sorted(wanted) == sorted(items));
-                ensure(holds, &|| format!("{} in any order", json::brief(Some(&wanted))))
+                ensure(holds, &|| format!("{} in any order", json::brief(Some(&wanted)))).map_err(|mismatch| {
+                    Box::new(Mismatch {
+                        wanted: wanted.as_array().map(|wanted| ordered_like(items, wanted)),
+                        ..*mismatch
+                    })
+                })
             }
             (Kind::Contains(_) | Kind::Each(_) | Kind::Unordered(_), _) => Err(mismatch("an array")),
             (Kind::Length(inner), _) => {
-                let length = match found {
-                    Some(Value::String(text)) => text.chars().count(),
-                    Some(Value::Array(items)) => items.len(),
-                    Some(Value::Object(members)) => members.len(),
-                    _ => return Err(mismatch("something with a length")),
-                };
+                let length = found.and_then(length).ok_or_else(|| mismatch("something with a length"))?;
                 self.check(inner, Some(&length.into())).map_err(|inner| derived(inner.under("'s length")))
             }
             (Kind::Bound(words, holds, limit), _) => {
@@ -331,12 +338,34 @@ fn derived(mut mismatch: Box<Mismatch>) -> Box<Mismatch> {
     mismatch
 }
 
+/// What `$length` measures.
+fn length(value: &Value) -> Option<usize> {
+    match value {
+        Value::String(text) => Some(text.chars().count()),
+        Value::Array(items) => Some(items.len()),
+        Value::Object(members) => Some(members.len()),
+        _ => None,
+    }
+}
+
+fn canonical(item: &Value) -> String {
+    let mut item = item.clone();
+    item.sort_all_objects();
+    item.to_string()
+}
+
+/// `items` in the order of `model`, and then those that it lacks, so that a diff of the two shows no reordering.
+fn ordered_like(model: &[Value], items: &[Value]) -> Value {
+    let positions: HashMap<String, usize> = model.iter().map(canonical).zip(0..).collect();
+    let mut items = items.to_vec();
+    items.sort_by_cached_key(|item| {
+        let text = canonical(item);
+        (positions.get(&text).copied().unwrap_or(usize::MAX), text)
+    });
+    items.into()
+}
+
 fn sorted(items: &[Value]) -> Vec<String> {
-    let canonical = |item: &Value| {
-        let mut item = item.clone();
-        item.sort_all_objects();
-        item.to_string()
-    };
     let mut texts: Vec<String> = items.iter().map(canonical).collect();
     texts.sort();
     texts

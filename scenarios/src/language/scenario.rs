@@ -22,7 +22,22 @@ pub struct Heading {
 }
 
 impl Heading {
+    /// The version of the language, which a document may state as `format`.
+    pub const FORMAT: u32 = 1;
+
+    /// Comes before any other key is read, as a newer document may have any shape.
+    pub(super) fn read_format(fields: &mut Fields<'_>) -> Result<(), Diagnostic> {
+        match fields.take("format") {
+            Some(format) if format.to_value().as_f64() > Some(Self::FORMAT.into()) => Err(format
+                .error(format!("this version of mcp-proctor reads only format {}", Self::FORMAT))
+                .with_help("the file is for a newer mcp-proctor")),
+            Some(format) if format.to_value() != Self::FORMAT => Err(format.expected(&Self::FORMAT.to_string())),
+            _ => Ok(()),
+        }
+    }
+
     pub fn read(fields: &mut Fields<'_>) -> Result<Heading, Diagnostic> {
+        Heading::read_format(fields)?;
         Ok(Heading {
             name: fields.required("name", Node::string)?,
             place: fields.place().clone(),
@@ -152,6 +167,15 @@ impl Scenario {
         all
     }
 
+    /// Every scripted answer, those of single steps included.
+    pub fn all_answers(&self) -> impl Iterator<Item = &Answer> {
+        let of_steps = self.all_steps().into_iter().flat_map(|step| match &step.action {
+            Action::Exchange(exchange) => &exchange.answers[..],
+            _ => &[],
+        });
+        of_steps.chain(&self.answers)
+    }
+
     fn check_labels(&self) -> Result<(), Diagnostic> {
         let mut labels = Vec::new();
         for step in self.all_steps() {
@@ -169,18 +193,17 @@ impl Scenario {
     fn find_inputs(&self, document: &Node) -> Vec<(String, Place)> {
         let mut defined: HashSet<String> = self.variables.iter().map(|(name, _)| name.clone()).collect();
         let mut read = Vec::new();
-        let mut answers = !self.answers.is_empty();
         for step in self.all_steps() {
             read.extend(step.when.variables.iter().map(|(name, pattern)| (name.clone(), pattern.place.clone())));
             match &step.action {
                 Action::ForEach(each) => defined.extend([each.name.clone()]),
                 Action::Exchange(exchange) => {
                     defined.extend(exchange.save.iter().chain(&exchange.background).cloned());
-                    answers |= !exchange.answers.is_empty();
                 }
                 _ => {}
             }
         }
+        let answers = self.all_answers().next().is_some();
         defined.extend(Answer::VARIABLES.into_iter().filter(|_| answers).map(str::to_owned));
         read.extend(self.heading.when.variables.iter().map(|(name, pattern)| (name.clone(), pattern.place.clone())));
         document.walk("", &mut |key, node| {
@@ -194,7 +217,9 @@ impl Scenario {
                 }
                 _ => return,
             };
-            read.extend(text.iter().flat_map(Text::variables).map(|name| (name.to_owned(), node.place.clone())));
+            read.extend(
+                text.iter().flat_map(Text::required_variables).map(|name| (name.to_owned(), node.place.clone())),
+            );
         });
         read.retain(|(name, _)| defined.insert(name.clone()));
         read

@@ -85,11 +85,19 @@ impl Text {
         }
     }
 
-    /// The names of the variables that must exist.
+    /// The names of the variables that it reads.
     pub fn variables(&self) -> impl Iterator<Item = &str> {
         self.parts.iter().filter_map(|part| match part {
             Part::Reference(reference) => Some(reference.path[0].as_str()),
             Part::Literal(_) => None,
+        })
+    }
+
+    /// The same, without those that are read as `${name?}`.
+    pub fn required_variables(&self) -> impl Iterator<Item = &str> {
+        self.parts.iter().filter_map(|part| match part {
+            Part::Reference(Reference { path, optional }) if !optional || path.len() > 1 => Some(path[0].as_str()),
+            _ => None,
         })
     }
 

@@ -13,7 +13,7 @@ pub use declared::Declared;
 pub use mode::{Feature, Mode, Replies};
 pub use step::{Sending, Step, Trigger};
 
-use super::{Diagnostic, Fields, Node, When};
+use super::{Diagnostic, Fields, Heading, Node, When};
 
 #[derive(Clone, Debug, Default)]
 pub struct Script {
@@ -26,6 +26,7 @@ impl Script {
     /// Reads a user's document, which needs no name.
     pub fn parse(node: &Node) -> Result<Script, Diagnostic> {
         let script = Fields::read(node, |fields| {
+            Heading::read_format(fields)?;
             fields.optional("name", Node::as_str)?;
             fields.optional("description", Node::as_str)?;
             let when = fields.optional("when", When::parse)?.unwrap_or_default();

@@ -1,0 +1,80 @@
+//! A user's own scenarios: finding their files, and checking all that can be checked before a server is started.
+
+mod files;
+mod rewrite;
+pub(crate) mod update;
+
+use std::collections::HashMap;
+use std::path::Path;
+
+pub use files::documents;
+use mcp_proctor_scenarios::language::{Diagnostic, Heading, Node, Scenario};
+use serde_json::{Map, Value};
+
+use crate::runner::FACTS;
+
+/// What some files and folders hold.
+pub struct Suite {
+    pub scenarios: Vec<Scenario>,
+    /// The documents that play the server's side, still unread: mock scripts and tests of clients.
+    pub scripts: Vec<Node>,
+}
+
+impl Suite {
+    /// Reads the files, and the YAML files below the folders.
+    pub fn load(paths: &[impl AsRef<Path>]) -> Result<Suite, Diagnostic> {
+        let (scripts, scenarios): (Vec<_>, Vec<_>) = documents(paths)?.into_iter().partition(is_script);
+        let scenarios: Vec<_> = scenarios.iter().map(Scenario::parse).collect::<Result<_, _>>()?;
+        check_names(scenarios.iter().map(|scenario| &scenario.heading))?;
+        Ok(Suite { scenarios, scripts })
+    }
+
+    /// The scenarios, of which there must be some.
+    pub fn for_servers(self) -> Result<Vec<Scenario>, Diagnostic> {
+        match self.scripts.first() {
+            Some(script) if self.scenarios.is_empty() => Err(script
+                .error("this plays a server's side, and there is no scenario to play against a server")
+                .with_help("`on:` steps are for `mock --script` and `check-client`")),
+            _ => Ok(self.scenarios),
+        }
+    }
+}
+
+/// Whether a document plays the server's side: its steps are `on:` steps, or it only declares what a mock offers.
+pub fn is_script(document: &Node) -> bool {
+    match document.get("steps").and_then(|steps| steps.items().first()) {
+        Some(first) => first.get("on").is_some(),
+        None => ["expect", "mode", "tools", "prompts", "resources", "templates"]
+            .iter()
+            .any(|key| document.get(key).is_some()),
+    }
+}
+
+/// Reports, baselines and `--only` know a scenario by its name, so no two may share one.
+pub fn check_names<'a>(headings: impl IntoIterator<Item = &'a Heading>) -> Result<(), Diagnostic> {
+    let mut places = HashMap::new();
+    for Heading { name, place, .. } in headings {
+        if name.trim().is_empty() {
+            return Err(place.error("a scenario's name cannot be empty"));
+        }
+        if let Some(first) = places.insert(name, place) {
+            let error = place.error(format!("two scenarios are named `{name}`"));
+            return Err(error.with_help(format!("the first is at {first}")));
+        }
+    }
+    Ok(())
+}
+
+/// Refuses a variable that the scenario reads and nothing defines. One that a `when` asks about may be missing.
+pub fn check_variables(scenario: &Scenario, given: &Map<String, Value>) -> Result<(), Diagnostic> {
+    let conditions = scenario.all_steps().into_iter().map(|step| &step.when).chain([&scenario.heading.when]);
+    let asked_about = conditions.flat_map(|when| &when.variables).map(|(name, _)| name);
+    let known: Vec<&str> = given.keys().chain(asked_about).map(String::as_str).chain(FACTS).collect();
+    let Some((name, place)) = scenario.inputs.iter().find(|(name, _)| !known.contains(&name.as_str())) else {
+        return Ok(());
+    };
+    Err(place.error(format!("the variable `{name}` is not defined")).with_help(format!(
+        "define it under `variables`, `$capture` it, or give `--var {name}=VALUE`; \
+         `--var {name}` takes it from the environment"
+    )))
+}

@@ -1,0 +1,245 @@
+# What `mcp-proctor schema` prints. A test holds every shipped scenario against it, so a new key goes here too.
+$schema: http://json-schema.org/draft-07/schema#
+title: A document of an mcp-proctor scenario file
+type: object
+if:
+  anyOf:
+    - { required: [steps], properties: { steps: { required: [on], contains: { required: [on] } } } }
+    - required: [expect]
+    - required: [mode]
+    - required: [tools]
+    - required: [prompts]
+    - required: [resources]
+    - required: [templates]
+then: { $ref: "#/definitions/script" }
+else: { $ref: "#/definitions/scenario" }
+
+definitions:
+  scenario:
+    required: [name, steps]
+    additionalProperties: false
+    properties:
+      format: &format { const: 1, description: The version of the language }
+      name: &name { type: string, description: "What reports, baselines and --only know it by" }
+      description: &text { type: string }
+      tags: &tags { $ref: "#/definitions/words", description: For --tag }
+      proves: &proves { type: string, description: The id of the requirement that the expectations stand for }
+      when: &when { $ref: "#/definitions/when" }
+      variables: { type: object, additionalProperties: &template { $ref: "#/definitions/template" } }
+      answers: &answers { $ref: "#/definitions/answers" }
+      timeout: &timeout { $ref: "#/definitions/time", description: The wait for each reply }
+      client: &client { $ref: "#/definitions/client" }
+      setup: { $ref: "#/definitions/steps", description: Steps that come first }
+      steps: { $ref: "#/definitions/steps", description: "Played in order, until one fails" }
+      cleanup: { $ref: "#/definitions/steps", description: "Steps that come last, even after a failure" }
+
+  words: { type: [string, array], items: *text }
+  time: { type: string, pattern: '^\s*[0-9]', examples: [200ms, 2s] }
+  steps: { type: array, minItems: 1, items: { $ref: "#/definitions/step" } }
+
+  when:
+    description: Where this applies
+    type: object
+    additionalProperties: false
+    properties:
+      revisions: { type: [string, array], items: *text, examples: [legacy, modern, 2025-06-18.., ..2025-11-25] }
+      transports: { anyOf: [&transport { enum: [stdio, memory, http, sse] }, { type: array, items: *transport }] }
+      capabilities: { $ref: "#/definitions/words", description: "Declared ones, or with ! undeclared ones" }
+      tools: { $ref: "#/definitions/words", description: Tools that the server lists }
+      variables: { type: object, additionalProperties: &pattern { $ref: "#/definitions/pattern" } }
+      otherwise: { type: string, description: The reason for skipping }
+
+  client:
+    description: How a connection of its own is opened
+    type: object
+    additionalProperties: false
+    properties:
+      capabilities: *template
+      handshake: { type: boolean, description: With false the steps open the session }
+      listen: { type: boolean, description: With false no GET stream is opened }
+
+  answers:
+    description: Answers to the server's requests for input, in either era
+    anyOf: [&answer { $ref: "#/definitions/answer" }, { type: array, items: *answer }]
+
+  answer:
+    type: object
+    required: [on]
+    oneOf: [{ required: [reply] }, { required: [error] }]
+    additionalProperties: false
+    properties:
+      on: { type: string, examples: [elicitation/create, sampling/createMessage, roots/list] }
+      params: *pattern
+      reply: *template
+      error: *template
+
+  expectation:
+    type: object
+    additionalProperties: false
+    properties: &expecting
+      result: { $ref: "#/definitions/pattern", description: A pattern for the result }
+      error: { $ref: "#/definitions/pattern", description: A pattern for the error }
+      response: { $ref: "#/definitions/pattern", description: A pattern for the whole response }
+      status: { $ref: "#/definitions/pattern", description: A pattern for the HTTP status }
+      response_headers: { $ref: "#/definitions/pattern", description: A pattern for the HTTP headers }
+      body: { $ref: "#/definitions/pattern", description: A pattern for the HTTP body }
+      notifications: { $ref: "#/definitions/pattern", description: A pattern for the notifications that came meanwhile }
+      asked: { $ref: "#/definitions/pattern", description: A pattern for the list of requests for input }
+      no_reply: { type: boolean, description: No response may come }
+      anything: { type: boolean, description: Any reply will do }
+      any_of: { anyOf: [&expectation { $ref: "#/definitions/expectation" }, { type: array, items: *expectation }] }
+
+  step:
+    type: object
+    additionalProperties: false
+    oneOf:
+      - required: [request]
+      - required: [tool]
+      - required: [list]
+      - required: [notify]
+      - required: [send]
+      - required: [http]
+      - required: [await]
+      - required: [cancel]
+      - required: [notification]
+      - required: [receive]
+      - required: [silence]
+      - required: [for_each, steps]
+      - required: [parallel]
+      - required: [group]
+      - required: [value, matches]
+      - required: [wait]
+      - required: [connect]
+      - required: [disconnect]
+    dependencies: { arguments: [tool], as: [for_each], where: [for_each], limit: [for_each], matches: [value] }
+    properties:
+      <<: *expecting
+      request: { type: string, description: Sends a request with this method }
+      tool: { type: string, description: Calls this tool }
+      list:
+        description: Reads every page of a list
+        anyOf: [{ enum: [tools, prompts, resources, templates] }, { type: string, pattern: '\$\{' }]
+      notify: { type: string, description: Sends a notification with this method }
+      send: { $ref: "#/definitions/template", description: "Sends text, bytes or JSON as it is" }
+      http: { type: string, description: Sends an HTTP request with this method }
+      await: { type: string, description: Waits for the background step with this label }
+      cancel: { type: string, description: Cancels the background step with this label }
+      notification: { type: string, description: Waits for a notification with this method }
+      receive: { $ref: "#/definitions/pattern", description: Waits for a matching message }
+      silence: { type: [boolean, string, object], description: No such message is left after a round trip }
+      for_each: { description: Repeats steps for each item of a variable or a list }
+      parallel: { $ref: "#/definitions/steps", description: Sends them all before waiting for any }
+      group: { $ref: "#/definitions/steps", description: Steps that share a condition }
+      value: { $ref: "#/definitions/template", description: A value to hold against `matches` }
+      wait: { $ref: "#/definitions/time", description: Reads what comes meanwhile }
+      connect: { type: string, description: Turns to the connection of this name }
+      disconnect: { type: string, description: Ends the connection of this name }
+      when: *when
+      proves: *proves
+      timeout: *timeout
+      or_skip: { type: string, description: "Makes the step a precondition, and gives the reason for skipping" }
+      arguments: *template
+      params: { $ref: "#/definitions/pattern", description: The message's parameters }
+      path: *text
+      content: *template
+      as: { type: string, description: The variable that holds each item }
+      where: *pattern
+      limit: &count { type: integer, minimum: 0 }
+      steps: { $ref: "#/definitions/steps" }
+      matches: *pattern
+      client: *client
+      answers: *answers
+      envelope: { $ref: "#/definitions/template", description: Laid over the whole message }
+      headers: { $ref: "#/definitions/template", description: Laid over the HTTP headers }
+      spelling:
+        anyOf:
+          - &spelling { enum: [spaced, escaped, reversed, crlf, pieces, title-case] }
+          - { type: array, items: *spelling }
+      invalid: { type: boolean, description: The step breaks the protocol on purpose }
+      background: { type: string, description: Goes on without waiting; the label is for `await` and `cancel` }
+      follow: { type: boolean, description: With false an input-required result stands as the reply }
+      may_be_slow: { type: boolean, description: A reply that takes too long skips the block }
+      unanswered: { type: string, description: The id of the requirement that is broken if no reply comes }
+      within: { $ref: "#/definitions/time", description: A latency budget }
+      save: { type: string, description: The variable that keeps all that came back }
+
+  pattern:
+    description: Objects match as subsets, and arrays exactly
+    items: *pattern
+    additionalProperties: *pattern
+    propertyNames: &keys
+      anyOf:
+        - pattern: '^([^$]|$|\$[${])'
+        - enum: [$ref, $schema, $defs, $id, $anchor, $comment, $dynamicRef, $dynamicAnchor, $vocabulary]
+        - enum: [$capture, $regex, $type, $absent, $oneOf, $allOf, $not, $contains, $each, $exact, $unordered, $length,
+                 $min, $max, $above, $below, $valid, $json, $at, $append, $repeat, $sentinel]
+    properties:
+      $capture: { type: string, description: Keeps the value in this variable }
+      $regex: { type: string, description: Text that the expression is found in }
+      $type:
+        anyOf:
+          - &type { enum: [string, number, integer, boolean, array, object, "null", null] }
+          - { type: array, items: *type }
+      $absent: { type: boolean, description: "With true no such member, with false any value" }
+      $oneOf: { $ref: "#/definitions/pattern", description: Any of these patterns }
+      $allOf: { $ref: "#/definitions/pattern", description: All of these patterns }
+      $not: *pattern
+      $contains: { $ref: "#/definitions/pattern", description: "A matching item, or a part of a text" }
+      $each: { $ref: "#/definitions/pattern", description: A pattern for every item }
+      $exact: { $ref: "#/definitions/template", description: This value and no more }
+      $unordered: { $ref: "#/definitions/template", description: "These items, in any order" }
+      $length: *pattern
+      $min: &bound { type: [number, string] }
+      $max: *bound
+      $above: *bound
+      $below: *bound
+      $valid: { type: [object, boolean], description: A JSON Schema that the value fits }
+      $json: { $ref: "#/definitions/pattern", description: Text that holds matching JSON }
+
+  template:
+    description: "A value, in which ${name} reads a variable"
+    items: *template
+    additionalProperties: *template
+    propertyNames: *keys
+    properties:
+      $absent: { const: true, description: Removes the member }
+      $exact: { $ref: "#/definitions/template", description: "This value, with no merging" }
+      $each: { $ref: "#/definitions/template", description: An edit of every item }
+      $at: { type: object, additionalProperties: *template, description: Edits of the items at these indexes }
+      $append: { $ref: "#/definitions/template", description: More items }
+      $repeat: { type: object, required: [value, times], properties: { value: *template, times: *count } }
+      $json: { $ref: "#/definitions/template", description: A value as JSON text }
+      $sentinel: { type: string, description: Text in the base64 form of mirrored headers }
+
+  script:
+    description: The server's side, for `mock --script` and `check-client`. The keys are offered, and not all are checked
+    properties:
+      format: *format
+      name: *name
+      description: *text
+      tags: *tags
+      when: *when
+      mode: { type: object, description: How the mock is deployed }
+      tools: &entries { type: [array, object], description: "Entries as the protocol lists them, with `reply` and `count`" }
+      prompts: *entries
+      resources: *entries
+      templates: *entries
+      expect: { description: What a client must do }
+      steps:
+        items:
+          required: [on]
+          properties:
+            on: { $ref: "#/definitions/words", description: A method or a kind of input }
+            tool: *pattern
+            arguments: *pattern
+            params: *pattern
+            headers: *pattern
+            nth: *pattern
+            when: *when
+            sending: { description: Turns the step to what the server sends }
+            reply: *template
+            error: *template
+            edit: *template
+            edit_result: *template
+            delay: { type: [string, object] }
+            sequence: { description: "Actions for the first match, the second and so on" }
