@@ -1,7 +1,9 @@
 //! Development tasks: `cargo xtask --help` lists them.
 
 mod browser;
+mod docs;
 mod interop;
+mod package;
 mod peers;
 mod shell;
 mod spec;
@@ -19,12 +21,20 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 enum Task {
     /// Try the HTML report in Chromium, and validate JUnit and SARIF against their schemas (needs pip and xmllint)
     Browser,
+    /// Generate docs/requirements.md from the catalogue
+    Docs {
+        /// Write nothing, and fail if the page is out of date
+        #[arg(long)]
+        check: bool,
+    },
     /// Install the official SDKs, and try our rules and our mock against them (needs Node 22 and Python 3.11)
     Interop {
         /// Run only the trials with this in their name
         #[arg(default_value = "")]
         filter: String,
     },
+    /// Install from the last commit and from the packaged archives, and run both binaries away from the checkout
+    Package,
     /// Compare the catalogue and the message shapes with the official specification data
     Spec {
         /// Holds normative-sections.tsv, REVISION/schema.json and REVISION/examples/TYPE/*.json
@@ -36,6 +46,8 @@ fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Browser => browser::run(),
         Task::Interop { filter } => interop::run(filter),
+        Task::Docs { check } => docs::run(check),
+        Task::Package => package::run(),
         Task::Spec { dir } => spec::run(&dir),
     };
     match outcome {
