@@ -94,8 +94,16 @@ impl Revision {
         self >= Self::V2025_03_26
     }
 
+    pub fn has_completion_context(self) -> bool {
+        self >= Self::V2025_06_18
+    }
+
     pub fn has_elicitation(self) -> bool {
         self >= Self::V2025_06_18
+    }
+
+    pub fn has_tool_name_rules(self) -> bool {
+        self >= Self::V2025_11_25
     }
 
     pub fn has_structured_content(self) -> bool {

@@ -16,7 +16,7 @@ use serde_json::{Map, Value, json};
 use super::player::{Player, Stop};
 use super::stage::SHORT_PATIENCE;
 use super::verdicts::Own;
-use crate::session::{Body, Call, CallId, Draft, End, Responder, is_circumstantial};
+use crate::session::{Body, Call, CallId, Draft, End, Responder, is_circumstantial, key_set};
 
 /// An exchange that has been started.
 pub struct Running<'a> {
@@ -328,6 +328,7 @@ impl<'a> Player<'a> {
         let mut seen = pages.last.observation();
         if let Some(Value::Object(result)) = seen.reply.as_mut().and_then(|reply| reply.get_mut("result")) {
             let keys: Vec<_> = pages.entries.iter().map(|entry| entry[listing.key()].clone()).collect();
+            result.insert("set".to_owned(), key_set(listing, &pages.entries));
             result.extend([(listing.member().to_owned(), pages.entries.into()), ("keys".to_owned(), keys.into())]);
         }
         self.compare(step, exchange, &pages.last, seen).await

@@ -1,6 +1,7 @@
 //! Plays scenarios against a server, in each revision that is chosen, and gathers the report.
 
 mod authorization;
+mod depth;
 mod exchange;
 mod migration;
 mod options;
@@ -129,7 +130,9 @@ impl Run {
         let mut stage = Stage::new(connector, self.options.clone(), detection, greeting);
         let mut shared = None;
         if self.options.purpose == Purpose::Conformance || scenarios.iter().any(|one| survey::is_needed_by(one)) {
-            match stage.survey().await {
+            let reads_calls = |one: &&&Scenario| one.inputs.iter().any(|(name, _)| name == "calls");
+            let rehearse = self.options.purpose == Purpose::Conformance && scenarios.iter().any(reads_calls);
+            match stage.survey(rehearse).await {
                 Ok(session) => shared = Some(session),
                 Err(reason) => self.gathered().leave_incomplete(reason),
             }

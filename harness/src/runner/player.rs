@@ -18,6 +18,8 @@ use crate::judge::Ledger;
 use crate::session::{Responder, Session};
 
 const MAIN: &str = "main";
+/// How many timeouts a loop of a built-in scenario may take in all.
+const LOOP_TIMEOUTS: u32 = 5;
 
 /// Why a block of steps ended early.
 #[derive(Clone, Debug)]
@@ -346,7 +348,13 @@ impl<'a> Player<'a> {
 
     async fn for_each(&mut self, each: &'a ForEach, proves: Option<&'static Requirement>) -> Result<(), Stop> {
         self.timed_out = false;
+        let (began, allowed) = (tokio::time::Instant::now(), LOOP_TIMEOUTS * self.stage.connector.target.timeouts.work);
         for item in self.items(each)? {
+            if !self.is_own() && began.elapsed() > allowed {
+                let remark = format!("{} left out what it had not reached in {allowed:?}", self.scenario.heading.name);
+                self.stage.experience().remarks.insert(remark);
+                break;
+            }
             self.variables.set(&each.name, item);
             self.play_apart(&each.steps, proves).await;
             if self.timed_out {
@@ -376,8 +384,7 @@ impl<'a> Player<'a> {
                 format!("{} tried {limit} of {} entries, spread evenly", self.scenario.heading.name, items.len());
             self.stage.experience().remarks.insert(remark);
         }
-        let (last, gaps) = (items.len() - 1, limit.saturating_sub(1).max(1));
-        Ok((0..limit).map(|index| items[index * last / gaps].take()).collect())
+        Ok(spread(items.len(), limit).map(|position| items[position].take()).collect())
     }
 
     async fn receive(&mut self, step: &'a Step, pattern: &Pattern) -> Result<bool, Stop> {
@@ -430,6 +437,12 @@ impl<'a> Player<'a> {
     pub fn note_played(&mut self, step: &Step) {
         self.played_any |= step.or_skip.is_none();
     }
+}
+
+/// At most `limit` of `count` positions, picked evenly from the first to the last.
+pub fn spread(count: usize, limit: usize) -> impl Iterator<Item = usize> {
+    let picked = limit.min(count);
+    (0..picked).map(move |index| index * (count - 1) / (picked - 1).max(1))
 }
 
 fn same(a: Option<&'static Requirement>, b: Option<&'static Requirement>) -> bool {

@@ -8,12 +8,19 @@ use mcp_proctor_scenarios::wire::{Listing, declares};
 use serde_json::{Map, Value, json};
 
 use super::Purpose;
-use super::stage::Stage;
-use crate::samples::{self, Fill};
-use crate::session::Session;
+use super::stage::{SHORT_PATIENCE, Stage};
+use super::{depth, player::spread};
+use crate::samples::{self, Arguments, Fill};
+use crate::session::{Session, key_set};
+
+/// How many tools get several sets of arguments.
+const MAX_TRIED_TOOLS: usize = 200;
+/// How many tools are called to learn which arguments succeed, and how often each at most.
+const MAX_REHEARSED_TOOLS: usize = 20;
+const MAX_REHEARSALS: usize = 4;
 
 /// The variables that a scenario is given. Those after the first eight need a survey.
-pub const FACTS: [&str; 16] = [
+pub const FACTS: [&str; 17] = [
     "revision",
     "transport",
     "server",
@@ -30,6 +37,7 @@ pub const FACTS: [&str; 16] = [
     "calls",
     "requests",
     "harmless",
+    "samples",
 ];
 
 pub fn is_needed_by(scenario: &Scenario) -> bool {
@@ -39,8 +47,8 @@ pub fn is_needed_by(scenario: &Scenario) -> bool {
 }
 
 impl Stage<'_> {
-    /// Returns the session that it used, which is still open.
-    pub async fn survey(&mut self) -> Result<Session, String> {
+    /// Returns the session that it used, which is still open. Only with `rehearse` does it call tools.
+    pub async fn survey(&mut self, rehearse: bool) -> Result<Session, String> {
         let mut session = self.session(Session::full_capabilities(self.revision))?;
         let opened = self.open(&mut session, true).await;
         let mut facts = Map::new();
@@ -53,7 +61,7 @@ impl Stage<'_> {
                 let pages = session.list(listing).await;
                 whole = pages.last.result().is_some() && pages.cut_short.is_none();
                 if pages.last.result().is_some() {
-                    lists.push(json!({"name": listing.name(), "method": listing.method(), "member": listing.member(), "key": listing.key()}));
+                    lists.push(json!({"name": listing.name(), "method": listing.method(), "member": listing.member(), "key": listing.key(), "set": key_set(listing, &pages.entries)}));
                     self.marker = self.marker.or(Some(listing.method()));
                 }
                 self.experience().remarks.extend(pages.cut_short);
@@ -72,7 +80,11 @@ impl Stage<'_> {
         self.header_params = session.header_params.clone();
         facts.insert("lists".to_owned(), lists.into());
         facts.insert("harmless".to_owned(), session.marker_method().into());
-        facts.insert("calls".to_owned(), self.plan_calls(&facts["tools"]).into());
+        let (calls, tools) = self.plan_calls(&facts["tools"], rehearse.then_some(&mut session)).await;
+        let mut samples = depth::plan(&facts, &self.capabilities, self.revision);
+        samples["tools"] = tools.into();
+        facts.insert("calls".to_owned(), calls.into());
+        facts.insert("samples".to_owned(), samples);
         facts.insert("requests".to_owned(), requests(&facts).into());
         let known = Arc::make_mut(&mut self.facts);
         facts.into_iter().for_each(|(name, value)| _ = known.entry(name).or_insert(value));
@@ -80,17 +92,77 @@ impl Stage<'_> {
         Ok(session)
     }
 
-    /// A call with valid arguments for each permitted tool.
-    fn plan_calls(&mut self, tools: &Value) -> Vec<Value> {
-        let (mut calls, mut left_alone) = (Vec::new(), Vec::new());
+    /// One good call for each permitted tool, those that were seen to fail last; and all that the tools are tried with.
+    async fn plan_calls(&mut self, tools: &Value, mut session: Option<&mut Session>) -> (Vec<Value>, Vec<Value>) {
+        let permitted = self.permitted_tools(tools);
+        let chosen: Vec<_> = spread(permitted.len(), MAX_TRIED_TOOLS).collect();
+        if chosen.len() < permitted.len() {
+            let remark = format!("{} of {} tools were tried in depth, spread evenly", chosen.len(), permitted.len());
+            self.experience().remarks.insert(remark);
+        }
+        let (mut calls, mut failing, mut tried) = (Vec::new(), Vec::new(), Vec::new());
+        for (position, tool) in permitted.into_iter().enumerate() {
+            let name = tool["name"].as_str().unwrap_or_default();
+            let call = |arguments: &Value| json!({"name": name, "arguments": arguments});
+            if chosen.binary_search(&position).is_err() {
+                calls.push(call(&samples::instance(&tool["inputSchema"], Fill::Everything)));
+                continue;
+            }
+            let Arguments { valid, invalid } = Arguments::for_tool(tool, self.revision);
+            let read_only = tool["annotations"]["readOnlyHint"] == true;
+            let good = match session.as_deref_mut().filter(|_| read_only && tried.len() < MAX_REHEARSED_TOOLS) {
+                Some(session) if valid.len() > 1 => self.rehearse(session, name, &valid).await,
+                _ => valid.first(),
+            };
+            if good.is_some() { &mut calls } else { &mut failing }.push(call(good.unwrap_or(&valid[0])));
+            tried.push(json!({
+                "name": name,
+                "read_only": read_only,
+                "valid": valid,
+                "invalid": invalid,
+                "other_case": other_case(name, tools),
+            }));
+        }
+        calls.append(&mut failing);
+        (calls, tried)
+    }
+
+    /// The first set of arguments with which a tool succeeds. Once any tool has been slow, none is waited for again.
+    async fn rehearse<'v>(&self, session: &mut Session, name: &str, sets: &'v [Value]) -> Option<&'v Value> {
+        for arguments in sets.iter().take(MAX_REHEARSALS) {
+            if session.lost.is_some() || !self.experience().tool_time.is_empty() {
+                return sets.first();
+            }
+            let params =
+                Map::from_iter([("name".to_owned(), name.into()), ("arguments".to_owned(), arguments.clone())]);
+            let request = session.request("tools/call", Some(params));
+            let (id, patience) = (session.start(request), session.timeouts.work);
+            let ended = session.wait(id, patience).await;
+            if !ended {
+                session.cancel(id);
+                session.recover(SHORT_PATIENCE).await;
+            }
+            let call = session.take(id);
+            let mut experience = self.experience();
+            experience.tool_answered |= ended;
+            if call.elapsed > SHORT_PATIENCE / 2 {
+                experience.tool_time.insert(name.to_owned(), call.elapsed);
+            }
+            if call.result().is_some_and(|result| result["isError"] != true) {
+                return Some(arguments);
+            }
+        }
+        None
+    }
+
+    fn permitted_tools<'v>(&mut self, tools: &'v Value) -> Vec<&'v Value> {
+        let (mut callable, mut left_alone) = (Vec::new(), Vec::new());
         for tool in tools.as_array().into_iter().flatten() {
             let (name, permitted) = (tool["name"].as_str().unwrap_or_default(), self.options.calls.permits(tool));
             // Of two tools with one name, either might be the one that runs.
             *self.permitted.entry(name.to_owned()).or_insert(true) &= permitted;
             if permitted {
-                calls.push(
-                    json!({"name": name, "arguments": samples::instance(&tool["inputSchema"], Fill::Everything)}),
-                );
+                callable.push(tool);
             } else {
                 left_alone.push(name);
             }
@@ -103,8 +175,16 @@ impl Stage<'_> {
             let names = clip(&left_alone.join(", "), 400);
             self.experience().remarks.insert(format!("tools left alone ({}): {names}; {how}", left_alone.len()));
         }
-        calls
+        callable.retain(|tool| tool["name"].as_str().is_some_and(|name| self.permitted[name]));
+        callable
     }
+}
+
+/// A tool's name in another letter case, if no other tool could be meant by it.
+fn other_case(name: &str, tools: &Value) -> Option<String> {
+    let names = tools.as_array()?.iter().filter_map(|tool| tool["name"].as_str());
+    let is_alone = names.filter(|other| other.eq_ignore_ascii_case(name)).count() == 1;
+    [name.to_ascii_uppercase(), name.to_ascii_lowercase()].into_iter().find(|other| is_alone && other != name)
 }
 
 /// One harmless request for each method that the server has, as `method` and `params`.
@@ -115,12 +195,8 @@ fn requests(facts: &Map<String, Value>) -> Vec<Value> {
     requests.extend(facts["lists"].as_array().into_iter().flatten().map(|list| request(&list["method"], json!({}))));
     requests
         .extend(first("resources").map(|resource| request(&"resources/read".into(), json!({"uri": resource["uri"]}))));
-    requests.extend(first("prompts").map(|prompt| {
-        let names =
-            prompt["arguments"].as_array().into_iter().flatten().filter_map(|argument| argument["name"].as_str());
-        let arguments: Map<_, _> = names.map(|name| (name.to_owned(), "1".into())).collect();
-        request(&"prompts/get".into(), json!({"name": prompt["name"], "arguments": arguments}))
-    }));
+    let get = facts["samples"]["prompts"][0]["valid"].get(0);
+    requests.extend(get.map(|params| request(&"prompts/get".into(), params.clone())));
     requests.extend(first("calls").map(|call| request(&"tools/call".into(), call.clone())));
     requests
 }

@@ -22,6 +22,7 @@ use mcp_proctor_scenarios::language::Spelling;
 use mcp_proctor_scenarios::wire::headers::HeaderParam;
 use mcp_proctor_scenarios::wire::{Closing, Framing, Id, RequestHead};
 use mcp_proctor_scenarios::{Event, Frame, Revision, Role, Transport, Wire};
+pub use paging::key_set;
 use serde_json::{Value, json};
 use tokio::time::{Instant, timeout_at};
 

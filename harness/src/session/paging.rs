@@ -1,5 +1,7 @@
 //! Walks every page of a list, within bounds.
 
+use std::collections::BTreeSet;
+
 use foldhash::HashSet;
 use mcp_proctor_scenarios::wire::Listing;
 use serde_json::{Map, Value};
@@ -17,6 +19,12 @@ pub struct Pages {
     pub last: Call,
     /// Why the walk stopped before the list's end, if it was our choice.
     pub cut_short: Option<String>,
+}
+
+/// The names or URIs of a list's entries, sorted and each once, so that two lists can be compared as sets.
+pub fn key_set(listing: Listing, entries: &[Value]) -> Value {
+    let keys: BTreeSet<_> = entries.iter().filter_map(|entry| entry[listing.key()].as_str()).collect();
+    keys.into_iter().collect()
 }
 
 impl Session {

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
+use mcp_proctor_scenarios::wire::log_level;
 use mcp_proctor_scenarios::wire::meta;
 use mcp_proctor_scenarios::{Message, Revision};
 use serde_json::{Map, Value};
@@ -12,14 +13,8 @@ use crate::input::Input;
 use crate::peer::Peer;
 use crate::{Feature, Mock};
 
-const LOG_LEVELS: [&str; 8] = ["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"];
 /// What a legacy client gets until it names a level: `info` and above.
 const DEFAULT_LOG_LEVEL: usize = 1;
-
-/// The rank of a log level, from 0 for the least severe.
-pub(super) fn log_level(name: &Value) -> Option<usize> {
-    LOG_LEVELS.iter().position(|level| name == level)
-}
 
 pub(crate) struct Call {
     pub exchange: Arc<Exchange>,

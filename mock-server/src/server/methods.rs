@@ -2,10 +2,9 @@
 
 use mcp_proctor_scenarios::Revision;
 use mcp_proctor_scenarios::json::{brief, clip};
-use mcp_proctor_scenarios::wire::{Listing, code};
+use mcp_proctor_scenarios::wire::{Listing, code, log_level};
 use serde_json::{Value, json};
 
-use super::call::log_level;
 use super::features::{self, offers};
 use super::{Call, Outcome, Stop, listeners, object};
 use crate::Feature;

@@ -31,6 +31,13 @@ pub mod meta {
     pub const RELATED_TASK: &str = "io.modelcontextprotocol/related-task";
 }
 
+pub const LOG_LEVELS: [&str; 8] = ["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"];
+
+/// The rank of a log level, from 0 for the least severe.
+pub fn log_level(name: &Value) -> Option<usize> {
+    LOG_LEVELS.iter().position(|level| name == level)
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Request,

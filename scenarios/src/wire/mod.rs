@@ -13,7 +13,7 @@ pub use event::{
     Closing, Event, Frame, Framing, HeldMessage, RequestHead, ResponseHead, Role, Transport, Unreadable, Wire,
 };
 pub use listing::Listing;
-pub use message::{Id, Kind, Message, code, meta};
+pub use message::{Id, Kind, LOG_LEVELS, Message, code, log_level, meta};
 
 /// The largest line, body or stream event that we read.
 pub const MAX_FRAME_BYTES: usize = 32 << 20;

@@ -1,0 +1,21 @@
+//! Harmless values made from a JSON Schema: hosts lie under `.invalid`, and numbers are small.
+
+mod arguments;
+mod sampler;
+mod text;
+
+pub use arguments::Arguments;
+use sampler::{Style, sample};
+use serde_json::Value;
+pub use text::{NOT_ASCII, WORD, for_name as text_for};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fill {
+    Required,
+    Everything,
+}
+
+/// A value that is meant to fit `schema`. Callers that need certainty validate it.
+pub fn instance(schema: &Value, fill: Fill) -> Value {
+    sample(schema, fill, Style::Plain)
+}
