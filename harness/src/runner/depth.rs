@@ -7,7 +7,7 @@ use mcp_proctor_scenarios::Revision;
 use mcp_proctor_scenarios::wire::declares;
 use serde_json::{Map, Value, json};
 
-use crate::samples::{NOT_ASCII, WORD, text_for};
+use crate::samples::{CREDENTIAL, NOT_ASCII, WORD, text_for};
 
 /// How many arguments of one prompt or template are completed, or left out in turn.
 const MAX_ARGUMENTS: usize = 8;
@@ -36,6 +36,7 @@ pub fn plan(facts: &Map<String, Value>, capabilities: &Value, revision: Revision
         "expanded": templates.iter().flat_map(|template| expansions(template)).collect::<Value>(),
         "missing": missing.take(2).collect::<Value>(),
         "foreign": Value::from_iter(Some(FOREIGN_URI).filter(|uri| !might_exist(uri))),
+        "credential": CREDENTIAL,
     })
 }
 
@@ -66,7 +67,7 @@ fn gets(prompt: &Value) -> Value {
     let lacking = |left_out| get(filled(required().filter(|name| *name != left_out), "1"));
     let mut invalid: Vec<_> = required().take(MAX_ARGUMENTS).map(lacking).collect();
     if invalid.is_empty() { &mut valid } else { &mut invalid }.push(json!({"name": prompt["name"]}));
-    json!({"valid": valid, "invalid": invalid})
+    json!({"name": prompt["name"], "valid": valid, "invalid": invalid})
 }
 
 fn variables(template: &str) -> Vec<&str> {

@@ -1,5 +1,6 @@
 //! Reads what a server lists, and turns it into the variables by which scenarios adapt to that server.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use mcp_proctor_scenarios::json::clip;
@@ -95,16 +96,19 @@ impl Stage<'_> {
     /// One good call for each permitted tool, those that were seen to fail last; and all that the tools are tried with.
     async fn plan_calls(&mut self, tools: &Value, mut session: Option<&mut Session>) -> (Vec<Value>, Vec<Value>) {
         let permitted = self.permitted_tools(tools);
-        let chosen: Vec<_> = spread(permitted.len(), MAX_TRIED_TOOLS).collect();
+        let is_named = |at: &usize| self.options.calls.named.iter().any(|name| permitted[*at]["name"] == **name);
+        let chosen: BTreeSet<_> =
+            spread(permitted.len(), MAX_TRIED_TOOLS).chain((0..permitted.len()).filter(is_named)).collect();
         if chosen.len() < permitted.len() {
-            let remark = format!("{} of {} tools were tried in depth, spread evenly", chosen.len(), permitted.len());
+            let (tried, all) = (chosen.len(), permitted.len());
+            let remark = format!("{tried} of {all} tools were tried in depth, spread evenly; --call NAME adds any one");
             self.experience().remarks.insert(remark);
         }
         let (mut calls, mut failing, mut tried) = (Vec::new(), Vec::new(), Vec::new());
         for (position, tool) in permitted.into_iter().enumerate() {
             let name = tool["name"].as_str().unwrap_or_default();
             let call = |arguments: &Value| json!({"name": name, "arguments": arguments});
-            if chosen.binary_search(&position).is_err() {
+            if !chosen.contains(&position) {
                 calls.push(call(&samples::instance(&tool["inputSchema"], Fill::Everything)));
                 continue;
             }

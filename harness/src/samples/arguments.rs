@@ -10,7 +10,7 @@ use super::sampler::{Style, sample};
 /// How many alternatives of an `enum`, an `anyOf` or a `oneOf` are tried.
 const MAX_CHOICES: usize = 16;
 /// How many properties are given a bad value, one at a time.
-const MAX_SPOILED: usize = 2;
+const MAX_SPOILED: usize = 4;
 
 pub struct Arguments {
     /// Never empty, and the likeliest to succeed comes first. If none is known to fit the schema, our best guesses.
@@ -73,7 +73,12 @@ fn spoiled(input: &Value, good: &Value) -> Vec<Value> {
         with(name, if members[name].is_object() { json!([super::WORD]) } else { json!({ super::WORD: 1 }) })
     });
     let unlisted = names().filter(|name| input["properties"][name]["enum"].is_array());
-    lacking.chain(mistyped).chain(unlisted.take(1).map(|name| with(name, super::WORD.into()))).collect()
+    let unlisted = unlisted.take(1).map(|name| with(name, super::WORD.into()));
+    // A number above its maximum might make a careless tool work hard.
+    let too_low = names().find_map(|name| {
+        Some(with(name, input["properties"][name]["minimum"].as_i64()?.checked_sub(1)?.into()))
+    });
+    lacking.chain(mistyped).chain(unlisted).chain(too_low).collect()
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ mod text;
 pub use arguments::Arguments;
 use sampler::{Style, sample};
 use serde_json::Value;
-pub use text::{NOT_ASCII, WORD, for_name as text_for};
+pub use text::{CREDENTIAL, NOT_ASCII, WORD, for_name as text_for};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fill {

@@ -5,6 +5,8 @@ use regex_syntax::hir::{Class, Hir, HirKind};
 pub const WORD: &str = "mcp-proctor";
 /// Characters of two, three and four bytes, and those that careless framing takes for the end of a line.
 pub const NOT_ASCII: &str = "Zoë 世界 🙂\nsecond\u{2028}line";
+/// An `Authorization` header that no server has issued.
+pub const CREDENTIAL: &str = "Bearer mcp-proctor-invented-token";
 const HOST: &str = "mcp-proctor.invalid";
 const URL: &str = "https://mcp-proctor.invalid/";
 pub const MAX_LENGTH: usize = 4096;

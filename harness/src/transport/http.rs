@@ -118,12 +118,14 @@ impl Exchange {
         *request.uri_mut() =
             outgoing.head.target.try_into().map_err(|error| broken(format!("invalid path: {error}")))?;
         *request.method_mut() = outgoing.head.method;
+        // An open server may turn down a token that we invented, which does not make it a protected one.
+        let is_invented = headers::text(&outgoing.head.headers, "authorization") == Some(crate::samples::CREDENTIAL);
         *request.headers_mut() = outgoing.head.headers;
         let (response, connection) = pool.send(request, outgoing.title_case).await.map_err(broken)?;
         let (head, body) = response.into_parts();
         let streams = headers::has_content_type(&head.headers, headers::EVENT_STREAM);
         let status = head.status.as_u16();
-        if status == 401 {
+        if status == 401 && !is_invented {
             pool.challenge.get_or_init(|| head.headers.clone());
         }
         self.report(Wire::HttpResponse(Arc::new(ResponseHead { status, headers: head.headers }))).await;

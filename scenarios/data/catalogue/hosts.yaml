@@ -20,23 +20,13 @@
   broken: a tool's `inputSchema` has an array without `items`, which some hosts reject
   help: describe the elements in `items`
 
-- id: hosts.schema-without-properties
-  binds: server
-  level: note
-  sections:
-    all: server/tools#tool
-  source: https://github.com/openai/openai-agents-python/issues/449
-  says: OpenAI's API refuses an `inputSchema` that has no `properties`, and not every host adds them.
-  broken: a tool's `inputSchema` has no `properties`, which some hosts reject
-  help: add an empty `properties` object
-
 - id: hosts.boolean-property-schema
   binds: server
   level: note
   sections:
-    all: server/tools#tool
+    2026-07-28: server/tools#tool
   source: https://github.com/anomalyco/opencode/issues/49464
-  says: JSON Schema allows `true` or `false` as a property's schema, but some hosts then discard the whole list of tools.
+  says: From 2026-07-28 a property's schema may be `true` or `false`, but some hosts then discard the whole list of tools.
   broken: a tool's schema describes a property with a bare boolean, which some hosts reject
   help: write {} for a property that takes any value
 
@@ -55,7 +45,7 @@
   level: note
   sections:
     all: server/tools#tool
-  source: https://github.com/twilio-labs/mcp/issues/56
+  source: https://github.com/twilio-labs/mcp/issues/58
   says: Anthropic's API takes only argument names of 1 to 64 ASCII letters, digits, `_`, `.` and `-`. One other name fails every request.
   broken: a tool has an argument whose name some hosts reject
   help: rename the argument, with at most 64 letters, digits, `_` and `-`

@@ -6,6 +6,8 @@
   says: A peer supports JSON Schema 2020-12, and reads a schema without `$schema` in that dialect.
   broken: the {peer} failed on a valid JSON Schema 2020-12 schema
   help: use a validator that supports 2020-12, and make it the default
+  unobservable:
+    server: No message hands a server a schema to read. How it applies its own is judged as `tools.inputs-validated`.
 
 - id: json-schema.recommended-dialect
   binds: both
@@ -32,6 +34,8 @@
   says: A peer validates a schema in its own dialect, and reports a dialect that it lacks as an error.
   broken: the {peer} crashed or hung on a schema in another dialect
   help: choose the validator by $schema, and return an error if there is none
+  unobservable:
+    server: No message hands a server a schema to read.
 
 - id: json-schema.valid-in-dialect
   binds: both
@@ -50,6 +54,8 @@
   says: A `$ref` to a network address is not fetched unless the user has opted in.
   broken: the {peer} fetched a schema's $ref from the network
   help: turn off remote references in the validator
+  unobservable:
+    server: No message hands a server a schema, and what it fetches for its own does not cross the connection.
 
 - id: json-schema.opt-in-fetching-guarded
   binds: both
@@ -67,6 +73,8 @@
   says: A schema whose external `$ref` cannot be resolved is rejected, not read as allowing anything.
   broken: the {peer} accepted data against a schema that it could not resolve
   help: fail validation when a reference is unresolved
+  unobservable:
+    server: No message hands a server a schema, and it may hold local copies of whatever its own refer to.
 
 - id: json-schema.validation-bounded
   binds: both

@@ -1,0 +1,70 @@
+name: completion/complete
+description: Each argument of the prompts and templates is completed, from nothing and from a few beginnings.
+when: { revisions: 2025-03-26.., capabilities: [completions] }
+steps:
+  - for_each: samples.completions
+    as: completion
+    limit: 200
+    steps:
+      - request: completion/complete
+        params: ${completion}
+        may_be_slow: true
+        response: { $not: { error: { code: -32601 } } }
+        proves: completion.declared-is-served
+      - for_each: [a, "1", mcp-proctor]
+        as: typed
+        steps:
+          - request: completion/complete
+            params: ${completion}
+            envelope: { params: { argument: { value: "${typed}" }, context: { $absent: true } } }
+            may_be_slow: true
+            anything: true
+---
+name: completion/without-capability
+description: Before there was a capability for it, a server could complete arguments or not.
+when: { revisions: 2024-11-05 }
+steps:
+  - for_each: samples.completions
+    as: completion
+    limit: 200
+    steps:
+      - { request: completion/complete, params: "${completion}", may_be_slow: true, anything: true }
+---
+name: completion/undeclared
+description: A server that does not declare completions refuses them. The rules judge one that gives values.
+when: { revisions: 2025-03-26.., capabilities: ["!completions"] }
+proves: completion.unsupported-error
+steps:
+  - for_each: samples.completions
+    as: completion
+    steps:
+      - request: completion/complete
+        params: ${completion}
+        invalid: true
+        may_be_slow: true
+        any_of: &refused [{ error: { code: -32601 } }, { result: {} }]
+  - when: { variables: { samples: { completions: [] } } }
+    request: completion/complete
+    params: { ref: { type: ref/prompt, name: mcp-proctor-no-such-prompt }, argument: { name: a, value: "" } }
+    invalid: true
+    any_of: *refused
+---
+name: completion/invalid-request
+when: { revisions: 2025-03-26.., capabilities: [completions] }
+steps:
+  - for_each: samples.completions
+    as: completion
+    limit: 1
+    steps:
+      - { request: completion/complete, params: "${completion}", may_be_slow: true, or_skip: the plain request was refused }
+      - proves: completion.invalid-params-error
+        group:
+          - request: completion/complete
+            params: { ref: { type: ref/prompt, name: mcp-proctor-no-such-prompt }, argument: { name: a, value: "" } }
+            error: { code: -32602 }
+          - { request: completion/complete, params: { ref: "${completion.ref}" }, invalid: true, error: { code: -32602 } }
+      - for_each: [{ ref: { type: ref/mcp-proctor } }, { argument: { value: { not: text } } }]
+        as: flaw
+        proves: completion.inputs-validated
+        steps:
+          - { request: completion/complete, params: "${completion}", envelope: { params: "${flaw}" }, invalid: true, error: {} }

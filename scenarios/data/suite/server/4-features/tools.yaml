@@ -1,0 +1,93 @@
+name: tools/valid-arguments
+description: Each permitted tool is called with several sets of arguments that fit its schema.
+when: { capabilities: [tools] }
+steps:
+  - for_each: samples.tools
+    as: tool
+    steps:
+      - for_each: tool.valid
+        as: arguments
+        steps:
+          - { tool: "${tool.name}", arguments: "${arguments}", may_be_slow: true, anything: true, save: call }
+          - when: { variables: { call: { result: { isError: true } } } }
+            value: ${call.result.isError}
+            matches: true
+            proves: tools.execution-error-in-result
+          # The excepted codes speak of the request, or of what the client lacks, and not of the tool's work.
+          - when:
+              variables:
+                call: { error: { code: { $not: { $oneOf: [-32600, -32601, -32602, -32020, -32021, -32022, -32042] } } } }
+            tool: ${tool.name}
+            arguments: ${arguments}
+            may_be_slow: true
+            response: { result: {} }
+            proves: tools.execution-error-in-result
+      - when: { variables: { tool: { valid: { $contains: { $length: 0 } } } } }
+        tool: ${tool.name}
+        arguments: { $absent: true }
+        may_be_slow: true
+        anything: true
+---
+name: tools/invalid-arguments
+description: Arguments that lack what is required, or have a wrong type or value, make the call fail.
+when: { capabilities: [tools] }
+steps:
+  - for_each: samples.tools
+    as: tool
+    steps:
+      - for_each: tool.invalid
+        as: arguments
+        steps:
+          - tool: ${tool.name}
+            arguments: ${arguments}
+            may_be_slow: true
+            any_of: [{ error: {} }, { result: { isError: true } }]
+            save: call
+            proves: tools.inputs-validated
+          - when: { revisions: 2025-11-25.., variables: { call: { result: {} } } }
+            value: ${call.result.isError}
+            matches: true
+            proves: tools.execution-error-in-result
+          - when:
+              revisions: 2025-11-25..
+              variables: { call: { error: { code: { $not: { $oneOf: [-32600, -32601, -32020, -32021, -32042] } } } } }
+            tool: ${tool.name}
+            arguments: ${arguments}
+            may_be_slow: true
+            result: { isError: true }
+            proves: tools.execution-error-in-result
+---
+name: tools/unknown-tool
+description: A name that is not listed fails, even if it differs from a listed one only in letter case.
+when: { capabilities: [tools] }
+steps:
+  - tool: mcp-proctor-no-such-tool
+    any_of: &fails [{ error: {} }, { result: { isError: true } }]
+    proves: tools.unknown-tool-refused
+  - when: { revisions: 2025-11-25.. }
+    for_each: samples.tools
+    as: tool
+    where: { read_only: true, other_case: { $type: string } }
+    limit: 3
+    proves: tools.name-case-sensitive
+    steps:
+      - { tool: "${tool.name}", arguments: "${tool.valid[0]}", may_be_slow: true, or_skip: the tool did not succeed }
+      - { tool: "${tool.other_case}", arguments: "${tool.valid[0]}", may_be_slow: true, any_of: *fails }
+---
+name: tools/malformed-call
+when: { capabilities: [tools] }
+proves: tools.malformed-call-refused
+steps:
+  - for_each: [{ arguments: {} }, { name: 7, arguments: {} }]
+    as: malformed
+    steps:
+      - request: tools/call
+        params: ${malformed}
+        invalid: true
+        any_of: &fails [{ error: {} }, { result: { isError: true } }, { status: 400 }]
+  - for_each: samples.tools
+    as: tool
+    where: { read_only: true }
+    limit: 3
+    steps:
+      - { tool: "${tool.name}", arguments: not an object, invalid: true, may_be_slow: true, any_of: *fails }
