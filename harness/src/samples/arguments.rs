@@ -75,9 +75,8 @@ fn spoiled(input: &Value, good: &Value) -> Vec<Value> {
     let unlisted = names().filter(|name| input["properties"][name]["enum"].is_array());
     let unlisted = unlisted.take(1).map(|name| with(name, super::WORD.into()));
     // A number above its maximum might make a careless tool work hard.
-    let too_low = names().find_map(|name| {
-        Some(with(name, input["properties"][name]["minimum"].as_i64()?.checked_sub(1)?.into()))
-    });
+    let too_low = names()
+        .find_map(|name| Some(with(name, input["properties"][name]["minimum"].as_i64()?.checked_sub(1)?.into())));
     lacking.chain(mistyped).chain(unlisted).chain(too_low).collect()
 }
 

@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use mcp_proctor_scenarios::wire::{Listing, code, headers, meta};
+use mcp_proctor_scenarios::wire::{Listing, code, headers, log_level, meta};
 use mcp_proctor_scenarios::{Era, Revision, Transport, json};
 use serde_json::{Value, json};
 
-use super::call::log_level;
 use super::{Call, Refusal, http};
 use crate::Config;
 use crate::exchange::{Exchange, Packet};

@@ -2,8 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use mcp_proctor_scenarios::wire::log_level;
-use mcp_proctor_scenarios::wire::meta;
+use mcp_proctor_scenarios::wire::{log_level, meta};
 use mcp_proctor_scenarios::{Message, Revision};
 use serde_json::{Map, Value};
 

@@ -154,11 +154,7 @@ fn options<'a>(draft: Draft) -> ValidationOptions<'a> {
 fn is_inconclusive(error: &ValidationError<'_>) -> bool {
     matches!(
         error.kind(),
-        Kind::BacktrackLimitExceeded { .. }
-            | Kind::RegexEngineFailure { .. }
-            | Kind::Format { .. }
-            | Kind::ContentEncoding { .. }
-            | Kind::Referencing(_)
+        Kind::BacktrackLimitExceeded { .. } | Kind::Format { .. } | Kind::ContentEncoding { .. } | Kind::Referencing(_)
     )
 }
 

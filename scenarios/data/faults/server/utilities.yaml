@@ -1,0 +1,148 @@
+name: completion/undeclared
+breaks: completion.capability-declared
+steps:
+  - { on: [initialize, server/discover], edit_result: { capabilities: { completions: { $absent: true } } } }
+---
+name: completion/not-served
+breaks: completion.declared-is-served
+steps:
+  - { on: completion/complete, error: { code: -32601, message: Method not found } }
+---
+name: completion/too-many-for-a-template
+breaks: completion.at-most-100-values
+steps:
+  - on: completion/complete
+    params: { ref: { type: ref/resource }, argument: { value: "" } }
+    reply: { completion: { values: { $repeat: { value: [x], times: 101 } } } }
+---
+name: completion/total-too-low
+breaks: completion.counts-consistent
+steps:
+  - { on: completion/complete, edit_result: { completion: { total: 0 } } }
+---
+name: completion/unsupported-is-internal-error
+breaks: completion.unsupported-error
+mode: { without: [completions] }
+steps:
+  - { on: completion/complete, sending: { error: { code: -32601 } }, edit: { error: { code: -32603 } } }
+---
+name: completion/unknown-prompt-is-empty
+breaks: completion.invalid-params-error
+steps:
+  - { on: completion/complete, params: { ref: { name: { $regex: no-such } } }, reply: { completion: { values: [] } } }
+---
+name: completion/any-reference-served
+breaks: completion.inputs-validated
+steps:
+  - on: completion/complete
+    params: { ref: { type: { $not: { $oneOf: [ref/prompt, ref/resource] } } } }
+    reply: { completion: { values: [] } }
+---
+name: logging/undeclared
+breaks: logging.capability-declared
+steps:
+  - { on: [initialize, server/discover], edit_result: { capabilities: { logging: { $absent: true } } } }
+---
+name: logging/one-level-refused
+breaks: logging.set-level-served
+when: { revisions: legacy }
+steps:
+  - { on: logging/setLevel, params: { level: notice }, error: { code: -32602, message: Unknown level } }
+---
+name: logging/session-level-ignored
+breaks: logging.level-respected
+when: { revisions: legacy, transports: [http] }
+steps:
+  - { on: logging/setLevel, params: { level: { $not: { $regex: no-such } } }, reply: {} }
+---
+name: logging/notice-taken-for-info
+breaks: logging.level-respected
+when: { revisions: modern }
+steps:
+  - on: tools/call
+    params: { _meta: { io.modelcontextprotocol/logLevel: notice } }
+    edit: { params: { _meta: { io.modelcontextprotocol/logLevel: info } } }
+---
+name: logging/level-by-default
+breaks: logging.only-when-requested
+when: { revisions: modern }
+steps:
+  - on: tools/call
+    params: { _meta: { io.modelcontextprotocol/logLevel: { $absent: true } } }
+    edit: { params: { _meta: { io.modelcontextprotocol/logLevel: info } } }
+---
+name: logging/on-the-subscription
+breaks: logging.on-request-stream
+when: { revisions: modern, transports: [http] }
+steps:
+  - { on: tools/call, tool: count, sending: notifications/message, to: listening, pass: true }
+---
+name: logging/any-session-level
+breaks: logging.invalid-level-error
+when: { revisions: legacy }
+steps:
+  - { on: logging/setLevel, params: { level: { $regex: no-such } }, reply: {} }
+---
+name: logging/any-request-level
+breaks: logging.invalid-level-error
+when: { revisions: modern }
+steps:
+  - on: request
+    params: { _meta: { io.modelcontextprotocol/logLevel: { $regex: no-such } } }
+    edit: { params: { _meta: { io.modelcontextprotocol/logLevel: { $absent: true } } } }
+---
+name: logging/token-in-log
+breaks: logging.no-secrets
+when: { transports: [http] }
+steps:
+  - { on: tools/call, tool: echo, log: { level: debug, data: { headers: "${headers}" } } }
+---
+name: pagination/cursor-ignored
+breaks: pagination.cursor-ends
+mode: { page_size: 2 }
+steps:
+  - { on: prompts/list, params: { cursor: { $regex: after } }, edit: { params: { cursor: { $absent: true } } } }
+---
+name: pagination/cursor-works-once
+breaks: pagination.cursors-stable
+mode: { page_size: 2 }
+steps:
+  - { on: prompts/list, params: { cursor: prompts-after-2 }, nth: { $min: 2 }, error: { code: -32602, message: Used cursor } }
+---
+name: pagination/invalid-cursor-is-first-page
+breaks: pagination.invalid-cursor-error
+steps:
+  - { on: resources/templates/list, edit: { params: { cursor: { $absent: true } } } }
+---
+name: caching/read-without-scope
+breaks: caching.hints-present
+when: { revisions: modern }
+steps:
+  - { on: resources/read, params: { uri: { $regex: notes } }, edit_result: { cacheScope: { $absent: true } } }
+---
+name: caching/hints-on-input-required
+breaks: caching.no-hints-on-interim-results
+when: { revisions: modern }
+steps:
+  - { on: tools/call, sending: input_required, edit: { result: { ttlMs: 0, cacheScope: private } } }
+---
+name: caching/negative-ttl
+breaks: caching.ttl-not-negative
+when: { revisions: modern }
+steps:
+  - { on: resources/templates/list, edit_result: { ttlMs: -1 } }
+---
+name: caching/scope-changes-on-later-page
+breaks: caching.scope-same-on-all-pages
+when: { revisions: modern }
+mode: { page_size: 2 }
+steps:
+  - { on: prompts/list, edit_result: { cacheScope: private } }
+  - { on: prompts/list, params: { cursor: prompts-after-4 }, edit_result: { cacheScope: public } }
+---
+name: caching/public-but-personal
+breaks: caching.public-is-shareable
+when: { revisions: modern, transports: [http] }
+steps:
+  - { on: prompts/list, edit_result: { cacheScope: public } }
+  - { on: prompts/list, headers: { authorization: { $absent: false } }, edit_result: { prompts: { $append: [{ name: mine }] } } }
