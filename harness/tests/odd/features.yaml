@@ -12,9 +12,9 @@ steps:
 ---
 name: declares features and lists nothing
 steps:
-  - { on: tools/list, reply: { tools: [] } }
-  - { on: prompts/list, reply: { prompts: [] } }
-  - { on: resources/list, reply: { resources: [] } }
+  - { on: tools/list, edit_result: { tools: [] } }
+  - { on: prompts/list, edit_result: { prompts: [] } }
+  - { on: resources/list, edit_result: { resources: [] } }
   - { on: resources/templates/list, error: { code: -32601, message: Method not found } }
 ---
 name: answers for features that it lacks with empty lists
@@ -38,8 +38,6 @@ tools:
       $schema: "http://json-schema.org/draft-04/schema#"
       type: object
       properties: { n: { type: number, minimum: 0, exclusiveMinimum: true } }
-  - { name: own_dialect, inputSchema: { $schema: "https://schemas.invalid/own", type: object } }
-  - { name: remote, inputSchema: { type: object, properties: { a: { $ref: "https://schemas.invalid/a.json" } } } }
   - name: recursive
     annotations: *harmless
     inputSchema: { type: object, x-own: 1, properties: { child: { $ref: "#" }, tint: { type: string, format: colour } } }
@@ -49,6 +47,13 @@ tools:
     annotations: *harmless
     outputSchema: { type: object, required: [n] }
     reply: { isError: true, content: [{ type: text, text: down }] }
+steps:
+  - on: tools/list
+    edit_result:
+      tools:
+        $append:
+          - { name: own_dialect, inputSchema: { $schema: "https://schemas.invalid/own", type: object } }
+          - { name: remote, inputSchema: { type: object, properties: { a: { $ref: "https://schemas.invalid/a.json" } } } }
 ---
 name: structured content that is no object
 when: { revisions: modern }
@@ -73,11 +78,13 @@ steps:
   - { on: resources/read, params: { uri: { $regex: "^mock://readme." } }, reply: a part }
 ---
 name: lists grow soon after the start
+description: The count over all clients stands in for a clock.
 when: { revisions: modern }
 steps:
   - { on: tools/list, overall: true, nth: { $min: 2 }, edit_result: { tools: { $append: [{ name: late, inputSchema: { type: object } }] } } }
 ---
 name: resources are named after the time
+description: The count over all clients stands in for a clock.
 steps:
   - { on: resources/list, overall: true, edit_result: { resources: { $append: [{ uri: "mock://notes/at-${nth}", name: now }] } } }
 ---

@@ -52,8 +52,12 @@ steps:
 name: tools/schema-with-unknown-type
 breaks: tools.schema-valid
 when: { revisions: ..2025-06-18 }
-tools:
-  - { name: odd, inputSchema: { type: object, properties: { n: { type: int } } } }
+steps:
+  - on: tools/list
+    edit_result:
+      tools:
+        $append:
+          - { name: odd, inputSchema: { type: object, properties: { n: { type: int } } } }
 ---
 name: tools/name-too-long
 breaks: tools.name-length
@@ -147,10 +151,18 @@ tools:
 name: json-schema/tuple-of-another-dialect
 description: Uses the tuples of draft-07 in a schema that names no dialect.
 breaks: json-schema.valid-in-dialect
-tools:
-  - { name: point, inputSchema: { type: object, properties: { at: { type: array, items: [{ type: number }] } } } }
+steps:
+  - on: tools/list
+    edit_result:
+      tools:
+        $append:
+          - { name: point, inputSchema: { type: object, properties: { at: { type: array, items: [{ type: number }] } } } }
 ---
 name: json-schema/reference-to-nowhere
 breaks: json-schema.valid-in-dialect
-tools:
-  - { name: lost, outputSchema: { type: object, properties: { user: { $ref: "#/$defs/User" } } } }
+steps:
+  - on: tools/list
+    edit_result:
+      tools:
+        $append:
+          - { name: lost, inputSchema: { type: object }, outputSchema: { type: object, properties: { user: { $ref: "#/$defs/User" } } } }

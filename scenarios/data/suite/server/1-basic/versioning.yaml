@@ -91,4 +91,12 @@ steps:
         as: earlier
         where: { key: "${list.name}" }
         steps:
+          # The tools that were called in the other era may be what changed the list.
+          - when: { variables: { now: { result: { keys: { $not: { $unordered: "${earlier.value}" } } } } } }
+            for_each: calls
+            as: call
+            limit: 50
+            steps:
+              - { request: tools/call, params: "${call}", may_be_slow: true, anything: true }
+          - { list: "${list.name}", result: { set: "${now.result.set}" }, or_skip: the list changes }
           - { value: "${now.result.keys}", matches: { $unordered: "${earlier.value}" } }
