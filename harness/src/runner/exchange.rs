@@ -405,8 +405,8 @@ impl<'a> Player<'a> {
                 Err(self.cut_off(step, why.clone()))
             }
             _ if call.status() == Some(413) || (exchange.invalid && exchange.expect.is_anything()) => Ok(()),
-            _ if call.status().is_some_and(is_circumstantial) && step.or_skip.is_none() && !self.is_own() => {
-                Err(self.incomplete(what()))
+            _ if call.status().is_some_and(is_circumstantial) && !self.is_own() => {
+                Err(step.or_skip.clone().map_or_else(|| self.incomplete(what()), Stop::Skipped))
             }
             _ if for_session
                 && wants_reply

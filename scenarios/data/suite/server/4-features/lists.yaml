@@ -69,8 +69,14 @@ steps:
       - for_each: requests
         as: request
         where: { method: { $not: tools/call } }
-        steps: &request
-          - { request: "${request.method}", params: "${request.params}", may_be_slow: true, anything: true }
+        steps:
+          - &request { request: "${request.method}", params: "${request.params}", may_be_slow: true, anything: true }
+      - for_each: samples.tools
+        as: tool
+        where: { read_only: true }
+        limit: 9
+        steps:
+          - &call { tool: "${tool.name}", arguments: "${tool.valid[0]}", may_be_slow: true, anything: true }
       - { list: "${list.name}", result: { set: { $capture: second } }, or_skip: the list was not served }
       - when: { variables: { first: "${list.set}", second: "${list.set}" } }
         value: ${second}
@@ -92,20 +98,18 @@ steps:
             anything: true
           # A round time would meet the server's own timers.
           - wait: 730ms
-          - { list: "${list.name}", result: { set: "${list.set}" }, or_skip: the list changes with time }
-          - for_each: [1, 2]
+          - { list: "${list.name}", result: { set: { $capture: now, $exact: "${list.set}" } }, or_skip: the list changes with time }
+          - for_each: requests
+            as: request
+            where: { method: { $not: tools/call } }
             steps:
-              - { list: "${list.name}", result: { set: { $capture: second } }, or_skip: the list was not served }
-              - { for_each: requests, as: request, where: { method: { $not: tools/call } }, steps: *request }
-              - for_each: samples.tools
-                as: tool
-                where: { read_only: true }
-                limit: 50
-                steps:
-                  - { tool: "${tool.name}", arguments: "${tool.valid[0]}", may_be_slow: true, anything: true }
-              - { list: "${list.name}", result: { set: { $capture: third } }, or_skip: the list was not served }
-              - silence: notifications/${list.name}/list_changed
-                or_skip: the server announced the change as one for every client
-              - { value: ["${second}", "${third}"], matches: ["${list.set}", "${list.set}"] }
+              - &unchanged { value: "${now}", matches: "${list.set}", or_skip: the list has changed }
+              - *request
+              - &read { list: "${list.name}", result: { set: { $capture: now } }, or_skip: the list was not served }
+          - { for_each: samples.tools, as: tool, where: { read_only: true }, limit: 50, steps: [*unchanged, *call, *read] }
+          - wait: 250ms
+          - silence: notifications/${list.name}/list_changed
+            or_skip: the server announced the change as one for every client
+          - { value: "${now}", matches: "${list.set}" }
   - { for_each: lists, as: list, where: { name: resources }, proves: resources.list-independent-of-connection, steps: *experiment }
   - { for_each: lists, as: list, where: { name: prompts }, proves: prompts.list-independent-of-connection, steps: *experiment }
