@@ -2,6 +2,11 @@
 
 mod authorization;
 mod bad_targets;
+mod examples;
+mod host_configs;
+mod library;
 mod outputs;
+mod run;
+mod update;
 mod snapshots;
 mod support;

@@ -47,6 +47,40 @@ pub fn proctor(arguments: &[&str]) -> Finished {
     finish(&mut command(arguments))
 }
 
+/// A scratch folder, in which the binary can be run.
+pub struct Folder(tempfile::TempDir);
+
+impl Folder {
+    pub fn with(files: &[(&str, &str)]) -> Folder {
+        let folder = Folder(tempfile::tempdir().expect("a scratch folder can be made"));
+        files.iter().for_each(|(name, text)| folder.write(name, text));
+        folder
+    }
+
+    pub fn path(&self, name: &str) -> std::path::PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, text: &str) {
+        let path = self.path(name);
+        std::fs::create_dir_all(path.parent().unwrap()).and_then(|()| std::fs::write(&path, text)).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = command(arguments);
+        command.current_dir(&self.0);
+        command
+    }
+
+    pub fn proctor(&self, arguments: &[&str]) -> Finished {
+        finish(&mut self.command(arguments))
+    }
+}
+
 /// `mock --http` as a process, which ends when this is dropped.
 pub struct HttpMock {
     pub url: String,

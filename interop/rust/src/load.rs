@@ -12,7 +12,7 @@ use rmcp::{Peer, RoleClient, ServiceExt};
 use tokio::task::JoinSet;
 
 use crate::client::{Client, Era, connect, echo, launch};
-use crate::surface::Surface;
+use rmcp_peer::Surface;
 
 const TEXT: &str = "hello";
 const PIPE_BYTES: usize = 64 * 1024;

@@ -3,7 +3,6 @@
 mod client;
 mod load;
 mod serve;
-mod surface;
 
 use clap::Parser;
 

@@ -7,7 +7,7 @@ use rmcp::transport::streamable_http_server::session::local::LocalSessionManager
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService, stdio};
 use tokio::net::TcpListener;
 
-use crate::surface::Surface;
+use rmcp_peer::Surface;
 
 #[derive(clap::Subcommand)]
 pub enum Transport {

@@ -1,0 +1,82 @@
+//! The YAML in the docs works, and every shipped scenario fits the schema that editors are given.
+
+use std::path::Path;
+
+use mcp_proctor::own;
+use mcp_proctor::scenarios::json_schema::Schema;
+use mcp_proctor::scenarios::language::{Node, Scenario, Source};
+
+use crate::support::{BINARY, Folder, proctor};
+
+/// The server that the pages on scenarios speak of.
+const NOTES: &str = "
+mode: { builtin: true }
+tools: [{ name: add_note }, { name: delete_note, reply: deleted }]
+templates: [{ uriTemplate: 'notes://{id}', reply: milk }]
+steps:
+  - { on: tools/call, tool: add_note, reply: { content: [], structuredContent: { id: 7 } } }
+  - { on: notes/count, reply: { count: 1 } }";
+
+fn schema() -> Schema {
+    Schema::compile(&proctor(&["schema"]).json()).unwrap()
+}
+
+fn yaml_blocks(page: &str) -> Vec<String> {
+    let text = Source::read(&Path::new("../docs").join(page)).unwrap().text.replace("\r\n", "\n");
+    let blocks: Vec<_> = text.split("```yaml\n").skip(1).map(|rest| rest.split("```").next().unwrap().to_owned()).collect();
+    assert!(!blocks.is_empty(), "{page}");
+    blocks
+}
+
+#[test]
+fn the_scenarios_in_the_docs_pass() {
+    let schema = schema();
+    for block in ["scenarios.md", "run.md"].into_iter().flat_map(yaml_blocks) {
+        let folder = Folder::with(&[("a.yaml", &block), ("notes.yaml", NOTES)]);
+        let finished = folder.proctor(&["run", "a.yaml", "--json", "--", BINARY, "mock", "--script", "notes.yaml"]);
+        assert!(finished.status == 0 && !finished.stdout.contains("\"skipped\""), "{block}{}{}", finished.stdout, finished.stderr);
+        for document in Node::documents(&Source::new("a.yaml", &block)).unwrap() {
+            assert_eq!(schema.validate(&document.to_value()), Ok(()), "{block}");
+        }
+    }
+}
+
+#[test]
+fn the_scripts_in_the_docs_are_served() {
+    // A fault is not a user's script: it names what it breaks.
+    for block in yaml_blocks("mock.md").iter().filter(|block| !block.contains("\nbreaks:")) {
+        let finished = Folder::with(&[("a.yaml", block)]).proctor(&["probe", "--", BINARY, "mock", "--script", "a.yaml"]);
+        assert_eq!(finished.status, 0, "{block}{}", finished.stderr);
+    }
+}
+
+#[test]
+fn every_shipped_scenario_fits_the_schema() {
+    let schema = schema();
+    let folders = ["../scenarios/data/suite", "../scenarios/data/faults/server", "tests/scenarios", "../interop/rust/tests"];
+    let documents = own::documents(&folders).unwrap();
+    // The others are only headings, for what the harness plays by other means.
+    let with_steps = documents.iter().filter(|document| document.get("steps").is_some());
+    let misfits = with_steps.filter_map(|one| Some(format!("{}: {}", one.place, schema.validate(&one.to_value()).err()?)));
+    assert_eq!(misfits.collect::<Vec<_>>(), [""; 0], "add new keys to scenarios/data/editor/schema.yaml");
+}
+
+#[test]
+fn the_schema_refuses_what_the_reader_refuses() {
+    let schema = schema();
+    for text in [
+        "{ name: a, stpes: [] }",
+        "{ name: a, steps: [] }",
+        "{ name: a, steps: [{ tool: a, reslut: {} }] }",
+        "{ name: a, steps: [{ tool: a, request: b }] }",
+        "{ name: a, steps: [{ request: a, arguments: {} }] }",
+        "{ name: a, steps: [{ list: tool }] }",
+        "{ name: a, steps: [{ tool: a, within: 5 }] }",
+        "{ name: a, steps: [{ tool: a, result: { a: [{ $regx: a }] } }] }",
+        "{ name: a, steps: [{ group: [{ tool: a, result: { $type: text } }] }] }",
+        "{ name: a, when: { transports: [pipe] }, steps: [{ tool: a }] }",
+    ] {
+        let document = &Node::documents(&Source::new("a.yaml", text)).unwrap()[0];
+        assert!(Scenario::parse(document).is_err() && schema.validate(&document.to_value()).is_err(), "{text}");
+    }
+}

@@ -1,0 +1,5 @@
+//! The server that the binary serves, and that `tests/mcp.rs` judges in memory.
+
+mod surface;
+
+pub use surface::Surface;
