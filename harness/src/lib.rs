@@ -13,6 +13,7 @@ mod probe;
 mod rules;
 mod runner;
 mod samples;
+mod secrets;
 mod session;
 mod snapshot;
 pub mod suite;

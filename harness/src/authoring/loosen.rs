@@ -8,6 +8,7 @@ use regex::Regex;
 use serde_json::{Value, json};
 
 use super::{literal, literal_key};
+use crate::secrets::is_telling;
 
 /// Longer text is known by its start, and a longer array by what its items share.
 const MAX_TEXT_CHARS: usize = 200;
@@ -83,10 +84,14 @@ impl Loosener<'_> {
 
     /// Objects match as subsets, so a member that some sample lacks is left out.
     fn object(&self, samples: &[&Value], depth: usize) -> Value {
+        // A dump of an environment fits one machine, and may hold its secrets.
+        if samples[0].get("PATH").or(samples[0].get("Path")).is_some_and(Value::is_string) {
+            return of_type(samples);
+        }
         let is_media = samples[0].get("mimeType").is_some();
         let member = |name: &String| {
             let values: Vec<_> = samples.iter().map(|sample| sample.get(name)).collect::<Option<_>>()?;
-            let is_opaque = VOLATILE_NAME.is_match(name) || (is_media && name == "data");
+            let is_opaque = VOLATILE_NAME.is_match(name) || is_telling(name) || (is_media && name == "data");
             let pattern = if is_opaque { of_type(&values) } else { self.pattern(&values, depth + 1) };
             Some((literal_key(name), pattern))
         };
@@ -166,6 +171,8 @@ mod tests {
             (json!(["the winner is Ada", "the winner is Bo"]), json!({"$contains": "the winner is"})),
             (json!([r#"{"day": "Monday", "n": 1}"#]), json!({"$json": {"day": {"$type": "string"}, "n": 1}})),
             (json!([["a"], ["a", "a"]]), json!({"$each": "a"})),
+            (json!([{"PATH": "/bin", "DB": "x"}]), json!({"$type": "object"})),
+            (json!([{"apiKey": "k", "author": "Ada"}]), json!({"apiKey": {"$type": "string"}, "author": "Ada"})),
             (json!(["key hunter2-token"]), json!({"$type": "string"})),
         ] {
             assert_eq!(loosen(&samples.as_array().unwrap().iter().collect::<Vec<_>>(), &secrets), pattern);

@@ -52,6 +52,7 @@ pub struct Args {
 
 pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let server = args.target.resolve(args.bare_url.as_deref())?;
+    crate::secrets::in_environment(&server.secrets);
     let path = if args.output.is_dir() { args.output.join("starter.yaml") } else { args.output.clone() };
     if !args.force && path.is_file() {
         return Err(Failure::usage(format!("{} exists; name another file with -o, or give --force", path.display())));
@@ -72,7 +73,7 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let mut lines = vec![format!("wrote {} to {}", counted(starter.scenarios.len(), "scenario"), path.display())];
     for (what, names, advice) in [
         ("tools left alone", &starter.left_alone, "--call-read-only adds the read-only ones, and --call NAME any one"),
-        ("left out", &starter.unanswered, "they need real arguments or `answers`, or gave no prompt and steady result"),
+        ("left out", &starter.unanswered, "they need real arguments or `answers`, or are slow or unsteady"),
         ("broken requirements", &broken, "`run` fails on these until they are fixed, or listed by --write-baseline"),
     ] {
         let listed = json::clip(&names.join(", "), 400);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use mcp_proctor_reports::text::visible;
+use mcp_proctor_reports::text::{counted, visible};
 
 use crate::runner::Progress;
 
@@ -21,7 +21,7 @@ pub fn listener() -> Arc<dyn Fn(Progress<'_>) + Send + Sync> {
         }
         Progress::Starting => {}
         Progress::Revision { revision, scenarios } if bar.is_hidden() => {
-            let _ = writeln!(std::io::stderr(), "{revision}: playing {scenarios} scenarios");
+            let _ = writeln!(std::io::stderr(), "{revision}: playing {}", counted(scenarios, "scenario"));
         }
         Progress::Revision { revision, scenarios } => {
             bar.set_prefix(revision.as_str());

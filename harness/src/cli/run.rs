@@ -66,6 +66,7 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let scenarios = args.selection.choose(&all.iter().collect::<Vec<_>>(), |scenario| &scenario.heading)?;
     let servers = if args.update { vec![args.target.resolve(bare_url)?] } else { args.target.resolve_all(bare_url)? };
     let secrets = &servers[0].secrets;
+    crate::secrets::in_environment(secrets);
     let variables = parse_variables(&args.var, secrets)?;
     scenarios.iter().try_for_each(|scenario| own::check_variables(scenario, &variables))?;
     let output = args.output.prepare()?;

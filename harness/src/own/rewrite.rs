@@ -34,27 +34,33 @@ type Outcome<T> = Result<T, &'static str>;
 /// the new values and differs in nothing else.
 pub fn rewrite(source: &Arc<Source>, changes: &[Change<'_>]) -> (String, Vec<Outcome<()>>) {
     let documents = Node::documents(source).unwrap_or_default();
-    let mut file = File { source, nodes: HashMap::new() };
+    let newline = if source.text.contains("\r\n") { "\r\n" } else { "\n" };
+    let mut file = File { source, newline, nodes: HashMap::new() };
     for document in &documents {
         document.walk("", &mut |_, node| file.nodes.entry(node.place.range.clone()).or_default().push(node));
     }
     let mut planned: Vec<_> =
         changes.iter().map(|change| file.edits(file.only_node(&change.range)?, &literal(change.value))).collect();
-    let together = |planned: &[Outcome<Vec<Edit<'_>>>]| apply(source, &documents, planned.iter().flatten().flatten());
-    let text = together(&planned).or_else(|| {
-        let is_unsound = |edits: &Vec<Edit<'_>>| apply(source, &documents, edits.iter()).is_none();
-        planned
-            .iter_mut()
-            .filter(|edits| edits.as_ref().is_ok_and(is_unsound))
-            .for_each(|edits| *edits = Err(UNWRITABLE));
-        together(&planned)
+    let text = apply(source, &documents, &planned).or_else(|| {
+        refuse_unsound(source, &documents, &mut planned);
+        apply(source, &documents, &planned)
     });
     let outcomes = planned.into_iter().map(|edits| edits.and(text.as_ref().map(drop).ok_or(UNWRITABLE))).collect();
     (text.unwrap_or_else(|| source.text.clone()), outcomes)
 }
 
-fn apply<'a>(source: &Source, documents: &[Node], edits: impl Iterator<Item = &'a Edit<'a>>) -> Option<String> {
-    let mut edits: Vec<_> = edits.collect();
+/// Finds the changes that do not read back by halving, as each try reads the whole file.
+fn refuse_unsound(source: &Source, documents: &[Node], planned: &mut [Outcome<Vec<Edit<'_>>>]) {
+    let half = planned.len().div_ceil(2);
+    match planned {
+        _ if planned.iter().all(Result::is_err) || apply(source, documents, planned).is_some() => {}
+        [only] => *only = Err(UNWRITABLE),
+        _ => planned.chunks_mut(half).for_each(|part| refuse_unsound(source, documents, part)),
+    }
+}
+
+fn apply(source: &Source, documents: &[Node], planned: &[Outcome<Vec<Edit<'_>>>]) -> Option<String> {
+    let mut edits: Vec<_> = planned.iter().flatten().flatten().collect();
     edits.sort_by_key(|edit| edit.range.start);
     let (mut text, mut done) = (String::new(), 0);
     for edit in &edits {
@@ -80,6 +86,7 @@ fn with_values(node: &Node, values: &HashMap<*const Node, &Value>) -> Value {
 
 struct File<'a> {
     source: &'a Arc<Source>,
+    newline: &'static str,
     nodes: HashMap<Range<usize>, Vec<&'a Node>>,
 }
 
@@ -130,8 +137,7 @@ impl<'a> File<'a> {
     }
 
     fn edit(&self, node: &'a Node, value: &Value, range: Range<usize>, text: &str) -> Edit<'a> {
-        let text = if self.source.text.contains("\r\n") { text.replace('\n', "\r\n") } else { text.to_owned() };
-        Edit { node, value: value.clone(), range, text }
+        Edit { node, value: value.clone(), range, text: text.replace('\n', self.newline) }
     }
 
     /// Where the `|` or `>` and its indicators stand, if the node is text in lines. Its place starts after them.

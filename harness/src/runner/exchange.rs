@@ -317,7 +317,8 @@ impl<'a> Player<'a> {
     }
 
     async fn list(&mut self, step: &'a Step, exchange: &Exchange, listing: Listing) -> Result<bool, Stop> {
-        let pages = self.session().list(listing).await;
+        let limit = step.timeout.or(self.scenario.timeout);
+        let pages = self.session().list_within(listing, limit).await;
         if pages.last.end.is_none() {
             self.timed_out = true;
             return Err(self.cut_off(step, format!("{} got no response", listing.method())));

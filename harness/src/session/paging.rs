@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use std::time::Duration;
+
 use foldhash::HashSet;
 use mcp_proctor_scenarios::wire::Listing;
 use serde_json::{Map, Value};
@@ -29,12 +31,26 @@ pub fn key_set(listing: Listing, entries: &[Value]) -> Value {
 
 impl Session {
     pub async fn list(&mut self, listing: Listing) -> Pages {
+        self.list_within(listing, None).await
+    }
+
+    /// With a `limit` for each page, which is a scenario's own choice, so that no rule blames the server for passing it.
+    pub async fn list_within(&mut self, listing: Listing, limit: Option<Duration>) -> Pages {
         let (mut entries, mut keys, mut cursors) = (Vec::new(), HashSet::default(), HashSet::default());
         let (mut params, mut idle_pages, mut bytes) = (None, 0, 0);
         let deadline = tokio::time::Instant::now() + 3 * self.timeouts.reply;
         loop {
             let request = self.request(listing.method(), params);
-            let last = self.ask(request).await;
+            let last = match limit {
+                Some(limit) => {
+                    let id = self.start(request);
+                    if !self.wait(id, limit).await {
+                        self.cancel(id);
+                    }
+                    self.take(id)
+                }
+                None => self.ask(request).await,
+            };
             let Some(result) = last.result() else { return Pages { entries, last, cut_short: None } };
             bytes += last.replies[0].frame().bytes().len();
             let (known, page) = (keys.len(), result[listing.member()].as_array().map_or(&[][..], Vec::as_slice));

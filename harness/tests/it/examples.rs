@@ -23,7 +23,8 @@ fn schema() -> Schema {
 
 fn yaml_blocks(page: &str) -> Vec<String> {
     let text = Source::read(&Path::new("../docs").join(page)).unwrap().text.replace("\r\n", "\n");
-    let blocks: Vec<_> = text.split("```yaml\n").skip(1).map(|rest| rest.split("```").next().unwrap().to_owned()).collect();
+    let blocks: Vec<_> =
+        text.split("```yaml\n").skip(1).map(|rest| rest.split("```").next().unwrap().to_owned()).collect();
     assert!(!blocks.is_empty(), "{page}");
     blocks
 }
@@ -34,7 +35,12 @@ fn the_scenarios_in_the_docs_pass() {
     for block in ["scenarios.md", "run.md"].into_iter().flat_map(yaml_blocks) {
         let folder = Folder::with(&[("a.yaml", &block), ("notes.yaml", NOTES)]);
         let finished = folder.proctor(&["run", "a.yaml", "--json", "--", BINARY, "mock", "--script", "notes.yaml"]);
-        assert!(finished.status == 0 && !finished.stdout.contains("\"skipped\""), "{block}{}{}", finished.stdout, finished.stderr);
+        assert!(
+            finished.status == 0 && !finished.stdout.contains("\"skipped\""),
+            "{block}{}{}",
+            finished.stdout,
+            finished.stderr
+        );
         for document in Node::documents(&Source::new("a.yaml", &block)).unwrap() {
             assert_eq!(schema.validate(&document.to_value()), Ok(()), "{block}");
         }
@@ -45,7 +51,8 @@ fn the_scenarios_in_the_docs_pass() {
 fn the_scripts_in_the_docs_are_served() {
     // A fault is not a user's script: it names what it breaks.
     for block in yaml_blocks("mock.md").iter().filter(|block| !block.contains("\nbreaks:")) {
-        let finished = Folder::with(&[("a.yaml", block)]).proctor(&["probe", "--", BINARY, "mock", "--script", "a.yaml"]);
+        let finished =
+            Folder::with(&[("a.yaml", block)]).proctor(&["probe", "--", BINARY, "mock", "--script", "a.yaml"]);
         assert_eq!(finished.status, 0, "{block}{}", finished.stderr);
     }
 }
@@ -53,11 +60,13 @@ fn the_scripts_in_the_docs_are_served() {
 #[test]
 fn every_shipped_scenario_fits_the_schema() {
     let schema = schema();
-    let folders = ["../scenarios/data/suite", "../scenarios/data/faults/server", "tests/scenarios", "../interop/rust/tests"];
+    let folders =
+        ["../scenarios/data/suite", "../scenarios/data/faults/server", "tests/scenarios", "../interop/rust/tests"];
     let documents = own::documents(&folders).unwrap();
     // The others are only headings, for what the harness plays by other means.
     let with_steps = documents.iter().filter(|document| document.get("steps").is_some());
-    let misfits = with_steps.filter_map(|one| Some(format!("{}: {}", one.place, schema.validate(&one.to_value()).err()?)));
+    let misfits =
+        with_steps.filter_map(|one| Some(format!("{}: {}", one.place, schema.validate(&one.to_value()).err()?)));
     assert_eq!(misfits.collect::<Vec<_>>(), [""; 0], "add new keys to scenarios/data/editor/schema.yaml");
 }
 

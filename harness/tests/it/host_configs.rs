@@ -17,7 +17,8 @@ fn each_host_s_references_reach_the_server() {
             "args": ["mock", "--script", "${workspaceFolder}${/}${input:script-name}.yaml"], /* here too */
         }, },
     }"#;
-    let claude = r#"{"mcpServers": {"notes": {"command": "${PROGRAM}", "args": ["${UNSET:-mock}", "--script=own.yaml"]}}}"#;
+    let claude =
+        r#"{"mcpServers": {"notes": {"command": "${PROGRAM}", "args": ["${UNSET:-mock}", "--script=own.yaml"]}}}"#;
     let cursor = r#"{"mcpServers": {"notes": {"command": "'${env:PROGRAM}' mock --script own.yaml"}, "off": {"disabled": true}}}"#;
     let settings = format!(r#"{{"editor.tabSize": 2, "mcp": {vscode}}}"#);
     for (file, text) in [
@@ -63,7 +64,10 @@ fn headers_are_sent_and_stay_out_of_the_report() {
         ("a.yaml", "name: a\nsteps: [{ tool: echo, arguments: { text: a }, result: { content: [{ text: b }] } }]"),
     ]);
     let http = HttpMock::start(&["--script", &folder.path("script.yaml").to_string_lossy()]);
-    folder.write("mcp.json", &json!({"servers": {"a": {"url": http.url, "headers": {"X-Key": "${input:api-key}"}}}}).to_string());
+    folder.write(
+        "mcp.json",
+        &json!({"servers": {"a": {"url": http.url, "headers": {"X-Key": "${input:api-key}"}}}}).to_string(),
+    );
     let finished = finish(folder.command(&["run", "a.yaml", "--config", "mcp.json"]).env("API_KEY", "s3cret-value"));
     assert!(finished.stdout.contains("got [redacted]") && !finished.stdout.contains("s3cret"), "{}", finished.stdout);
 }
@@ -72,10 +76,15 @@ fn headers_are_sent_and_stay_out_of_the_report() {
 #[test]
 fn the_environment_is_passed_and_secrets_in_it_or_in_arguments_are_masked() {
     let arguments = ["-c", "echo saw $A ${B} $* >&2", "sh", "--api-key", "s3cret-c", "postgres://me:s3cret-d@db/x"];
-    let config = json!({"servers": {"a": {"command": "sh", "args": arguments, "env": {"B": "s3cret-b"}, "envFile": ".env"}}});
+    let config =
+        json!({"servers": {"a": {"command": "sh", "args": arguments, "env": {"B": "s3cret-b"}, "envFile": ".env"}}});
     let folder = Folder::with(&[("mcp.json", &config.to_string()), (".env", "\u{feff}# keys\r\nA=\"s3cret-a\"\r\n")]);
     let finished = folder.proctor(&["check", "--config", "mcp.json", "--json"]);
-    assert!(finished.stdout.contains("saw [redacted] [redacted] --api-key [redacted] postgres://me:[redacted]@db/x"), "{}", finished.stdout);
+    assert!(
+        finished.stdout.contains("saw [redacted] [redacted] --api-key [redacted] postgres://me:[redacted]@db/x"),
+        "{}",
+        finished.stdout
+    );
     assert!(!finished.stdout.contains("s3cret"));
 }
 

@@ -45,8 +45,9 @@ fn run(trials: Trials, flags: &[&str]) -> ([u64; 3], String) {
 
 #[test]
 fn each_scenario_is_a_test_together_or_alone() {
-    let folder = Folder::with(&[("a.yaml", SCENARIOS), ("known.yaml", "known: [{ scenario: bad }, { scenario: good }]")]);
-    let trials = Trials::files(folder.path("a.yaml"), mock(""));
+    let folder =
+        Folder::with(&[("a.yaml", SCENARIOS), ("known.yaml", "known: [{ scenario: bad }, { scenario: good }]")]);
+    let trials = Trials::files(folder.path("a.yaml"), mock("name: plain"));
     let (counts, output) = run(trials.clone(), &[]);
     assert!(counts == [2, 1, 1] && output.contains("a.yaml:6:"), "{output}");
     assert_eq!(run(trials.clone(), &["--exact", "scenarios::good"]).0, [1, 0, 0]);
@@ -82,6 +83,6 @@ fn nothing_passes_unseen() {
             assert!(counts == [0, 1, 0] && output.contains(why), "{output}");
         }
     }
-    let (counts, output) = run(files("broken.yaml", mock("")), &[]);
+    let (counts, output) = run(files("broken.yaml", mock("name: plain")), &[]);
     assert!(counts == [0, 1, 0] && output.contains("broken.yaml:2:"), "{output}");
 }

@@ -7,6 +7,6 @@ mod host_configs;
 mod library;
 mod outputs;
 mod run;
-mod update;
 mod snapshots;
 mod support;
+mod update;

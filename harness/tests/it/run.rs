@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use crate::support::{BINARY, Finished, Folder, HttpMock, finish, proctor};
 
-const ECHO: &str = "name: echo\nsteps:\n  - tool: echo\n    arguments: { text: é }\n    result: { content: [{ text: é }] }\n";
+const ECHO: &str =
+    "name: echo\nsteps:\n  - tool: echo\n    arguments: { text: é }\n    result: { content: [{ text: é }] }\n";
 
 fn with_status(finished: &Finished, status: &str) -> Vec<String> {
     let report = finished.json();
@@ -24,7 +25,8 @@ fn scripted(script: &str, scenarios: &str, flags: &[&str]) -> Finished {
 #[test]
 fn one_file_passes_in_both_eras_over_every_transport() {
     let http = HttpMock::start(&[]);
-    for (transport, target) in [("stdio", &["--", BINARY, "mock"][..]), ("http", &[&http.url]), ("memory", &["--mock"])] {
+    for (transport, target) in [("stdio", &["--", BINARY, "mock"][..]), ("http", &[&http.url]), ("memory", &["--mock"])]
+    {
         let finished = proctor(&[&["run", "tests/scenarios", "--json", "--strict", "--jobs", "3"], target].concat());
         assert_eq!(finished.status, 0, "{}", finished.stdout);
         let report = finished.json();
@@ -42,7 +44,13 @@ fn a_failure_shows_its_place_its_path_and_a_diff() {
     let folder = Folder::with(&[("a.yaml", &ECHO.replace("[{ text: é }]", "[{ text: tea }]"))]);
     let finished = folder.proctor(&["run", "a.yaml", "--mock"]);
     assert_eq!(finished.status, 1);
-    for part in ["a.yaml:5:33", "^^^ result.content[0].text: expected \"tea\"", "- \"tea\"", "+ \"é\"", "run a.yaml --only echo"] {
+    for part in [
+        "a.yaml:5:33",
+        "^^^ result.content[0].text: expected \"tea\"",
+        "- \"tea\"",
+        "+ \"é\"",
+        "run a.yaml --only echo",
+    ] {
         assert!(finished.stdout.contains(part), "{part}\n{}", finished.stdout);
     }
 }
@@ -63,7 +71,11 @@ fn a_broken_file_gives_its_line_before_anything_starts() {
     ] {
         let finished = Folder::with(&[("a.yaml", ECHO), ("b.yaml", text)]).proctor(&["run", ".", &url]);
         assert_eq!(finished.status, 2, "{text}");
-        assert!(finished.stderr.contains(&format!("b.yaml:{line}:")) && finished.stderr.contains(cause), "{}", finished.stderr);
+        assert!(
+            finished.stderr.contains(&format!("b.yaml:{line}:")) && finished.stderr.contains(cause),
+            "{}",
+            finished.stderr
+        );
     }
     assert!(listener.accept().is_err());
 }
@@ -93,7 +105,10 @@ fn files_work_as_people_save_them() {
 #[test]
 fn filters_and_shards_choose_scenarios() {
     let played = |flags: &[&str]| {
-        with_status(&proctor(&[&["run", "tests/scenarios", "--mock", "--json", "--revision=modern"], flags].concat()), "passed")
+        with_status(
+            &proctor(&[&["run", "tests/scenarios", "--mock", "--json", "--revision=modern"], flags].concat()),
+            "passed",
+        )
     };
     assert_eq!(played(&["--tag", "quick"]), ["text comes back"]);
     assert_eq!(played(&["--only", "input", "--skip", "*is asked"]), ["input/the roots are asked for"]);
@@ -162,7 +177,8 @@ steps:
 fn a_custom_method_is_held_to_its_own_schema() {
     let scenario = "name: a\nsteps:\n- request: acme/stock\n  params: { item: tea }\n  \
         result: { $valid: { required: [left], properties: { left: { type: integer } } } }";
-    let script = |left: &str| format!("steps: [{{ on: acme/stock, params: {{ item: tea }}, reply: {{ left: {left} }} }}]");
+    let script =
+        |left: &str| format!("steps: [{{ on: acme/stock, params: {{ item: tea }}, reply: {{ left: {left} }} }}]");
     assert_eq!(scripted(&script("3"), scenario, &["--strict"]).status, 0);
     let finished = scripted(&script("few"), scenario, &[]);
     assert!(finished.status == 1 && finished.stdout.contains("at /left"), "{}", finished.stdout);
@@ -188,16 +204,22 @@ fn a_baseline_excuses_a_scenario_until_it_passes() {
 
 #[test]
 fn init_writes_a_suite_that_passes_and_notices_a_change() {
-    let script = "tools:\n- { name: hello, annotations: { readOnlyHint: true, openWorldHint: false }, reply: Hi }\n\
+    let script = "tools:\n- { name: hello, annotations: { readOnlyHint: true, openWorldHint: false }, reply: Ahoy }\n\
         - { name: erase }\nsteps: [{ on: tools/call, tool: erase, exit: 1 }]";
     let folder = Folder::with(&[("script.yaml", script)]);
-    let on_mock = |words: &[&str]| folder.proctor(&[words, &["--", BINARY, "mock", "--script", "script.yaml"]].concat());
+    let on_mock =
+        |words: &[&str]| folder.proctor(&[words, &["--", BINARY, "mock", "--script", "script.yaml"]].concat());
     let finished = on_mock(&["init"]);
     assert!(finished.status == 0 && finished.stdout.contains("left alone (1): erase"), "{}", finished.stdout);
     assert_eq!(with_status(&on_mock(&["run", "mcp-tests", "--json"]), "passed"), ["lists/tools", "tools/hello"]);
 
     let written = folder.read("mcp-tests/starter.yaml");
-    folder.write("script.yaml", &script.replace("Hi", "Bye"));
+    folder.write("script.yaml", &script.replace("Ahoy", "Bye"));
     assert_eq!((on_mock(&["init"]).status, folder.read("mcp-tests/starter.yaml")), (2, written));
     assert_eq!(with_status(&on_mock(&["run", "mcp-tests", "--json"]), "failed"), ["tools/hello"]);
+
+    folder.write("script.yaml", &script.replace("Ahoy", "my key is s3cret-value"));
+    let mut again = folder.command(&["init", "--force", "--", BINARY, "mock", "--script", "script.yaml"]);
+    assert_eq!(finish(again.env("SOME_API_KEY", "s3cret-value")).status, 0);
+    assert!(folder.read("mcp-tests/starter.yaml").contains("text: { $type: string }"));
 }

@@ -33,6 +33,12 @@ fn literals_change_and_comments_operators_and_layout_stay() {
 }
 
 #[test]
+fn one_value_that_does_not_fit_holds_up_no_other() {
+    let steps = "- { value: 2, matches: OLD }\n- value: [1, 2]\n  matches: !!str &unused a\n- { value: 2, matches: OLD }";
+    assert_eq!(updated(&scenario(&steps.replace("OLD", "1"))), (1, scenario(&steps.replace("OLD", "2"))));
+}
+
+#[test]
 fn what_cannot_be_rewritten_safely_still_fails() {
     for steps in [
         "- { value: a, matches: { $regex: b } }",

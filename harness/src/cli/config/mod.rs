@@ -3,7 +3,6 @@
 //! They hold secrets, so no message quotes a line or a value of one.
 
 mod references;
-mod secrets;
 
 use std::path::{Path, PathBuf};
 
@@ -16,6 +15,7 @@ use serde_json::{Map, Value};
 
 use super::Failure;
 use super::target::{parse_headers, parse_url};
+use crate::secrets;
 use crate::target::{Address, Launch, Target};
 
 /// Where the hosts keep their servers: mcp.json, VS Code's settings and workspace files, and a dev container's file.
