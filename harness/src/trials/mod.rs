@@ -21,7 +21,7 @@ use std::sync::{Arc, OnceLock};
 pub use libtest_mimic;
 use libtest_mimic::{Arguments, Trial};
 use mcp_proctor_reports::Baseline;
-use mcp_proctor_reports::text::visible;
+use mcp_proctor_reports::text::{visible, visible_lines};
 use mcp_proctor_scenarios::language::{Diagnostic, Scenario, Source};
 use mcp_proctor_scenarios::{Revision, Revisions, Transport};
 use playing::Playing;
@@ -53,6 +53,21 @@ pub fn run(all: impl IntoIterator<Item = Trials>) -> ExitCode {
     let arguments = Arguments::from_args();
     let trials = all.into_iter().flat_map(|trials| trials.list(&arguments)).collect();
     libtest_mimic::run(&arguments, trials).exit_code()
+}
+
+/// A test that fails with `error`. A filter by part of a name does not hide it, as the test that was asked for may be in the broken file.
+fn unreadable(name: String, error: &Diagnostic, arguments: &Arguments) -> Trial {
+    let text = visible_lines(&error.to_string()).to_string();
+    let named = |name: String| {
+        let text = text.clone();
+        Trial::test(name, move || Err(text.into()))
+    };
+    match (named(name), &arguments.filter) {
+        (trial, Some(filter)) if arguments.is_filtered_out(&trial) && !arguments.exact => {
+            named(format!("{} ({filter})", trial.name()))
+        }
+        (trial, _) => trial,
+    }
 }
 
 impl Trials {
@@ -126,7 +141,7 @@ impl Trials {
         let whole_name = format!("{}::{WHOLE_RUN}", self.name);
         let (scenarios, baseline) = match self.load() {
             Ok(loaded) => loaded,
-            Err(error) => return vec![Trial::test(whole_name, move || Err(error.into()))],
+            Err(error) => return vec![unreadable(whole_name, &error, arguments)],
         };
         let shared = Arc::new(OnceLock::<Playing>::new());
         let is_chosen = |trial: &Trial| !arguments.is_filtered_out(trial) && !arguments.is_ignored(trial);

@@ -45,8 +45,10 @@ fn run(trials: Trials, flags: &[&str]) -> ([u64; 3], String) {
 
 #[test]
 fn each_scenario_is_a_test_together_or_alone() {
-    let folder =
-        Folder::with(&[("a.yaml", SCENARIOS), ("known.yaml", "known: [{ scenario: bad }, { scenario: good }]")]);
+    let folder = Folder::with(&[
+        ("a.yaml", SCENARIOS),
+        ("known.yaml", "format: 1\nknown: [{ scenario: bad }, { scenario: good }]"),
+    ]);
     let trials = Trials::files(folder.path("a.yaml"), mock("name: plain"));
     let (counts, output) = run(trials.clone(), &[]);
     assert!(counts == [2, 1, 1] && output.contains("a.yaml:6:"), "{output}");
@@ -83,6 +85,6 @@ fn nothing_passes_unseen() {
             assert!(counts == [0, 1, 0] && output.contains(why), "{output}");
         }
     }
-    let (counts, output) = run(files("broken.yaml", mock("name: plain")), &[]);
+    let (counts, output) = run(files("broken.yaml", mock("name: plain")), &["good"]);
     assert!(counts == [0, 1, 0] && output.contains("broken.yaml:2:"), "{output}");
 }

@@ -34,7 +34,8 @@ fn literals_change_and_comments_operators_and_layout_stay() {
 
 #[test]
 fn one_value_that_does_not_fit_holds_up_no_other() {
-    let steps = "- { value: 2, matches: OLD }\n- value: [1, 2]\n  matches: !!str &unused a\n- { value: 2, matches: OLD }";
+    let steps =
+        "- { value: 2, matches: OLD }\n- value: [1, 2]\n  matches: !!str &unused a\n- { value: 2, matches: OLD }";
     assert_eq!(updated(&scenario(&steps.replace("OLD", "1"))), (1, scenario(&steps.replace("OLD", "2"))));
 }
 
