@@ -5,6 +5,11 @@ use std::sync::LazyLock;
 use mcp_proctor_scenarios::data;
 use mcp_proctor_scenarios::language::{Heading, Scenario};
 
+/// The tag of the official suite's scenarios, whose expectations can fail without a requirement.
+pub(crate) const FIXTURES: &str = "fixtures";
+/// The tag of those that the official suite scores. They fail, and are not skipped, if their fixture is missing.
+pub(crate) const SCORED: &str = "scored";
+
 /// The scenarios that suit any server.
 pub fn server() -> &'static [Scenario] {
     static SUITE: LazyLock<Vec<Scenario>> = LazyLock::new(|| {
@@ -16,7 +21,11 @@ pub fn server() -> &'static [Scenario] {
 
 /// The scenarios that need the official fixtures, under the official suite's names.
 pub fn fixtures() -> &'static [Scenario] {
-    static SUITE: LazyLock<Vec<Scenario>> = LazyLock::new(|| data::load("suite/fixtures", Scenario::parse));
+    static SUITE: LazyLock<Vec<Scenario>> = LazyLock::new(|| {
+        let mut scenarios = data::load("suite/fixtures", Scenario::parse);
+        scenarios.iter_mut().for_each(|scenario| scenario.heading.tags.push(FIXTURES.to_owned()));
+        scenarios
+    });
     &SUITE
 }
 

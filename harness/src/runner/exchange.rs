@@ -154,7 +154,10 @@ impl<'a> Player<'a> {
                 return Err(Stop::Skipped("the tool may not be called".to_owned()));
             }
             let mut experience = stage.experience();
+            // A tool that stalled on one answer may go on with another.
+            let has_other_answers = !exchange.answers.is_empty() && experience.asking.contains(name);
             if exchange.may_be_slow
+                && !has_other_answers
                 && experience.tool_time.get(name).is_some_and(|spent| *spent >= stage.connector.target.timeouts.work)
             {
                 experience.slow.insert(name.to_owned());
@@ -172,6 +175,12 @@ impl<'a> Player<'a> {
         } else {
             usual
         })
+    }
+
+    /// The subscription that was just asked for in the background, if nothing was started after it.
+    pub fn latest_subscription(&mut self) -> Option<CallId> {
+        let call = self.running.last().filter(|running| running.connection == self.current)?.call;
+        (self.session().call(call).draft.method() == "subscriptions/listen").then_some(call)
     }
 
     fn take_running(&mut self, label: &str) -> Option<Running<'a>> {
@@ -258,6 +267,7 @@ impl<'a> Player<'a> {
         let mut experience = stage.experience();
         if request.method() == "tools/call" {
             experience.tool_answered |= ended;
+            experience.asking.extend((!call.asked.is_empty()).then(|| name.to_owned()));
             let spent = if ended { call.elapsed } else { stage.connector.target.timeouts.work };
             // Quick calls cost nothing, so that a busy machine does not change what is tried.
             *experience.tool_time.entry(name.to_owned()).or_default() +=
@@ -352,7 +362,12 @@ impl<'a> Player<'a> {
             outcome = Err(Mismatch::new(&step.place, "a final result", call.result()));
         }
         if let Some(name) = &exchange.save {
-            self.variables.set(name, seen.to_value());
+            let mut saved = seen.to_value();
+            let responder = call.draft.responder.as_ref().unwrap_or(&self.session().responder);
+            if let Some(responses) = call.result().and_then(|result| responder.answer_all(result)) {
+                saved["input_responses"] = responses.into();
+            }
+            self.variables.set(name, saved);
         }
         if outcome.is_err() || exchange.expect.is_anything() {
             self.rule_out_circumstances(call, step, exchange, wants_reply)?;

@@ -97,6 +97,9 @@ impl<'a> Player<'a> {
     async fn play_all(&mut self) -> Result<(), Stop> {
         let scenario = self.scenario;
         if let Some(reason) = self.unmet(&scenario.heading.when) {
+            if self.requires_fixture() {
+                return Err(self.missing_fixture(reason));
+            }
             let lacks_feature =
                 !scenario.heading.when.capabilities.is_empty() && scenario.heading.when.variables.is_empty();
             let proved = scenario.all_steps().into_iter().map(|step| step.proves).chain([scenario.heading.proves]);
@@ -391,8 +394,14 @@ impl<'a> Player<'a> {
         let (patience, variables) = (self.patience(step), self.variables.clone());
         let find =
             |session: &Session| session.inbox.iter().position(|message| pattern.matches(Some(message.0), &variables));
+        // Nothing more can come from a subscription that was refused or has ended.
+        let subscription = self.latest_subscription().filter(|_| !self.is_own());
+        let ended = |session: &Session| subscription.filter(|id| session.call(*id).end.is_some());
         let session = self.session();
-        session.until(patience, |session| find(session).is_some()).await;
+        session.until(patience, |session| find(session).is_some() || ended(session).is_some()).await;
+        if let Some(id) = ended(session).filter(|_| find(session).is_none()) {
+            return Err(Stop::Skipped(format!("subscriptions/listen got {}", session.call(id).trouble())));
+        }
         let taken = find(session).and_then(|position| session.inbox.remove(position));
         // The latest message of the same method shows best what was different.
         let nearest = session

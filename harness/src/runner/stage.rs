@@ -46,6 +46,8 @@ pub struct Experience {
     pub tool_time: HashMap<String, Duration>,
     /// What outlasted our patience without being at fault.
     pub slow: BTreeSet<String>,
+    /// The tools that have asked for input.
+    pub asking: BTreeSet<String>,
     /// A tool that we chose to call has answered.
     pub tool_answered: bool,
     pub remarks: BTreeSet<String>,

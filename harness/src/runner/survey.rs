@@ -19,9 +19,11 @@ const MAX_TRIED_TOOLS: usize = 200;
 /// How many tools are called to learn which arguments succeed, and how often each at most.
 const MAX_REHEARSED_TOOLS: usize = 20;
 const MAX_REHEARSALS: usize = 4;
+/// How many prompts, and how many resources, stand for the rest in `operations`.
+const OPERATIONS_OF_A_KIND: usize = 4;
 
 /// The variables that a scenario is given. Those after the first eight need a survey.
-pub const FACTS: [&str; 17] = [
+pub const FACTS: [&str; 18] = [
     "revision",
     "transport",
     "server",
@@ -37,6 +39,7 @@ pub const FACTS: [&str; 17] = [
     "lists",
     "calls",
     "requests",
+    "operations",
     "harmless",
     "samples",
 ];
@@ -86,6 +89,7 @@ impl Stage<'_> {
         samples["tools"] = tools.into();
         facts.insert("calls".to_owned(), calls.into());
         facts.insert("samples".to_owned(), samples);
+        facts.insert("operations".to_owned(), operations(&facts).into());
         facts.insert("requests".to_owned(), requests(&facts).into());
         let known = Arc::make_mut(&mut self.facts);
         facts.into_iter().for_each(|(name, value)| _ = known.entry(name).or_insert(value));
@@ -203,4 +207,16 @@ fn requests(facts: &Map<String, Value>) -> Vec<Value> {
     requests.extend(get.map(|params| request(&"prompts/get".into(), params.clone())));
     requests.extend(first("calls").map(|call| request(&"tools/call".into(), call.clone())));
     requests
+}
+
+/// The requests that set a server to work: every permitted call, and a few gets and reads. Each has its own `number`.
+fn operations(facts: &Map<String, Value>) -> Vec<Value> {
+    fn few(list: &Value) -> impl Iterator<Item = &Value> {
+        spread(list.as_array().map_or(0, Vec::len), OPERATIONS_OF_A_KIND).map(|position| &list[position])
+    }
+    let reads = few(&facts["resources"]).map(|resource| ("resources/read", json!({"uri": resource["uri"]})));
+    let gets = few(&facts["samples"]["prompts"]).filter_map(|one| Some(("prompts/get", one["valid"].get(0)?.clone())));
+    let calls = facts["calls"].as_array().into_iter().flatten().map(|call| ("tools/call", call.clone()));
+    let numbered = reads.chain(gets).chain(calls).zip(1001..);
+    numbered.map(|((method, params), number)| json!({"method": method, "params": params, "number": number})).collect()
 }

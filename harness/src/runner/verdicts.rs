@@ -7,6 +7,7 @@ use mcp_proctor_scenarios::language::{Diagnostic, Mismatch, Place, Step};
 
 use super::player::{Player, Stop};
 use crate::judge::{Judge, Ledger};
+use crate::suite;
 
 /// What a user's scenario can break besides the specification.
 #[derive(Clone, Copy)]
@@ -33,7 +34,7 @@ impl Player<'_> {
         }
         match step.proves.or(self.proves).filter(|requirement| self.binds(requirement)) {
             Some(requirement) => Err(self.blame(requirement, mismatch.to_string(), evidence)),
-            None if self.is_own() => {
+            None if self.is_own() || self.has_tag(suite::FIXTURES) => {
                 let difference = mismatch.wanted.clone().zip(mismatch.found.clone()).map(|(expected, found)| {
                     Difference { path: mismatch.path.trim_start_matches('.').to_owned(), expected, found }
                 });
@@ -78,6 +79,28 @@ impl Player<'_> {
         let finding = Finding::new(id, Role::Server, self.stage.revision, self.stage.connector.transport, message);
         let (headline, location) = (headline.to_owned(), Some(place.into()));
         self.ledger.add(Finding { headline, evidence, location, difference, ..finding });
+        Stop::Failed(reason)
+    }
+
+    fn has_tag(&self, tag: &str) -> bool {
+        self.scenario.heading.tags.iter().any(|own| own == tag)
+    }
+
+    /// Whether a server that was said to have the official fixtures owes those of this scenario.
+    pub fn requires_fixture(&self) -> bool {
+        let calls = &self.stage.options.calls;
+        calls.fixtures && !calls.none && !self.is_own() && self.has_tag(suite::SCORED)
+    }
+
+    /// With no location, all that are missing make one finding.
+    pub fn missing_fixture(&mut self, reason: String) -> Stop {
+        let (revision, transport) = (self.stage.revision, self.stage.connector.transport);
+        let message = format!("{}: {reason}", self.scenario.heading.name);
+        self.ledger.add(Finding {
+            headline: "the server lacks a fixture of the official suite".to_owned(),
+            help: Some("add the fixture, leave its scenario out with --skip, or drop --fixtures".to_owned()),
+            ..Finding::new("scenario.fixture", Role::Server, revision, transport, message)
+        });
         Stop::Failed(reason)
     }
 

@@ -1,8 +1,9 @@
 //! Answers to a server's requests for input, which are the same in both eras.
 
+use mcp_proctor_scenarios::Message;
 use mcp_proctor_scenarios::language::{Answer, Variables};
 use mcp_proctor_scenarios::wire::code;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::samples;
 
@@ -14,6 +15,15 @@ pub struct Responder {
 }
 
 impl Responder {
+    /// The `inputResponses` for an input-required result, unless one of the answers is an error.
+    pub fn answer_all(&self, result: &Value) -> Option<Map<String, Value>> {
+        let answer = |(key, request): (&String, &Value)| {
+            let request = Message(request);
+            Some((key.clone(), self.answer(request.method(), request.params()).ok()?))
+        };
+        result["inputRequests"].as_object().into_iter().flatten().map(answer).collect()
+    }
+
     /// A result, or an error object.
     pub fn answer(&self, method: &str, params: &Value) -> Result<Value, Value> {
         let mut variables = self.variables.clone();

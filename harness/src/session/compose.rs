@@ -16,8 +16,15 @@ impl Session {
     /// Every kind of input that a client of this revision can be asked for.
     pub fn full_capabilities(revision: Revision) -> Value {
         let mut capabilities = json!({"roots": {}, "sampling": {}});
+        if !revision.is_modern() {
+            capabilities["roots"]["listChanged"] = true.into();
+        }
         if revision.has_elicitation() {
             capabilities["elicitation"] = json!({});
+        }
+        if revision >= Revision::V2025_11_25 {
+            capabilities["elicitation"] = json!({"form": {}, "url": {}});
+            capabilities["sampling"] = json!({"tools": {}, "context": {}});
         }
         capabilities
     }

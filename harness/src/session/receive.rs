@@ -6,7 +6,7 @@ use std::time::Duration;
 use http::{HeaderValue, Method};
 use mcp_proctor_scenarios::wire::{Closing, Framing, HeldMessage, Id, Kind, ResponseHead, Unreadable, headers};
 use mcp_proctor_scenarios::{Frame, Message, Revision, Role, Transport, Wire, json};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::{Body, Call, CallId, Draft, End, Session};
 use crate::transport::{Arrival, Link};
@@ -187,13 +187,8 @@ impl Session {
         let Some(mut call) = self.calls.remove(&id) else { return false };
         let result = response.result().unwrap_or(&Value::Null);
         let requests = result["inputRequests"].as_object().into_iter().flatten();
-        call.asked.extend(requests.clone().map(|(_, request)| request.clone()).take(MAX_ASKED));
-        let responder = call.draft.responder.as_ref().unwrap_or(&self.responder);
-        let answer = |(key, request): (&String, &Value)| {
-            let request = Message(request);
-            Some((key.clone(), responder.answer(request.method(), request.params()).ok()?))
-        };
-        let responses: Option<Map<_, _>> = requests.map(answer).collect();
+        call.asked.extend(requests.map(|(_, request)| request.clone()).take(MAX_ASKED));
+        let responses = call.draft.responder.as_ref().unwrap_or(&self.responder).answer_all(result);
         let state = result.get("requestState");
         let responses = responses.filter(|responses| !responses.is_empty() || state.is_some());
         let responses = responses.filter(|_| call.draft.follow && call.rounds < MAX_ROUNDS);

@@ -54,6 +54,8 @@
   says: A sender ignores a response that arrives after it cancelled the request.
   broken: the {peer} reacted to a response to a request that it had cancelled
   help: discard such responses
+  unobservable:
+    server: A client cannot make a server cancel a request of its own, and what it does with a late answer stays inside it.
 
 - id: cancellation.survived
   binds: both
@@ -101,8 +103,7 @@
     2026-07-28: [basic/transports/streamable-http#cancellation, basic/patterns/cancellation#transport-specific-cancellation]
   transports: [http]
   says: A server treats the closing of a response stream as cancelling its request.
-  broken: the server did not treat a closed stream as a cancellation
-  help: abort the handler when the connection closes
+  unobservable: The closed stream was the only way for news of the request to reach the client, so it cannot see whether the work went on.
 
 - id: cancellation.server-cancels-only-subscriptions
   binds: server

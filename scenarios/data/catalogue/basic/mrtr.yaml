@@ -45,11 +45,11 @@
 
 - id: mrtr.state-integrity
   binds: server
-  level: must
+  level: unclear
   sections:
     2026-07-28: [basic/patterns/mrtr#server-requirements-basic-workflow, basic/patterns/mrtr#security-considerations]
-  says: A server distrusts `requestState`. If it affects access or business logic, the server protects it and refuses an altered one.
-  broken: the server acted on an altered requestState
+  says: A server distrusts `requestState`. If it affects access or business logic, the server protects it and refuses an altered one. Harmless state needs no protection, and a client cannot tell which kind it holds.
+  broken: the server accepted an altered requestState
   help: sign or encrypt the state, and verify it on every retry
 
 - id: mrtr.state-bound-to-request

@@ -1,0 +1,163 @@
+//! A cancellation names its sender's own request, and the receiver then falls silent about that request.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use foldhash::HashSet;
+use mcp_proctor_reports::Severity;
+use mcp_proctor_scenarios::json::brief;
+use mcp_proctor_scenarios::wire::{Id, meta};
+use mcp_proctor_scenarios::{Event, Message, Role, Transport, Wire};
+
+use super::{MAX_REMEMBERED, well_typed};
+use crate::judge::{Context, Request, Rule};
+
+/// After this many round trips, one after another, nothing that preceded a cancellation is still on its way.
+const SETTLED_AFTER: u8 = 2;
+/// How many of a side's latest cancellations are followed.
+const FOLLOWED: usize = 64;
+
+#[derive(Default)]
+pub struct Cancellation {
+    /// By the side that made the requests.
+    sides: [Asker; 2],
+}
+
+#[derive(Default)]
+struct Asker {
+    cancelled: VecDeque<Cancelled>,
+    task_requests: HashSet<Id>,
+}
+
+struct Cancelled {
+    request: Arc<Request>,
+    /// The POST that carries the cancellation, until it is accepted.
+    undelivered: Option<u64>,
+    /// Only a request that is made after this counts as the next round trip.
+    since: Duration,
+    round_trips: u8,
+}
+
+impl Cancelled {
+    fn is_settled(&self) -> bool {
+        self.round_trips >= SETTLED_AFTER
+    }
+}
+
+impl Rule for Cancellation {
+    fn event(&mut self, _: &mut Context<'_>, event: &Event) {
+        if matches!(&event.wire, Wire::HttpResponse(head) if head.status < 300) {
+            let all = self.sides[Role::Client as usize].cancelled.iter_mut();
+            for cancelled in all.filter(|cancelled| cancelled.undelivered == event.exchange) {
+                (cancelled.undelivered, cancelled.since) = (None, event.at);
+            }
+        }
+    }
+
+    fn request(&mut self, cx: &mut Context<'_>, request: &Arc<Request>) {
+        let asker = &mut self.sides[cx.sender() as usize];
+        let token = request.message().meta(meta::PROGRESS_TOKEN);
+        // What follows under a reused id or token may be about the new request.
+        asker.cancelled.retain(|Cancelled { request: old, .. }| {
+            old.id != request.id && (token.is_none() || old.message().meta(meta::PROGRESS_TOKEN) != token)
+        });
+        if cx.revision.has_core_tasks()
+            && request.params()["task"].is_object()
+            && asker.task_requests.len() < MAX_REMEMBERED
+        {
+            asker.task_requests.insert(request.id.clone());
+        }
+    }
+
+    fn notification(&mut self, cx: &mut Context<'_>, notification: Message<'_>) {
+        // A modern server's cancellation ends a subscription, and is judged with those.
+        let ends_subscription = cx.revision.is_modern() && cx.sender() == Role::Server;
+        if notification.method() == "notifications/cancelled" {
+            if !ends_subscription {
+                self.sides[cx.sender() as usize].cancel(cx, notification);
+            }
+            return;
+        }
+        let all = self.sides[cx.sender().peer() as usize].cancelled.iter();
+        for Cancelled { request, .. } in all.filter(|cancelled| cancelled.is_settled()) {
+            let message = || {
+                let (method, id) = (notification.method(), brief(request.message().id()));
+                format!("{method} came well after the request with the id {id} was cancelled")
+            };
+            let token = request.message().meta(meta::PROGRESS_TOKEN);
+            if notification.meta(meta::SUBSCRIPTION_ID).is_some_and(|tag| request.id == tag.into()) {
+                // Unlike other work, a subscription can always be cancelled.
+                cx.against(cx.sender(), Some(request)).fail("subscriptions.only-requested-notifications", message);
+            } else if token.is_some() && notification.params().get(meta::PROGRESS_TOKEN) == token {
+                cx.against(cx.sender(), Some(request)).fail("cancellation.nothing-sent-afterward", message);
+            }
+        }
+    }
+
+    fn response(&mut self, cx: &mut Context<'_>, request: &Request, _: Message<'_>) {
+        self.sides[request.event.sender as usize].cancelled.retain_mut(|cancelled| {
+            if cancelled.request.id == request.id {
+                if cancelled.is_settled() {
+                    cx.fail("cancellation.stops-work", || {
+                        format!("{} was answered well after it was cancelled", request.method())
+                    });
+                }
+                return false;
+            }
+            if cancelled.undelivered.is_none() && request.event.at > cancelled.since && !cancelled.is_settled() {
+                (cancelled.since, cancelled.round_trips) = (cx.event.at, cancelled.round_trips + 1);
+                if cancelled.is_settled() {
+                    cx.pass("cancellation.stops-work");
+                    cx.pass("cancellation.nothing-sent-afterward");
+                }
+            }
+            true
+        });
+    }
+}
+
+impl Asker {
+    fn cancel(&mut self, cx: &mut Context<'_>, notification: Message<'_>) {
+        let named = &notification.params()["requestId"];
+        let Some(id) = well_typed(named) else { return };
+        let side = cx.conversation.side(cx.sender());
+        let pending = side.pending.get(&id);
+        if self.task_requests.contains(&id) {
+            // Until the task is created there is no id to give to `tasks/cancel`.
+            let ceiling = if pending.is_some() { Severity::Warning } else { Severity::Error };
+            cx.fail_at_most(ceiling, "cancellation.tasks-use-tasks-cancel", || {
+                format!("the request with the id {named} asked for a task")
+            });
+        }
+        // A cancellation and a response may cross, and closing a modern stream has already ended its request.
+        let over_http = cx.conversation.transport == Transport::Http;
+        if pending.is_some() || side.answered.contains(&id) {
+            cx.pass("cancellation.names-own-active-request");
+        } else if !(cx.conversation.partial || (over_http && cx.revision.is_modern())) {
+            // The request may be on another stream, which this one has overtaken.
+            let on_get =
+                over_http && cx.exchange().is_some_and(|exchange| exchange.request.method == http::Method::GET);
+            let (ceiling, sender) = (if on_get { Severity::Warning } else { Severity::Error }, cx.sender());
+            cx.fail_at_most(ceiling, "cancellation.names-own-active-request", || {
+                format!("the {sender} has no request with the id {}", brief(Some(named)))
+            });
+        }
+        // Over modern HTTP only closing the stream cancels, and one POST can overtake another that is not yet accepted.
+        let takes_effect = !(cx.event.deliberate || (over_http && cx.revision.is_modern()));
+        let has_arrived = |request: &&Arc<Request>| {
+            let exchange = request.event.exchange.and_then(|number| cx.conversation.exchange(number));
+            exchange.is_none_or(|exchange| exchange.response.is_some())
+        };
+        if let Some(request) = pending.filter(|_| takes_effect).filter(has_arrived) {
+            let undelivered = cx.event.exchange.filter(|_| cx.sender() == Role::Client);
+            self.cancelled.push_back(Cancelled {
+                request: request.clone(),
+                undelivered,
+                since: cx.event.at,
+                round_trips: 0,
+            });
+            self.cancelled.drain(..self.cancelled.len().saturating_sub(FOLLOWED));
+        }
+    }
+}

@@ -1,0 +1,124 @@
+name: form-asks-for-password
+description: Has a field for a password in a form.
+breaks: elicitation.no-secrets-in-forms
+when: { revisions: 2025-06-18..2025-11-25 }
+steps:
+  - on: tools/call
+    sending: elicitation/create
+    edit: { params: { requestedSchema: { properties: { password: { type: string } } } } }
+---
+name: url-mode-not-declared
+description: Elicits by URL from a client that takes only forms.
+breaks: elicitation.mode-supported
+when: { revisions: 2025-11-25 }
+steps:
+  - on: tools/call
+    sending: elicitation/create
+    edit: { params: { $exact: { mode: url, message: Sign in., url: "https://example.invalid/", elicitationId: "e${nth}" } } }
+---
+name: form-mode-not-declared
+description: Sends a form to a client that takes only URLs.
+breaks: elicitation.mode-supported
+when: { revisions: modern }
+steps:
+  - on: tools/call
+    params: { _meta: { io.modelcontextprotocol/clientCapabilities: { elicitation: { url: {} } } } }
+    edit: { params: { _meta: { io.modelcontextprotocol/clientCapabilities: { elicitation: { form: {} } } } } }
+---
+name: elicitation-without-message
+description: Sends a form with no message.
+breaks: elicitation.request-complete
+when: { revisions: modern }
+steps:
+  - on: tools/call
+    tool: ask_user
+    sending: input_required
+    edit_result: { inputRequests: { name: { params: { message: { $absent: true } } } } }
+---
+name: form-is-nested
+description: Has an object as a field of a form.
+breaks: elicitation.schema-flat
+when: { revisions: 2025-06-18..2025-11-25 }
+steps:
+  - on: tools/call
+    sending: elicitation/create
+    edit: { params: { requestedSchema: { properties: { address: { type: object } } } } }
+---
+name: elicitation-url-is-relative
+description: Sends the user to a path with no scheme or host.
+breaks: elicitation.url-valid
+when: { revisions: modern }
+steps:
+  - on: tools/call
+    tool: echo
+    ask: { visit: { method: elicitation/create, params: { mode: url, message: Sign in., url: /connect } } }
+---
+name: elicitation-id-reused
+description: Gives every URL elicitation the same id.
+breaks: elicitation.id-unique
+when: { revisions: 2025-11-25 }
+steps:
+  - on: tools/call
+    tool: echo
+    ask:
+      visit:
+        method: elicitation/create
+        params: { mode: url, message: Sign in., url: "https://example.invalid/${nth}", elicitationId: same }
+---
+name: completes-unknown-elicitation
+description: Announces the end of an elicitation that it never began.
+breaks: elicitation.completion-names-own-elicitation
+when: { revisions: 2025-11-25 }
+steps:
+  - { on: tools/call, tool: echo, notify: { method: notifications/elicitation/complete, params: { elicitationId: other } } }
+---
+name: url-required-without-urls
+description: Sends error -32042 with no data.
+breaks: elicitation.required-error-lists-urls
+when: { revisions: 2025-11-25 }
+steps:
+  - { on: tools/call, tool: echo, error: { code: -32042, message: sign in first } }
+---
+name: hangs-when-form-is-cancelled
+description: Never answers a retry in which the user dismissed the form.
+breaks: elicitation.refusal-handled
+when: { revisions: modern }
+steps:
+  - { on: tools/call, params: { inputResponses: { name: { action: cancel } } }, stall: true }
+---
+name: elicitation-url-holds-token
+description: Puts an access token in the URL.
+breaks: elicitation.url-has-no-secrets
+when: { revisions: modern }
+steps:
+  - on: tools/call
+    tool: echo
+    ask:
+      visit:
+        method: elicitation/create
+        params: { mode: url, message: Sign in., url: "https://example.invalid/?access_token=made-up" }
+---
+name: form-holds-link
+description: Tells the user in a form to click a link.
+breaks: elicitation.no-links-in-forms
+when: { revisions: 2025-11-25 }
+steps:
+  - { on: tools/call, sending: elicitation/create, edit: { params: { message: "Click https://example.invalid/ first." } } }
+---
+name: elicitation-url-is-plain-http
+description: Sends the user to a remote page without TLS.
+breaks: elicitation.url-uses-https
+when: { revisions: modern }
+steps:
+  - on: tools/call
+    tool: echo
+    ask: { visit: { method: elicitation/create, params: { mode: url, message: Sign in., url: "http://example.invalid/" } } }
+---
+name: form-answer-not-validated
+description: Greets whatever comes back as the name.
+breaks: elicitation.server-validates-answer
+when: { revisions: modern }
+steps:
+  - on: tools/call
+    params: { inputResponses: { name: { content: { name: { $capture: name } } } } }
+    reply: Hello, ${name}.

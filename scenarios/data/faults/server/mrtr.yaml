@@ -1,0 +1,109 @@
+name: modern-server-sends-request
+description: Asks for the roots with a request of its own.
+breaks: mrtr.no-server-requests
+when: { revisions: modern }
+steps:
+  - { on: tools/call, tool: ask_roots, send: { jsonrpc: "2.0", id: "roots-${nth}", method: roots/list } }
+---
+name: list-asks-for-input
+description: Answers the list of templates with an input-required result.
+breaks: mrtr.supported-methods-only
+when: { revisions: modern }
+steps:
+  - on: resources/templates/list
+    params: { requestState: { $absent: true } }
+    reply: { resultType: input_required, requestState: later }
+---
+name: input-key-repeated
+description: Uses one key for two requests for input.
+breaks: mrtr.input-keys-unique
+when: { revisions: modern }
+steps:
+  - on: tools/call
+    tool: ask_roots
+    sending: input_required
+    replace: { regex: '"inputRequests":\{', with: '"inputRequests":{"roots":{"method":"roots/list"},' }
+---
+name: input-of-unknown-kind
+description: Asks for a ping as input.
+breaks: mrtr.input-request-kinds
+when: { revisions: modern }
+steps:
+  - { on: tools/call, tool: ask_roots, sending: input_required, edit_result: { inputRequests: { roots: { method: ping } } } }
+---
+name: state-not-verified
+description: Serves a retry whatever its state.
+breaks: mrtr.state-integrity
+when: { revisions: modern }
+steps:
+  - { on: tools/call, edit: { params: { requestState: { $absent: true } } } }
+---
+name: state-fits-any-request
+description: Takes any state that it has issued, for whichever request.
+breaks: mrtr.state-bound-to-request
+when: { revisions: modern }
+steps:
+  - on: tools/call
+    params: { requestState: { $regex: '^Wz' } }
+    edit: { params: { requestState: { $absent: true } } }
+---
+name: input-required-is-empty
+description: Requires input, and says neither what nor how to go on.
+breaks: mrtr.result-not-empty
+when: { revisions: modern }
+steps:
+  - on: tools/call
+    tool: ask_user
+    sending: input_required
+    edit_result: { inputRequests: { $absent: true }, requestState: { $absent: true } }
+---
+name: input-not-declared
+description: Asks for sampling, whatever the request declares.
+breaks: mrtr.declared-capabilities-only
+when: { revisions: modern }
+steps:
+  - { on: tools/call, edit: { params: { _meta: { io.modelcontextprotocol/clientCapabilities: { sampling: {} } } } } }
+---
+name: waits-for-the-retry
+description: Answers nothing else while an input-required result awaits its retry.
+breaks: mrtr.retry-not-assumed
+when: { revisions: modern, transports: [stdio] }
+steps:
+  - { on: tools/call, set: { waiting: false } }
+  - { on: tools/call, sending: input_required, set: { waiting: true } }
+  - { on: server/discover, when: { variables: { waiting: true } }, set: { waiting: false }, drop: true }
+---
+name: input-not-validated
+description: Takes a number for the client's roots.
+breaks: mrtr.responses-validated
+when: { revisions: modern }
+steps:
+  - { on: tools/call, params: { inputResponses: { roots: { $type: number } } }, reply: No roots. }
+---
+name: extra-input-refused
+description: Fails on an answer that it did not ask for.
+breaks: mrtr.extra-responses-ignored
+when: { revisions: modern }
+steps:
+  - { on: tools/call, params: { inputResponses: { $length: 2 } }, error: { code: -32602, message: unexpected input } }
+---
+name: missing-input-is-an-error
+description: Fails on a retry that lacks an answer.
+breaks: mrtr.missing-input-asked-again
+when: { revisions: modern }
+steps:
+  - { on: tools/call, params: { inputResponses: { $length: 0 } }, error: { code: -32602, message: input is missing } }
+---
+name: missing-capability-wrong-code
+description: Reports a missing capability as invalid parameters.
+breaks: meta.missing-capability-error
+when: { revisions: modern }
+steps:
+  - { on: tools/call, sending: { error: { code: -32021 } }, edit: { error: { code: -32602 } } }
+---
+name: missing-capability-status-200
+description: Sends error -32021 with status 200.
+breaks: meta.missing-capability-error
+when: { revisions: modern, transports: [http] }
+steps:
+  - { on: tools/call, sending: { error: { code: -32021 } }, status: 200 }

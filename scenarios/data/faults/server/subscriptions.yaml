@@ -1,0 +1,88 @@
+name: subscription-filter-ignored
+description: Tells every subscription of changes to the tools.
+breaks: subscriptions.only-requested-notifications
+when: { revisions: modern }
+steps:
+  - on: subscriptions/listen
+    params: { notifications: { promptsListChanged: true } }
+    sending: notifications/prompts/list_changed
+    edit: { method: notifications/tools/list_changed }
+---
+name: subscription-outlives-cancellation
+description: Goes on notifying a subscription that was cancelled.
+breaks: subscriptions.only-requested-notifications
+when: { revisions: modern, transports: [stdio] }
+steps:
+  - { on: notifications/cancelled, drop: true }
+---
+name: change-without-subscription
+description: Announces a change on the stream of a tool call.
+breaks: subscriptions.only-requested-notifications
+when: { revisions: modern, transports: [http] }
+steps:
+  - { on: tools/call, tool: echo, send: { jsonrpc: "2.0", method: notifications/tools/list_changed } }
+---
+name: notifies-before-acknowledging
+description: Sends a change ahead of the acknowledgment.
+breaks: subscriptions.acknowledged-first
+when: { revisions: modern }
+steps:
+  - on: subscriptions/listen
+    params: { notifications: { promptsListChanged: true } }
+    send:
+      jsonrpc: "2.0"
+      method: notifications/prompts/list_changed
+      params: { _meta: { io.modelcontextprotocol/subscriptionId: "${id}" } }
+---
+name: never-acknowledges
+description: Opens a subscription without a word.
+breaks: subscriptions.acknowledged-first
+when: { revisions: modern }
+steps:
+  - { on: subscriptions/listen, sending: notifications/subscriptions/acknowledged, drop: true }
+---
+name: acknowledges-more
+description: Acknowledges changes to the prompts, whether or not they were asked for.
+breaks: subscriptions.acknowledges-subset
+when: { revisions: modern }
+steps:
+  - on: subscriptions/listen
+    sending: notifications/subscriptions/acknowledged
+    edit: { params: { notifications: { promptsListChanged: true } } }
+---
+name: subscription-id-as-text
+description: Turns an integer subscription id into a string.
+breaks: subscriptions.id-on-every-message
+when: { revisions: modern }
+steps:
+  - on: subscriptions/listen
+    sending: notification
+    replace: { regex: 'subscriptionId":(\d+)', with: 'subscriptionId":"$1"' }
+---
+name: update-without-subscription-id
+description: Leaves the subscription id out of resource updates.
+breaks: subscriptions.id-on-every-message
+when: { revisions: modern, transports: [http] }
+steps:
+  - { on: subscriptions/listen, sending: notifications/resources/updated, edit: { params: { _meta: { $absent: true } } } }
+---
+name: subscription-cancelled-without-result
+description: Tears a subscription down, and never answers its request.
+breaks: subscriptions.closed-with-result
+when: { revisions: modern, transports: [http] }
+steps:
+  - on: subscriptions/listen
+    sending: notifications/subscriptions/acknowledged
+    do:
+      - pass: true
+      - notify:
+          method: notifications/cancelled
+          params: { requestId: "${id}", _meta: { io.modelcontextprotocol/subscriptionId: "${id}" } }
+      - close: true
+---
+name: subscription-just-ends
+description: Closes a subscription's stream right after the acknowledgment.
+breaks: subscriptions.teardown-cancelled
+when: { revisions: modern, transports: [http] }
+steps:
+  - { on: subscriptions/listen, sending: notifications/subscriptions/acknowledged, do: [{ pass: true }, { close: true }] }

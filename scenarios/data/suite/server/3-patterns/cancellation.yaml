@@ -1,0 +1,55 @@
+name: cancellation/running-and-finished
+description: Each operation is cancelled when it is over, at once, and while it runs. The server goes on answering, and finishes its other work.
+steps:
+  - for_each: operations
+    as: operation
+    limit: 30
+    steps:
+      # An operation that ends in time cannot be what holds up the requests after it.
+      - { request: "${operation.method}", params: "${operation.params}", background: first, anything: true, may_be_slow: true }
+      - await: first
+      - { notify: notifications/cancelled, params: { requestId: "${first.id}" }, anything: true }
+      - { request: "${harmless}", anything: true }
+      - { request: "${operation.method}", params: "${operation.params}", background: second, anything: true }
+      - cancel: second
+      - { request: "${harmless}", anything: true }
+      - request: ${operation.method}
+        params: ${operation.params}
+        background: bystander
+        anything: true
+        unanswered: cancellation.survived
+      - request: ${operation.method}
+        params: ${operation.params}
+        envelope: { id: "to-cancel-${operation.number}", params: { _meta: { progressToken: "to-cancel-${operation.number}" } } }
+        background: third
+        anything: true
+      - { request: "${harmless}", anything: true }
+      - cancel: third
+      # These show when the server has had the cancellation, so that what comes later is not a race.
+      - for_each: [1, 2, 3]
+        steps:
+          - { request: "${harmless}", anything: true }
+      - await: bystander
+---
+name: cancellation/unknown-request
+description: Cancelling an id that is not in use changes nothing, not even for a later request with that id.
+steps:
+  - for_each: [{ requestId: 987654321 }, { requestId: never-sent, reason: "no longer needed" }]
+    as: cancellation
+    steps:
+      - { notify: notifications/cancelled, params: "${cancellation}", anything: true }
+      - { request: "${harmless}", anything: true }
+  - request: ${harmless}
+    envelope: { id: never-sent }
+    unanswered: cancellation.invalid-ignored
+    proves: cancellation.invalid-ignored
+    response: { id: { $absent: false } }
+---
+name: cancellation/malformed
+description: A malformed cancellation is ignored.
+steps:
+  - { notify: notifications/cancelled, invalid: true, anything: true }
+  - for_each: [{}, { requestId: null }, { requestId: { id: 1 } }, { requestId: 987654322, reason: 1 }]
+    as: cancellation
+    steps:
+      - { notify: notifications/cancelled, params: "${cancellation}", invalid: true, anything: true }
