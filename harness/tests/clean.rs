@@ -7,7 +7,7 @@ use mcp_proctor::mock::{Config, Mock, Script};
 use mcp_proctor::reports::{Severity, Verdict};
 use mcp_proctor::scenarios::language::{Node, Source, When};
 use mcp_proctor::scenarios::{Revision, Revisions, Transport};
-use mcp_proctor::{Options, Target};
+use mcp_proctor::{Calls, Options, Target};
 
 const TRANSPORTS: [Transport; 3] = [Transport::Memory, Transport::Http, Transport::Sse];
 
@@ -32,6 +32,7 @@ fn main() {
     for transport in TRANSPORTS {
         let every_revision = move || judge(Config::default(), transport, Some(Revisions::ALL), Severity::Note);
         trials.push(Trial::test(format!("mock::every revision::{transport}"), every_revision));
+        trials.push(Trial::test(format!("mock::fixtures::{transport}"), move || with_fixtures(transport)));
     }
     for (mode, transport) in
         MODES.into_iter().flat_map(|(mode, transports)| transports.iter().map(move |one| (mode, *one)))
@@ -47,6 +48,13 @@ fn main() {
         trials.extend(documents.unwrap_or_else(|error| panic!("{error}")).iter().flat_map(odd_trials));
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
+}
+
+/// One fixture has a schema that breaks real hosts, so notes are expected.
+fn with_fixtures(transport: Transport) -> Result<(), Failed> {
+    let calls = Calls { fixtures: true, ..Calls::default() };
+    let options = Options { revisions: Some(Revisions::ALL), calls, strict: true, ..Options::default() };
+    judge_with(Config { schema_fixture: true, ..Config::default() }, transport, options, Severity::Warning)
 }
 
 /// An odd server is tried in memory and over HTTP, or over HTTP+SSE if it is odd only there.
@@ -72,14 +80,18 @@ fn odd_trials(document: &Node) -> Vec<Trial> {
     transports.into_iter().map(trial).collect()
 }
 
-/// Passes if `check` passes, with no finding of `threshold` or above.
-#[tokio::main(flavor = "current_thread")]
-async fn judge(
+fn judge(
     config: Config,
     transport: Transport,
     revisions: Option<Revisions>,
     threshold: Severity,
 ) -> Result<(), Failed> {
+    judge_with(config, transport, Options { revisions, ..Options::default() }, threshold)
+}
+
+/// Passes if `check` passes, with no finding of `threshold` or above.
+#[tokio::main(flavor = "current_thread")]
+async fn judge_with(config: Config, transport: Transport, options: Options, threshold: Severity) -> Result<(), Failed> {
     let mock = Mock::new(config);
     let listening = mock.listen(([127, 0, 0, 1], 0).into()).await?;
     let target = match transport {
@@ -87,7 +99,7 @@ async fn judge(
         Transport::Sse => Target::url(listening.sse_url().parse()?),
         _ => Target::mock(mock),
     };
-    let report = mcp_proctor::check(target, Options { revisions, ..Options::default() }).await;
+    let report = mcp_proctor::check(target, options).await;
     let alarms = report.findings.iter().filter(|finding| finding.severity >= threshold);
     let alarms = alarms.map(|it| format!("{} in {} ({:?}): {}", it.requirement, it.revision, it.scenario, it.message));
     match alarms.chain(report.incomplete.clone()).collect::<Vec<_>>() {

@@ -2,6 +2,7 @@
 
 use std::process::ExitCode;
 
+use mcp_proctor_mock::{Config, Mock};
 use mcp_proctor_reports::Report;
 
 use super::Failure;
@@ -11,7 +12,7 @@ use super::selection::SelectionArgs;
 use super::target::TargetArgs;
 use crate::runner::{Calls, Options};
 use crate::suite;
-use crate::target::shell_word;
+use crate::target::{Target, shell_word};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -77,7 +78,11 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let fixtures = if args.calls.fixtures { suite::fixtures() } else { &[] };
     let all: Vec<_> = suite::server().iter().chain(fixtures).collect();
     let scenarios = args.selection.choose(&all, |scenario| &scenario.heading)?;
-    let (servers, output) = (args.target.resolve_all(args.bare_url.as_deref())?, args.output.prepare()?);
+    let (mut servers, output) = (args.target.resolve_all(args.bare_url.as_deref())?, args.output.prepare()?);
+    if args.target.mock && args.calls.fixtures {
+        servers[0].target.address =
+            Target::mock(Mock::new(Config { schema_fixture: true, ..Config::default() })).address;
+    }
     let options = Options {
         revisions: args.selection.revision,
         calls: args.calls.calls(),

@@ -148,7 +148,7 @@ impl<'a> Player<'a> {
         }
         for call in draft.messages().filter(|message| message.method() == "tools/call" && !self.is_own()) {
             let name = call.params()["name"].as_str().unwrap_or_default();
-            let is_fixture = calls.fixtures && self.scenario.heading.when.tools.iter().any(|fixture| fixture == name);
+            let is_fixture = calls.fixtures && self.scenario.tools().any(|fixture| fixture == name);
             let cannot_exist = stage.knows_all_tools || name.is_empty() || name.starts_with("mcp-proctor");
             if calls.none || !(is_fixture || stage.permitted.get(name).copied().unwrap_or(cannot_exist)) {
                 return Err(Stop::Skipped("the tool may not be called".to_owned()));

@@ -45,9 +45,7 @@ pub const FACTS: [&str; 18] = [
 ];
 
 pub fn is_needed_by(scenario: &Scenario) -> bool {
-    let names_tools =
-        !scenario.heading.when.tools.is_empty() || scenario.all_steps().iter().any(|step| !step.when.tools.is_empty());
-    names_tools || scenario.inputs.iter().any(|(name, _)| FACTS[8..].contains(&name.as_str()))
+    scenario.tools().next().is_some() || scenario.inputs.iter().any(|(name, _)| FACTS[8..].contains(&name.as_str()))
 }
 
 impl Stage<'_> {

@@ -3,17 +3,18 @@
 use mcp_proctor_reports::{Difference, Finding, Line};
 use mcp_proctor_scenarios::Role;
 use mcp_proctor_scenarios::catalogue::Requirement;
-use mcp_proctor_scenarios::language::{Diagnostic, Mismatch, Place, Step};
+use mcp_proctor_scenarios::language::{Diagnostic, Mismatch, Place, Scenario, Step};
 
 use super::player::{Player, Stop};
 use crate::judge::{Judge, Ledger};
 use crate::suite;
 
-/// What a user's scenario can break besides the specification.
+/// What a user's scenario, or an official one, can break besides the specification.
 #[derive(Clone, Copy)]
 pub enum Own {
     Expectation,
     Budget,
+    Fixture,
 }
 
 impl Player<'_> {
@@ -74,6 +75,7 @@ impl Player<'_> {
         let (id, headline) = match what {
             Own::Expectation => ("scenario.expectation", "the server did not do what the scenario expects"),
             Own::Budget => ("scenario.budget", "the reply came later than the scenario allows"),
+            Own::Fixture => ("scenario.expectation", "the server lacks a fixture of the official suite"),
         };
         let reason = format!("{place}: {message}");
         let finding = Finding::new(id, Role::Server, self.stage.revision, self.stage.connector.transport, message);
@@ -92,16 +94,13 @@ impl Player<'_> {
         calls.fixtures && !calls.none && !self.is_own() && self.has_tag(suite::SCORED)
     }
 
-    /// With no location, all that are missing make one finding.
+    /// A missing fixture fails its scenario, as in the official suite, so that the same baseline excuses it.
     pub fn missing_fixture(&mut self, reason: String) -> Stop {
-        let (revision, transport) = (self.stage.revision, self.stage.connector.transport);
-        let message = format!("{}: {reason}", self.scenario.heading.name);
-        self.ledger.add(Finding {
-            headline: "the server lacks a fixture of the official suite".to_owned(),
-            help: Some("add the fixture, leave its scenario out with --skip, or drop --fixtures".to_owned()),
-            ..Finding::new("scenario.fixture", Role::Server, revision, transport, message)
-        });
-        Stop::Failed(reason)
+        let mut tools = suite::fixtures().iter().flat_map(Scenario::tools);
+        if !self.stage.knows_all_tools || !tools.any(|name| self.stage.permitted.contains_key(name)) {
+            return self.incomplete("--fixtures needs the official suite's tools, and they were not found".to_owned());
+        }
+        self.fail_own(Own::Fixture, &self.scenario.heading.place, reason, Vec::new(), None)
     }
 
     /// A step could not be built, as something that it reads is missing.

@@ -5,6 +5,7 @@ mod bad_targets;
 mod examples;
 mod host_configs;
 mod library;
+mod fixtures;
 mod outputs;
 mod run;
 mod snapshots;

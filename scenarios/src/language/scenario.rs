@@ -176,6 +176,11 @@ impl Scenario {
         of_steps.chain(&self.answers)
     }
 
+    /// The tools that it, or any of its steps, names under `when`.
+    pub fn tools(&self) -> impl Iterator<Item = &String> {
+        self.heading.when.tools.iter().chain(self.all_steps().into_iter().flat_map(|step| &step.when.tools))
+    }
+
     fn check_labels(&self) -> Result<(), Diagnostic> {
         let mut labels = Vec::new();
         for step in self.all_steps() {
