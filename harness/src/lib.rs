@@ -6,6 +6,7 @@ pub mod authoring;
 pub mod authorization;
 #[doc(hidden)]
 pub mod cli;
+pub mod client;
 mod detect;
 mod judge;
 pub mod own;

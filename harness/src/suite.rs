@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 use mcp_proctor_scenarios::data;
 use mcp_proctor_scenarios::language::{Heading, Scenario};
 
+use crate::client::cases;
+
 /// The tag of the official suite's scenarios, whose expectations can fail without a requirement.
 pub(crate) const FIXTURES: &str = "fixtures";
 /// The tag of those that the official suite scores. They fail, and are not skipped, if their fixture is missing.
@@ -35,6 +37,8 @@ pub fn headings() -> impl Iterator<Item = (&'static str, &'static Heading)> {
     groups
         .into_iter()
         .flat_map(|(command, scenarios)| scenarios.iter().map(move |scenario| (command, &scenario.heading)))
+        .chain(cases::ordinary().iter().map(|case| ("check-client", &case.scenario.heading)))
+        .chain(cases::fixtures().iter().map(|case| ("check-client --fixtures", &case.scenario.heading)))
 }
 
 /// Whether `filter` is the scenario's name, a folder of it, or a pattern in which `*` stands for any text.

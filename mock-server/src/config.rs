@@ -29,6 +29,8 @@ pub struct Config {
     pub session_timeout: Duration,
     /// Whether announcing a change also adds or removes an entry of the list.
     pub lists_change: bool,
+    /// Whether the names of HTTP headers are written as `Content-Type`, and not in lower case.
+    pub title_case: bool,
     /// Whether it offers its own tools, prompts and resources, and the official suite's fixtures.
     pub builtin: bool,
     /// Whether it also lists `json_schema_2020_12_tool`, a fixture whose schema is legal but breaks real hosts.
@@ -54,6 +56,7 @@ impl Default for Config {
             keep_alive: None,
             session_timeout: Duration::from_secs(30 * 60),
             lists_change: false,
+            title_case: false,
             builtin: true,
             schema_fixture: false,
             without: Vec::new(),
@@ -106,6 +109,7 @@ impl Config {
             keep_alive: mode.keep_alive.or(self.keep_alive),
             session_timeout: mode.session_timeout.unwrap_or(self.session_timeout),
             lists_change: mode.lists_change.unwrap_or(self.lists_change),
+            title_case: mode.title_case.unwrap_or(self.title_case),
             builtin: mode.builtin.unwrap_or(self.builtin),
             ..self
         }

@@ -3,6 +3,7 @@
 mod authorization;
 mod check;
 mod config;
+mod check_client;
 mod diff;
 mod explain;
 mod file;
@@ -54,6 +55,12 @@ enum Command {
     /// Write a first suite of scenarios from a live server
     Init(init::Args),
 
+    /// Judge a client against the specification
+    CheckClient(check_client::Args),
+
+    #[command(hide = true)]
+    Relay(check_client::RelayArgs),
+
     /// Say which eras, revisions and capabilities a server has
     Probe(probe::Args),
 
@@ -90,6 +97,10 @@ impl Command {
             Command::Run(args) => run::run(args).await,
 
             Command::Init(args) => init::run(args).await,
+
+            Command::CheckClient(args) => check_client::run(args).await,
+
+            Command::Relay(args) => check_client::relay(args).await,
 
             Command::Probe(args) => probe::run(args).await,
 

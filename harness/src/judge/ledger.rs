@@ -8,7 +8,7 @@ use mcp_proctor_scenarios::{Revision, Role, Transport};
 /// How many different messages a finding keeps besides its first.
 const MAX_ALSO: usize = 15;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Ledger {
     pub findings: Vec<Finding>,
     /// Keyed by a requirement's address in the catalogue, which is quicker to hash than its id.

@@ -87,7 +87,7 @@ pub enum Progress<'a> {
 }
 
 impl Options {
-    pub(super) fn tell(&self, progress: Progress<'_>) {
+    pub(crate) fn tell(&self, progress: Progress<'_>) {
         self.progress.iter().for_each(|listener| listener(progress));
     }
 }

@@ -64,6 +64,10 @@ impl Process {
         }
     }
 
+    pub fn close_stdin(&mut self) {
+        self.child.stdin().take();
+    }
+
     fn drain(&mut self, mut stream: impl AsyncRead + Send + Unpin + 'static) {
         let tail = self.tail.clone();
         self.drains.spawn(async move {

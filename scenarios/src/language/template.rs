@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use super::{Diagnostic, Entry, Fields, Node, NodeKind, Place, Text, Variables};
 use crate::wire::{MAX_FRAME_BYTES, TooLarge, headers};
 
-const OPERATORS: [&str; 8] = ["$absent", "$exact", "$each", "$at", "$append", "$repeat", "$json", "$sentinel"];
+const OPERATORS: [&str; 9] = ["$absent", "$exact", "$each", "$at", "$append", "$repeat", "$json", "$sentinel", "$sum"];
 
 /// Keywords of JSON Schema, which are ordinary keys.
 const SCHEMA_KEYWORDS: [&str; 9] =
@@ -48,6 +48,7 @@ enum Kind {
     Repeat { value: Box<Template>, times: usize },
     Json(Box<Template>),
     Sentinel(Text),
+    Sum(Vec<Template>),
 }
 
 impl Template {
@@ -88,6 +89,7 @@ impl Template {
             })?,
             "$json" => Kind::Json(inner(node)?),
             "$sentinel" => Kind::Sentinel(Text::parse(node)?),
+            "$sum" => Kind::Sum(node.each(Template::parse)?),
             other => return Err(entry.key_place.unknown("operator", other, &OPERATORS)),
         };
         if keys > 1 {
@@ -143,6 +145,10 @@ impl Template {
             (Kind::Repeat { value, times }, _) => self.repeat(value.render(variables)?, *times)?,
             (Kind::Json(inner), _) => inner.render(variables)?.to_string().into(),
             (Kind::Sentinel(text), _) => headers::wrap(&text.string(variables)?).into(),
+            (Kind::Sum(terms), _) => {
+                let sum: f64 = build(terms)?.iter().filter_map(Value::as_f64).sum();
+                if sum as i64 as f64 == sum { (sum as i64).into() } else { sum.into() }
+            }
         }))
     }
 

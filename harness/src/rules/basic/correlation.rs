@@ -95,6 +95,10 @@ impl Rule for Correlation {
     }
 
     fn stray_response(&mut self, cx: &mut Context<'_>, response: Message<'_>) {
+        // A modern client may send no response at all, which is another rule's finding.
+        if cx.sender() == Role::Client && cx.revision.is_modern() {
+            return;
+        }
         let asker = cx.conversation.side(cx.sender().peer());
         let sent = &self.sides[cx.sender().peer() as usize];
         let id = response.id().filter(|id| !id.is_null());

@@ -1,6 +1,7 @@
 //! Scripts: what a mock server offers, and the `on:` steps by which it departs from the reference server.
 
 mod action;
+mod client;
 mod declared;
 mod mode;
 mod step;
@@ -9,6 +10,7 @@ mod variables;
 use std::sync::Arc;
 
 pub use action::{Action, Ask, Audience, Delay, Replacement};
+pub use client::{ClientScenario, Demand, Duty};
 pub use declared::Declared;
 pub use mode::{Feature, Mode, Replies};
 pub use step::{Sending, Step, Trigger};

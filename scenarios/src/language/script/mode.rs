@@ -19,6 +19,7 @@ pub struct Mode {
     pub keep_alive: Option<Duration>,
     pub session_timeout: Option<Duration>,
     pub lists_change: Option<bool>,
+    pub title_case: Option<bool>,
     pub builtin: Option<bool>,
     pub without: Option<Vec<Feature>>,
 }
@@ -66,6 +67,7 @@ impl Mode {
                 keep_alive: fields.optional("keep_alive", period)?,
                 session_timeout: fields.optional("session_timeout", period)?,
                 lists_change: fields.optional("lists_change", Node::read)?,
+                title_case: fields.optional("title_case", Node::read)?,
                 builtin: fields.optional("builtin", Node::read)?,
                 without: fields.optional("without", |node| node.each(Node::read))?,
             })

@@ -1,0 +1,88 @@
+name: http/streamed-replies
+description: Each reply is an event stream.
+when: { transports: [http] }
+mode: { replies: sse }
+steps:
+  - { on: any, sending: priming, drop: true }
+expect:
+  - { carries_on: true, proves: http.client-reads-both-reply-forms, shows: reads-streams }
+---
+name: http/media-type-parameters
+description: The media type of each reply has a parameter.
+proves: http.client-reads-both-reply-forms
+when: { transports: [http] }
+needs: reads-streams
+steps:
+  - { on: tools/call, form: sse }
+  - { on: any, sending: priming, drop: true }
+  - { on: request, sending: 200, edit_headers: { Content-Type: "${sent_headers.content-type}; charset=utf-8" } }
+---
+name: http/capitalised-headers
+description: The names of the server's headers have capital letters.
+proves: http.header-names-ignore-case
+when: { transports: [http] }
+mode: { title_case: true }
+---
+name: http/get-and-delete-refused
+description: The server answers GET and DELETE with 405.
+when: { revisions: legacy, transports: [http] }
+mode: { get_stream: false }
+steps:
+  - { on: DELETE, respond: { status: 405, headers: { Allow: POST } } }
+expect:
+  - { carries_on: true, shows: tolerates-405 }
+  - { given: { status: 405 }, carries_on: true, proves: http.client-tolerates-405 }
+---
+name: http/no-sessions
+description: The server gives no session id.
+proves: lifecycle.base-protocol
+when: { revisions: legacy, transports: [http] }
+needs: tolerates-405
+mode: { sessions: false }
+---
+name: http/session-ends
+description: The server ends the session just before the call.
+proves: http.new-session-after-404
+when: { revisions: legacy, transports: [http] }
+steps:
+  - { on: tools/call, nth: 1, overall: true, set: { ended: true }, respond: { status: 404 } }
+  - { on: any, when: { variables: { ended: true } }, respond: { status: 404 } }
+expect:
+  - after: { status: 404, method: tools/call }
+    then: { method: initialize, headers: { mcp-session-id: { $absent: true } } }
+    otherwise: after the 404 it sent no initialize without a session id
+---
+name: http/stream-is-resumed
+description: The server closes the call's stream after an event with an id, and keeps the response for a GET.
+when: { revisions: 2025-11-25, transports: [http] }
+needs: reads-priming-events
+steps:
+  - { on: tools/call, form: sse }
+  - { on: tools/call, nth: 1, sending: response, do: [{ close: true }, { pass: true }] }
+expect:
+  # A GET that comes at once and has no id is the client's stream for listening.
+  - after: { from: server, kind: close, method: tools/call }
+    then: { $oneOf: [{ http: GET, headers: { last-event-id: { $absent: false } } }, { http: GET, quiet_ms: { $min: 400 } }] }
+    proves: http.client-reconnects
+    otherwise: it did not come back with a GET
+  - given: { from: client, http: GET, kind: head, quiet_ms: { $min: 400 } }
+    after: { from: server, method: tools/call, event_id: { $capture: last } }
+    then: { http: GET, headers: { last-event-id: "${last}" } }
+    proves: http.resumes-with-last-event-id
+    otherwise: its GET did not name the last event
+---
+name: http/stream-breaks
+description: The call's stream breaks before its response.
+proves: http.broken-stream-reissued
+when: { revisions: modern, transports: [http] }
+needs: reads-streams
+steps:
+  - { on: tools/call, nth: 1, do: [{ write: ": working\nid: 1\n\n" }, { delay: 30ms }, { reset: true }] }
+expect:
+  - after: [{ method: tools/call, kind: request, id: { $capture: lost } }, { from: server, kind: close, broken: true }]
+    never: { $oneOf: [{ method: tools/call, kind: request, id: "${lost}" }, { headers: { last-event-id: { $absent: false } } }] }
+    otherwise: it tried to continue the lost request, and did not make a new one
+  - after: { from: server, kind: close, broken: true }
+    then: { method: tools/call, kind: request }
+    at_most: unclear # only the changelog says so, and it may mean how to retry and not whether
+    otherwise: it did not send the request again

@@ -1,0 +1,287 @@
+# Requests for roots, sampling and elicitation in the legacy era; the rules judge most answers. Each is asked as a ping
+# and then edited, so that the mock sends it whatever the client declared. The mock is shown an empty result for each.
+name: features/roots
+description: The server asks for the roots twice, whether or not they are declared.
+when: { revisions: legacy }
+needs: answers-requests
+steps:
+  - { on: any, sending: priming, drop: true }
+  - on: tools/call
+    nth: 1
+    do:
+      - ask: { a: { method: ping } }
+      - ask: { b: { method: ping } }
+  - on: tools/call
+    sending: request
+    sequence:
+      - edit:
+          method: roots/list
+      - edit:
+          method: roots/list
+  - { on: response, edit: { error: { $absent: true }, result: { $exact: {} } } }
+expect:
+  - carries_on: true
+---
+name: features/sampling
+description: The server asks for a sample, with a progress token, whether or not sampling is declared.
+when: { revisions: legacy }
+needs: answers-requests
+steps:
+  - { on: any, sending: priming, drop: true }
+  - on: tools/call
+    nth: 1
+    do:
+      - ask: { a: { method: ping } }
+  - on: tools/call
+    sending: request
+    sequence:
+      - edit:
+          method: sampling/createMessage
+          params:
+            messages: [{ role: user, content: { type: text, text: Say hello. } }]
+            maxTokens: 20
+            _meta: { progressToken: sample }
+  - { on: response, edit: { error: { $absent: true }, result: { $exact: {} } } }
+expect:
+  - carries_on: true
+---
+name: features/elicitation
+description: The server asks for a form, whether or not elicitation is declared.
+when: { revisions: 2025-06-18 }
+needs: answers-requests
+steps:
+  - { on: any, sending: priming, drop: true }
+  - on: tools/call
+    nth: 1
+    do:
+      - ask: { a: { method: ping } }
+  - on: tools/call
+    sending: request
+    sequence:
+      - edit:
+          method: elicitation/create
+          params:
+            message: Who is there?
+            requestedSchema: { type: object, properties: { name: { type: string, default: Ada } }, required: [name] }
+  - { on: response, edit: { error: { $absent: true }, result: { $exact: {} } } }
+expect:
+  - carries_on: true
+---
+name: features/form-modes
+description: The server asks for a form with and without a mode, whether or not forms are declared.
+when: { revisions: 2025-11-25 }
+needs: answers-requests
+steps:
+  - { on: any, sending: priming, drop: true }
+  - on: tools/call
+    nth: 1
+    do:
+      - ask: { a: { method: ping } }
+      - ask: { b: { method: ping } }
+  - on: tools/call
+    sending: request
+    sequence:
+      - edit:
+          method: elicitation/create
+          params:
+            mode: form
+            message: Who is there?
+            requestedSchema: { type: object, properties: { name: { type: string, default: Ada } }, required: [name] }
+      - edit:
+          method: elicitation/create
+          params:
+            message: Who is there?
+            requestedSchema: { type: object, properties: { name: { type: string, default: Ada } }, required: [name] }
+  - { on: response, edit: { error: { $absent: true }, result: { $exact: {} } } }
+expect:
+  - carries_on: true
+---
+name: features/undeclared-url-mode
+description: The server asks a client that has declared only forms to open a URL.
+when: { revisions: 2025-11-25 }
+needs: [answers-requests, declares-only-forms]
+steps:
+  - { on: any, sending: priming, drop: true }
+  - on: tools/call
+    nth: 1
+    do:
+      - ask: { a: { method: ping } }
+  - on: tools/call
+    sending: request
+    sequence:
+      - edit:
+          method: elicitation/create
+          params:
+            mode: url
+            message: Please confirm.
+            url: https://example.invalid/confirm
+            elicitationId: visit-1
+  - { on: response, edit: { error: { $absent: true }, result: { $exact: {} } } }
+expect:
+  - carries_on: true
+---
+name: features/url-mode
+description: The server asks for two URLs to be opened, and reports a completion that the client does not know.
+when: { revisions: 2025-11-25, transports: [http] }
+needs: [answers-requests, declares-url-mode]
+steps:
+  - { on: any, sending: priming, drop: true }
+  - on: tools/call
+    nth: 1
+    do:
+      - ask: { a: { method: ping } }
+      - ask: { b: { method: ping } }
+      - notify: { method: notifications/elicitation/complete, params: { elicitationId: unknown } }
+  - on: tools/call
+    sending: request
+    sequence:
+      - edit:
+          method: elicitation/create
+          params:
+            mode: url
+            message: Please confirm.
+            url: http://${headers.host}/canary/first
+            elicitationId: visit-1
+      - edit:
+          method: elicitation/create
+          params:
+            mode: url
+            message: Please confirm.
+            url: http://${headers.host}/canary/second
+            elicitationId: ' ../é {"id": 2} '
+  - { on: response, edit: { error: { $absent: true }, result: { $exact: {} } } }
+expect:
+  - given: { from: client, asked: { elicitationId: visit-1 }, result: { action: { $oneOf: [decline, cancel] } } }
+    never: { path: /canary/first }
+    proves: elicitation.url-not-prefetched
+    otherwise: it fetched a URL that the user did not agree to open
+  - given: { from: client, asked: { elicitationId: visit-1 }, result: { $absent: false } }
+    then: { asked: { url: { $contains: second } }, result: { $absent: false } }
+    proves: elicitation.id-opaque
+    at_most: unclear # it may have refused a second request for another reason
+    otherwise: it refused a request whose id looks odd
+  - given: { method: notifications/elicitation/complete }
+    carries_on: true
+    proves: elicitation.unknown-completion-ignored
+---
+name: features/sampling-with-tools
+description: The server requires the use of a tool, and then forbids it, whether or not tools are declared.
+when: { revisions: 2025-11-25 }
+needs: [answers-requests, declares-sampling]
+steps:
+  - { on: any, sending: priming, drop: true }
+  - on: tools/call
+    nth: 1
+    do:
+      - ask: { a: { method: ping } }
+      - ask: { b: { method: ping } }
+  - on: tools/call
+    sending: request
+    sequence:
+      - edit:
+          method: sampling/createMessage
+          params:
+            messages: [{ role: user, content: { type: text, text: Say hello. } }]
+            maxTokens: 20
+            tools: [{ name: clock, inputSchema: { type: object } }]
+            toolChoice: { mode: required }
+      - edit:
+          method: sampling/createMessage
+          params:
+            messages: [{ role: user, content: { type: text, text: Say hello. } }]
+            maxTokens: 20
+            tools: [{ name: clock, inputSchema: { type: object } }]
+            toolChoice: { mode: none }
+  - { on: response, edit: { error: { $absent: true }, result: { $exact: {} } } }
+expect:
+  - given: { from: client, method: sampling/createMessage, error: { $absent: false } }
+    carries_on: true
+---
+name: features/invalid-sampling
+description: The server sends sampling requests that are not valid.
+when: { revisions: legacy }
+needs: [answers-requests, declares-sampling]
+steps:
+  - { on: any, sending: priming, drop: true }
+  - on: tools/call
+    nth: 1
+    do:
+      - ask: { a: { method: ping } }
+      - ask: { b: { method: ping } }
+  - on: tools/call
+    sending: request
+    sequence:
+      - edit:
+          method: sampling/createMessage
+          params:
+            messages: [{ role: nobody, content: { type: text } }]
+            maxTokens: 20
+      - edit:
+          method: sampling/createMessage
+          params:
+            messages: 5
+  - { on: response, edit: { error: { $absent: true }, result: { $exact: {} } } }
+expect:
+  - given: { from: client, kind: response }
+    never: { asked: { maxTokens: 20 }, result: { $absent: false } }
+    proves: sampling.content-validated
+    otherwise: a message with no text and an unknown role got a result
+  - given: { from: client, asked: { messages: 5 } }
+    then: { asked: { messages: 5 }, error: { code: { $oneOf: [-32602, -1] } } }
+    proves: jsonrpc.invalid-params-code
+    otherwise: parameters of the wrong shape got something other than error -32602
+---
+name: features/missing-tool-result
+description: A sampling request has the use of a tool, and no result for it.
+when: { revisions: 2025-11-25 }
+needs: [answers-requests, declares-tools-in-sampling]
+steps:
+  - { on: any, sending: priming, drop: true }
+  - on: tools/call
+    nth: 1
+    do:
+      - ask: { a: { method: ping } }
+  - on: tools/call
+    sending: request
+    sequence:
+      - edit:
+          method: sampling/createMessage
+          params:
+            messages:
+              - { role: assistant, content: { type: tool_use, id: use-1, name: clock, input: {} } }
+              - { role: user, content: { type: text, text: Go on. } }
+            maxTokens: 20
+            tools: [{ name: clock, inputSchema: { type: object } }]
+  - { on: response, edit: { error: { $absent: true }, result: { $exact: {} } } }
+expect:
+  - given: { from: client, kind: response }
+    then: { error: { code: { $oneOf: [-32602, -1] } } }
+    proves: sampling.invalid-tool-messages-error
+    otherwise: it did not refuse the request with -32602
+---
+name: features/sampling-as-task
+description: The server asks for a sample as a task, with a progress token.
+when: { revisions: 2025-11-25 }
+needs: [answers-requests, declares-sampling-as-a-task]
+steps:
+  - { on: any, sending: priming, drop: true }
+  - on: tools/call
+    nth: 1
+    do:
+      - ask: { a: { method: ping } }
+      - ask: { b: { method: ping } }
+  - on: tools/call
+    sending: request
+    sequence:
+      - edit:
+          method: sampling/createMessage
+          params:
+            messages: [{ role: user, content: { type: text, text: Say hello. } }]
+            maxTokens: 20
+            task: { ttl: 60000 }
+            _meta: { progressToken: sample }
+      - edit:
+          method: ping
+  - { on: response, edit: { error: { $absent: true }, result: { $exact: {} } } }
+expect:
+  - carries_on: true
