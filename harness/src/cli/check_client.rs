@@ -127,9 +127,13 @@ async fn listen(address: SocketAddr, revisions: Option<Revisions>) -> Result<Wat
     let relay = Relay::start(mock, &own_path()?, None).await.map_err(failed)?;
     until_interrupted(async {
         let (url, command) = (listening.url(), relay.executable.display());
-        let _ = writeln!(std::io::stderr(), "url: {url}\ncommand: {command}\nGive your client either. Ctrl-C ends the check.");
+        let _ = writeln!(
+            std::io::stderr(),
+            "url: {url}\ncommand: {command}\nGive your client either. Ctrl-C ends the check."
+        );
         watch.departure().await;
-    }).await;
+    })
+    .await;
     Ok(watch)
 }
 

@@ -2,8 +2,8 @@
 
 mod authorization;
 mod check;
-mod config;
 mod check_client;
+mod config;
 mod diff;
 mod explain;
 mod file;

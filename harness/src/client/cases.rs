@@ -5,8 +5,8 @@ use std::sync::{Arc, LazyLock};
 
 use futures_util::future::BoxFuture;
 use mcp_proctor_mock::{Config, Listening};
-use mcp_proctor_scenarios::{Revision, data};
 use mcp_proctor_scenarios::language::script::ClientScenario;
+use mcp_proctor_scenarios::{Revision, data};
 use serde_json::{Map, Value};
 
 use super::play::Conduct;

@@ -63,7 +63,10 @@ impl ClientRun {
             // A client of HTTP+SSE alone opens with a GET.
             if may_try_sse && play.conduct.moments().first().is_some_and(|first| first.value["http"] == "GET") {
                 may_try_sse = false;
-                waiting.push(Stage { offered: Era::Legacy.revisions().collect(), ..self.stage(Revision::ALL[0], Revisions::NONE) });
+                waiting.push(Stage {
+                    offered: Era::Legacy.revisions().collect(),
+                    ..self.stage(Revision::ALL[0], Revisions::NONE)
+                });
             }
             self.reject(&stage, play, began).await;
         }
@@ -129,7 +132,9 @@ impl ClientRun {
         }
         // Giving up on a revision at the opening is right. Failing later leaves that revision untested.
         let late = failures.into_iter().filter(|failure| failure.shares_era && failure.reach >= Reach::Request);
-        gathered.incomplete.extend(late.map(|failure| format!("the plain errand was not completed: {}", failure.words)));
+        gathered
+            .incomplete
+            .extend(late.map(|failure| format!("the plain errand was not completed: {}", failure.words)));
     }
 }
 

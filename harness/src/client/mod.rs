@@ -43,7 +43,14 @@ pub struct ClientRun {
 
 impl ClientRun {
     pub fn new(client: Client, timeouts: Timeouts, options: Options) -> ClientRun {
-        ClientRun { client, timeouts, options, began: Instant::now(), gathered: Mutex::default(), machine: RwLock::new(()) }
+        ClientRun {
+            client,
+            timeouts,
+            options,
+            began: Instant::now(),
+            gathered: Mutex::default(),
+            machine: RwLock::new(()),
+        }
     }
 
     fn gathered(&self) -> MutexGuard<'_, Gathered> {
@@ -104,7 +111,9 @@ impl ClientRun {
         let began = Instant::now();
         match play::play(&self.client, case, stage).await {
             Ok(play) => self.judge(&case.scenario, stage, play, began),
-            Err(reason) => Played { incomplete: Some(reason.clone()), ..Played::skipped(&case.scenario, stage, reason) },
+            Err(reason) => {
+                Played { incomplete: Some(reason.clone()), ..Played::skipped(&case.scenario, stage, reason) }
+            }
         }
     }
 

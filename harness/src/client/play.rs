@@ -13,8 +13,8 @@ use super::docket::{Docket, Reach, Record};
 use super::moment::Moment;
 use super::relay::Relay;
 use super::subject::{Client, Ending, Errand, Place, Running};
-use crate::judge::Ledger;
 use crate::Timeouts;
+use crate::judge::Ledger;
 
 /// The name under which SDKs' fixture clients know the plain errand.
 const PLAIN_ERRAND: &str = "tools_call";
@@ -155,7 +155,8 @@ pub async fn play(client: &Client, case: &Case, stage: &Stage) -> Result<Play, S
     };
     let shares_era = record.spoken.iter().any(|spoken| offered.newest_in(spoken.era()).is_some());
     let start_up = vigil.start_up.unwrap_or_default();
-    let conduct = Conduct { revision: stage.revision, transport: stage.transport, ending, record, shares_era, start_up };
+    let conduct =
+        Conduct { revision: stage.revision, transport: stage.transport, ending, record, shares_era, start_up };
     let rigged = servers.site.as_ref().filter(|_| case.rig.is_some()).map(|site| {
         let mut ledger = Ledger::default();
         site.judge(&conduct, &mut ledger).map(|()| ledger)

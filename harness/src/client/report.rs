@@ -42,12 +42,14 @@ impl Gathered {
             }
             for finding in &mut own.findings {
                 finding.scenario = Some(result.name.clone());
-                finding.again = options.repeat.as_ref().map(|repeat| repeat.command(Some(&result.name), result.revision));
+                finding.again =
+                    options.repeat.as_ref().map(|repeat| repeat.command(Some(&result.name), result.revision));
                 result.broken.push(finding.requirement.clone());
             }
             result.broken.dedup();
             let setting = (result.revision, result.transport);
-            settings.extend((result.status != ScenarioStatus::Skipped && !settings.contains(&setting)).then_some(setting));
+            settings
+                .extend((result.status != ScenarioStatus::Skipped && !settings.contains(&setting)).then_some(setting));
             report.incomplete.extend(incomplete.filter(|reason| !report.incomplete.contains(reason)));
             ledger.absorb(own);
             report.scenarios.push(result);
@@ -57,11 +59,14 @@ impl Gathered {
             report.incomplete.push("the run was interrupted".to_owned());
         } else if nothing_played && report.incomplete.is_empty() && !options.is_shard {
             let reason = report.scenarios.iter().find_map(|scenario| scenario.reason.as_deref());
-            report.incomplete.push(format!("nothing was judged: {}", reason.unwrap_or("no scenario applies to this client")));
+            report
+                .incomplete
+                .push(format!("nothing was judged: {}", reason.unwrap_or("no scenario applies to this client")));
         }
         report.remarks.clone_from(&self.remarks);
         report.remarks.dedup();
-        let subject = Subject::new(Role::Client, client.to_string(), self.identity.clone(), client.transport, Vec::new());
+        let subject =
+            Subject::new(Role::Client, client.to_string(), self.identity.clone(), client.transport, Vec::new());
         fill(&mut report, subject, &settings, &ledger);
         report
     }
@@ -75,9 +80,10 @@ pub fn fill(report: &mut Report, subject: Subject, settings: &[(Revision, Transp
     let mut findings = ledger.findings.clone();
     findings.sort_by_key(|finding| !revisions.contains(&finding.revision));
     for finding in findings {
-        let is_known = report.findings.iter().any(|known| {
-            (&known.requirement, known.severity >= finding.severity) == (&finding.requirement, true)
-        });
+        let is_known = report
+            .findings
+            .iter()
+            .any(|known| (&known.requirement, known.severity >= finding.severity) == (&finding.requirement, true));
         report.findings.extend((revisions.contains(&finding.revision) || !is_known).then_some(finding));
     }
     let statuses = settings.iter().map(|&(revision, transport)| ledger.requirements(Role::Client, revision, transport));

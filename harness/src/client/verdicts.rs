@@ -34,7 +34,8 @@ pub struct Played {
 
 impl Played {
     pub fn skipped(scenario: &ClientScenario, stage: &Stage, reason: String) -> Played {
-        let result = ScenarioResult::new(&scenario.heading.name, stage.revision, stage.transport, ScenarioStatus::Skipped);
+        let result =
+            ScenarioResult::new(&scenario.heading.name, stage.revision, stage.transport, ScenarioStatus::Skipped);
         Played {
             result: ScenarioResult { reason: Some(reason), ..result },
             watched: Ledger::default(),
@@ -60,7 +61,13 @@ enum Outcome {
 }
 
 /// `with_conversation` keeps the lines for a report that draws them.
-pub fn judge(scenario: &ClientScenario, stage: &Stage, play: Play, purpose: Purpose, with_conversation: bool) -> Played {
+pub fn judge(
+    scenario: &ClientScenario,
+    stage: &Stage,
+    play: Play,
+    purpose: Purpose,
+    with_conversation: bool,
+) -> Played {
     let Play { mut conduct, rigged } = play;
     let mut played = Played::skipped(scenario, stage, "the client did nothing that it tests".to_owned());
     played.watched = std::mem::take(&mut conduct.record.ledger);
@@ -97,7 +104,8 @@ pub fn judge(scenario: &ClientScenario, stage: &Stage, play: Play, purpose: Purp
         None => {
             let implied = (scenario.expect.is_empty() && !is_rigged).then(|| carrying_on(scenario));
             let duties = scenario.expect.iter().chain(&implied);
-            let mut examiner = Examiner { scenario, conduct: &conduct, usual, purpose, variables: Variables::default() };
+            let mut examiner =
+                Examiner { scenario, conduct: &conduct, usual, purpose, variables: Variables::default() };
             for duty in duties.filter(|duty| duty.when.applies_to(stage.revision, stage.transport)) {
                 examiner.examine(duty, explained.is_some(), &mut played);
             }
@@ -181,7 +189,8 @@ impl Examiner<'_> {
             Some(Level::Must) | None => Severity::Error,
         });
         played.doubtful |= doubtful && finding.severity == Severity::Error && self.purpose == Purpose::Conformance;
-        played.settle(ScenarioStatus::Failed, Some(format!("{}: {}", finding.requirement, first_line(&finding.message))));
+        played
+            .settle(ScenarioStatus::Failed, Some(format!("{}: {}", finding.requirement, first_line(&finding.message))));
         played.expected.add(Finding { evidence, ..finding });
     }
 
@@ -240,7 +249,8 @@ impl Examiner<'_> {
     fn find(&mut self, pattern: &Pattern, start: usize, side: Option<Role>) -> Option<usize> {
         let side = side.filter(|_| !pattern.mentions("from"));
         let matches = |moment: &Moment| {
-            side.is_none_or(|side| side == moment.sender) && pattern.check(Some(&moment.value), &mut self.variables).is_ok()
+            side.is_none_or(|side| side == moment.sender)
+                && pattern.check(Some(&moment.value), &mut self.variables).is_ok()
         };
         Some(start + self.conduct.moments()[start..].iter().position(matches)?)
     }

@@ -34,7 +34,9 @@ impl Watch {
     pub async fn departure(&self) {
         let has_gone = || {
             let record = self.docket.record();
-            record.has_left && record.reach > Reach::Contact && record.last_event.is_some_and(|at| at.elapsed() > RETURN)
+            record.has_left
+                && record.reach > Reach::Contact
+                && record.last_event.is_some_and(|at| at.elapsed() > RETURN)
         };
         while !has_gone() {
             tokio::time::sleep(RETURN / 10).await;
@@ -53,7 +55,8 @@ impl Watch {
         }
         let transport = record.transport.unwrap_or(Transport::Http);
         let settings: Vec<_> = record.spoken.iter().map(|revision| (*revision, transport)).collect();
-        let subject = Subject::new(Role::Client, "the mock's client".to_owned(), record.identity, transport, Vec::new());
+        let subject =
+            Subject::new(Role::Client, "the mock's client".to_owned(), record.identity, transport, Vec::new());
         fill(&mut report, subject, &settings, &record.ledger);
         report.conclude();
         report

@@ -109,7 +109,10 @@ impl Site {
             connections.spawn(async move {
                 stream.set_nodelay(true)?;
                 let service = service_fn(|request| site.respond(request));
-                let connection = http1::Builder::new().writev(false).title_case_headers(site.mock.config().title_case).serve_connection(TokioIo::new(stream), service);
+                let connection = http1::Builder::new()
+                    .writev(false)
+                    .title_case_headers(site.mock.config().title_case)
+                    .serve_connection(TokioIo::new(stream), service);
                 connection.await.map_err(io::Error::other)
             });
         }

@@ -1,4 +1,4 @@
-//! A modern client says who it is, heeds a refused version, remembers the server's era, and keeps to what is shared.
+//! A modern client says who it is, heeds a refused version, and keeps to what is shared.
 
 use std::sync::Arc;
 
@@ -18,7 +18,6 @@ const REFUSALS_EXCUSED: u32 = 3;
 pub struct Eras {
     /// The version that the server last refused and does not list, and how often in a row.
     refused: Option<(Value, u32)>,
-    probed: bool,
 }
 
 impl Rule for Eras {
@@ -47,9 +46,6 @@ impl Rule for Eras {
                     format!("it asks in {} again, which was refused time after time", brief(Some(version)))
                 });
             }
-        }
-        if method == "server/discover" && std::mem::replace(&mut self.probed, true) && cx.conversation.negotiated {
-            cx.fail("versioning.era-remembered", || "it probed again, after falling back to initialize".to_owned());
         }
         if let Some(declared) = cx.conversation.declared(Role::Server, TASKS).filter(|_| method.starts_with("tasks/")) {
             cx.check("versioning.extension-needs-both-sides", declared, || {

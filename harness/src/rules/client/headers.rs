@@ -88,9 +88,8 @@ impl Headers {
             (Some(_), None) => cx.fail(SESSION, || format!("a {method} has no Mcp-Session-Id")),
             _ if cx.conversation.partial => {}
             (Some(_), Some(_)) => cx.fail(SESSION, || format!("a {method} has another id than the server gave")),
-            (None, Some(_)) => {
-                cx.fail_at_most(Severity::Warning, SESSION, || format!("a {method} has an id, and the server gave none"))
-            }
+            (None, Some(_)) => cx
+                .fail_at_most(Severity::Warning, SESSION, || format!("a {method} has an id, and the server gave none")),
             (None, None) => {}
         }
         let (sent, agreed) = (head.headers.get(headers::PROTOCOL_VERSION), cx.revision);

@@ -44,7 +44,8 @@ impl Rule for Lists {
         if !by_client(cx) {
             return;
         }
-        let (params, knows_all) = (request.params(), !cx.conversation.partial && self.subscribed.len() < MAX_REMEMBERED);
+        let (params, knows_all) =
+            (request.params(), !cx.conversation.partial && self.subscribed.len() < MAX_REMEMBERED);
         match (request.method(), params["uri"].as_str()) {
             ("resources/subscribe", Some(uri)) if knows_all => drop(self.subscribed.insert(uri.to_owned())),
             ("resources/unsubscribe", Some(uri)) if knows_all => {

@@ -23,8 +23,6 @@ impl Rule for Mirrors {
         let Some(exchange) = cx.exchange().filter(|_| applies) else { return };
         let name = request.params()["name"].as_str().filter(|_| request.method() == "tools/call");
         let schema = name.and_then(|name| cx.conversation.tool(name)).map(|tool| &tool["inputSchema"]);
-        // A client must drop a tool with an invalid mark, and then no longer knows what to mirror.
-        let schema = schema.filter(|schema| crate::rules::http::invalid_mark(schema).is_none());
         let params = schema.map(headers::header_params).unwrap_or_default();
         for mirror in headers::mirrors(request.message(), &params) {
             check(cx, &mirror, &exchange.request.headers);
@@ -36,7 +34,9 @@ fn check(cx: &mut Context<'_>, mirror: &Mirror<'_>, sent: &HeaderMap) {
     let is_param = mirror.header.as_str().starts_with(headers::PARAM_PREFIX);
     let (present, agrees) = match is_param {
         true => ("http.param-headers-sent", "http.param-headers-sent"),
-        false if mirror.header == headers::PROTOCOL_VERSION => ("http.version-header-sent", "http.version-header-agrees"),
+        false if mirror.header == headers::PROTOCOL_VERSION => {
+            ("http.version-header-sent", "http.version-header-agrees")
+        }
         false => ("http.routing-headers-sent", "http.routing-headers-sent"),
     };
     // An argument of a type that no header can hold breaks the tool's schema, which is no rule of the protocol.
@@ -44,7 +44,8 @@ fn check(cx: &mut Context<'_>, mirror: &Mirror<'_>, sent: &HeaderMap) {
         return;
     }
     let raw = sent.get(&mirror.header).map(|value| String::from_utf8_lossy(value.as_bytes()));
-    let message = || format!("{} is {}, and the body has {}", mirror.header, shown(sent, &mirror.header), brief(mirror.value));
+    let message =
+        || format!("{} is {}, and the body has {}", mirror.header, shown(sent, &mirror.header), brief(mirror.value));
     let was_left_as_is = |value: &Value| {
         let (text, raw) = (json::text(value), raw.as_deref().unwrap_or_default());
         text.trim() == raw || (value.is_boolean() && text.eq_ignore_ascii_case(raw))

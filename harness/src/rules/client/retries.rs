@@ -38,7 +38,13 @@ impl Rule for Retries {
         if cx.revision.is_modern() && response.result_type() == Some("input_required") && judges_client(cx) {
             let result = &response.0["result"];
             let (state, inputs) = (result.get("requestState").cloned(), result["inputRequests"].clone());
-            self.rounds.push_back(Round { id: request.id.clone(), subject: subject(request), state, inputs, retried: false });
+            self.rounds.push_back(Round {
+                id: request.id.clone(),
+                subject: subject(request),
+                state,
+                inputs,
+                retried: false,
+            });
             self.rounds.drain(..self.rounds.len().saturating_sub(MAX_REMEMBERED));
         }
     }
@@ -62,7 +68,9 @@ impl Rule for Retries {
         };
         let Some(round) = own.max_by_key(fit) else {
             if !cx.conversation.partial {
-                cx.fail(STAYS, || format!("{} has inputs or state, and was asked for none", clip(&json::text(&subject), 150)));
+                cx.fail(STAYS, || {
+                    format!("{} has inputs or state, and was asked for none", clip(&json::text(&subject), 150))
+                });
             }
             return;
         };

@@ -45,12 +45,16 @@ impl Rule for Streams {
                 }
             }
             (Wire::Closed(_), Role::Server) => {
-                self.waits.iter_mut().filter(|wait| wait.exchange == number).for_each(|wait| wait.since = Some(event.at));
+                self.waits
+                    .iter_mut()
+                    .filter(|wait| wait.exchange == number)
+                    .for_each(|wait| wait.since = Some(event.at));
             }
             (Wire::Closed(_), Role::Client) if self.dropped.is_none() => {
                 let cancelled = &cx.conversation.side(Role::Client).cancelled;
                 let unanswered = cx.exchange().into_iter().flat_map(|exchange| &exchange.unanswered);
-                let mut abandoned = unanswered.filter(|one| one.method() != "initialize" && !cancelled.contains(&one.id));
+                let mut abandoned =
+                    unanswered.filter(|one| one.method() != "initialize" && !cancelled.contains(&one.id));
                 self.dropped = abandoned.next().map(|request| (request.clone(), false));
             }
             (Wire::HttpRequest(head), _) if head.method == http::Method::GET => {

@@ -22,6 +22,10 @@ expect:
     proves: versioning.http-falls-back
     shows: speaks-both-eras
     otherwise: it did not fall back to initialize
+  - after: { from: server, method: tools/list, result: { $absent: false } }
+    never: { params: { _meta: { io.modelcontextprotocol/protocolVersion: { $absent: false } } } }
+    proves: versioning.era-remembered
+    otherwise: it tried the modern era again on a server that it knew to be legacy
 ---
 name: fallback/invalid-params
 description: A legacy server answers a modern request with -32602.

@@ -66,7 +66,7 @@ expect:
     proves: http.client-reconnects
     otherwise: it did not come back with a GET
   - given: { from: client, http: GET, kind: head, quiet_ms: { $min: 400 } }
-    after: { from: server, method: tools/call, event_id: { $capture: last } }
+    after: [{ method: tools/call, kind: request }, { from: server, http: POST, event_id: { $capture: last } }]
     then: { http: GET, headers: { last-event-id: "${last}" } }
     proves: http.resumes-with-last-event-id
     otherwise: its GET did not name the last event
