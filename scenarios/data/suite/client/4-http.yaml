@@ -77,7 +77,7 @@ proves: http.broken-stream-reissued
 when: { revisions: modern, transports: [http] }
 needs: reads-streams
 steps:
-  - { on: tools/call, nth: 1, do: [{ write: ": working\nid: 1\n\n" }, { delay: 30ms }, { reset: true }] }
+  - { on: tools/call, nth: 1, do: [{ write: ": working\n\n" }, { delay: 30ms }, { reset: true }] }
 expect:
   - after: [{ method: tools/call, kind: request, id: { $capture: lost } }, { from: server, kind: close, broken: true }]
     never: { $oneOf: [{ method: tools/call, kind: request, id: "${lost}" }, { headers: { last-event-id: { $absent: false } } }] }
