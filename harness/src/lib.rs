@@ -2,6 +2,7 @@
 //!
 //! Scenarios provoke a server, its bytes are recorded, and rules judge the record.
 
+mod audit;
 pub mod authoring;
 pub mod authorization;
 #[doc(hidden)]
@@ -11,6 +12,8 @@ mod detect;
 mod judge;
 pub mod own;
 mod probe;
+mod record;
+mod replay;
 mod rules;
 mod runner;
 mod samples;
@@ -19,9 +22,11 @@ mod session;
 mod snapshot;
 pub mod suite;
 mod target;
+mod transcript;
 mod transport;
 pub mod trials;
 
+pub use audit::audit;
 pub use mcp_proctor_mock as mock;
 pub use mcp_proctor_reports as reports;
 pub use mcp_proctor_scenarios as scenarios;

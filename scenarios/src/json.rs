@@ -5,6 +5,18 @@ use serde_json::Value;
 /// How much of a value a one-line message shows.
 const BRIEF_CHARS: usize = 120;
 
+/// Up to this many members, comparing their names is quicker than hashing one.
+const FEW_MEMBERS: usize = 16;
+
+/// The member `name` of an object, as [`Value::get`] gives it.
+#[inline]
+pub fn member<'a>(object: &'a Value, name: &str) -> Option<&'a Value> {
+    match object.as_object()? {
+        few if few.len() <= FEW_MEMBERS => few.iter().find(|(key, _)| *key == name).map(|(_, value)| value),
+        many => many.get(name),
+    }
+}
+
 /// The JSON Schema name of a value's type.
 pub fn type_name(value: &Value) -> &'static str {
     match value {

@@ -23,6 +23,9 @@ pub struct Args {
     /// Play this script
     #[arg(long, value_name = "FILE")]
     script: Vec<PathBuf>,
+    /// Stand in for the server of this recording or snapshot
+    #[arg(long, value_name = "FILE")]
+    replay: Option<PathBuf>,
     /// Break one requirement, with the seeded fault of this name
     #[arg(long, value_name = "NAME", value_parser = fault)]
     fault: Vec<&'static Fault>,
@@ -111,6 +114,9 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let mut config = Config { schema_fixture: args.fault.is_empty(), ..Config::default() };
     for path in &args.script {
         config = config.with_source(&Source::read(path)?)?;
+    }
+    if let Some(path) = &args.replay {
+        config = super::record::stand_in(config, path)?;
     }
     config.guard = args.protection.guard(&args.fault, args.http.is_some()).await?;
     let mock = Mock::new(args.modes.over(args.fault.into_iter().fold(config, Config::with_fault)));

@@ -1,5 +1,6 @@
 //! The command line: a thin shell over the library, with one file for each command.
 
+mod audit;
 mod authorization;
 mod check;
 mod check_client;
@@ -15,6 +16,7 @@ mod play;
 mod probe;
 mod progress;
 mod protection;
+mod record;
 mod report;
 mod run;
 mod selection;
@@ -64,6 +66,12 @@ enum Command {
     /// Say which eras, revisions and capabilities a server has
     Probe(probe::Args),
 
+    /// Stand between a real client and a server, and write the transcript
+    Record(record::Args),
+
+    /// Judge both sides of recorded traffic, offline
+    Audit(audit::Args),
+
     /// Be a correct server, or a scripted or faulty one, for testing a client
     Mock(mock::Args),
 
@@ -103,6 +111,10 @@ impl Command {
             Command::Relay(args) => check_client::relay(args).await,
 
             Command::Probe(args) => probe::run(args).await,
+
+            Command::Record(args) => record::run(args).await,
+
+            Command::Audit(args) => audit::run(args),
 
             Command::Mock(args) => mock::run(args).await,
 

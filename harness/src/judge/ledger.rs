@@ -98,6 +98,14 @@ impl Ledger {
         std::mem::take(&mut self.findings).into_iter().filter(keep).for_each(|finding| self.add(finding));
     }
 
+    /// Takes back verdicts, passes and findings alike, as if their requirements had not been observed.
+    pub fn forget(&mut self, chosen: impl Fn(&Requirement, Role, Revision) -> bool) {
+        let all = catalogue::all();
+        let at = |address: usize| &all[(address - all.as_ptr().addr()) / size_of::<Requirement>()];
+        self.statuses.retain(|(address, role, revision), _| !chosen(at(*address), *role, *revision));
+        self.retain(|it| catalogue::get(&it.requirement).is_none_or(|own| !chosen(own, it.role, it.revision)));
+    }
+
     pub fn absorb(&mut self, other: Ledger) {
         other.statuses.into_iter().for_each(|(key, status)| self.raise(key, status));
         other.findings.into_iter().for_each(|finding| self.add(finding));

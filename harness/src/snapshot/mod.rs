@@ -50,6 +50,20 @@ impl Snapshot {
         head.starts_with(r#"{"format":"#) && head.contains(r#","speaks":["#)
     }
 
+    /// What the server said of itself, as `initialize` gives it.
+    pub fn greeting(&self) -> Value {
+        let info = self.name.as_ref().map(|name| serde_json::json!({"name": name, "version": "snapshot"}));
+        serde_json::json!({"serverInfo": info, "instructions": self.instructions, "capabilities": self.capabilities})
+    }
+
+    /// The entries of a list, as the protocol gives them.
+    pub fn listed(&self, listing: Listing) -> impl Iterator<Item = Value> {
+        self.entries(listing).iter().map(move |(key, entry)| {
+            let members = entry.as_object().cloned().unwrap_or_default();
+            [(listing.key().to_owned(), Value::from(key.clone()))].into_iter().chain(members).collect()
+        })
+    }
+
     fn entries(&self, listing: Listing) -> &Entries {
         match listing {
             Listing::Tools => &self.tools,

@@ -9,7 +9,7 @@ mod process;
 pub use connector::Connector;
 pub use lines::LineLink;
 use mcp_proctor_scenarios::Wire;
-pub use pool::Pool;
+pub use pool::{Body, Connection, Pool, root_cause};
 pub use process::Process;
 
 pub use self::http::{HttpLink, HttpRequest};

@@ -27,6 +27,10 @@ pub struct Process {
 impl Process {
     /// Starts a command with its standard streams piped, and keeps the tail of its stderr.
     pub fn spawn(launch: &Launch) -> Result<Process, String> {
+        Process::spawn_with_stderr(launch, Stdio::piped())
+    }
+
+    pub fn spawn_with_stderr(launch: &Launch, stderr: Stdio) -> Result<Process, String> {
         let name = launch.program.to_string_lossy();
         let path = launch.env.iter().find(|(name, _)| name == "PATH").map(|(_, path)| path.into());
         let folder = launch.folder.clone().unwrap_or_else(|| ".".into());
@@ -35,7 +39,7 @@ impl Process {
             .map_err(|_| format!("cannot start `{name}`: command not found, or not executable"))?;
         let mut command = Command::new(program);
         command.args(&launch.arguments).envs(launch.env.iter().cloned()).current_dir(folder);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr);
         let mut command = CommandWrap::from(command);
         #[cfg(unix)]
         command.wrap(process_wrap::tokio::ProcessGroup::leader());

@@ -3,9 +3,9 @@
 mod authorization;
 mod bad_targets;
 mod examples;
+mod fixtures;
 mod host_configs;
 mod library;
-mod fixtures;
 mod outputs;
 mod run;
 mod snapshots;

@@ -64,6 +64,21 @@ impl Node {
         Node { place: place.clone(), kind: NodeKind::Map(members.into_iter().map(entry).collect()) }
     }
 
+    /// A value that was not read from YAML, all of it at one place.
+    pub fn of_value(place: &Place, value: &Value) -> Node {
+        let entry = |(key, value): (&String, _)| Entry {
+            key: key.clone(),
+            key_place: place.clone(),
+            value: Node::of_value(place, value),
+        };
+        let kind = match value {
+            Value::Array(items) => NodeKind::List(items.iter().map(|item| Node::of_value(place, item)).collect()),
+            Value::Object(members) => NodeKind::Map(members.iter().map(entry).collect()),
+            scalar => NodeKind::Scalar(scalar.clone()),
+        };
+        Node { place: place.clone(), kind }
+    }
+
     pub fn error(&self, message: impl Into<String>) -> Diagnostic {
         self.place.error(message)
     }

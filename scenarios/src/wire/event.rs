@@ -162,6 +162,15 @@ impl Frame {
         Frame(Arc::new(FrameData { bytes: bytes.into(), framing, json: OnceLock::new() }))
     }
 
+    /// The same bytes in another framing, which are not parsed again if this is their only holder.
+    pub fn reframed(mut self, framing: Framing) -> Frame {
+        match Arc::get_mut(&mut self.0) {
+            Some(data) => data.framing = framing,
+            None => self = Frame::new(self.bytes().clone(), framing),
+        }
+        self
+    }
+
     pub fn bytes(&self) -> &Bytes {
         &self.0.bytes
     }

@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+use crate::json::member;
+
 /// Error codes that JSON-RPC or the specification defines.
 pub mod code {
     pub const PARSE_ERROR: i64 = -32700;
@@ -53,7 +55,7 @@ pub struct Message<'a>(pub &'a Value);
 impl<'a> Message<'a> {
     pub fn kind(self) -> Kind {
         let answers = || self.result().is_some() || self.error().is_some();
-        match (self.0.get("method"), self.id()) {
+        match (member(self.0, "method"), self.id()) {
             _ if answers() => Kind::Response,
             (Some(_), Some(_)) => Kind::Request,
             (Some(_), None) => Kind::Notification,
@@ -63,25 +65,25 @@ impl<'a> Message<'a> {
     }
 
     pub fn id(self) -> Option<&'a Value> {
-        self.0.get("id")
+        member(self.0, "id")
     }
 
     /// The method, or the empty string.
     pub fn method(self) -> &'a str {
-        self.0["method"].as_str().unwrap_or_default()
+        member(self.0, "method").and_then(Value::as_str).unwrap_or_default()
     }
 
     /// The parameters, or `null`, so that they can be indexed.
     pub fn params(self) -> &'a Value {
-        &self.0["params"]
+        member(self.0, "params").unwrap_or(&Value::Null)
     }
 
     pub fn result(self) -> Option<&'a Value> {
-        self.0.get("result")
+        member(self.0, "result")
     }
 
     pub fn error(self) -> Option<&'a Value> {
-        self.0.get("error")
+        member(self.0, "error")
     }
 
     pub fn error_code(self) -> Option<i64> {
@@ -90,17 +92,17 @@ impl<'a> Message<'a> {
 
     /// A member of `_meta`, in the parameters or in the result.
     pub fn meta(self, key: &str) -> Option<&'a Value> {
-        self.0.get("params").or_else(|| self.result())?.get("_meta")?.get(key)
+        member(member(member(self.0, "params").or_else(|| self.result())?, "_meta")?, key)
     }
 
     /// `complete` unless the result says otherwise.
     pub fn result_type(self) -> Option<&'a str> {
-        self.result().map(|result| result["resultType"].as_str().unwrap_or("complete"))
+        self.result().map(|result| member(result, "resultType").and_then(Value::as_str).unwrap_or("complete"))
     }
 
     /// Whether this is a tool's result with `isError: true`.
     pub fn is_tool_error(self) -> bool {
-        self.result().is_some_and(|result| result["isError"] == true)
+        self.result().is_some_and(|result| member(result, "isError") == Some(&Value::Bool(true)))
     }
 }
 

@@ -27,6 +27,18 @@ impl Rule for Shapes {
         }
     }
 
+    /// In a fragment the request may be missing. An opening's result is known by its members, and any other by none.
+    fn stray_response(&mut self, cx: &mut Context<'_>, response: Message<'_>) {
+        let Some(result) = response.result().filter(|_| cx.conversation.partial && cx.is_judged()) else { return };
+        let has = |name: &str| cx.sender() == mcp_proctor_scenarios::Role::Server && result.get(name).is_some();
+        let method = match cx.revision.is_modern() {
+            true if has("supportedVersions") => "server/discover",
+            false if has("protocolVersion") || has("serverInfo") => "initialize",
+            _ => "",
+        };
+        shapes::check(cx.revision, method, Part::Result, Some(result), cx);
+    }
+
     fn response_to_invalid(&mut self, cx: &mut Context<'_>, _: &Request, response: Message<'_>) {
         if let Some(error) = response.error() {
             shapes::check_error(cx.revision, error, cx);
