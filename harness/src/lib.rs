@@ -5,6 +5,7 @@
 mod audit;
 pub mod authoring;
 pub mod authorization;
+pub mod bench;
 #[doc(hidden)]
 pub mod cli;
 pub mod client;
@@ -40,4 +41,11 @@ pub async fn check(target: Target, options: Options) -> reports::Report {
     let run = Run::new(target, options);
     run.play(&suite::server().iter().chain(fixtures).collect::<Vec<_>>()).await;
     run.report()
+}
+
+/// Measures a server's latency and throughput. It fails only if the options contradict each other or the target.
+pub async fn bench(target: Target, options: bench::Options) -> Result<reports::Report, String> {
+    let bench = bench::Bench::new(target, options)?;
+    bench.run().await;
+    Ok(bench.report())
 }

@@ -7,6 +7,7 @@ use std::fmt;
 use indexmap::{IndexMap, IndexSet};
 use mcp_proctor_scenarios::{Revision, Transport};
 
+use crate::bench::Benchmark;
 use crate::text::counted;
 use crate::{
     Finding, Report, RequirementStatus, ScenarioResult, ScenarioStatus, Severity, StaleEntry, Subject, Verdict,
@@ -193,6 +194,7 @@ impl Report {
         !self.incomplete.is_empty()
             && self.findings.is_empty()
             && self.stale.is_empty()
+            && self.bench.iter().all(|bench| bench.measurements.is_empty())
             && self.scenarios.iter().all(|scenario| scenario.status == ScenarioStatus::Skipped)
             && self.requirements.iter().all(|requirement| requirement.status < RequirementStatus::Passed)
     }
@@ -213,6 +215,13 @@ impl Report {
             listed(counts.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| counted(count, noun)));
         match self.verdict {
             _ if self.never_started() => "nothing was judged".into(),
+            _ if let Some(figures) = self.bench.as_ref().and_then(Benchmark::summary) => {
+                if found.is_empty() {
+                    figures
+                } else {
+                    format!("{figures}; {found}")
+                }
+            }
             Verdict::Incomplete if found.is_empty() => "no findings in the part that ran".into(),
             _ if found.is_empty() => "no findings".into(),
             Verdict::Fail if self.strict && count(Severity::Warning) > 0 => found + " (warnings fail with --strict)",

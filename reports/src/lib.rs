@@ -1,6 +1,7 @@
 //! The result model of mcp-proctor, baselines, and one renderer for each format.
 
 mod baseline;
+pub mod bench;
 mod digest;
 mod merge;
 mod model;

@@ -6,6 +6,7 @@ use std::hash::Hash;
 use indexmap::IndexMap;
 use indexmap::map::Entry;
 
+use crate::bench::Benchmark;
 use crate::{Finding, Report, ScenarioStatus, Subject};
 
 /// How many other messages a finding keeps.
@@ -31,7 +32,8 @@ impl Report {
     pub fn merge(parts: impl IntoIterator<Item = Report>) -> Report {
         let mut parts: Vec<Report> = parts.into_iter().collect();
         name_different_subjects(&mut parts);
-        let mut all = Report::default();
+        let benchmarks = parts.iter_mut().filter_map(|part| part.bench.take()).collect();
+        let mut all = Report { bench: Benchmark::merge(benchmarks), ..Report::default() };
         if parts.is_empty() {
             all.incomplete.push("there was no report to merge".into());
         }
@@ -47,6 +49,7 @@ impl Report {
             all.stale.extend(part.stale);
         }
         all.join_repeats();
+        all.judge_benchmark();
         all.conclude();
         all
     }

@@ -36,6 +36,9 @@ pub struct Report {
     /// Which of how many parts of a run this is, counted from 1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<(usize, usize)>,
+    /// What `bench` measured.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bench: Option<crate::bench::Benchmark>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -219,6 +222,7 @@ impl Default for Report {
             seconds: 0.0,
             stale: Vec::new(),
             shard: None,
+            bench: None,
         }
     }
 }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
+use crate::bench::Benchmark;
 use crate::{Finding, Location, Report, Secrets};
 
 impl Report {
@@ -22,6 +23,7 @@ impl Report {
             );
             mask_all(scenario.conversation.iter_mut().map(|line| &mut line.text), secrets);
         }
+        self.bench.iter_mut().for_each(|bench| bench.redact(secrets));
         for stale in &mut self.stale {
             mask_all([&mut stale.entry], secrets);
             stale.location.redact(secrets);
@@ -47,6 +49,20 @@ impl Finding {
             mask_all([&mut difference.path], secrets);
             secrets.mask_json(&mut difference.expected);
             secrets.mask_json(&mut difference.found);
+        }
+    }
+}
+
+impl Benchmark {
+    fn redact(&mut self, secrets: &Secrets) {
+        mask_all(self.comparisons.iter_mut().map(|comparison| &mut comparison.reference), secrets);
+        mask_all(self.sweep.iter_mut().flat_map(|step| &mut step.broke), secrets);
+        for measurement in &mut self.measurements {
+            mask_all([&mut measurement.target].into_iter().chain(&mut measurement.identity), secrets);
+            for operation in measurement.operations.iter_mut().chain(&mut measurement.sequences) {
+                let firsts = operation.failures.values_mut().map(|failures| &mut failures.first);
+                mask_all([&mut operation.name].into_iter().chain(firsts), secrets);
+            }
         }
     }
 }

@@ -2,12 +2,14 @@
 
 mod audit;
 mod authorization;
+mod bench;
 mod check;
 mod check_client;
 mod config;
 mod diff;
 mod explain;
 mod file;
+mod gates;
 mod init;
 mod list;
 mod mock;
@@ -81,6 +83,9 @@ enum Command {
     /// Say what changed since a snapshot, and whether it breaks clients
     Diff(diff::Args),
 
+    /// Measure latency and throughput, checking every reply
+    Bench(Box<bench::Args>),
+
     /// Merge saved JSON reports, and render them again
     Report(report::Args),
 
@@ -121,6 +126,8 @@ impl Command {
             Command::Snapshot(args) => snapshot::run(args).await,
 
             Command::Diff(args) => diff::run(args).await,
+
+            Command::Bench(args) => bench::run(*args).await,
 
             Command::Report(args) => report::run(&args),
 

@@ -8,6 +8,7 @@ use mcp_proctor_reports::Report;
 
 use super::Failure;
 use super::file::read_saved;
+use super::gates::GateArgs;
 use super::output::OutputArgs;
 
 #[derive(clap::Args)]
@@ -15,11 +16,15 @@ use super::output::OutputArgs;
 Examples:
   mcp-proctor report shard-*.json --report junit=mcp.xml --report html=mcp.html
   mcp-proctor report mcp.json --report markdown=-
-  mcp-proctor report mcp.json --write-baseline mcp-baseline.yaml")]
+  mcp-proctor report mcp.json --write-baseline mcp-baseline.yaml
+  mcp-proctor report load-*.json --budget 'p99<20ms' --compare last-release.json")]
 pub struct Args {
     /// Reports saved with --json or --report json=FILE
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
+
+    #[command(flatten)]
+    gates: GateArgs,
 
     #[command(flatten)]
     output: OutputArgs,
@@ -28,11 +33,15 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     let parts: Vec<Report> =
         args.files.iter().map(|path| read_saved(path, Report::from_json)).collect::<Result<_, _>>()?;
-    let output = args.output.prepare()?;
+    if args.gates.are_given() && parts.iter().all(|part| part.bench.is_none()) {
+        return Err(Failure::usage("--budget and --compare are for the reports of `bench`"));
+    }
+    let (gates, output) = (args.gates.prepare()?, args.output.prepare()?);
     let (missing, alone) = (missing_shards(&parts), parts.len() == 1);
     let mut report = Report::merge(parts);
     // One file is only rendered again. Several are meant to make a whole.
     if alone { &mut report.remarks } else { &mut report.incomplete }.extend(missing);
+    gates.apply(&mut report);
     output.deliver(report)
 }
 

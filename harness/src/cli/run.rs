@@ -111,7 +111,7 @@ fn split_url(words: &[PathBuf]) -> Result<(Vec<&PathBuf>, Option<&str>), Failure
     }
 }
 
-fn parse_variables(given: &[String], secrets: &Secrets) -> Result<Map<String, Value>, Failure> {
+pub fn parse_variables(given: &[String], secrets: &Secrets) -> Result<Map<String, Value>, Failure> {
     let parse = |word: &String| {
         let (name, text) = word.split_once('=').map_or((word.as_str(), None), |(name, text)| (name, Some(text)));
         let (name, is_json) = name.strip_suffix(':').map_or((name, false), |name| (name, true));

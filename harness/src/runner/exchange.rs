@@ -1,22 +1,18 @@
 //! Plays a step that sends something: builds it, waits as long as is fair, and compares what came back.
 
-use std::sync::Arc;
 use std::time::Duration;
 
-use http::{HeaderMap, HeaderName, HeaderValue, Method};
 use mcp_proctor_reports::Line;
 use mcp_proctor_scenarios::catalogue::Requirement;
-use mcp_proctor_scenarios::language::{
-    Diagnostic, Exchange, Mismatch, Observation, Payload, Step, Template, Variables,
-};
-use mcp_proctor_scenarios::wire::{Framing, Listing, code};
-use mcp_proctor_scenarios::{Frame, Transport, json};
-use serde_json::{Map, Value, json};
+use mcp_proctor_scenarios::language::{Exchange, Mismatch, Observation, Payload, Step, Variables};
+use mcp_proctor_scenarios::wire::{Listing, code};
+use mcp_proctor_scenarios::{Transport, json};
+use serde_json::{Value, json};
 
 use super::player::{Player, Stop};
 use super::stage::SHORT_PATIENCE;
 use super::verdicts::Own;
-use crate::session::{Body, Call, CallId, Draft, End, Responder, is_circumstantial, key_set};
+use crate::session::{Call, CallId, Draft, End, is_circumstantial, key_set};
 
 /// An exchange that has been started.
 pub struct Running<'a> {
@@ -42,7 +38,9 @@ impl<'a> Player<'a> {
             return self.list(step, exchange, listing.ok_or(Stop::Skipped(format!("`{name}` is no list")))?).await;
         }
         self.learn_header_params(exchange).await;
-        let draft = self.draft(exchange).map_err(|error| self.unresolved(&error))?;
+        let (variables, scenario) = (self.variables.clone(), self.scenario);
+        let draft = self.session().draft(exchange, &variables, &scenario.answers);
+        let draft = draft.map_err(|error| self.unresolved(&error))?;
         self.guard(&draft, exchange)?;
         if let Some((label, id)) = exchange.background.as_ref().zip(draft.messages().find_map(|message| message.id())) {
             self.variables.set(label, json!({"id": id}));
@@ -64,13 +62,9 @@ impl<'a> Player<'a> {
 
     /// Without a survey, a modern call over HTTP must first learn which arguments to mirror in headers.
     async fn learn_header_params(&mut self, exchange: &Exchange) {
-        let calls_tool = match &exchange.payload {
-            Payload::Request { method, .. } => method.literal().is_none_or(|method| method == "tools/call"),
-            payload => matches!(payload, Payload::Tool { .. }),
-        };
         let surveyed = self.stage.facts.contains_key("tools");
         let session = self.session();
-        if calls_tool
+        if exchange.may_call_tool()
             && !surveyed
             && session.revision.is_modern()
             && session.transport.is_http()
@@ -78,66 +72,6 @@ impl<'a> Player<'a> {
         {
             session.list(Listing::Tools).await;
         }
-    }
-
-    fn draft(&mut self, exchange: &Exchange) -> Result<Draft, Diagnostic> {
-        let variables = self.variables.clone();
-        let edit = |draft: &mut Draft, member: &str, template: &Option<Template>| {
-            let (Some(template), Body::Json(Value::Object(message))) = (template, &mut draft.body) else {
-                return Ok(());
-            };
-            let edited = template.apply(message.shift_remove(member), &variables)?;
-            message.extend(edited.map(|value| (member.to_owned(), value)));
-            Ok::<(), Diagnostic>(())
-        };
-        let mut draft = match &exchange.payload {
-            Payload::Request { method, .. } => self.session().request(&method.string(&variables)?, None),
-            Payload::Tool { name, arguments, .. } => {
-                let arguments =
-                    arguments.as_ref().map_or(Ok(Some(json!({}))), |template| template.apply(None, &variables))?;
-                let members = [("name", Some(name.string(&variables)?.into())), ("arguments", arguments)];
-                let params: Map<_, _> =
-                    members.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect();
-                self.session().request("tools/call", Some(params))
-            }
-            Payload::Notification { method, .. } => {
-                crate::session::Session::notification(&method.string(&variables)?, None)
-            }
-            Payload::Raw(content) => Draft::new(raw_body(content.render(&variables)?)),
-            Payload::Http { method, path, body } => Draft {
-                http_method: Method::from_bytes(method.string(&variables)?.to_uppercase().as_bytes())
-                    .map_err(|error| method.place.error(error.to_string()))?,
-                path: path
-                    .as_ref()
-                    .map(|path| path.string(&variables))
-                    .transpose()?
-                    .map(|path| format!("/{}", path.trim_start_matches('/'))),
-                ..Draft::new(
-                    body.as_ref().map(|body| body.render(&variables)).transpose()?.map_or(Body::None, raw_body),
-                )
-            },
-            Payload::List(_) => Draft::new(Body::None),
-        };
-        if let Payload::Request { params, .. } | Payload::Tool { params, .. } | Payload::Notification { params, .. } =
-            &exchange.payload
-        {
-            edit(&mut draft, "params", params)?;
-        }
-        if let (Some(envelope), Body::Json(message)) = (&exchange.envelope, &mut draft.body) {
-            envelope.overlay(message, &variables)?;
-        }
-        if let Some(edits) = exchange.headers.as_ref().filter(|_| self.session().transport.is_http()) {
-            draft.headers = Some(edit_headers(self.session().headers_for(&draft), edits, &variables)?);
-        }
-        let answers: Vec<_> = exchange.answers.iter().chain(&self.scenario.answers).cloned().collect();
-        let responder = (!answers.is_empty()).then(|| Arc::new(Responder { answers, variables }));
-        Ok(Draft {
-            spelling: exchange.spelling.clone(),
-            deliberate: exchange.invalid,
-            follow: exchange.follow,
-            responder,
-            ..draft
-        })
     }
 
     /// Whatever a built-in scenario says, it calls no tool that was not permitted.
@@ -442,27 +376,4 @@ impl<'a> Player<'a> {
             _ => Ok(()),
         }
     }
-}
-
-/// Text is sent as it is, a list of numbers as those bytes, and anything else as JSON.
-fn raw_body(content: Value) -> Body {
-    let bytes = match &content {
-        Value::String(text) => Some(text.clone().into_bytes()),
-        Value::Array(items) if !items.is_empty() => {
-            items.iter().map(|item| u8::try_from(item.as_u64()?).ok()).collect()
-        }
-        _ => None,
-    };
-    bytes.map_or(Body::Json(content), |bytes| Body::Raw(Frame::new(bytes, Framing::Body)))
-}
-
-fn edit_headers(headers: HeaderMap, edits: &Template, variables: &Variables) -> Result<HeaderMap, Diagnostic> {
-    let mut all: Value =
-        headers.iter().map(|(name, value)| (name.as_str(), String::from_utf8_lossy(value.as_bytes()))).collect();
-    edits.overlay(&mut all, variables)?;
-    let header = |(name, value): (&String, &Value)| {
-        let pair = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(json::text(value)).ok());
-        pair.ok_or_else(|| edits.place.error(format!("`{name}` with this value cannot be sent as a header")))
-    };
-    all.as_object().into_iter().flatten().map(header).collect()
 }

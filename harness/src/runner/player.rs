@@ -7,7 +7,6 @@ use mcp_proctor_scenarios::catalogue::Requirement;
 use mcp_proctor_scenarios::language::{
     Action, ClientOptions, ForEach, Mismatch, Pattern, Scenario, Setting, Step, Variables, When,
 };
-use mcp_proctor_scenarios::wire::capability_for;
 use mcp_proctor_scenarios::{Role, json};
 use serde_json::{Value, json};
 
@@ -186,7 +185,7 @@ impl<'a> Player<'a> {
         }
         let capabilities = match &client.capabilities {
             Some(template) => template.render(&self.variables).map_err(|error| self.unresolved(&error))?,
-            None if self.is_own() => self.answered_capabilities(),
+            None if self.is_own() => self.scenario.answered_capabilities(self.stage.revision).collect(),
             None => Session::full_capabilities(self.stage.revision),
         };
         // A server may well refuse to run twice at once, so only the first connection must work.
@@ -203,13 +202,6 @@ impl<'a> Player<'a> {
             self.sessions.push((name.to_owned(), session));
         }
         opened.map_err(unreachable)
-    }
-
-    /// A user's client declares what its scenario can answer, and no more.
-    fn answered_capabilities(&self) -> Value {
-        let names =
-            self.scenario.all_answers().filter_map(|answer| capability_for(&answer.method, self.stage.revision));
-        names.map(|name| (name, json!({}))).collect()
     }
 
     async fn close(&mut self, session: Session) {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use http::{HeaderMap, Method};
 use mcp_proctor_reports::Line;
 use mcp_proctor_scenarios::language::{Observation, Spelling};
-use mcp_proctor_scenarios::wire::{Framing, HeldMessage, Id, Kind, RequestHead, ResponseHead};
+use mcp_proctor_scenarios::wire::{Framing, HeldMessage, Id, Kind, RequestHead, ResponseHead, meta};
 use mcp_proctor_scenarios::{Frame, Message, Role};
 use serde_json::{Map, Value, json};
 use tokio::time::Instant;
@@ -100,6 +100,9 @@ pub struct Call {
     pub end: Option<End>,
     pub started: Instant,
     pub elapsed: Duration,
+    /// When the head of its first HTTP response came.
+    pub first_byte: Option<Instant>,
+    pub first_progress: Option<Instant>,
     pub head: Option<Arc<ResponseHead>>,
     /// The HTTP body, if it was not a stream.
     pub body: Option<Frame>,
@@ -125,6 +128,8 @@ impl Call {
             end: None,
             started: Instant::now(),
             elapsed: Duration::ZERO,
+            first_byte: None,
+            first_progress: None,
             head: None,
             body: None,
             notifications: Inbox::default(),
@@ -143,6 +148,22 @@ impl Call {
         let requests =
             self.draft.messages().filter(|message| message.kind() != Kind::Response || self.draft.deliberate);
         self.waiting_for.extend(requests.filter_map(Message::id).filter(|id| !id.is_null()).map(Id::from));
+    }
+
+    pub(super) fn note(&mut self, notification: HeldMessage) {
+        let token = || self.draft.messages().next()?.meta(meta::PROGRESS_TOKEN);
+        if self.first_progress.is_none()
+            && notification.get().method() == "notifications/progress"
+            && token() == Some(&notification.get().params()[meta::PROGRESS_TOKEN])
+        {
+            self.first_progress = Some(Instant::now());
+        }
+        self.notifications.push(notification);
+    }
+
+    /// Whether its draft is still as it was first sent.
+    pub fn is_first_round(&self) -> bool {
+        self.rounds == 0
     }
 
     /// Whether it still lacks the response to a request.

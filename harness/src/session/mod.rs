@@ -4,6 +4,7 @@
 mod answers;
 mod call;
 mod compose;
+mod drafting;
 mod lifecycle;
 mod paging;
 mod receive;
@@ -208,11 +209,11 @@ impl Session {
     }
 
     /// For a load generator: waits for any call to end, with no limit on time. It can be cancelled without loss.
-    pub async fn next_ended(&mut self) -> Call {
+    pub async fn next_ended(&mut self) -> (CallId, Call) {
         loop {
             let next = self.ended.get_or_insert_default().pop_front();
             match next {
-                Some(id) if self.calls.contains_key(&id) && self.listening != Some(id) => return self.take(id),
+                Some(id) if self.calls.contains_key(&id) && self.listening != Some(id) => return (id, self.take(id)),
                 Some(_) => {}
                 None => {
                     let arrival = self.link.next().await;

@@ -62,6 +62,7 @@ impl Session {
         }
         let opened =
             call.draft.http_method == Method::GET && headers::has_content_type(&head.headers, headers::EVENT_STREAM);
+        call.first_byte.get_or_insert_with(tokio::time::Instant::now);
         call.head = Some(head);
         if opened {
             self.end(id, End::NoReply);
@@ -96,7 +97,7 @@ impl Session {
                 Kind::Response => self.receive_response(owner, message),
                 Kind::Request => self.receive_request(owner, message),
                 Kind::Notification => {
-                    concerned(&mut self.calls, owner).for_each(|call| call.notifications.push(message.clone()));
+                    concerned(&mut self.calls, owner).for_each(|call| call.note(message.clone()));
                     self.inbox.push(message);
                 }
                 Kind::Other => {}

@@ -14,7 +14,8 @@ use super::{HttpLink, LineLink, Link, Pool, Process};
 use crate::authorization::{self, Access, Denied};
 use crate::target::{Address, Launch, Target};
 
-const PORT_POLL: Duration = Duration::from_millis(15);
+/// Short, as it is also the error in the time of a cold start.
+const PORT_POLL: Duration = Duration::from_millis(3);
 
 pub struct Connector {
     pub target: Target,
@@ -80,6 +81,11 @@ impl Connector {
         if let Some(mut server) = self.server.lock().await.take() {
             server.terminate().await;
         }
+    }
+
+    /// The process id of the HTTP server that we launched.
+    pub async fn server_id(&self) -> Option<u32> {
+        self.server.lock().await.as_ref()?.id()
     }
 
     /// How the HTTP server that we launched ended, if it has.

@@ -2,6 +2,7 @@
 
 mod authorization;
 mod bad_targets;
+mod bench;
 mod examples;
 mod fixtures;
 mod host_configs;

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use askama::Template;
 use mcp_proctor_scenarios::{Revision, catalogue};
 
+use super::bench::{self, Section, plot};
 use crate::digest::{Blame, Cause, Setting, Tally};
 use crate::text::visible_lines;
 use crate::{Finding, Report, RequirementStatus, ScenarioResult, ScenarioStatus, StaleEntry};
@@ -19,6 +20,15 @@ struct Page<'a> {
     /// The rows of the matrix, by the first part of their ids.
     areas: BTreeMap<&'a str, Vec<Row<'a>>>,
     scenarios: Vec<Played<'a>>,
+}
+
+#[derive(Template)]
+#[template(path = "bench.html")]
+struct BenchPage<'a> {
+    report: &'a Report,
+    totals: String,
+    causes: Vec<Cause>,
+    sections: Vec<Section<'a>>,
 }
 
 struct Row<'a> {
@@ -44,6 +54,18 @@ struct Mark {
 }
 
 pub fn render(report: &Report) -> String {
+    let page = match &report.bench {
+        Some(benchmark) => {
+            let causes = report.causes();
+            BenchPage { report, totals: report.totals(&causes), causes, sections: bench::sections(benchmark) }.render()
+        }
+        None => conformance_page(report),
+    };
+    // No markup of ours holds a hidden character, so one pass serves all the text.
+    visible_lines(&page.expect("writing to memory cannot fail")) + "\n"
+}
+
+fn conformance_page(report: &Report) -> askama::Result<String> {
     let (causes, tallies, blame) = (report.causes(), report.tallies(), Blame::new(report));
     let anchors: HashMap<_, _> =
         causes.iter().enumerate().map(|(index, cause)| (cause.finding.cause(), index)).collect();
@@ -87,9 +109,7 @@ pub fn render(report: &Report) -> String {
     let mut scenarios: Vec<Played> = scenarios.collect();
     scenarios.sort_by_key(|played| played.result.status != ScenarioStatus::Failed);
 
-    let page = Page { report, totals: report.totals(&causes), causes: &causes, tallies, areas, scenarios };
-    // No markup of ours holds a hidden character, so one pass serves all the text.
-    visible_lines(&page.render().expect("writing to memory cannot fail")) + "\n"
+    Page { report, totals: report.totals(&causes), causes: &causes, tallies, areas, scenarios }.render()
 }
 
 impl Page<'_> {

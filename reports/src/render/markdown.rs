@@ -2,6 +2,7 @@
 //! become markup, a link or a mention.
 
 use super::TOOL;
+use super::bench::{self, Section};
 use crate::digest::Cause;
 use crate::text::{counted, visible, visible_lines};
 use crate::{Report, StaleEntry};
@@ -15,7 +16,13 @@ pub fn render(report: &Report) -> String {
     parts.extend(report.incomplete.iter().map(|why| format!("The run is incomplete:\n\n{}", block(why))));
     if !report.never_started() {
         parts.push(list(report.subjects.iter().map(|subject| span(&subject.to_string()))));
-        parts.push(table(report));
+        parts.push(match &report.bench {
+            Some(benchmark) => {
+                let section = |section: &Section| format!("### {}\n\n{}", span(&section.title), block(&section.text()));
+                bench::sections(benchmark).iter().map(section).collect::<Vec<_>>().join("\n\n")
+            }
+            None => table(report),
+        });
         parts.extend(causes.iter().map(finding));
         parts.extend(report.stale.iter().map(|stale| {
             let text = format!("{}: {}\nhelp: {}", stale.location, stale.headline(), StaleEntry::HELP);

@@ -1,5 +1,6 @@
 //! One renderer for each format. Renderers only read the model.
 
+mod bench;
 mod github;
 mod html;
 mod junit;
@@ -10,7 +11,10 @@ mod terminal;
 use std::fmt;
 use std::str::FromStr;
 
+use serde::Serialize;
+
 use crate::Report;
+use crate::bench::{Benchmark, Headline};
 use crate::text::visible_json;
 
 /// The name by which reports say what wrote them.
@@ -74,10 +78,18 @@ pub fn is_report(head: &str) -> bool {
     marks.iter().any(|(start, mark)| head.starts_with(start) && head.contains(mark))
 }
 
+#[derive(Serialize)]
+struct Json<'a> {
+    #[serde(flatten)]
+    report: &'a Report,
+    #[serde(flatten)]
+    headline: Option<Headline>,
+}
+
 pub fn render(report: &Report, format: Format) -> String {
     match format {
         Format::Terminal => terminal::render(report),
-        Format::Json => visible_json(report),
+        Format::Json => visible_json(&Json { report, headline: report.bench.as_ref().map(Benchmark::headline) }),
         Format::Junit => junit::render(report),
         Format::Sarif => sarif::render(report),
         Format::Markdown => markdown::render(report),

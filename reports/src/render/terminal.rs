@@ -7,6 +7,7 @@ use mcp_proctor_scenarios::Role;
 use mcp_proctor_scenarios::json::clip;
 use unicode_width::UnicodeWidthStr;
 
+use super::bench::{self, Section};
 use crate::digest::{Cause, Tally};
 use crate::text::{counted, visible};
 use crate::{Difference, Finding, Location, Report, Severity, StaleEntry, Verdict};
@@ -40,6 +41,7 @@ pub fn render(report: &Report) -> String {
         report.stale.iter().for_each(|stale| out.stale(stale));
         out.asides(report);
         out.summary(report);
+        report.bench.iter().flat_map(bench::sections).for_each(|section| out.section(&section));
     }
     let style = match report.verdict {
         Verdict::Pass => GREEN,
@@ -194,6 +196,23 @@ impl Screen {
             });
         }
         tallies.iter().for_each(|(setting, tally)| self.tally(&setting.to_string(), tally));
+    }
+
+    fn section(&mut self, section: &Section<'_>) {
+        self.line(paint(BOLD, &section.title));
+        section.lines.iter().for_each(|line| self.text("  ", 2, line));
+        let histogram = section.measurement.and_then(bench::histogram);
+        for table in section.tables.iter().chain(&histogram) {
+            self.line("");
+            for (line, row) in table.lines().iter().zip(0..) {
+                self.line(format_args!("  {}", paint(if row == 0 { DIM } else { Style::new() }, line)));
+            }
+        }
+        self.line("");
+        for note in section.notes {
+            self.text(&format!("{YELLOW}note:{YELLOW:#} "), 2, note);
+            self.line("");
+        }
     }
 
     fn tally(&mut self, setting: &str, tally: &Tally) {

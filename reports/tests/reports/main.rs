@@ -1,6 +1,7 @@
 //! The reports crate, used as the harness uses it.
 
 mod baselines;
+mod benchmarks;
 mod formats;
 mod merging;
 mod sample;

@@ -32,6 +32,7 @@ definitions:
       setup: { $ref: "#/definitions/steps", description: Steps that come first }
       steps: { $ref: "#/definitions/steps", description: "Played in order, until one fails" }
       cleanup: { $ref: "#/definitions/steps", description: "Steps that come last, even after a failure" }
+      weight: { type: integer, minimum: 1, description: "Its share of the load in `bench`" }
 
   words: { type: [string, array], items: *text }
   time: { type: string, pattern: '^\s*[0-9]', examples: [200ms, 2s] }

@@ -97,6 +97,13 @@ impl Expectation {
         self.anything
     }
 
+    /// Whether the step asks about nothing but a successful result, and this is one that it accepts.
+    pub fn is_met_by_result(&self, result: &Value, variables: &mut Variables) -> bool {
+        let asks_other = self.error.is_some() || self.response.is_some() || self.silence || !self.any_of.is_empty();
+        !(asks_other || self.describes_more())
+            && self.result.as_ref().is_none_or(|pattern| pattern.check(Some(result), variables).is_ok())
+    }
+
     /// `wants_reply` is false for a notification or raw input, which succeed without one.
     pub fn check(&self, seen: &Observation, wants_reply: bool, variables: &mut Variables) -> Result<(), Box<Mismatch>> {
         let reply = seen.reply.as_ref().map(Message);

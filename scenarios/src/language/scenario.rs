@@ -1,13 +1,16 @@
 //! A scenario: a picture of a conversation, written once for every revision and transport.
 
 use std::collections::HashSet;
+use std::num::NonZeroU32;
 use std::time::Duration;
 
 use serde_json::Value;
 
 use super::step::as_reference;
 use super::{Action, Diagnostic, Fields, Node, NodeKind, Pattern, Place, Step, Template, Text, When};
+use crate::Revision;
 use crate::catalogue::Requirement;
+use crate::wire::capability_for;
 
 /// What every document starts with, whichever side it plays.
 #[derive(Clone, Debug)]
@@ -57,6 +60,8 @@ pub struct Scenario {
     pub variables: Vec<(String, Template)>,
     pub answers: Vec<Answer>,
     pub timeout: Option<Duration>,
+    /// Its share of a load, beside other scenarios.
+    pub weight: NonZeroU32,
     pub setup: Vec<Step>,
     pub steps: Vec<Step>,
     /// Played even after a failure.
@@ -127,6 +132,7 @@ impl Scenario {
             variables: Vec::new(),
             answers: Vec::new(),
             timeout: None,
+            weight: NonZeroU32::MIN,
             setup: Vec::new(),
             steps: Vec::new(),
             cleanup: Vec::new(),
@@ -145,6 +151,7 @@ impl Scenario {
                 variables: fields.optional("variables", templates)?.unwrap_or_default(),
                 answers: fields.list("answers", Answer::parse)?,
                 timeout: fields.optional("timeout", Node::duration)?,
+                weight: fields.optional("weight", Node::read)?.unwrap_or(NonZeroU32::MIN),
                 setup: fields.optional("setup", Step::parse_all)?.unwrap_or_default(),
                 steps: fields.required("steps", Step::parse_all)?,
                 cleanup: fields.optional("cleanup", Step::parse_all)?.unwrap_or_default(),
@@ -179,6 +186,12 @@ impl Scenario {
     /// The tools that it, or any of its steps, names under `when`.
     pub fn tools(&self) -> impl Iterator<Item = &String> {
         self.heading.when.tools.iter().chain(self.all_steps().into_iter().flat_map(|step| &step.when.tools))
+    }
+
+    /// What a client declares that can answer what this scenario can, and no more.
+    pub fn answered_capabilities(&self, revision: Revision) -> impl Iterator<Item = (String, Value)> {
+        let names = self.all_answers().filter_map(move |answer| capability_for(&answer.method, revision));
+        names.map(|name| (name.to_owned(), serde_json::json!({})))
     }
 
     fn check_labels(&self) -> Result<(), Diagnostic> {

@@ -269,6 +269,13 @@ impl Payload {
 }
 
 impl Exchange {
+    pub fn may_call_tool(&self) -> bool {
+        match &self.payload {
+            Payload::Request { method, .. } => method.literal().is_none_or(|method| method == "tools/call"),
+            payload => matches!(payload, Payload::Tool { .. }),
+        }
+    }
+
     fn read(payload: Payload, fields: &mut Fields<'_>) -> Result<Exchange, Diagnostic> {
         Ok(Exchange {
             envelope: fields.optional("envelope", parse_envelope)?,
