@@ -78,8 +78,9 @@ impl Run {
                     None => detect::detect(&mut connector, true).await,
                     failure => Detection { failure, ..Detection::default() },
                 };
-                let (parts, scenarios): (Vec<_>, Vec<_>) =
-                    scenarios.iter().partition(|one| authorization::is_part(one));
+                let (parts, scenarios): (Vec<_>, Vec<_>) = scenarios
+                    .iter()
+                    .partition(|one| self.options.purpose == Purpose::Conformance && authorization::is_part(one));
                 let greetings = choose_revisions(self.options.revisions, &connector, &mut detection).await;
                 self.introduce(connector.transport, &greetings, &mut detection);
                 let mut listed = Value::Null;

@@ -71,6 +71,24 @@ fn listing_starts_no_server() {
 }
 
 #[test]
+fn jobs_play_scenarios_at_once() {
+    let scenarios: String = (0..6).map(|n| format!("---\nname: s{n}\nsteps: [{{ tool: count }}]\n")).collect();
+    let folder = Folder::with(&[("a.yaml", &scenarios)]);
+    let (open, most) = (Arc::new(AtomicUsize::new(0)), Arc::new(AtomicUsize::new(0)));
+    let noted = most.clone();
+    let target = Target::in_memory(move |pipe| {
+        noted.fetch_max(open.fetch_add(1, Ordering::SeqCst) + 1, Ordering::SeqCst);
+        let (open, (reader, mut writer)) = (open.clone(), tokio::io::split(pipe));
+        async move {
+            let _ = Mock::default().serve(reader, &mut writer).await;
+            open.fetch_sub(1, Ordering::SeqCst)
+        }
+    });
+    assert_eq!(run(Trials::files(folder.path("a.yaml"), target).jobs(6), &[]).0, [7, 0, 0]);
+    assert!(most.load(Ordering::SeqCst) >= 4);
+}
+
+#[test]
 fn nothing_passes_unseen() {
     let folder = Folder::with(&[("a.yaml", SCENARIOS), ("broken.yaml", "name: a\nstpes: []")]);
     let files = |name: &str, target: Target| Trials::files(folder.path(name), target);

@@ -22,6 +22,8 @@ pub fn run(filter: String) -> Result {
     let mut trials = Trials { proctor: shell::build_proctor("dev")?, filter, passed: 0, failed: 0 };
     let peers = peers::all()?;
     trials.run("peers are lint-free", |_| peers::lint());
+    trials
+        .run("the library judges rmcp in memory", |_| peers::cargo_on_rust_peer("test", &["--test", "mcp"]).map(drop));
     for peer in &peers {
         servers::judge(&mut trials, peer);
         mock::serve_client(&mut trials, peer);
