@@ -80,7 +80,9 @@ fn expansions(template: &str) -> Vec<String> {
     let expand = |text: &str| {
         let mut context = SimpleContext::new();
         for name in variables(template) {
-            context.insert(name, text_for(if is_web { "host" } else { name }).unwrap_or(text));
+            // The first URI is the likeliest to exist, and the second hardly can. An address stays harmless in both.
+            let fitting = text_for(if is_web { "host" } else { name });
+            context.insert(name, fitting.filter(|own| text != WORD || own.contains(['.', ':'])).unwrap_or(text));
         }
         Some(UriTemplateStr::new(template).ok()?.expand::<UriSpec, _>(&context).ok()?.to_string())
     };

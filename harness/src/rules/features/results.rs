@@ -1,4 +1,4 @@
-//! What calls of tools, completions and interim results hold.
+//! What calls of tools, reads, completions and interim results hold.
 
 use foldhash::HashMap;
 use mcp_proctor_reports::Severity;
@@ -8,6 +8,7 @@ use mcp_proctor_scenarios::{Message, Role};
 use serde_json::Value;
 
 use crate::judge::{Context, Request, Rule};
+use crate::samples::WORD;
 
 const OUTPUT: &str = "tools.output-matches-schema";
 const MAX_COMPILED: usize = 1000;
@@ -43,6 +44,9 @@ impl Rule for Results {
                 if !response.is_tool_error() && cx.revision.has_structured_content() {
                     self.output(cx, name, result);
                 }
+            }
+            (Some("complete"), "resources/read") if result["contents"].as_array().is_some_and(Vec::is_empty) => {
+                empty_read(cx, request.params()["uri"].as_str().unwrap_or_default());
             }
             (Some("complete"), "completion/complete") => counts(cx, &result["completion"]),
             _ => {}
@@ -116,6 +120,15 @@ fn blocks(cx: &mut Context<'_>, name: &str, result: &Value) {
             |text: &str| structured == text || serde_json::from_str(text).is_ok_and(|read| equal(&read, structured));
         let is_repeated = of_type("text").filter_map(|block| block["text"].as_str()).any(repeats);
         cx.check("tools.structured-content-also-text", is_repeated, which);
+    }
+}
+
+/// A name that we made up for a template hardly exists, though the template might be a search that found nothing.
+fn empty_read(cx: &mut Context<'_>, uri: &str) {
+    if uri.split(['/', ':', '.']).skip(1).any(|segment| segment == WORD) {
+        cx.fail_at_most(Severity::Warning, "resources.not-found-error", || {
+            format!("{} is made up, and gave empty `contents`", brief(Some(&uri.into())))
+        });
     }
 }
 

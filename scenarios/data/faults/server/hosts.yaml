@@ -11,8 +11,8 @@ tools:
 name: hosts/boolean-property
 breaks: hosts.boolean-property-schema
 when: { revisions: modern }
-tools:
-  - { name: find, inputSchema: { type: object, properties: { filter: true } } }
+steps:
+  - { on: tools/list, edit_result: { tools: { $append: [{ name: find, inputSchema: { type: object, properties: { filter: true } } }] } } }
 ---
 name: hosts/reference
 breaks: hosts.schema-reference

@@ -63,7 +63,17 @@ resources:
 name: resources/unknown-is-empty
 breaks: resources.not-found-error
 steps:
-  - { on: resources/read, sending: error, params: { uri: { $regex: "^mock:" } }, reply: { contents: [] } }
+  - { on: resources/read, params: { uri: { $regex: "^mock://readme." } }, reply: { contents: [] } }
+---
+name: resources/unknown-in-template-is-empty
+breaks: resources.not-found-error
+templates:
+  - { uriTemplate: "mock://users/{id}", reply: { contents: [] } }
+---
+name: resources/unknown-in-template-is-internal-error
+breaks: resources.not-found-error
+steps:
+  - { on: resources/read, params: { uri: { $regex: "^mock://notes/" } }, error: { code: -32603, message: Resource not found } }
 ---
 name: resources/unknown-is-internal-error
 breaks: resources.not-found-error

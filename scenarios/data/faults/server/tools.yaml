@@ -19,6 +19,14 @@ steps:
     when: { variables: { unlocked: true } }
     edit_result: { tools: { $append: [{ name: unlocked, inputSchema: { type: object } }] } }
 ---
+name: tools/different-on-each-stream
+description: Names a tool after its connection.
+breaks: tools.list-independent-of-connection
+when: { revisions: modern, transports: [stdio] }
+steps:
+  - { on: start, overall: true, set: { connection: "${nth}" } }
+  - { on: tools/list, edit_result: { tools: { $append: [{ name: "connection_${connection}", inputSchema: { type: object } }] } } }
+---
 name: tools/new-on-each-connection
 description: Names a tool after a count, as a server that numbers its HTTP connections would.
 breaks: tools.list-independent-of-connection

@@ -77,6 +77,27 @@ steps:
             error: { code: -32022 }
             proves: versioning.unsupported-version-error
           - { request: "${list.method}", proves: stateless.no-context-from-earlier-requests }
+  # This process is a second connection, which spares a launch. Resources may rightly lie in a process's own folder.
+  - when: { transports: [stdio] }
+    for_each: lists
+    as: list
+    where: { name: tools }
+    proves: tools.list-independent-of-connection
+    steps: &compare
+      - connect: main
+      - { list: "${list.name}", result: { set: { $capture: here, $not: "${list.set}" } }, or_skip: the list is the same }
+      - connect: other
+      - { list: "${list.name}", result: { set: { $not: "${here}" } }, or_skip: the list has changed for every client }
+      - connect: main
+      - { list: "${list.name}", result: { set: "${here}" }, or_skip: the list changes with time }
+      - connect: other
+      - { list: "${list.name}", result: { set: "${here}" } }
+  - when: { transports: [stdio] }
+    for_each: lists
+    as: list
+    where: { name: prompts }
+    proves: prompts.list-independent-of-connection
+    steps: *compare
 ---
 name: stateless/several-clients
 description: Requests of different clients on one connection are served alike.

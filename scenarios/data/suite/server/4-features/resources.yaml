@@ -15,14 +15,21 @@ steps:
           - { request: resources/read, params: { uri: "${resource.uri}" }, may_be_slow: true }
 ---
 name: resources/read-templates
-description: URIs made from each template are read. They need not exist.
+description: URIs made from each template are read. If the server says that one does not exist, its code must agree.
 when: { capabilities: [resources] }
 steps:
   - for_each: samples.expanded
     as: uri
     limit: 200
     steps:
-      - { request: resources/read, params: { uri: "${uri}" }, may_be_slow: true, anything: true }
+      - { request: resources/read, params: { uri: "${uri}" }, may_be_slow: true, anything: true, save: read }
+      - when:
+          variables:
+            read: { error: { message: { $regex: "(?i)^(resource not found|unknown resource|no such resource)" } } }
+        proves: resources.not-found-error
+        group:
+          - { when: { revisions: legacy }, request: resources/read, params: { uri: "${uri}" }, error: { code: -32002 } }
+          - { when: { revisions: modern }, request: resources/read, params: { uri: "${uri}" }, error: { code: -32602 } }
 ---
 name: resources/not-found
 description: A URI in a foreign scheme, or one that is near to a listed one, gets the not-found error.

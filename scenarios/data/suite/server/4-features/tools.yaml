@@ -27,6 +27,8 @@ steps:
         arguments: { $absent: true }
         may_be_slow: true
         anything: true
+  # After an announced change, only a new listing shows which schemas the results were bound by.
+  - { when: { capabilities: [tools.listChanged] }, list: tools, anything: true }
 ---
 name: tools/invalid-arguments
 description: Arguments that lack what is required, or have a wrong type or value, make the call fail.
