@@ -10,7 +10,7 @@ use mcp_proctor_scenarios::{Transport, json};
 use serde_json::{Value, json};
 
 use super::player::{Player, Stop};
-use super::stage::SHORT_PATIENCE;
+use super::stage::{SHORT_PATIENCE, time_account};
 use super::verdicts::Own;
 use crate::session::{Call, CallId, Draft, End, is_circumstantial, key_set};
 
@@ -92,7 +92,7 @@ impl<'a> Player<'a> {
             let has_other_answers = !exchange.answers.is_empty() && experience.asking.contains(name);
             if exchange.may_be_slow
                 && !has_other_answers
-                && experience.tool_time.get(name).is_some_and(|spent| *spent >= stage.connector.target.timeouts.work)
+                && experience.tool_time.get(&time_account(self.scenario, name)).is_some_and(|spent| *spent >= stage.connector.target.timeouts.work)
             {
                 experience.slow.insert(name.to_owned());
                 return Err(Stop::Skipped(format!("`{name}` has used up its time")));
@@ -194,7 +194,7 @@ impl<'a> Player<'a> {
     }
 
     fn account_for_work(&mut self, id: CallId, ended: bool) {
-        let stage = self.stage;
+        let (stage, scenario) = (self.stage, self.scenario);
         let call = self.session().call(id);
         let Some(request) = call.draft.messages().next() else { return };
         let name = request.params()["name"].as_str().or(request.params()["uri"].as_str()).unwrap_or(request.method());
@@ -204,7 +204,7 @@ impl<'a> Player<'a> {
             experience.asking.extend((!call.asked.is_empty()).then(|| name.to_owned()));
             let spent = if ended { call.elapsed } else { stage.connector.target.timeouts.work };
             // Quick calls cost nothing, so that a busy machine does not change what is tried.
-            *experience.tool_time.entry(name.to_owned()).or_default() +=
+            *experience.tool_time.entry(time_account(scenario, name)).or_default() +=
                 if spent > SHORT_PATIENCE / 2 { spent } else { Duration::ZERO };
         }
         experience.slow.extend((!ended).then(|| json::clip(name, 100)));

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 use mcp_proctor_reports::Line;
+use mcp_proctor_scenarios::language::Scenario;
 use mcp_proctor_scenarios::wire::headers::HeaderParam;
 use mcp_proctor_scenarios::{Revision, Role};
 use serde_json::{Map, Value, json};
@@ -56,6 +57,14 @@ pub struct Experience {
     exit_seen: bool,
     lingers: bool,
     failed_openings: Vec<String>,
+}
+
+/// What a tool's time is counted under. A scenario that is about slow work gets an allowance of its own.
+pub fn time_account(scenario: &Scenario, tool: &str) -> String {
+    match scenario.heading.tags.iter().any(|tag| tag == "slow-work") {
+        true => format!("{}\n{tool}", scenario.heading.name),
+        false => tool.to_owned(),
+    }
 }
 
 /// The verdicts that a session's judge has reached since they were last taken.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use mcp_proctor_reports::Severity;
 use mcp_proctor_scenarios::json::brief;
-use mcp_proctor_scenarios::wire::{Closing, Id, meta};
+use mcp_proctor_scenarios::wire::{Closing, Id, code, meta};
 use mcp_proctor_scenarios::{Event, Message, Role, Wire};
 use serde_json::Value;
 
@@ -114,7 +114,9 @@ impl Rule for Subscriptions {
         }
         let Some(subscription) = self.all.get_mut(&request.id) else { return };
         subscription.answered = true;
-        if response.result().is_some() {
+        if response.error_code() == Some(code::METHOD_NOT_FOUND) {
+            check_nothing_promised(cx, subscription.filter());
+        } else if response.result().is_some() {
             cx.pass("subscriptions.closed-with-result");
             cx.pass("subscriptions.teardown-cancelled");
             cx.check("subscriptions.acknowledged-first", subscription.acknowledged, || {
@@ -235,6 +237,17 @@ impl Subscription {
             } else if cx.conversation.declared(Role::Server, feature) == Some(false) {
                 cx.fail(id, || format!("`{member}` is acknowledged, and the server does not declare `{feature}`"));
             }
+        }
+    }
+}
+
+/// A server may lack subscriptions, unless it has said that it announces changes.
+fn check_nothing_promised(cx: &mut Context<'_>, filter: &Value) {
+    let requirements = ["tools.list-change-notified", "prompts.list-change-notified", "resources.list-change-notified"];
+    for ((_, member, feature), requirement) in CHANGES.into_iter().zip(requirements) {
+        let capability = format!("{feature}.listChanged");
+        if asks_for(filter, member) && cx.conversation.declared(Role::Server, &capability) == Some(true) {
+            return cx.fail(requirement, || format!("`{capability}` is declared, and {LISTEN} is an unknown method"));
         }
     }
 }

@@ -11,7 +11,7 @@ breaks: mrtr.supported-methods-only
 when: { revisions: modern }
 steps:
   - on: resources/templates/list
-    params: { requestState: { $absent: true } }
+    message: { id: { $absent: false }, params: { requestState: { $absent: true } } }
     reply: { resultType: input_required, requestState: later }
 ---
 name: input-key-repeated
@@ -62,16 +62,18 @@ description: Asks for sampling, whatever the request declares.
 breaks: mrtr.declared-capabilities-only
 when: { revisions: modern }
 steps:
-  - { on: tools/call, edit: { params: { _meta: { io.modelcontextprotocol/clientCapabilities: { sampling: {} } } } } }
+  - on: tools/call
+    params: { _meta: { io.modelcontextprotocol/clientCapabilities: {} } }
+    edit: { params: { _meta: { io.modelcontextprotocol/clientCapabilities: { sampling: {} } } } }
 ---
 name: waits-for-the-retry
-description: Answers nothing else while an input-required result awaits its retry.
+description: Loses a request that comes while an input-required result awaits its retry.
 breaks: mrtr.retry-not-assumed
 when: { revisions: modern, transports: [stdio] }
 steps:
   - { on: tools/call, set: { waiting: false } }
   - { on: tools/call, sending: input_required, set: { waiting: true } }
-  - { on: server/discover, when: { variables: { waiting: true } }, set: { waiting: false }, drop: true }
+  - { on: server/discover, when: { variables: { waiting: true } }, nth: 1, set: { waiting: false }, drop: true }
 ---
 name: input-not-validated
 description: Takes a number for the client's roots.

@@ -60,7 +60,7 @@ steps:
               messages:
                 - *question
                 - { role: assistant, content: "${first.content}" }
-                - { role: user, content: [{ type: tool_result, toolUseId: "${first.content[0].id?}", content: [] }] }
+                - { role: user, content: [{ type: tool_result, toolUseId: use-1, content: [] }] }
               tools: *tools
               maxTokens: 100
 ---

@@ -86,3 +86,10 @@ breaks: subscriptions.teardown-cancelled
 when: { revisions: modern, transports: [http] }
 steps:
   - { on: subscriptions/listen, sending: notifications/subscriptions/acknowledged, do: [{ pass: true }, { close: true }] }
+---
+name: changes-declared-without-subscriptions
+description: Declares that it announces changes, and does not know the method that listens for them.
+breaks: tools.list-change-notified
+when: { revisions: modern }
+steps:
+  - { on: subscriptions/listen, error: { code: -32601, message: Method not found } }

@@ -1,5 +1,6 @@
 name: cancellation/running-and-finished
 description: Each operation is cancelled when it is over, at once, and while it runs. The server goes on answering, and finishes its other work.
+tags: [slow-work]
 steps:
   - for_each: operations
     as: operation
@@ -23,7 +24,8 @@ steps:
         envelope: { id: "to-cancel-${operation.number}", params: { _meta: { progressToken: "to-cancel-${operation.number}" } } }
         background: third
         anything: true
-      - { request: "${harmless}", anything: true }
+      # A server that does one thing at a time answers this only after both.
+      - { request: "${harmless}", anything: true, may_be_slow: true }
       - cancel: third
       # These show when the server has had the cancellation, so that what comes later is not a race.
       - for_each: [1, 2, 3]

@@ -1,5 +1,6 @@
 name: progress/tokens
 description: Each operation runs twice at once, with a token of each type. One that reports progress gets unusual tokens, and then none.
+tags: [slow-work]
 steps:
   - for_each: operations
     as: operation
