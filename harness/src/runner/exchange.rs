@@ -92,7 +92,10 @@ impl<'a> Player<'a> {
             let has_other_answers = !exchange.answers.is_empty() && experience.asking.contains(name);
             if exchange.may_be_slow
                 && !has_other_answers
-                && experience.tool_time.get(&time_account(self.scenario, name)).is_some_and(|spent| *spent >= stage.connector.target.timeouts.work)
+                && experience
+                    .tool_time
+                    .get(&time_account(self.scenario, name))
+                    .is_some_and(|spent| *spent >= stage.connector.target.timeouts.work)
             {
                 experience.slow.insert(name.to_owned());
                 return Err(Stop::Skipped(format!("`{name}` has used up its time")));

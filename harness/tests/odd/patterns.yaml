@@ -90,3 +90,15 @@ when: { revisions: modern }
 mode: { without: [subscribe, list-changed] }
 steps:
   - { on: subscriptions/listen, error: { code: -32601, message: Method not found } }
+---
+name: withdraws a request that a cancellation kept it from writing
+when: { revisions: legacy, transports: [stdio] }
+steps:
+  - on: tools/call
+    tool: echo
+    message: { id: { $regex: ^to-cancel } }
+    set: { asking: "${id}" }
+    drop: true
+  - on: notifications/cancelled
+    params: { requestId: "${asking}" }
+    send: { jsonrpc: "2.0", method: notifications/cancelled, params: { requestId: unwritten } }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use foldhash::HashSet;
 use mcp_proctor_reports::Severity;
 use mcp_proctor_scenarios::json::brief;
-use mcp_proctor_scenarios::wire::{Id, meta};
+use mcp_proctor_scenarios::wire::{Id, headers, meta};
 use mcp_proctor_scenarios::{Event, Message, Role, Transport, Wire};
 
 use super::{MAX_REMEMBERED, well_typed};
@@ -75,7 +75,8 @@ impl Rule for Cancellation {
         let ends_subscription = cx.revision.is_modern() && cx.sender() == Role::Server;
         if notification.method() == "notifications/cancelled" {
             if !ends_subscription {
-                self.sides[cx.sender() as usize].cancel(cx, notification);
+                let unwinding = self.sides[cx.sender().peer() as usize].explains(cx, notification);
+                self.sides[cx.sender() as usize].cancel(cx, notification, unwinding);
             }
             return;
         }
@@ -118,7 +119,17 @@ impl Rule for Cancellation {
 }
 
 impl Asker {
-    fn cancel(&mut self, cx: &mut Context<'_>, notification: Message<'_>) {
+    /// Whether the peer's cancellation may come from a handler that this side has just cancelled. Such a handler can
+    /// withdraw a request that it had made and that was never written.
+    fn explains(&self, cx: &Context<'_>, notification: Message<'_>) -> bool {
+        let abandoned = &cx.conversation.side(cx.sender().peer()).cancelled;
+        let mut on_stream = cx.exchange().into_iter().flat_map(|exchange| &exchange.requests);
+        let is_recent = on_stream.any(|request| abandoned.contains(&request.id))
+            || self.cancelled.iter().any(|cancelled| !cancelled.is_settled());
+        is_recent && !abandoned.contains(&(&notification.params()["requestId"]).into())
+    }
+
+    fn cancel(&mut self, cx: &mut Context<'_>, notification: Message<'_>, unwinding: bool) {
         let named = &notification.params()["requestId"];
         let Some(id) = well_typed(named) else { return };
         let side = cx.conversation.side(cx.sender());
@@ -134,7 +145,7 @@ impl Asker {
         let over_http = cx.conversation.transport == Transport::Http;
         if pending.is_some() || side.answered.contains(&id) {
             cx.pass("cancellation.names-own-active-request");
-        } else if !(cx.conversation.partial || (over_http && cx.revision.is_modern())) {
+        } else if !(unwinding || cx.conversation.partial || (over_http && cx.revision.is_modern())) {
             // The request may be on another stream, which this one has overtaken.
             let on_get =
                 over_http && cx.exchange().is_some_and(|exchange| exchange.request.method == http::Method::GET);
@@ -143,8 +154,10 @@ impl Asker {
                 format!("the {sender} has no request with the id {}", brief(Some(named)))
             });
         }
-        // Over modern HTTP only closing the stream cancels, and one POST can overtake another that is not yet accepted.
-        let takes_effect = !(cx.event.deliberate || (over_http && cx.revision.is_modern()));
+        // Over HTTP, only a session ties a cancellation to its request.
+        let in_session = cx.exchange().is_some_and(|one| one.request.headers.contains_key(headers::SESSION_ID));
+        let takes_effect = !cx.event.deliberate && (!over_http || (in_session && !cx.revision.is_modern()));
+        // One POST can overtake another that is not yet accepted.
         let has_arrived = |request: &&Arc<Request>| {
             let exchange = request.event.exchange.and_then(|number| cx.conversation.exchange(number));
             exchange.is_none_or(|exchange| exchange.response.is_some())

@@ -4,8 +4,15 @@ breaks: cancellation.names-own-active-request
 when: { revisions: legacy, transports: [stdio] }
 steps:
   - on: notifications/cancelled
-    params: { requestId: { $type: string } }
+    params: { requestId: { $regex: ^to-cancel } }
     send: ${message}
+---
+name: cancels-unknown-request
+description: Cancels a request that it never made.
+breaks: cancellation.names-own-active-request
+when: { revisions: legacy, transports: [http] }
+steps:
+  - { on: prompts/get, notify: { method: notifications/cancelled, params: { requestId: never-made } } }
 ---
 name: cancels-a-task-by-notification
 description: Asks for a task, and cancels it as if it were a plain request.
