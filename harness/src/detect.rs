@@ -67,7 +67,8 @@ pub struct Contact {
 impl Contact {
     async fn make(connector: &Connector, revision: Revision, prompt_after: Duration) -> Result<Contact, String> {
         let mut session = Session::new(connector, revision, Some(Judge::of_server(connector.transport)))?;
-        session.connect().await?;
+        // The contact is kept, since the rules may have something to say of a stream that names no endpoint.
+        session.lost = session.connect().await.err();
         let (opening, patience, began) = (session.opening(), session.patience(), Instant::now());
         let first = session.start(opening);
         let mut second = None;
@@ -253,6 +254,8 @@ async fn greet_both_eras(connector: &mut Connector, thorough: bool, detection: &
             return Ok(());
         }
         connector.transport = Transport::Http;
+        // A 400 may well come from Streamable HTTP, whose stream needs no endpoint.
+        detection.ledger.retain(|finding| status != Some(400) || finding.transport != Transport::Sse);
     }
     Err(failure)
 }

@@ -9,7 +9,7 @@ use mcp_proctor::reports::Report;
 use mcp_proctor::scenarios::catalogue::{self, Judging};
 use mcp_proctor::scenarios::language::Scenario;
 use mcp_proctor::scenarios::{Revision, Role, Transport};
-use mcp_proctor::{Calls, Options, Run, Target, Timeouts, suite};
+use mcp_proctor::{Address, Calls, Options, Run, Target, Timeouts, suite};
 use tokio::sync::Notify;
 
 fn main() {
@@ -45,7 +45,12 @@ async fn is_reported(fault: &Fault) -> Result<(), Failed> {
     let (revision, transport) = setting(fault).ok_or("the fault applies nowhere that its requirement does")?;
     let mock = Mock::new(Config::default().with_fault(fault));
     let listening = mock.listen(([127, 0, 0, 1], 0).into()).await?;
+    let tagged = |name: &str| fault.heading.tags.iter().any(|tag| tag == name);
+    let replica = mock.listen(([127, 0, 0, 1], 0).into()).await?;
     let target = match transport {
+        Transport::Http if tagged("replica") => {
+            Address::Http { url: listening.url().parse()?, replicas: vec![replica.url().parse()?], launch: None }.into()
+        }
         Transport::Http => Target::url(listening.url().parse()?),
         Transport::Sse => Target::url(listening.sse_url().parse()?),
         _ => Target::mock(mock),
@@ -53,10 +58,11 @@ async fn is_reported(fault: &Fault) -> Result<(), Failed> {
     let played = Arc::new(Notify::new());
     let tell = played.clone();
     // Tags say if only the fixtures can show a fault, or only a run that is not held to one revision.
-    let tagged = |name: &str| fault.heading.tags.iter().any(|tag| tag == name);
     let fixtures = tagged("fixtures");
     let options = Options {
         revisions: (!tagged("any-revision")).then(|| revision.into()),
+        // Tests stay on loopback, so the scenarios are told that the server is elsewhere.
+        variables: tagged("remote").then(|| ("loopback".to_owned(), false.into())).into_iter().collect(),
         calls: Calls { fixtures, ..Calls::default() },
         progress: Some(Arc::new(move |_| tell.notify_one())),
         ..Options::default()

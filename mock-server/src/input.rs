@@ -10,6 +10,8 @@ use serde_json::Value;
 /// A line, an HTTP request, or one end of a byte stream.
 #[derive(Clone, Default)]
 pub(crate) struct Input {
+    /// How the first request of an HTTP connection was spelt, if there is a script to read it.
+    pub raw_head: Option<String>,
     pub head: Option<Arc<RequestHead>>,
     pub frame: Option<Frame>,
     pub edge: Option<Edge>,

@@ -25,6 +25,10 @@ pub struct Args {
     #[arg(value_name = "URL")]
     bare_url: Option<String>,
 
+    /// Restart the server in mid-conversation, to see if sessions and request state survive
+    #[arg(long)]
+    restart: bool,
+
     #[command(flatten)]
     calls: CallArgs,
 
@@ -83,7 +87,12 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
         servers[0].target.address =
             Target::mock(Mock::new(Config { schema_fixture: true, ..Config::default() })).address;
     }
+    if args.restart && servers.iter().all(|server| server.target.launch().is_none()) {
+        return Err(Failure::usage("--restart needs the command that starts the server, after `--`"));
+    }
+    let flags = args.calls.words() + if args.restart { " --restart" } else { "" };
     let options = Options {
+        restart: args.restart,
         revisions: args.selection.revision,
         calls: args.calls.calls(),
         strict: args.output.strict,
@@ -91,6 +100,6 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
         keep_conversations: output.wants_conversations(),
         ..Options::default()
     };
-    let report = play(&servers, &scenarios, &options, &format!("mcp-proctor check{}", args.calls.words())).await;
+    let report = play(&servers, &scenarios, &options, &format!("mcp-proctor check{flags}")).await;
     output.deliver(Report { shard: args.selection.shard, ..report })
 }

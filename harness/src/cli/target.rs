@@ -32,7 +32,7 @@ pub struct TargetArgs {
     #[arg(long, value_name = "NAME", requires = "config")]
     pub server: Vec<String>,
 
-    /// Another instance of the same server, which takes every other request
+    /// Another instance of the same server, to spread a conversation over
     #[arg(long, value_name = "URL")]
     pub replica: Vec<String>,
 

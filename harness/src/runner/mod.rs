@@ -3,7 +3,9 @@
 mod authorization;
 mod depth;
 mod exchange;
+mod instances;
 mod migration;
+mod mirrors;
 mod options;
 mod player;
 mod sightings;
@@ -74,6 +76,8 @@ impl Run {
             self.options.purpose == Purpose::Own || self.target.http_url().is_some_and(|url| url.scheme() == "https");
         match Connector::open(self.target.clone(), keep_alive).await {
             Ok(mut connector) => {
+                // A session that one instance lacks would otherwise fail every scenario.
+                connector.spreads = self.options.purpose == Purpose::Own;
                 let mut detection = match connector.denial() {
                     None => detect::detect(&mut connector, true).await,
                     failure => Detection { failure, ..Detection::default() },

@@ -15,6 +15,8 @@ pub struct Options {
     /// By default, the newest revision of each era that the server speaks.
     pub revisions: Option<Revisions>,
     pub calls: Calls,
+    /// Scenarios may restart the server that we launch.
+    pub restart: bool,
     /// Warnings fail the run.
     pub strict: bool,
     /// Each scenario gets a connection of its own, and up to `jobs` run at once.

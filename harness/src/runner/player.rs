@@ -174,10 +174,8 @@ impl<'a> Player<'a> {
         self.current = name.to_owned();
         let responder =
             Arc::new(Responder { answers: self.scenario.answers.clone(), variables: self.variables.clone() });
-        if let Some(lost) = self.sessions.iter().position(|(own, session)| own == name && session.lost.is_some()) {
-            self.running.retain(|running| running.connection != name);
-            let (_, session) = self.sessions.remove(lost);
-            self.close(session).await;
+        if self.sessions.iter().any(|(own, session)| own == name && session.lost.is_some()) {
+            self.disconnect(name).await;
         }
         if self.is_connected(name) {
             self.session().responder = responder;
@@ -202,6 +200,15 @@ impl<'a> Player<'a> {
             self.sessions.push((name.to_owned(), session));
         }
         opened.map_err(unreachable)
+    }
+
+    /// Ends the connection of this name, if there is one.
+    pub async fn disconnect(&mut self, name: &str) {
+        self.running.retain(|running| running.connection != name);
+        if let Some(position) = self.sessions.iter().position(|(own, _)| own == name) {
+            let (_, session) = self.sessions.remove(position);
+            self.close(session).await;
+        }
     }
 
     async fn close(&mut self, session: Session) {
@@ -277,13 +284,8 @@ impl<'a> Player<'a> {
             Action::Parallel(steps) => return self.parallel(steps, proves).await,
             Action::Wait(duration) => drop(self.session().until(*duration, |_| false).await),
             Action::Connect { name, client } => self.connect(name, client).await?,
-            Action::Disconnect(name) => {
-                self.running.retain(|running| running.connection != *name);
-                if let Some(position) = self.sessions.iter().position(|(own, _)| own == name) {
-                    let (_, session) = self.sessions.remove(position);
-                    self.close(session).await;
-                }
-            }
+            Action::Instance(instance) => self.turn_to(instance).await?,
+            Action::Disconnect(name) => self.disconnect(name).await,
         }
         Ok(false)
     }

@@ -92,6 +92,7 @@ impl<'a> Stage<'a> {
             ("legacy".to_owned(), detection.legacy.as_ref().map(|greeting| greeting.result.clone()).into()),
             ("modern".to_owned(), detection.modern.as_ref().map(|greeting| greeting.result.clone()).into()),
             ("origin".to_owned(), url.map(|url| url.origin().ascii_serialization()).into()),
+            ("instances".to_owned(), super::instances::others(&connector.target, &options).into()),
             ("loopback".to_owned(), url.is_none_or(is_loopback).into()),
         ]);
         facts.extend(options.variables.clone());

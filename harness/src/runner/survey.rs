@@ -22,8 +22,8 @@ const MAX_REHEARSALS: usize = 4;
 /// How many prompts, and how many resources, stand for the rest in `operations`.
 const OPERATIONS_OF_A_KIND: usize = 4;
 
-/// The variables that a scenario is given. Those after the first eight need a survey.
-pub const FACTS: [&str; 18] = [
+/// The variables that a scenario is given. Those after the first nine need a survey.
+pub const FACTS: [&str; 20] = [
     "revision",
     "transport",
     "server",
@@ -31,8 +31,10 @@ pub const FACTS: [&str; 18] = [
     "modern",
     "origin",
     "loopback",
+    "instances",
     "session_id",
     "tools",
+    "mirrors",
     "prompts",
     "resources",
     "templates",
@@ -45,7 +47,7 @@ pub const FACTS: [&str; 18] = [
 ];
 
 pub fn is_needed_by(scenario: &Scenario) -> bool {
-    scenario.tools().next().is_some() || scenario.inputs.iter().any(|(name, _)| FACTS[8..].contains(&name.as_str()))
+    scenario.tools().next().is_some() || scenario.inputs.iter().any(|(name, _)| FACTS[9..].contains(&name.as_str()))
 }
 
 impl Stage<'_> {
@@ -89,6 +91,7 @@ impl Stage<'_> {
         facts.insert("samples".to_owned(), samples);
         facts.insert("operations".to_owned(), operations(&facts).into());
         facts.insert("requests".to_owned(), requests(&facts).into());
+        facts.insert("mirrors".to_owned(), super::mirrors::all(&facts, &self.capabilities, &self.header_params).into());
         let known = Arc::make_mut(&mut self.facts);
         facts.into_iter().for_each(|(name, value)| _ = known.entry(name).or_insert(value));
         self.experience().incomplete.extend(opened.err());

@@ -143,7 +143,16 @@ impl Player<'_> {
     /// The requirement about answering that the current connection's rules have just seen broken.
     pub fn last_broken(&mut self) -> Option<String> {
         let findings = &self.session().judge.as_ref()?.ledger.findings;
-        let families = ["jsonrpc.", "stdio.", "sse.", "http.", "ping.", "cancellation.survived"];
+        let families = [
+            "jsonrpc.",
+            "stdio.",
+            "sse.",
+            "http.reply-",
+            "http.single-",
+            "http.stream-carries",
+            "ping.",
+            "cancellation.survived",
+        ];
         let about_answering =
             |finding: &&Finding| families.iter().any(|family| finding.requirement.starts_with(family));
         findings.iter().rev().find(about_answering).map(|finding| finding.requirement.clone())

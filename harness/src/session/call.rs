@@ -7,7 +7,7 @@ use std::time::Duration;
 use http::{HeaderMap, Method};
 use mcp_proctor_reports::Line;
 use mcp_proctor_scenarios::language::{Observation, Spelling};
-use mcp_proctor_scenarios::wire::{Framing, HeldMessage, Id, Kind, RequestHead, ResponseHead, meta};
+use mcp_proctor_scenarios::wire::{Framing, HeldMessage, Id, Kind, RequestHead, ResponseHead, headers, meta};
 use mcp_proctor_scenarios::{Frame, Message, Role};
 use serde_json::{Map, Value, json};
 use tokio::time::Instant;
@@ -41,6 +41,8 @@ pub struct Draft {
     pub deliberate: bool,
     /// Whether input-required results are answered, and broken streams resumed.
     pub follow: bool,
+    /// Whether its stream is dropped at the first event with an id, and resumed from there.
+    pub interrupt: bool,
     pub responder: Option<Arc<Responder>>,
 }
 
@@ -54,6 +56,7 @@ impl Draft {
             spelling: Vec::new(),
             deliberate: false,
             follow: true,
+            interrupt: false,
             responder: None,
         }
     }
@@ -61,6 +64,12 @@ impl Draft {
     /// An HTTP request with no body.
     pub fn http(method: Method) -> Draft {
         Draft { http_method: method, ..Draft::new(Body::None) }
+    }
+
+    /// Whether it is a GET that takes up an earlier stream.
+    pub(super) fn resumes(&self) -> bool {
+        self.http_method == Method::GET
+            && self.headers.as_ref().is_some_and(|all| all.contains_key(headers::LAST_EVENT_ID))
     }
 
     fn json(&self) -> Option<&Value> {
@@ -110,8 +119,11 @@ pub struct Call {
     /// The server's requests for input.
     pub asked: Vec<Value>,
     pub exchange: Option<u64>,
-    /// The id of the last SSE event on its stream.
+    /// The ids of the first and the last SSE event on its stream.
+    pub first_event_id: Option<String>,
     pub last_event_id: Option<String>,
+    /// How long it had run when the first of them came.
+    pub(super) first_event_after: Duration,
     /// Kept only if the session is judged.
     pub(super) sent_head: Option<Arc<RequestHead>>,
     pub(super) replies: Vec<HeldMessage>,
@@ -135,7 +147,9 @@ impl Call {
             notifications: Inbox::default(),
             asked: Vec::new(),
             exchange: None,
+            first_event_id: None,
             last_event_id: None,
+            first_event_after: Duration::ZERO,
             sent_head: None,
             replies: Vec::new(),
             waiting_for: Vec::new(),
@@ -189,9 +203,14 @@ impl Call {
             && self.reply().is_some_and(|r| r.id().is_some_and(|id| !id.is_null()));
         let http = self.head.as_ref().map(|head| {
             let text = |bytes: &[u8]| Value::from(String::from_utf8_lossy(bytes));
-            let headers: Map<_, _> = head.headers.iter().map(|(name, value)| (name.to_string(), text(value.as_bytes()))).collect();
+            let headers: Map<_, _> =
+                head.headers.iter().map(|(name, value)| (name.to_string(), text(value.as_bytes()))).collect();
             let body = text(self.body.as_ref().map_or(&[], |body| body.bytes()));
-            json!({"status": head.status, "response_headers": headers, "body": body, "last_event_id": self.last_event_id})
+            json!({
+                "status": head.status, "response_headers": headers, "body": body,
+                "first_event_id": self.first_event_id, "last_event_id": self.last_event_id,
+                "streamed_ms": self.elapsed.saturating_sub(self.first_event_after).as_millis(),
+            })
         });
         Observation {
             reply: if is_batch { Some(replies.collect()) } else { replies.next() },

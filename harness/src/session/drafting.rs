@@ -67,6 +67,7 @@ impl Session {
             spelling: exchange.spelling.clone(),
             deliberate: exchange.invalid,
             follow: exchange.follow,
+            interrupt: exchange.interrupt,
             responder,
             ..draft
         })
@@ -103,7 +104,7 @@ fn edit_headers(headers: HeaderMap, edits: &Template, variables: &Variables) -> 
         headers.iter().map(|(name, value)| (name.as_str(), String::from_utf8_lossy(value.as_bytes()))).collect();
     edits.overlay(&mut all, variables)?;
     let header = |(name, value): (&String, &Value)| {
-        let pair = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(json::text(value)).ok());
+        let pair = HeaderName::try_from(name).ok().zip(HeaderValue::from_bytes(json::text(value).as_bytes()).ok());
         pair.ok_or_else(|| edits.place.error(format!("`{name}` with this value cannot be sent as a header")))
     };
     all.as_object().into_iter().flatten().map(header).collect()

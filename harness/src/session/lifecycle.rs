@@ -51,7 +51,9 @@ impl Session {
             let open = matches!(&session.link, Link::Http(link) if link.open_count() > 0);
             session.post_target.is_some() || !open || call.status().is_some_and(|status| status != 200)
         };
-        self.until(self.timeouts.reply, is_over).await;
+        if !self.until(self.timeouts.reply, is_over).await && self.lost.is_none() {
+            self.give_up(stream, self.timeouts.reply);
+        }
         match (&self.post_target, &self.lost) {
             (Some(_), _) => Ok(()),
             (None, Some(why)) => Err(why.clone()),
@@ -76,6 +78,13 @@ impl Session {
             let stream = self.start(Draft::http(Method::GET));
             self.listening = Some(stream);
             self.wait(stream, STREAM_PATIENCE).await;
+        }
+    }
+
+    /// Sends what follows to one instance of the server, which may not know the session.
+    pub fn turn_to(&mut self, instance: usize) {
+        if let Link::Http(link) = &mut self.link {
+            (link.pinned, self.has_moved) = (Some(instance), true);
         }
     }
 
@@ -115,12 +124,18 @@ impl Session {
 
     async fn close_http(&mut self) {
         let open = |session: &Session| if let Link::Http(link) = &session.link { link.open() } else { Vec::new() };
-        let followed: Vec<u64> = self.by_exchange.keys().copied().collect();
+        let is_get = |number: &u64| {
+            let exchange = self.judge.as_ref().and_then(|judge| judge.conversation.exchange(*number));
+            exchange.is_some_and(|exchange| exchange.request.method == Method::GET)
+        };
+        let followed: Vec<u64> =
+            self.by_exchange.keys().copied().chain(open(self).into_iter().filter(is_get)).collect();
         followed.into_iter().for_each(|exchange| self.hang_up(exchange));
         // Streams whose calls are over get a moment to end by themselves.
         self.until(STREAM_PATIENCE, |session| open(session).is_empty()).await;
         open(self).into_iter().for_each(|exchange| self.hang_up(exchange));
         if self.session_id.is_some() && self.lost.is_none() {
+            self.turn_to(0);
             self.ask(Draft::http(Method::DELETE)).await;
         }
     }

@@ -66,6 +66,8 @@ pub struct Session {
     /// The process was still there when we had waited for its exit.
     pub lingered: bool,
     pub link: Link,
+    /// It has turned to an instance that may not know of the handshake.
+    has_moved: bool,
     standing_headers: HeaderMap,
     session_id: Option<HeaderValue>,
     /// Where HTTP+SSE takes messages.
@@ -102,6 +104,7 @@ impl Session {
             lingered: false,
             link: connector.link()?,
             standing_headers: connector.target.headers.clone(),
+            has_moved: false,
             session_id: None,
             post_target: None,
             began: Instant::now(),
@@ -311,7 +314,7 @@ impl Session {
 
     /// Whether requests may be made: at once in the modern era, else after the handshake.
     pub fn is_ready(&self) -> bool {
-        self.revision.is_modern() || self.greeting.is_some()
+        self.revision.is_modern() || (self.greeting.is_some() && !self.has_moved)
     }
 
     /// After we stopped waiting for a call: gives up the connection, blaming nobody, if the server is still busy.

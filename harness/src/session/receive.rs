@@ -57,14 +57,16 @@ impl Session {
         if call.draft.method() == "initialize" && head.status < 300 && !call.draft.deliberate {
             self.session_id = head.headers.get(headers::SESSION_ID).cloned();
         }
-        if call.draft.http_method == Method::DELETE && head.status < 300 && !call.draft.deliberate {
+        let names_session =
+            call.draft.headers.as_ref().is_none_or(|all| all.get(headers::SESSION_ID) == self.session_id.as_ref());
+        if call.draft.http_method == Method::DELETE && head.status < 300 && names_session {
             (self.session_id, self.greeting) = (None, None);
         }
         let opened =
             call.draft.http_method == Method::GET && headers::has_content_type(&head.headers, headers::EVENT_STREAM);
         call.first_byte.get_or_insert_with(tokio::time::Instant::now);
         call.head = Some(head);
-        if opened {
+        if opened && !call.draft.resumes() {
             self.end(id, End::NoReply);
         }
     }
@@ -77,9 +79,15 @@ impl Session {
             (Framing::Sse(fields), _)
                 if self.transport == Transport::Sse && fields.event.as_deref() == Some("endpoint") =>
             {
-                return self.receive_endpoint(frame);
+                if owner == self.listening {
+                    self.receive_endpoint(frame);
+                }
+                return;
             }
             (Framing::Sse(fields), Some(call)) => {
+                if call.first_event_id.is_none() {
+                    (call.first_event_id, call.first_event_after) = (fields.id.clone(), call.started.elapsed());
+                }
                 call.last_event_id = fields.id.clone().or(call.last_event_id.take());
                 let retry = fields.retry.as_ref().and_then(|retry| retry.parse().ok());
                 call.retry_after = retry.map_or(call.retry_after, Duration::from_millis);
@@ -87,11 +95,34 @@ impl Session {
             (Framing::Body, Some(call)) => call.body = Some(frame.clone()),
             _ => {}
         }
-        if !frame.is_for_messages(status) {
-            return;
+        if frame.is_for_messages(status) {
+            self.receive_messages(owner, frame);
         }
+        owner.into_iter().for_each(|id| self.leave_stream_early(id, frame));
+    }
+
+    /// Closes a stream that has shown what it was opened for, and might otherwise never end.
+    fn leave_stream_early(&mut self, id: CallId, frame: &Frame) {
+        let Some((call, exchange)) = self.calls.get_mut(&id).and_then(|call| call.exchange.map(|own| (call, own)))
+        else {
+            return;
+        };
+        let is_subscribed = || frame.messages().any(|one| one.method() == "notifications/subscriptions/acknowledged");
+        if (call.draft.resumes() && call.end.is_some()) || (call.draft.deliberate && is_subscribed()) {
+            self.hang_up(exchange);
+            self.end(id, End::NoReply);
+        } else if call.draft.interrupt && call.end.is_none() && call.last_event_id.is_some() {
+            // `retry` is for a connection that the server closed.
+            (call.draft.interrupt, call.retry_after) = (false, Duration::ZERO);
+            self.hang_up(exchange);
+            self.exchange_closed(id, Closing::Clean);
+        }
+    }
+
+    fn receive_messages(&mut self, owner: Option<CallId>, frame: &Frame) {
         // What comes on the GET stream belongs to no call in particular.
-        let owner = owner.filter(|id| self.calls[id].draft.http_method == Method::POST);
+        let owner =
+            owner.filter(|id| self.calls[id].draft.http_method == Method::POST || self.calls[id].draft.resumes());
         for message in HeldMessage::all_in(frame) {
             match message.get().kind() {
                 Kind::Response => self.receive_response(owner, message),

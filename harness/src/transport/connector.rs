@@ -21,6 +21,8 @@ pub struct Connector {
     pub target: Target,
     /// For a URL this is Streamable HTTP, until detection finds HTTP+SSE there.
     pub transport: Transport,
+    /// Whether replicas take requests in turn, or only when a step turns to them.
+    pub spreads: bool,
     pools: Arc<[Arc<Pool>]>,
     server: Mutex<Option<Process>>,
     /// How signing in went, if the target asks for it.
@@ -46,8 +48,15 @@ impl Connector {
         let pools = urls.into_iter().map(|url| Pool::new(url, keep_alive).map(Arc::new)).collect::<Result<_, _>>()?;
         // A server may ask its issuer for metadata as it starts.
         let _mock_issuer = authorization::mock_issuer(&target).await?;
-        let mut connector =
-            Connector { target, transport, pools, server: Mutex::default(), sign_in: None, _mock_issuer };
+        let mut connector = Connector {
+            target,
+            transport,
+            spreads: true,
+            pools,
+            server: Mutex::default(),
+            sign_in: None,
+            _mock_issuer,
+        };
         connector.restart().await?;
         connector.sign_in = Access::obtain(&connector.target).await;
         if let Some(Ok(Access { bearer, .. })) = &connector.sign_in {
@@ -128,7 +137,7 @@ impl Connector {
                 let (reader, writer) = tokio::io::split(connect());
                 Link::Lines(LineLink::new(reader, writer, None))
             }
-            Address::Http { .. } => Link::Http(HttpLink::new(self.pools.clone())),
+            Address::Http { .. } => Link::Http(HttpLink::new(self.pools.clone(), (!self.spreads).then_some(0))),
         })
     }
 }

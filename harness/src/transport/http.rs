@@ -29,8 +29,10 @@ pub struct HttpRequest {
 }
 
 pub struct HttpLink {
-    /// One for each instance of the server. They take requests in turn.
+    /// One for each instance of the server.
     pools: Arc<[Arc<Pool>]>,
+    /// The instance that takes every request. With none, they take turns.
+    pub pinned: Option<usize>,
     running: HashMap<u64, AbortHandle>,
     started: u64,
     sender: mpsc::Sender<Arrival>,
@@ -38,14 +40,14 @@ pub struct HttpLink {
 }
 
 impl HttpLink {
-    pub fn new(pools: Arc<[Arc<Pool>]>) -> HttpLink {
+    pub fn new(pools: Arc<[Arc<Pool>]>, pinned: Option<usize>) -> HttpLink {
         let (sender, arrivals) = mpsc::channel(BACKLOG);
-        HttpLink { pools, running: HashMap::default(), started: 0, sender, arrivals }
+        HttpLink { pools, pinned, running: HashMap::default(), started: 0, sender, arrivals }
     }
 
     /// The instance that takes the next request.
     pub fn next_pool(&self) -> &Arc<Pool> {
-        &self.pools[self.started as usize % self.pools.len()]
+        &self.pools[self.pinned.unwrap_or(self.started as usize) % self.pools.len()]
     }
 
     /// Starts an exchange, and returns its number.

@@ -45,7 +45,7 @@ steps:
 name: sends notifications of its own kind
 when: { revisions: legacy }
 steps:
-  - { on: tools/list, notify: { method: notifications/example/heartbeat, params: { beat: 1 } } }
+  - { on: tools/list, sending: result, notify: { method: notifications/example/heartbeat, params: { beat: 1 } } }
 ---
 name: offers nothing
 mode: { without: [tools, prompts, resources, completions, logging] }

@@ -97,7 +97,7 @@ steps:
 name: logs before any level is set
 when: { revisions: legacy }
 steps:
-  - { on: tools/list, nth: 1, notify: { method: notifications/message, params: { level: debug, data: null } } }
+  - { on: tools/list, sending: result, nth: 1, notify: { method: notifications/message, params: { level: debug, data: null } } }
 ---
 name: exactly a hundred completions
 steps:

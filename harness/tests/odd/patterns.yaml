@@ -79,11 +79,11 @@ when: { revisions: modern }
 mode: { without: [subscribe, list-changed] }
 steps:
   - on: subscriptions/listen
+    sending: notifications/subscriptions/acknowledged
     do:
-      - notify:
-          method: notifications/subscriptions/acknowledged
-          params: { notifications: {}, _meta: &tag { io.modelcontextprotocol/subscriptionId: "${id}" } }
-      - reply: { _meta: *tag }
+      - pass: true
+      - reply: { _meta: { io.modelcontextprotocol/subscriptionId: "${id}" } }
+      - close: true
 ---
 name: has nothing to subscribe to
 when: { revisions: modern }

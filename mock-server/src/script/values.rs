@@ -33,6 +33,7 @@ pub(super) fn facts(exchange: &Exchange, input: &Input) -> Map<String, Value> {
         ("http", head.map(|head| head.method.as_str().into())),
         ("path", head.map(|head| head.target.as_str().into())),
         ("headers", head.map(|head| headers_as_json(&head.headers))),
+        ("raw_head", input.raw_head.as_deref().map(Value::from)),
         ("revision", server::revision_of(exchange, input).map(|revision| revision.as_str().into())),
         ("capabilities", offered.cloned().or_else(declared)),
     ];
@@ -87,6 +88,7 @@ pub(super) fn edit_sse(fields: &mut SseFields, edit: &Template, variables: &Vari
         id: text("id"),
         retry: text("retry"),
         truncated: edited["truncated"] == true,
+        bare: false,
     };
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use http::{Request, Response};
@@ -13,18 +13,18 @@ use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 use mcp_proctor_scenarios::wire::{Closing, Framing, MAX_FRAME_BYTES, RequestHead, TooLarge};
 use mcp_proctor_scenarios::{Frame, Role, Transport, Wire};
-use tokio::net::{TcpListener, TcpSocket};
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::sync::watch;
 use tokio::task::{JoinHandle, JoinSet};
 
 use super::body::Body;
-use crate::Mock;
 use crate::authorization::{Call, Reply};
 use crate::channel::Channel;
 use crate::exchange::{Exchange, Packet};
 use crate::input::Input;
 use crate::observer::Tap;
 use crate::server::http::{ENDPOINT, SSE_ENDPOINT, peer_of, transport_of};
+use crate::{Mock, lock};
 
 const BACKLOG: u32 = 4096;
 /// How long to wait after a failed accept, which mostly means that no file descriptor is free.
@@ -92,6 +92,13 @@ impl Drop for Listening {
     }
 }
 
+/// As much of the next request's head as has come. Once it is parsed, its letter case is lost.
+async fn peek_head(stream: &TcpStream) -> io::Result<String> {
+    let mut bytes = vec![0; 8 << 10];
+    let length = stream.peek(&mut bytes).await?;
+    Ok(String::from_utf8_lossy(&bytes[..length]).split("\r\n\r\n").next().unwrap_or_default().to_owned())
+}
+
 impl Site {
     async fn accept(self: Arc<Self>, listener: TcpListener) {
         let (mut connections, mut exit) = (JoinSet::new(), self.exit.subscribe());
@@ -108,7 +115,9 @@ impl Site {
             let site = self.clone();
             connections.spawn(async move {
                 stream.set_nodelay(true)?;
-                let service = service_fn(|request| site.respond(request));
+                let is_scripted = !site.mock.config().steps.is_empty();
+                let raw_head = Mutex::new(if is_scripted { Some(peek_head(&stream).await?) } else { None });
+                let service = service_fn(|request| site.respond(request, lock(&raw_head).take()));
                 let connection = http1::Builder::new()
                     .writev(false)
                     .title_case_headers(site.mock.config().title_case)
@@ -118,7 +127,7 @@ impl Site {
         }
     }
 
-    async fn respond(&self, request: Request<Incoming>) -> io::Result<Response<Body>> {
+    async fn respond(&self, request: Request<Incoming>, raw_head: Option<String>) -> io::Result<Response<Body>> {
         let (parts, body) = request.into_parts();
         let target = parts.uri.path_and_query().map_or("/", |target| target.as_str()).to_owned();
         let head = Arc::new(RequestHead { method: parts.method, target, headers: parts.headers });
@@ -151,7 +160,7 @@ impl Site {
             Ok(_) => {
                 let exchange = Exchange::new(&self.mock, transport, peer_of(&self.mock, &head), channel);
                 exchange.state().on_loopback = self.on_loopback;
-                let mut work = exchange.handle(Input { head: Some(head), frame, edge: None });
+                let mut work = exchange.handle(Input { head: Some(head), frame, edge: None, raw_head });
                 if futures_util::poll!(&mut work).is_pending() {
                     tokio::spawn(work);
                 }

@@ -10,7 +10,7 @@ use super::{
 use crate::catalogue::Requirement;
 use crate::wire::Listing;
 
-const ACTIONS: [&str; 18] = [
+const ACTIONS: [&str; 19] = [
     "request",
     "tool",
     "list",
@@ -29,6 +29,7 @@ const ACTIONS: [&str; 18] = [
     "wait",
     "connect",
     "disconnect",
+    "instance",
 ];
 
 #[derive(Clone, Debug)]
@@ -71,6 +72,8 @@ pub enum Action {
     },
     /// Ends the connection of this name.
     Disconnect(String),
+    /// Sends what follows to the instance of the server with this number, or restarts the server.
+    Instance(Template),
 }
 
 #[derive(Clone, Debug)]
@@ -98,6 +101,8 @@ pub struct Exchange {
     pub background: Option<String>,
     /// Answer input-required results and try again, until a final result comes.
     pub follow: bool,
+    /// Drop the reply's stream at its first event with an id, and resume it.
+    pub interrupt: bool,
     pub answers: Vec<Answer>,
     /// The server may work for as long as it likes, so running out of patience is not its fault.
     pub may_be_slow: bool,
@@ -224,6 +229,7 @@ impl Action {
                 name: node.string()?,
                 client: fields.optional("client", ClientOptions::parse)?.unwrap_or_default(),
             },
+            "instance" => Action::Instance(Template::parse(node)?),
             "disconnect" => Action::Disconnect(node.string()?),
             _ => Action::Exchange(Box::new(Exchange::read(Payload::read(key, node, fields)?, fields)?)),
         })
@@ -284,6 +290,7 @@ impl Exchange {
             invalid: fields.flag("invalid", matches!(payload, Payload::Raw(_)))?,
             background: fields.optional("background", Node::string)?,
             follow: fields.flag("follow", true)?,
+            interrupt: fields.flag("interrupt", false)?,
             answers: fields.list("answers", Answer::parse)?,
             may_be_slow: fields.flag("may_be_slow", false)?,
             unanswered: fields.optional("unanswered", Requirement::parse_id)?,

@@ -20,6 +20,9 @@ pub struct SseFields {
     /// The stream ended before the event's closing blank line, so a client discards it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub truncated: bool,
+    /// The data is a message on a line of its own, outside any field, so a client passes it over.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub bare: bool,
 }
 
 impl SseFields {
@@ -102,10 +105,15 @@ impl SseDecoder {
     }
 
     fn read_field(&mut self, mut value: BytesMut) {
+        if self.data.is_none() && value.starts_with(b"{") && memchr::memmem::find(&value, b"\"jsonrpc\"").is_some() {
+            (self.data, self.fields.bare) = (Some(value), true);
+            return;
+        }
         let name = value.split_to(memchr::memchr(b':', &value).unwrap_or(value.len()));
         value.advance(if value.starts_with(b": ") { 2 } else { value.len().min(1) });
         let text = || Some(String::from_utf8_lossy(&value).into_owned());
         match (&name[..], &mut self.data) {
+            (b"data", _) if std::mem::take(&mut self.fields.bare) => self.data = Some(value),
             (b"data", None) => self.data = Some(value),
             (b"data", Some(data)) => [b"\n", &value[..]].into_iter().for_each(|part| data.put_slice(part)),
             (b"event", _) => self.fields.event = text(),

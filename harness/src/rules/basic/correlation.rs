@@ -157,10 +157,10 @@ impl Correlation {
                 None => {}
             };
         };
-        // What a stream owes is the HTTP rules' affair, as is a success with the wrong status or type.
+        // What a stream owes is the HTTP rules' affair, as are a 405 and a success with the wrong status or type.
         let why = match exchange.status() {
             _ if cx.conversation.transport != Transport::Http => return,
-            Some(status) if is_circumstance(status, exchange) || status < 400 => return,
+            Some(status) if is_circumstance(status, exchange) || status < 400 || status == 405 => return,
             Some(status) => format!("but HTTP {status}"),
             None if why.contains("cannot connect") && self.sides[Role::Client as usize].malformed == 0 => return,
             None => why,

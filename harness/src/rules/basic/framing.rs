@@ -87,6 +87,9 @@ fn sse_event(cx: &mut Context<'_>, frame: &Frame, fields: &SseFields) {
     if !frame.is_for_messages(None) {
         return;
     }
+    if fields.bare {
+        return cx.fail("sse.stream-well-formed", || "the message is not in a `data` field".into());
+    }
     // A stream may be cut anywhere, but one that ends just after a whole message has left out the blank line.
     if fields.truncated && frame.json().is_err() {
         return;

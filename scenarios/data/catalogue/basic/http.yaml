@@ -6,7 +6,7 @@
     2026-07-28: basic/transports/streamable-http
   transports: [http]
   says: A server has one endpoint path that takes every POST and, before 2026-07-28, GET.
-  broken: the server's endpoint does not take POST
+  broken: the server's endpoint did not take a POST
   help: route all MCP traffic through one path
 
 - id: http.origin-validated
@@ -61,8 +61,7 @@
     2026-07-28: basic/transports/streamable-http#security-endpoint
   transports: [http, sse]
   says: A server that runs locally listens on loopback only.
-  broken: the local server listens on more than loopback
-  help: bind to 127.0.0.1 rather than 0.0.0.0
+  unobservable: A connection does not show where else the server listens, and no address is contacted but the one given.
 
 - id: http.authenticates
   binds: server

@@ -68,6 +68,7 @@
   level: must
   sections:
     2024-11-05: basic/transports#security-warning
+    2025-03-26..2025-11-25: basic/transports#backwards-compatibility
   transports: [sse]
   says: A server has an endpoint that streams its messages, and one that takes the client's by POST.
   broken: the server lacks a working stream endpoint or POST endpoint
@@ -78,6 +79,7 @@
   level: must
   sections:
     2024-11-05: basic/transports#security-warning
+    2025-03-26..2025-11-25: basic/transports#backwards-compatibility
   transports: [sse]
   says: A new stream opens with an `endpoint` event that gives the URI to POST to.
   broken: the server did not open its stream with an endpoint event that holds a URI

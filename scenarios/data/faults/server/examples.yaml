@@ -6,14 +6,6 @@ steps:
   - on: start
     send: Server starting on stdio
 ---
-name: origin-not-checked
-description: Serves a request from any Origin.
-breaks: http.origin-validated
-when: { transports: [http, sse] }
-steps:
-  - on: any
-    edit_headers: { Origin: { $absent: true } }
----
 name: list-without-ttl
 description: Leaves `ttlMs` out of the list of prompts.
 breaks: caching.hints-present

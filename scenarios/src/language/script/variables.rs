@@ -6,7 +6,7 @@ use crate::language::{Diagnostic, Node, NodeKind, Text};
 
 /// The variables that the mock supplies.
 const SUPPLIED: &str = "message id method params tool arguments text http path headers revision capabilities nth sent \
-    status sent_headers index";
+    status sent_headers index raw_head";
 
 pub(super) fn check(document: &Node) -> Result<(), Diagnostic> {
     let (mut known, mut read): (Vec<&str>, _) = (SUPPLIED.split(' ').collect(), Vec::new());

@@ -1,0 +1,147 @@
+name: origin-not-checked
+description: Serves a request from any Origin.
+breaks: http.origin-validated
+when: { transports: [http, sse] }
+steps:
+  - { on: any, edit_headers: { Origin: { $absent: true } } }
+---
+name: origin-not-checked-on-get
+breaks: http.origin-validated
+when: { revisions: legacy, transports: [http] }
+steps:
+  - { on: GET, edit_headers: { Origin: { $absent: true } } }
+---
+name: origin-not-checked-on-delete
+breaks: http.origin-validated
+when: { revisions: legacy, transports: [http] }
+steps:
+  - { on: DELETE, edit_headers: { Origin: { $absent: true } } }
+---
+name: origin-not-checked-on-subscriptions
+breaks: http.origin-validated
+when: { revisions: modern, transports: [http] }
+steps:
+  - { on: subscriptions/listen, edit_headers: { Origin: { $absent: true } } }
+---
+name: origin-not-checked-on-old-stream
+breaks: http.origin-validated
+when: { revisions: legacy, transports: [sse] }
+steps:
+  - { on: GET, edit_headers: { Origin: { $absent: true } } }
+---
+name: origin-checked-by-prefix
+description: Trusts any Origin that begins with `http://localhost`.
+breaks: http.origin-validated
+when: { transports: [http, sse] }
+steps:
+  - { on: any, headers: { Origin: { $regex: "^http://localhost" } }, edit_headers: { Origin: { $absent: true } } }
+---
+name: origin-not-checked-remotely
+description: Serves a request from any Origin, which is only a warning beyond loopback.
+breaks: http.remote-origin-validated
+tags: [remote]
+when: { transports: [http, sse] }
+steps:
+  - { on: any, edit_headers: { Origin: { $absent: true } } }
+---
+name: origin-refused-with-400
+breaks: http.origin-refused-with-403
+when: { transports: [http] }
+steps:
+  - { on: any, sending: 403, status: 400 }
+---
+name: host-not-checked
+breaks: http.host-validated
+when: { transports: [http, sse] }
+steps:
+  - { on: any, edit_headers: { Host: localhost } }
+---
+name: reads-not-taken-by-post
+description: Answers the POST of a read with 405.
+breaks: http.single-endpoint
+when: { transports: [http] }
+steps:
+  - { on: resources/read, respond: { status: 405 } }
+---
+name: notification-gets-200
+breaks: http.notification-accepted-with-202
+when: { transports: [http] }
+steps:
+  - { on: notification, sending: 202, status: 200 }
+---
+name: notification-gets-202-with-body
+breaks: http.notification-accepted-with-202
+when: { revisions: legacy, transports: [http] }
+steps:
+  - { on: notifications/initialized, do: [{ respond: { status: 202, body: Accepted } }] }
+---
+name: response-gets-204
+breaks: http.notification-accepted-with-202
+when: { revisions: legacy, transports: [http] }
+steps:
+  - { on: response, sending: 202, status: 204 }
+---
+name: reply-as-plain-text
+description: Labels the JSON of one method's response as text.
+breaks: http.reply-content-type
+when: { transports: [http] }
+steps:
+  - { on: prompts/list, sending: 200, edit_headers: { Content-Type: text/plain } }
+---
+name: request-gets-202
+breaks: http.reply-content-type
+when: { transports: [http] }
+steps:
+  - { on: prompts/list, respond: { status: 202 } }
+---
+name: get-gets-400
+breaks: http.get-stream-or-405
+when: { revisions: legacy, transports: [http] }
+steps:
+  - { on: GET, headers: { Origin: { $absent: true } }, respond: { status: 400 } }
+---
+name: get-gets-404
+description: Has no route for GET.
+breaks: http.get-stream-or-405
+when: { revisions: legacy, transports: [http] }
+steps:
+  - { on: GET, headers: { Origin: { $absent: true } }, respond: { status: 404 } }
+---
+name: version-header-not-checked
+description: Serves calls whatever their version header says.
+breaks: http.unsupported-version-400
+when: { revisions: legacy, transports: [http] }
+steps:
+  - { on: tools/call, edit_headers: { MCP-Protocol-Version: { $absent: true } } }
+---
+name: unsupported-version-with-200
+breaks: http.unsupported-version-400
+when: { revisions: modern, transports: [http] }
+steps:
+  - { on: request, sending: { error: { code: -32022 } }, status: 200 }
+---
+name: version-header-required
+breaks: http.missing-version-header-assumed
+when: { revisions: legacy, transports: [http] }
+steps:
+  - { on: ping, headers: { MCP-Protocol-Version: { $absent: true } }, respond: { status: 400 } }
+---
+name: unknown-method-with-200
+breaks: http.unknown-method-404
+when: { revisions: modern, transports: [http] }
+steps:
+  - { on: request, sending: { error: { code: -32601 } }, status: 200 }
+---
+name: modern-delete-gets-404
+breaks: http.get-and-delete-405
+when: { transports: [http] }
+mode: { revisions: modern }
+steps:
+  - { on: DELETE, sending: 405, status: 404 }
+---
+name: modern-session-id-echoed
+breaks: http.legacy-headers-ignored
+when: { transports: [http] }
+mode: { revisions: modern }
+steps:
+  - { on: request, sending: head, edit_headers: { Mcp-Session-Id: "${headers.mcp-session-id?}" } }
