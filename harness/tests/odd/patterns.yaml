@@ -79,11 +79,13 @@ when: { revisions: modern }
 mode: { without: [subscribe, list-changed] }
 steps:
   - on: subscriptions/listen
-    sending: notifications/subscriptions/acknowledged
     do:
-      - pass: true
-      - reply: { _meta: { io.modelcontextprotocol/subscriptionId: "${id}" } }
-      - close: true
+      # A log that nobody asked for is not sent, but it has the request checked before anything else is.
+      - log: { level: debug, data: listening }
+      - notify:
+          method: notifications/subscriptions/acknowledged
+          params: { notifications: {}, _meta: &tag { io.modelcontextprotocol/subscriptionId: "${id}" } }
+      - reply: { _meta: *tag }
 ---
 name: has nothing to subscribe to
 when: { revisions: modern }
