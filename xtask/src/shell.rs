@@ -61,9 +61,15 @@ impl Listening {
     pub fn start(command: &mut Command) -> Result<Listening> {
         let process = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
         let mut server = Listening { url: String::new(), process };
-        BufReader::new(server.process.stdout.as_mut().ok_or("no stdout")?).read_line(&mut server.url)?;
-        server.url.truncate(server.url.trim_end().len());
-        if server.url.is_empty() { Err(format!("{command:?} printed no URL").into()) } else { Ok(server) }
+        server.url = server.next_url().map_err(|error| format!("{command:?}: {error}"))?;
+        Ok(server)
+    }
+
+    /// The next line that it prints.
+    pub fn next_url(&mut self) -> Result<String> {
+        // With no room to read ahead, the lines that follow stay in the pipe.
+        let mut lines = BufReader::with_capacity(1, self.process.stdout.as_mut().ok_or("no stdout")?).lines();
+        Ok(lines.next().ok_or("it printed no URL")??)
     }
 }
 

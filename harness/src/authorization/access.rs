@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use http::header::AUTHORIZATION;
 use http::{HeaderMap, HeaderValue};
-use mcp_proctor_mock::authorization::{Issuer, IssuerSetup, Log, Visit};
+use mcp_proctor_mock::authorization::{Issuer, IssuerSetup, Log, MINT_ENDPOINT, Visit};
 use mcp_proctor_reports::Secrets;
 use mcp_proctor_scenarios::Era;
 use tokio::sync::{Mutex, watch};
@@ -14,9 +14,9 @@ use tokio::task::JoinSet;
 
 use super::agent::Network;
 use super::challenge::Challenge;
-use super::knock::{Knocker, bearer};
+use super::knock::{Knocker, bearer, was_served};
 use super::sheet::Sheet;
-use super::sign_in::{Plan, SignIn, Tokens};
+use super::sign_in::{Authority, Plan, SignIn, Tokens};
 use super::web::{Answered, Web};
 use crate::target::Target;
 
@@ -94,12 +94,15 @@ impl Web {
         let mut headers = target.headers.clone();
         headers.remove(AUTHORIZATION);
         let agent = Arc::new(Network { patience: target.timeouts.reply });
-        Some(Web::new(target.http_url()?.clone(), headers, agent, secrets.clone()))
+        let mut web = Web::new(target.http_url()?.clone(), headers, agent, secrets.clone());
+        web.trusted =
+            target.credentials.as_ref().and_then(|credentials| credentials.plan.issuer.as_ref()?.parse().ok());
+        Some(web)
     }
 }
 
 pub(super) fn is_refusal(visit: &Visit) -> bool {
-    matches!(visit.status(), Some(401 | 403))
+    matches!(visit.status(), Some(401 | 403)) || (!was_served(visit) && Challenge::read(&visit.headers()).is_ok())
 }
 
 /// The server's refusal of these credentials, in whichever era it makes one.
@@ -127,7 +130,11 @@ impl Access {
         let web = Web::around(target, &credentials.secrets).ok_or("signing in needs a URL")?;
         web.keep_secret(credentials.plan.client.as_ref().and_then(|client| client.secret.clone()));
         let challenge = challenge_of(refusal(&web, None).await?.as_ref());
-        let mut sign_in = SignIn::begin(&web, &credentials.plan, &challenge).await?;
+        let authority = Authority::discover(&web, &challenge, credentials.plan.issuer.as_deref()).await?;
+        if credentials.mock_issuer.is_some() && authority.metadata.get(MINT_ENDPOINT).is_none() {
+            return Err(format!("the server names the issuer {}, and not the mock issuer", authority.issuer).into());
+        }
+        let mut sign_in = SignIn::at(authority, &web, &credentials.plan).await?;
         let tokens = accepted_tokens(&web, &mut sign_in, challenge, credentials.plan.scope.is_none()).await;
         let tokens = tokens.map_err(|denied| Denied { sheet: sign_in.sheet.clone(), ..denied })?;
         let first = bearer(&tokens.access)?;

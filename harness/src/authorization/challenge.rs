@@ -44,6 +44,21 @@ impl Challenge {
     }
 }
 
+/// What is wrong, under each of the two requirements, with a response that refuses a token for lack of scope.
+pub fn scope_refusal_faults(status: u16, headers: &HeaderMap) -> [(&'static str, Option<String>); 2] {
+    let incomplete = Challenge::read(headers).map_or_else(Some, |challenge| {
+        let parts = [
+            ("error=\"insufficient_scope\"", challenge.wants_more_scope()),
+            ("scope", challenge.scope.is_some()),
+            ("resource_metadata", challenge.resource_metadata.is_some()),
+        ];
+        let missing: Vec<&str> = parts.iter().filter(|(_, present)| !present).map(|(name, _)| *name).collect();
+        (!missing.is_empty()).then(|| format!("the challenge lacks `{}`", missing.join("` and `")))
+    });
+    let wrong_status = (status != 403).then(|| format!("it got HTTP {status}"));
+    [("auth.insufficient-scope-status", wrong_status), ("auth.insufficient-scope-challenge", incomplete)]
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -6,6 +6,7 @@
 mod access;
 mod agent;
 mod challenge;
+pub(crate) mod client;
 mod discovery;
 mod knock;
 mod reach;
@@ -18,6 +19,7 @@ pub use access::Credentials;
 pub(crate) use access::{Access, Bearer, Denied, mock_issuer};
 pub use agent::Network;
 pub use challenge::Challenge;
+pub(crate) use challenge::scope_refusal_faults;
 pub(crate) use knock::bearer;
 pub(crate) use sheet::{Sheet, settle};
 pub use sign_in::{Failure, Identity, Plan, SignIn, SigningKey, Step, Tokens};

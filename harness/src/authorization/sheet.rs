@@ -1,7 +1,8 @@
 //! What was seen of the authorization requirements, before it goes into the ledger.
 
-use mcp_proctor_mock::authorization::Visit;
+use mcp_proctor_mock::authorization::{Endpoint, Visit};
 use mcp_proctor_reports::{Finding, Line, ScenarioResult, ScenarioStatus};
+use mcp_proctor_scenarios::catalogue::Requirement;
 use mcp_proctor_scenarios::json::clip;
 use mcp_proctor_scenarios::{Revision, Role, Transport, catalogue};
 
@@ -61,27 +62,47 @@ impl Sheet {
     pub fn has_fault(&self, requirement: &str) -> bool {
         self.marks.iter().any(|mark| mark.requirement == requirement && mark.fault.is_some())
     }
-}
 
-pub fn lines(visits: &[Visit]) -> Vec<Line> {
-    visits.iter().flat_map(Visit::events).filter_map(|event| evidence::line(&event)).collect()
-}
-
-/// The result of a scenario and its verdicts. Marks on what the revision does not require are dropped.
-pub fn settle(name: &str, role: Role, revision: Revision, sheet: &Sheet) -> (ScenarioResult, Ledger) {
-    let (mut ledger, mut judged) = (Ledger::default(), false);
-    for Mark { requirement, fault, evidence } in &sheet.marks {
-        let entry = catalogue::get(requirement);
-        debug_assert!(entry.is_some(), "`{requirement}` is not in the catalogue");
-        let Some(entry) = entry.filter(|entry| entry.applies(role, revision, Transport::Http)) else { continue };
-        judged = true;
-        let Some(fault) = fault else {
-            ledger.pass(entry, role, revision);
-            continue;
-        };
-        let finding = Ledger::finding(entry, role, revision, Transport::Http, clip(fault, MAX_MESSAGE_CHARS));
-        ledger.add(Finding { evidence: lines(&evidence[evidence.len().saturating_sub(SHOWN_VISITS)..]), ..finding });
+    /// The marks on what the revision requires.
+    fn binding(&self, role: Role, revision: Revision) -> impl Iterator<Item = (&'static Requirement, &Mark)> {
+        self.marks.iter().filter_map(move |mark| {
+            let entry = catalogue::get(mark.requirement);
+            debug_assert!(entry.is_some(), "`{}` is not in the catalogue", mark.requirement);
+            Some((entry.filter(|entry| entry.applies(role, revision, Transport::Http))?, mark))
+        })
     }
+
+    pub fn ledger(&self, role: Role, revision: Revision) -> Ledger {
+        let mut ledger = Ledger::default();
+        for (entry, Mark { fault, evidence, .. }) in self.binding(role, revision) {
+            let Some(fault) = fault else {
+                ledger.pass(entry, role, revision);
+                continue;
+            };
+            let finding = Ledger::finding(entry, role, revision, Transport::Http, clip(fault, MAX_MESSAGE_CHARS));
+            ledger.add(Finding { evidence: lines(evidence, role), ..finding });
+        }
+        ledger
+    }
+}
+
+/// The last visits, up to the last thing that `blamed` sent.
+fn lines(visits: &[Visit], blamed: Role) -> Vec<Line> {
+    let mut lines = Vec::new();
+    for mut visit in visits[visits.len().saturating_sub(SHOWN_VISITS)..].iter().cloned() {
+        // What matters in the guard's answer is its head, and a served body may be the user's data.
+        if let Some(reply) = visit.reply.as_mut().filter(|_| visit.endpoint == Endpoint::Mcp) {
+            reply.body.clear();
+        }
+        lines.extend(visit.events().iter().filter_map(evidence::line));
+    }
+    lines.truncate(lines.iter().rposition(|line| line.sender == blamed).map_or(lines.len(), |last| last + 1));
+    lines
+}
+
+/// The result of a server's scenario, and its verdicts.
+pub fn settle(name: &str, revision: Revision, sheet: &Sheet) -> (ScenarioResult, Ledger) {
+    let (ledger, judged) = (sheet.ledger(Role::Server, revision), sheet.binding(Role::Server, revision).next().is_some());
     let (status, reason) = match (ledger.findings.first(), sheet.skipped.clone()) {
         (Some(first), _) => (ScenarioStatus::Failed, Some(format!("{}: {}", first.requirement, first.message))),
         (None, None) if judged => (ScenarioStatus::Passed, None),

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use futures_util::future::BoxFuture;
 use http::header::{ACCEPT, CONTENT_TYPE};
 use http::{HeaderMap, HeaderValue, Method};
+use mcp_proctor_mock::authorization::uri::is_loopback;
 use mcp_proctor_mock::authorization::{Call, Endpoint, Reply, Visit};
 use mcp_proctor_reports::Secrets;
 use serde_json::Value;
@@ -14,14 +15,13 @@ use url::{Host, Url, form_urlencoded};
 use super::reach::{Zone, permit};
 
 /// The fields, of requests and of replies, that hold a credential.
-const SECRET_FIELDS: [&str; 8] = [
+const SECRET_FIELDS: [&str; 7] = [
     "access_token",
     "refresh_token",
     "id_token",
     "registration_access_token",
     "client_secret",
     "client_assertion",
-    "code",
     "code_verifier",
 ];
 
@@ -39,12 +39,14 @@ pub struct Web {
     /// The user's own headers, which go to the server's origin alone.
     headers: HeaderMap,
     secrets: Secrets,
+    /// An issuer that the user named, which may therefore be at any address.
+    pub(super) trusted: Option<Url>,
 }
 
 impl Web {
     /// Every credential that passes by is added to `secrets`.
     pub fn new(endpoint: Url, headers: HeaderMap, agent: Arc<dyn Agent>, secrets: Secrets) -> Web {
-        Web { endpoint, agent, headers, secrets }
+        Web { endpoint, agent, headers, secrets, trusted: None }
     }
 
     pub fn keep_secret(&self, secrets: impl IntoIterator<Item = String>) {
@@ -59,24 +61,27 @@ impl Web {
         } else {
             addresses = self.vet(&call.url).await?;
         }
-        self.keep_secret(SECRET_FIELDS.iter().filter_map(|name| call.field(name)));
+        self.keep_secret(SECRET_FIELDS.iter().chain(&["code"]).filter_map(|name| call.field(name)));
         self.keep_secret(call.credentials("Basic").map(str::to_owned));
         let place = call.url[..url::Position::AfterPath].to_owned();
         let reply = self.agent.fetch(call.clone(), addresses).await.map_err(|why| format!("{place}: {why}"))?;
         if endpoint != Endpoint::Mcp {
             let body = reply.json();
-            let redirect = reply.location(&call.url).map(|location| Call::new(Method::GET, location));
-            let found = |name: &&str| body[name].as_str().map(str::to_owned).or_else(|| redirect.as_ref()?.field(name));
-            self.keep_secret(SECRET_FIELDS.iter().filter_map(found));
+            self.keep_secret(SECRET_FIELDS.iter().filter_map(|name| body[name].as_str().map(str::to_owned)));
         }
         Ok(Visit::new(endpoint, call, Some(reply)))
     }
 
     /// The addresses of a URL that the server gave us, if it may send us there.
-    pub async fn vet(&self, url: &Url) -> Result<Vec<IpAddr>, String> {
+    async fn vet(&self, url: &Url) -> Result<Vec<IpAddr>, String> {
         let refuse = |why| format!("mcp-proctor will not go there: {why}");
         permit(Zone::Public, url, &[]).map_err(refuse)?;
-        let server = resolve(&self.endpoint).await.into_iter().map(Zone::of).max().unwrap_or(Zone::Public);
+        if self.trusted.as_ref().is_some_and(|trusted| trusted.origin() == url.origin()) {
+            return Ok(Vec::new());
+        }
+        // Whoever owns a name decides what it resolves to, so only the URL itself can put the server on loopback.
+        let resolved = resolve(&self.endpoint).await.into_iter().map(Zone::of).max().unwrap_or(Zone::Public);
+        let server = if is_loopback(&self.endpoint) { Zone::Loopback } else { resolved.max(Zone::Private) };
         let addresses = resolve(url).await;
         permit(server, url, &addresses).map_err(refuse)?;
         Ok(addresses)

@@ -10,6 +10,7 @@ use mcp_proctor_scenarios::{Revision, data};
 use serde_json::{Map, Value};
 
 use super::play::Conduct;
+use crate::authorization;
 use crate::judge::Ledger;
 
 /// One test of a client.
@@ -37,7 +38,7 @@ pub fn ordinary() -> &'static [Case] {
 
 /// The scenarios that an SDK's fixture client knows by name.
 pub fn fixtures() -> &'static [Case] {
-    static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| load("suite/client-fixtures"));
+    static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| [load("suite/client-fixtures"), authorization::client::cases()].concat());
     &CASES
 }
 
@@ -69,7 +70,7 @@ pub(crate) trait Site: Send + Sync {
         0
     }
 
-    /// Adds verdicts once the client has ended. An error is the reason why nothing could be judged.
+    /// Adds verdicts once the client has ended. An error says why the scenario tested nothing, and voids its passes.
     fn judge(&self, _conduct: &Conduct, _ledger: &mut Ledger) -> Result<(), String> {
         Ok(())
     }

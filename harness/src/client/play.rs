@@ -74,7 +74,7 @@ impl Conduct {
 /// A play's conduct, and what its rig made of that.
 pub struct Play {
     pub conduct: Conduct,
-    pub rigged: Option<Result<Ledger, String>>,
+    pub rigged: Option<(Ledger, Result<(), String>)>,
 }
 
 /// The mock for a case. One that declares no tools gets those of the plain errand, with their replies.
@@ -159,7 +159,8 @@ pub async fn play(client: &Client, case: &Case, stage: &Stage) -> Result<Play, S
         Conduct { revision: stage.revision, transport: stage.transport, ending, record, shares_era, start_up };
     let rigged = servers.site.as_ref().filter(|_| case.rig.is_some()).map(|site| {
         let mut ledger = Ledger::default();
-        site.judge(&conduct, &mut ledger).map(|()| ledger)
+        let tested = site.judge(&conduct, &mut ledger);
+        (ledger, tested)
     });
     Ok(Play { conduct, rigged })
 }

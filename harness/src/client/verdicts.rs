@@ -80,13 +80,22 @@ pub fn judge(
     let explained = explained.map(|finding| format!("{}: {}", finding.requirement, finding.message));
     let is_rigged = rigged.is_some();
     let obstacle = match rigged {
-        Some(Ok(ledger)) => {
-            let reason = ledger.findings.first().map(|first| format!("{}: {}", first.requirement, first.message));
-            played.settle(if reason.is_some() { ScenarioStatus::Failed } else { ScenarioStatus::Passed }, reason);
-            played.expected = ledger;
-            None
+        Some((ledger, tested)) => {
+            let is_tested = |id: &str| scenario.heading.proves.is_some_and(|proves| proves.id == id);
+            let failure =
+                ledger.findings.iter().find(|one| one.severity == Severity::Error || is_tested(&one.requirement));
+            match failure.map(|first| format!("{}: {}", first.requirement, first_line(&first.message))) {
+                None if tested.is_err() => {}
+                None => played.settle(ScenarioStatus::Passed, None),
+                reason => played.settle(ScenarioStatus::Failed, reason),
+            }
+            played.doubtful = failure.is_some() && matches!(conduct.ending, Ending::Stopped(_));
+            match tested {
+                Ok(()) => played.expected = ledger,
+                Err(_) => ledger.findings.into_iter().for_each(|finding| played.expected.add(finding)),
+            }
+            tested.err().filter(|_| played.result.status == ScenarioStatus::Skipped)
         }
-        Some(Err(reason)) => Some(reason),
         None if conduct.record.reach == Reach::Nothing => {
             let reason = format!("the client did not connect: {}", conduct.ending);
             played.doubtful = matches!(conduct.ending, Ending::Stopped(_)) && stage.usual.is_some();

@@ -1,5 +1,6 @@
 //! The rules, in folders that follow the catalogue. Every rule watches every conversation.
 
+mod authorization;
 mod basic;
 mod client;
 mod features;
@@ -10,7 +11,7 @@ mod tasks;
 use crate::judge::Rule;
 
 pub fn all() -> Vec<Box<dyn Rule>> {
-    [basic::all, http::all, patterns::all, features::all, tasks::all, client::all]
+    [basic::all, http::all, patterns::all, features::all, tasks::all, client::all, authorization::all]
         .into_iter()
         .flat_map(|all| all())
         .collect()

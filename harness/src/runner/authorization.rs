@@ -51,6 +51,9 @@ impl Run {
                     ..self.enter(part, revision, sheet)
                 });
             }
+            if protection.is_none() && examiner.has_credentials() {
+                self.gathered().remark("The server lists its tools without the credentials that were given.".into());
+            }
             if protection.is_some() && !examiner.has_credentials() {
                 let rest = "Only what the server shows to a stranger was judged, and the rest was not";
                 self.gathered().remark(if connector.sign_in.is_some() {
@@ -78,7 +81,7 @@ impl Run {
     }
 
     fn enter(&self, part: &Scenario, revision: Revision, sheet: Sheet) -> ScenarioResult {
-        let (result, ledger) = settle(&part.heading.name, Role::Server, revision, &sheet);
+        let (result, ledger) = settle(&part.heading.name, revision, &sheet);
         sheet.remarks.into_iter().for_each(|remark| self.gathered().remark(remark));
         self.absorb(ledger, Some(part));
         result

@@ -130,9 +130,7 @@ impl Guard {
         }
         // A token has no audience if its client, as in 2025-03-26, named no resource.
         let endpoint = at_origin(&call.url, ENDPOINT);
-        let minds_case = self.lapses(ResourceLapse::MindsLetterCase);
-        let ours = |aud: &String| identifies(aud, &endpoint) && (!minds_case || aud.starts_with(&call.origin()));
-        if !claims.grant.aud.as_ref().is_none_or(ours) {
+        if !claims.grant.aud.as_ref().is_none_or(|aud| identifies(aud, &endpoint)) {
             return Err(Objection::Audience);
         }
         let granted = |scope: &String| claims.grant.scope.split(' ').any(|granted| granted == scope);

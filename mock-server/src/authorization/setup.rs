@@ -68,7 +68,6 @@ pub enum Change {
 pub enum ResourceLapse {
     TakesQueryToken,
     TrustsSessions,
-    MindsLetterCase,
     /// No scope is ever enough.
     Insatiable,
 }

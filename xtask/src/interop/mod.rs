@@ -1,5 +1,6 @@
 //! Our rules and our mock could share a mistake, so each is tried against the official SDKs.
 
+mod authorization;
 mod mock;
 mod servers;
 
@@ -26,6 +27,7 @@ pub fn run(filter: String) -> Result {
         .run("the library judges rmcp in memory", |_| peers::cargo_on_rust_peer("test", &["--test", "mcp"]).map(drop));
     for peer in &peers {
         servers::judge(&mut trials, peer);
+        authorization::judge(&mut trials, peer);
         mock::serve_client(&mut trials, peer);
     }
     mock::face_official_suite(&mut trials);

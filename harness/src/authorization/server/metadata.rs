@@ -5,6 +5,7 @@ use mcp_proctor_mock::authorization::uri::{at_origin, identifies, is_loopback, i
 use mcp_proctor_mock::authorization::{Call, Endpoint, Visit};
 use mcp_proctor_scenarios::Revision;
 use mcp_proctor_scenarios::json::brief;
+use mcp_proctor_scenarios::wire::headers;
 use serde_json::Value;
 use url::Url;
 
@@ -115,7 +116,7 @@ impl Published {
             Some(hint) if Url::parse(hint).as_ref() != Ok(url) && !search.inconclusive => Some(search.why_not()),
             _ => malformed(metadata, &["resource"], &["scopes_supported", "bearer_methods_supported"]),
         };
-        sheet.check("auth.resource-metadata", fault, &search.visits);
+        sheet.check("auth.resource-metadata", fault.or_else(|| mislabelled(search)), &search.visits);
         if let Some(resource) = metadata["resource"].as_str() {
             let fault =
                 format!("`resource` is \"{resource}\", and the server is at {}", &endpoint[..url::Position::AfterPath]);
@@ -167,6 +168,12 @@ fn not_found(requirement: &'static str, what: &str, search: &Search, sheet: &mut
     }
 }
 
+fn mislabelled(search: &Search) -> Option<String> {
+    let found = search.visits.last()?.headers();
+    let label = headers::text(&found, "content-type").unwrap_or("missing");
+    (!headers::has_content_type(&found, "application/json")).then(|| format!("its Content-Type is {label}"))
+}
+
 /// The first of the required `texts` that is no text, or of the optional `lists` that is no list of texts.
 fn malformed(document: &Value, texts: &[&str], lists: &[&str]) -> Option<String> {
     let is_list =
@@ -191,7 +198,7 @@ fn judge_issuer(search: &Search, revision: Revision, sheet: &mut Sheet) {
     let untyped = issues_codes && metadata["response_types_supported"].is_null();
     let fault =
         malformed(metadata, required, &lists).or(untyped.then(|| "it has no `response_types_supported`".into()));
-    sheet.check("auth.issuer-metadata", fault, evidence);
+    sheet.check("auth.issuer-metadata", fault.or_else(|| mislabelled(search)), evidence);
 
     for (member, url) in ENDPOINTS.iter().filter_map(|member| Some((member, metadata[member].as_str()?))) {
         let fault = Some(format!("`{member}` is {url}"));

@@ -95,7 +95,7 @@ impl<'a> Examiner<'a> {
 
     fn metadata(&self, Protection { revision, refusal, published, .. }: &Protection) -> Sheet {
         let mut sheet = Sheet::default();
-        if published.shows_oauth() {
+        if published.shows_oauth() || self.connector.target.credentials.is_some() {
             sheet.held("auth.framework-followed");
             published.judge(&self.web.endpoint, refusal, *revision, &mut sheet);
         } else if published.resource.inconclusive {

@@ -5,7 +5,7 @@ use mcp_proctor_mock::authorization::{Endpoint, Visit, random_text};
 use mcp_proctor_scenarios::Revision;
 use url::Url;
 
-use crate::authorization::challenge::Challenge;
+use crate::authorization::challenge::{Challenge, scope_refusal_faults};
 use crate::authorization::knock::{Knocker, bearer, was_served};
 use crate::authorization::sheet::Sheet;
 use crate::authorization::web::{Answered, Web, post_form};
@@ -86,21 +86,11 @@ impl Trials<'_> {
     /// Judges the answer to a valid token that may have too little scope.
     pub async fn narrow_token(&mut self, authorization: HeaderValue) -> Option<Visit> {
         let visit = self.knock(authorization).await?;
-        let challenge = Challenge::read(&visit.headers());
-        if visit.status() == Some(403) {
-            self.sheet.held("auth.insufficient-scope-status");
-            let fault = challenge.map_or_else(Some, |challenge| {
-                let parts = [
-                    ("error=\"insufficient_scope\"", challenge.wants_more_scope()),
-                    ("scope", challenge.scope.is_some()),
-                    ("resource_metadata", challenge.resource_metadata.is_some()),
-                ];
-                let missing: Vec<&str> = parts.iter().filter(|(_, present)| !present).map(|(name, _)| *name).collect();
-                (!missing.is_empty()).then(|| format!("the challenge lacks `{}`", missing.join("` and `")))
-            });
-            self.sheet.check("auth.insufficient-scope-challenge", fault, [&visit]);
-        } else if challenge.is_ok_and(|challenge| challenge.wants_more_scope()) {
-            self.sheet.broken("auth.insufficient-scope-status", format!("it {}", describe(&visit)), [&visit]);
+        let (status, headers) = (visit.status()?, visit.headers());
+        if status == 403 || Challenge::read(&headers).is_ok_and(|challenge| challenge.wants_more_scope()) {
+            for (requirement, fault) in scope_refusal_faults(status, &headers) {
+                self.sheet.check(requirement, fault, [&visit]);
+            }
         }
         Some(visit)
     }
@@ -128,18 +118,8 @@ impl Trials<'_> {
         // As long as a real signature, and well-formed base64 to its last bit.
         let unsigned = format!("{}.{}A", good.rsplit_once('.')?.0, &(random_text() + &random_text())[..85]);
         self.expect_401("auth.invalid-token-refused", "a token with a wrong signature", &unsigned).await;
-        self.upper_case_audience(mint).await;
         self.token_in_query(mint).await;
         self.token_without_scope(mint).await
-    }
-
-    async fn upper_case_audience(&mut self, mint: &Mint) -> Option<()> {
-        let origin = Url::parse(&mint.resource).ok()?.origin().ascii_serialization();
-        let resource = origin.to_uppercase() + mint.resource.strip_prefix(&origin)?;
-        let visit = self.with_token(&self.mint(mint, &resource, &mint.scope, HOUR).await?).await?;
-        let fault = (!admits(&visit)).then(|| format!("a token for {resource} {}", describe(&visit)));
-        self.sheet.check("auth.resource-case-tolerated", fault, [&visit]);
-        Some(())
     }
 
     async fn token_in_query(&mut self, mint: &Mint) -> Option<()> {

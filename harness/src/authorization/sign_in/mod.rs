@@ -13,7 +13,7 @@ use mcp_proctor_mock::authorization::{Endpoint, Visit};
 
 pub use identity::{Identity, SigningKey};
 
-use self::authority::Authority;
+pub(super) use self::authority::Authority;
 use self::browser::Callback;
 use super::challenge::Challenge;
 use super::sheet::Sheet;
@@ -97,7 +97,10 @@ pub struct SignIn {
 impl SignIn {
     /// Finds the authorization server, and becomes its client.
     pub async fn begin(web: &Web, plan: &Plan, challenge: &Challenge) -> Result<SignIn, Failure> {
-        let authority = Authority::discover(web, challenge, plan.issuer.as_deref()).await?;
+        SignIn::at(Authority::discover(web, challenge, plan.issuer.as_deref()).await?, web, plan).await
+    }
+
+    pub(super) async fn at(authority: Authority, web: &Web, plan: &Plan) -> Result<SignIn, Failure> {
         let callback = match plan.machine {
             true => None,
             false => Some(Callback::listen(plan.redirect_port).await.map_err(|why| Step::Authorization.failed(why))?),

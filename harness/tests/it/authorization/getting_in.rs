@@ -13,7 +13,7 @@ use mcp_proctor::{Options, Purpose, Run, Target};
 use serde_json::json;
 
 use super::{ANY_PORT, Protected};
-use crate::support::{Finished, HttpMock, command, finish};
+use crate::support::{Finished, Folder, HttpMock, command, finish};
 
 const NETWORK: Network = Network { patience: Duration::from_secs(10) };
 
@@ -34,8 +34,19 @@ fn a_protected_mock_passes_with_each_kind_of_client() {
         let run = check(&mock.url, flags, "mock-secret");
         assert_eq!((run.status, run.findings("warning")), (0, vec![]), "{flags:?}: {}{}", run.stdout, run.stderr);
     }
-    assert_eq!(finish(&mut command(&["probe", &mock.url, "--sign-in"])).status, 0);
-    assert_eq!(finish(&mut command(&["probe", &mock.url])).status, 3);
+}
+
+#[test]
+fn every_command_gets_in_by_signing_in_and_not_without() {
+    let mock = HttpMock::start(&["--protect"]);
+    let folder = Folder::with(&[("own.yaml", "name: listing\nsteps: [{ request: tools/list }]")]);
+    let bench = ["bench", "--tool", "echo", "--args", r#"{"text":"hi"}"#, "--duration", "50ms"];
+    for words in [&["probe"][..], &["snapshot"], &["run", "own.yaml"], &bench] {
+        for (flags, status) in [(&["--sign-in"][..], 0), (&[], 3)] {
+            let run = finish(folder.command(words).args(["--url", &mock.url]).args(flags));
+            assert_eq!(run.status, status, "{words:?} {flags:?}: {}{}", run.stdout, run.stderr);
+        }
+    }
 }
 
 #[test]

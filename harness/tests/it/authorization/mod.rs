@@ -1,8 +1,11 @@
 //! Signing in, and judging OAuth on both sides.
 
+mod clients;
 mod failing_steps;
+mod faulty_client;
 mod getting_in;
 mod protected_servers;
+mod secrets;
 
 use std::net::SocketAddr;
 use std::sync::Arc;

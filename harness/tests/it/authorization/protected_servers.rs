@@ -30,7 +30,10 @@ async fn every_seeded_fault_is_reported_and_nothing_else_is_an_error() {
     for fault in faults::of_authorization() {
         let server = Protected::start(fault.authorization.clone().unwrap()).await;
         let revision = fault.breaks.revisions.iter().rfind(|revision| fault.heading.when.revisions.contains(*revision));
-        let report = signed_in(&server, revision.map(Into::into)).await;
+        let report = match fault.heading.tags.iter().any(|tag| tag == "no-sign-in") {
+            true => judge(server.target(), Options::default()).await,
+            false => signed_in(&server, revision.map(Into::into)).await,
+        };
         let (name, id) = (&fault.heading.name, fault.breaks.id.as_str());
         assert!(broken(&report).contains(&id), "{name}: {:?} {:?}", broken(&report), report.incomplete);
         let other = report.findings.iter().find(|finding| finding.requirement != id && report.fails_on(finding));

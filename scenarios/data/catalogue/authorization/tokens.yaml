@@ -45,6 +45,8 @@
     2025-06-18..: basic/authorization#canonical-server-uri
   transports: [http]
   says: A resource URI is accepted with its scheme and host in upper case.
+  unobservable:
+    server: A server meets the URI only as the audience of a token, which RFC 7519 has it compare as case-sensitive text.
   broken: the {peer} refused a resource URI whose scheme and host are in upper case
   help: parse both URIs before comparing them
 

@@ -1,6 +1,7 @@
 name: key-without-oauth
 description: Wants a token, and publishes nothing about how to get one.
 breaks: auth.framework-followed
+tags: [no-sign-in]
 authorization:
   resource: { metadata_at: null, scheme: null }
 ---
@@ -94,12 +95,6 @@ description: Serves a request whose token is for another resource.
 breaks: auth.audience-validated
 authorization:
   resource: { statuses: { audience: 200 } }
----
-name: audience-case-minded
-description: Compares the audience as a plain string.
-breaks: auth.resource-case-tolerated
-authorization:
-  resource: { lapses: [minds-letter-case] }
 ---
 name: token-taken-from-query
 description: Accepts a token in the query string.
