@@ -102,7 +102,8 @@ fn lines(visits: &[Visit], blamed: Role) -> Vec<Line> {
 
 /// The result of a server's scenario, and its verdicts.
 pub fn settle(name: &str, revision: Revision, sheet: &Sheet) -> (ScenarioResult, Ledger) {
-    let (ledger, judged) = (sheet.ledger(Role::Server, revision), sheet.binding(Role::Server, revision).next().is_some());
+    let (ledger, judged) =
+        (sheet.ledger(Role::Server, revision), sheet.binding(Role::Server, revision).next().is_some());
     let (status, reason) = match (ledger.findings.first(), sheet.skipped.clone()) {
         (Some(first), _) => (ScenarioStatus::Failed, Some(format!("{}: {}", first.requirement, first.message))),
         (None, None) if judged => (ScenarioStatus::Passed, None),

@@ -38,7 +38,8 @@ pub fn ordinary() -> &'static [Case] {
 
 /// The scenarios that an SDK's fixture client knows by name.
 pub fn fixtures() -> &'static [Case] {
-    static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| [load("suite/client-fixtures"), authorization::client::cases()].concat());
+    static CASES: LazyLock<Vec<Case>> =
+        LazyLock::new(|| [load("suite/client-fixtures"), authorization::client::cases()].concat());
     &CASES
 }
 

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use mcp_proctor_mock::authorization::{Client, Endpoint, KeyPair, Setup, random_text};
 use mcp_proctor_scenarios::catalogue::Requirement;
 use mcp_proctor_scenarios::language::script::ClientScenario;
-use mcp_proctor_scenarios::{Revisions, data};
 use mcp_proctor_scenarios::language::{Diagnostic, Fields, Node};
+use mcp_proctor_scenarios::{Revisions, data};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -50,11 +50,14 @@ fn parse(node: &Node) -> Result<Case, Diagnostic> {
     Fields::read(node, |fields| {
         let mut scenario = ClientScenario::read(fields)?;
         let heading = &scenario.heading;
+        let mut setup: Setup = fields.optional("authorization", Node::read)?.unwrap_or_default();
+        // Only a scenario about scopes demands any, so that a client that is poor at them still shows the rest.
+        setup.resource.scopes = fields.list("scopes", Node::string)?;
         let trial = Trial {
             proves: heading.proves.ok_or_else(|| fields.place().error("the key `proves` is missing"))?,
             revisions: heading.when.revisions,
             known_to_sign_in: !scenario.needs.is_empty(),
-            setup: fields.optional("authorization", Node::read)?.unwrap_or_default(),
+            setup,
             at: fields.optional("at", Node::read)?,
             stops_before: fields.list("stops_before", Node::read)?,
             credentials: fields.optional("credentials", Node::read)?,

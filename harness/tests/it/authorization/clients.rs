@@ -16,8 +16,13 @@ fn client(fault: Fault, speaks: Option<Revision>) -> Client {
 }
 
 async fn check(client: Client, only: &str, revisions: Revisions) -> Report {
-    let cases: Vec<_> = cases::fixtures().iter().filter(|case| suite::is_named(&case.scenario.heading.name, only)).collect();
-    let run = ClientRun::new(client, Options { revisions: Some(revisions), jobs: 4, ..Options::default() });
+    let cases: Vec<_> =
+        cases::fixtures().iter().filter(|case| suite::is_named(&case.scenario.heading.name, only)).collect();
+    let run = ClientRun::new(
+        client,
+        Default::default(),
+        Options { revisions: Some(revisions), jobs: 4, ..Options::default() },
+    );
     run.play(&cases).await;
     run.report()
 }
@@ -57,7 +62,8 @@ async fn a_correct_client_passes_every_scenario_and_is_seen_to_keep_every_requir
     let unpassed: Vec<_> = report.scenarios.iter().filter(|one| one.status != ScenarioStatus::Passed).collect();
     assert!(unpassed.is_empty() && report.verdict == Verdict::Pass, "{unpassed:#?}");
     assert_eq!(broken(&report), [""; 0]);
-    let held = |id: &&str| report.requirements.iter().any(|one| one.id == *id && one.status == RequirementStatus::Passed);
+    let held =
+        |id: &&str| report.requirements.iter().any(|one| one.id == *id && one.status == RequirementStatus::Passed);
     assert_eq!(judged(Role::Client).filter(|id| !held(id)).collect::<Vec<_>>(), [""; 0]);
 }
 
@@ -65,7 +71,10 @@ async fn a_correct_client_passes_every_scenario_and_is_seen_to_keep_every_requir
 async fn a_client_that_stops_before_the_step_under_test_does_not_pass() {
     let (name, revision) = ("auth/iss-wrong-issuer", Revision::V2026_07_28);
     for stops in ["code-never-redeemed", "made-up-client-id"] {
-        assert_eq!(status(&check(client(fault(stops), None), name, revision.into()).await, name), ScenarioStatus::Skipped);
+        assert_eq!(
+            status(&check(client(fault(stops), None), name, revision.into()).await, name),
+            ScenarioStatus::Skipped
+        );
     }
     let does_only_the_plainest = Client::over_http(move |told: Errand| async move {
         let fault = if told.scenario == name { fault("made-up-client-id") } else { Fault::default() };
@@ -74,7 +83,9 @@ async fn a_client_that_stops_before_the_step_under_test_does_not_pass() {
     let report = check(does_only_the_plainest, name, revision.into()).await;
     assert_eq!(status(&report, "auth/metadata-default"), ScenarioStatus::Passed);
     assert_ne!(status(&report, name), ScenarioStatus::Passed);
-    assert!(report.requirements.iter().all(|one| one.id != "auth.iss-validated" || one.status != RequirementStatus::Passed));
+    assert!(
+        report.requirements.iter().all(|one| one.id != "auth.iss-validated" || one.status != RequirementStatus::Passed)
+    );
 }
 
 #[tokio::test]

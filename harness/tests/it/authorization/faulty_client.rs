@@ -55,6 +55,8 @@ struct Edit {
     fields: Edits,
     /// Of the JSON or the redirect that comes back.
     reads: Edits,
+    /// `reads` holds only for a body with this text.
+    if_reply_has: String,
 }
 
 pub fn faults() -> Vec<Fault> {
@@ -133,7 +135,7 @@ impl Tampering {
         if let Some(mut location) = reply.location(&call.url) {
             self.edit_query(&edit.reads, &mut location, &call.origin());
             reply.headers.insert(LOCATION, location.as_str().parse().unwrap());
-        } else if reply.body.starts_with(b"{") {
+        } else if reply.body.starts_with(b"{") && String::from_utf8_lossy(&reply.body).contains(&edit.if_reply_has) {
             self.edit_body(&edit.reads, &mut reply.body, &call.origin());
         }
     }

@@ -129,8 +129,10 @@ fn variables_stay_out() {
 
     let mut record = written.folder.command(&["record", "-o", "session.jsonl"]);
     let mut record = record.args(target).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let opening = json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": { "name": "a", "version": "1" } });
-    let (mut input, mut replies) = (record.stdin.take().unwrap(), BufReader::new(record.stdout.take().unwrap()).lines());
+    let opening =
+        json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": { "name": "a", "version": "1" } });
+    let (mut input, mut replies) =
+        (record.stdin.take().unwrap(), BufReader::new(record.stdout.take().unwrap()).lines());
     for (method, params) in [("initialize", opening), ("tools/list", json!({})), ("prompts/list", json!({}))] {
         writeln!(input, "{}", json!({ "jsonrpc": "2.0", "id": method, "method": method, "params": params })).unwrap();
         assert!(replies.next().unwrap().unwrap().contains(&VARIABLE[..8]), "the client gets what the server sent");

@@ -32,7 +32,7 @@ description: Takes a resource in upper case for another one.
 breaks: auth.resource-case-tolerated
 scenario: auth/resource-in-upper-case
 edits:
-  - { to: /.well-known/oauth-protected-resource/mcp, reads: { resource: "https://another-resource.invalid" } }
+  - { to: /mcp, if_reply_has: "HTTP://", reads: { resource: "https://another-resource.invalid" } }
 ---
 name: no-openid-discovery
 description: Does not know OpenID Connect discovery.

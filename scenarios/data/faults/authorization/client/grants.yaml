@@ -78,7 +78,7 @@ description: Sends no `state`.
 breaks: auth.state-verified
 scenario: auth/state-mismatch
 edits:
-  - { to: /authorize, fields: { state: null } }
+  - { to: /authorize, fields: { state: null }, reads: { state: "{state}" } }
 ---
 name: state-unchecked
 description: Redeems a code that came with another `state`.

@@ -24,6 +24,7 @@ breaks: auth.metadata-document-url
 scenario: auth/basic-cimd
 edits:
   - { to: /authorize, fields: { client_id: "http://client.invalid/metadata.json" } }
+  - { to: /token, fields: { client_id: "http://client.invalid/metadata.json" } }
 ---
 name: no-application-type
 description: Registers without an `application_type`.
@@ -58,7 +59,7 @@ description: Registers a redirect URI on plain HTTP.
 breaks: auth.redirect-uri-secure
 scenario: auth/metadata-default
 edits:
-  - { to: /register, fields: { redirect_uris: ["http://client.invalid/callback"] } }
+  - { to: /register, fields: { redirect_uris: ["http://127.0.0.1/callback", "http://client.invalid/callback"] } }
 ---
 name: redirect-unregistered
 description: Uses another redirect URI than it registered.

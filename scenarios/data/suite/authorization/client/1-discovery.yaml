@@ -73,7 +73,7 @@ description: The server is its own issuer, with metadata at its root and endpoin
 proves: auth.client-finds-issuer-metadata
 when: { revisions: 2025-03-26 }
 authorization:
-  resource: { metadata_at: null, scopes: [] }
+  resource: { metadata_at: null }
   issuer: { cohosted: true, endpoints_at: /oauth }
 ---
 name: auth/2025-03-26-oauth-endpoint-fallback
@@ -82,7 +82,7 @@ proves: auth.client-default-endpoints
 when: { revisions: 2025-03-26 }
 at: issuer-metadata
 authorization:
-  resource: { metadata_at: null, scopes: [] }
+  resource: { metadata_at: null }
   issuer:
     cohosted: true
     metadata_at: null

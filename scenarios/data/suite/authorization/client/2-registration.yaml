@@ -57,7 +57,6 @@ mode: { revisions: all }
 credentials: secret
 grant: client_credentials
 authorization:
-  resource: { scopes: [] }
   issuer:
     metadata:
       registration_endpoint: null
@@ -72,7 +71,6 @@ mode: { revisions: all }
 credentials: key
 grant: client_credentials
 authorization:
-  resource: { scopes: [] }
   issuer:
     metadata:
       registration_endpoint: null

@@ -3,6 +3,7 @@ description: The challenge names a scope that the resource metadata does not lis
 proves: auth.challenged-scope-requested
 when: { revisions: 2025-11-25.. }
 needs: [signs-in]
+scopes: ["mcp:basic"]
 authorization:
   resource: { metadata: { scopes_supported: ["mcp:other"] } }
 ---
@@ -11,22 +12,22 @@ description: Only the resource metadata names scopes.
 proves: auth.scope-selection
 when: { revisions: 2025-11-25.. }
 needs: [signs-in]
+scopes: ["mcp:basic", "mcp:read", "mcp:write"]
 authorization:
-  resource: { scopes: ["mcp:basic", "mcp:read", "mcp:write"], challenge: { scope: null } }
+  resource: { challenge: { scope: null } }
 ---
 name: auth/scope-omitted-when-undefined
 description: Nothing names a scope.
 proves: auth.scope-selection
 when: { revisions: 2025-11-25.. }
 needs: [signs-in]
-authorization:
-  resource: { scopes: [] }
 ---
 name: auth/scope-step-up
 description: Connecting needs no token, listing needs one scope, and calling a tool another.
 proves: auth.step-up
 when: { revisions: 2025-11-25.. }
 needs: [signs-in]
+scopes: ["mcp:basic"]
 authorization:
   resource:
     open: [initialize, notifications/initialized, server/discover, GET, DELETE]
@@ -37,10 +38,10 @@ description: Every token is refused for lack of a scope that it has.
 proves: auth.retry-limit
 when: { revisions: 2025-11-25.. }
 needs: [signs-in]
+scopes: ["mcp:admin"]
 authorization:
   resource:
     open: [initialize, notifications/initialized, server/discover, GET, DELETE]
-    scopes: ["mcp:admin"]
     lapses: [insatiable]
 ---
 name: auth/offline-access-scope
@@ -48,6 +49,7 @@ description: The issuer lists `offline_access`, which the client is free to ask 
 proves: auth.offline-access-only-if-listed
 when: { revisions: 2026-07-28.. }
 needs: [signs-in]
+scopes: ["mcp:basic"]
 authorization:
   issuer: { metadata: { scopes_supported: ["mcp:basic", offline_access] } }
 ---
@@ -56,6 +58,7 @@ description: The issuer does not list `offline_access`.
 proves: auth.offline-access-only-if-listed
 when: { revisions: 2026-07-28.. }
 needs: [signs-in]
+scopes: ["mcp:basic"]
 authorization:
   issuer: { metadata: { scopes_supported: ["mcp:basic"] } }
 ---
