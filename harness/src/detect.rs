@@ -126,6 +126,9 @@ impl Contact {
         match (&call.end, call.status(), &self.session.link) {
             (Some(End::Lost(why)), _, Link::Lines(_)) => format!("the server did not start: {why}"),
             (Some(End::Lost(why) | End::Limit(why)), ..) => why.clone(),
+            (_, Some(401 | 403), _) if self.session.sends_authorization() => {
+                format!("the server refused the credentials that were given: {method} got {}", call.trouble())
+            }
             (_, Some(401 | 403), _) => format!("the server wants credentials: {method} got {}", call.trouble()),
             (_, Some(300..=399), _) => format!("{}: the URL redirects to {}", call.trouble(), header("location")),
             (Some(End::NoReply), Some(status), _) => format!(

@@ -118,6 +118,10 @@ impl Session {
         })
     }
 
+    pub fn sends_authorization(&self) -> bool {
+        self.standing_headers.contains_key(http::header::AUTHORIZATION)
+    }
+
     pub fn session_id(&self) -> Option<&HeaderValue> {
         self.session_id.as_ref()
     }

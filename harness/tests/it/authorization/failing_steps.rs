@@ -1,9 +1,15 @@
 //! A sign-in that cannot work says at which step, and sends credentials nowhere else.
 
-use mcp_proctor::authorization::{Credentials, Identity, Plan};
+use std::net::IpAddr;
+use std::sync::{Arc, Mutex};
+
+use futures_util::future::BoxFuture;
+use mcp_proctor::authorization::{Agent, Challenge, Credentials, Identity, Plan, SignIn, Web};
+use mcp_proctor::mock::authorization::{Call, Reply};
 use mcp_proctor::reports::{Report, Verdict};
 use mcp_proctor::{Options, Target};
 use serde_json::{Value, json};
+use url::Url;
 use wiremock::matchers::any;
 use wiremock::{Mock, MockServer, ResponseTemplate};
 
@@ -113,4 +119,39 @@ async fn credentials_go_to_no_other_issuer_than_the_pinned_one() {
     let issuer = Some("https://trusted.invalid".into());
     let report = sign_in(json!({}), Plan { machine: true, client: Some(client), issuer, ..Plan::default() }).await;
     assert!(report.incomplete[0].contains("does not name https://trusted.invalid"), "{:?}", report.incomplete);
+}
+
+/// Plays a public server that names `issuer`, in memory, and keeps the URLs that were asked for.
+struct Remote {
+    issuer: &'static str,
+    asked: Mutex<Vec<Url>>,
+}
+
+const REMOTE: &str = "https://203.0.113.1/mcp";
+
+impl Agent for Remote {
+    fn fetch(&self, call: Call, _: Vec<IpAddr>) -> BoxFuture<'_, Result<Reply, String>> {
+        self.asked.lock().unwrap().push(call.url);
+        let metadata = json!({ "resource": REMOTE, "authorization_servers": [self.issuer] });
+        Box::pin(async move { Ok(Reply { body: metadata.to_string().into(), ..Reply::empty(200) }) })
+    }
+}
+
+#[tokio::test]
+async fn a_remote_server_sends_us_neither_inward_nor_to_plain_http() {
+    let cases = [
+        ("https://203.0.113.2", None),
+        ("http://203.0.113.2", Some("does not use HTTPS")),
+        ("http://127.0.0.1", Some("is on loopback")),
+        ("https://[::1]", Some("is on loopback")),
+        ("https://10.0.0.1", Some("has a private address")),
+    ];
+    for (issuer, refusal) in cases {
+        let (remote, endpoint) = (Arc::new(Remote { issuer, asked: Mutex::default() }), Url::parse(REMOTE).unwrap());
+        let web = Web::new(endpoint.clone(), Default::default(), remote.clone(), Default::default());
+        let why = SignIn::begin(&web, &Plan::default(), &Challenge::default()).await.err().unwrap().to_string();
+        let stayed = remote.asked.lock().unwrap().iter().all(|url| url.origin() == endpoint.origin());
+        assert_eq!(stayed, refusal.is_some(), "{issuer}: {why}");
+        assert!(refusal.is_none_or(|words| why.contains(words)), "{issuer}: {why}");
+    }
 }

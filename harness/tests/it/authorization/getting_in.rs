@@ -54,6 +54,8 @@ fn a_wrong_secret_or_scope_names_the_step() {
     let mock = HttpMock::start(&["--protect"]);
     let run = check(&mock.url, &["--client-id", "mock-client", "--client-secret-env", "SECRET"], "not-the-secret");
     assert!(run.status == 3 && run.stdout.contains("failed at the token request"), "{}", run.stdout);
+    let run = check(&mock.url, &["--token-env", "SECRET"], "not-a-token");
+    assert!(run.status == 3 && run.stdout.contains("refused the credentials that were given"), "{}", run.stdout);
     let run = check(&mock.url, &["--sign-in", "--scope", "mcp:other"], "");
     assert!(run.status == 3 && run.stdout.contains("it names the scope `mcp:basic`"), "{}", run.stdout);
 }
