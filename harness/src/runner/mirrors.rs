@@ -71,6 +71,7 @@ fn describe_param(request: &Value, param: &HeaderParam) -> Option<Value> {
     };
     described["valueless"] = json!([with(None), with(Some(Value::Null))]);
     if mirror.value?.is_string() {
+        described["argument"] = parents.is_empty().then(|| name.clone()).into();
         described["unsafe"] = UNSAFE_TEXTS.into_iter().map(|text| with(Some(text.into()))).collect();
         described["raw"] = RAW_TEXTS.into_iter().map(|text| with(Some(text.into()))).collect();
     }

@@ -96,16 +96,7 @@ impl<'a> Player<'a> {
     async fn play_all(&mut self) -> Result<(), Stop> {
         let scenario = self.scenario;
         if let Some(reason) = self.unmet(&scenario.heading.when) {
-            if self.requires_fixture() {
-                return Err(self.missing_fixture(reason));
-            }
-            let lacks_feature =
-                !scenario.heading.when.capabilities.is_empty() && scenario.heading.when.variables.is_empty();
-            let proved = scenario.all_steps().into_iter().map(|step| step.proves).chain([scenario.heading.proves]);
-            for requirement in proved.flatten().filter(|_| lacks_feature) {
-                self.ledger.set_aside(requirement, Role::Server, self.stage.revision);
-            }
-            return Err(Stop::Skipped(reason));
+            return Err(self.cannot_apply(reason));
         }
         for (name, template) in &scenario.variables {
             // What the user gives takes the place of the scenario's own value.

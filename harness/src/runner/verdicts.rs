@@ -84,18 +84,33 @@ impl Player<'_> {
         Stop::Failed(reason)
     }
 
+    /// The server lacks what the scenario needs.
+    pub fn cannot_apply(&mut self, reason: String) -> Stop {
+        let scenario = self.scenario;
+        if self.requires_fixture() {
+            return self.missing_fixture(reason);
+        }
+        let lacks_feature =
+            !scenario.heading.when.capabilities.is_empty() && scenario.heading.when.variables.is_empty();
+        let proved = scenario.all_steps().into_iter().map(|step| step.proves).chain([scenario.heading.proves]);
+        for requirement in proved.flatten().filter(|_| lacks_feature) {
+            self.ledger.set_aside(requirement, Role::Server, self.stage.revision);
+        }
+        Stop::Skipped(reason)
+    }
+
     fn has_tag(&self, tag: &str) -> bool {
         self.scenario.heading.tags.iter().any(|own| own == tag)
     }
 
     /// Whether a server that was said to have the official fixtures owes those of this scenario.
-    pub fn requires_fixture(&self) -> bool {
+    fn requires_fixture(&self) -> bool {
         let calls = &self.stage.options.calls;
         calls.fixtures && !calls.none && !self.is_own() && self.has_tag(suite::SCORED)
     }
 
     /// A missing fixture fails its scenario, as in the official suite, so that the same baseline excuses it.
-    pub fn missing_fixture(&mut self, reason: String) -> Stop {
+    fn missing_fixture(&mut self, reason: String) -> Stop {
         let mut tools = suite::fixtures().iter().flat_map(Scenario::tools);
         if !self.stage.knows_all_tools || !tools.any(|name| self.stage.permitted.contains_key(name)) {
             return self.incomplete("--fixtures needs the official suite's tools, and they were not found".to_owned());

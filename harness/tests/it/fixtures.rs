@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{BINARY, Finished, proctor};
+use crate::support::{BINARY, Finished, HttpMock, proctor};
 
 /// Plays the official scenarios alone, against the mock with this script.
 fn check(script: &str, flags: &[&str]) -> Finished {
@@ -96,4 +96,19 @@ fn a_missing_fixture_fails_unless_a_baseline_lists_it() {
 fn a_server_with_no_fixture_leaves_the_run_incomplete() {
     let finished = check("tools: [{ name: search, reply: Nothing. }]", &["--tag", "fixtures"]);
     assert_eq!((finished.status, finished.findings("error")), (3, vec![]));
+}
+
+#[test]
+fn faults_of_http_fail_the_official_scenarios_about_them() {
+    for (faults, scenario) in [
+        ("origin-not-checked host-not-checked", "dns-rebinding-protection"),
+        ("ended-session-400", "server-session-lifecycle"),
+        ("method-header-not-compared", "http-header-validation"),
+        ("param-header-not-decoded", "http-custom-header-server-validation"),
+        ("missing-capability-status-200", "server-stateless"),
+    ] {
+        let mock = HttpMock::start(&faults.split(' ').flat_map(|fault| ["--fault", fault]).collect::<Vec<_>>());
+        let finished = proctor(&["check", &mock.url, "--fixtures", "--json", "--only", scenario]);
+        assert_eq!(named(&finished, "failed"), [scenario], "{faults}");
+    }
 }
