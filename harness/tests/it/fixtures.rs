@@ -103,7 +103,7 @@ fn faults_of_http_fail_the_official_scenarios_about_them() {
     for (faults, scenario) in [
         ("origin-not-checked host-not-checked", "dns-rebinding-protection"),
         ("ended-session-400", "server-session-lifecycle"),
-        ("method-header-not-compared", "http-header-validation"),
+        ("mismatch-with-another-code", "http-header-validation"),
         ("param-header-not-decoded", "http-custom-header-server-validation"),
         ("missing-capability-status-200", "server-stateless"),
     ] {
