@@ -18,6 +18,8 @@ pub fn all(
 ) -> Vec<Value> {
     let listed = |name: &str| facts[name].as_array().into_iter().flatten();
     let mut requests: Vec<Value> = listed("requests").cloned().collect();
+    let completion = facts["samples"]["completions"].get(0).filter(|_| declares(capabilities, "completions"));
+    requests.extend(completion.map(|params| json!({"method": "completion/complete", "params": params})));
     // Headers are checked before the tool is looked for, so one that does not exist can stand in.
     if declares(capabilities, "tools") && listed("calls").next().is_none() {
         requests.push(json!({"method": "tools/call", "params": {"name": "mcp-proctor-no-such-tool", "arguments": {}}}));

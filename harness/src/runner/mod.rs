@@ -3,6 +3,7 @@
 mod authorization;
 mod depth;
 mod exchange;
+mod inbox;
 mod instances;
 mod migration;
 mod mirrors;

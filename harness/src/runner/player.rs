@@ -4,9 +4,7 @@ use std::sync::Arc;
 
 use mcp_proctor_reports::{Line, ScenarioStatus, Severity};
 use mcp_proctor_scenarios::catalogue::Requirement;
-use mcp_proctor_scenarios::language::{
-    Action, ClientOptions, ForEach, Mismatch, Pattern, Scenario, Setting, Step, Variables, When,
-};
+use mcp_proctor_scenarios::language::{Action, ClientOptions, ForEach, Scenario, Setting, Step, Variables, When};
 use mcp_proctor_scenarios::{Role, json};
 use serde_json::{Value, json};
 
@@ -373,59 +371,6 @@ impl<'a> Player<'a> {
             self.stage.experience().remarks.insert(remark);
         }
         Ok(spread(items.len(), limit).map(|position| items[position].take()).collect())
-    }
-
-    async fn receive(&mut self, step: &'a Step, pattern: &Pattern) -> Result<bool, Stop> {
-        let (patience, variables) = (self.patience(step), self.variables.clone());
-        let find =
-            |session: &Session| session.inbox.iter().position(|message| pattern.matches(Some(message.0), &variables));
-        // Nothing more can come from a subscription that was refused or has ended.
-        let subscription = self.latest_subscription().filter(|_| !self.is_own());
-        let ended = |session: &Session| subscription.filter(|id| session.call(*id).end.is_some());
-        let session = self.session();
-        session.until(patience, |session| find(session).is_some() || ended(session).is_some()).await;
-        if let Some(id) = ended(session).filter(|_| find(session).is_none()) {
-            return Err(Stop::Skipped(format!("subscriptions/listen got {}", session.call(id).trouble())));
-        }
-        let taken = find(session).and_then(|position| session.inbox.remove(position));
-        // The latest message of the same method shows best what was different.
-        let nearest = session
-            .inbox
-            .iter()
-            .rev()
-            .filter_map(|message| pattern.check(Some(message.0), &mut variables.clone()).err());
-        let nearest = nearest.into_iter().find(|mismatch| mismatch.path != ".method");
-        let outcome = match taken {
-            Some(message) => pattern.check(Some(message.get().0), &mut self.variables),
-            None => {
-                self.timed_out = true;
-                Err(nearest.unwrap_or_else(|| {
-                    Mismatch::new(&pattern.place, format!("such a message within {patience:?}"), None)
-                }))
-            }
-        };
-        let evidence = self.recent();
-        self.judge(step, outcome, evidence)
-    }
-
-    async fn silence(&mut self, step: &'a Step, pattern: &Pattern) -> Result<bool, Stop> {
-        let variables = self.variables.clone();
-        let session = self.session();
-        if !session.synchronize().await {
-            return Err(self.lost());
-        }
-        let heard = session
-            .inbox
-            .iter()
-            .find(|message| pattern.matches(Some(message.0), &variables))
-            .map(|message| message.0.clone());
-        let evidence = heard
-            .iter()
-            .map(|message| Line { sender: Role::Server, text: json::clip(&message.to_string(), 600) })
-            .collect();
-        let outcome =
-            heard.map_or(Ok(()), |message| Err(Mismatch::new(&pattern.place, "no such message", Some(&message))));
-        self.judge(step, outcome, evidence)
     }
 
     pub fn note_played(&mut self, step: &Step) {

@@ -111,7 +111,11 @@ impl Session {
         if (call.draft.resumes() && call.end.is_some()) || (call.draft.deliberate && is_subscribed()) {
             self.hang_up(exchange);
             self.end(id, End::NoReply);
-        } else if call.draft.interrupt && call.end.is_none() && call.last_event_id.is_some() {
+        } else if call.draft.interrupt
+            && call.end.is_none()
+            && call.last_event_id.is_some()
+            && !self.revision.is_modern()
+        {
             // `retry` is for a connection that the server closed.
             (call.draft.interrupt, call.retry_after) = (false, Duration::ZERO);
             self.hang_up(exchange);

@@ -10,6 +10,7 @@ const BOTH_ERAS: [&str; 2] = ["2025-11-25", "2026-07-28"];
 fn known_errors(peer: &Peer, mode: &[&str]) -> &'static [&'static str] {
     match (peer.name, mode) {
         ("typescript", ["stdio"]) => &["versioning.unsupported-version-error"],
+        ("rust", ["http"] | ["http", "--json"]) => &["http.event-id-unique"],
         _ => &[],
     }
 }

@@ -14,6 +14,8 @@ pub struct OldTransport {
     /// The exchange of the stream, while it is open.
     stream: Option<u64>,
     has_endpoint: bool,
+    /// The endpoint is a URI, so a POST that fails there has a cause of its own.
+    is_usable: bool,
 }
 
 impl Rule for OldTransport {
@@ -33,7 +35,9 @@ impl Rule for OldTransport {
                 cx.against(Role::Server, None).fail("sse.endpoint-event", || format!("none came within {after:?}"));
             }
             Wire::Closed(_) if on_stream => self.closed(cx),
-            Wire::Closed(_) if event.sender == Role::Server && self.stream.is_some() => posted(cx, exchange),
+            Wire::Closed(_) if event.sender == Role::Server && self.stream.is_some() && self.is_usable => {
+                posted(cx, exchange)
+            }
             _ => {}
         }
     }
@@ -53,8 +57,8 @@ impl OldTransport {
         if matches!(frame.framing(), Framing::Sse(fields) if fields.event.as_deref() == Some("endpoint")) {
             self.has_endpoint = true;
             let uri = std::str::from_utf8(frame.bytes().trim_ascii()).unwrap_or_default();
-            let is_uri = !uri.is_empty() && IriReferenceStr::new(uri).is_ok();
-            cx.check("sse.endpoint-event", is_uri, || "the event's data is not a URI".into());
+            self.is_usable = !uri.is_empty() && IriReferenceStr::new(uri).is_ok();
+            cx.check("sse.endpoint-event", self.is_usable, || "the event's data is not a URI".into());
         }
     }
 

@@ -152,10 +152,10 @@ fn on_request_stream(cx: &mut Context<'_>, exchange: &HttpExchange, notification
     }
     let is_of_another = method == "notifications/progress"
         && cx.conversation.side(Role::Client).pending.values().any(|other| is_progress_of(notification, other));
-    // Reading changes nothing, so a notice of change cannot come of it.
+    // Reading changes nothing, so a notice of change cannot come of it. The modern era leaves these to subscriptions.
     let is_change = method.ends_with("/list_changed") || method == "notifications/resources/updated";
-    let only_reads = own.method().ends_with("/list") || matches!(own.method(), "server/discover" | "ping");
-    if is_of_another || (is_change && only_reads && exchange.requests.len() == 1) {
+    let only_reads = own.method().ends_with("/list") || own.method() == "ping";
+    if is_of_another || (is_change && only_reads && !cx.revision.is_modern() && exchange.requests.len() == 1) {
         cx.fail(RELATED, || format!("this {method} does not concern the {} whose stream it is on", own.method()));
     }
 }

@@ -36,6 +36,12 @@ when: { revisions: modern, transports: [http] }
 steps:
   - { on: resources/read, headers: { Mcp-Name: { $absent: true } }, edit_headers: { Mcp-Name: "${params.uri?}" } }
 ---
+name: method-header-optional-on-completion
+breaks: http.header-missing
+when: { revisions: modern, transports: [http] }
+steps:
+  - { on: completion/complete, headers: { Mcp-Method: { $absent: true } }, edit_headers: { Mcp-Method: "${method}" } }
+---
 name: version-header-optional
 breaks: http.header-missing
 when: { revisions: modern, transports: [http] }

@@ -9,7 +9,7 @@ breaks: http.retry-before-disconnect
 when: { revisions: 2025-11-25, transports: [http] }
 steps:
   - { on: prompts/list, sending: priming, sse: { retry: { $absent: true } } }
-  - { on: prompts/list, do: [{ close: true }, { pass: true }] }
+  - { on: prompts/list, sending: result, do: [{ close: true }, { pass: true }] }
 ---
 name: stream-ends-before-response
 description: Ends a stream early, in a revision that has no polling.
@@ -21,9 +21,16 @@ steps:
 name: change-on-a-list-stream
 description: Announces a change on the stream of a request that has nothing to do with it.
 breaks: http.stream-messages-related
-when: { transports: [http] }
+when: { revisions: legacy, transports: [http] }
 steps:
   - { on: prompts/list, sending: result, send: { jsonrpc: "2.0", method: notifications/tools/list_changed } }
+---
+name: progress-on-other-requests-streams
+breaks: http.stream-messages-related
+when: { revisions: modern, transports: [http] }
+steps:
+  - { on: tools/call, tool: wait, progress: { progress: -1 }, delay: 20ms }
+  - { on: tools/call, tool: wait, sending: { params: { progress: 0 } }, do: [{ to: others }, { pass: true }] }
 ---
 name: stream-left-open
 breaks: http.stream-ends-after-response
@@ -113,7 +120,7 @@ name: old-transport-answers-on-post
 breaks: sse.two-endpoints
 when: { transports: [sse] }
 steps:
-  - { on: ping, respond: { status: 200, body: { jsonrpc: "2.0", id: "${id}", result: {} } } }
+  - { on: ping, headers: { Origin: { $absent: true }, Host: { $regex: "^127" } }, respond: { status: 200, body: { jsonrpc: "2.0", id: "${id}", result: {} } } }
 ---
 name: no-endpoint-event
 breaks: sse.endpoint-event

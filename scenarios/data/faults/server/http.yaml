@@ -61,7 +61,7 @@ description: Answers the POST of a read with 405.
 breaks: http.single-endpoint
 when: { transports: [http] }
 steps:
-  - { on: resources/read, respond: { status: 405 } }
+  - { on: resources/read, sending: result, respond: { status: 405 } }
 ---
 name: notification-gets-200
 breaks: http.notification-accepted-with-202
@@ -96,16 +96,18 @@ steps:
 ---
 name: get-gets-400
 breaks: http.get-stream-or-405
+mode: { get_stream: false }
 when: { revisions: legacy, transports: [http] }
 steps:
-  - { on: GET, headers: { Origin: { $absent: true } }, respond: { status: 400 } }
+  - { on: GET, sending: 405, status: 400 }
 ---
 name: get-gets-404
 description: Has no route for GET.
 breaks: http.get-stream-or-405
+mode: { get_stream: false }
 when: { revisions: legacy, transports: [http] }
 steps:
-  - { on: GET, headers: { Origin: { $absent: true } }, respond: { status: 404 } }
+  - { on: GET, sending: 405, status: 404 }
 ---
 name: version-header-not-checked
 description: Serves calls whatever their version header says.

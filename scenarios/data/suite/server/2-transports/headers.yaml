@@ -90,6 +90,11 @@ steps:
         invalid: true
         may_be_slow: true
         any_of: [{ status: { $min: 400 } }, { response: { $not: { result: { resultType: { $absent: false } } } } }]
+  - request: subscriptions/listen
+    params: { notifications: { toolsListChanged: true } }
+    headers: { Mcp-Method: { $absent: true } }
+    invalid: true
+    any_of: [{ status: 400, error: { code: -32020 } }, { error: { code: -32601 } }]
 ---
 name: http/header-encoded
 description: A name or an argument in base64 is decoded before it is compared.

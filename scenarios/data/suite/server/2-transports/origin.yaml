@@ -18,7 +18,11 @@ steps:
             status: { $min: 400 }
             save: refusal
           - &with-403
-            when: { revisions: 2025-11-25.., transports: [http] }
+            when:
+              revisions: 2025-11-25..
+              transports: [http]
+              # These speak of credentials, load or a gateway.
+              variables: { refusal: { status: { $type: integer, $not: { $oneOf: [401, 429, 502, 503, 504] } } } }
             value: ${refusal}
             matches: { status: 403 }
             proves: http.origin-refused-with-403

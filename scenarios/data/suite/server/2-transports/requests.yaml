@@ -9,6 +9,9 @@ steps:
       - { notify: notifications/cancelled, params: { requestId: never-used }, any_of: *accepted-or-refused }
       - { send: { jsonrpc: "2.0", id: not-asked, result: {} }, any_of: *accepted-or-refused }
       - { send: { jsonrpc: "2.0", id: not-asked-either, error: { code: -32603, message: stray } }, any_of: *accepted-or-refused }
+  - when: { revisions: 2025-03-26 }
+    send: [{ jsonrpc: "2.0", method: notifications/mcp-proctor/unknown }]
+    any_of: *accepted-or-refused
 ---
 name: http/any-spelling
 description: Header names are found in any letter case, and the accepted types in any order.

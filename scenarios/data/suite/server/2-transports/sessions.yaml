@@ -48,6 +48,9 @@ client: {}
 proves: http.callers-isolated
 steps:
   - { value: "${lists[0]?}", matches: { $capture: list }, or_skip: the server has no list }
+  - connect: other
+  - connect: main
+  - { request: "${harmless}", envelope: { id: main-only }, anything: true }
   - for_each: operations
     as: operation
     limit: 30

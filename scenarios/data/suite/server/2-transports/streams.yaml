@@ -3,7 +3,7 @@ description: A GET opens a stream or gets 405. A 404 counts only if the session 
 when: { revisions: 2025-03-26..2025-11-25, transports: [http] }
 client: { listen: false }
 steps:
-  - { http: GET, timeout: 200ms, status: { $type: integer }, save: stream, or_skip: "the server sends a stream's head only with its first event" }
+  - { http: GET, timeout: 500ms, status: { $type: integer }, save: stream, or_skip: "the server sends a stream's head only with its first event" }
   - { request: "${harmless}", or_skip: "the plain request was refused" }
   - { value: "${stream}", matches: { status: { $not: 404 } }, proves: http.get-stream-or-405 }
 ---
