@@ -11,6 +11,8 @@ use serde_json::Value;
 
 use crate::{Result, peers, shell};
 
+const BOTH_ERAS: [&str; 2] = ["2025-11-25", "2026-07-28"];
+
 /// The binary under test, and how the trials have gone.
 struct Trials {
     proctor: String,

@@ -1,10 +1,8 @@
 //! `check` on each SDK's server.
 
-use super::{Trials, expect_errors};
+use super::{BOTH_ERAS, Trials, expect_errors};
 use crate::peers::Peer;
 use crate::shell::Listening;
-
-const BOTH_ERAS: [&str; 2] = ["2025-11-25", "2026-07-28"];
 
 /// The MUSTs that the SDKs really break. `interop/README.md` explains each.
 fn known_errors(peer: &Peer, mode: &[&str]) -> &'static [&'static str] {
