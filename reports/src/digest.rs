@@ -158,6 +158,11 @@ impl Report {
     }
 
     pub(crate) fn tallies(&self) -> BTreeMap<Setting<'_>, Tally> {
+        self.tallies_of(None)
+    }
+
+    /// The same, with the requirements of one side alone.
+    pub(crate) fn tallies_of(&self, role: Option<mcp_proctor_scenarios::Role>) -> BTreeMap<Setting<'_>, Tally> {
         let mut tallies = BTreeMap::<_, Tally>::new();
         for scenario in &self.scenarios {
             let tally = tallies.entry(scenario.setting()).or_default();
@@ -167,7 +172,7 @@ impl Report {
                 ScenarioStatus::Skipped => tally.scenarios_skipped += 1,
             }
         }
-        for requirement in &self.requirements {
+        for requirement in self.requirements.iter().filter(|it| role.is_none_or(|role| it.role == role)) {
             let tally = tallies.entry(requirement.setting()).or_default();
             match requirement.status {
                 RequirementStatus::Passed => tally.passed += 1,

@@ -1,18 +1,23 @@
 //! One recorded conversation before the judge, with allowance for all that a recording cannot show.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use mcp_proctor_reports::{Finding, Location, Severity};
-use mcp_proctor_scenarios::wire::{code, headers, meta};
-use mcp_proctor_scenarios::{Era, Event, Message, Revision, Role, Transport, Wire, json};
+use mcp_proctor_scenarios::wire::{Kind, code, headers, meta};
+use mcp_proctor_scenarios::{Era, Event, Frame, Message, Revision, Role, Transport, Wire, json};
 
+use super::invalid::Invalid;
 use super::signs::{self, Doubt, Signs, Source};
 use crate::Timeouts;
-use crate::judge::{Judge, Ledger, evidence};
+use crate::judge::{Judge, Ledger, Request, evidence};
 use crate::transcript::{Seen, Start};
 
-/// The families of requirements that do not depend on what a message's values are.
-const OF_THE_ENVELOPE: [&str; 3] = ["jsonrpc.", "stdio.", "sse."];
+/// The requirements that hold whatever a message says, and whatever it answers, by the start of their ids.
+const OF_THE_ENVELOPE: [&str; 6] =
+    ["jsonrpc.envelope", "jsonrpc.result-xor-error", "jsonrpc.error-object", "jsonrpc.utf-8", "stdio.", "sse."];
+/// What a client that has gone on has already got wrong, even if the record ends before the conversation.
+const INITIALIZED: &str = "lifecycle.initialized-sent";
 /// What looks broken if two callers, or two sides, are taken for one.
 const OF_ONE_CALLER: [&str; 2] = ["jsonrpc.request-id-unique", "progress.token-unique"];
 /// A side that names itself does so within its first few messages.
@@ -24,7 +29,10 @@ pub struct Hearing {
     pub sides: [Side; 2],
     pub has_headers: bool,
     has_session: bool,
+    /// The client closed its side, or ended its session.
+    has_ended: bool,
     judge: Judge,
+    invalid: Invalid,
     /// The server showed that it speaks the modern era.
     is_modern: bool,
     /// The server refused a request as one of another era or transport would.
@@ -46,8 +54,21 @@ impl Hearing {
         let mut judge = Judge::new(&[Role::Client, Role::Server], start.transport);
         judge.conversation.partial = !start.is_whole;
         judge.conversation.revision = assumed.unwrap_or(judge.conversation.revision);
-        let (signs, sides, has_headers, has_session, is_modern, is_elsewhere, went_on, at, line) = Default::default();
-        Hearing { start, signs, sides, has_headers, has_session, judge, is_modern, is_elsewhere, went_on, at, line }
+        Hearing {
+            start,
+            signs: Signs::default(),
+            sides: Default::default(),
+            has_headers: false,
+            has_session: false,
+            has_ended: false,
+            judge,
+            invalid: Invalid::default(),
+            is_modern: false,
+            is_elsewhere: false,
+            went_on: [false; 2],
+            at: Duration::ZERO,
+            line: 0,
+        }
     }
 
     pub fn revision(&self) -> Revision {
@@ -67,23 +88,29 @@ impl Hearing {
         (self.at, self.line) = (self.at.max(event.at), line);
         let conversation = &mut self.judge.conversation;
         conversation.revision = self.signs.read(&event, line).unwrap_or(conversation.revision);
+        let is_doubtful = !self.signs.doubts.is_empty();
         for doubt in std::mem::take(&mut self.signs.doubts) {
             let known = doubts.findings.len();
             doubts.add(self.finding(doubt, &event));
             locate(&mut doubts.findings[known..], file, line);
         }
-        self.learn(&event);
         let (known, was_negotiated) = (self.judge.ledger.findings.len(), self.judge.conversation.negotiated);
-        if is_masked {
-            // The mask may have spoilt a URI, a blob or a name.
+        self.learn(&event);
+        let (sender, faults) = (event.sender, self.client_faults());
+        let sent = (sender == Role::Client).then(|| event.clone());
+        if is_masked || self.invalid.is_refused_in(&event) {
+            // A mask may have spoilt a URI, a blob or a name, and invalid input may be refused in any way.
             let ledger = std::mem::take(&mut self.judge.ledger);
             self.judge.observe(event);
             let found = std::mem::replace(&mut self.judge.ledger, ledger).findings.into_iter();
             let is_sure =
-                |finding: &Finding| OF_THE_ENVELOPE.iter().any(|family| finding.requirement.starts_with(family));
+                |finding: &Finding| OF_THE_ENVELOPE.iter().any(|start| finding.requirement.starts_with(start));
             found.filter(is_sure).for_each(|finding| self.judge.ledger.add(finding));
         } else {
             self.judge.observe(event);
+        }
+        if let Some(event) = sent.filter(|_| is_doubtful || self.client_faults() > faults) {
+            self.invalid.add(&event);
         }
         locate(&mut self.judge.ledger.findings[known..], file, line);
         // A handshake with both its halves shows that the input has both sides, from the start.
@@ -92,13 +119,26 @@ impl Hearing {
         }
     }
 
+    /// How often the client has broken a MUST.
+    fn client_faults(&self) -> u64 {
+        let own =
+            self.judge.ledger.findings.iter().filter(|it| it.role == Role::Client && it.severity == Severity::Error);
+        own.map(|finding| finding.count).sum()
+    }
+
     fn learn(&mut self, event: &Event) {
         match &event.wire {
-            Wire::HttpRequest(_) => self.has_headers = true,
+            Wire::HttpRequest(head) => (self.has_headers, self.has_ended) = (true, head.method == http::Method::DELETE),
+            Wire::Closed(_) if event.sender == Role::Client && event.exchange.is_none() => self.has_ended = true,
             Wire::HttpResponse(head) => {
                 self.has_headers = true;
                 self.has_session |= head.headers.contains_key(headers::SESSION_ID);
                 self.is_elsewhere |= matches!(head.status, 400 | 404 | 405);
+            }
+            Wire::Frame(frame) if self.start.is_bare && !holds_message(frame) => {
+                // On the wire this is the transport's finding, but here there is none.
+                let (problem, revision) = (Some("the item is no JSON-RPC message".to_owned()), self.revision());
+                self.judge.ledger.verdict("jsonrpc.envelope", event.sender, revision, self.start.transport, problem);
             }
             Wire::Frame(frame) => frame.messages().for_each(|message| self.learn_message(message, event.sender)),
             _ => {}
@@ -148,10 +188,14 @@ impl Hearing {
     pub fn close(&mut self, file: &str) -> (Ledger, usize) {
         let known = self.judge.ledger.findings.len();
         let open = self.give_up();
-        if self.judge.conversation.side(Role::Client).closed {
-            self.judge.finish();
-        }
         let mut ledger = std::mem::take(&mut self.judge.ledger);
+        self.judge.finish();
+        let mut last = std::mem::take(&mut self.judge.ledger);
+        if !self.has_ended {
+            last.forget(|requirement, _, _| requirement.id != INITIALIZED);
+            last.findings.iter_mut().for_each(|finding| finding.severity = Severity::Warning);
+        }
+        ledger.absorb(last);
         locate(&mut ledger.findings[known..], file, self.line);
         let turned_away = [Era::Legacy, Era::Modern].map(|era| self.was_turned_away(era));
         ledger.forget(|requirement, role, revision| match role {
@@ -172,7 +216,8 @@ impl Hearing {
         let (patience, mut open, mut overdue) = (Timeouts::default(), 0, Vec::new());
         for sender in [Role::Client, Role::Server] {
             let side = self.judge.conversation.side(sender);
-            for request in side.pending.values().filter(|request| !side.cancelled.contains(&request.id)) {
+            let is_owed = |it: &&Arc<Request>| !(side.cancelled.contains(&it.id) || self.invalid.has(it));
+            for request in side.pending.values().filter(is_owed) {
                 let after = match request.method() {
                     "server/discover" | "subscriptions/listen" => continue,
                     "initialize" => patience.start,
@@ -190,6 +235,10 @@ impl Hearing {
         }
         open
     }
+}
+
+fn holds_message(frame: &Frame) -> bool {
+    frame.json().is_err() || frame.messages().any(|it| it.kind() != Kind::Other || it.0.get("jsonrpc").is_some())
 }
 
 fn locate(findings: &mut [Finding], file: &str, line: usize) {

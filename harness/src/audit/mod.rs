@@ -1,6 +1,7 @@
 //! Judges both sides of recorded traffic, offline and in bounded memory.
 
 mod hearing;
+mod invalid;
 mod signs;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -183,7 +184,7 @@ impl Audit {
                 "the input shows no transport: it is listed as stdio, and no transport's requirements are judged",
             ),
             (self.has_fragment, "a conversation began before the input does, and is judged as a fragment"),
-            (self.masked > 0, &format!("only the envelope was judged in {masked} with a secret masked")),
+            (self.masked > 0, &format!("a secret was masked in {masked}, of which only the envelope was judged")),
             (self.unanswered > 0, &format!("the recording ends before the response to {unanswered}")),
         ];
         let others = others.into_iter().filter(|(holds, _)| *holds).map(|(_, remark)| remark.to_owned());

@@ -20,8 +20,8 @@ use crate::record::proxy::Proxy;
 use crate::record::{Recorder, stdio};
 use crate::replay::{Recording, StandIn};
 use crate::snapshot::Snapshot;
-use crate::target::{Address, Launch, Target};
-use crate::transcript::{self, MASK, Writer, is_credential};
+use crate::target::{Address, Target};
+use crate::transcript::{self, MASK, Writer};
 use crate::transport::{Connector, Link};
 
 const COMMENT: &str = "\
@@ -73,9 +73,7 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
         return Err(Failure::usage("stdout is for the client; name a file for the transcript"));
     }
     Destination::claim(&args.output, "transcript", transcript::is_ours, args.force)?;
-    if let Address::Command(launch) | Address::Http { launch: Some(launch), .. } = &target.address {
-        add_inherited_secrets(launch, &secrets);
-    }
+    add_unmarked_secrets(&target, &secrets);
     let cannot_write = |why: String| format!("cannot write {}: {why}", args.output.display());
     let writer =
         Writer::open(&args.output, secrets.clone()).map_err(|why| Failure::usage(cannot_write(why.to_string())))?;
@@ -96,15 +94,13 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
 }
 
 /// A host gives a server its keys through our environment or the command's flags, and not through `--env`.
-fn add_inherited_secrets(launch: &Launch, secrets: &Secrets) {
-    let variables =
-        std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-    let words: Vec<_> = launch.arguments.iter().map(|word| word.to_string_lossy().into_owned()).collect();
-    let flags = words.iter().enumerate().filter(|(_, word)| word.starts_with("--")).filter_map(|(at, flag)| {
-        let (name, value) = flag.split_once('=').or_else(|| Some((flag, words.get(at + 1)?)))?;
-        Some((name.to_owned(), value.to_owned()))
-    });
-    variables.chain(flags).filter(|(name, _)| is_credential(name)).for_each(|(_, value)| secrets.add(&value));
+fn add_unmarked_secrets(target: &Target, secrets: &Secrets) {
+    target.http_url().inspect(|url| crate::secrets::in_url(url, secrets));
+    if let Address::Command(launch) | Address::Http { launch: Some(launch), .. } = &target.address {
+        let words = std::iter::once(&launch.program).chain(&launch.arguments);
+        crate::secrets::in_arguments(&words.map(|word| word.to_string_lossy().into()).collect::<Vec<_>>(), secrets);
+        crate::secrets::in_environment(secrets);
+    }
 }
 
 async fn serve(recorder: &Arc<Recorder>, target: Target, address: SocketAddr) -> Result<(), String> {

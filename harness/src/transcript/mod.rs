@@ -11,7 +11,7 @@ use std::io::Read;
 
 use mcp_proctor_reports::Secrets;
 use mcp_proctor_scenarios::{Event, Transport};
-pub use redact::{MASK, is_credential};
+pub use redact::MASK;
 pub use writer::Writer;
 
 use items::{Item, Items};
@@ -60,6 +60,7 @@ pub struct Summary {
 pub fn read<F: Follower>(input: impl Read, follower: &mut F) -> Result<Summary, String> {
     let (mut items, mut sorter, mut bare) = (Items::new(input), sort::Sorter::default(), bare::Bare::default());
     let mut summary = Summary::default();
+    let redactor = redact::Redactor::new(summary.secrets.clone());
     while let Some((line, item)) = items.next().map_err(|why| format!("line {}: {why}", items.line))? {
         match item {
             Item::Entry(entry) => {
@@ -67,7 +68,7 @@ pub fn read<F: Follower>(input: impl Read, follower: &mut F) -> Result<Summary, 
                 sorter.take(follower, entry, line);
             }
             Item::Bare(frame, headers) => {
-                headers.iter().for_each(|headers| redact::learn(headers, &summary.secrets));
+                headers.iter().for_each(|headers| redactor.learn(headers));
                 bare.take(follower, frame, headers, line);
             }
             Item::Torn => summary.torn.get_or_insert((0, line)).0 += 1,

@@ -1,50 +1,74 @@
 //! Takes secrets out of events before they are written, and leaves what the rules need.
 
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
-use http::header::AUTHORIZATION;
+use foldhash::HashSet;
+use http::header::{AUTHORIZATION, COOKIE};
 use http::{HeaderMap, HeaderName, HeaderValue};
 use mcp_proctor_reports::Secrets;
 use mcp_proctor_scenarios::wire::{Closing, Framing, headers};
 use mcp_proctor_scenarios::{Frame, Wire};
 use ring::hmac;
 
+use crate::secrets::is_telling;
+
 pub const MASK: &str = "[redacted]";
 /// Headers that are known to hold no credential, by the start of their names.
-const OPEN_HEADERS: &str = "accept access-control- allow cache-control connection content- date host keep-alive \
-    last-event-id mcp- origin retry-after server transfer-encoding user-agent vary www-authenticate x-accel-buffering";
-const CREDENTIAL_WORDS: &str = "key apikey token secret password passwd passphrase pat credential credentials \
-    authorization cookie dsn";
+const OPEN_HEADERS: [&str; 20] = [
+    "accept",
+    "access-control-",
+    "allow",
+    "cache-control",
+    "connection",
+    "content-",
+    "date",
+    "host",
+    "keep-alive",
+    "last-event-id",
+    "mcp-",
+    "origin",
+    "retry-after",
+    "sec-fetch-",
+    "server",
+    "transfer-encoding",
+    "user-agent",
+    "vary",
+    "www-authenticate",
+    "x-accel-buffering",
+];
+/// How many different credentials are looked for in messages. Later ones are masked in their headers alone.
+const MAX_LEARNED: usize = 200;
 /// A shorter id is no secret, and two of them could get the same disguise.
 const MIN_DISGUISED: usize = 8;
 
-/// Whether the name of a header, a variable or a flag says that it holds a credential.
-pub fn is_credential(name: &str) -> bool {
-    let mut words = name.split(['-', '_']);
-    words.any(|word| CREDENTIAL_WORDS.split(' ').any(|known| word.eq_ignore_ascii_case(known)))
-}
-
 fn is_open(name: &HeaderName) -> bool {
-    OPEN_HEADERS.split(' ').any(|start| name.as_str().starts_with(start))
-}
-
-/// Keeps the credentials among `headers`, since a message may repeat them.
-pub(super) fn learn(headers: &HeaderMap, secrets: &Secrets) {
-    let credentials =
-        headers.iter().filter(|(name, _)| !name.as_str().starts_with("mcp-") && is_credential(name.as_str()));
-    credentials.filter_map(|(_, value)| value.to_str().ok()).for_each(|value| secrets.add(value));
+    OPEN_HEADERS.iter().any(|start| name.as_str().starts_with(start))
 }
 
 pub(super) struct Redactor {
     secrets: Secrets,
+    learned: Mutex<HashSet<HeaderValue>>,
     key: hmac::Key,
 }
 
 impl Redactor {
     pub fn new(secrets: Secrets) -> Redactor {
         let key = hmac::Key::generate(hmac::HMAC_SHA256, &ring::rand::SystemRandom::new());
-        Redactor { secrets, key: key.expect("the system has random numbers") }
+        Redactor { secrets, learned: Mutex::default(), key: key.expect("the system has random numbers") }
+    }
+
+    /// Keeps the credentials among `headers`, since a message may repeat them.
+    pub fn learn(&self, headers: &HeaderMap) {
+        let mut learned = self.learned.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_credential = |name: &HeaderName| name == COOKIE || (!is_open(name) && is_telling(name.as_str()));
+        for (name, value) in headers.iter().filter(|(name, _)| is_credential(name)) {
+            if learned.len() < MAX_LEARNED && learned.insert(value.clone()) {
+                let text = String::from_utf8_lossy(value.as_bytes());
+                let cookies = text.split(';').filter_map(|pair| pair.split_once('=').filter(|_| name == COOKIE));
+                cookies.map(|(_, value)| value).chain([&*text]).for_each(|secret| self.secrets.add(secret));
+            }
+        }
     }
 
     /// Returns whether a frame had to be changed.
@@ -53,7 +77,7 @@ impl Redactor {
             Wire::Frame(frame) => return self.frame(frame),
             Wire::HttpRequest(head) => {
                 let head = Arc::make_mut(head);
-                learn(&head.headers, &self.secrets);
+                self.learn(&head.headers);
                 self.headers(&mut head.headers);
                 head.target = self.uri(&head.target);
             }

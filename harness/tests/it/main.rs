@@ -1,5 +1,6 @@
 //! Tests of the product as users run it. They share one binary, so that they are linked once.
 
+mod audit;
 mod authorization;
 mod bad_targets;
 mod bench;
@@ -9,6 +10,7 @@ mod host_configs;
 mod instances;
 mod library;
 mod outputs;
+mod recording;
 mod run;
 mod snapshots;
 mod support;

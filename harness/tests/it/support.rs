@@ -89,11 +89,12 @@ pub struct HttpMock {
 
 impl HttpMock {
     pub fn start(flags: &[&str]) -> HttpMock {
-        let mut child = command(&["mock", "--http", "127.0.0.1:0"])
-            .args(flags)
-            .stdout(Stdio::piped())
-            .spawn()
-            .expect("the mock starts");
+        HttpMock::of_command(&[&["mock", "--http", "127.0.0.1:0"], flags].concat())
+    }
+
+    /// Any command of ours that prints its URL first.
+    pub fn of_command(arguments: &[&str]) -> HttpMock {
+        let mut child = command(arguments).stdout(Stdio::piped()).spawn().expect("the command starts");
         let mut url = String::new();
         BufReader::new(child.stdout.as_mut().expect("stdout is piped"))
             .read_line(&mut url)

@@ -8,7 +8,7 @@ use mcp_proctor_scenarios::json::clip;
 use unicode_width::UnicodeWidthStr;
 
 use super::bench::{self, Section};
-use crate::digest::{Cause, Tally};
+use crate::digest::{Cause, Setting, Tally};
 use crate::text::{counted, visible};
 use crate::{Difference, Finding, Location, Report, Severity, StaleEntry, Verdict};
 
@@ -188,12 +188,13 @@ impl Screen {
         let mut tallies = report.tallies();
         for subject in &report.subjects {
             self.line(paint(BOLD, &subject.to_string()));
-            let its = tallies.extract_if(.., |setting, _| {
+            let is_its = |setting: &Setting| {
                 setting.subject == subject.name.as_deref() && setting.transport == subject.transport
-            });
-            its.for_each(|(setting, tally)| {
-                self.tally(&format!("{} · {}", setting.revision, setting.transport), &tally)
-            });
+            };
+            tallies.retain(|setting, _| !is_its(setting));
+            for (setting, tally) in report.tallies_of(Some(subject.role)).iter().filter(|(setting, _)| is_its(setting)) {
+                self.tally(&format!("{} · {}", setting.revision, setting.transport), tally);
+            }
         }
         tallies.iter().for_each(|(setting, tally)| self.tally(&setting.to_string(), tally));
     }
