@@ -18,8 +18,10 @@ const MAX_PENDING: usize = 10_000;
 
 pub(super) struct Bare<T> {
     thread: Option<T>,
-    /// `initialize` has been sent and not refused, so another opening begins another conversation.
+    /// `initialize` has been sent and not refused, so another one begins another conversation.
     is_open: bool,
+    /// The client has spoken in the legacy era, so a probe begins another conversation.
+    is_legacy: bool,
     /// Each side's requests that await a response.
     pending: [HashMap<Id, Asked>; 2],
 }
@@ -33,7 +35,7 @@ struct Asked {
 
 impl<T> Default for Bare<T> {
     fn default() -> Self {
-        Bare { thread: None, is_open: false, pending: Default::default() }
+        Bare { thread: None, is_open: false, is_legacy: false, pending: Default::default() }
     }
 }
 
@@ -47,10 +49,11 @@ impl<T> Bare<T> {
     ) {
         let first = frame.messages().next();
         let method = first.map_or("", Message::method);
-        if self.is_open && matches!(method, "initialize" | "server/discover") {
+        if (self.is_open && method == "initialize") || (self.is_legacy && method == "server/discover") {
             self.finish(follower);
         }
         let sender = first.map_or(Role::Server, |message| self.sender(message, headers.as_ref()));
+        self.is_legacy |= sender == Role::Client && first.is_some_and(|it| it.meta(meta::PROTOCOL_VERSION).is_none());
         let own = (sender == Role::Client && headers.is_some()).then_some(line as u64);
         let (mut exchange, mut asks) = (own, false);
         for message in frame.messages() {

@@ -192,7 +192,8 @@ impl Screen {
                 setting.subject == subject.name.as_deref() && setting.transport == subject.transport
             };
             tallies.retain(|setting, _| !is_its(setting));
-            for (setting, tally) in report.tallies_of(Some(subject.role)).iter().filter(|(setting, _)| is_its(setting)) {
+            for (setting, tally) in report.tallies_of(Some(subject.role)).iter().filter(|(setting, _)| is_its(setting))
+            {
                 self.tally(&format!("{} · {}", setting.revision, setting.transport), tally);
             }
         }

@@ -51,6 +51,9 @@ fn check(cx: &mut Context<'_>, mirror: &Mirror<'_>, sent: &HeaderMap) {
         text.trim() == raw || (value.is_boolean() && text.eq_ignore_ascii_case(raw))
     };
     match mirror.verify(sent) {
+        Ok(()) if sent.get_all(&mirror.header).iter().any(|value| Some(value) != sent.get(&mirror.header)) => {
+            cx.fail(agrees, || format!("{} is sent again, with another value", mirror.header));
+        }
         Ok(()) => {
             [present, agrees].into_iter().for_each(|id| cx.pass(id));
             if let Some(value) = mirror.value.filter(|value| is_param && json::is_integer(value)) {

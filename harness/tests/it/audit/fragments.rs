@@ -1,6 +1,6 @@
 //! No part of a correct conversation is blamed for what lies outside it.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{found, lines};
 use crate::recording::{Desk, TOUR};
@@ -25,7 +25,7 @@ fn no_stretch_or_side_of_a_correct_conversation_has_a_finding() {
                     assert!(all[stretch].iter().all(|line| line.get("jsonrpc").is_none()));
                     continue;
                 };
-                assert_eq!(found(&report), [""; 0], "{name} {stretch:?}: {:#}", json!(report.findings));
+                assert_eq!(found(&report), [""; 0], "{name} {stretch:?}: {:?}", report.findings.first());
             }
         }
     }

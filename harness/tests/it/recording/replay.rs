@@ -32,7 +32,7 @@ fn a_recording_of_either_era_is_a_scenario_and_a_stand_in_for_both() {
         let (recording, scenario) = (desk.path(name), desk.path(&format!("{name}.yaml")));
         passes(&proctor(&["record", "--from", &recording, "-o", &scenario]));
         assert_eq!(proctor(&["record", "--from", &recording, "-o", &scenario]).status, 2);
-        passes(&proctor(&["run", &scenario, "--mock"]));
+        passes(&proctor(&["run", &scenario, "--", BINARY, "mock"]));
 
         let stand_in = HttpMock::start(&["--replay", &recording]);
         let old_url = stand_in.url.replace("/mcp", "/sse");
