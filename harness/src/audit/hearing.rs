@@ -20,6 +20,8 @@ const OF_THE_ENVELOPE: [&str; 6] =
 const INITIALIZED: &str = "lifecycle.initialized-sent";
 /// What looks broken if two callers, or two sides, are taken for one.
 const OF_ONE_CALLER: [&str; 2] = ["jsonrpc.request-id-unique", "progress.token-unique"];
+/// What looks broken if the result of `initialize` is left out of the input.
+const OF_WAITING: [&str; 2] = [INITIALIZED, "lifecycle.client-waits-for-initialize"];
 /// A side that names itself does so within its first few messages.
 const NAMED_WITHIN: u64 = 16;
 
@@ -201,7 +203,13 @@ impl Hearing {
         ledger.forget(|requirement, role, revision| match role {
             Role::Server => turned_away[revision.era() as usize],
             // With no response in sight, every request seems to be still running.
-            Role::Client => !self.has_server() && OF_ONE_CALLER.contains(&&*requirement.id),
+            Role::Client => {
+                !self.has_server()
+                    && OF_ONE_CALLER
+                        .iter()
+                        .chain(OF_WAITING.iter().filter(|_| self.start.is_bare))
+                        .any(|id| *id == requirement.id)
+            }
         });
         let is_shared = self.start.transport == Transport::Http && !self.has_session;
         let doubtful = ledger.findings.iter_mut().filter(|finding| OF_ONE_CALLER.contains(&&*finding.requirement));

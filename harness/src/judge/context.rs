@@ -66,7 +66,10 @@ impl<'a> Context<'a> {
     }
 
     pub fn pass(&mut self, id: &'static str) {
-        if let Some(requirement) = self.applicable(id) {
+        if self.is_judged()
+            && self.ledger.is_first_pass(id, self.blamed, self.revision)
+            && let Some(requirement) = self.applicable(id)
+        {
             self.ledger.pass(requirement, self.blamed, self.revision);
         }
     }

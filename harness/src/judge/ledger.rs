@@ -1,6 +1,6 @@
 //! Verdicts as they add up: what was seen to hold, and one finding for each cause.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use mcp_proctor_reports::{Finding, RequirementResult, RequirementStatus, Severity};
 use mcp_proctor_scenarios::catalogue::{self, Level, Requirement};
 use mcp_proctor_scenarios::{Revision, Role, Transport};
@@ -13,6 +13,8 @@ pub struct Ledger {
     pub findings: Vec<Finding>,
     /// Keyed by a requirement's address in the catalogue, which is quicker to hash than its id.
     statuses: HashMap<(usize, Role, Revision), RequirementStatus>,
+    /// The passes that rules have given, by the address and length of the id, the side and the revision.
+    passes: HashSet<(usize, usize)>,
     /// Each finding's position, by what makes it one cause.
     causes: HashMap<Cause, usize>,
 }
@@ -50,6 +52,12 @@ impl Ledger {
             spec: requirement.link(revision),
             ..Finding::new(&requirement.id, role, revision, transport, message)
         }
+    }
+
+    /// Rules pass the same few requirements on every message, and only the first time needs the catalogue.
+    pub(super) fn is_first_pass(&mut self, id: &'static str, role: Role, revision: Revision) -> bool {
+        let key = (id.as_ptr().addr(), id.len() << 8 | (revision as usize) << 1 | role as usize);
+        !self.passes.contains(&key) && self.passes.insert(key)
     }
 
     pub fn pass(&mut self, requirement: &'static Requirement, role: Role, revision: Revision) {
@@ -102,6 +110,7 @@ impl Ledger {
     pub fn forget(&mut self, chosen: impl Fn(&Requirement, Role, Revision) -> bool) {
         let all = catalogue::all();
         let at = |address: usize| &all[(address - all.as_ptr().addr()) / size_of::<Requirement>()];
+        self.passes.clear();
         self.statuses.retain(|(address, role, revision), _| !chosen(at(*address), *role, *revision));
         self.retain(|it| catalogue::get(&it.requirement).is_none_or(|own| !chosen(own, it.role, it.revision)));
     }

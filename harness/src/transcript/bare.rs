@@ -121,7 +121,7 @@ impl<T> Bare<T> {
                 let id = message.id().map(Id::from);
                 let asked = |side: &HashMap<Id, Asked>| Some(side.get(id.as_ref()?)?.line);
                 match (asked(clients), asked(servers)) {
-                    (Some(_), None) => false,
+                    (Some(_), None) => has_clients_shape(message) == Some(true),
                     (None, Some(_)) => true,
                     // A server's request is mostly made, and answered, within the client's.
                     (client, server) => has_clients_shape(message).unwrap_or(server > client),
@@ -148,5 +148,6 @@ impl<T> Bare<T> {
 /// Whether a result is one that only a client gives, or only a server.
 fn has_clients_shape(response: Message<'_>) -> Option<bool> {
     let members = response.result()?.as_object().filter(|members| !members.is_empty())?;
-    Some(["action", "roots", "model"].into_iter().any(|name| members.contains_key(name)))
+    let has = |name: &str| members.keys().any(|key| key == name);
+    Some(if has("content") { has("action") || (has("model") && has("role")) } else { has("action") || has("roots") })
 }

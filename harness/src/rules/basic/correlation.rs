@@ -132,7 +132,7 @@ impl Rule for Correlation {
                 cx.fail("jsonrpc.answered-once", || format!("the request with the id {} was answered again", found()));
             }
             _ if sent.notification > 0 && id.is_none_or(|id| *id == 0) => replied_to_notification(cx, response),
-            (Some(_), _) if cx.conversation.partial => {}
+            _ if cx.conversation.partial && (id.is_some() || response.error().is_some()) => {}
             _ => cx.fail("jsonrpc.response-id-matches", || format!("no request is waiting for the id {}", found())),
         }
     }
