@@ -1,5 +1,7 @@
 //! Every seeded fault is reported under the requirement that it breaks, and every judged requirement has one.
 
+mod clients;
+
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -16,7 +18,7 @@ fn main() {
     let seeded =
         faults::all().iter().map(|fault| Trial::test(format!("fault::{}", fault.heading.name), || is_reported(fault)));
     let coverage = Trial::test("every_judged_server_requirement_has_a_fault", every_requirement_has_a_fault);
-    libtest_mimic::run(&Arguments::from_args(), seeded.chain([coverage]).collect()).exit();
+    libtest_mimic::run(&Arguments::from_args(), seeded.chain([coverage]).chain(clients::trials()).collect()).exit();
 }
 
 fn every_requirement_has_a_fault() -> Result<(), Failed> {

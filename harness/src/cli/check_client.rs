@@ -17,8 +17,8 @@ use super::selection::SelectionArgs;
 use super::target::{parse_env, parse_time};
 use super::{Failure, progress, until_interrupted};
 use crate::client::relay::{self, Relay};
-use crate::client::{Client, ClientRun, Watch, cases};
-use crate::runner::{Options, Repeat};
+use crate::client::{Case, Client, ClientRun, Watch, cases, placeholders};
+use crate::runner::{Options, Purpose, Repeat};
 use crate::target::{Launch, Timeouts, shell_word};
 
 #[derive(clap::Args)]
@@ -69,53 +69,72 @@ fn own_path() -> Result<PathBuf, Failure> {
     std::env::current_exe().map_err(|error| Failure::incomplete(format!("cannot find our own program: {error}")))
 }
 
-/// The client that a command starts.
-pub fn client(launch: Launch) -> Result<Client, Failure> {
-    let has = |word| launch.arguments.iter().any(|argument| argument.to_string_lossy().contains(word));
-    if has("{url}") && has("{server}") {
-        return Err(Failure::usage("give {url} for a client over HTTP or {server} for one over stdio, not both"));
-    }
-    Ok(Client::command(launch, own_path()?))
-}
-
 pub async fn run(args: Args) -> Result<ExitCode, Failure> {
-    let output = args.output.prepare()?;
     if let Some(address) = args.listen {
+        let output = args.output.prepare()?;
         return output.deliver(listen(address, args.selection.revision).await?.report());
     }
-    let chosen = args.selection.choose(&cases::all(args.fixtures), |case| &case.scenario.heading)?;
-    let secrets = Secrets::default();
-    let launch = Launch { env: parse_env(&args.env, &secrets)?, ..Launch::new(&args.command) };
     let processors = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-    let options = Options {
-        revisions: args.selection.revision,
-        strict: args.output.strict,
+    let plan = Plan {
+        purpose: Purpose::Conformance,
+        start: format!("mcp-proctor check-client{}", if args.fixtures { " --fixtures" } else { "" }),
+        command: &args.command,
+        env: &args.env,
+        timeout: args.timeout,
         jobs: args.jobs.map_or(processors.min(MAX_DEFAULT_JOBS), NonZeroUsize::get),
-        is_shard: args.selection.shard.is_some(),
-        keep_conversations: output.wants_conversations(),
-        secrets,
-        repeat: Some(args.repeat(&launch)),
-        progress: Some(progress::listener()),
-        ..Options::default()
     };
-    let run = ClientRun::new(client(launch)?, args.timeout.map_or_else(Timeouts::default, Timeouts::all), options);
-    until_interrupted(run.play(&chosen)).await;
-    let report = Report { shard: args.selection.shard, ..run.report() };
-    drop(run);
-    output.deliver(report)
+    plan.play(&cases::all(args.fixtures), &args.selection, &args.output).await
 }
 
-impl Args {
-    fn repeat(&self, launch: &Launch) -> Repeat {
+/// How `check-client` and `run` launch a client.
+pub struct Plan<'a> {
+    pub purpose: Purpose,
+    /// The start of a command that plays the same scenarios again.
+    pub start: String,
+    pub command: &'a [OsString],
+    pub env: &'a [String],
+    pub timeout: Option<Duration>,
+    pub jobs: usize,
+}
+
+impl Plan<'_> {
+    pub async fn play(self, all: &[&Case], selection: &SelectionArgs, flags: &OutputArgs) -> Result<ExitCode, Failure> {
+        let chosen = selection.choose(all, |case| &case.scenario.heading)?;
+        let secrets = Secrets::default();
+        let launch = Launch { env: parse_env(self.env, &secrets)?, ..Launch::new(self.command) };
+        if placeholders(&launch) == [true; 2] {
+            return Err(Failure::usage("give {url} for a client over HTTP or {server} for one over stdio, not both"));
+        }
+        let output = flags.prepare()?;
+        let options = Options {
+            purpose: self.purpose,
+            revisions: selection.revision,
+            strict: flags.strict,
+            jobs: self.jobs,
+            is_shard: selection.shard.is_some(),
+            keep_conversations: output.wants_conversations(),
+            secrets,
+            repeat: Some(Repeat { target: self.words(&launch), start: self.start }),
+            progress: Some(progress::listener()),
+            ..Options::default()
+        };
+        let mut client = Client::command(launch, own_path()?);
+        client.timeouts = self.timeout.map_or(client.timeouts, Timeouts::all);
+        let run = ClientRun::new(client, options);
+        until_interrupted(run.play(&chosen)).await;
+        let report = Report { shard: selection.shard, ..run.report() };
+        drop(run);
+        output.deliver(report)
+    }
+
+    /// The shell fills in the variables, whose values are secret.
+    fn words(&self, launch: &Launch) -> String {
         let timeout = self.timeout.map(|time| format!("--timeout {}ms ", time.as_millis().max(1)));
         let variables = launch.env.iter().map(|(name, _)| {
             let variable = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
             format!("--env {}=\"${variable}\" ", shell_word(name))
         });
-        Repeat {
-            start: format!("mcp-proctor check-client{}", if self.fixtures { " --fixtures" } else { "" }),
-            target: format!("{}-- {launch}", timeout.into_iter().chain(variables).collect::<String>()),
-        }
+        format!("{}-- {launch}", timeout.into_iter().chain(variables).collect::<String>())
     }
 }
 

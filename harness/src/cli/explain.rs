@@ -8,6 +8,7 @@ use mcp_proctor_scenarios::catalogue::{self, Judging, Level, Requirement};
 use mcp_proctor_scenarios::language::{Heading, nearest};
 
 use super::{Failure, print};
+use crate::client::cases;
 use crate::suite;
 
 #[derive(clap::Args)]
@@ -64,6 +65,9 @@ fn requirement(entry: &Requirement) -> String {
     lines.extend(entry.help.iter().map(|help| format!("help: {help}")));
     lines.extend(entry.source.iter().map(|source| format!("source: {source}")));
     lines.extend(scenarios.map(|scenario| format!("scenario: {}", scenario.heading.name)));
+    let for_clients = cases::all(true).into_iter().map(|case| &case.scenario);
+    let for_clients = for_clients.filter(|one| proves(one.heading.proves) || one.expect.iter().any(|duty| proves(duty.proves)));
+    lines.extend(for_clients.map(|scenario| format!("client scenario: {}", scenario.heading.name)));
     lines.extend(faults.map(|fault| format!("see it fail: mcp-proctor mock --fault {}", fault.heading.name)));
     lines.join("\n") + "\n"
 }

@@ -12,8 +12,10 @@ use mcp_proctor_scenarios::Revisions;
 use mcp_proctor_scenarios::language::{Source, nearest};
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 
-use crate::cli::Failure;
+use crate::cli::output::OutputArgs;
 use crate::cli::protection::ProtectionArgs;
+use crate::cli::{Failure, until_interrupted};
+use crate::client::Watch;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,10 +31,15 @@ pub struct Args {
     /// Break one requirement, with the seeded fault of this name
     #[arg(long, value_name = "NAME", value_parser = fault)]
     fault: Vec<&'static Fault>,
+    /// Judge the clients, and report on stderr when the mock ends. Any flag under Output implies it
+    #[arg(long)]
+    judge: bool,
     #[command(flatten, next_help_heading = "Modes")]
     modes: Modes,
     #[command(flatten, next_help_heading = "Authorization")]
     protection: ProtectionArgs,
+    #[command(flatten)]
+    output: OutputArgs,
 }
 
 #[derive(clap::Args)]
@@ -119,12 +126,19 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
         config = super::record::stand_in(config, path)?;
     }
     config.guard = args.protection.guard(&args.fault, args.http.is_some()).await?;
+    let output = (args.judge || args.output != OutputArgs::default()).then(|| args.output.prepare()).transpose()?;
+    let watch = Watch::default();
+    config.observer = output.as_ref().map(|_| watch.observer());
     let mock = Mock::new(args.modes.over(args.fault.into_iter().fold(config, Config::with_fault)));
-    let status = match args.http {
-        Some(address) => serve_http(&mock, address).await?,
-        None => serve_stdio(&mock).await?,
+    let serving = async {
+        match args.http {
+            Some(address) => serve_http(&mock, address).await,
+            None => serve_stdio(&mock).await,
+        }
     };
-    Ok(status.into())
+    let Some(output) = output else { return Ok(serving.await?.into()) };
+    until_interrupted(serving).await.transpose()?;
+    output.on_stderr().deliver(watch.report())
 }
 
 async fn serve_http(mock: &Mock, address: SocketAddr) -> Result<u8, Failure> {

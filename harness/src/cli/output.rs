@@ -12,7 +12,7 @@ use mcp_proctor_scenarios::language::Source;
 use super::file::Destination;
 use super::{Failure, print};
 
-#[derive(clap::Args, Clone, Debug)]
+#[derive(clap::Args, Clone, Debug, Default, PartialEq)]
 #[command(next_help_heading = "Output")]
 pub struct OutputArgs {
     /// Fail on warnings too
@@ -55,6 +55,7 @@ fn parse_report(text: &str) -> Result<(Format, PathBuf), String> {
 pub struct Output {
     strict: bool,
     printed: Format,
+    on_stderr: bool,
     files: Vec<(Format, Destination)>,
     baseline: Option<Baseline>,
     /// Where to write a baseline, and the one to start from.
@@ -85,7 +86,7 @@ impl OutputArgs {
         if let Some(twice) = all.find(|one| one.file.as_ref().is_some_and(|file| !taken.insert(file))) {
             return Err(Failure::usage(format!("{} is named for two outputs", twice.path.display())));
         }
-        Ok(Output { strict: self.strict, printed, files, baseline, new_baseline })
+        Ok(Output { strict: self.strict, printed, on_stderr: false, files, baseline, new_baseline })
     }
 }
 
@@ -94,6 +95,11 @@ fn read_baseline(path: &Path) -> Result<Baseline, Failure> {
 }
 
 impl Output {
+    /// For a command whose stdout is taken.
+    pub fn on_stderr(self) -> Output {
+        Output { on_stderr: true, ..self }
+    }
+
     /// Whether a report will draw the conversations.
     pub fn wants_conversations(&self) -> bool {
         self.printed == Format::Html || self.files.iter().any(|(format, _)| *format == Format::Html)
@@ -106,7 +112,11 @@ impl Output {
         self.baseline.iter().for_each(|baseline| report.apply(baseline));
         let mut outcomes = vec![self.write_baseline(&mut report)];
         outcomes.extend(self.files.iter().map(|(format, file)| file.write(&render(&report, *format))));
-        outcomes.push(print(render(&report, self.printed)));
+        let printed = render(&report, self.printed);
+        match self.on_stderr {
+            true => drop(write!(anstream::stderr(), "{printed}")),
+            false => outcomes.push(print(printed)),
+        }
         if self.printed != Format::Github && std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value != "false") {
             // The runner reads commands on both streams, and stdout may be wanted for JSON.
             let _ = std::io::stderr().write_all(render(&report, Format::Github).as_bytes());

@@ -9,20 +9,23 @@ use mcp_proctor_scenarios::language::Source;
 use serde_json::{Map, Value};
 
 use super::Failure;
+use super::check_client::Plan;
 use super::file::Destination;
 use super::output::OutputArgs;
 use super::play::play;
 use super::selection::SelectionArgs;
 use super::target::TargetArgs;
+use crate::client::placeholders;
 use crate::own::update::update;
 use crate::own::{self, Suite};
 use crate::runner::{FACTS, Options, Purpose, Repeat, Sightings};
-use crate::target::shell_word;
+use crate::target::{Launch, shell_word};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   mcp-proctor run tests/mcp -- node server.js
+  mcp-proctor run tests/client -- node client.js {url}
   mcp-proctor run notes.yaml http://localhost:3000/mcp --var city=Oslo --var API_KEY
   mcp-proctor run tests/mcp --jobs 4 --report junit=mcp.xml --config .vscode/mcp.json --server notes")]
 pub struct Args {
@@ -58,7 +61,13 @@ pub struct Args {
 
 pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let (paths, bare_url) = split_url(&args.paths)?;
-    let mut all = Suite::load(&paths)?.for_servers()?;
+    let suite = Suite::load(&paths)?;
+    let command = &args.target.command;
+    let has_placeholder = placeholders(&Launch::new(command)).contains(&true);
+    if has_placeholder || (suite.scenarios.is_empty() && !command.is_empty()) {
+        return run_on_client(&args, suite, words(&paths, &[]), bare_url.is_some()).await;
+    }
+    let mut all = suite.for_servers()?;
     // What a client can answer is declared as its connection opens.
     for scenario in all.iter_mut().filter(|scenario| scenario.all_answers().next().is_some()) {
         scenario.client.get_or_insert_default();
@@ -89,6 +98,24 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     }
     report.shard = args.selection.shard;
     output.deliver(report)
+}
+
+async fn run_on_client(args: &Args, suite: Suite, start: String, has_url: bool) -> Result<ExitCode, Failure> {
+    let target = &args.target;
+    let for_servers = [
+        ("a URL", has_url || target.url.is_some() || !target.replica.is_empty()),
+        ("--header", !target.header.is_empty()),
+        ("signing in", !target.authorization.words().is_empty()),
+        ("--var", !args.var.is_empty()),
+        ("--update", args.update),
+        ("--share-connection", args.share_connection),
+    ];
+    if let Some((what, _)) = for_servers.iter().find(|(_, given)| *given) {
+        return Err(Failure::usage(format!("{what} is for a server, and these scenarios test a client")));
+    }
+    let (command, env, timeout) = (&target.command, &target.env, target.timeout);
+    let plan = Plan { purpose: Purpose::Own, start, command, env, timeout, jobs: args.jobs.get() };
+    plan.play(&suite.for_clients()?.iter().collect::<Vec<_>>(), &args.selection, &args.output).await
 }
 
 /// Replaces a scenario file, unless someone has edited it since it was read.

@@ -26,6 +26,12 @@ impl From<ClientScenario> for Case {
     }
 }
 
+impl Case {
+    pub(super) fn is(&self, other: &Case) -> bool {
+        self.scenario.heading.name == other.scenario.heading.name
+    }
+}
+
 fn load(folder: &str) -> Vec<Case> {
     data::load(folder, ClientScenario::parse).into_iter().map(Case::from).collect()
 }

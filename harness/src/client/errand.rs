@@ -34,7 +34,7 @@ impl ClientRun {
     fn stage(&self, revision: Revision, offered: Revisions) -> Stage {
         let over_sse = self.client.transport == Transport::Http && !revision.has_streamable_http();
         let transport = if over_sse { Transport::Sse } else { self.client.transport };
-        Stage { announced: revision, revision, offered, transport, timeouts: self.timeouts, usual: None }
+        Stage { announced: revision, revision, offered, transport, timeouts: self.client.timeouts, usual: None }
     }
 
     /// The stages on which the client completes the plain errand.

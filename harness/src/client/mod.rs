@@ -22,18 +22,17 @@ use mcp_proctor_reports::Report;
 use mcp_proctor_scenarios::language::script::ClientScenario;
 use play::Stage;
 use report::Gathered;
-pub(crate) use subject::Ending;
+pub(crate) use subject::{Ending, placeholders};
 pub use subject::{Client, Errand};
 use tokio::sync::RwLock;
 use verdicts::Played;
 pub use watch::Watch;
 
-use crate::{Options, Progress, Purpose, Timeouts};
+use crate::{Options, Progress, Purpose};
 
 /// One run against one client. If it is interrupted, its report still holds all that was found.
 pub struct ClientRun {
     client: Client,
-    timeouts: Timeouts,
     options: Options,
     began: Instant,
     gathered: Mutex<Gathered>,
@@ -42,11 +41,9 @@ pub struct ClientRun {
 }
 
 impl ClientRun {
-    pub fn new(client: Client, timeouts: Timeouts, options: Options) -> ClientRun {
+    pub fn new(client: Client, options: Options) -> ClientRun {
         ClientRun {
-            client,
-            timeouts,
-            options,
+            client, options,
             began: Instant::now(),
             gathered: Mutex::default(),
             machine: RwLock::new(()),
@@ -67,14 +64,14 @@ impl ClientRun {
         };
         let needed = |case: &&Case| {
             let is_needed = |habit| chosen.iter().any(|one| one.scenario.needs.contains(habit));
-            case.scenario.shows().any(is_needed) && !chosen.iter().any(|one| std::ptr::eq(*one, *case))
+            case.scenario.shows().any(is_needed) && !chosen.iter().any(|one| one.is(case))
         };
-        let cases: Vec<_> = cases::all(true).into_iter().filter(needed).chain(chosen.iter().copied()).collect();
+        let cases: Vec<_> = cases::all(true).into_iter().filter(|_| conformance).filter(needed).chain(chosen.iter().copied()).collect();
         for stage in &stages {
             let applies = |case: &&Case| {
                 case.scenario.heading.when.applies_to(stage.revision, stage.transport)
                     && (case.rig.is_none() || stage.transport.is_http())
-                    && !std::ptr::eq(*case, cases::errand())
+                    && !(conformance && case.is(cases::errand()))
             };
             let cases: Vec<_> = cases.iter().copied().filter(applies).collect();
             self.options.tell(Progress::Revision { revision: stage.revision, scenarios: cases.len() });
@@ -140,17 +137,9 @@ impl ClientRun {
 }
 
 /// Judges a client against the specification, with the built-in suite.
-pub async fn check_client(client: Client, timeouts: Timeouts, options: Options) -> Report {
+pub async fn check(client: Client, options: Options) -> Report {
     let cases = cases::all(options.calls.fixtures);
-    let run = ClientRun::new(client, timeouts, options);
+    let run = ClientRun::new(client, options);
     run.play(&cases).await;
-    run.report()
-}
-
-/// Plays a user's own client scenarios.
-pub async fn run_client(client: Client, scenarios: &[&ClientScenario], timeouts: Timeouts, options: Options) -> Report {
-    let cases: Vec<Case> = scenarios.iter().map(|&scenario| scenario.clone().into()).collect();
-    let run = ClientRun::new(client, timeouts, Options { purpose: Purpose::Own, ..options });
-    run.play(&cases.iter().collect::<Vec<_>>()).await;
     run.report()
 }

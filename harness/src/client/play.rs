@@ -138,7 +138,7 @@ pub async fn play(client: &Client, case: &Case, stage: &Stage) -> Result<Play, S
     let revision = offered.newest_in(stage.announced.era()).map_or(stage.announced, |own| own.max(stage.announced));
     let mut running = client.start(Errand { scenario: name, revision, context, place })?;
 
-    let patience = scenario.timeout.unwrap_or(stage.timeouts.reply);
+    let patience = scenario.timeout.unwrap_or(stage.timeouts.reply) * scenario.patience;
     let mut vigil = Vigil { docket: &docket, servers: &servers, stage, patience, start_up: None, silence: None };
     let ending = tokio::select! {
         ending = running.wait() => Ok(ending),

@@ -13,7 +13,7 @@ use serde_json::{Map, Value};
 use tokio::io::DuplexStream;
 use tokio::task::JoinHandle;
 
-use crate::target::Launch;
+use crate::target::{Launch, Timeouts};
 use crate::transport::Process;
 
 const URL: &str = "{url}";
@@ -23,7 +23,8 @@ const SERVER: &str = "{server}";
 #[derive(Clone)]
 pub struct Client {
     kind: Kind,
-    pub(super) transport: Transport,
+    pub(crate) transport: Transport,
+    pub timeouts: Timeouts,
 }
 
 #[derive(Clone)]
@@ -68,7 +69,7 @@ impl Client {
     /// mcp-proctor binary. Without it the URL replaces `{url}`, or else is the last argument.
     pub fn command(launch: Launch, relay: PathBuf) -> Client {
         let transport = if mentions(&launch, SERVER) { Transport::Stdio } else { Transport::Http };
-        Client { kind: Kind::Command { launch, relay }, transport }
+        Client { kind: Kind::Command { launch, relay }, transport, timeouts: Timeouts::default() }
     }
 
     /// A client in this process, which connects to [`Errand::url`].
@@ -78,7 +79,7 @@ impl Client {
         E: fmt::Display,
     {
         let run = move |errand| run(errand).map(|outcome| outcome.map_err(|error| error.to_string())).boxed();
-        Client { kind: Kind::Function(Arc::new(run)), transport: Transport::Http }
+        Client { kind: Kind::Function(Arc::new(run)), transport: Transport::Http, timeouts: Timeouts::default() }
     }
 
     /// A client in this process, which connects with [`Errand::connect`].
@@ -88,6 +89,10 @@ impl Client {
         E: fmt::Display,
     {
         Client { transport: Transport::Memory, ..Client::over_http(run) }
+    }
+
+    pub(crate) fn launch(&self) -> Option<&Launch> {
+        if let Kind::Command { launch, .. } = &self.kind { Some(launch) } else { None }
     }
 
     pub(super) fn relay(&self) -> Option<&PathBuf> {
@@ -122,6 +127,11 @@ impl Client {
         process.close_stdin();
         Ok(Running::Process(process))
     }
+}
+
+/// Whether a command has a place for a URL, and whether it has one for a server to launch.
+pub(crate) fn placeholders(launch: &Launch) -> [bool; 2] {
+    [URL, SERVER].map(|placeholder| mentions(launch, placeholder))
 }
 
 fn mentions(launch: &Launch, placeholder: &str) -> bool {

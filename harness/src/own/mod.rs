@@ -8,9 +8,11 @@ use std::collections::HashMap;
 use std::path::Path;
 
 pub use files::documents;
+use mcp_proctor_scenarios::language::script::ClientScenario;
 use mcp_proctor_scenarios::language::{Diagnostic, Heading, Node, Scenario};
 use serde_json::{Map, Value};
 
+use crate::client::Case;
 use crate::runner::FACTS;
 
 /// What some files and folders hold.
@@ -34,9 +36,26 @@ impl Suite {
         match self.scripts.first() {
             Some(script) if self.scenarios.is_empty() => Err(script
                 .error("this plays a server's side, and there is no scenario to play against a server")
-                .with_help("`on:` steps are for `mock --script` and `check-client`")),
+                .with_help("give it to `mock --script`, or name a client's command after `--`")),
             _ => Ok(self.scenarios),
         }
+    }
+
+    /// The tests of clients, of which there must be some. A script with no name and no expectation is only a mock's.
+    pub fn for_clients(self) -> Result<Vec<Case>, Diagnostic> {
+        let tests = self.scripts.iter().filter(|script| script.get("name").or(script.get("expect")).is_some());
+        let tests: Vec<_> = tests.map(ClientScenario::parse).collect::<Result<_, _>>()?;
+        check_names(tests.iter().map(|test| &test.heading))?;
+        let habits: Vec<_> = tests.iter().flat_map(ClientScenario::shows).map(String::as_str).collect();
+        let mut needs = tests.iter().flat_map(|test| test.needs.iter().map(move |habit| (test, habit)));
+        if let Some((test, habit)) = needs.find(|(_, habit)| !habits.contains(&habit.as_str())) {
+            return Err(test.heading.place.unknown("habit", habit, &habits));
+        }
+        if tests.is_empty() {
+            let error = Diagnostic::unplaced("there is no test of a client in these files");
+            return Err(error.with_help("such a test has a `name`, and `on:` steps or `expect`"));
+        }
+        Ok(tests.into_iter().map(Case::from).collect())
     }
 }
 

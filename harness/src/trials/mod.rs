@@ -13,6 +13,7 @@
 //! The test target needs `harness = false` in `Cargo.toml`.
 
 mod playing;
+mod tested;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -22,25 +23,25 @@ pub use libtest_mimic;
 use libtest_mimic::{Arguments, Trial};
 use mcp_proctor_reports::Baseline;
 use mcp_proctor_reports::text::{visible, visible_lines};
-use mcp_proctor_scenarios::language::{Diagnostic, Scenario, Source};
-use mcp_proctor_scenarios::{Revision, Revisions, Transport};
+use mcp_proctor_scenarios::language::{Diagnostic, Heading, Source};
+use mcp_proctor_scenarios::{Revision, Revisions};
 use playing::Playing;
 use serde_json::Value;
+use tested::Planned;
+pub use tested::Tested;
 
-use crate::own::{self, Suite};
 use crate::runner::{Calls, Options, Purpose};
 use crate::suite;
-use crate::target::{Address, Target};
 
 /// The name of the trial that stands for all that belongs to no one scenario.
 const WHOLE_RUN: &str = "whole-run";
 
-/// Some scenarios and a server: a test for each scenario, and one for the run as a whole.
+/// Some scenarios and a server or a client: a test for each scenario, and one for the run as a whole.
 #[derive(Clone)]
 #[must_use]
 pub struct Trials {
     name: String,
-    target: Target,
+    tested: Tested,
     /// The user's files, or nothing for the built-in suite.
     path: Option<PathBuf>,
     options: Options,
@@ -71,16 +72,16 @@ fn unreadable(name: String, error: &Diagnostic, arguments: &Arguments) -> Trial 
 }
 
 impl Trials {
-    /// The built-in suite, as `mcp-proctor check` plays it.
-    pub fn conformance(target: Target) -> Trials {
-        let name = "conformance".to_owned();
-        Trials { name, target, path: None, options: Options::default(), baseline: None, skipped: Vec::new() }
+    /// The built-in suite, as `mcp-proctor check` or `check-client` plays it.
+    pub fn conformance(tested: impl Into<Tested>) -> Trials {
+        let (name, tested) = ("conformance".to_owned(), tested.into());
+        Trials { name, tested, path: None, options: Options::default(), baseline: None, skipped: Vec::new() }
     }
 
     /// The scenarios in a file or below a folder, as `mcp-proctor run` plays them.
-    pub fn files(path: impl Into<PathBuf>, target: Target) -> Trials {
+    pub fn files(path: impl Into<PathBuf>, tested: impl Into<Tested>) -> Trials {
         let options = Options { purpose: Purpose::Own, isolate: true, ..Options::default() };
-        Trials { name: "scenarios".to_owned(), path: Some(path.into()), options, ..Trials::conformance(target) }
+        Trials { name: "scenarios".to_owned(), path: Some(path.into()), options, ..Trials::conformance(tested) }
     }
 
     /// The start of each test's name, in the place of `conformance` or `scenarios`.
@@ -107,7 +108,7 @@ impl Trials {
         self
     }
 
-    /// How many of the user's scenarios are played at once.
+    /// How many of the user's scenarios, or of any for a client, are played at once.
     pub fn jobs(mut self, jobs: usize) -> Trials {
         self.options.jobs = jobs;
         self
@@ -150,10 +151,10 @@ impl Trials {
         let is_whole = is_chosen(&whole);
         let (mut trials, mut chosen, mut revisions) = (Vec::new(), Vec::new(), Vec::new());
         for scenario in scenarios {
-            let name = &scenario.heading.name;
+            let name = &scenario.heading().name;
             let is_skipped = self.skipped.iter().any(|filter| suite::is_named(name, filter));
             let mut is_played = false;
-            for revision in self.settings(&scenario) {
+            for revision in self.settings(scenario.heading()) {
                 let suffix = revision.map(|revision| format!("::{revision}")).unwrap_or_default();
                 let (title, name) = (format!("{}::{}{suffix}", self.name, visible(name)), name.clone());
                 let playing = shared.clone();
@@ -171,31 +172,21 @@ impl Trials {
         if !is_whole {
             options.revisions = options.revisions.map(|_| revisions.into_iter().collect());
         }
-        shared.get_or_init(|| Playing::new(self.target, options, chosen, baseline));
+        shared.get_or_init(|| Playing::new(self.tested, options, chosen, baseline));
         trials.push(whole);
         trials
     }
 
-    fn load(&self) -> Result<(Vec<Scenario>, Option<Baseline>), Diagnostic> {
+    fn load(&self) -> Result<(Vec<Planned>, Option<Baseline>), Diagnostic> {
         let baseline = self.baseline.as_deref().map(|path| Baseline::parse(&Source::read(path)?)).transpose()?;
-        let Some(path) = &self.path else {
-            let fixtures = if self.options.calls.fixtures { suite::fixtures() } else { &[] };
-            return Ok(([suite::server(), fixtures].concat(), baseline));
-        };
-        let scenarios = Suite::load(&[path])?.for_servers()?;
-        scenarios.iter().try_for_each(|scenario| own::check_variables(scenario, &self.options.variables))?;
-        Ok((scenarios, baseline))
+        Ok((self.tested.scenarios(self.path.as_deref(), &self.options)?, baseline))
     }
 
     /// The revision of each of a scenario's tests. What is known not to apply gets no test.
-    fn settings(&self, scenario: &Scenario) -> Vec<Option<Revision>> {
-        let transports: &[Transport] = match self.target.address {
-            Address::Command(_) => &[Transport::Stdio],
-            Address::Stream(_) => &[Transport::Memory],
-            Address::Http { .. } => &[Transport::Http, Transport::Sse],
-        };
+    fn settings(&self, heading: &Heading) -> Vec<Option<Revision>> {
+        let transports = self.tested.transports();
         let applies =
-            |revision: &Revision| transports.iter().any(|one| scenario.heading.when.applies_to(*revision, *one));
+            |revision: &Revision| transports.iter().any(|one| heading.when.applies_to(*revision, *one));
         match self.options.revisions {
             Some(revisions) => revisions.iter().filter(applies).map(Some).collect(),
             None => Revision::ALL.iter().any(applies).then_some(None).into_iter().collect(),

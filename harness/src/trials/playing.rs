@@ -7,19 +7,18 @@ use libtest_mimic::{Completion, Failed};
 use mcp_proctor_reports::text::visible_lines;
 use mcp_proctor_reports::{Baseline, Finding, Report, ScenarioResult, ScenarioStatus};
 use mcp_proctor_scenarios::Revision;
-use mcp_proctor_scenarios::language::Scenario;
 
-use crate::runner::{Options, Run};
-use crate::target::Target;
+use super::tested::{Planned, Tested};
+use crate::runner::Options;
 use crate::transport::Process;
 
 /// The status of a process that Ctrl-C ended.
 const INTERRUPTED: i32 = 130;
 
 pub struct Playing {
-    target: Target,
+    tested: Tested,
     options: Options,
-    scenarios: Vec<Scenario>,
+    scenarios: Vec<Planned>,
     baseline: Option<Baseline>,
     outcome: OnceLock<Outcome>,
 }
@@ -37,12 +36,13 @@ type Blame = (String, Revision, Option<String>);
 
 impl Playing {
     /// `options.is_shard` says that the test of the whole run is not among those chosen.
-    pub fn new(target: Target, options: Options, scenarios: Vec<Scenario>, baseline: Option<Baseline>) -> Playing {
-        let env = target.launch().into_iter().flat_map(|launch| &launch.env).map(|(_, value)| value.as_str());
-        env.chain(target.headers.values().filter_map(|value| value.to_str().ok()))
-            .for_each(|it| options.secrets.add(it));
-        target.http_url().iter().flat_map(|url| url.query_pairs()).for_each(|(_, value)| options.secrets.add(&value));
-        Playing { target, options, scenarios, baseline, outcome: OnceLock::new() }
+    pub fn new(tested: Tested, options: Options, scenarios: Vec<Planned>, baseline: Option<Baseline>) -> Playing {
+        tested.launch().into_iter().flat_map(|launch| &launch.env).for_each(|(_, value)| options.secrets.add(value));
+        if let Tested::Server(target) = &tested {
+            target.headers.values().filter_map(|value| value.to_str().ok()).for_each(|it| options.secrets.add(it));
+            target.http_url().iter().flat_map(|url| url.query_pairs()).for_each(|(_, it)| options.secrets.add(&it));
+        }
+        Playing { tested, options, scenarios, baseline, outcome: OnceLock::new() }
     }
 
     pub fn whole_run(&self) -> Result<(), Failed> {
@@ -65,7 +65,7 @@ impl Playing {
             return Ok(Completion::Completed);
         }
         let reason = results.iter().find_map(|result| result.reason.as_deref());
-        Ok(Completion::ignored_with(visible_lines(reason.unwrap_or("it was not played against this server"))))
+        Ok(Completion::ignored_with(visible_lines(reason.unwrap_or("it was not played"))))
     }
 
     fn outcome(&self) -> &Outcome {
@@ -90,30 +90,26 @@ impl Playing {
         // A server may hold a lock or a port, so one run goes on at a time.
         static TURN: Mutex<()> = Mutex::new(());
         let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-        let run = Run::new(self.target.clone(), self.options.clone());
-        let scenarios: Vec<_> = self.scenarios.iter().collect();
         let runtime = tokio::runtime::Runtime::new().expect("a runtime can be started");
         // A launched server is in a process group of its own, which Ctrl-C does not reach.
-        let launches = self.target.launch().is_some();
-        let is_finished = runtime.block_on(async {
+        let launches = self.tested.launch().is_some();
+        let report = runtime.block_on(async {
             tokio::select! {
-                () = run.play(&scenarios) => true,
-                () = async { Process::interruption().await }, if launches => false,
+                report = self.tested.play(&self.scenarios, self.options.clone()) => Some(report),
+                () = async { Process::interruption().await }, if launches => None,
             }
         });
         runtime.shutdown_background();
-        if !is_finished {
-            std::process::exit(INTERRUPTED);
-        }
-        run.report()
+        report.unwrap_or_else(|| std::process::exit(INTERRUPTED))
     }
 
     fn troubles(&self, report: &Report) -> Vec<String> {
         let mut troubles: Vec<_> = report.incomplete.iter().map(|why| format!("incomplete: {why}")).collect();
         if troubles.is_empty() {
+            let role = if let Tested::Client(_) = self.tested { "client" } else { "server" };
             let is_spoken = |revision: &Revision| report.subjects.iter().any(|one| one.revisions.contains(revision));
             let unspoken = self.options.revisions.iter().flat_map(|wanted| wanted.iter()).filter(|it| !is_spoken(it));
-            troubles.extend(unspoken.map(|revision| format!("the server does not speak {revision}")));
+            troubles.extend(unspoken.map(|revision| format!("the {role} does not speak {revision}")));
         }
         let is_apart = |finding: &&Finding| finding.scenario.is_none() && report.fails_on(finding);
         troubles.extend(report.findings.iter().filter(is_apart).map(Finding::to_string));

@@ -4,6 +4,8 @@ mod audit;
 mod authorization;
 mod bad_targets;
 mod bench;
+#[cfg(unix)]
+mod clients;
 mod examples;
 mod fixtures;
 mod host_configs;

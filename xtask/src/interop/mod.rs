@@ -1,6 +1,7 @@
 //! Our rules and our mock could share a mistake, so each is tried against the official SDKs.
 
 mod authorization;
+mod clients;
 mod mock;
 mod servers;
 
@@ -30,6 +31,7 @@ pub fn run(filter: String) -> Result {
     for peer in &peers {
         servers::judge(&mut trials, peer);
         authorization::judge(&mut trials, peer);
+        clients::judge(&mut trials, peer);
         mock::serve_client(&mut trials, peer);
     }
     mock::face_official_suite(&mut trials);

@@ -5,10 +5,10 @@ use http::{HeaderMap, HeaderName, HeaderValue, Method};
 use mcp_proctor_reports::Severity;
 use mcp_proctor_scenarios::json::clip;
 use mcp_proctor_scenarios::wire::{Framing, RequestHead, headers};
-use mcp_proctor_scenarios::{Event, Frame, Role, Transport, Wire};
+use mcp_proctor_scenarios::{Event, Frame, Message, Role, Transport, Wire};
 
 use super::{by_client, judges_client};
-use crate::judge::{Context, Rule};
+use crate::judge::{Context, Request, Rule};
 
 const OWN_POST: &str = "http.message-is-own-post";
 const SESSION: &str = "http.session-id-sent";
@@ -19,11 +19,19 @@ pub struct Headers {
     path: Option<String>,
     /// What the latest reply to `initialize` gave.
     session: Option<HeaderValue>,
+    /// The revision in that reply, which may be one that we do not know.
+    agreed: String,
     /// The data of the `endpoint` event of HTTP+SSE.
     endpoint: Option<String>,
 }
 
 impl Rule for Headers {
+    fn response(&mut self, _: &mut Context<'_>, request: &Request, response: Message<'_>) {
+        if let Some(agreed) = response.0["result"]["protocolVersion"].as_str().filter(|_| request.method() == "initialize") {
+            self.agreed = clip(agreed, 100);
+        }
+    }
+
     fn event(&mut self, cx: &mut Context<'_>, event: &Event) {
         let Some(exchange) = cx.exchange().filter(|_| judges_client(cx)) else { return };
         let head = &*exchange.request;
@@ -92,7 +100,7 @@ impl Headers {
                 .fail_at_most(Severity::Warning, SESSION, || format!("a {method} has an id, and the server gave none")),
             (None, None) => {}
         }
-        let (sent, agreed) = (head.headers.get(headers::PROTOCOL_VERSION), cx.revision);
+        let (sent, agreed) = (head.headers.get(headers::PROTOCOL_VERSION), &self.agreed);
         if cx.check("http.version-header-sent", sent.is_some(), || format!("a {method} has no MCP-Protocol-Version")) {
             cx.check("http.version-header-agrees", sent.is_some_and(|sent| sent == agreed.as_str()), || {
                 format!("the header is {}, and {agreed} was agreed", shown(&head.headers, &headers::PROTOCOL_VERSION))

@@ -93,8 +93,7 @@
     2026-07-28: [basic/transports/stdio#cancellation, basic/patterns/cancellation#transport-specific-cancellation, basic/patterns/cancellation]
   transports: [stdio]
   says: Over stdio, a client cancels by sending `notifications/cancelled` with the request's id.
-  broken: the client cancelled without a notifications/cancelled that names the request
-  help: send notifications/cancelled with requestId
+  unobservable: Over stdio, a client that has given up in silence looks like one that is still waiting.
 
 - id: cancellation.disconnect-cancels
   binds: server

@@ -17,6 +17,8 @@
   says: Schemas are best written in JSON Schema 2020-12.
   broken: the {peer} sent a schema in a dialect other than 2020-12
   help: generate 2020-12, the only dialect that every peer has to support
+  unobservable:
+    client: The protocol has no message in which a client sends a schema.
 
 - id: json-schema.dialects-documented
   binds: both
@@ -45,6 +47,8 @@
   says: A schema is valid in the dialect that it declares, or in 2020-12 if it declares none.
   broken: the {peer} sent a schema that is not valid in its dialect
   help: check the schema against its meta-schema
+  unobservable:
+    client: The protocol has no message in which a client sends a schema.
 
 - id: json-schema.no-network-refs
   binds: both

@@ -31,8 +31,7 @@
   sections:
     2026-07-28: server/utilities/caching#cache-key
   says: The result of a request that carried `inputResponses` or `requestState` is never cached.
-  broken: the client reused the result of a request that carried input responses or state
-  help: bypass the cache for every retry of an input-required request
+  unobservable: A request that is served from a cache never reaches the server, and looks like one that was not needed.
 
 - id: caching.stale-refetched
   binds: client
@@ -43,8 +42,7 @@
       - server/utilities/caching#freshness-calculation
       - server/utilities/caching#interaction-with-pagination
   says: A client that needs a result or page again after its `ttlMs` fetches it anew. A `ttlMs` that is zero, negative or absent has run out at once.
-  broken: the client went on using a result whose `ttlMs` had run out
-  help: note when each result arrived, and fetch it again once it is stale
+  unobservable: A server cannot tell a client that reuses a stale result from one that has no more need of it.
 
 - id: caching.fresh-reused
   binds: client
@@ -87,8 +85,7 @@
   sections:
     2026-07-28: server/utilities/caching#cache-scope-field
   says: A `private` result is reused only under the credentials with which it was fetched.
-  broken: the client reused a private result under other credentials
-  help: keep a separate cache for each access token
+  unobservable: A request that is served from a cache never reaches the server, and a server cannot make a client act for a second user.
 
 - id: caching.notification-invalidates
   binds: client
@@ -96,8 +93,7 @@
   sections:
     2026-07-28: server/utilities/caching#interaction-with-notifications
   says: A change notification makes the cached result stale, whatever its `ttlMs`.
-  broken: the client went on using a cached result after being told that it had changed
-  help: drop the cached result when its notification arrives
+  unobservable: A client need not fetch a stale result until it needs it, which a server cannot know.
 
 - id: caching.snapshot-from-start
   binds: client

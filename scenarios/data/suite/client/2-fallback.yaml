@@ -97,6 +97,7 @@ expect:
 ---
 name: fallback/silence
 description: A legacy server never answers a modern request.
+patience: 2
 when: { revisions: modern, transports: [stdio] }
 needs: speaks-both-eras
 mode: { revisions: legacy }

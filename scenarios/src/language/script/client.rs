@@ -1,5 +1,6 @@
 //! A test of a client: a script for the mock, and what the client must then do or must never do.
 
+use std::num::NonZeroU8;
 use std::time::Duration;
 
 use serde_json::{Map, Value};
@@ -19,6 +20,8 @@ pub struct ClientScenario {
     pub needs: Vec<String>,
     /// How long the client may stay silent.
     pub timeout: Option<Duration>,
+    /// How many times that long, where the client must first wait out a timeout of its own.
+    pub patience: u32,
     /// What a server over stdio writes to its stderr as it starts.
     pub stderr: Option<String>,
     pub script: Script,
@@ -55,12 +58,6 @@ pub enum Demand {
 }
 
 impl ClientScenario {
-    /// Whether a document tests a client, and not a server.
-    pub fn is_one(node: &Node) -> bool {
-        let steps = node.get("steps").map_or(&[][..], Node::items);
-        node.get("expect").is_some() || steps.iter().any(|step| step.get("on").is_some())
-    }
-
     pub fn parse(node: &Node) -> Result<ClientScenario, Diagnostic> {
         let scenario = Fields::read(node, ClientScenario::read)?;
         variables::check(node).map(|()| scenario)
@@ -74,6 +71,7 @@ impl ClientScenario {
             context: fields.optional("context", Node::read)?.unwrap_or_default(),
             needs: fields.list("needs", Node::string)?,
             timeout: fields.optional("timeout", Node::duration)?,
+            patience: fields.optional("patience", Node::read)?.map_or(1, |times: NonZeroU8| times.get().into()),
             stderr: fields.optional("stderr", Node::string)?,
             // The heading's condition chooses the client's setting. The mock may then speak another revision.
             script: Script::read(fields, &When::default())?,

@@ -1,0 +1,245 @@
+//! A correct client of both eras, which does the plain errand and recovers from all that it should.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use mcp_proctor::client::Errand;
+use mcp_proctor::scenarios::wire::{Kind, code, headers};
+use mcp_proctor::scenarios::{Era, Message, Revision};
+use serde_json::{Value, json};
+use tokio::time::{sleep, timeout};
+
+use super::fault::Fault;
+use super::link::{Link, Outcome};
+
+const PROBE_PATIENCE: Duration = Duration::from_secs(2);
+/// How often a request is repeated, and how many pages are read.
+const ATTEMPTS: usize = 8;
+
+pub async fn run(errand: Errand, fault: Option<&'static Fault>) -> Outcome {
+    let mut client = Client { revision: errand.revision, link: Link::new(errand, fault)?, last_id: 0 };
+    client.open().await?;
+    let outcome = client.call_a_tool().await;
+    if client.link.headers.get(headers::SESSION_ID.as_str()).is_some() {
+        client.link.send(client.link.bodiless("DELETE")).await?;
+        // The reply is read, for a fault to see.
+        while timeout(Duration::from_millis(20), client.link.receive()).await.ok().transpose()?.is_some() {}
+    }
+    client.link.close().await.and(outcome)
+}
+
+struct Client {
+    link: Link,
+    revision: Revision,
+    last_id: u64,
+}
+
+enum Reply {
+    Result(Value),
+    Error(Value),
+    SessionEnded,
+    Lost,
+}
+
+fn capabilities() -> Value {
+    json!({"roots": {"listChanged": true}, "sampling": {"tools": {}}, "elicitation": {"form": {}, "url": {}}})
+}
+
+fn identity() -> Value {
+    json!({"name": "reference", "version": "1"})
+}
+
+impl Client {
+    fn is_old_transport(&self) -> bool {
+        self.link.url.is_some() && !self.revision.has_streamable_http()
+    }
+
+    async fn open(&mut self) -> Outcome {
+        if self.revision.is_modern() {
+            self.link.speak_modern(self.revision.as_str(), &capabilities(), &identity());
+            match timeout(PROBE_PATIENCE, self.exchange("server/discover", json!({}), &Value::Null)).await.ok().transpose()? {
+                Some(Reply::Result(_)) => return Ok(()),
+                Some(Reply::Error(error)) if code::MODERN.iter().any(|code| error["code"] == *code) => {
+                    return Err(error.to_string().into());
+                }
+                _ => (self.link.meta, self.revision) = (None, Era::Legacy.newest()),
+            }
+        } else if self.is_old_transport() {
+            self.link.send(self.link.bodiless("GET")).await?;
+            let mut item = Value::Null;
+            while item["event"] != "endpoint" {
+                item = self.link.receive().await?;
+            }
+            let endpoint = item["data"].as_str().unwrap_or_default();
+            self.link.url = self.link.url.as_ref().map(|url| url.join(endpoint)).transpose()?;
+        }
+        self.shake_hands().await
+    }
+
+    async fn shake_hands(&mut self) -> Outcome {
+        self.link.headers = json!({});
+        let params = json!({"protocolVersion": self.revision, "capabilities": capabilities(), "clientInfo": identity()});
+        let Reply::Result(result) = self.exchange("initialize", params, &Value::Null).await? else {
+            return Err("initialize failed".into());
+        };
+        self.revision = result["protocolVersion"].as_str().and_then(Revision::named).ok_or("unknown revision")?;
+        self.link.headers[headers::PROTOCOL_VERSION.as_str()] = self.revision.as_str().into();
+        self.link.send(self.link.wrap(json!({"method": "notifications/initialized"}), &Value::Null)).await?;
+        if self.link.url.is_some() && !self.is_old_transport() {
+            self.link.send(self.link.bodiless("GET")).await?;
+        }
+        Ok(())
+    }
+
+    async fn list(&mut self) -> Outcome<Vec<Value>> {
+        let (mut tools, mut params) = (Vec::new(), json!({}));
+        for _ in 0..ATTEMPTS {
+            match self.request("tools/list", params.clone(), &Value::Null).await? {
+                Ok(page) => {
+                    let usable = |tool: &&Value| self.link.url.is_none() || has_valid_marks(&tool["inputSchema"]);
+                    tools.extend(page["tools"].as_array().into_iter().flatten().filter(usable).cloned());
+                    let Some(cursor) = page["nextCursor"].as_str() else { return Ok(tools) };
+                    params = json!({"cursor": cursor});
+                }
+                Err(_) => (tools, params) = (Vec::new(), json!({})),
+            }
+        }
+        Err("the list has no end".into())
+    }
+
+    async fn call_a_tool(&mut self) -> Outcome {
+        for _ in 0..2 {
+            let tools = self.list().await?;
+            let named = |name| tools.iter().find(|tool| tool["name"] == name);
+            let tool = named("add_numbers").or(named("echo")).or(tools.first()).ok_or("there is no tool")?;
+            let params = json!({"name": tool["name"], "arguments": sample(&tool["inputSchema"])});
+            match self.request("tools/call", params, &tool["inputSchema"]).await? {
+                Ok(result) if result["isError"] != true => return Ok(()),
+                Err(error) if error["code"] == code::HEADER_MISMATCH => {}
+                other => return Err(format!("the call failed: {other:?}").into()),
+            }
+        }
+        Err("the headers were refused twice".into())
+    }
+
+    /// Repeats a request until it has its final result or an error.
+    async fn request(&mut self, method: &str, params: Value, schema: &Value) -> Outcome<Result<Value, Value>> {
+        let mut next = params.clone();
+        for _ in 0..ATTEMPTS {
+            match self.exchange(method, next.clone(), schema).await? {
+                Reply::Error(error) => return Ok(Err(error)),
+                Reply::SessionEnded => self.shake_hands().await?,
+                Reply::Lost => self.link.launch(),
+                Reply::Result(result) => match result["resultType"].as_str() {
+                    None | Some("complete") => return Ok(Ok(result)),
+                    Some("input_required") => {
+                        next = params.clone();
+                        for (key, asked) in result["inputRequests"].as_object().into_iter().flatten() {
+                            next["inputResponses"][key] = answer(Message(asked)).map_err(|_| "cannot answer")?;
+                        }
+                        result.get("requestState").into_iter().for_each(|state| next["requestState"] = state.clone());
+                    }
+                    Some(other) => return Err(format!("unknown result type {other}").into()),
+                },
+            }
+        }
+        Err("the request has no end".into())
+    }
+
+    async fn exchange(&mut self, method: &str, params: Value, schema: &Value) -> Outcome<Reply> {
+        self.last_id += 1;
+        let request = self.link.wrap(json!({"id": self.last_id, "method": method, "params": params}), schema);
+        let (mut stream, mut status) = (self.link.send(request).await?, 200);
+        let (mut last_event, mut retry) = (None, Duration::ZERO);
+        loop {
+            let item = self.link.receive().await?;
+            let message = &item["message"];
+            for message in message.as_array().map_or(std::slice::from_ref(message), Vec::as_slice).iter().map(Message) {
+                match (message.kind(), message.result()) {
+                    (Kind::Request, _) => self.serve(message).await?,
+                    (Kind::Response, _) if message.0["id"] != self.last_id => {}
+                    (Kind::Response, Some(result)) => return Ok(Reply::Result(result.clone())),
+                    (Kind::Response, None) => return Ok(Reply::Error(message.0["error"].clone())),
+                    _ => {}
+                }
+            }
+            if item["stream"] != stream {
+                continue;
+            }
+            if item["session"].is_string() {
+                self.link.headers[headers::SESSION_ID.as_str()] = item["session"].clone();
+            }
+            status = item["status"].as_u64().unwrap_or(status);
+            last_event = item.get("id").cloned().or(last_event);
+            retry = item["retry"].as_str().and_then(|ms| ms.parse().ok()).map_or(retry, Duration::from_millis);
+            match (status, last_event.clone()) {
+                _ if item["end"] != true => {}
+                (202, _) => {}
+                (404, _) if !self.revision.is_modern() => return Ok(Reply::SessionEnded),
+                (400.., _) => return Ok(Reply::Error(status.into())),
+                (_, Some(id)) if !self.revision.is_modern() => {
+                    sleep(retry).await;
+                    let mut get = self.link.bodiless("GET");
+                    get["headers"][headers::LAST_EVENT_ID.as_str()] = id;
+                    stream = self.link.send(get).await?;
+                }
+                _ => return Ok(Reply::Lost),
+            }
+        }
+    }
+
+    async fn serve(&mut self, request: Message<'_>) -> Outcome {
+        let response = match answer(request) {
+            Ok(result) => json!({"id": request.id(), "result": result}),
+            Err(code) => json!({"id": request.id(), "error": {"code": code, "message": "refused"}}),
+        };
+        let mut item = self.link.wrap(response, &Value::Null);
+        (item["answers"], item["asked"]) = (request.method().into(), request.params().clone());
+        self.link.send(item).await.map(drop)
+    }
+}
+
+fn answer(request: Message<'_>) -> Result<Value, i64> {
+    let params = request.params();
+    Ok(match request.method() {
+        "" => return Err(code::INVALID_REQUEST),
+        "ping" => json!({}),
+        "roots/list" => json!({"roots": [{"uri": "file:///work"}]}),
+        "elicitation/create" if params["mode"] == "url" => json!({"action": "decline"}),
+        "elicitation/create" => json!({"action": "accept", "content": sample(&params["requestedSchema"])}),
+        "sampling/createMessage" => {
+            let is_plain = |turn: &Value| turn["role"] == "user" && turn["content"]["text"].is_string();
+            if !params["messages"].as_array().is_some_and(|turns| turns.iter().all(is_plain)) {
+                return Err(code::INVALID_PARAMS);
+            }
+            let content = match params["toolChoice"]["mode"] == "required" {
+                true => json!({"type": "tool_use", "id": "1", "name": params["tools"][0]["name"], "input": {}}),
+                false => json!({"type": "text", "text": "Hello."}),
+            };
+            json!({"role": "assistant", "model": "none", "content": content})
+        }
+        _ => return Err(code::METHOD_NOT_FOUND),
+    })
+}
+
+/// A value for each property that is required or has a default.
+fn sample(schema: &Value) -> Value {
+    let required = |name: &str| schema["required"].as_array().is_some_and(|all| all.contains(&name.into()));
+    let members = schema["properties"].as_object().into_iter().flatten().filter_map(|(name, property)| {
+        let plain = match property["type"].as_str() {
+            Some("string") => json!("hello"),
+            Some("boolean") => json!(true),
+            _ => json!(2),
+        };
+        let given = property.get("default").or(property["enum"].get(0)).cloned();
+        Some((name.clone(), given.or(required(name).then_some(plain))?))
+    });
+    Value::Object(members.collect())
+}
+
+/// Enough for the suite's schemas, whose valid marks are all on top-level properties.
+fn has_valid_marks(schema: &Value) -> bool {
+    let is_primitive = |name: &String| matches!(schema["properties"][name]["type"].as_str(), Some("string" | "integer" | "boolean"));
+    let valid = headers::header_params(schema).into_iter().filter(|param| is_primitive(&param.path[0]));
+    valid.map(|param| param.header).collect::<HashSet<_>>().len() == schema.to_string().matches("x-mcp-header").count()
+}

@@ -1,0 +1,272 @@
+- name: pretty-printed
+  breaks: stdio.one-message-per-line
+  steps:
+    - sending: { method: tools/call }
+      nth: 1
+      before: ["{\n\"jsonrpc\": \"2.0\", \"method\": \"notifications/example\"\n}"]
+
+- name: log-line-on-stdin
+  breaks: stdio.only-messages-on-stdin
+  steps:
+    - { sending: { method: tools/call }, nth: 1, before: [calling a tool] }
+
+- name: one-read-is-one-message
+  breaks: stdio.reads-any-chunking
+  in: stdio/split-lines
+  steps:
+    - { receiving: { text: { $regex: '[^\n]\z' } }, fail: true }
+
+- name: never-restarts
+  breaks: stdio.restarts-after-exit
+  in: stdio/server-exits
+  steps:
+    - { receiving: { end: true }, fail: true }
+
+- name: subscribes-only-once
+  breaks: subscriptions.renewed-after-reconnect
+  in: stdio/server-exits
+  steps:
+    - sending: { method: tools/list }
+      nth: 1
+      before: [{ id: listen, method: subscriptions/listen, params: { notifications: { toolsListChanged: true } } }]
+
+- name: demands-all-it-asked-for
+  breaks: subscriptions.client-checks-acknowledgment
+  in: subscriptions/less-is-granted
+  steps:
+    - sending: { method: tools/list }
+      nth: 1
+      before: [{ id: listen, method: subscriptions/listen, params: { notifications: { toolsListChanged: true } } }]
+    - { receiving: { text: { $regex: '"notifications":\{\}' } }, fail: true }
+
+- name: stderr-is-fatal
+  breaks: stdio.stderr-is-not-failure
+  in: stdio/stderr
+  when: { revisions: legacy }
+  shell: |
+    talk() {
+      echo '{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"sh","version":"1"}}}'
+      until grep -q serverInfo "$1.out"; do sleep 0.05; done
+      echo '{"jsonrpc":"2.0","method":"notifications/initialized"}'
+      echo '{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"echo","arguments":{"text":"hi"}}}'
+    }
+    : > "$1.out"
+    talk "$1" | "$1" >> "$1.out" 2> "$1.err"
+    test ! -s "$1.err"
+
+- name: kills-the-server
+  breaks: stdio.shutdown-closes-stdin
+  when: { revisions: legacy }
+  shell: |
+    talk() {
+      echo '{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"sh","version":"1"}}}'
+      until grep -q serverInfo "$1.out"; do sleep 0.05; done
+      echo '{"jsonrpc":"2.0","method":"notifications/initialized"}'
+      echo '{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"echo","arguments":{"text":"hi"}}}'
+    }
+    : > "$1.out"
+    (talk "$1"; sleep 5) | "$1" >> "$1.out" &
+    until grep -q content "$1.out"; do sleep 0.05; done
+    kill -9 $!
+
+- name: message-by-put
+  breaks: http.message-is-own-post
+  when: { revisions: legacy }
+  steps:
+    - { sending: { method: notifications/initialized }, edit: { http: PUT } }
+
+- name: accepts-only-json
+  breaks: http.post-accept-header
+  steps:
+    - { sending: { method: tools/call }, edit: { headers: { accept: application/json } } }
+
+- name: accepts-anything
+  breaks: http.post-accept-header
+  when: { revisions: legacy }
+  steps:
+    - { sending: { method: notifications/initialized }, edit: { headers: { accept: "*/*" } } }
+
+- name: reads-only-json
+  breaks: http.client-reads-both-reply-forms
+  in: http/streamed-replies
+  steps:
+    - { receiving: { event: message }, fail: true }
+
+- name: reads-only-streams
+  breaks: http.client-reads-both-reply-forms
+  steps:
+    - { receiving: { head: { $contains: application/json } }, fail: true }
+
+- name: media-type-compared-whole
+  breaks: http.client-reads-both-reply-forms
+  in: http/media-type-parameters
+  steps:
+    - { receiving: { head: { $contains: charset } }, fail: true }
+
+- name: never-reconnects
+  breaks: http.client-reconnects
+  in: http/stream-is-resumed
+  steps:
+    - { sending: { headers: { last-event-id: { $absent: false } } }, fail: true }
+
+- name: retry-ignored
+  breaks: http.client-respects-retry
+  in: http/stream-is-resumed
+  steps:
+    - { receiving: { retry: { $absent: false } }, edit: { retry: { $absent: true } } }
+
+- name: reconnects-without-id
+  breaks: http.resumes-with-last-event-id
+  in: http/stream-is-resumed
+  steps:
+    - sending: { headers: { last-event-id: { $absent: false } } }
+      edit: { headers: { last-event-id: { $absent: true } } }
+    - { receiving: { status: 200, head: { $contains: event-stream } }, nth: 3, fail: true }
+
+- name: cancels-by-disconnecting
+  breaks: http.cancels-explicitly
+  in: messages/slow-call
+  steps:
+    - sending: { method: tools/call }
+      abandon: { id: x, method: tools/call, params: { name: echo } }
+      after: [{ id: "after-${round}", method: ping }]
+      pause: 100ms
+
+- name: reissues-with-same-id
+  breaks: http.broken-stream-reissued
+  in: http/stream-breaks
+  steps:
+    - { sending: { method: tools/call }, nth: 2, before: [{ id: 3, method: tools/call, params: { name: echo } }] }
+
+- name: get-without-accept
+  breaks: http.get-accept-header
+  steps:
+    - { sending: { http: GET }, edit: { headers: { accept: { $absent: true } } } }
+
+- name: 405-is-fatal
+  breaks: http.client-tolerates-405
+  in: http/get-and-delete-refused
+  steps:
+    - { receiving: { status: 405 }, fail: true }
+
+- name: session-id-not-sent
+  breaks: http.session-id-sent
+  steps:
+    - { sending: { method: tools/list }, edit: { headers: { mcp-session-id: { $absent: true } } } }
+
+- name: session-id-not-on-get
+  breaks: http.session-id-sent
+  steps:
+    - { sending: { http: GET }, edit: { headers: { mcp-session-id: { $absent: true } } } }
+
+- name: 404-is-fatal
+  breaks: http.new-session-after-404
+  in: http/session-ends
+  steps:
+    - { receiving: { status: 404 }, fail: true }
+
+- name: session-left-open
+  breaks: http.session-deleted
+  steps:
+    - { sending: { http: DELETE }, drop: true }
+
+- name: no-version-header-on-delete
+  breaks: http.version-header-sent
+  when: { revisions: legacy }
+  steps:
+    - { sending: { http: DELETE }, edit: { headers: { mcp-protocol-version: { $absent: true } } } }
+
+- name: no-modern-version-header
+  breaks: http.version-header-sent
+  steps:
+    - { sending: { method: tools/call }, edit: { headers: { mcp-protocol-version: { $absent: true } } } }
+
+- name: version-header-fixed
+  breaks: http.version-header-agrees
+  in: lifecycle/older-revision
+  steps:
+    - { sending: { method: tools/call }, edit: { headers: { mcp-protocol-version: "2025-11-25" } } }
+
+- name: no-name-header
+  breaks: http.routing-headers-sent
+  steps:
+    - { sending: { method: tools/call }, edit: { headers: { mcp-name: { $absent: true } } } }
+
+- name: no-param-header
+  breaks: http.param-headers-sent
+  in: tools/mirrored-parameters
+  steps:
+    - { sending: { method: tools/call }, edit: { headers: { mcp-param-b: { $absent: true } } } }
+
+- name: header-for-absent-argument
+  breaks: http.param-headers-sent
+  in: tools/mirrored-parameters
+  steps:
+    - { sending: { method: tools/call }, edit: { headers: { mcp-param-unit: "null" } } }
+
+- name: huge-integer-mirrored
+  breaks: http.header-integer-safe
+  in: tools/mirrored-parameters
+  steps:
+    - sending: { method: tools/call }
+      edit: { headers: { mcp-param-a: "9007199254740993" }, message: { params: { arguments: { a: 9007199254740993 } } } }
+
+- name: invalid-tool-kept
+  breaks: http.invalid-annotation-rejected
+  in: tools/invalid-mark-on-wanted-tool
+  steps:
+    - receiving: { message: { result: { tools: { $contains: { name: add_numbers } } } } }
+      edit: { message: { result: { tools: { $at: { 0: { inputSchema: { properties: { a: { x-mcp-header: { $absent: true } } } } } } } } } }
+
+- name: header-not-encoded
+  breaks: http.header-value-encoded
+  in: tools/unusual-name
+  steps:
+    - { sending: { message: { params: { name: other_größe } } }, edit: { headers: { mcp-param-text: 日本 } } }
+
+- name: mismatch-is-fatal
+  breaks: http.relists-after-mismatch
+  in: tools/marks-change
+  steps:
+    - { receiving: { message: { error: { code: -32020 } } }, fail: true }
+
+- name: header-names-in-lower-case
+  breaks: http.header-names-ignore-case
+  in: http/capitalised-headers
+  steps:
+    - { receiving: { head: { $contains: Content-Type } }, fail: true }
+
+- name: crlf-misread
+  breaks: sse.client-reads-any-legal-stream
+  in: sse/crlf
+  steps:
+    - { receiving: { text: { $regex: '\r\n' } }, fail: true }
+
+- name: comment-misread
+  breaks: sse.client-reads-any-legal-stream
+  in: sse/comments
+  steps:
+    - { receiving: { text: { $regex: '(?m)^:' } }, fail: true }
+
+- name: multi-line-data-misread
+  breaks: sse.client-reads-any-legal-stream
+  in: sse/multi-line-data
+  steps:
+    - { receiving: { text: { $regex: 'data:.*\ndata:' } }, fail: true }
+
+- name: space-demanded
+  breaks: sse.client-reads-any-legal-stream
+  in: sse/bare-events
+  steps:
+    - { receiving: { text: { $regex: 'data:\{' } }, fail: true }
+
+- name: empty-data-misread
+  breaks: sse.client-reads-any-legal-stream
+  in: sse/priming-event
+  steps:
+    - { receiving: { data: "", id: { $absent: false } }, fail: true }
+
+- name: endpoint-query-lost
+  breaks: sse.posts-to-endpoint
+  steps:
+    - { sending: { method: notifications/initialized }, edit: { path: /messages } }
