@@ -66,7 +66,8 @@ fn requirement(entry: &Requirement) -> String {
     lines.extend(entry.source.iter().map(|source| format!("source: {source}")));
     lines.extend(scenarios.map(|scenario| format!("scenario: {}", scenario.heading.name)));
     let for_clients = cases::all(true).into_iter().map(|case| &case.scenario);
-    let for_clients = for_clients.filter(|one| proves(one.heading.proves) || one.expect.iter().any(|duty| proves(duty.proves)));
+    let for_clients =
+        for_clients.filter(|one| proves(one.heading.proves) || one.expect.iter().any(|duty| proves(duty.proves)));
     lines.extend(for_clients.map(|scenario| format!("client scenario: {}", scenario.heading.name)));
     lines.extend(faults.map(|fault| format!("see it fail: mcp-proctor mock --fault {}", fault.heading.name)));
     lines.join("\n") + "\n"

@@ -22,8 +22,8 @@ use mcp_proctor_reports::Report;
 use mcp_proctor_scenarios::language::script::ClientScenario;
 use play::Stage;
 use report::Gathered;
-pub(crate) use subject::{Ending, placeholders};
 pub use subject::{Client, Errand};
+pub(crate) use subject::{Ending, placeholders};
 use tokio::sync::RwLock;
 use verdicts::Played;
 pub use watch::Watch;
@@ -42,12 +42,7 @@ pub struct ClientRun {
 
 impl ClientRun {
     pub fn new(client: Client, options: Options) -> ClientRun {
-        ClientRun {
-            client, options,
-            began: Instant::now(),
-            gathered: Mutex::default(),
-            machine: RwLock::new(()),
-        }
+        ClientRun { client, options, began: Instant::now(), gathered: Mutex::default(), machine: RwLock::new(()) }
     }
 
     fn gathered(&self) -> MutexGuard<'_, Gathered> {

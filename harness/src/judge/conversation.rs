@@ -96,6 +96,8 @@ pub struct Conversation {
     /// `notifications/initialized` has been sent.
     pub initialized: bool,
     pinned: bool,
+    /// The revision of the handshake, to which a client returns after a probe for the other era.
+    agreed: Option<Revision>,
     sides: [Side; 2],
     exchanges: HashMap<u64, HttpExchange>,
     /// Each listed tool's page, and its position there.
@@ -111,6 +113,7 @@ impl Conversation {
             negotiated: false,
             initialized: false,
             pinned: false,
+            agreed: None,
             sides: Default::default(),
             exchanges: HashMap::default(),
             tools: HashMap::default(),
@@ -157,7 +160,7 @@ impl Conversation {
     /// Learns what the rules need in order to judge an event. It comes back marked if it is foreign to a pinned era.
     pub(super) fn begin(&mut self, mut event: Event) -> Event {
         if let (Wire::Frame(frame), Role::Client) = (&event.wire, event.sender)
-            && let Some(revision) = frame.messages().find_map(revision_sign)
+            && let Some(revision) = frame.messages().find_map(revision_sign).or(self.agreed.filter(|_| !self.pinned))
         {
             event.deliberate |= self.pinned && revision.era() != self.revision.era();
             self.revision = if self.pinned { self.revision } else { revision };
@@ -294,7 +297,7 @@ impl Conversation {
             "initialize" if result.is_object() => {
                 let agreed = result["protocolVersion"].as_str().and_then(Revision::named);
                 self.revision = agreed.filter(|agreed| !agreed.is_modern()).unwrap_or(self.revision);
-                self.negotiated = true;
+                (self.negotiated, self.agreed) = (true, Some(self.revision));
                 self.side_mut(Role::Server).capabilities =
                     result.get("capabilities").filter(|c| c.is_object()).cloned();
             }

@@ -185,8 +185,7 @@ impl Trials {
     /// The revision of each of a scenario's tests. What is known not to apply gets no test.
     fn settings(&self, heading: &Heading) -> Vec<Option<Revision>> {
         let transports = self.tested.transports();
-        let applies =
-            |revision: &Revision| transports.iter().any(|one| heading.when.applies_to(*revision, *one));
+        let applies = |revision: &Revision| transports.iter().any(|one| heading.when.applies_to(*revision, *one));
         match self.options.revisions {
             Some(revisions) => revisions.iter().filter(applies).map(Some).collect(),
             None => Revision::ALL.iter().any(applies).then_some(None).into_iter().collect(),

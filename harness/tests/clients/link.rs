@@ -157,8 +157,8 @@ impl Link {
 
     async fn send_more(&mut self, step: &Step, messages: &[Template], variables: &Variables) -> Outcome {
         let mut variables = variables.clone();
-        for (round, message) in (1..=step.times).flat_map(|round| messages.iter().map(move |one| (round, one))) {
-            variables.set("round", round.into());
+        for (count, message) in messages.iter().cycle().take(step.times * messages.len()).enumerate() {
+            variables.set("round", (count / messages.len() + 1).into());
             if !step.pause.is_zero() {
                 sleep(step.pause).await;
             }
@@ -195,7 +195,11 @@ impl Link {
     async fn request(&self, item: &Value) -> Outcome<TcpStream> {
         let (url, body) = (self.url.as_ref().ok_or("no URL")?, body(item));
         let (host, path) = (url.authority(), item["path"].as_str().unwrap_or(&url[Position::BeforePath..]));
-        let mut head = format!("{} {path} HTTP/1.0\r\nhost: {host}\r\ncontent-length: {}\r\n", json::text(&item["http"]), body.len());
+        let mut head = format!(
+            "{} {path} HTTP/1.0\r\nhost: {host}\r\ncontent-length: {}\r\n",
+            json::text(&item["http"]),
+            body.len()
+        );
         for (name, value) in item["headers"].as_object().into_iter().flatten() {
             head += &format!("{name}: {}\r\n", json::text(value));
         }

@@ -40,9 +40,10 @@ fn every_requirement_has_a_fault() -> Result<(), Failed> {
 fn client(fault: Option<&'static Fault>, transport: Transport) -> Client {
     let run = move |errand| reference::run(errand, fault);
     match fault.and_then(|fault| fault.shell.as_deref()) {
-        Some(script) => {
-            Client::command(Launch::new(["sh", "-c", script, "sh", "{server}"]), env!("CARGO_BIN_EXE_mcp-proctor").into())
-        }
+        Some(script) => Client::command(
+            Launch::new(["sh", "-c", script, "sh", "{server}"]),
+            env!("CARGO_BIN_EXE_mcp-proctor").into(),
+        ),
         None if transport.is_http() => Client::over_http(run),
         None => Client::in_memory(run),
     }
@@ -60,7 +61,8 @@ async fn play(mut client: Client, revision: Revision, only: Option<&str>) -> Rep
 }
 
 fn summary(report: &Report) -> String {
-    let findings = report.findings.iter().map(|one| format!("{} in {:?}: {}", one.requirement, one.scenario, one.message));
+    let findings =
+        report.findings.iter().map(|one| format!("{} in {:?}: {}", one.requirement, one.scenario, one.message));
     let skipped = report.scenarios.iter().filter(|one| one.status == ScenarioStatus::Skipped);
     let skipped = skipped.map(|one| format!("skipped {}: {}", one.name, one.reason.as_deref().unwrap_or_default()));
     findings.chain(report.incomplete.clone()).chain(skipped).collect::<Vec<_>>().join("\n")
@@ -91,6 +93,9 @@ fn is_reported(fault: &'static Fault) -> Result<(), Failed> {
     found.dedup();
     match found == [fault.breaks.id.as_str()] {
         true => Ok(()),
-        false => Err(format!("expected {} alone, in {revision} over {transport}:\n{}", fault.breaks.id, summary(&report)).into()),
+        false => {
+            Err(format!("expected {} alone, in {revision} over {transport}:\n{}", fault.breaks.id, summary(&report))
+                .into())
+        }
     }
 }

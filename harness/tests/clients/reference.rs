@@ -57,7 +57,11 @@ impl Client {
     async fn open(&mut self) -> Outcome {
         if self.revision.is_modern() {
             self.link.speak_modern(self.revision.as_str(), &capabilities(), &identity());
-            match timeout(PROBE_PATIENCE, self.exchange("server/discover", json!({}), &Value::Null)).await.ok().transpose()? {
+            match timeout(PROBE_PATIENCE, self.exchange("server/discover", json!({}), &Value::Null))
+                .await
+                .ok()
+                .transpose()?
+            {
                 Some(Reply::Result(_)) => return Ok(()),
                 Some(Reply::Error(error)) if code::MODERN.iter().any(|code| error["code"] == *code) => {
                     return Err(error.to_string().into());
@@ -78,7 +82,8 @@ impl Client {
 
     async fn shake_hands(&mut self) -> Outcome {
         self.link.headers = json!({});
-        let params = json!({"protocolVersion": self.revision, "capabilities": capabilities(), "clientInfo": identity()});
+        let params =
+            json!({"protocolVersion": self.revision, "capabilities": capabilities(), "clientInfo": identity()});
         let Reply::Result(result) = self.exchange("initialize", params, &Value::Null).await? else {
             return Err("initialize failed".into());
         };
@@ -154,7 +159,8 @@ impl Client {
         loop {
             let item = self.link.receive().await?;
             let message = &item["message"];
-            for message in message.as_array().map_or(std::slice::from_ref(message), Vec::as_slice).iter().map(Message) {
+            for message in message.as_array().map_or(std::slice::from_ref(message), Vec::as_slice) {
+                let message = Message(message);
                 match (message.kind(), message.result()) {
                     (Kind::Request, _) => self.serve(message).await?,
                     (Kind::Response, _) if message.0["id"] != self.last_id => {}
@@ -239,7 +245,8 @@ fn sample(schema: &Value) -> Value {
 
 /// Enough for the suite's schemas, whose valid marks are all on top-level properties.
 fn has_valid_marks(schema: &Value) -> bool {
-    let is_primitive = |name: &String| matches!(schema["properties"][name]["type"].as_str(), Some("string" | "integer" | "boolean"));
+    let is_primitive =
+        |name: &String| matches!(schema["properties"][name]["type"].as_str(), Some("string" | "integer" | "boolean"));
     let valid = headers::header_params(schema).into_iter().filter(|param| is_primitive(&param.path[0]));
     valid.map(|param| param.header).collect::<HashSet<_>>().len() == schema.to_string().matches("x-mcp-header").count()
 }

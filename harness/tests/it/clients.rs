@@ -9,12 +9,15 @@ use crate::support::{command, proctor};
 
 const INITIALIZE: &str = r#"{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"sh","version":"1"}}}"#;
 const INITIALIZED: &str = r#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#;
-const CALL: &str = r#"{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"echo","arguments":{"text":"hi"}}}"#;
+const CALL: &str =
+    r#"{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"echo","arguments":{"text":"hi"}}}"#;
 
 /// A client that sends these lines to the server at `$0`, once its `initialize` is answered.
 fn client(lines: &[&str]) -> String {
     let rest: String = lines.iter().map(|line| format!("echo '{line}'; ")).collect();
-    format!(r#": > "$0.out"; (echo '{INITIALIZE}'; until test -s "$0.out"; do sleep 0.02; done; {rest}) | "$0" >> "$0.out""#)
+    format!(
+        r#": > "$0.out"; (echo '{INITIALIZE}'; until test -s "$0.out"; do sleep 0.02; done; {rest}) | "$0" >> "$0.out""#
+    )
 }
 
 fn passes(report: &Value) -> usize {

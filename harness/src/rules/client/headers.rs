@@ -27,7 +27,9 @@ pub struct Headers {
 
 impl Rule for Headers {
     fn response(&mut self, _: &mut Context<'_>, request: &Request, response: Message<'_>) {
-        if let Some(agreed) = response.0["result"]["protocolVersion"].as_str().filter(|_| request.method() == "initialize") {
+        if let Some(agreed) =
+            response.0["result"]["protocolVersion"].as_str().filter(|_| request.method() == "initialize")
+        {
             self.agreed = clip(agreed, 100);
         }
     }
@@ -99,6 +101,10 @@ impl Headers {
             (None, Some(_)) => cx
                 .fail_at_most(Severity::Warning, SESSION, || format!("a {method} has an id, and the server gave none")),
             (None, None) => {}
+        }
+        // A client that turns the server's revision down has none to name as it leaves.
+        if method == Method::DELETE && !cx.conversation.initialized {
+            return;
         }
         let (sent, agreed) = (head.headers.get(headers::PROTOCOL_VERSION), &self.agreed);
         if cx.check("http.version-header-sent", sent.is_some(), || format!("a {method} has no MCP-Protocol-Version")) {

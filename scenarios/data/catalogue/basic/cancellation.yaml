@@ -52,9 +52,8 @@
     ..2025-11-25: basic/utilities/cancellation#behavior-requirements
     2026-07-28: basic/patterns/cancellation#behavior-requirements
   says: A sender ignores a response that arrives after it cancelled the request.
-  broken: the {peer} reacted to a response to a request that it had cancelled
-  help: discard such responses
   unobservable:
+    client: What a client does with a late response stays inside it. One that answers it breaks the rules on responses.
     server: A client cannot make a server cancel a request of its own, and what it does with a late answer stays inside it.
 
 - id: cancellation.survived

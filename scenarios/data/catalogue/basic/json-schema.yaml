@@ -34,9 +34,8 @@
   sections:
     2025-11-25..: basic#implementation-requirements
   says: A peer validates a schema in its own dialect, and reports a dialect that it lacks as an error.
-  broken: the {peer} crashed or hung on a schema in another dialect
-  help: choose the validator by $schema, and return an error if there is none
   unobservable:
+    client: A client need not validate, and it reports a dialect that it lacks to its user, not to the server.
     server: No message hands a server a schema to read.
 
 - id: json-schema.valid-in-dialect

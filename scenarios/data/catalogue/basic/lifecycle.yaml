@@ -160,9 +160,8 @@
     2025-03-26..2025-11-25: basic/lifecycle#timeouts
     2026-07-28: [basic/patterns/cancellation#timeouts, basic/patterns/cancellation]
   says: A sender that gives up on a request cancels it.
-  broken: the {peer} gave up on a request without cancelling it
-  help: cancel the request when its time runs out
   unobservable:
+    client: Nothing but the cancellation shows that a client has given up. A dropped HTTP stream is judged on its own.
     server: A server chooses its own timeout, so one that has given up looks the same as one that still waits.
 
 - id: lifecycle.timeouts-configurable

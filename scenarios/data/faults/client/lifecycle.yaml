@@ -186,7 +186,7 @@
 
 - name: probes-before-each-call
   breaks: versioning.era-remembered
-  also: [meta.client-info-sent, meta.required-fields-sent]
+  also: [meta.client-info-sent]
   in: fallback/method-not-found
   when: { transports: [stdio] }
   steps:

@@ -121,7 +121,6 @@
   steps:
     - sending: { headers: { last-event-id: { $absent: false } } }
       edit: { headers: { last-event-id: { $absent: true } } }
-    - { receiving: { status: 200, head: { $contains: event-stream } }, nth: 3, fail: true }
 
 - name: cancels-by-disconnecting
   breaks: http.cancels-explicitly

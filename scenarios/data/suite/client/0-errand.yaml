@@ -14,6 +14,7 @@ tools:
     inputSchema: { type: object, properties: { text: { type: string } }, required: [text] }
     annotations: { readOnlyHint: true, openWorldHint: false }
 steps:
+  - { on: any, sending: priming, drop: true }
   - on: tools/call
     tool: add_numbers
     reply: { content: [{ type: text, text: { $json: { $sum: ["${arguments.a?}", "${arguments.b?}"] } } }] }

@@ -2,8 +2,6 @@ name: http/streamed-replies
 description: Each reply is an event stream.
 when: { transports: [http] }
 mode: { replies: sse }
-steps:
-  - { on: any, sending: priming, drop: true }
 expect:
   - { carries_on: true, proves: http.client-reads-both-reply-forms, shows: reads-streams }
 ---
@@ -14,7 +12,6 @@ when: { transports: [http] }
 needs: reads-streams
 steps:
   - { on: tools/call, form: sse }
-  - { on: any, sending: priming, drop: true }
   - { on: request, sending: 200, edit_headers: { Content-Type: "${sent_headers.content-type}; charset=utf-8" } }
 ---
 name: http/capitalised-headers
@@ -58,6 +55,7 @@ when: { revisions: 2025-11-25, transports: [http] }
 needs: reads-priming-events
 steps:
   - { on: tools/call, form: sse }
+  - { on: tools/call, sending: priming, pass: true }
   - { on: tools/call, nth: 1, sending: response, do: [{ close: true }, { pass: true }] }
 expect:
   # A GET that comes at once and has no id is the client's stream for listening.

@@ -5,7 +5,6 @@ when: { transports: [http, sse] }
 needs: reads-streams
 mode: { replies: sse }
 steps:
-  - { on: any, sending: priming, drop: true }
   - on: request
     sending: any
     do:
@@ -18,7 +17,6 @@ when: { transports: [http, sse] }
 needs: reads-streams
 mode: { replies: sse }
 steps:
-  - { on: any, sending: priming, drop: true }
   - on: request
     sending: any
     do:
@@ -35,7 +33,6 @@ when: { transports: [http] }
 needs: reads-streams
 mode: { replies: sse }
 steps:
-  - { on: any, sending: priming, drop: true }
   - on: request
     sending: any
     do:
@@ -52,7 +49,6 @@ when: { transports: [http, sse] }
 needs: reads-streams
 mode: { replies: sse }
 steps:
-  - { on: any, sending: priming, drop: true }
   - on: request
     sending: any
     do:
@@ -65,7 +61,6 @@ when: { transports: [http, sse] }
 needs: reads-streams
 mode: { replies: sse }
 steps:
-  - { on: any, sending: priming, drop: true }
   - on: request
     sending: any
     do:
@@ -79,7 +74,6 @@ when: { transports: [http, sse] }
 needs: reads-streams
 mode: { replies: sse }
 steps:
-  - { on: any, sending: priming, drop: true }
   - on: request
     sending: any
     do:
@@ -92,7 +86,6 @@ when: { transports: [http, sse] }
 needs: reads-streams
 mode: { replies: sse }
 steps:
-  - { on: any, sending: priming, drop: true }
   - on: request
     sending: any
     do:
@@ -107,5 +100,7 @@ description: Each stream opens with an event that has an id and empty data.
 when: { revisions: 2025-11-25, transports: [http] }
 needs: reads-streams
 mode: { replies: sse }
+steps:
+  - { on: any, sending: priming, pass: true }
 expect:
   - { carries_on: true, proves: sse.client-reads-any-legal-stream, shows: reads-priming-events }

@@ -5,7 +5,6 @@ description: The server pings during the call.
 when: { revisions: legacy }
 needs: reads-streams
 steps:
-  - { on: any, sending: priming, drop: true }
   - { on: tools/call, nth: 1, ask: { a: { method: ping } } }
   - { on: tools/call, sending: request, edit: { params: { $absent: true } }, set: { asked: "${sent.id}" } }
   - { on: response, edit: { $exact: { jsonrpc: "2.0", id: "${asked?}", result: {} } } }
@@ -23,7 +22,6 @@ proves: jsonrpc.request-answered
 when: { revisions: legacy }
 needs: answers-requests
 steps:
-  - { on: any, sending: priming, drop: true }
   - { on: tools/call, nth: 1, ask: { a: { method: ping } } }
   - { on: tools/call, nth: 1, message: { id: { $not: 0 } }, ask: { b: { method: ping } } }
   - { on: tools/call, sending: request, set: { asked: "${sent.id}" }, sequence: [{ edit: { id: 0 } }, { edit: { id: "${id}" } }] }
@@ -38,7 +36,6 @@ description: The server asks for a method that does not exist.
 when: { revisions: legacy }
 needs: answers-requests
 steps:
-  - { on: any, sending: priming, drop: true }
   - { on: tools/call, nth: 1, ask: { a: { method: example/unknown } } }
   - { on: response, edit: { error: { $absent: true }, result: { $exact: {} } } }
 expect:
@@ -60,7 +57,6 @@ description: The server cancels a request that it has just made, does so again, 
 when: { revisions: legacy }
 needs: answers-requests
 steps:
-  - { on: any, sending: priming, drop: true }
   - on: tools/call
     nth: 1
     do:

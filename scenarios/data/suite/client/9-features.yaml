@@ -5,7 +5,6 @@ description: The server asks for the roots twice, whether or not they are declar
 when: { revisions: legacy }
 needs: answers-requests
 steps:
-  - { on: any, sending: priming, drop: true }
   - on: tools/call
     nth: 1
     do:
@@ -27,7 +26,6 @@ description: The server asks for a sample, with a progress token, whether or not
 when: { revisions: legacy }
 needs: answers-requests
 steps:
-  - { on: any, sending: priming, drop: true }
   - on: tools/call
     nth: 1
     do:
@@ -50,7 +48,6 @@ description: The server asks for a form, whether or not elicitation is declared.
 when: { revisions: 2025-06-18 }
 needs: answers-requests
 steps:
-  - { on: any, sending: priming, drop: true }
   - on: tools/call
     nth: 1
     do:
@@ -72,7 +69,6 @@ description: The server asks for a form with and without a mode, whether or not 
 when: { revisions: 2025-11-25 }
 needs: answers-requests
 steps:
-  - { on: any, sending: priming, drop: true }
   - on: tools/call
     nth: 1
     do:
@@ -101,7 +97,6 @@ description: The server asks a client that has declared only forms to open a URL
 when: { revisions: 2025-11-25 }
 needs: [answers-requests, declares-only-forms]
 steps:
-  - { on: any, sending: priming, drop: true }
   - on: tools/call
     nth: 1
     do:
@@ -125,7 +120,6 @@ description: The server asks for two URLs to be opened, and reports a completion
 when: { revisions: 2025-11-25, transports: [http] }
 needs: [answers-requests, declares-url-mode]
 steps:
-  - { on: any, sending: priming, drop: true }
   - on: tools/call
     nth: 1
     do:
@@ -169,7 +163,6 @@ description: The server requires the use of a tool, and then forbids it, whether
 when: { revisions: 2025-11-25 }
 needs: [answers-requests, declares-sampling]
 steps:
-  - { on: any, sending: priming, drop: true }
   - on: tools/call
     nth: 1
     do:
@@ -202,7 +195,6 @@ description: The server sends sampling requests that are not valid.
 when: { revisions: legacy }
 needs: [answers-requests, declares-sampling]
 steps:
-  - { on: any, sending: priming, drop: true }
   - on: tools/call
     nth: 1
     do:
@@ -236,7 +228,6 @@ description: A sampling request has the use of a tool, and no result for it.
 when: { revisions: 2025-11-25 }
 needs: [answers-requests, declares-tools-in-sampling]
 steps:
-  - { on: any, sending: priming, drop: true }
   - on: tools/call
     nth: 1
     do:
@@ -264,7 +255,6 @@ description: The server asks for a sample as a task, with a progress token.
 when: { revisions: 2025-11-25 }
 needs: [answers-requests, declares-sampling-as-a-task]
 steps:
-  - { on: any, sending: priming, drop: true }
   - on: tools/call
     nth: 1
     do:
