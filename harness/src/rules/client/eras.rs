@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use mcp_proctor_reports::Severity;
 use mcp_proctor_scenarios::json::{brief, clip};
 use mcp_proctor_scenarios::wire::{code, meta};
-use mcp_proctor_scenarios::{Message, Role};
+use mcp_proctor_scenarios::{Era, Message, Role, shapes};
 use serde_json::Value;
 
 use super::by_client;
@@ -23,6 +24,12 @@ pub struct Eras {
 impl Rule for Eras {
     fn message(&mut self, cx: &mut Context<'_>, message: Message<'_>) {
         if cx.sender() == Role::Client && cx.revision.is_modern() && !cx.conversation.negotiated {
+            let method = message.method();
+            if shapes::method(cx.revision, method).is_none() && shapes::method(Era::Legacy.newest(), method).is_some() && !method.starts_with("tasks/") {
+                // No sentence forbids a method that the revision lacks.
+                let revision = cx.revision;
+                cx.fail_at_most(Severity::Warning, "lifecycle.base-protocol", || format!("{revision} has no {method}"));
+            }
             let responds = message.result().or(message.error()).is_some();
             cx.check("mrtr.no-client-responses", !responds, || {
                 format!("the client sent a response with the id {}", brief(message.id()))

@@ -193,3 +193,9 @@
     - sending: { method: tools/call }
       nth: 1
       before: [{ id: x, method: server/discover, params: { _meta: { io.modelcontextprotocol/protocolVersion: "2026-07-28", io.modelcontextprotocol/clientCapabilities: {} } } }]
+
+- name: pings-a-modern-server
+  breaks: lifecycle.base-protocol
+  when: { revisions: modern }
+  steps:
+    - { sending: { method: tools/call }, before: [{ id: x, method: ping }] }

@@ -97,7 +97,7 @@ expect:
 ---
 name: fallback/silence
 description: A legacy server never answers a modern request.
-patience: 2
+patience: 7 # an official SDK waits for a minute
 when: { revisions: modern, transports: [stdio] }
 needs: speaks-both-eras
 mode: { revisions: legacy }

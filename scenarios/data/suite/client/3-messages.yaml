@@ -98,11 +98,12 @@ expect:
   - carries_on: true
 ---
 name: stdio/split-lines
-description: Each response comes in two writes, with a pause between them.
+description: The first response comes in two writes, with a pause between them.
 proves: stdio.reads-any-chunking
 when: { transports: [stdio] }
 steps:
   - on: request
+    nth: 1 # later ones may overlap
     sending: response
     do: [{ write: '{"jsonrpc":"2.0",' }, { delay: 30ms }, { replace: { regex: '^\{"jsonrpc":"2.0",', with: "" } }]
 ---

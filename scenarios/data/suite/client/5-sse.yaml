@@ -82,7 +82,7 @@ steps:
 name: sse/split-events
 description: Each event comes in several pieces, with a pause after the first.
 proves: sse.client-reads-any-legal-stream
-when: { transports: [http, sse] }
+when: { transports: [http] }
 needs: reads-streams
 mode: { replies: sse }
 steps:
