@@ -74,9 +74,10 @@ impl ClientRun {
         working
     }
 
-    fn accept(&self, stage: &mut Stage, play: Play, began: Instant) -> Stage {
-        let Conduct { record, ending, start_up, .. } = &play.conduct;
+    fn accept(&self, stage: &mut Stage, mut play: Play, began: Instant) -> Stage {
+        let Conduct { record, ending, start_up, revision, .. } = &mut play.conduct;
         stage.revision = record.spoken.last().copied().unwrap_or(stage.revision);
+        *revision = stage.revision;
         stage.timeouts.start = stage.timeouts.start.max(*start_up * START_UP_SLACK);
         let broken = record.ledger.findings.iter().map(|finding| finding.requirement.clone()).collect();
         let usual = Usual { reach: record.reach, ending: ending.clone(), broken };

@@ -8,7 +8,6 @@ use mcp_proctor_scenarios::{Role, Transport};
 
 use super::docket::{Docket, Reach};
 use super::report::fill;
-use crate::judge::Ledger;
 
 /// A client that has left gets this long to come back, as some connect twice.
 const RETURN: Duration = Duration::from_secs(2);
@@ -50,7 +49,7 @@ impl Watch {
         report.incomplete.extend(record.limit);
         if record.reach < Reach::Result {
             report.incomplete.push("no client completed a request beyond the opening".to_owned());
-            let findings = std::mem::replace(&mut record.ledger, Ledger::default()).findings;
+            let findings = std::mem::take(&mut record.ledger).findings;
             findings.into_iter().for_each(|finding| record.ledger.add(finding));
         }
         let transport = record.transport.unwrap_or(Transport::Http);

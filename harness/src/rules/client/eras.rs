@@ -25,7 +25,10 @@ impl Rule for Eras {
     fn message(&mut self, cx: &mut Context<'_>, message: Message<'_>) {
         if cx.sender() == Role::Client && cx.revision.is_modern() && !cx.conversation.negotiated {
             let method = message.method();
-            if shapes::method(cx.revision, method).is_none() && shapes::method(Era::Legacy.newest(), method).is_some() && !method.starts_with("tasks/") {
+            if shapes::method(cx.revision, method).is_none()
+                && shapes::method(Era::Legacy.newest(), method).is_some()
+                && !method.starts_with("tasks/")
+            {
                 // No sentence forbids a method that the revision lacks.
                 let revision = cx.revision;
                 cx.fail_at_most(Severity::Warning, "lifecycle.base-protocol", || format!("{revision} has no {method}"));

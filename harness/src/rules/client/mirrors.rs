@@ -11,6 +11,7 @@ use serde_json::Value;
 use super::by_client;
 use super::headers::shown;
 use crate::judge::{Context, Request, Rule};
+use crate::rules::http::annotations;
 
 const ENCODED: &str = "http.header-value-encoded";
 const MAX_SAFE_INTEGER: f64 = 9_007_199_254_740_991.0;
@@ -23,6 +24,8 @@ impl Rule for Mirrors {
         let Some(exchange) = cx.exchange().filter(|_| applies) else { return };
         let name = request.params()["name"].as_str().filter(|_| request.method() == "tools/call");
         let schema = name.and_then(|name| cx.conversation.tool(name)).map(|tool| &tool["inputSchema"]);
+        // A client must drop a tool with an invalid mark, and then no longer knows what to mirror.
+        let schema = schema.filter(|schema| annotations::are_valid(schema));
         let params = schema.map(headers::header_params).unwrap_or_default();
         for mirror in headers::mirrors(request.message(), &params) {
             check(cx, &mirror, &exchange.request.headers);

@@ -34,6 +34,14 @@ impl Rule for Annotations {
     }
 }
 
+pub fn are_valid(input_schema: &Value) -> bool {
+    let (mut names, mut valid) = (HashSet::default(), true);
+    visit(input_schema, Place::Root, &mut |mark, schema, place| {
+        valid &= problem(mark, schema, place, &mut names).is_none()
+    });
+    valid
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Place {
     Root,

@@ -1,6 +1,6 @@
 //! What a server owes over HTTP.
 
-mod annotations;
+pub(super) mod annotations;
 mod broadcasts;
 mod event_ids;
 mod old_transport;

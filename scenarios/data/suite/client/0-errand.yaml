@@ -49,7 +49,7 @@ expect:
     otherwise: it sent no DELETE
     may_be_slow: true
   - when: { transports: [stdio] }
-    after: { from: server, method: tools/call, kind: response }
+    after: { method: tools/call, kind: request }
     then: { kind: close, broken: false }
     proves: stdio.shutdown-closes-stdin
     otherwise: the server was ended while its stdin was still open
