@@ -173,7 +173,7 @@ definitions:
         - pattern: '^([^$]|$|\$[${])'
         - enum: [$ref, $schema, $defs, $id, $anchor, $comment, $dynamicRef, $dynamicAnchor, $vocabulary]
         - enum: [$capture, $regex, $type, $absent, $oneOf, $allOf, $not, $contains, $each, $exact, $unordered, $length,
-                 $min, $max, $above, $below, $valid, $json, $at, $append, $repeat, $sentinel]
+                 $min, $max, $above, $below, $valid, $json, $at, $append, $repeat, $sentinel, $sum]
     properties:
       $capture: { type: string, description: Keeps the value in this variable }
       $regex: { type: string, description: Text that the expression is found in }
@@ -210,6 +210,7 @@ definitions:
       $append: { $ref: "#/definitions/template", description: More items }
       $repeat: { type: object, required: [value, times], properties: { value: *template, times: *count } }
       $json: { $ref: "#/definitions/template", description: A value as JSON text }
+      $sum: { type: array, items: *template, description: The sum of these numbers }
       $sentinel: { type: string, description: Text in the base64 form of mirrored headers }
 
   script:
@@ -225,7 +226,26 @@ definitions:
       prompts: *entries
       resources: *entries
       templates: *entries
-      expect: { description: What a client must do }
+      announce: { type: string, description: The scenario name that a client is told }
+      context: { type: object, description: What a client is told besides }
+      timeout: { $ref: "#/definitions/time", description: How long a client may stay silent }
+      expect:
+        description: What a client must do
+        items:
+          additionalProperties: false
+          oneOf: [{ required: [then] }, { required: [never] }, { required: [carries_on] }]
+          properties:
+            then: { $ref: "#/definitions/pattern", description: "The client sends these, in this order" }
+            never: { $ref: "#/definitions/pattern", description: The client sends no such thing }
+            carries_on: { type: boolean, description: "The client finishes its work, or reports a failure" }
+            after: { $ref: "#/definitions/pattern", description: The moments from which `then` and `never` count }
+            given: { $ref: "#/definitions/pattern", description: Moments that must have come at some time }
+            otherwise: { type: string, description: The message if it does not hold }
+            when: *when
+            proves: *proves
+            at_most: { enum: [must, unclear, should, note] }
+            shows: { type: string, description: The habit that a client shows by meeting this }
+            may_be_slow: { type: boolean, description: A client that had to be stopped is not judged on this }
       steps:
         items:
           required: [on]

@@ -6,7 +6,9 @@ use crate::peers::Peer;
 /// The MUSTs that the SDKs really break. `docs/clients.md` explains each.
 fn known_errors(peer: &Peer, transport: &str) -> &'static [&'static str] {
     match (peer.name, transport) {
-        ("typescript" | "python", "http") => &["http.new-session-after-404"],
+        ("typescript", "http") => &["http.new-session-after-404"],
+        ("python", "http") => &["http.new-session-after-404", "jsonrpc.unknown-result-type-invalid"],
+        ("python", _) => &["jsonrpc.unknown-result-type-invalid"],
         _ => &[],
     }
 }

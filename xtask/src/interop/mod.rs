@@ -27,7 +27,7 @@ pub fn run(filter: String) -> Result {
     let peers = peers::all()?;
     trials.run("peers are lint-free", |_| peers::lint());
     trials
-        .run("the library judges rmcp in memory", |_| peers::cargo_on_rust_peer("test", &["--test", "mcp"]).map(drop));
+        .run("the library judges rmcp in memory", |_| peers::cargo_on_rust_peer("test", &["--test", "mcp", "--test", "client"]).map(drop));
     for peer in &peers {
         servers::judge(&mut trials, peer);
         authorization::judge(&mut trials, peer);

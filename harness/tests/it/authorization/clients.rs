@@ -20,7 +20,6 @@ async fn check(client: Client, only: &str, revisions: Revisions) -> Report {
         cases::fixtures().iter().filter(|case| suite::is_named(&case.scenario.heading.name, only)).collect();
     let run = ClientRun::new(
         client,
-        Default::default(),
         Options { revisions: Some(revisions), jobs: 4, ..Options::default() },
     );
     run.play(&cases).await;
