@@ -61,7 +61,8 @@ impl ClientRun {
             let is_needed = |habit| chosen.iter().any(|one| one.scenario.needs.contains(habit));
             case.scenario.shows().any(is_needed) && !chosen.iter().any(|one| one.is(case))
         };
-        let cases: Vec<_> = cases::all(true).into_iter().filter(|_| conformance).filter(needed).chain(chosen.iter().copied()).collect();
+        let cases: Vec<_> =
+            cases::all(true).into_iter().filter(|_| conformance).filter(needed).chain(chosen.iter().copied()).collect();
         for stage in &stages {
             let applies = |case: &&Case| {
                 case.scenario.heading.when.applies_to(stage.revision, stage.transport)

@@ -26,8 +26,9 @@ pub fn run(filter: String) -> Result {
     let mut trials = Trials { proctor: shell::build_proctor("dev")?, filter, passed: 0, failed: 0 };
     let peers = peers::all()?;
     trials.run("peers are lint-free", |_| peers::lint());
-    trials
-        .run("the library judges rmcp in memory", |_| peers::cargo_on_rust_peer("test", &["--test", "mcp", "--test", "client"]).map(drop));
+    trials.run("the library judges rmcp in memory", |_| {
+        peers::cargo_on_rust_peer("test", &["--test", "mcp", "--test", "client"]).map(drop)
+    });
     for peer in &peers {
         servers::judge(&mut trials, peer);
         authorization::judge(&mut trials, peer);

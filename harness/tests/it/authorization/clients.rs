@@ -18,10 +18,7 @@ fn client(fault: Fault, speaks: Option<Revision>) -> Client {
 async fn check(client: Client, only: &str, revisions: Revisions) -> Report {
     let cases: Vec<_> =
         cases::fixtures().iter().filter(|case| suite::is_named(&case.scenario.heading.name, only)).collect();
-    let run = ClientRun::new(
-        client,
-        Options { revisions: Some(revisions), jobs: 4, ..Options::default() },
-    );
+    let run = ClientRun::new(client, Options { revisions: Some(revisions), jobs: 4, ..Options::default() });
     run.play(&cases).await;
     run.report()
 }
