@@ -10,6 +10,7 @@ use serde_json::Value;
 
 /// Bounds on what is remembered. Past them the record counts as partial, and nobody is blamed for what was forgotten.
 const MAX_PENDING: usize = 10_000;
+const MAX_EXCUSED: usize = 256;
 const MAX_TOOLS: usize = 100_000;
 const ANSWERED_KEPT: usize = 256;
 
@@ -230,6 +231,14 @@ impl Conversation {
         let asker = self.side_mut(event.sender.peer());
         let affected = asker.pending.values().filter(|request| own.is_none() || request.event.exchange == own);
         asker.excused.extend(affected.map(|request| request.id.clone()));
+        // Each stray response looks through all that wait, so a run of wrong ids must not let them pile up.
+        if asker.excused.len() > MAX_EXCUSED {
+            for id in asker.excused.drain() {
+                asker.pending.remove(&id);
+                asker.cancelled.remove(&id);
+            }
+            self.partial = true;
+        }
     }
 
     fn cancel(&mut self, role: Role, id: Id) {

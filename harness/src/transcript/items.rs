@@ -40,13 +40,23 @@ pub struct Items<R> {
     taken: usize,
     is_drained: bool,
     position: Position,
+    /// The line on which the latest spread item ended. What else it holds is not tried as a whole line again.
+    shared_line: usize,
     /// The line at which the next item starts.
     pub line: usize,
 }
 
 impl<R: Read> Items<R> {
     pub fn new(input: R) -> Items<R> {
-        Items { input, buffer: Vec::new(), taken: 0, is_drained: false, position: Position::Start, line: 1 }
+        Items {
+            input,
+            buffer: Vec::new(),
+            taken: 0,
+            is_drained: false,
+            position: Position::Start,
+            shared_line: 0,
+            line: 1,
+        }
     }
 
     pub fn next(&mut self) -> Result<Option<(usize, Item)>, String> {
@@ -54,7 +64,8 @@ impl<R: Read> Items<R> {
             return if self.position == Position::InArray { Err("the array is not closed".into()) } else { Ok(None) };
         }
         let line = self.line;
-        let whole_line = if self.position == Position::InArray { None } else { self.line_item()? };
+        let whole_line =
+            if self.position == Position::InArray || line == self.shared_line { None } else { self.line_item()? };
         let item = whole_line.map_or_else(|| self.spread_item(), Ok)?;
         self.position = if self.position == Position::Start { Position::Outside } else { self.position };
         Ok(Some((line, item)))
@@ -124,6 +135,7 @@ impl<R: Read> Items<R> {
         let item = if text.starts_with(&START.as_bytes()[..START.len().min(text.len().max(2))]) {
             match serde_json::from_slice::<Line>(text) {
                 Ok(line) => Item::Entry(line.into_entry()?),
+                Err(_) if has_several_values(text) => return Ok(None),
                 Err(error) if error.is_eof() && next_launch(text).is_none() => Item::Torn,
                 Err(error) => {
                     length = next_launch(text).ok_or_else(|| explain(&error))?;
@@ -151,6 +163,7 @@ impl<R: Read> Items<R> {
                     let item = classify(bare_frame(&self.rest()[..length]))?;
                     self.line += memchr::memchr_iter(b'\n', &self.rest()[..length]).count();
                     self.taken += length;
+                    self.shared_line = self.line;
                     return Ok(item);
                 }
                 Some(error) if error.is_eof() && self.fill()? => {}
@@ -167,6 +180,10 @@ impl<R: Read> Items<R> {
             }
         }
     }
+}
+
+fn has_several_values(text: &[u8]) -> bool {
+    serde_json::Deserializer::from_slice(text).into_iter::<IgnoredAny>().take(2).filter(Result::is_ok).count() == 2
 }
 
 fn bare_frame(text: &[u8]) -> Frame {

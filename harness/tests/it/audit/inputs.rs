@@ -22,6 +22,7 @@ fn every_layout_gives_the_same_finding() {
     let wrapped: Vec<_> = messages.iter().map(|message| json!({"message": message})).collect();
     for text in [
         respelt(&ours),
+        ours.replace('\n', "\r"),
         ours,
         lines(&messages),
         lines(&wrapped),
