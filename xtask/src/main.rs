@@ -1,5 +1,7 @@
 //! Development tasks: `cargo xtask --help` lists them.
 
+#[cfg(target_os = "linux")]
+mod bench;
 mod browser;
 mod docs;
 mod interop;
@@ -19,6 +21,9 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Measure our costs beside wrk, rmcp and the official suite (needs what `interop` does, with wrk, unshare and ip)
+    #[cfg(target_os = "linux")]
+    Bench(bench::Args),
     /// Try the HTML report in Chromium, and validate JUnit and SARIF against their schemas (needs pip and xmllint)
     Browser,
     /// Generate docs/requirements.md from the catalogue
@@ -44,6 +49,8 @@ enum Task {
 
 fn main() -> ExitCode {
     let outcome = match Task::parse() {
+        #[cfg(target_os = "linux")]
+        Task::Bench(args) => bench::run(args),
         Task::Browser => browser::run(),
         Task::Interop { filter } => interop::run(filter),
         Task::Docs { check } => docs::run(check),
