@@ -48,7 +48,9 @@ Examples:
 
 Exit status: 0 nothing failed; 1 something failed; 2 wrong usage or an invalid file; 3 the run could not be completed";
 
+// Only the chosen command's flags are built, as the mock is launched often.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Judge any server against the specification
     Check(check::Args),

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
+use bytes::Bytes;
 use http::{HeaderMap, Method};
 use mcp_proctor_reports::Line;
 use mcp_proctor_scenarios::language::{Observation, Spelling};
@@ -44,6 +45,8 @@ pub struct Draft {
     /// Whether its stream is dropped at the first event with an id, and resumed from there.
     pub interrupt: bool,
     pub responder: Option<Arc<Responder>>,
+    /// The body's bytes, if [`Session::renew`](super::Session::renew) has written them.
+    pub written: Option<Bytes>,
 }
 
 impl Draft {
@@ -58,6 +61,7 @@ impl Draft {
             follow: true,
             interrupt: false,
             responder: None,
+            written: None,
         }
     }
 

@@ -8,7 +8,10 @@ use mcp_proctor_scenarios::wire::{Framing, meta};
 use mcp_proctor_scenarios::{Frame, json};
 use serde_json::{Map, Value, json};
 
-use super::{Body, Draft, Responder, Session};
+use super::{Body, Draft, Responder, Session, spelling};
+
+/// How every request of ours starts.
+const BEFORE_ID: &str = r#"{"jsonrpc":"2.0","id":"#;
 
 impl Session {
     /// What a step sends. Its own answers are tried before `answers`.
@@ -77,12 +80,25 @@ impl Session {
     pub fn renew(&mut self, draft: &mut Draft) {
         let Body::Json(request) = &mut draft.body else { return };
         let id = self.fresh_id();
-        let path = ["params", "_meta", meta::PROGRESS_TOKEN];
-        if let Some(token) = path.into_iter().try_fold(&mut *request, |value, key| value.get_mut(key)) {
-            *token = id.clone();
-        }
+        let rest = draft.written.as_ref().and_then(|written| written.strip_prefix(BEFORE_ID.as_bytes()));
+        draft.written = rest.map(|rest| {
+            // Writing the whole message again would be a tenth of the cost of a call.
+            let mut written = Vec::with_capacity(BEFORE_ID.len() + rest.len() + 1);
+            written.extend_from_slice(BEFORE_ID.as_bytes());
+            serde_json::to_writer(&mut written, &id).expect("writing to memory cannot fail");
+            written.extend_from_slice(&rest[rest.iter().take_while(|byte| byte.is_ascii_digit()).count()..]);
+            written.into()
+        });
         if let Some(old) = request.get_mut("id") {
-            *old = id;
+            *old = id.clone();
+        }
+        if draft.written.is_none() {
+            let path = ["params", "_meta", meta::PROGRESS_TOKEN];
+            match path.into_iter().try_fold(request, |value, key| value.get_mut(key)) {
+                Some(token) => *token = id,
+                None if draft.spelling.is_empty() => draft.written = Some(spelling::bytes(&draft.body, &[])),
+                None => {}
+            }
         }
     }
 }

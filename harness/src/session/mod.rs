@@ -157,8 +157,8 @@ impl Session {
 
     /// Puts a draft on the wire and in the record. Returns its HTTP exchange.
     fn send(&mut self, draft: &Draft, delay: Duration) -> Option<u64> {
-        let (bytes, in_pieces) =
-            (spelling::bytes(&draft.body, &draft.spelling), draft.spelling.contains(&Spelling::Pieces));
+        let bytes = draft.written.clone().unwrap_or_else(|| spelling::bytes(&draft.body, &draft.spelling));
+        let in_pieces = draft.spelling.contains(&Spelling::Pieces);
         let record = self.judge.is_some();
         let head = self.transport.is_http().then(|| self.head(draft));
         match (&mut self.link, head) {

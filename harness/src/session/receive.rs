@@ -236,6 +236,7 @@ impl Session {
             params.extend((!responses.is_empty()).then(|| ("inputResponses".to_owned(), responses.into())));
             params.extend(state.map(|state| ("requestState".to_owned(), state.clone())));
             request["id"] = self.fresh_id();
+            call.draft.written = None;
             call.rounds += 1;
             call.exchange.and_then(|exchange| self.by_exchange.remove(&exchange));
             self.transmit(id, &mut call);

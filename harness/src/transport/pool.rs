@@ -120,7 +120,7 @@ impl Pool {
 
     async fn connect(&self, title_case: bool) -> Result<Connection, String> {
         let stream = self.dial().await?;
-        let handshake = Builder::new().title_case_headers(title_case).handshake(TokioIo::new(stream));
+        let handshake = Builder::new().writev(false).title_case_headers(title_case).handshake(TokioIo::new(stream));
         let (connection, driver) = handshake.await.map_err(|error| root_cause(&error))?;
         tokio::spawn(driver);
         Ok(connection)
