@@ -25,7 +25,7 @@ mod work;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
 
-use mcp_proctor_reports::Report;
+use mcp_proctor_reports::{Report, Severity};
 use mcp_proctor_reports::bench::{Batch, Benchmark, Comparison, Measurement, SweepStep, figure};
 use mcp_proctor_scenarios::Era;
 use meter::Meter;
@@ -33,7 +33,6 @@ pub use options::{Length, Options, Plan};
 use rig::{Rig, Server, Setup};
 pub use work::Work;
 
-use crate::detect::Greeting;
 use crate::judge::Ledger;
 use crate::target::Target;
 
@@ -106,26 +105,18 @@ impl Bench {
         // What the rules find in another server is no part of this one's report.
         let unreported = Mutex::default();
         let ledgers = [&self.ledger, if servers.len() > 1 { &unreported } else { &self.ledger }];
-        let sides = greetings.into_iter().zip(servers.iter().cycle()).zip(ledgers);
-        let setups: Vec<Setup> =
-            sides.map(|((greeting, server), ledger)| self.setup(server, greeting, ledger)).collect::<Result<_, _>>()?;
+        let mut setups = Vec::new();
+        for ((greeting, server), ledger) in greetings.into_iter().zip(servers.iter().cycle()).zip(ledgers) {
+            let (mix, remarks) = self.options.work.mix(&greeting, server.connector.transport)?;
+            self.state().report.remarks.extend(remarks);
+            setups.push(Setup::new(server, greeting, mix, ledger).await?);
+        }
         let mut rigs = Vec::new();
         let mut outcome = self.measure(&setups, &mut rigs).await;
         for rig in rigs {
             outcome = outcome.and(rig.close().await);
         }
         outcome
-    }
-
-    fn setup<'a>(
-        &self,
-        server: &'a Server,
-        greeting: Greeting,
-        ledger: &'a Mutex<Ledger>,
-    ) -> Result<Setup<'a>, String> {
-        let (mix, remarks) = self.options.work.mix(&greeting, server.connector.transport)?;
-        self.state().report.remarks.extend(remarks);
-        Ok(Setup { connector: &server.connector, greeting, mix, ledger, header_params: Default::default() })
     }
 
     async fn measure<'a>(&self, setups: &'a [Setup<'a>], rigs: &mut Vec<Rig<'a>>) -> Result<(), String> {
@@ -174,7 +165,8 @@ impl Bench {
         let (seconds, outcome) = rig.run(length, &meter).await;
         watch.into_iter().for_each(usage::Watch::finish);
         self.state().live = None;
-        (Measurement { seconds, ..meter.read() }, outcome)
+        let measured = std::mem::replace(&mut *meter.lock(), rig.blank());
+        (Measurement { seconds, ..measured }, outcome)
     }
 
     async fn sweep(&self, rig: &mut Rig<'_>) -> Result<(), String> {
@@ -184,7 +176,7 @@ impl Bench {
             let (measurement, outcome) = self.phase(name, rig, self.options.length(), false).await;
             let breach = measurement.breaches(&self.options.budgets).into_iter().next().map(|finding| finding.message);
             let broke =
-                breach.or((!measurement.kept_rate()).then(|| "the generator could not keep the rate".to_owned()));
+                breach.or((!measurement.kept_rate()).then(|| "the rate could not be kept".to_owned()));
             rig.load.rate = search.after(rate, broke.is_none());
             let bench = &mut self.state().bench;
             let (per_second, latency) = (measurement.per_second(), measurement.total().latency);
@@ -242,6 +234,8 @@ impl Bench {
         }
         report.incomplete.extend((!state.is_finished).then(|| "the run was interrupted".to_owned()));
         report.findings = self.ledger.lock().unwrap_or_else(PoisonError::into_inner).findings.clone();
+        // What is legal but upsets some hosts has no bearing on speed.
+        report.findings.retain(|finding| finding.severity > Severity::Note);
         report.bench = Some(bench);
         report.redact(&self.options.secrets);
         self.target.credentials.iter().for_each(|credentials| report.redact(&credentials.secrets));

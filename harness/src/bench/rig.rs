@@ -50,12 +50,12 @@ impl Server {
 
 /// What all sessions of a rig have in common.
 pub struct Setup<'a> {
-    pub connector: &'a Connector,
-    pub greeting: Greeting,
-    pub mix: Mix,
+    connector: &'a Connector,
+    greeting: Greeting,
+    mix: Mix,
     /// What the rules found during the warm-up.
-    pub ledger: &'a Mutex<Ledger>,
-    pub header_params: tokio::sync::OnceCell<Arc<HashMap<String, Vec<HeaderParam>>>>,
+    ledger: &'a Mutex<Ledger>,
+    header_params: Arc<HashMap<String, Vec<HeaderParam>>>,
 }
 
 pub struct Rig<'a> {
@@ -67,7 +67,18 @@ pub struct Rig<'a> {
     iterations: u64,
 }
 
-impl Setup<'_> {
+impl<'a> Setup<'a> {
+    pub async fn new(server: &'a Server, greeting: Greeting, mix: Mix, ledger: &'a Mutex<Ledger>) -> Result<Setup<'a>, String> {
+        let (connector, mut header_params) = (&server.connector, Arc::default());
+        // The list says which arguments to mirror in headers. It is no part of the work, so it is not judged.
+        if greeting.revision.is_modern() && connector.transport == Transport::Http && mix.calls_tools() {
+            let mut session = Session::new(connector, greeting.revision, None)?;
+            session.list(Listing::Tools).await;
+            header_params = session.header_params;
+        }
+        Ok(Setup { connector, greeting, mix, ledger, header_params })
+    }
+
     /// A session that has had its first reply.
     async fn open(&self, is_judged: bool) -> Result<Session, String> {
         let (revision, transport) = (self.greeting.revision, self.connector.transport);
@@ -86,13 +97,7 @@ impl Setup<'_> {
 
     async fn client(&self, is_judged: bool) -> Result<Client<'_>, String> {
         let mut session = self.open(is_judged).await?;
-        if session.revision.is_modern() && session.transport == Transport::Http && self.mix.calls_tools() {
-            let list = async || {
-                session.list(Listing::Tools).await;
-                session.header_params.clone()
-            };
-            session.header_params = self.header_params.get_or_init(list).await.clone();
-        }
+        session.header_params = self.header_params.clone();
         Client::set_up(session, &self.mix).await
     }
 

@@ -230,6 +230,7 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
         () = show_progress(&bench), if std::io::IsTerminal::is_terminal(&std::io::stderr()) => {}
     }
     let mut report = bench.report();
+    drop(bench);
     gates.apply(&mut report);
     output.deliver(report)
 }

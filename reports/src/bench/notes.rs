@@ -38,7 +38,7 @@ impl Measurement {
         let share = (self.held_back as f64 + unsent) / (self.lag.count() as f64 + unsent).max(1.0);
         (share > 0.01 || unsent > 0.0).then(|| {
             format!(
-                "the generator could not keep the rate: {} of the requests had to wait, with {} in flight already, and \
+                "the rate could not be kept: {} of the requests had to wait, with {} in flight already, and \
                  their latency includes that; --concurrency raises the limit",
                 figure::percent(share),
                 self.load.concurrency

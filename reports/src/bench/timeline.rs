@@ -8,7 +8,7 @@ use super::Latencies;
 
 const FIRST_WIDTH_MS: u64 = 100;
 /// Past this, neighbouring slices are joined.
-const MAX_SLICES: u64 = 128;
+const MAX_SLICES: u64 = 64;
 
 /// Slices of equal width from the start of a run. A request counts in the slice in which it ended.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -109,7 +109,7 @@ fn what_is_kept_does_not_grow_with_the_length_of_a_run() {
         long.succeed(0, Duration::from_secs(second.into()), ms(1.0));
         long.note_usage(Usage { seconds: second.into(), cpu_seconds: 0.0, memory_bytes: u64::from(second == 7) });
     }
-    assert!(long.timeline.slices().len() <= 128 && long.usage.len() <= 256);
+    assert!(long.timeline.slices().len() <= 64 && long.usage.len() <= 256);
     assert_eq!(long.timeline.slices().iter().map(|slice| slice.latency.count()).sum::<u64>(), 100_000);
     assert_eq!(long.usage.iter().map(|usage| usage.memory_bytes).max(), Some(1));
 }

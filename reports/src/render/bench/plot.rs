@@ -5,6 +5,8 @@ use crate::bench::{Measurement, Slice, duration, figure};
 /// The area within the axes, in the units of the SVG.
 pub const WIDTH: f64 = 400.0;
 pub const HEIGHT: f64 = 170.0;
+/// CPU time is counted in ticks, which say nothing of a shorter stretch than this.
+const SHORTEST_CPU_SECONDS: f64 = 0.1;
 const HISTOGRAM_BUCKETS: usize = 60;
 
 pub struct Plot {
@@ -119,15 +121,15 @@ pub fn all(run: &Measurement) -> Vec<Plot> {
     let buckets = super::buckets(&latency, HISTOGRAM_BUCKETS);
     let counts = buckets.into_iter().map(|(end, count)| (end.as_secs_f64(), Some(count as f64)));
 
-    let cpu = run.usage.windows(2).filter(|pair| pair[1].seconds > pair[0].seconds).map(|pair| {
+    let cpu = run.usage.windows(2).filter(|pair| pair[1].seconds - pair[0].seconds > SHORTEST_CPU_SECONDS).map(|pair| {
         (pair[1].seconds, Some((pair[1].cpu_seconds - pair[0].cpu_seconds) / (pair[1].seconds - pair[0].seconds)))
     });
     let memory = run.usage.iter().map(|usage| (usage.seconds, Some(usage.memory_bytes as f64 / f64::from(1 << 20))));
     let mebibytes = linear(|size| format!("{} MiB", figure::number(size)));
     let latencies = vec![
-        ("p50", "note", percentile(50.0)),
-        ("p99", "warning", percentile(99.0)),
         ("max", "same", percentile(100.0)),
+        ("p99", "warning", percentile(99.0)),
+        ("p50", "note", percentile(50.0)),
     ];
     let plots = [
         Plot::new("Latency by percentile", nines, TIME, vec![("", "note", tail.collect())]),
