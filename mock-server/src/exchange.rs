@@ -21,6 +21,7 @@ use crate::{Mock, Replies, lock, server};
 
 /// How many of a session's latest streams can be resumed.
 const KEPT_STREAMS: usize = 32;
+const USUAL_MESSAGE_BYTES: usize = 512;
 
 pub(crate) struct Exchange {
     pub mock: Mock,
@@ -82,7 +83,11 @@ impl Packet {
     }
 
     fn content(&self) -> Option<Vec<u8>> {
-        let json = |message| serde_json::to_vec(message).expect("a JSON value can be written");
+        let json = |message| {
+            let mut bytes = Vec::with_capacity(USUAL_MESSAGE_BYTES);
+            serde_json::to_writer(&mut bytes, message).expect("a JSON value can be written");
+            bytes
+        };
         self.raw.as_ref().map(|raw| raw.to_vec()).or_else(|| self.message.as_ref().map(json))
     }
 

@@ -17,6 +17,12 @@ pub fn member<'a>(object: &'a Value, name: &str) -> Option<&'a Value> {
     }
 }
 
+/// The same or else `null`, as indexing gives it.
+#[inline]
+pub fn at<'a>(object: &'a Value, name: &str) -> &'a Value {
+    member(object, name).unwrap_or(&Value::Null)
+}
+
 /// The JSON Schema name of a value's type.
 pub fn type_name(value: &Value) -> &'static str {
     match value {

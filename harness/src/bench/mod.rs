@@ -25,8 +25,8 @@ mod work;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
 
-use mcp_proctor_reports::{Report, Severity};
 use mcp_proctor_reports::bench::{Batch, Benchmark, Comparison, Measurement, SweepStep, figure};
+use mcp_proctor_reports::{Report, Severity};
 use mcp_proctor_scenarios::Era;
 use meter::Meter;
 pub use options::{Length, Options, Plan};
@@ -175,8 +175,7 @@ impl Bench {
             let name = format!("trying {}/s", figure::number(rate));
             let (measurement, outcome) = self.phase(name, rig, self.options.length(), false).await;
             let breach = measurement.breaches(&self.options.budgets).into_iter().next().map(|finding| finding.message);
-            let broke =
-                breach.or((!measurement.kept_rate()).then(|| "the rate could not be kept".to_owned()));
+            let broke = breach.or((!measurement.kept_rate()).then(|| "the rate could not be kept".to_owned()));
             rig.load.rate = search.after(rate, broke.is_none());
             let bench = &mut self.state().bench;
             let (per_second, latency) = (measurement.per_second(), measurement.total().latency);

@@ -58,7 +58,7 @@ pub fn check(call: &Call, exchange: &Exchange, variables: &mut Variables) -> Res
 fn envelope_fault(call: &Call, reply: Message<'_>) -> Option<&'static str> {
     let asked = call.draft.messages().next().and_then(Message::id);
     Some(match (reply.result(), reply.error()) {
-        _ if reply.0["jsonrpc"] != "2.0" => "`jsonrpc` is not \"2.0\"",
+        _ if json::at(reply.0, "jsonrpc") != "2.0" => "`jsonrpc` is not \"2.0\"",
         (Some(_), Some(_)) => "it has both a result and an error",
         (None, Some(_)) => return None,
         (result, None) if !result.is_some_and(Value::is_object) => "it has no result that is an object",

@@ -68,7 +68,12 @@ pub struct Rig<'a> {
 }
 
 impl<'a> Setup<'a> {
-    pub async fn new(server: &'a Server, greeting: Greeting, mix: Mix, ledger: &'a Mutex<Ledger>) -> Result<Setup<'a>, String> {
+    pub async fn new(
+        server: &'a Server,
+        greeting: Greeting,
+        mix: Mix,
+        ledger: &'a Mutex<Ledger>,
+    ) -> Result<Setup<'a>, String> {
         let (connector, mut header_params) = (&server.connector, Arc::default());
         // The list says which arguments to mirror in headers. It is no part of the work, so it is not judged.
         if greeting.revision.is_modern() && connector.transport == Transport::Http && mix.calls_tools() {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use mcp_proctor_scenarios::json::at;
 use mcp_proctor_scenarios::wire::{Listing, code, headers, log_level, meta};
 use mcp_proctor_scenarios::{Era, Revision, Transport, json};
 use serde_json::{Value, json};
@@ -16,13 +17,13 @@ use crate::peer::{Handshake, Peer};
 pub(crate) async fn admit(exchange: &Arc<Exchange>, input: &Input) -> Result<Call, Refusal> {
     http::check(exchange, input)?;
     let message = input.message();
-    if message.0["jsonrpc"] != "2.0" || !message.0["method"].is_string() || input.request_id().is_none() {
+    if at(message.0, "jsonrpc") != "2.0" || !at(message.0, "method").is_string() || input.request_id().is_none() {
         return Err(Refusal::unreadable(code::INVALID_REQUEST, "the input is not a JSON-RPC 2.0 request"));
     }
     if exchange.transport == Transport::Sse {
         exchange.send(Packet::answer(Some(202), None)).await;
     }
-    match message.0.get("params") {
+    match json::member(message.0, "params") {
         None | Some(Value::Object(_)) => {}
         Some(Value::Array(_)) => return Err(invalid_params("`params` must be an object")),
         Some(_) => return Err(Refusal::new(400, code::INVALID_REQUEST, "`params` must be an object")),
@@ -109,7 +110,7 @@ fn admit_modern(exchange: &Arc<Exchange>, input: &Input) -> Result<Call, Refusal
     };
     let revision = Revision::named(version).filter(|named| named.is_modern() && config.revisions.contains(*named));
     if let Some(head) = &input.head {
-        let tool = message.params()["name"].as_str().filter(|_| message.method() == "tools/call");
+        let tool = at(message.params(), "name").as_str().filter(|_| message.method() == "tools/call");
         let tool = tool.and_then(|name| exchange.mock.0.surface.find(Listing::Tools, name, revision?));
         // What else a revision mirrors is known only if we speak it.
         let mirrors = headers::mirrors(message, tool.map_or(&[], |tool| tool.header_params()));
@@ -134,7 +135,7 @@ fn admit_modern(exchange: &Arc<Exchange>, input: &Input) -> Result<Call, Refusal
 }
 
 fn is_implementation(info: &Value) -> bool {
-    info["name"].is_string() && info["version"].is_string()
+    at(info, "name").is_string() && at(info, "version").is_string()
 }
 
 fn negotiate(config: &Config, offered: &Value) -> Option<Revision> {

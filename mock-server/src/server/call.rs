@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
+use mcp_proctor_scenarios::json::at;
 use mcp_proctor_scenarios::wire::{log_level, meta};
 use mcp_proctor_scenarios::{Message, Revision};
 use serde_json::{Map, Value};
@@ -46,7 +47,7 @@ impl Call {
     }
 
     pub fn id(&self) -> &Value {
-        &self.message().0["id"]
+        at(self.message().0, "id")
     }
 
     pub fn params(&self) -> &Value {
@@ -55,11 +56,11 @@ impl Call {
 
     /// A parameter that must be a string.
     pub fn text_param(&self, name: &str) -> Result<&str, Stop> {
-        self.params()[name].as_str().ok_or_else(|| Stop::invalid_params(format!("`{name}` must be a string")))
+        at(self.params(), name).as_str().ok_or_else(|| Stop::invalid_params(format!("`{name}` must be a string")))
     }
 
     pub fn argument(&self, name: &str) -> &Value {
-        &self.params()["arguments"][name]
+        at(at(self.params(), "arguments"), name)
     }
 
     /// An argument as text, which is empty if it was left out.

@@ -1,7 +1,7 @@
 //! The methods of the protocol.
 
 use mcp_proctor_scenarios::Revision;
-use mcp_proctor_scenarios::json::{brief, clip};
+use mcp_proctor_scenarios::json::{brief, clip, member};
 use mcp_proctor_scenarios::wire::{Listing, code, log_level};
 use serde_json::{Value, json};
 
@@ -81,7 +81,7 @@ fn named<'a>(call: &'a Call, listing: Listing, name: &str) -> Result<&'a Entry, 
 
 /// The arguments of a tool or prompt, if any were given.
 fn arguments(call: &Call) -> Result<Option<&Value>, Stop> {
-    match call.params().get("arguments") {
+    match member(call.params(), "arguments") {
         Some(arguments) if !arguments.is_object() => Err(Stop::invalid_params("`arguments` must be an object")),
         arguments => Ok(arguments),
     }

@@ -41,7 +41,9 @@ impl Stop {
 pub(crate) fn object<const N: usize>(members: [(&str, Value); N]) -> Value {
     // There is room for the members that the modern era adds to every result.
     let mut object = Map::with_capacity(N + 2);
-    object.extend(members.map(|(name, value)| (name.to_owned(), value)));
+    for (name, value) in members {
+        object.insert(name.to_owned(), value);
+    }
     object.into()
 }
 

@@ -240,13 +240,16 @@ impl Matcher<'_> {
                 wanted: pattern.literal(),
                 ..*mismatch(&format!("an array of {}", patterns.len()))
             })),
-            (Kind::Object(members), Some(Value::Object(object))) => members.iter().try_for_each(|(name, pattern)| {
-                let name = match name.literal() {
-                    Some(name) => std::borrow::Cow::Borrowed(name),
-                    None => name.string(self.variables).map_err(unresolved)?.into(),
-                };
-                self.check(pattern, object.get(&*name)).map_err(|inner| inner.under(format_args!(".{name}")))
-            }),
+            (Kind::Object(members), Some(object @ Value::Object(_))) => {
+                members.iter().try_for_each(|(name, pattern)| {
+                    let name = match name.literal() {
+                        Some(name) => std::borrow::Cow::Borrowed(name),
+                        None => name.string(self.variables).map_err(unresolved)?.into(),
+                    };
+                    self.check(pattern, json::member(object, &name))
+                        .map_err(|inner| inner.under(format_args!(".{name}")))
+                })
+            }
             (Kind::Object(_), _) => Err(mismatch("an object")),
             (Kind::AllOf(patterns), _) => patterns.iter().try_for_each(|pattern| self.check(pattern, found)),
             (Kind::OneOf(patterns), _) => {

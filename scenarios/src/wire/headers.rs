@@ -115,9 +115,12 @@ pub fn name_param(method: &str) -> Option<&'static str> {
 
 /// Every mirror of a modern request. `params` are those of the tool that it calls.
 pub fn mirrors<'a>(request: Message<'a>, params: &'a [HeaderParam]) -> impl Iterator<Item = Mirror<'a>> {
-    let name = name_param(request.method()).and_then(|param| request.params().get(param));
-    let standard =
-        [(PROTOCOL_VERSION, request.meta(meta::PROTOCOL_VERSION)), (METHOD, request.0.get("method")), (NAME, name)];
+    let name = name_param(request.method()).and_then(|param| json::member(request.params(), param));
+    let standard = [
+        (PROTOCOL_VERSION, request.meta(meta::PROTOCOL_VERSION)),
+        (METHOD, json::member(request.0, "method")),
+        (NAME, name),
+    ];
     let custom = params.iter().map(move |param| {
         let value = param.path.iter().try_fold(&request.params()["arguments"], |value, name| value.get(name));
         Mirror { header: param.header.clone(), value: value.filter(|value| !value.is_null()) }
@@ -138,6 +141,10 @@ impl Mirror<'_> {
             (Some(_), None) => return Err(MirrorFault::Missing),
             (Some(value), Some(sent)) => (value, sent),
         };
+        let is_plain = |text: &str| text.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'=');
+        if value.as_str().is_some_and(|text| sent == text && is_plain(text)) {
+            return Ok(());
+        }
         let sent = if self.header == PROTOCOL_VERSION || self.header == METHOD {
             sent.to_str().ok().map(|sent| sent.trim().to_owned())
         } else {

@@ -75,7 +75,7 @@ impl<'a> Message<'a> {
 
     /// The parameters, or `null`, so that they can be indexed.
     pub fn params(self) -> &'a Value {
-        member(self.0, "params").unwrap_or(&Value::Null)
+        crate::json::at(self.0, "params")
     }
 
     pub fn result(self) -> Option<&'a Value> {

@@ -121,9 +121,10 @@ pub fn all(run: &Measurement) -> Vec<Plot> {
     let buckets = super::buckets(&latency, HISTOGRAM_BUCKETS);
     let counts = buckets.into_iter().map(|(end, count)| (end.as_secs_f64(), Some(count as f64)));
 
-    let cpu = run.usage.windows(2).filter(|pair| pair[1].seconds - pair[0].seconds > SHORTEST_CPU_SECONDS).map(|pair| {
-        (pair[1].seconds, Some((pair[1].cpu_seconds - pair[0].cpu_seconds) / (pair[1].seconds - pair[0].seconds)))
-    });
+    let cpu =
+        run.usage.windows(2).filter(|pair| pair[1].seconds - pair[0].seconds > SHORTEST_CPU_SECONDS).map(|pair| {
+            (pair[1].seconds, Some((pair[1].cpu_seconds - pair[0].cpu_seconds) / (pair[1].seconds - pair[0].seconds)))
+        });
     let memory = run.usage.iter().map(|usage| (usage.seconds, Some(usage.memory_bytes as f64 / f64::from(1 << 20))));
     let mebibytes = linear(|size| format!("{} MiB", figure::number(size)));
     let latencies = vec![
