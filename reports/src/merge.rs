@@ -102,7 +102,7 @@ impl Finding {
     }
 
     /// Counts `other` as more sightings of this finding.
-    pub(crate) fn absorb(&mut self, other: &Finding) {
+    pub fn absorb(&mut self, other: &Finding) {
         self.count = self.count.saturating_add(other.count);
         for message in std::iter::once(&other.message).chain(&other.also) {
             if self.also.len() < MAX_ALSO && *message != self.message && !self.also.contains(message) {

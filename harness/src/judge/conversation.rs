@@ -96,6 +96,8 @@ pub struct Conversation {
     pub negotiated: bool,
     /// `notifications/initialized` has been sent.
     pub initialized: bool,
+    /// We made a second handshake on purpose. No revision says what state that leaves a session in.
+    pub unsettled: bool,
     pinned: bool,
     /// The revision of the handshake, to which a client returns after a probe for the other era.
     agreed: Option<Revision>,
@@ -113,6 +115,7 @@ impl Conversation {
             partial: false,
             negotiated: false,
             initialized: false,
+            unsettled: false,
             pinned: false,
             agreed: None,
             sides: Default::default(),
@@ -258,8 +261,7 @@ impl Conversation {
         if message.method() == "initialize" && !event.deliberate {
             self.side_mut(event.sender).capabilities = message.params().get("capabilities").cloned();
         } else if message.method() == "initialize" {
-            // No revision says what state a second handshake leaves a session in.
-            self.initialized = false;
+            self.unsettled |= self.initialized;
         }
         Arc::new(Request { id: message.id().unwrap_or(&Value::Null).into(), event: event.clone(), held })
     }

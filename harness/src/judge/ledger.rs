@@ -5,9 +5,6 @@ use mcp_proctor_reports::{Finding, RequirementResult, RequirementStatus, Severit
 use mcp_proctor_scenarios::catalogue::{self, Level, Requirement};
 use mcp_proctor_scenarios::{Revision, Role, Transport};
 
-/// How many different messages a finding keeps besides its first.
-const MAX_ALSO: usize = 15;
-
 #[derive(Clone, Debug, Default)]
 pub struct Ledger {
     pub findings: Vec<Finding>,
@@ -19,13 +16,13 @@ pub struct Ledger {
     causes: HashMap<Cause, usize>,
 }
 
-type Cause = (String, Role, Revision, Severity, Option<(String, usize)>);
+type Cause = (String, Role, Revision, Option<(String, usize)>);
 
 fn cause(finding: &Finding) -> Cause {
     // A user's expectations share a requirement, and are told apart by where they stand.
     let own = finding.location.as_ref().filter(|_| catalogue::get(&finding.requirement).is_none());
     let place = own.map(|location| (location.file.clone(), location.line));
-    (finding.requirement.clone(), finding.role, finding.revision, finding.severity, place)
+    (finding.requirement.clone(), finding.role, finding.revision, place)
 }
 
 fn key(requirement: &'static Requirement, role: Role, revision: Revision) -> (usize, Role, Revision) {
@@ -83,22 +80,21 @@ impl Ledger {
         *known = status.max(*known);
     }
 
+    /// Whether a finding would only add to the count of another, and so needs no evidence.
     pub fn knows(&self, finding: &Finding) -> bool {
-        self.causes.contains_key(&cause(finding))
+        self.causes.get(&cause(finding)).is_some_and(|position| self.findings[*position].severity >= finding.severity)
     }
 
-    pub fn add(&mut self, finding: Finding) {
+    pub fn add(&mut self, mut finding: Finding) {
         if let Some(requirement) = catalogue::get(&finding.requirement) {
             self.raise(key(requirement, finding.role, finding.revision), RequirementStatus::Failed);
         }
         let position = *self.causes.entry(cause(&finding)).or_insert(self.findings.len());
         let Some(first) = self.findings.get_mut(position) else { return self.findings.push(finding) };
-        first.count += finding.count;
-        for message in std::iter::once(finding.message).chain(finding.also) {
-            if first.also.len() < MAX_ALSO && message != first.message && !first.also.contains(&message) {
-                first.also.push(message);
-            }
+        if finding.severity > first.severity {
+            std::mem::swap(first, &mut finding);
         }
+        first.absorb(&finding);
     }
 
     pub fn retain(&mut self, keep: impl Fn(&Finding) -> bool) {

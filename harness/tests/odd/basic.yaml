@@ -49,3 +49,8 @@ steps:
 ---
 name: offers nothing
 mode: { without: [tools, prompts, resources, completions, logging] }
+---
+name: counts its ids anew with each handshake
+when: { revisions: legacy, transports: [stdio] }
+steps:
+  - { on: initialize, sending: response, pass: true, send: { jsonrpc: "2.0", id: 0, method: ping } }

@@ -52,7 +52,7 @@ impl Rule for Correlation {
     }
 
     fn request(&mut self, cx: &mut Context<'_>, request: &Arc<Request>) {
-        if !cx.is_judged() {
+        if !cx.is_judged() || cx.conversation.unsettled {
             return;
         }
         let (side, ids) = (cx.conversation.side(cx.sender()), &mut self.sides[cx.sender() as usize].ids);

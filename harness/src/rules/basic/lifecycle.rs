@@ -35,6 +35,9 @@ impl Rule for Lifecycle {
 
     fn request(&mut self, cx: &mut Context<'_>, request: &Arc<Request>) {
         known_method(cx, request.method());
+        // A side that pings once for each request goes at its peer's pace.
+        let (_, of_peer) = &mut self.pings[cx.sender().peer() as usize];
+        *of_peer = of_peer.saturating_sub(1);
         if request.method() == "ping" {
             let (since, count) = &mut self.pings[cx.sender() as usize];
             if cx.event.at.saturating_sub(*since) > Duration::from_secs(1) {
@@ -120,7 +123,10 @@ fn pong(cx: &mut Context<'_>, response: Message<'_>) {
                 format!("the result is not empty: {}", brief(response.result()))
             });
         }
-        None if response.error().is_some() && (cx.conversation.initialized || cx.sender() == Role::Client) => {
+        None if response.error().is_some()
+            && !cx.conversation.unsettled
+            && (cx.conversation.initialized || cx.sender() == Role::Client) =>
+        {
             let refused_by_transport =
                 cx.exchange().and_then(|exchange| exchange.status()).is_some_and(|status| status >= 400);
             if !refused_by_transport || response.error_code() == Some(code::METHOD_NOT_FOUND) {

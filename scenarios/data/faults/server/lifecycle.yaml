@@ -63,4 +63,8 @@ name: ping/with-every-request
 breaks: ping.not-excessive
 when: { revisions: legacy }
 steps:
-  - { on: request, send: { jsonrpc: "2.0", id: "ping-${nth}", method: ping } }
+  - on: [notifications/initialized, response]
+    nth: { $max: 50 }
+    do:
+      - send: { jsonrpc: "2.0", id: "ping-${nth}", method: ping }
+      - send: { jsonrpc: "2.0", id: "again-${nth}", method: ping }
