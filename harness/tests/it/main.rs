@@ -13,6 +13,7 @@ mod instances;
 mod library;
 mod outputs;
 mod recording;
+mod properties;
 mod run;
 mod snapshots;
 mod support;
