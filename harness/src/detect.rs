@@ -240,6 +240,7 @@ async fn greet_both_eras(connector: &mut Connector, thorough: bool, detection: &
 
     // Nothing was learned of the era, so only what is wrong in every era can stand, and only of an MCP server.
     detection.ledger = Ledger::default();
+    detection.ledger.limits = first_ledger.limits;
     let in_any_era = first_ledger.findings.into_iter().filter(|finding| heard && is_framing(&finding.requirement));
     in_any_era.for_each(|finding| detection.ledger.add(finding));
     if refusal.is_some() && has_hope {

@@ -69,3 +69,9 @@ pub fn clip(text: &str, limit: usize) -> String {
 pub fn brief(value: Option<&Value>) -> String {
     value.map_or_else(|| "nothing".to_owned(), |value| clip(&value.to_string(), BRIEF_CHARS))
 }
+
+/// Why parsing failed, without the position.
+pub fn cause(error: &serde_json::Error) -> String {
+    let text = error.to_string();
+    text.rsplit_once(" at line ").map_or(&*text, |(cause, _)| cause).to_owned()
+}

@@ -149,6 +149,7 @@ impl Audit {
         let has_transport = self.parts.keys().any(Option::is_some);
         for (known, mut part) in self.parts {
             let transport = known.unwrap_or(Transport::Stdio);
+            report.incomplete.extend(std::mem::take(&mut part.ledger.limits));
             for finding in &part.ledger.findings {
                 part.sides.entry(finding.role).or_default().0.insert(finding.revision);
             }

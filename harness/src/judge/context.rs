@@ -74,6 +74,13 @@ impl<'a> Context<'a> {
         }
     }
 
+    /// One of our limits keeps this from being judged, so the run is incomplete.
+    pub fn reach_limit(&mut self, why: String) {
+        if self.is_judged() {
+            self.ledger.limits.insert(why);
+        }
+    }
+
     pub fn fail(&mut self, id: &'static str, message: impl FnOnce() -> String) {
         self.fail_at_most(Severity::Error, id, message);
     }

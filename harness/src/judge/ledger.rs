@@ -1,6 +1,8 @@
 //! Verdicts as they add up: what was seen to hold, and one finding for each cause.
 
 use foldhash::{HashMap, HashSet};
+use std::collections::BTreeSet;
+
 use mcp_proctor_reports::{Finding, RequirementResult, RequirementStatus, Severity};
 use mcp_proctor_scenarios::catalogue::{self, Level, Requirement};
 use mcp_proctor_scenarios::{Revision, Role, Transport};
@@ -8,6 +10,8 @@ use mcp_proctor_scenarios::{Revision, Role, Transport};
 #[derive(Clone, Debug, Default)]
 pub struct Ledger {
     pub findings: Vec<Finding>,
+    /// Our limits that left something unjudged, in words.
+    pub limits: BTreeSet<String>,
     /// Keyed by a requirement's address in the catalogue, which is quicker to hash than its id.
     statuses: HashMap<(usize, Role, Revision), RequirementStatus>,
     /// The passes that rules have given, by the address and length of the id, the side and the revision.
@@ -112,6 +116,7 @@ impl Ledger {
     }
 
     pub fn absorb(&mut self, other: Ledger) {
+        self.limits.extend(other.limits);
         other.statuses.into_iter().for_each(|(key, status)| self.raise(key, status));
         other.findings.into_iter().for_each(|finding| self.add(finding));
     }

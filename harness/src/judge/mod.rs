@@ -94,7 +94,14 @@ impl Judge {
             match events.last() {
                 _ if *bytes <= MAX_UNDECIDED_BYTES && events.len() < MAX_UNDECIDED_EVENTS => events.push(event),
                 Some(Event { wire: Wire::Limit(_), .. }) => {}
-                _ => events.push(Event { wire: Wire::Limit("too much came before the first reply".into()), ..event }),
+                _ => {
+                    let size = MAX_UNDECIDED_BYTES >> 20;
+                    let why = format!(
+                        "mcp-proctor keeps at most {MAX_UNDECIDED_EVENTS} messages and {size} MiB before the first reply"
+                    );
+                    self.ledger.limits.insert(why.clone());
+                    events.push(Event { wire: Wire::Limit(why), ..event });
+                }
             }
             return;
         }

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::player::{Player, Stop};
 use super::stage::{SHORT_PATIENCE, time_account};
 use super::verdicts::Own;
-use crate::session::{Call, CallId, Draft, End, is_circumstantial, key_set};
+use crate::session::{Call, CallId, Draft, End, Session, is_circumstantial, key_set};
 
 /// An exchange that has been started.
 pub struct Running<'a> {
@@ -32,6 +32,10 @@ impl<'a> Player<'a> {
         exchange: &'a Exchange,
         in_parallel: bool,
     ) -> Result<bool, Stop> {
+        if let Some(why) = self.stage.exhausted() {
+            self.timed_out = true;
+            return Err(self.incomplete(why));
+        }
         if let Payload::List(name) = &exchange.payload {
             let name = name.string(&self.variables).map_err(|error| self.unresolved(&error))?;
             let listing = Listing::ALL.into_iter().find(|listing| listing.name() == name);
@@ -42,6 +46,7 @@ impl<'a> Player<'a> {
         let draft = self.session().draft(exchange, &variables, &scenario.answers);
         let draft = draft.map_err(|error| self.unresolved(&error))?;
         self.guard(&draft, exchange)?;
+        self.spare(&draft)?;
         if let Some((label, id)) = exchange.background.as_ref().zip(draft.messages().find_map(|message| message.id())) {
             self.variables.set(label, json!({"id": id}));
         }
@@ -72,6 +77,13 @@ impl<'a> Player<'a> {
         {
             session.list(Listing::Tools).await;
         }
+    }
+
+    /// A built-in scenario leaves out a method that has cost too much.
+    fn spare(&self, draft: &Draft) -> Result<(), Stop> {
+        let Some(why) = self.stage.strain.bars(draft).filter(|_| !self.is_own()) else { return Ok(()) };
+        self.stage.experience().remarks.insert(why.clone());
+        Err(Stop::Skipped(why))
     }
 
     /// Whatever a built-in scenario says, it calls no tool that was not permitted.
@@ -264,6 +276,7 @@ impl<'a> Player<'a> {
     }
 
     async fn list(&mut self, step: &'a Step, exchange: &Exchange, listing: Listing) -> Result<bool, Stop> {
+        self.spare(&Session::notification(listing.method(), None))?;
         let limit = step.timeout.or(self.scenario.timeout);
         let pages = self.session().list_within(listing, limit).await;
         if pages.last.end.is_none() {

@@ -227,7 +227,9 @@ impl Run {
                 .as_ref()
                 .map(|repeat| repeat.command(finding.scenario.as_deref(), finding.revision));
         }
-        self.gathered().ledger.absorb(ledger);
+        let mut gathered = self.gathered();
+        std::mem::take(&mut ledger.limits).into_iter().for_each(|limit| gathered.leave_incomplete(limit));
+        gathered.ledger.absorb(ledger);
     }
 
     /// The report so far, without secrets.
@@ -242,6 +244,7 @@ impl Run {
                 .map(|revision| gathered.ledger.requirements(Role::Server, *revision, subject.transport));
             report.requirements.extend(each.flatten());
         }
+        report.remarks.retain(|remark| !gathered.report.incomplete.contains(remark));
         let nothing_played = report.scenarios.iter().all(|scenario| scenario.status == ScenarioStatus::Skipped);
         if !gathered.finished {
             report.incomplete.push("the run was interrupted".to_owned());

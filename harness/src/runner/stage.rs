@@ -14,7 +14,7 @@ use serde_json::{Map, Value, json};
 use super::Options;
 use crate::detect::{Detection, Greeting};
 use crate::judge::{Judge, Ledger};
-use crate::session::Session;
+use crate::session::{Session, Strain};
 use crate::target::is_loopback;
 use crate::transport::Connector;
 
@@ -36,6 +36,7 @@ pub struct Stage<'a> {
     pub knows_all_tools: bool,
     pub header_params: Arc<HashMap<String, Vec<HeaderParam>>>,
     pub marker: Option<&'static str>,
+    pub strain: Arc<Strain>,
     experience: Mutex<Experience>,
 }
 
@@ -106,6 +107,7 @@ impl<'a> Stage<'a> {
             knows_all_tools: false,
             header_params: Arc::default(),
             marker: None,
+            strain: Arc::new(Strain::new(connector.target.timeouts)),
             experience: Mutex::new(Experience {
                 lingers: detection.lingers && !greeting.revision.is_modern(),
                 ..Experience::default()
@@ -117,17 +119,24 @@ impl<'a> Stage<'a> {
         self.experience.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Why the built-in suite goes no further. A user's scenarios are all played, whatever they cost.
+    pub fn exhausted(&self) -> Option<String> {
+        self.strain.exhausted().filter(|_| self.options.purpose == super::Purpose::Conformance)
+    }
+
     /// A judged session on which nothing has been sent.
     pub fn session(&self, capabilities: Value) -> Result<Session, String> {
         if let Some(reason) = self.experience().failed_openings.get(MAX_FAILED_OPENINGS - 1) {
             return Err(reason.clone());
         }
+        self.exhausted().map_or(Ok(()), Err)?;
         let mut judge = Judge::of_server(self.connector.transport);
         judge.decide(self.revision);
         judge.transcript = self.options.keep_conversations.then(Vec::new);
         let mut session = Session::new(self.connector, self.revision, Some(judge))?;
         (session.capabilities, session.marker) = (capabilities, self.marker);
         session.header_params = self.header_params.clone();
+        session.strain = Some(self.strain.clone());
         Ok(session)
     }
 

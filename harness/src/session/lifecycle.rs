@@ -68,10 +68,11 @@ impl Session {
         }
         let initialized = self.start(Session::notification("notifications/initialized", None));
         if self.transport.is_http() {
-            self.until(self.timeouts.reply, |session| {
-                session.call(initialized).head.is_some() || session.call(initialized).end.is_some()
-            })
-            .await;
+            let is_taken =
+                |session: &Session| session.call(initialized).head.is_some() || session.call(initialized).end.is_some();
+            if !self.until(self.timeouts.reply, is_taken).await {
+                self.note_vain_wait(self.call(initialized), self.timeouts.reply);
+            }
         }
         self.take(initialized);
         if listen && self.transport == Transport::Http {
@@ -113,7 +114,11 @@ impl Session {
                 if let Link::Lines(link) = &mut self.link
                     && let Some(process) = &mut link.process
                 {
-                    process.terminate().await;
+                    if self.strain.as_ref().is_some_and(|strain| strain.tally().ignores_termination) {
+                        process.kill().await;
+                    } else if !process.terminate().await {
+                        self.strain.iter().for_each(|strain| strain.tally().ignores_termination = true);
+                    }
                 }
             }
             Link::Http(_) => self.close_http().await,

@@ -9,6 +9,7 @@ mod lifecycle;
 mod paging;
 mod receive;
 mod spelling;
+mod strain;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -25,6 +26,7 @@ use mcp_proctor_scenarios::wire::{Closing, Framing, Id, RequestHead};
 use mcp_proctor_scenarios::{Event, Frame, Revision, Role, Transport, Wire};
 pub use paging::key_set;
 use serde_json::{Value, json};
+pub use strain::Strain;
 use tokio::time::{Instant, timeout_at};
 
 use crate::judge::Judge;
@@ -46,6 +48,8 @@ pub struct Session {
     pub timeouts: Timeouts,
     /// Without a judge nothing is recorded.
     pub judge: Option<Judge>,
+    /// Where to note the time that is lost and the limits that are reached.
+    pub strain: Option<Arc<Strain>>,
     /// What the client declares.
     pub capabilities: Value,
     /// The result of `initialize` or `server/discover`.
@@ -82,6 +86,8 @@ pub struct Session {
     ended: Option<VecDeque<CallId>>,
     /// The GET stream.
     listening: Option<CallId>,
+    /// The number and the size of the server's requests since it last gave a response.
+    asked_in_a_row: (usize, usize),
 }
 
 impl Session {
@@ -92,6 +98,7 @@ impl Session {
             transport: connector.transport,
             timeouts: connector.target.timeouts,
             judge,
+            strain: None,
             capabilities: json!({}),
             greeting: None,
             responder: Arc::default(),
@@ -115,6 +122,7 @@ impl Session {
             by_exchange: HashMap::default(),
             ended: None,
             listening: None,
+            asked_in_a_row: (0, 0),
         })
     }
 
@@ -239,7 +247,11 @@ impl Session {
         let ended = |session: &Session| session.call(id).end.is_some();
         let started = Instant::now();
         self.until(patience, |session| ended(session) || session.is_excused(id)).await;
-        self.until(patience.saturating_sub(started.elapsed()).min(Duration::from_secs(1)), ended).await
+        let has_ended = self.until(patience.saturating_sub(started.elapsed()).min(Duration::from_secs(1)), ended).await;
+        if !has_ended && self.listening != Some(id) {
+            self.note_vain_wait(self.call(id), started.elapsed());
+        }
+        has_ended
     }
 
     pub fn is_excused(&self, id: CallId) -> bool {
@@ -250,6 +262,9 @@ impl Session {
     /// Stops following a call. The rules still see whatever comes for it.
     pub fn take(&mut self, id: CallId) -> Call {
         let call = self.calls.remove(&id).expect("a call is taken once");
+        if call.end == Some(End::Replied) {
+            self.note_answer(&call);
+        }
         for key in &call.waiting_for {
             self.by_id.remove(key);
         }

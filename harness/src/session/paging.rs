@@ -11,9 +11,12 @@ use serde_json::{Map, Value};
 use super::{Call, Session};
 
 const MAX_PAGES: usize = 10_000;
+const MAX_ENTRIES: usize = 50_000;
 const MAX_BYTES: usize = 32 << 20;
 /// Pages in a row that may bring nothing new before the list counts as endless.
 const MAX_IDLE_PAGES: usize = 20;
+/// How many entries stand for a list that is past the limits.
+const KEPT_OF_ENDLESS: usize = 20;
 
 pub struct Pages {
     pub entries: Vec<Value>,
@@ -60,19 +63,19 @@ impl Session {
             let Some(cursor) = result["nextCursor"].as_str() else { return Pages { entries, last, cut_short: None } };
             // Cursors are opaque, so the same one may well lead on, as long as new entries keep coming.
             let repeats = !cursors.insert(cursor.to_owned()) && idle_pages > 0;
-            let why = if repeats || idle_pages >= MAX_IDLE_PAGES {
-                Some("its pages brought nothing new".to_owned())
-            } else if cursors.len() >= MAX_PAGES || bytes > MAX_BYTES || tokio::time::Instant::now() > deadline {
-                Some(format!(
-                    "mcp-proctor reads at most {MAX_PAGES} pages and {} MiB, in three timeouts",
+            let unfinished = |why: &str| format!("{} was not read to its end: {why}", listing.method());
+            if repeats || idle_pages >= MAX_IDLE_PAGES {
+                return Pages { entries, last, cut_short: Some(unfinished("its pages brought nothing new")) };
+            }
+            let is_too_long = cursors.len() >= MAX_PAGES || entries.len() > MAX_ENTRIES || bytes > MAX_BYTES;
+            if is_too_long || tokio::time::Instant::now() > deadline {
+                let why = unfinished(&format!(
+                    "mcp-proctor reads at most {MAX_PAGES} pages, {MAX_ENTRIES} entries and {} MiB, in three timeouts",
                     MAX_BYTES >> 20
-                ))
-            } else {
-                None
-            };
-            if let Some(why) = why {
-                let cut_short = Some(format!("{} was not read to its end: {why}", listing.method()));
-                return Pages { entries, last, cut_short };
+                ));
+                self.note_endless_list(&why, &last);
+                entries.truncate(KEPT_OF_ENDLESS);
+                return Pages { entries, last, cut_short: Some(why) };
             }
             params = Some(Map::from_iter([("cursor".to_owned(), cursor.into())]));
         }

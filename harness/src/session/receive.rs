@@ -4,7 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use http::{HeaderValue, Method};
-use mcp_proctor_scenarios::wire::{Closing, Framing, HeldMessage, Id, Kind, ResponseHead, Unreadable, headers};
+use mcp_proctor_scenarios::wire::{
+    Closing, Framing, HeldMessage, Id, Kind, MAX_FRAME_BYTES, ResponseHead, Unreadable, headers,
+};
 use mcp_proctor_scenarios::{Frame, Message, Revision, Role, Transport, Wire, json};
 use serde_json::{Value, json};
 
@@ -16,15 +18,15 @@ const MAX_ROUNDS: u32 = 16;
 const MAX_ASKED: usize = 100;
 /// Requests of the server whose answers may be on their way at once. Past this, it is flooding us.
 const MAX_OPEN_EXCHANGES: usize = 512;
+/// How many requests a server may send, beyond one for each of ours, while it gives no response.
+const MAX_ASKED_IN_A_ROW: usize = 1_000;
 
 impl Session {
     pub(super) fn receive(&mut self, Arrival { exchange, wire }: Arrival) {
-        let unreadable = match &wire {
-            Wire::Frame(frame) if let Err(Unreadable::PastLimit(why)) = frame.json() => Some(why),
-            _ => None,
+        let wire = match &wire {
+            Wire::Frame(frame) if let Some(why) = self.past_limit(frame) => Wire::Limit(why),
+            _ => wire,
         };
-        let limit = unreadable.map(|why| Wire::Limit(format!("a message is past what mcp-proctor can read: {why}")));
-        let wire = limit.unwrap_or(wire);
         if self.judge.is_some() {
             self.record(Role::Server, exchange, false, wire.clone());
         }
@@ -37,12 +39,47 @@ impl Session {
                 (Some(_), None) => {}
                 (None, _) => self.lose(End::Lost, describe(closing)),
             },
-            Wire::Limit(why) => match (exchange, owner.filter(|_| self.transport == Transport::Http)) {
-                (Some(_), Some(id)) => self.end(id, End::Limit(why)),
-                (Some(_), None) if self.transport == Transport::Http => {}
-                _ => self.lose(End::Limit, why),
-            },
+            Wire::Limit(why) => self.reach_limit(exchange, owner, why),
             Wire::HttpRequest(_) | Wire::GaveUp { .. } | Wire::Lingered { .. } => {}
+        }
+    }
+
+    /// Why a frame is more than we take, if it is.
+    fn past_limit(&mut self, frame: &Frame) -> Option<String> {
+        if let Err(Unreadable::PastLimit(why)) = frame.json() {
+            return Some(format!("a message is past what mcp-proctor can read: {why}"));
+        }
+        let requests = frame.messages().filter(|message| message.kind() == Kind::Request).count();
+        if requests == 0 {
+            return None;
+        }
+        let (count, bytes) = self.asked_in_a_row;
+        self.asked_in_a_row = (count + requests, bytes + frame.bytes().len());
+        self.is_overrun().then(|| {
+            let size = MAX_FRAME_BYTES >> 20;
+            format!("mcp-proctor takes at most {MAX_ASKED_IN_A_ROW} requests, of {size} MiB in all, between responses")
+        })
+    }
+
+    fn is_overrun(&self) -> bool {
+        let (count, bytes) = self.asked_in_a_row;
+        count > MAX_ASKED_IN_A_ROW + self.calls.len() || bytes > MAX_FRAME_BYTES
+    }
+
+    /// Gives up the HTTP exchange if that is enough, and else the whole connection.
+    fn reach_limit(&mut self, exchange: Option<u64>, owner: Option<CallId>, why: String) {
+        let exchange = exchange.filter(|_| self.transport == Transport::Http && !self.is_overrun());
+        match (&mut self.link, exchange) {
+            (Link::Http(link), Some(exchange)) => {
+                link.abort(exchange);
+                self.note_limit(&why, owner);
+                owner.into_iter().for_each(|id| self.end(id, End::Limit(why.clone())));
+            }
+            _ => {
+                let oldest = self.calls.iter().filter(|(_, call)| call.end.is_none()).map(|(id, _)| *id).min();
+                self.note_limit(&why, oldest);
+                self.lose(End::Limit, why);
+            }
         }
     }
 
@@ -154,6 +191,7 @@ impl Session {
 
     fn receive_response(&mut self, owner: Option<CallId>, held: HeldMessage) {
         let response = held.get();
+        self.asked_in_a_row = (0, 0);
         let exact = response.id().map(Id::from).and_then(|key| Some((self.by_id.remove(&key)?, key)));
         let Some(id) = exact.as_ref().map(|(id, _)| *id).or(owner).or_else(|| self.likely_asker(response)) else {
             return;

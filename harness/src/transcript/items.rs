@@ -4,8 +4,8 @@ use std::io::{self, Read};
 
 use bytes::Bytes;
 use http::HeaderMap;
-use mcp_proctor_scenarios::Frame;
 use mcp_proctor_scenarios::wire::{Framing, MAX_FRAME_BYTES};
+use mcp_proctor_scenarios::{Frame, json};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
@@ -138,7 +138,7 @@ impl<R: Read> Items<R> {
                 Err(_) if has_several_values(text) => return Ok(None),
                 Err(error) if error.is_eof() && next_launch(text).is_none() => Item::Torn,
                 Err(error) => {
-                    length = next_launch(text).ok_or_else(|| explain(&error))?;
+                    length = next_launch(text).ok_or_else(|| json::cause(&error))?;
                     Item::Torn
                 }
             }
@@ -175,7 +175,7 @@ impl<R: Read> Items<R> {
                 }
                 Some(error) => {
                     self.line += error.line().saturating_sub(1);
-                    return Err(format!("not JSON: {}", explain(&error)));
+                    return Err(format!("not JSON: {}", json::cause(&error)));
                 }
             }
         }
@@ -205,22 +205,16 @@ fn classify(frame: Frame) -> Result<Item, String> {
         headers: Option<Headers>,
     }
 
-    let has = |key: &str| frame.json().is_ok_and(|value| mcp_proctor_scenarios::json::member(value, key).is_some());
+    let has = |key: &str| frame.json().is_ok_and(|value| json::member(value, key).is_some());
     if has("jsonrpc") {
         Ok(Item::Bare(frame, None))
     } else if has("launch") {
-        let line: Line = serde_json::from_slice(frame.bytes()).map_err(|error| explain(&error))?;
+        let line: Line = serde_json::from_slice(frame.bytes()).map_err(|error| json::cause(&error))?;
         line.into_entry().map(Item::Entry)
     } else if has("message") {
-        let wrapped: Wrapped = serde_json::from_slice(frame.bytes()).map_err(|error| explain(&error))?;
+        let wrapped: Wrapped = serde_json::from_slice(frame.bytes()).map_err(|error| json::cause(&error))?;
         Ok(Item::Bare(bare_frame(wrapped.message.get().as_bytes()), wrapped.headers.map(|headers| headers.0)))
     } else {
         Ok(Item::Bare(frame, None))
     }
-}
-
-/// An error without its position, which counts from the start of the item.
-fn explain(error: &serde_json::Error) -> String {
-    let text = error.to_string();
-    text.rsplit_once(" at line ").map_or(&*text, |(cause, _)| cause).to_owned()
 }

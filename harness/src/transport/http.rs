@@ -13,7 +13,7 @@ use mcp_proctor_scenarios::{Frame, Wire};
 use tokio::sync::mpsc;
 use tokio::task::AbortHandle;
 
-use super::pool::root_cause;
+use super::pool::{HEAD_TOO_LARGE, root_cause};
 use super::{Arrival, Pool};
 
 /// Arrivals that may wait to be taken. Past this, a server that floods us is no longer read.
@@ -179,7 +179,7 @@ async fn next_data(body: &mut Incoming) -> Result<Option<Bytes>, Wire> {
 }
 
 fn broken(why: String) -> Wire {
-    Wire::Closed(Closing::Broken(why))
+    if why == HEAD_TOO_LARGE { Wire::Limit(why) } else { Wire::Closed(Closing::Broken(why)) }
 }
 
 fn past_limit(limit: TooLarge) -> Wire {

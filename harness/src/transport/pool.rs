@@ -29,6 +29,8 @@ use crate::target::{ByteStream, is_loopback};
 
 /// Servers close idle connections after a few seconds. Giving them up sooner avoids a race that would lose a request.
 const MAX_IDLE: Duration = Duration::from_secs(1);
+/// The limits are hyper's defaults.
+pub const HEAD_TOO_LARGE: &str = "a response's head is past mcp-proctor's limit of 100 headers and 408 KiB";
 
 pub type Body = Either<Full<Bytes>, UnsyncBoxBody<Bytes, Infallible>>;
 pub type Connection = SendRequest<Body>;
@@ -91,7 +93,10 @@ impl Pool {
     ) -> Result<(Response<Incoming>, Connection), String> {
         request.headers_mut().entry(HOST).or_insert_with(|| self.authority.clone());
         self.bearer.get().inspect(|bearer| bearer.freshen(request.headers_mut()));
-        let broken = |error: &dyn std::error::Error| format!("the connection broke: {}", root_cause(error));
+        let broken = |error: &hyper::Error| match error.is_parse_too_large() {
+            true => HEAD_TOO_LARGE.to_owned(),
+            false => format!("the connection broke: {}", root_cause(error)),
+        };
         while let Some(mut connection) = self.take_idle().filter(|_| !title_case) {
             if connection.ready().await.is_err() {
                 continue;

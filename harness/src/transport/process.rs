@@ -115,14 +115,23 @@ impl Process {
         })
     }
 
-    /// Asks the tree to end, and gives it a moment. Dropping does the rest.
-    pub async fn terminate(&mut self) {
+    /// Asks the tree to end, and gives it a moment. Returns false if it let the moment pass.
+    pub async fn terminate(&mut self) -> bool {
         #[cfg(unix)]
         const SIGTERM: i32 = 15;
         #[cfg(unix)]
-        if self.child.signal(SIGTERM).is_ok() {
-            let _ = timeout(TERMINATION_GRACE, self.child.inner_mut().wait()).await;
+        if self.child.signal(SIGTERM).is_ok()
+            && timeout(TERMINATION_GRACE, self.child.inner_mut().wait()).await.is_err()
+        {
+            self.kill().await;
+            return false;
         }
+        self.kill().await;
+        true
+    }
+
+    /// Ends the tree without asking.
+    pub async fn kill(&mut self) {
         let _ = self.child.start_kill();
         let _ = timeout(TERMINATION_GRACE, self.child.inner_mut().wait()).await;
     }

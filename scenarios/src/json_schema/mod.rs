@@ -18,6 +18,8 @@ pub enum Verdict {
     Broken(String),
     /// It lies beyond what we can or will compute, which is nobody's fault.
     Unknown(String),
+    /// It might take more work than our limits allow.
+    TooCostly(String),
 }
 
 /// A compiled schema. No `$ref` is ever fetched, and `format` is an annotation.
@@ -58,13 +60,13 @@ impl Schema {
     pub fn validate(&self, instance: &Value) -> Result<(), String> {
         match self.judge(instance) {
             Verdict::Holds => Ok(()),
-            Verdict::Broken(why) | Verdict::Unknown(why) => Err(why),
+            Verdict::Broken(why) | Verdict::Unknown(why) | Verdict::TooCostly(why) => Err(why),
         }
     }
 
     pub fn judge(&self, instance: &Value) -> Verdict {
         if let Some(Err(why)) = self.intricate.as_ref().map(|schema| cost::of_validating(schema, instance)) {
-            return Verdict::Unknown(why);
+            return Verdict::TooCostly(why);
         }
         if self.readings.iter().any(|validator| validator.is_valid(instance)) {
             return Verdict::Holds;
@@ -81,7 +83,7 @@ impl Schema {
 pub fn check(schema: &Value, revision: Revision) -> Verdict {
     let is_intricate = match cost::of_compiling(schema) {
         Ok(is_intricate) => is_intricate,
-        Err(why) => return Verdict::Unknown(why),
+        Err(why) => return Verdict::TooCostly(why),
     };
     let mut problem = None;
     for draft in dialects(schema, revision) {
@@ -207,12 +209,12 @@ mod tests {
         let twice = |level: usize| json!({"anyOf": vec![json!({"$ref": format!("#/$defs/{}", level + 1)}); 2]});
         let mut levels: Value = (0..60).map(|level| (level.to_string(), twice(level))).collect();
         levels["60"] = false.into();
-        assert!(matches!(check(&json!({"$ref": "#/$defs/0", "$defs": levels}), NEW), Verdict::Unknown(_)));
+        assert!(matches!(check(&json!({"$ref": "#/$defs/0", "$defs": levels}), NEW), Verdict::TooCostly(_)));
 
         let branch = json!({"type": "array", "items": {"$ref": "#"}});
         let schema = Schema::compile(&json!({"anyOf": [branch, branch]})).unwrap();
         let nested = |depth| (0..depth).fold(json!(1), |inner, _| json!([inner]));
         assert!(matches!(schema.judge(&nested(3)), Verdict::Broken(_)));
-        assert!(matches!(schema.judge(&nested(60)), Verdict::Unknown(_)));
+        assert!(matches!(schema.judge(&nested(60)), Verdict::TooCostly(_)));
     }
 }

@@ -209,6 +209,11 @@ impl Placer<'_> {
         if self.source.text[place.line_range()].contains("${") {
             return diagnostic.with_help("inside { } or [ ], a variable needs quotes: \"${name}\"");
         }
+        // It comes with text that is copied from a page, and the parser stumbles only later.
+        if let Some(offset) = self.source.text[..place.line_range().end].rfind(":\u{a0}") {
+            let line = Place::new(self.source, offset..offset).line();
+            return diagnostic.with_help(format!("line {line} has a no-break space after a colon; type a plain one"));
+        }
         diagnostic
     }
 }
@@ -271,6 +276,12 @@ mod tests {
         let node = yaml("\u{feff}# é\r\nfirst: é\r\non: { 0: no }\r\n");
         let value = node.get("on").unwrap().get("0").unwrap();
         assert_eq!((value.place.line(), value.place.column(), value.as_str().unwrap()), (3, 10, "no"));
+    }
+
+    #[test]
+    fn a_no_break_space_after_a_key_is_named() {
+        let error = Node::documents(&Source::new("a.yaml", "a:\u{a0}1\nb: 2\n")).unwrap_err().to_string();
+        assert!(error.contains("line 1 has a no-break space"), "{error}");
     }
 
     #[test]

@@ -1,6 +1,8 @@
 //! Positions in a file, and errors that point at them.
 
 use std::fmt;
+use std::fs::File;
+use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
@@ -24,11 +26,18 @@ impl Source {
     pub fn read(path: &Path) -> Result<Arc<Source>, Diagnostic> {
         let name = path.display().to_string();
         let failed = |error: std::io::Error| Diagnostic::unplaced(format!("cannot read {name}: {error}"));
-        if std::fs::metadata(path).map_err(failed)?.len() > MAX_FILE_BYTES {
+        // A pipe or a device has no size to ask for.
+        let mut bytes = Vec::new();
+        File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)).map_err(failed)?;
+        if bytes.len() as u64 > MAX_FILE_BYTES {
             let limit = MAX_FILE_BYTES >> 20;
             return Err(Diagnostic::unplaced(format!("{name} is larger than the limit of {limit} MiB")));
         }
-        Ok(Source::new(&name, std::fs::read_to_string(path).map_err(failed)?))
+        let text = String::from_utf8(bytes).map_err(|error| {
+            let line = memchr::memchr_iter(b'\n', &error.as_bytes()[..error.utf8_error().valid_up_to()]).count() + 1;
+            Diagnostic::unplaced(format!("cannot read {name}: line {line} is not UTF-8; save the file as UTF-8"))
+        })?;
+        Ok(Source::new(name, text))
     }
 }
 

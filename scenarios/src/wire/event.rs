@@ -12,6 +12,10 @@ use serde_json::Value;
 
 use super::Message;
 use super::sse::SseFields;
+use crate::json;
+
+/// A parsed value takes a hundred times the memory of `0,`, so the size of a frame is not bound enough.
+const MAX_VALUES: usize = 1_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -142,7 +146,7 @@ pub enum Framing {
 pub enum Unreadable {
     NotUtf8,
     NotJson(String),
-    /// JSON by the grammar, but past what we can hold: nested 128 deep, a lone surrogate, a huge exponent.
+    /// JSON by the grammar, but past what we can hold: nested 128 deep, too many values, a lone surrogate, a huge exponent.
     PastLimit(String),
 }
 
@@ -244,10 +248,28 @@ impl HeldMessage {
 
 fn parse(bytes: &[u8]) -> Result<Value, Unreadable> {
     let text = std::str::from_utf8(bytes).map_err(|_| Unreadable::NotUtf8)?;
-    serde_json::from_str(text).map_err(|error| match serde_json::from_str::<IgnoredAny>(text) {
-        Ok(_) => Unreadable::PastLimit(error.to_string()),
+    let parsed = match has_too_many_values(bytes) {
+        true => Err(format!("more than {MAX_VALUES} values")),
+        false => serde_json::from_str(text).map_err(|error| json::cause(&error)),
+    };
+    parsed.map_err(|why| match serde_json::from_str::<IgnoredAny>(text) {
+        Ok(_) => Unreadable::PastLimit(why),
         Err(error) => Unreadable::NotJson(error.to_string()),
     })
+}
+
+/// Each value but the outermost follows a comma or an opening bracket that is outside any string.
+fn has_too_many_values(json: &[u8]) -> bool {
+    if json.len() <= MAX_VALUES || memchr::memchr3_iter(b',', b'[', b'{', json).nth(MAX_VALUES).is_none() {
+        return false;
+    }
+    let (mut in_string, mut escaped) = (false, false);
+    let mut starts = json.iter().filter(|byte| {
+        in_string ^= **byte == b'"' && !escaped;
+        escaped = **byte == b'\\' && !escaped;
+        !in_string && matches!(byte, b',' | b'[' | b'{')
+    });
+    starts.nth(MAX_VALUES).is_some()
 }
 
 #[cfg(test)]
@@ -259,6 +281,9 @@ mod tests {
         let why = |bytes: Vec<u8>| Frame::new(bytes, Framing::Body).json().unwrap_err().clone();
         assert!(matches!(why(format!("{}{}", "[".repeat(200), "]".repeat(200)).into()), Unreadable::PastLimit(_)));
         assert!(matches!(why(br#""\ud800""#.into()), Unreadable::PastLimit(_)));
+        let zeros = "0,".repeat(MAX_VALUES);
+        assert!(matches!(why(format!(r#"["\\",{zeros}0]"#).into()), Unreadable::PastLimit(_)));
+        assert!(Frame::new(format!(r#"["\"{zeros}"]"#), Framing::Body).json().is_ok());
         assert!(matches!(why(b"{\"a\":NaN}".into()), Unreadable::NotJson(_)));
         assert_eq!(why(b"\"caf\xe9\"".into()), Unreadable::NotUtf8);
     }

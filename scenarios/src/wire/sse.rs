@@ -80,9 +80,8 @@ impl SseDecoder {
 
     /// The event in which the stream ended, if any.
     pub fn finish(&mut self) -> Option<Frame> {
-        let rest = self.buffer.split();
-        self.scanned = 0;
-        self.read_field(rest);
+        self.buffer.put_u8(b'\r');
+        self.next_line().into_iter().for_each(|rest| self.read_field(rest));
         let frame = self.dispatch()?;
         let Framing::Sse(fields) = frame.framing() else { return None };
         Some(Frame::new(frame.bytes().clone(), Framing::Sse(SseFields { truncated: true, ..fields.clone() })))

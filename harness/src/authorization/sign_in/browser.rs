@@ -1,5 +1,6 @@
 //! The loopback port to which a person's browser comes back.
 
+use std::io::Write;
 use std::net::Ipv4Addr;
 use std::time::Duration;
 
@@ -36,7 +37,7 @@ impl Callback {
     /// Asks the user to open `url`, and waits for the browser to bring back `state`. Any other page on this machine
     /// could call too, so what lacks the state is ignored.
     pub async fn await_person(&self, url: &Url, state: &str) -> Result<Call, String> {
-        eprintln!("To sign in, open this in a browser:\n\n    {url}\n");
+        let _ = writeln!(std::io::stderr(), "To sign in, open this in a browser:\n\n    {url}\n");
         let mut arrivals = self.arrivals.lock().await;
         let arrival = async {
             loop {

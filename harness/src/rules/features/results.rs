@@ -94,6 +94,7 @@ impl Results {
         match verdict {
             Verdict::Holds => cx.pass(OUTPUT),
             Verdict::Unknown(_) => {}
+            Verdict::TooCostly(why) => cx.reach_limit(format!("a result was not held against its schema: {why}")),
             Verdict::Broken(why) => {
                 let problem = format!("the `structuredContent` of {}: {why}", brief(Some(&name.into())));
                 if !self.stale {

@@ -17,6 +17,7 @@ pub fn judge(cx: &mut Context<'_>, schema: &Value, place: impl Fn() -> String) {
         Verdict::Holds => cx.pass(requirement),
         Verdict::Broken(why) => cx.fail(requirement, || format!("{}: {why}", place())),
         Verdict::Unknown(_) => {}
+        Verdict::TooCostly(why) => cx.reach_limit(format!("a schema was not judged: {why}")),
     }
     if json_schema::is_in_default_dialect(schema) {
         cx.pass("json-schema.recommended-dialect");

@@ -30,7 +30,8 @@ fn mutate(input: &mut Vec<u8>, donor: &[u8], rng: &mut Rng) {
 
 fn assert_holds(target: &str, property: fn(&[u8]) -> bool) {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/it/properties/seeds").join(target);
-    let mut seeds: Vec<_> = folder.read_dir().unwrap().map(|file| std::fs::read(file.unwrap().path()).unwrap()).collect();
+    let mut seeds: Vec<_> =
+        folder.read_dir().unwrap().map(|file| std::fs::read(file.unwrap().path()).unwrap()).collect();
     seeds.sort();
     let mut rng = Rng::with_seed(1);
     let mutations = (0..MUTATIONS).map(|_| {
