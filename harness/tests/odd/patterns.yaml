@@ -104,3 +104,10 @@ steps:
   - on: notifications/cancelled
     params: { requestId: "${asking}" }
     send: { jsonrpc: "2.0", method: notifications/cancelled, params: { requestId: unwritten } }
+---
+name: lets later responses overtake one that was finished when it was cancelled
+when: { transports: [stdio] }
+steps:
+  - { on: tools/call, tool: echo, message: { id: { $regex: ^to-cancel } }, set: { finished: "${id}" } }
+  - { on: tools/call, tool: echo, message: { id: { $regex: ^to-cancel } }, sending: response, delay: 20ms }
+  - { on: notifications/cancelled, params: { requestId: "${finished}" }, drop: true }

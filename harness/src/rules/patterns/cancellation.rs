@@ -1,10 +1,11 @@
 //! A cancellation names its sender's own request, and the receiver then falls silent about that request.
 
 use std::collections::VecDeque;
+use std::hash::BuildHasher;
 use std::sync::Arc;
 use std::time::Duration;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use mcp_proctor_reports::Severity;
 use mcp_proctor_scenarios::json::brief;
 use mcp_proctor_scenarios::wire::{Id, headers, meta};
@@ -17,6 +18,10 @@ use crate::judge::{Context, Request, Rule};
 const SETTLED_AFTER: u8 = 2;
 /// How many of a side's latest cancellations are followed.
 const FOLLOWED: usize = 64;
+/// How long a finished response may wait for its thread on a busy machine, while later ones overtake it.
+const STRAGGLING: Duration = Duration::from_millis(200);
+/// By how much load may have lengthened the quickest run of an operation.
+const JITTER: Duration = Duration::from_millis(25);
 
 #[derive(Default)]
 pub struct Cancellation {
@@ -28,6 +33,8 @@ pub struct Cancellation {
 struct Asker {
     cancelled: VecDeque<Cancelled>,
     task_requests: HashSet<Id>,
+    /// The least time that a server took for each operation, by a hash of its method and subject.
+    quickest: HashMap<u64, Duration>,
 }
 
 struct Cancelled {
@@ -97,9 +104,13 @@ impl Rule for Cancellation {
     }
 
     fn response(&mut self, cx: &mut Context<'_>, request: &Request, _: Message<'_>) {
-        self.sides[request.event.sender as usize].cancelled.retain_mut(|cancelled| {
+        let asker = &mut self.sides[request.event.sender as usize];
+        let quickest = asker.time(request, cx.event.at);
+        asker.cancelled.retain_mut(|cancelled| {
             if cancelled.request.id == request.id {
-                if cancelled.is_settled() {
+                // Work that was finished before the cancellation took effect may still be answered.
+                let was_finished = quickest.is_some_and(|time| time.saturating_sub(JITTER) < cancelled.since.saturating_sub(request.event.at));
+                if cancelled.is_settled() && !(was_finished && cx.event.at.saturating_sub(cancelled.since) < STRAGGLING) {
                     cx.fail("cancellation.stops-work", || {
                         format!("{} was answered well after it was cancelled", request.method())
                     });
@@ -119,6 +130,17 @@ impl Rule for Cancellation {
 }
 
 impl Asker {
+    /// Notes how long a server took. Returns the least that it had taken for the same operation before.
+    fn time(&mut self, request: &Request, answered: Duration) -> Option<Duration> {
+        let subject = ["name", "uri"].map(|key| request.params()[key].as_str());
+        let operation = self.quickest.hasher().hash_one((request.method(), subject));
+        let (before, took) = (self.quickest.get(&operation).copied(), answered.saturating_sub(request.event.at));
+        if request.event.sender == Role::Client && self.quickest.len() < MAX_REMEMBERED {
+            self.quickest.insert(operation, before.map_or(took, |before| before.min(took)));
+        }
+        before
+    }
+
     /// Whether the peer's cancellation may come from a handler that this side has just cancelled. Such a handler can
     /// withdraw a request that it had made and that was never written.
     fn explains(&self, cx: &Context<'_>, notification: Message<'_>) -> bool {

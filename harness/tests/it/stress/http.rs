@@ -35,7 +35,10 @@ fn a_body_past_the_limit() {
 #[test]
 fn too_many_headers() {
     let headers: Map<_, _> = (0..200).map(|number| (format!("x-{number}"), "1".into())).collect();
-    assert_incomplete(&check(&listing(json!([{"respond": {"status": 200, "headers": headers}}])), &BRIEFLY), "100 headers");
+    assert_incomplete(
+        &check(&listing(json!([{"respond": {"status": 200, "headers": headers}}])), &BRIEFLY),
+        "100 headers",
+    );
 }
 
 #[test]
