@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| _ = mcp_proctor_fuzz::scenario_files(input));
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    mcp_proctor_fuzz::scenario_files(input);
+});
