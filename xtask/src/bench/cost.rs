@@ -24,6 +24,10 @@ pub struct Cost {
 impl Cost {
     /// Runs a command, which must succeed, to its end.
     pub fn of(command: &mut Command) -> Result<Cost> {
+        Cost::ending_with(&[0], command)
+    }
+
+    pub fn ending_with(statuses: &[i32], command: &mut Command) -> Result<Cost> {
         let began = Instant::now();
         let spawned = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
         let mut child = spawned.map_err(|error| format!("cannot run {command:?}: {error}"))?;
@@ -34,7 +38,7 @@ impl Cost {
         }
         let (seconds, own_cpu_seconds) = (began.elapsed().as_secs_f64(), cpu_seconds(child.id())?);
         let wait4::ResUse { status, rusage } = child.wait4()?;
-        if !status.success() {
+        if !status.code().is_some_and(|code| statuses.contains(&code)) {
             return Err(format!(
                 "{command:?} ended with {status}:\n{}",
                 mcp_proctor_scenarios::json::clip(&stdout, 2000)

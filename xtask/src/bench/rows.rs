@@ -61,7 +61,8 @@ fn check_fixtures(programs: &Programs) -> Result<Vec<Pair>> {
 fn check_stdio(programs: &Programs) -> Result<Vec<Pair>> {
     let pair = |label, sdk| {
         let server = words(sdk, &["server", "stdio"]);
-        let check = Cost::of(start(&programs.proctor, &["check", "--"]).args(&server))?;
+        // A check that finds a fault is complete too.
+        let check = Cost::ending_with(&[0, 1], start(&programs.proctor, &["check", "--"]).args(&server))?;
         Ok(time(label, check.seconds, start_up(programs, &server, "3")?, AtMost(10.0)))
     };
     let typescript = pair("wall time, beside a TypeScript server's start-up", &programs.typescript);
