@@ -98,6 +98,8 @@ pub struct Conversation {
     pub initialized: bool,
     /// We made a second handshake on purpose. No revision says what state that leaves a session in.
     pub unsettled: bool,
+    /// How many `initialize` requests have been made and not refused.
+    handshakes: usize,
     pinned: bool,
     /// The revision of the handshake, to which a client returns after a probe for the other era.
     agreed: Option<Revision>,
@@ -116,7 +118,8 @@ impl Conversation {
             negotiated: false,
             initialized: false,
             unsettled: false,
-            pinned: false,
+            handshakes: 0,
+ pinned: false,
             agreed: None,
             sides: Default::default(),
             exchanges: HashMap::default(),
@@ -256,8 +259,14 @@ impl Conversation {
         side.pending.remove(id)
     }
 
+    /// Whether the server may be acting under the legacy rules, although the client now speaks the modern era.
+    pub fn mixes_eras(&self) -> bool {
+        self.handshakes > 0 && !(self.pinned && self.transport == Transport::Http)
+    }
+
     pub(super) fn request(&mut self, event: &Event, held: HeldMessage) -> Arc<Request> {
         let message = held.get();
+        self.handshakes += usize::from(message.method() == "initialize");
         if message.method() == "initialize" && !event.deliberate {
             self.side_mut(event.sender).capabilities = message.params().get("capabilities").cloned();
         } else if message.method() == "initialize" {
@@ -295,6 +304,9 @@ impl Conversation {
         let answered = &mut self.side_mut(asker).answered;
         answered.push_back(id);
         answered.drain(..answered.len().saturating_sub(ANSWERED_KEPT));
+        if response.error().is_some() && request.method() == "initialize" {
+            self.handshakes = self.handshakes.saturating_sub(1);
+        }
         if !request.event.deliberate {
             self.learn(&request, held);
         }

@@ -15,6 +15,7 @@ mod outputs;
 mod properties;
 mod recording;
 mod run;
+mod single_era;
 mod snapshots;
 mod stress;
 mod support;

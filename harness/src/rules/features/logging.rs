@@ -25,8 +25,6 @@ pub struct Logging {
     asking: HashMap<Id, usize>,
     /// The latest response was to a request that named a level.
     just_answered: bool,
-    /// A dual-era server may be logging under the legacy rules.
-    saw_initialize: bool,
     /// A message came before the server had declared anything.
     logged_early: bool,
     credential: Option<String>,
@@ -51,7 +49,6 @@ impl Rule for Logging {
     }
 
     fn request(&mut self, _: &mut Context<'_>, request: &Arc<Request>) {
-        self.saw_initialize |= request.method() == "initialize";
         if request.method() == "logging/setLevel" {
             (self.level, self.changes_under_way) = (None, self.changes_under_way + 1);
         } else if let Some(level) = requested_level(request).filter(|_| self.asking.len() < MAX_REMEMBERED) {
@@ -81,7 +78,7 @@ impl Rule for Logging {
             return;
         }
         let floor = match cx.revision.is_modern() {
-            true if self.saw_initialize && cx.conversation.transport != Transport::Http => return,
+            true if cx.conversation.mixes_eras() => return,
             true if cx.exchange().is_some_and(|exchange| exchange.deliberate) => return,
             true => self.modern_floor(cx, log),
             false => self.legacy_floor(cx),

@@ -18,18 +18,17 @@ use crate::judge::{Context, Request, Rule};
 #[derive(Default)]
 pub struct Input {
     elicitations: Elicitations,
-    /// The client has also spoken the legacy era here, where a server may send requests.
-    mixed_eras: bool,
 }
 
 impl Rule for Input {
     fn request(&mut self, cx: &mut Context<'_>, request: &Arc<Request>) {
         let method = request.method();
         if cx.sender() == Role::Client {
-            self.mixed_eras |= method == "initialize";
-        } else if !cx.revision.is_modern() {
+            return;
+        }
+        if !cx.revision.is_modern() {
             self.judge(cx, request.message(), cx.conversation.side(Role::Client).capabilities.as_ref());
-        } else if !self.mixed_eras && !method.starts_with("notifications/") {
+        } else if !cx.conversation.mixes_eras() && !method.starts_with("notifications/") {
             cx.fail("mrtr.no-server-requests", || format!("the server sent the request {}", clip(method, 100)));
         }
     }

@@ -32,8 +32,6 @@ pub struct Subscriptions {
     forgot: bool,
     /// The server has answered in the modern era, so it knows that this client is modern.
     knows_era: bool,
-    /// The client has also spoken the legacy era here, where notices of change need no subscription.
-    mixed_eras: bool,
 }
 
 struct Subscription {
@@ -65,10 +63,10 @@ impl Rule for Subscriptions {
     }
 
     fn request(&mut self, cx: &mut Context<'_>, request: &Arc<Request>) {
-        match request.method() {
-            "initialize" => self.mixed_eras = true,
-            LISTEN if cx.sender() == Role::Client => {
-                if self.all.len() >= MAX_SUBSCRIPTIONS {
+        if request.method() != LISTEN || cx.sender() != Role::Client {
+            return;
+        }
+        if self.all.len() >= MAX_SUBSCRIPTIONS {
                     (self.all, self.forgot) = (HashMap::default(), true);
                 }
                 let ambiguous =
@@ -78,9 +76,6 @@ impl Rule for Subscriptions {
                     request.id.clone(),
                     Subscription { request, ambiguous, acknowledged: false, torn_down: false, answered: false },
                 );
-            }
-            _ => {}
-        }
     }
 
     fn notification(&mut self, cx: &mut Context<'_>, notification: Message<'_>) {
@@ -148,7 +143,7 @@ impl Subscriptions {
                 cx.pass("cancellation.server-cancels-only-subscriptions");
                 cx.pass("subscriptions.teardown-cancelled");
             }
-            None if self.mixed_eras => {}
+            None if cx.conversation.mixes_eras() => {}
             None if (cx.conversation.partial || self.forgot) && !client.pending.contains_key(&id) => {}
             None => cx.fail("cancellation.server-cancels-only-subscriptions", || {
                 format!("{} is not the id of a {LISTEN} request", brief(Some(named)))
@@ -164,7 +159,7 @@ impl Subscriptions {
         let mut open = self.all.values_mut().filter(|one| client.pending.contains_key(&one.request.id));
         let meant = match member {
             _ if method == ACKNOWLEDGED => open.find(|one| !one.acknowledged),
-            Some(_) if tag.is_none() && (self.mixed_eras || !self.knows_era) => return,
+            Some(_) if tag.is_none() && (cx.conversation.mixes_eras() || !self.knows_era) => return,
             Some(member) => open.find(|one| asks_for(one.filter(), member)),
             None => return,
         };
