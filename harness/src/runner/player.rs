@@ -5,7 +5,7 @@ use std::sync::Arc;
 use mcp_proctor_reports::{Line, ScenarioStatus, Severity};
 use mcp_proctor_scenarios::catalogue::Requirement;
 use mcp_proctor_scenarios::language::{Action, ClientOptions, ForEach, Scenario, Setting, Step, Variables, When};
-use mcp_proctor_scenarios::{Role, json};
+use mcp_proctor_scenarios::json;
 use serde_json::{Value, json};
 
 use super::Purpose;

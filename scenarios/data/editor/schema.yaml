@@ -112,6 +112,7 @@ definitions:
       - required: [wait]
       - required: [connect]
       - required: [disconnect]
+      - required: [instance]
     dependencies: { arguments: [tool], as: [for_each], where: [for_each], limit: [for_each], matches: [value] }
     properties:
       <<: *expecting
@@ -135,6 +136,7 @@ definitions:
       wait: { $ref: "#/definitions/time", description: Reads what comes meanwhile }
       connect: { type: string, description: Turns to the connection of this name }
       disconnect: { type: string, description: Ends the connection of this name }
+      instance: { type: [integer, string], description: "Turns to this `--replica`, or with `restart` restarts the server" }
       when: *when
       proves: *proves
       timeout: *timeout
@@ -159,6 +161,7 @@ definitions:
       invalid: { type: boolean, description: The step breaks the protocol on purpose }
       background: { type: string, description: Goes on without waiting; the label is for `await` and `cancel` }
       follow: { type: boolean, description: With false an input-required result stands as the reply }
+      interrupt: { type: boolean, description: "Drops the stream of a legacy reply, and resumes it" }
       may_be_slow: { type: boolean, description: A reply that takes too long skips the block }
       unanswered: { type: string, description: The id of the requirement that is broken if no reply comes }
       within: { $ref: "#/definitions/time", description: A latency budget }
