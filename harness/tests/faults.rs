@@ -69,6 +69,10 @@ async fn is_reported(fault: &Fault) -> Result<(), Failed> {
         progress: Some(Arc::new(move |_| tell.notify_one())),
         ..Options::default()
     };
+    // The mock takes any token.
+    let token =
+        tagged("credentials").then(|| (http::header::AUTHORIZATION, http::HeaderValue::from_static("Bearer any")));
+    let target = Target { headers: token.into_iter().collect(), ..target };
     let run = Run::new(Target { timeouts: Timeouts::all(Duration::from_secs(2)), ..target }, options);
     let has_it = |report: &Report| report.findings.iter().any(|finding| finding.requirement == fault.breaks.id);
     let scenarios = likeliest_first(fault, fixtures);

@@ -10,7 +10,7 @@ use tokio::io::{AsyncRead, AsyncWrite, DuplexStream};
 
 use crate::peer::{Peer, Sessions};
 use crate::script::Stage;
-use crate::server::Listeners;
+use crate::server::{Listeners, Tasks};
 use crate::surface::Surface;
 use crate::{Config, Listening, transport};
 
@@ -25,6 +25,7 @@ pub(crate) struct State {
     pub surface: Surface,
     pub sessions: Sessions,
     pub listeners: Listeners,
+    pub tasks: Tasks,
     /// Stands for every HTTP caller that has no session.
     pub anonymous: Arc<Peer>,
     pub stage: Stage,
@@ -37,6 +38,7 @@ impl Mock {
             surface: Surface::new(&config),
             sessions: Sessions::new(config.session_timeout),
             listeners: Listeners::default(),
+            tasks: Tasks::default(),
             anonymous: Arc::default(),
             stage: Stage::default(),
             numbers: AtomicU64::new(1),

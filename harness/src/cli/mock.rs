@@ -74,7 +74,7 @@ struct Modes {
     /// Add or remove an entry whenever a change to a list is announced
     #[arg(long)]
     lists_change: bool,
-    /// Leave out tools, prompts, resources, completions, logging, subscribe or list-changed
+    /// Leave out tools, prompts, resources, completions, logging, subscribe, list-changed or tasks
     #[arg(long, value_name = "CAPABILITY", value_delimiter = ',', value_parser = word::<Feature>)]
     without: Vec<Feature>,
 }

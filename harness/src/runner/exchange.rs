@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::player::{Player, Stop};
 use super::stage::{SHORT_PATIENCE, time_account};
 use super::verdicts::Own;
-use crate::session::{Call, CallId, Draft, End, Session, is_circumstantial, key_set};
+use crate::session::{Call, CallId, Draft, End, Paged, Session, is_circumstantial, key_set};
 
 /// An exchange that has been started.
 pub struct Running<'a> {
@@ -38,8 +38,11 @@ impl<'a> Player<'a> {
         }
         if let Payload::List(name) = &exchange.payload {
             let name = name.string(&self.variables).map_err(|error| self.unresolved(&error))?;
-            let listing = Listing::ALL.into_iter().find(|listing| listing.name() == name);
+            let listing = Paged::named(&name);
             return self.list(step, exchange, listing.ok_or(Stop::Skipped(format!("`{name}` is no list")))?).await;
+        }
+        if let Payload::Task(id) = &exchange.payload {
+            return self.follow_task(step, exchange, id).await;
         }
         self.learn_header_params(exchange).await;
         let (variables, scenario) = (self.variables.clone(), self.scenario);
@@ -275,27 +278,27 @@ impl<'a> Player<'a> {
         Err(stop)
     }
 
-    async fn list(&mut self, step: &'a Step, exchange: &Exchange, listing: Listing) -> Result<bool, Stop> {
-        self.spare(&Session::notification(listing.method(), None))?;
+    async fn list(&mut self, step: &'a Step, exchange: &Exchange, listing: Paged) -> Result<bool, Stop> {
+        self.spare(&Session::notification(listing.method, None))?;
         let limit = step.timeout.or(self.scenario.timeout);
         let pages = self.session().list_within(listing, limit).await;
         if pages.last.end.is_none() {
             self.timed_out = true;
-            return Err(self.cut_off(step, format!("{} got no response", listing.method())));
+            return Err(self.cut_off(step, format!("{} got no response", listing.method)));
         }
         if let Some(why) = pages.cut_short {
             return Err(if self.is_own() { self.incomplete(why) } else { Stop::Skipped(why) });
         }
         let mut seen = pages.last.observation();
         if let Some(Value::Object(result)) = seen.reply.as_mut().and_then(|reply| reply.get_mut("result")) {
-            let keys: Vec<_> = pages.entries.iter().map(|entry| entry[listing.key()].clone()).collect();
+            let keys: Vec<_> = pages.entries.iter().map(|entry| entry[listing.key].clone()).collect();
             result.insert("set".to_owned(), key_set(listing, &pages.entries));
-            result.extend([(listing.member().to_owned(), pages.entries.into()), ("keys".to_owned(), keys.into())]);
+            result.extend([(listing.member.to_owned(), pages.entries.into()), ("keys".to_owned(), keys.into())]);
         }
         self.compare(step, exchange, &pages.last, seen).await
     }
 
-    async fn compare(
+    pub(super) async fn compare(
         &mut self,
         step: &Step,
         exchange: &Exchange,

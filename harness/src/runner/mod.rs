@@ -12,6 +12,7 @@ mod player;
 mod sightings;
 mod stage;
 mod survey;
+mod tasks;
 mod verdicts;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};

@@ -84,9 +84,14 @@ impl Stage<'_> {
         self.header_params = session.header_params.clone();
         facts.insert("lists".to_owned(), lists.into());
         facts.insert("harmless".to_owned(), session.marker_method().into());
-        let (calls, tools) = self.plan_calls(&facts["tools"], rehearse.then_some(&mut session)).await;
+        let mut permitted = self.permitted_tools(&facts["tools"]);
+        let tasks = self.plan_tasks(&mut permitted);
+        let (calls, tools) = self.plan_calls(&facts["tools"], permitted, rehearse.then_some(&mut session)).await;
         let mut samples = depth::plan(&facts, &self.capabilities, self.revision);
         samples["tools"] = tools.into();
+        samples["tasks"] = tasks;
+        let target = &self.connector.target;
+        samples["anonymous"] = (target.headers.is_empty() && target.credentials.is_none()).into();
         facts.insert("calls".to_owned(), calls.into());
         facts.insert("samples".to_owned(), samples);
         facts.insert("operations".to_owned(), operations(&facts).into());
@@ -99,8 +104,12 @@ impl Stage<'_> {
     }
 
     /// One good call for each permitted tool, those that were seen to fail last; and all that the tools are tried with.
-    async fn plan_calls(&mut self, tools: &Value, mut session: Option<&mut Session>) -> (Vec<Value>, Vec<Value>) {
-        let permitted = self.permitted_tools(tools);
+    async fn plan_calls(
+        &mut self,
+        tools: &Value,
+        permitted: Vec<&Value>,
+        mut session: Option<&mut Session>,
+    ) -> (Vec<Value>, Vec<Value>) {
         let is_named = |at: &usize| self.options.calls.named.iter().any(|name| permitted[*at]["name"] == **name);
         let chosen: BTreeSet<_> =
             spread(permitted.len(), MAX_TRIED_TOOLS).chain((0..permitted.len()).filter(is_named)).collect();

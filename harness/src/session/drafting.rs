@@ -51,7 +51,7 @@ impl Session {
                     .map(|path| format!("/{}", path.trim_start_matches('/'))),
                 ..Draft::new(body.as_ref().map(|body| body.render(variables)).transpose()?.map_or(Body::None, raw_body))
             },
-            Payload::List(_) => Draft::new(Body::None),
+            Payload::List(_) | Payload::Task(_) => Draft::new(Body::None),
         };
         if let Payload::Request { params, .. } | Payload::Tool { params, .. } | Payload::Notification { params, .. } =
             &exchange.payload

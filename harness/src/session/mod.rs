@@ -5,11 +5,13 @@ mod answers;
 mod call;
 mod compose;
 mod drafting;
+mod hosted;
 mod lifecycle;
 mod paging;
 mod receive;
 mod spelling;
 mod strain;
+mod tasks;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -24,7 +26,7 @@ use mcp_proctor_scenarios::language::Spelling;
 use mcp_proctor_scenarios::wire::headers::HeaderParam;
 use mcp_proctor_scenarios::wire::{Closing, Framing, Id, RequestHead};
 use mcp_proctor_scenarios::{Event, Frame, Revision, Role, Transport, Wire};
-pub use paging::key_set;
+pub use paging::{Paged, key_set};
 use serde_json::{Value, json};
 pub use strain::Strain;
 use tokio::time::{Instant, timeout_at};
@@ -88,6 +90,9 @@ pub struct Session {
     listening: Option<CallId>,
     /// The number and the size of the server's requests since it last gave a response.
     asked_in_a_row: (usize, usize),
+    hosted: hosted::Hosted,
+    /// While this is a list, answers to the questions of a server's task wait in it.
+    held_answers: Option<Vec<Draft>>,
 }
 
 impl Session {
@@ -123,6 +128,8 @@ impl Session {
             ended: None,
             listening: None,
             asked_in_a_row: (0, 0),
+            hosted: hosted::Hosted::default(),
+            held_answers: None,
         })
     }
 

@@ -18,6 +18,28 @@ const MAX_IDLE_PAGES: usize = 20;
 /// How many entries stand for a list that is past the limits.
 const KEPT_OF_ENDLESS: usize = 20;
 
+/// How a list is read: its method, the member that holds its entries, and the member that identifies one.
+#[derive(Clone, Copy)]
+pub struct Paged {
+    pub method: &'static str,
+    pub member: &'static str,
+    pub key: &'static str,
+}
+
+impl Paged {
+    /// The list that scenarios call `name`.
+    pub fn named(name: &str) -> Option<Paged> {
+        let tasks = (name == "tasks").then_some(Paged { method: "tasks/list", member: "tasks", key: "taskId" });
+        Listing::ALL.into_iter().find(|listing| listing.name() == name).map(Paged::from).or(tasks)
+    }
+}
+
+impl From<Listing> for Paged {
+    fn from(listing: Listing) -> Paged {
+        Paged { method: listing.method(), member: listing.member(), key: listing.key() }
+    }
+}
+
 pub struct Pages {
     pub entries: Vec<Value>,
     /// The call for the last page that was asked for, which is the one that failed if any did.
@@ -27,23 +49,24 @@ pub struct Pages {
 }
 
 /// The names or URIs of a list's entries, sorted and each once, so that two lists can be compared as sets.
-pub fn key_set(listing: Listing, entries: &[Value]) -> Value {
-    let keys: BTreeSet<_> = entries.iter().filter_map(|entry| entry[listing.key()].as_str()).collect();
+pub fn key_set(listing: impl Into<Paged>, entries: &[Value]) -> Value {
+    let listing = listing.into();
+    let keys: BTreeSet<_> = entries.iter().filter_map(|entry| entry[listing.key].as_str()).collect();
     keys.into_iter().collect()
 }
 
 impl Session {
     pub async fn list(&mut self, listing: Listing) -> Pages {
-        self.list_within(listing, None).await
+        self.list_within(listing.into(), None).await
     }
 
     /// With a `limit` for each page, which is a scenario's own choice, so that no rule blames the server for passing it.
-    pub async fn list_within(&mut self, listing: Listing, limit: Option<Duration>) -> Pages {
+    pub async fn list_within(&mut self, listing: Paged, limit: Option<Duration>) -> Pages {
         let (mut entries, mut keys, mut cursors) = (Vec::new(), HashSet::default(), HashSet::default());
         let (mut params, mut idle_pages, mut bytes) = (None, 0, 0);
         let deadline = tokio::time::Instant::now() + 3 * self.timeouts.reply;
         loop {
-            let request = self.request(listing.method(), params);
+            let request = self.request(listing.method, params);
             let last = match limit {
                 Some(limit) => {
                     let id = self.start(request);
@@ -56,8 +79,8 @@ impl Session {
             };
             let Some(result) = last.result() else { return Pages { entries, last, cut_short: None } };
             bytes += last.replies[0].frame().bytes().len();
-            let (known, page) = (keys.len(), result[listing.member()].as_array().map_or(&[][..], Vec::as_slice));
-            keys.extend(page.iter().map(|entry| entry[listing.key()].to_string()));
+            let (known, page) = (keys.len(), result[listing.member].as_array().map_or(&[][..], Vec::as_slice));
+            keys.extend(page.iter().map(|entry| entry[listing.key].to_string()));
             entries.extend_from_slice(page);
             idle_pages = if keys.len() == known { idle_pages + 1 } else { 0 };
             let Some(cursor) = result["nextCursor"].as_str() else { return Pages { entries, last, cut_short: None } };

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use http::{HeaderValue, Method};
 use mcp_proctor_scenarios::wire::{
-    Closing, Framing, HeldMessage, Id, Kind, MAX_FRAME_BYTES, ResponseHead, Unreadable, headers,
+    Closing, Framing, HeldMessage, Id, Kind, MAX_FRAME_BYTES, ResponseHead, Unreadable, headers, meta,
 };
 use mcp_proctor_scenarios::{Frame, Message, Revision, Role, Transport, Wire, json};
 use serde_json::{Value, json};
@@ -295,13 +295,16 @@ impl Session {
         let flooded = matches!(&self.link, Link::Http(link) if link.open_count() > MAX_OPEN_EXCHANGES);
         if !flooded && !request.method().starts_with("notifications/") {
             let mut response = json!({"jsonrpc": "2.0", "id": request.id()});
-            match responder.as_ref().unwrap_or(&self.responder).answer(request.method(), request.params()) {
+            match self.hosted.answer(request, &self.capabilities, responder.as_ref().unwrap_or(&self.responder)) {
                 Ok(result) => response["result"] = result,
                 Err(error) => response["error"] = error,
             }
             // A modern client sends no responses, but a server that asks would otherwise hold up the run.
             let draft = Draft { deliberate: self.revision.is_modern(), ..Draft::new(Body::Json(response)) };
-            self.send(&draft, Duration::ZERO);
+            match self.held_answers.as_mut().filter(|_| request.meta(meta::RELATED_TASK).is_some()) {
+                Some(held) => held.extend((held.len() < MAX_ASKED).then_some(draft)),
+                None => _ = self.send(&draft, Duration::ZERO),
+            }
         }
         self.inbox.push(held);
     }

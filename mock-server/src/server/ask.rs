@@ -23,6 +23,7 @@ const STATE_LIFETIME: Duration = Duration::from_secs(10 * 60);
 /// A mock guards nothing. With one key for all, any instance can take over a retry, as a real deployment's would.
 const STATE_KEY: &[u8] = b"mcp-proctor mock request state";
 
+#[derive(Clone)]
 pub(crate) struct Question {
     pub key: String,
     pub method: String,
@@ -59,7 +60,15 @@ impl Question {
         (!has(needed)).then_some(needed)
     }
 
-    fn check(&self, answer: &Value) -> Result<(), String> {
+    /// As an entry of `inputRequests`.
+    pub(super) fn as_request(&self) -> Value {
+        json!({"method": self.method, "params": self.params})
+    }
+
+    pub(super) fn check(&self, answer: &Value) -> Result<(), String> {
+        if self.params.get("task").is_some() && answer["task"].is_object() {
+            return Ok(());
+        }
         let well_formed = match self.method.as_str() {
             "elicitation/create" => matches!(answer["action"].as_str(), Some("accept" | "decline" | "cancel")),
             "sampling/createMessage" => answer["role"].is_string() && answer.get("content").is_some(),
@@ -86,6 +95,10 @@ impl Call {
     pub async fn ask_all(&self, mut questions: Vec<Question>) -> Result<Vec<Value>, Stop> {
         self.require(questions.iter().filter_map(|question| question.missing_capability(self)))?;
         questions.iter_mut().for_each(|question| cut::question(&mut question.params, self.revision));
+        if let Some(task) = &self.task {
+            let known = lock(&self.answers).take().unwrap_or_default();
+            return task.ask(&questions, known).await;
+        }
         if self.revision.is_modern() {
             return self.ask_in_result(&questions);
         }
@@ -109,7 +122,7 @@ impl Call {
         })
     }
 
-    async fn ask_by_request(&self, question: &Question) -> Result<Value, Stop> {
+    pub(super) async fn ask_by_request(&self, question: &Question) -> Result<Value, Stop> {
         if !self.peer.state().initialized && question.method != "ping" {
             return Err(Stop::Failed("the client has not sent notifications/initialized".into()));
         }
@@ -143,9 +156,7 @@ impl Call {
                     question.check(answer).map_err(Stop::invalid_params)?;
                     answers.insert(question.key.clone(), answer.clone());
                 }
-                None => drop(
-                    open.insert(question.key.clone(), json!({"method": question.method, "params": question.params})),
-                ),
+                None => drop(open.insert(question.key.clone(), question.as_request())),
             }
         }
         if open.is_empty() {

@@ -7,6 +7,7 @@ use mcp_proctor_scenarios::wire::{log_level, meta};
 use mcp_proctor_scenarios::{Message, Revision};
 use serde_json::{Map, Value};
 
+use super::tasks::Task;
 use super::{Outcome, Stop, answer, cut, features, notification};
 use crate::exchange::{Exchange, Packet};
 use crate::input::Input;
@@ -22,9 +23,11 @@ pub(crate) struct Call {
     pub peer: Arc<Peer>,
     pub revision: Revision,
     /// What the client declared in the handshake, if there was one that is remembered.
-    declared: Option<Arc<Value>>,
+    pub(super) declared: Option<Arc<Value>>,
     /// The answers that have been accepted in this round and those before it.
     pub(super) answers: Mutex<Option<Map<String, Value>>>,
+    /// The task that this runs as.
+    pub(super) task: Option<Arc<Task>>,
 }
 
 impl Call {
@@ -35,7 +38,8 @@ impl Call {
         revision: Revision,
         declared: Option<Arc<Value>>,
     ) -> Call {
-        Call { exchange: exchange.clone(), input: input.clone(), peer, revision, declared, answers: Mutex::default() }
+        let (exchange, input) = (exchange.clone(), input.clone());
+        Call { exchange, input, peer, revision, declared, answers: Mutex::default(), task: None }
     }
 
     pub fn mock(&self) -> &Mock {

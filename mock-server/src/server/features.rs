@@ -4,7 +4,7 @@ use mcp_proctor_scenarios::Era;
 use mcp_proctor_scenarios::wire::Listing;
 use serde_json::{Value, json};
 
-use super::{Call, object};
+use super::{Call, object, tasks};
 use crate::{Config, Feature};
 
 const INSTRUCTIONS: &str = "A mock server for testing clients. It reaches nothing outside its own process.";
@@ -31,6 +31,10 @@ pub(super) fn offers(call: &Call, feature: Feature) -> bool {
             Feature::Logging => !call.is_forgetful(),
             Feature::Subscribe => offers(call, Feature::Resources) && can_notify(),
             Feature::ListChanged => can_notify(),
+            Feature::Tasks => {
+                let has_tasks = call.revision.has_core_tasks() || call.revision.is_modern();
+                has_tasks && surface.has_task_tools && offers(call, Feature::Tools)
+            }
         }
 }
 
@@ -51,6 +55,9 @@ pub(super) fn capabilities(call: &Call) -> Value {
     }
     if offers(call, Feature::Completions) && call.revision.has_completions_capability() {
         capabilities["completions"] = json!({});
+    }
+    if offers(call, Feature::Tasks) {
+        tasks::declare(call, &mut capabilities);
     }
     capabilities
 }

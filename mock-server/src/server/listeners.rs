@@ -8,7 +8,7 @@ use mcp_proctor_scenarios::wire::{Listing, meta};
 use serde_json::{Map, Value, json};
 
 use super::features::offers;
-use super::{Call, Outcome, Stop, ask, notification};
+use super::{Call, Outcome, Stop, ask, notification, tasks};
 use crate::channel::Out;
 use crate::exchange::{Exchange, Packet};
 use crate::peer::Peer;
@@ -20,11 +20,14 @@ const LISTS: [(Listing, Feature, &str); 3] = [
     (Listing::Resources, Feature::Resources, "resourcesListChanged"),
 ];
 const RESOURCE_FILTER: &str = "resourceSubscriptions";
+const TASK_FILTER: &str = "taskIds";
 
 #[derive(Clone, Copy)]
 pub(crate) enum Change<'a> {
     List(Listing),
     Resource(&'a str),
+    /// The new state of a modern task.
+    Task(&'a Value),
 }
 
 #[derive(Default)]
@@ -63,6 +66,10 @@ impl Listener {
         let (without, surface) = (&self.exchange.mock.config().without, &self.exchange.mock.0.surface);
         let list = |listing| LISTS.into_iter().find(|(known, ..)| *known == listing);
         match (&self.interest, change) {
+            (Interest::Session(_), Change::Task(_)) => false,
+            (Interest::Subscription { filter, .. }, Change::Task(task)) => {
+                filter.get(TASK_FILTER).and_then(Value::as_array).is_some_and(|ids| ids.contains(&task["taskId"]))
+            }
             (Interest::Session(peer), Change::Resource(uri)) => peer.state().subscribed.contains(uri),
             (Interest::Session(peer), Change::List(listing)) => {
                 let declared =
@@ -90,6 +97,7 @@ impl Listeners {
                     notification(&format!("notifications/{}/list_changed", listing.capability()), None)
                 }
                 Change::Resource(uri) => notification("notifications/resources/updated", Some(json!({"uri": uri}))),
+                Change::Task(task) => notification("notifications/tasks", Some(task.clone())),
             };
             match &listener.interest {
                 // A session hears of it once, on its newest stream.
@@ -138,6 +146,12 @@ fn agreed_filter(call: &Call) -> Result<Map<String, Value>, Stop> {
     if let Some(uris) = asked.get(RESOURCE_FILTER) {
         uris.as_array().filter(|uris| uris.iter().all(Value::is_string)).ok_or_else(malformed)?;
         filter.extend(offers(call, Feature::Subscribe).then(|| (RESOURCE_FILTER.to_owned(), uris.clone())));
+    }
+    if let Some(ids) = asked.get(TASK_FILTER).filter(|_| offers(call, Feature::Tasks)) {
+        tasks::require_extension(call)?;
+        let ids = ids.as_array().filter(|ids| ids.iter().all(Value::is_string)).ok_or_else(malformed)?;
+        let known = call.mock().0.tasks.of(call, |task| ids.iter().any(|id| *id == *task.id));
+        filter.insert(TASK_FILTER.into(), known.iter().map(|task| task.id.as_str()).collect());
     }
     Ok(filter)
 }

@@ -6,7 +6,7 @@ use mcp_proctor_scenarios::wire::{Listing, code, log_level};
 use serde_json::{Value, json};
 
 use super::features::{self, offers};
-use super::{Call, Outcome, Stop, listeners, object};
+use super::{Call, Outcome, Stop, listeners, object, tasks};
 use crate::Feature;
 use crate::surface::Entry;
 
@@ -36,11 +36,14 @@ pub(super) async fn dispatch(call: &Call) -> Outcome {
         "resources/unsubscribe" if legacy && has(Feature::Subscribe) => subscribe(call, false),
         "server/discover" if !legacy => Ok(features::discover(call)),
         "subscriptions/listen" if !legacy => Box::pin(listeners::listen(call)).await,
-        _ => {
-            let message = format!("no method `{}` in {}", clip(method, QUOTED_CHARS), call.revision);
-            Err(Stop::error(code::METHOD_NOT_FOUND, message + &crate::script::nearest_step(call)))
-        }
+        _ if method.starts_with("tasks/") && has(Feature::Tasks) => Box::pin(tasks::dispatch(call)).await,
+        _ => Err(no_such_method(call)),
     }
+}
+
+pub(super) fn no_such_method(call: &Call) -> Stop {
+    let message = format!("no method `{}` in {}", clip(call.message().method(), QUOTED_CHARS), call.revision);
+    Stop::error(code::METHOD_NOT_FOUND, message + &crate::script::nearest_step(call))
 }
 
 fn list(call: &Call, listing: Listing) -> Outcome {
@@ -87,8 +90,16 @@ fn arguments(call: &Call) -> Result<Option<&Value>, Stop> {
     }
 }
 
+pub(super) fn called_tool(call: &Call) -> Result<&Entry, Stop> {
+    named(call, Listing::Tools, call.text_param("name")?)
+}
+
 async fn call_tool(call: &Call) -> Outcome {
-    let tool = named(call, Listing::Tools, call.text_param("name")?)?;
+    let tool = called_tool(call)?;
+    if tasks::is_wanted(call, tool)? { Box::pin(tasks::start(call, tool)).await } else { run_tool(call, tool).await }
+}
+
+pub(super) async fn run_tool(call: &Call, tool: &Entry) -> Outcome {
     if let Err(why) = tool.validate(arguments(call)?.unwrap_or(&json!({}))) {
         let message = format!("invalid arguments: {why}");
         return Err(if call.revision >= Revision::V2025_11_25 {

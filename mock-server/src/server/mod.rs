@@ -9,6 +9,7 @@ pub(crate) mod http;
 mod listeners;
 mod methods;
 mod outcome;
+mod tasks;
 
 use std::sync::Arc;
 
@@ -21,6 +22,7 @@ use mcp_proctor_scenarios::wire::{Framing, Id, Kind, code};
 use mcp_proctor_scenarios::{Frame, Message, Revision, Transport};
 pub(crate) use outcome::{Outcome, Refusal, Stop, answer, notification, object};
 use serde_json::Value;
+pub(crate) use tasks::Tasks;
 
 use crate::exchange::{Exchange, Packet};
 use crate::input::Input;

@@ -8,11 +8,11 @@ use mcp_proctor_scenarios::json_schema::Schema;
 use mcp_proctor_scenarios::language::Template;
 use mcp_proctor_scenarios::language::script::Declared;
 use mcp_proctor_scenarios::wire::headers::{self, HeaderParam};
-use mcp_proctor_scenarios::wire::{Listing, code};
+use mcp_proctor_scenarios::wire::{Listing, code, task_support};
 use serde_json::{Value, json};
 
 use crate::script;
-use crate::server::{Call, Outcome, Stop, object};
+use crate::server::{Call, Outcome, Question, Stop, object};
 
 pub(crate) struct Entry {
     pub listing: Listing,
@@ -20,6 +20,8 @@ pub(crate) struct Entry {
     pub definition: Value,
     /// What `completion/complete` offers for its arguments.
     pub suggestions: &'static [&'static str],
+    /// What a modern call is asked before it becomes a task.
+    pub first_question: Option<fn() -> Question>,
     pub(super) since: Revision,
     /// Whether it comes and goes as its list changes.
     pub(super) passing: bool,
@@ -40,6 +42,7 @@ impl Entry {
             listing,
             definition,
             suggestions: &[],
+            first_question: None,
             since: Revision::ALL[0],
             passing: false,
             behavior: Behavior::Scripted(None),
@@ -95,6 +98,15 @@ impl Entry {
         self.with("annotations", json!({"readOnlyHint": true, "openWorldHint": false}))
     }
 
+    /// `support` is `optional` or `required`.
+    pub fn task(self, support: &str) -> Entry {
+        self.with("execution", json!({"taskSupport": support}))
+    }
+
+    pub fn asks_first(self, question: fn() -> Question) -> Entry {
+        Entry { first_question: Some(question), ..self }
+    }
+
     pub fn since(self, since: Revision) -> Entry {
         Entry { since, ..self }
     }
@@ -117,6 +129,10 @@ impl Entry {
 
     pub fn key(&self) -> &str {
         self.definition[self.listing.key()].as_str().unwrap_or_default()
+    }
+
+    pub fn task_support(&self) -> Option<&str> {
+        task_support(&self.definition)
     }
 
     pub fn header_params(&self) -> &[HeaderParam] {

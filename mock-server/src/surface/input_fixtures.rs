@@ -73,7 +73,7 @@ pub(super) fn entries() -> Vec<Entry> {
 }
 
 /// Asks, and returns the answers as text.
-async fn repeat(call: &Call, questions: Vec<Question>) -> Outcome {
+pub(super) async fn repeat(call: &Call, questions: Vec<Question>) -> Outcome {
     let words = |answer: &Value| if answer.get("action").is_some() { elicited(answer) } else { answer.to_string() };
     let answers: Vec<String> = call.ask_all(questions).await?.iter().map(words).collect();
     Ok(said(format!("Answers: {}", answers.join("; "))))
@@ -93,11 +93,11 @@ async fn prompt_with_context(call: &Call) -> Outcome {
 }
 
 /// A form with one required field.
-fn field(key: &str, name: &str, kind: &str) -> Question {
+pub(super) fn field(key: &str, name: &str, kind: &str) -> Question {
     Question::form(key, &format!("Please fill in `{name}`."), json!({name: {"type": kind}}), &[name])
 }
 
-fn user_name() -> Question {
+pub(super) fn user_name() -> Question {
     field("user_name", "name", "string")
 }
 

@@ -5,6 +5,7 @@ mod entry;
 mod fixtures;
 mod input_fixtures;
 mod native;
+mod task_tools;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -18,6 +19,7 @@ use crate::{Config, Mock};
 
 pub(crate) struct Surface {
     lists: [List; Listing::ALL.len()],
+    pub has_task_tools: bool,
 }
 
 #[derive(Default)]
@@ -33,6 +35,7 @@ impl Surface {
         let mut entries = Vec::new();
         if config.builtin {
             entries.extend(native::entries().chain(fixtures::entries()).chain(input_fixtures::entries()));
+            entries.extend(task_tools::entries());
             entries.extend(config.schema_fixture.then(fixtures::schema_tool));
         }
         if config.lists_change {
@@ -48,7 +51,8 @@ impl Surface {
                 _ => list.entries.push(entry),
             }
         }
-        Surface { lists }
+        let has_task_tools = lists[Listing::Tools as usize].entries.iter().any(|tool| tool.task_support().is_some());
+        Surface { lists, has_task_tools }
     }
 
     pub fn has(&self, listing: Listing) -> bool {

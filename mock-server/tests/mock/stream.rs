@@ -144,3 +144,19 @@ async fn what_is_left_out_is_neither_declared_nor_served() {
     assert_eq!(discovered["result"]["capabilities"].get("prompts"), None);
     assert_eq!(lines.ask(modern(request("prompts/list", json!({})))).await["error"]["code"], -32601);
 }
+
+#[tokio::test]
+async fn the_oldest_ended_task_makes_room_for_a_new_one() {
+    let mut lines = Lines::legacy(Config::default(), "2025-11-25").await;
+    let mut ask = async |method: &str, params: Value| {
+        lines.send(request(method, params)).await;
+        lines.next().await
+    };
+    let mut tasks = Vec::new();
+    for _ in 0..1001 {
+        let created = ask("tools/call", json!({"name": "job", "task": {}})).await;
+        tasks.push(json!({"taskId": created["result"]["task"]["taskId"]}));
+    }
+    assert_eq!(ask("tasks/get", tasks[0].clone()).await["error"]["code"], -32602);
+    assert_eq!(ask("tasks/get", tasks[1].clone()).await["result"]["status"], "completed");
+}

@@ -45,6 +45,9 @@ impl Audit {
     }
 }
 
+/// Fixtures that run only as tasks, or end in an error.
+const NO_DIRECT_RESULT: [&str; 3] = ["failing_job", "protocol_error_job", "test_tool_with_task"];
+
 /// The request that uses an entry, with a value for each argument that it needs.
 fn usage(listing: Listing, entry: &Value) -> (&'static str, Value) {
     let each = |list: &Value| list.as_array().cloned().unwrap_or_default().into_iter();
@@ -72,7 +75,9 @@ async fn everything_that_is_listed_works_and_has_its_revisions_shape() {
             let listed = audit.result(listing.method(), json!({})).await;
             for entry in listed[listing.member()].as_array().unwrap() {
                 let (method, params) = usage(listing, entry);
-                audit.result(method, params).await;
+                if !NO_DIRECT_RESULT.iter().any(|name| entry["name"] == *name) {
+                    audit.result(method, params).await;
+                }
             }
         }
         audit.broken

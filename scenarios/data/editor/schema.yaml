@@ -97,6 +97,7 @@ definitions:
       - required: [request]
       - required: [tool]
       - required: [list]
+      - required: [task]
       - required: [notify]
       - required: [send]
       - required: [http]
@@ -120,7 +121,8 @@ definitions:
       tool: { type: string, description: Calls this tool }
       list:
         description: Reads every page of a list
-        anyOf: [{ enum: [tools, prompts, resources, templates] }, { type: string, pattern: '\$\{' }]
+        anyOf: [{ enum: [tools, prompts, resources, templates, tasks] }, { type: string, pattern: '\$\{' }]
+      task: { type: string, description: Follows the task with this id to its end }
       notify: { type: string, description: Sends a notification with this method }
       send: { $ref: "#/definitions/template", description: "Sends text, bytes or JSON as it is" }
       http: { type: string, description: Sends an HTTP request with this method }

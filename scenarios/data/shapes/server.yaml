@@ -5,7 +5,7 @@ methods:
   tools/call:
     from: client
     params: { $with: Retryable and TaskAugmented, name: string, arguments?: object }
-    result: { $having: { content: ToolResult, task @2025-11-25: CreatedTask }, $else: ToolResult }
+    result: { $having: { content: ToolResult, task @2025-11-25: CreatedTask, taskId @modern: Task }, $else: ToolResult }
   notifications/tools/list_changed: { from: server }
 
   resources/list:

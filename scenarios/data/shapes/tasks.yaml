@@ -17,7 +17,8 @@ methods:
   notifications/tasks @modern: { from: server, params: DetailedTask }
 
 result-types:
-  task @modern: { methods: [tools/call], elsewhere: tasks-extension.result-type, shape: Task }
+  # On `tasks/get`, a rule reports it as the wrong type and not as a task that was made.
+  task @modern: { methods: [tools/call, tasks/get], elsewhere: tasks-extension.tool-calls-only, shape: Task }
 
 shapes:
   TaskId: { taskId: string }
@@ -27,7 +28,7 @@ shapes:
   CreatedTask: { task: Task }
 
   Task @2025-11-25:
-    taskId: string
+    taskId =tasks.id-unique: string
     status: TaskStatus
     statusMessage?: string
     createdAt =tasks.timestamps-present: TaskTime
@@ -52,5 +53,6 @@ shapes:
       working: object
       input_required: { inputRequests: map of InputRequest }
       completed: { result: ToolResult }
-      failed: { error: { code: integer, message: string } }
+      # A rule reports a failed task that has a result.
+      failed: { $having: { result: object }, $else: { error: { code: integer, message: string } } }
       cancelled: object

@@ -10,10 +10,11 @@ use super::{
 use crate::catalogue::Requirement;
 use crate::wire::Listing;
 
-const ACTIONS: [&str; 19] = [
+const ACTIONS: [&str; 20] = [
     "request",
     "tool",
     "list",
+    "task",
     "notify",
     "send",
     "http",
@@ -128,6 +129,8 @@ pub enum Payload {
     },
     /// Every page of a list, as one result.
     List(Text),
+    /// Follows the task with this id to its end. The last `tasks/get` is the reply.
+    Task(Text),
     Notification {
         method: Text,
         params: Option<Template>,
@@ -256,6 +259,7 @@ impl Payload {
                 arguments: template("arguments")?,
                 params: template("params")?,
             },
+            "task" => Payload::Task(Text::parse(node)?),
             "notify" => Payload::Notification { method: Text::parse(node)?, params: template("params")? },
             "send" => Payload::Raw(Template::parse(node)?),
             "http" => Payload::Http {
@@ -264,9 +268,11 @@ impl Payload {
                 path: fields.optional("path", Text::parse)?,
             },
             _ => {
-                let (name, known) = (Text::parse(node)?, Listing::ALL.map(Listing::name));
+                let (name, known) = (Text::parse(node)?, [&Listing::ALL.map(Listing::name)[..], &["tasks"]].concat());
                 match name.literal() {
-                    Some(name) if !known.contains(&name) => return Err(node.place.unknown("list", name, &known)),
+                    Some(name) if !known.contains(&name) => {
+                        return Err(node.place.unknown("list", name, &known));
+                    }
                     _ => Payload::List(name),
                 }
             }

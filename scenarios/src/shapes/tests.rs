@@ -133,7 +133,7 @@ fn tasks_have_the_shape_of_their_revision() {
     assert!(result(V2026_07_28, "tools/call", task.clone()).starts_with("[tasks-extension.task-fields] ttlMs:"));
     task["ttlMs"] = json!(5);
     assert_eq!(result(V2026_07_28, "tools/call", task.clone()), "");
-    assert!(result(V2026_07_28, "tasks/get", task.clone()).starts_with("[tasks-extension.result-type]"));
+    assert!(result(V2026_07_28, "prompts/get", task.clone()).starts_with("[tasks-extension.tool-calls-only]"));
     task["resultType"] = json!("complete");
     assert!(result(V2026_07_28, "tasks/get", task).starts_with("[tasks-extension.status-payload] error:"));
 }

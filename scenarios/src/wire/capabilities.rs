@@ -4,6 +4,10 @@ use serde_json::Value;
 
 use crate::Revision;
 
+pub const TASKS_EXTENSION: &str = "io.modelcontextprotocol/tasks";
+/// The path of the tasks extension among capabilities.
+pub const TASKS_CAPABILITY: &str = "extensions.io.modelcontextprotocol/tasks";
+
 /// Whether `capabilities` declares the one at `path`, such as `resources.subscribe`.
 pub fn declares(capabilities: &Value, path: &str) -> bool {
     // The rest of a path is tried whole first, because extensions have dots in their names.
@@ -12,6 +16,11 @@ pub fn declares(capabilities: &Value, path: &str) -> bool {
         (None, Some((first, rest))) => declares(&capabilities[first], rest),
         (None, None) => false,
     }
+}
+
+/// `optional` or `required`, if a listed tool can run as a task of 2025-11-25.
+pub fn task_support(tool: &Value) -> Option<&str> {
+    tool["execution"]["taskSupport"].as_str().filter(|support| matches!(*support, "optional" | "required"))
 }
 
 /// The capability that the receiver of a request must have declared.

@@ -8,7 +8,7 @@ mod listing;
 mod message;
 pub mod sse;
 
-pub use capabilities::{capability_for, declares};
+pub use capabilities::{TASKS_CAPABILITY, TASKS_EXTENSION, capability_for, declares, task_support};
 pub use event::{
     Closing, Event, Frame, Framing, HeldMessage, RequestHead, ResponseHead, Role, Transport, Unreadable, Wire,
 };

@@ -28,17 +28,20 @@ impl Rule for Mirrors {
         let schema = schema.filter(|schema| annotations::are_valid(schema));
         let params = schema.map(headers::header_params).unwrap_or_default();
         for mirror in headers::mirrors(request.message(), &params) {
-            check(cx, &mirror, &exchange.request.headers);
+            check(cx, request.method(), &mirror, &exchange.request.headers);
         }
     }
 }
 
-fn check(cx: &mut Context<'_>, mirror: &Mirror<'_>, sent: &HeaderMap) {
+fn check(cx: &mut Context<'_>, method: &str, mirror: &Mirror<'_>, sent: &HeaderMap) {
     let is_param = mirror.header.as_str().starts_with(headers::PARAM_PREFIX);
     let (present, agrees) = match is_param {
         true => ("http.param-headers-sent", "http.param-headers-sent"),
         false if mirror.header == headers::PROTOCOL_VERSION => {
             ("http.version-header-sent", "http.version-header-agrees")
+        }
+        false if mirror.header == headers::NAME && method.starts_with("tasks/") => {
+            ("tasks-extension.name-header", "tasks-extension.name-header")
         }
         false => ("http.routing-headers-sent", "http.routing-headers-sent"),
     };

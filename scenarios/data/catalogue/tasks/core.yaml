@@ -84,6 +84,8 @@
   says: Task traffic keeps to the rules of Streamable HTTP, under which a client may drop the stream of a `tasks/get` or `tasks/result` without cancelling anything.
   broken: the {peer} took a dropped stream for the end of a task
   help: keep the task going, and let the request be resumed or repeated
+  unobservable:
+    client: It adds nothing for a client to the rules of the transport, which are judged on all traffic under their own names.
 
 - id: tasks.notifications-not-relied-on
   binds: both
@@ -91,8 +93,7 @@
   sections:
     2025-11-25: [basic/utilities/tasks#task-status-notification, basic/utilities/tasks#task-notifications]
   says: A requestor does not depend on status notifications, which are optional.
-  broken: the {peer} waited for a status notification and never asked about its task
-  help: poll with `tasks/get`, or call `tasks/result`
+  unobservable: A requestor that never asks about its task may as well have lost interest in it. Either is reported as not polling.
 
 - id: tasks.undeclared-task-ignored
   binds: both
@@ -158,6 +159,8 @@
   says: A task is `input_required` while the receiver waits for something from the requestor, and no longer once it has it all.
   broken: the {peer} reported a task status that does not match its need for input
   help: set `input_required` before asking, and go back to `working` after the answer
+  unobservable:
+    client: A client has nothing to ask of the server for a sample or a form, so its tasks never need input.
 
 - id: tasks.result-called-for-input
   binds: both
@@ -167,6 +170,8 @@
   says: A requestor that sees `input_required` calls `tasks/result`, to receive what is being asked.
   broken: the {peer} did not call `tasks/result` for a task that needs input
   help: call `tasks/result` as soon as the status is `input_required`
+  unobservable:
+    server: A client has nothing to ask of the server for a sample or a form, so its tasks never need input.
 
 - id: tasks.timestamps-present
   binds: both

@@ -30,6 +30,8 @@ expect:
     shows: declares-tools-in-sampling
   - then: { params: { capabilities: { tasks: { requests: { sampling: { createMessage: {} } } } } } }
     shows: declares-sampling-as-a-task
+  - then: { params: { _meta: { io.modelcontextprotocol/clientCapabilities: { extensions: { io.modelcontextprotocol/tasks: {} } } } } }
+    shows: declares-tasks-extension
   - then: { params: { capabilities: { elicitation: { url: { $absent: true } } } } }
     shows: declares-only-forms
   - then: { params: { capabilities: { elicitation: { url: {} } } } }

@@ -47,6 +47,7 @@ pub enum Feature {
     Logging,
     Subscribe,
     ListChanged,
+    Tasks,
 }
 
 impl Mode {

@@ -1,0 +1,169 @@
+name: tasks-extension/undeclared
+breaks: tasks-extension.declared
+when: { revisions: modern }
+steps:
+  - { on: server/discover, edit_result: { capabilities: { extensions: { $absent: true } } } }
+---
+name: tasks-extension/task-for-anyone
+breaks: tasks-extension.only-when-declared
+when: { revisions: modern }
+steps:
+  - { on: tools/call, tool: job, edit: { params: { _meta: { io.modelcontextprotocol/clientCapabilities: { extensions: { io.modelcontextprotocol/tasks: {} } } } } } }
+---
+name: tasks-extension/resource-as-a-task
+breaks: tasks-extension.tool-calls-only
+when: { revisions: modern }
+steps:
+  - on: resources/read
+    params: { _meta: { io.modelcontextprotocol/clientCapabilities: { extensions: { io.modelcontextprotocol/tasks: {} } } } }
+    reply: { resultType: task, taskId: 0b9f6c1e-52d7-4a38-9c44-e1a07d3b8f26, status: working, createdAt: &time "2026-01-01T00:00:00Z", lastUpdatedAt: *time, ttlMs: null }
+---
+name: tasks-extension/polls-for-anyone
+breaks: tasks-extension.missing-capability-error
+when: { revisions: modern }
+steps:
+  - { on: tasks/get, edit: { params: { _meta: { io.modelcontextprotocol/clientCapabilities: { extensions: { io.modelcontextprotocol/tasks: {} } } } } } }
+---
+name: tasks-extension/subscriptions-for-anyone
+breaks: tasks-extension.missing-capability-error
+when: { revisions: modern }
+steps:
+  - { on: subscriptions/listen, edit: { params: { _meta: { io.modelcontextprotocol/clientCapabilities: { extensions: { io.modelcontextprotocol/tasks: {} } } } } } }
+---
+name: tasks-extension/required-other-code
+breaks: tasks-extension.missing-capability-error
+when: { revisions: modern }
+tools: [{ name: report, annotations: { readOnlyHint: true, openWorldHint: false }, execution: { taskSupport: required }, reply: Done }]
+steps:
+  - { on: tools/call, tool: report, params: { _meta: { io.modelcontextprotocol/clientCapabilities: { extensions: { $absent: true } } } }, error: { code: -32601, message: It runs only as a task } }
+---
+name: tasks-extension/created-as-complete
+breaks: tasks-extension.result-type
+when: { revisions: modern }
+steps:
+  - { on: tools/call, sending: { result: { resultType: task } }, edit_result: { resultType: complete } }
+---
+name: tasks-extension/polled-as-task
+breaks: tasks-extension.result-type
+when: { revisions: modern }
+steps:
+  - { on: tasks/get, edit_result: { resultType: task } }
+---
+name: tasks-extension/old-name-for-ttl
+breaks: tasks-extension.task-fields
+when: { revisions: modern }
+steps:
+  - { on: tools/call, sending: { result: { resultType: task } }, edit_result: { ttlMs: { $absent: true }, ttl: 60000 } }
+---
+name: tasks-extension/cancelled-after-its-end
+breaks: tasks-extension.terminal-status-final
+when: { revisions: modern }
+steps:
+  - { on: tools/call, set: { cancelled: false } }
+  - { on: tasks/cancel, set: { cancelled: true } }
+  - { on: tasks/get, when: { variables: { cancelled: true } }, edit_result: { status: cancelled } }
+---
+name: tasks-extension/stored-late
+breaks: tasks-extension.durable-before-returned
+when: { revisions: modern }
+steps:
+  - { on: tools/call, set: { stored: false } }
+  - { on: tasks/get, when: { variables: { stored: false } }, set: { stored: true }, error: { code: -32602, message: No such task } }
+---
+name: tasks-extension/created-with-state
+breaks: tasks-extension.input-rounds-first
+when: { revisions: modern }
+steps:
+  - { on: tools/call, sending: { result: { resultType: task } }, edit_result: { requestState: more } }
+---
+name: tasks-extension/completed-without-result
+breaks: tasks-extension.status-payload
+when: { revisions: modern }
+steps:
+  - { on: tasks/get, edit_result: { result: { $absent: true } } }
+---
+name: tasks-extension/key-for-another-question
+breaks: tasks-extension.input-keys-unique
+when: { revisions: modern }
+steps:
+  - { on: tasks/get, sending: { result: { status: input_required } }, edit_result: { inputRequests: { confirmation: { params: { message: "Question ${nth}" } } } } }
+---
+name: tasks-extension/cancel-gives-the-task
+breaks: tasks-extension.empty-acknowledgement
+when: { revisions: modern }
+steps:
+  - { on: tasks/cancel, edit_result: { taskId: "${params.taskId}", status: cancelled } }
+---
+name: tasks-extension/stray-input-refused
+breaks: tasks-extension.stray-input-ignored
+when: { revisions: modern }
+steps:
+  - { on: tasks/update, params: { inputResponses: { mcp-proctor-no-such-key: {} } }, error: { code: -32602, message: No such key } }
+---
+name: tasks-extension/notifies-of-other-tasks
+breaks: tasks-extension.notified-only-when-subscribed
+when: { revisions: modern }
+steps:
+  - { on: subscriptions/listen, sending: notifications/tasks, edit: { params: { taskId: another } } }
+---
+name: tasks-extension/logs-on-a-subscription
+breaks: tasks-extension.no-progress-or-logs
+when: { revisions: modern }
+steps:
+  - on: subscriptions/listen
+    sending: notifications/tasks
+    send: { jsonrpc: "2.0", method: notifications/message, params: { level: info, data: On it, _meta: "${sent.params._meta}" } }
+---
+name: tasks-extension/unknown-get-other-code
+breaks: tasks-extension.get-unknown-task-error
+when: { revisions: modern }
+steps:
+  - { on: tasks/get, sending: { error: { code: -32602 } }, edit: { error: { code: -32603 } } }
+---
+name: tasks-extension/unknown-cancel-acknowledged
+breaks: tasks-extension.change-unknown-task-error
+when: { revisions: modern }
+steps:
+  - { on: tasks/cancel, sending: { error: { code: -32602 } }, reply: {} }
+---
+name: tasks-extension/error-unexplained
+breaks: tasks-extension.failure-explained
+when: { revisions: modern }
+steps:
+  - { on: tasks/get, sending: { error: { code: -32602 } }, edit: { error: { message: "" } } }
+---
+name: tasks-extension/tool-error-fails
+breaks: tasks-extension.failed-only-for-protocol-errors
+when: { revisions: modern }
+steps:
+  - { on: tasks/get, sending: { result: { result: { isError: true } } }, edit_result: { status: failed, statusMessage: It failed } }
+---
+name: tasks-extension/tool-error-becomes-an-error
+breaks: tasks-extension.failed-only-for-protocol-errors
+when: { revisions: modern }
+steps:
+  - on: tasks/get
+    sending: { result: { result: { isError: true } } }
+    edit_result: { status: failed, statusMessage: It failed, result: { $absent: true }, error: { code: -32603, message: It failed } }
+---
+name: tasks-extension/counted-ids
+breaks: tasks-extension.id-unguessable
+when: { revisions: modern }
+steps:
+  - on: tools/call
+    params: { _meta: { io.modelcontextprotocol/clientCapabilities: { extensions: { io.modelcontextprotocol/tasks: {} } } } }
+    reply: { resultType: task, taskId: "task-${nth}", status: working, createdAt: &time "2026-01-01T00:00:00Z", lastUpdatedAt: *time, ttlMs: null }
+---
+name: tasks-extension/open-to-strangers
+description: Wants credentials for its tools, and none for their tasks.
+breaks: tasks-extension.access-checked
+tags: [credentials]
+when: { revisions: modern, transports: [http] }
+steps:
+  - { on: tools/list, headers: { authorization: { $absent: true } }, respond: { status: 401 } }
+---
+name: tasks-extension/notifies-anyone
+breaks: versioning.extension-needs-both-sides
+when: { revisions: modern }
+steps:
+  - { on: tools/call, tool: echo, notify: { method: notifications/tasks, params: { taskId: 0b9f6c1e-52d7-4a38-9c44-e1a07d3b8f26, status: working, createdAt: &time "2026-01-01T00:00:00Z", lastUpdatedAt: *time, ttlMs: null } } }

@@ -1,0 +1,134 @@
+# Tasks of 2025-11-25, made with each permitted tool that supports them. The rules judge most of what this provokes.
+name: tasks/lifecycle
+description: Tasks are followed to their end, waited for, cancelled, and held against the same call made directly.
+when:
+  revisions: 2025-11-25
+  capabilities: [tasks.requests.tools.call]
+  variables: { samples: { tasks: { $length: { $min: 1 } } } }
+  otherwise: no tool that may be called can run as a task
+steps:
+  - for_each: samples.tasks
+    as: tool
+    steps:
+      - for_each: tool.valid
+        as: arguments
+        limit: 4
+        steps:
+          # Cancelled at once, and again. If it ends first, both are to be refused.
+          - &create
+            tool: ${tool.name}
+            arguments: ${arguments}
+            params: { task: { ttl: 60000 } }
+            may_be_slow: true
+            result: { task: { taskId: { $type: string, $capture: id } } }
+            or_skip: the tool did not become a task
+          - when: { capabilities: [tasks.cancel] }
+            group:
+              - &cancel { when: { capabilities: [tasks.cancel] }, request: tasks/cancel, params: &it { taskId: "${id}" }, anything: true }
+              - &get { request: tasks/get, params: *it, anything: true }
+              - *cancel
+              - *get
+          # Followed to its end, after which nothing changes it.
+          - *create
+          - &follow { task: "${id}", may_be_slow: true, result: { status: { $oneOf: [completed, failed] } } }
+          - &fetch { request: tasks/result, params: *it, response: {} }
+          - *fetch
+          - *cancel
+          - *get
+          - &direct
+            when: { variables: { tool: { support: optional } }, otherwise: the tool runs only as a task }
+            tool: ${tool.name}
+            arguments: ${arguments}
+            may_be_slow: true
+            anything: true
+          # Waited for at once, with progress and no `ttl`. The first task has shown that this does not take long.
+          - { <<: *create, params: { task: {}, _meta: { progressToken: "after-${id}" } } }
+          - { <<: *fetch, may_be_slow: true }
+          - *get
+          - *direct
+---
+name: tasks/several
+description: Tasks are told apart by `taskId` alone, each is in its owner's list, and a stranger sees nothing of them.
+when:
+  revisions: 2025-11-25
+  capabilities: [tasks.requests.tools.call]
+  variables: { samples: { tasks: { $length: { $min: 1 } } } }
+  otherwise: no tool that may be called can run as a task
+steps:
+  - &create
+    tool: ${samples.tasks[0].name}
+    arguments: ${samples.tasks[0].valid[0]}
+    params: { task: { ttl: 60000 } }
+    may_be_slow: true
+    result: { task: { taskId: { $type: string, $capture: first } } }
+    or_skip: the tool did not become a task
+  - { <<: *create, result: { task: { taskId: { $type: string, $capture: id } } } }
+  - { value: "${id}", matches: { $not: "${first}" }, or_skip: the tasks have one id }
+  - { request: tasks/get, params: &it { taskId: "${id}" }, result: *it, or_skip: the task is gone }
+  - group:
+      - request: tasks/get
+        params: { taskId: "${id}", _meta: { io.modelcontextprotocol/related-task: { taskId: "${first}" } } }
+        invalid: true
+        any_of: [{ result: *it }, { error: { code: { $not: -32602 } } }]
+        proves: tasks.task-id-param-decides
+  - when: { capabilities: [tasks.list] }
+    group:
+      - &list { list: tasks, save: listed, or_skip: the list was not served }
+      - for_each: ["${first}", "${id}"]
+        as: made
+        steps:
+          - { request: tasks/get, params: { taskId: "${made}" }, or_skip: the task is gone }
+          - { value: "${listed.result.keys}", matches: { $contains: "${made}" }, proves: tasks.list-complete }
+  - when: { transports: [http], variables: { samples: { anonymous: false } } }
+    group:
+      - request: tools/list
+        headers: &stranger { Authorization: { $absent: true } }
+        invalid: true
+        status: 401
+        or_skip: the server does not ask for credentials
+      - request: tasks/get
+        params: *it
+        headers: *stranger
+        invalid: true
+        any_of: [{ status: { $min: 400 } }, { error: {} }]
+        proves: tasks.bound-to-authorization
+  - when: { transports: [http], capabilities: [tasks.list], variables: { samples: { anonymous: true } } }
+    group:
+      - { connect: stranger, client: { listen: false } }
+      - *list
+      - { value: "${listed.result.keys}", matches: { $not: { $contains: "${id}" } }, proves: tasks.list-needs-identity }
+cleanup:
+  - connect: main
+  - &cancel { when: { capabilities: [tasks.cancel] }, request: tasks/cancel, params: *it, anything: true }
+  - { <<: *cancel, params: { taskId: "${first}" } }
+---
+name: tasks/dropped-stream
+description: A task goes on when the stream on which its result was awaited is dropped.
+when:
+  revisions: 2025-11-25
+  transports: [http]
+  capabilities: [tasks.requests.tools.call]
+  variables: { samples: { tasks: { $length: { $min: 1 } } } }
+  otherwise: no tool that may be called can run as a task
+steps:
+  - for_each: samples.tasks[0].valid
+    as: arguments
+    limit: 3
+    steps:
+      - tool: ${samples.tasks[0].name}
+        arguments: ${arguments}
+        params: { task: {} }
+        may_be_slow: true
+        result: { task: { taskId: { $type: string, $capture: id } } }
+        or_skip: the tool did not become a task
+      - request: tasks/result
+        params: &it { taskId: "${id}" }
+        interrupt: true
+        may_be_slow: true
+        unanswered: tasks.transport-rules-hold
+        response: {}
+        save: waited
+        or_skip: the stream could not be resumed
+      - { value: "${waited.first_event_id}", matches: { $type: string }, or_skip: the result came on no stream that can be resumed }
+      - { request: tasks/get, params: *it, save: after, or_skip: the task is gone }
+      - { value: "${after.result.status}", matches: { $not: cancelled }, proves: tasks.transport-rules-hold }
