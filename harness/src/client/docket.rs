@@ -179,6 +179,11 @@ impl Record {
                     let pending = &conversation.side(Role::Client).pending;
                     self.reach = self.reach.max(match response.id().and_then(|id| pending.get(&id.into())) {
                         Some(request) if request.method() == "tools/call" && !response.is_tool_error() => Reach::Call,
+                        Some(request)
+                            if request.method() == "tasks/get" && response.0["result"]["result"].is_object() =>
+                        {
+                            Reach::Call
+                        }
                         Some(request) if !is_opening(request.message()) => Reach::Result,
                         _ => Reach::Contact,
                     });

@@ -3,6 +3,7 @@
 mod fault;
 mod link;
 mod reference;
+mod tasks;
 
 use std::time::Duration;
 
@@ -26,8 +27,8 @@ pub fn trials() -> Vec<Trial> {
 }
 
 fn every_requirement_has_a_fault() -> Result<(), Failed> {
-    // Authorization and tasks have faulty clients of their own kind.
-    let own = catalogue::all().iter().filter(|entry| !entry.id.starts_with("auth.") && !entry.id.starts_with("tasks"));
+    // Authorization has faulty clients of its own kind.
+    let own = catalogue::all().iter().filter(|entry| !entry.id.starts_with("auth."));
     let seen = own.filter(|entry| entry.binds(Role::Client));
     let seen = seen.filter(|entry| !matches!(entry.judging(Role::Client), Judging::Unobservable(_)));
     let bare = seen.filter(|entry| !fault::all().iter().any(|fault| fault.breaks.id == entry.id));

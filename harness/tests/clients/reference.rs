@@ -4,20 +4,26 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use mcp_proctor::client::Errand;
-use mcp_proctor::scenarios::wire::{Kind, code, headers};
+use mcp_proctor::scenarios::wire::{Kind, TASKS_EXTENSION, code, headers, task_support};
 use mcp_proctor::scenarios::{Era, Message, Revision};
 use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 
 use super::fault::Fault;
 use super::link::{Link, Outcome};
+use super::tasks::Receiver;
 
 const PROBE_PATIENCE: Duration = Duration::from_secs(2);
 /// How often a request is repeated, and how many pages are read.
-const ATTEMPTS: usize = 8;
+pub const ATTEMPTS: usize = 8;
 
 pub async fn run(errand: Errand, fault: Option<&'static Fault>) -> Outcome {
-    let mut client = Client { revision: errand.revision, link: Link::new(errand, fault)?, last_id: 0 };
+    let mut client = Client {
+        revision: errand.revision,
+        link: Link::new(errand, fault)?,
+        last_id: 0,
+        own_tasks: Receiver::default(),
+    };
     client.open().await?;
     let outcome = client.call_a_tool().await;
     if client.link.headers.get(headers::SESSION_ID.as_str()).is_some() {
@@ -28,10 +34,11 @@ pub async fn run(errand: Errand, fault: Option<&'static Fault>) -> Outcome {
     client.link.close().await.and(outcome)
 }
 
-struct Client {
+pub struct Client {
     link: Link,
-    revision: Revision,
+    pub revision: Revision,
     last_id: u64,
+    own_tasks: Receiver,
 }
 
 enum Reply {
@@ -41,8 +48,15 @@ enum Reply {
     Lost,
 }
 
-fn capabilities() -> Value {
-    json!({"roots": {"listChanged": true}, "sampling": {"tools": {}}, "elicitation": {"form": {}, "url": {}}})
+fn capabilities(revision: Revision) -> Value {
+    let mut all =
+        json!({"roots": {"listChanged": true}, "sampling": {"tools": {}}, "elicitation": {"form": {}, "url": {}}});
+    if revision.has_core_tasks() {
+        all["tasks"] = json!({"list": {}, "cancel": {}, "requests": {"sampling": {"createMessage": {}}}});
+    } else if revision.is_modern() {
+        all["extensions"] = json!({TASKS_EXTENSION: {}});
+    }
+    all
 }
 
 fn identity() -> Value {
@@ -56,7 +70,7 @@ impl Client {
 
     async fn open(&mut self) -> Outcome {
         if self.revision.is_modern() {
-            self.link.speak_modern(self.revision.as_str(), &capabilities(), &identity());
+            self.link.speak_modern(self.revision.as_str(), &capabilities(self.revision), &identity());
             match timeout(PROBE_PATIENCE, self.exchange("server/discover", json!({}), &Value::Null))
                 .await
                 .ok()
@@ -82,8 +96,7 @@ impl Client {
 
     async fn shake_hands(&mut self) -> Outcome {
         self.link.headers = json!({});
-        let params =
-            json!({"protocolVersion": self.revision, "capabilities": capabilities(), "clientInfo": identity()});
+        let params = json!({"protocolVersion": self.revision, "capabilities": capabilities(self.revision), "clientInfo": identity()});
         let Reply::Result(result) = self.exchange("initialize", params, &Value::Null).await? else {
             return Err("initialize failed".into());
         };
@@ -117,7 +130,10 @@ impl Client {
             let tools = self.list().await?;
             let named = |name| tools.iter().find(|tool| tool["name"] == name);
             let tool = named("add_numbers").or(named("echo")).or(tools.first()).ok_or("there is no tool")?;
-            let params = json!({"name": tool["name"], "arguments": sample(&tool["inputSchema"])});
+            let mut params = json!({"name": tool["name"], "arguments": sample(&tool["inputSchema"])});
+            if task_support(tool) == Some("required") {
+                params["task"] = json!({});
+            }
             match self.request("tools/call", params, &tool["inputSchema"]).await? {
                 Ok(result) if result["isError"] != true => return Ok(()),
                 Err(error) if error["code"] == code::HEADER_MISMATCH => {}
@@ -128,7 +144,7 @@ impl Client {
     }
 
     /// Repeats a request until it has its final result or an error.
-    async fn request(&mut self, method: &str, params: Value, schema: &Value) -> Outcome<Result<Value, Value>> {
+    pub async fn request(&mut self, method: &str, params: Value, schema: &Value) -> Outcome<Result<Value, Value>> {
         let mut next = params.clone();
         for _ in 0..ATTEMPTS {
             match self.exchange(method, next.clone(), schema).await? {
@@ -136,6 +152,10 @@ impl Client {
                 Reply::SessionEnded => self.shake_hands().await?,
                 Reply::Lost => self.link.launch(),
                 Reply::Result(result) => match result["resultType"].as_str() {
+                    None if next.get("task").is_some() => {
+                        return Box::pin(self.follow(result["task"].clone())).await.map(Ok);
+                    }
+                    Some("task") if method == "tools/call" => return Box::pin(self.follow(result)).await.map(Ok),
                     None | Some("complete") => return Ok(Ok(result)),
                     Some("input_required") => {
                         next = params.clone();
@@ -195,7 +215,7 @@ impl Client {
     }
 
     async fn serve(&mut self, request: Message<'_>) -> Outcome {
-        let response = match answer(request) {
+        let response = match self.own_tasks.answer(request) {
             Ok(result) => json!({"id": request.id(), "result": result}),
             Err(code) => json!({"id": request.id(), "error": {"code": code, "message": "refused"}}),
         };
@@ -205,7 +225,7 @@ impl Client {
     }
 }
 
-fn answer(request: Message<'_>) -> Result<Value, i64> {
+pub fn answer(request: Message<'_>) -> Result<Value, i64> {
     let params = request.params();
     Ok(match request.method() {
         "" => return Err(code::INVALID_REQUEST),

@@ -12,6 +12,7 @@
 
 - name: cancels-task-by-notification
   breaks: cancellation.tasks-use-tasks-cancel
+  also: [tasks.tool-support-obeyed]
   steps:
     - sending: { method: tools/call }
       nth: 1

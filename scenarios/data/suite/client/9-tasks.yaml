@@ -68,37 +68,30 @@ needs: [answers-requests, declares-sampling-as-a-task]
 steps:
   - on: tools/call
     nth: 1
-    when: { capabilities: [tasks.requests.sampling.createMessage] }
+    when: { capabilities: [tasks.list, tasks.cancel] }
     do:
-      - ask:
+      - &first
+        ask:
           first: &sample
             method: sampling/createMessage
             params: { messages: [{ role: user, content: { type: text, text: Say hello. } }], maxTokens: 20, task: { ttl: 60000 } }
-      - ask: { second: *sample }
+      - &second { ask: { second: *sample } }
+      - ask: { a: { method: tasks/list } }
+      - ask: { a: { method: tasks/list, params: { cursor: no-such-cursor } } }
+      - ask: { a: { method: tasks/cancel, params: &other { taskId: "${second.task.taskId}" } } }
+      - ask: { a: { method: tasks/get, params: *other } }
+      - &fetch { ask: { a: { method: tasks/result, params: &it { taskId: "${first.task.taskId}" } } } }
+      - &get { ask: { a: { method: tasks/get, params: *it } } }
+      - *fetch
+      - &get-marked { ask: { a: { method: tasks/get, params: { <<: *it, _meta: { io.modelcontextprotocol/related-task: *other } } } } }
+      - &get-nobody { ask: { a: { method: tasks/get, params: &nobody { taskId: no-such-task } } } }
+      - &fetch-nobody { ask: { a: { method: tasks/result, params: *nobody } } }
+      - ask: { a: { method: tasks/cancel, params: *it } }
+      - ask: { a: { method: tasks/cancel, params: *nobody } }
+    reply: done
   - on: tools/call
-    when: { capabilities: [tasks.list], variables: &made { first: { task: { taskId: { $type: string } } }, second: { task: { taskId: { $type: string } } } } }
-    do:
-      - ask: { page: { method: tasks/list } }
-      - ask: { no_page: { method: tasks/list, params: { cursor: no-such-cursor } } }
-  - on: tools/call
-    when: { capabilities: [tasks.cancel], variables: *made }
-    ask: { cancelled: { method: tasks/cancel, params: { taskId: "${second.task.taskId}" } } }
-  - on: tools/call
-    when: { variables: *made }
-    do:
-      - ask: { a: { method: tasks/get, params: { taskId: "${second.task.taskId}" } } }
-      - ask: { b: { method: tasks/result, params: &it { taskId: "${first.task.taskId}" } } }
-      - ask: { c: { method: tasks/get, params: *it } }
-      - ask: { d: { method: tasks/result, params: *it } }
-      - ask:
-          e: { method: tasks/get, params: { <<: *it, _meta: { io.modelcontextprotocol/related-task: { taskId: "${second.task.taskId}" } } } }
-      - ask: { f: { method: tasks/get, params: &nobody { taskId: no-such-task } } }
-      - ask: { g: { method: tasks/result, params: *nobody } }
-  - on: tools/call
-    when: { capabilities: [tasks.cancel], variables: *made }
-    do:
-      - ask: { h: { method: tasks/cancel, params: *it } }
-      - ask: { i: { method: tasks/cancel, params: *nobody } }
+    nth: 1
+    do: [*first, *second, *fetch, *get, *fetch, *get-marked, *get-nobody, *fetch-nobody]
   # An error is an answer like any other here.
   - { on: response, message: { error: {} }, edit: { error: { $absent: true }, result: { $exact: {} } } }
 expect:
