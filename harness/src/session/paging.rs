@@ -86,7 +86,7 @@ impl Session {
             let Some(cursor) = result["nextCursor"].as_str() else { return Pages { entries, last, cut_short: None } };
             // Cursors are opaque, so the same one may well lead on, as long as new entries keep coming.
             let repeats = !cursors.insert(cursor.to_owned()) && idle_pages > 0;
-            let unfinished = |why: &str| format!("{} was not read to its end: {why}", listing.method());
+            let unfinished = |why: &str| format!("{} was not read to its end: {why}", listing.method);
             if repeats || idle_pages >= MAX_IDLE_PAGES {
                 return Pages { entries, last, cut_short: Some(unfinished("its pages brought nothing new")) };
             }

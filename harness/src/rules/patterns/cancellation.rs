@@ -109,8 +109,10 @@ impl Rule for Cancellation {
         asker.cancelled.retain_mut(|cancelled| {
             if cancelled.request.id == request.id {
                 // Work that was finished before the cancellation took effect may still be answered.
-                let was_finished = quickest.is_some_and(|time| time.saturating_sub(JITTER) < cancelled.since.saturating_sub(request.event.at));
-                if cancelled.is_settled() && !(was_finished && cx.event.at.saturating_sub(cancelled.since) < STRAGGLING) {
+                let was_finished = quickest
+                    .is_some_and(|time| time.saturating_sub(JITTER) < cancelled.since.saturating_sub(request.event.at));
+                if cancelled.is_settled() && !(was_finished && cx.event.at.saturating_sub(cancelled.since) < STRAGGLING)
+                {
                     cx.fail("cancellation.stops-work", || {
                         format!("{} was answered well after it was cancelled", request.method())
                     });

@@ -90,7 +90,7 @@ fn every_kind_is_found() {
         (headed(json!({"Mcp-Name": "=?base64?!?="})), "client http.header-value-encoded"),
         (headed(json!({"Accept": "application/json"})), "client http.post-accept-header"),
         (headed(json!({"Mcp-Session-Id": "0123456789abcdef"})), CONFLICT),
-        (json!([posted(task, json!({"Mcp-Name": "other"}))]), "client http.routing-headers-sent"),
+        (json!([posted(task, json!({"Mcp-Name": "other"}))]), "client tasks-extension.name-header"),
         (changed(call("a"), capabilities, none.clone()), "client meta.required-fields-sent"),
         (json!([posted(request(1, "tools/list", json!({})), json!({}))]), "client meta.required-fields-sent"),
         (modern(1, "ping", json!({})), CONFLICT),
