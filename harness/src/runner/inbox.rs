@@ -16,7 +16,17 @@ impl<'a> Player<'a> {
         let subscription = self.latest_subscription().filter(|_| !self.is_own());
         let ended = |session: &Session| subscription.filter(|id| session.call(*id).end.is_some());
         let session = self.session();
-        session.until(patience, |session| find(session).is_some() || ended(session).is_some()).await;
+        // Searching the whole inbox at each arrival would let a flood use up the server's time.
+        let mut searched = 0;
+        let is_over = |session: &Session| {
+            let fresh = session.inbox.arrived - std::mem::replace(&mut searched, session.inbox.arrived);
+            let mut latest = session.inbox.iter().rev().take(fresh);
+            latest.any(|message| pattern.matches(Some(message.0), &variables)) || ended(session).is_some()
+        };
+        session.until(patience, is_over).await;
+        if let Some(why) = session.cut_by.clone().filter(|_| find(session).is_none()) {
+            return Err(self.incomplete(why));
+        }
         if let Some(id) = ended(session).filter(|_| find(session).is_none()) {
             return Err(Stop::Skipped(format!("subscriptions/listen got {}", session.call(id).trouble())));
         }

@@ -258,6 +258,8 @@ impl Call {
 pub struct Inbox {
     messages: VecDeque<HeldMessage>,
     bytes: usize,
+    /// How many have ever been put in.
+    pub arrived: usize,
 }
 
 impl Inbox {
@@ -266,6 +268,7 @@ impl Inbox {
             self.remove(0);
         }
         self.bytes += message.frame().bytes().len();
+        self.arrived += 1;
         self.messages.push_back(message);
     }
 

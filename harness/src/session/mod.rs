@@ -66,6 +66,8 @@ pub struct Session {
     pub marker: Option<&'static str>,
     /// Why the connection can no longer be used.
     pub lost: Option<String>,
+    /// The limit of ours that ended the connection, or the stream on which the server speaks unasked.
+    pub cut_by: Option<String>,
     /// Something like JSON-RPC has come from the server.
     pub heard_json_rpc: bool,
     pub has_listed_tools: bool,
@@ -111,6 +113,7 @@ impl Session {
             header_params: Arc::default(),
             marker: None,
             lost: None,
+            cut_by: None,
             heard_json_rpc: false,
             has_listed_tools: false,
             lingered: false,

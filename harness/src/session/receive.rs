@@ -69,6 +69,9 @@ impl Session {
     /// Gives up the HTTP exchange if that is enough, and else the whole connection.
     fn reach_limit(&mut self, exchange: Option<u64>, owner: Option<CallId>, why: String) {
         let exchange = exchange.filter(|_| self.transport == Transport::Http && !self.is_overrun());
+        if exchange.is_none() || (owner.is_some() && owner == self.listening) {
+            self.cut_by = Some(why.clone());
+        }
         match (&mut self.link, exchange) {
             (Link::Http(link), Some(exchange)) => {
                 link.abort(exchange);

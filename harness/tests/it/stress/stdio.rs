@@ -57,6 +57,15 @@ fn an_endless_line() {
 }
 
 #[test]
+fn a_notification_that_a_limit_hides_is_not_missed() {
+    let scenario = "name: waits\nsteps: [{ tool: t }, { notification: notifications/acme }]";
+    let folder = crate::support::Folder::with(&[("waits.yaml", scenario)]);
+    let file = folder.path("waits.yaml");
+    let script = server("", "tools/call", r#"reply '{"content":[]}'; cat /dev/zero"#);
+    assert_incomplete(&check(&["run", file.to_str().unwrap(), "--json"], &script), "limit of 32 MiB");
+}
+
+#[test]
 fn deep_nesting() {
     assert_incomplete(&listing(&format!("reply {}{}", "[".repeat(5_000), "]".repeat(5_000))), "recursion limit");
 }
