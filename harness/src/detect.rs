@@ -6,13 +6,14 @@
 
 use std::time::Duration;
 
-use mcp_proctor_scenarios::wire::{code, headers, meta};
+use mcp_proctor_scenarios::wire::{code, headers, is_circumstantial, meta};
 use mcp_proctor_scenarios::{Era, Revision, Role, Transport};
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use crate::judge::{Judge, Ledger};
-use crate::session::{Call, Draft, End, Session, is_circumstantial};
+use crate::rules;
+use crate::session::{Call, Draft, End, Session};
 use crate::transport::{Connector, Link};
 
 /// How long a legacy opening may go unanswered before discovery follows it.
@@ -66,7 +67,7 @@ pub struct Contact {
 
 impl Contact {
     async fn make(connector: &Connector, revision: Revision, prompt_after: Duration) -> Result<Contact, String> {
-        let mut session = Session::new(connector, revision, Some(Judge::of_server(connector.transport)))?;
+        let mut session = Session::new(connector, revision, Some(Judge::of_server(rules::all(), connector.transport)))?;
         // The contact is kept, since the rules may have something to say of a stream that names no endpoint.
         session.lost = session.connect().await.err();
         let (opening, patience, began) = (session.opening(), session.patience(), Instant::now());

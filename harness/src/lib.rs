@@ -3,7 +3,7 @@
 //! Scenarios provoke a server, its bytes are recorded, and rules judge the record.
 
 mod audit;
-pub mod authoring;
+mod authoring;
 pub mod authorization;
 pub mod bench;
 #[doc(hidden)]
@@ -22,6 +22,7 @@ mod secrets;
 mod session;
 mod snapshot;
 pub mod suite;
+mod sync;
 mod target;
 mod transcript;
 mod transport;
@@ -34,6 +35,8 @@ pub use mcp_proctor_scenarios as scenarios;
 pub use probe::{Clients, Probe, probe};
 pub use runner::{Calls, Options, Progress, Purpose, Repeat, Run, Sightings};
 pub use target::{Address, ByteStream, Launch, Target, Timeouts};
+#[doc(hidden)]
+pub use transport::Network;
 
 /// Judges a server against the specification, with the built-in suite.
 pub async fn check(target: Target, options: Options) -> reports::Report {

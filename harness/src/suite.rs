@@ -3,9 +3,7 @@
 use std::sync::LazyLock;
 
 use mcp_proctor_scenarios::data;
-use mcp_proctor_scenarios::language::{Heading, Scenario};
-
-use crate::client::cases;
+use mcp_proctor_scenarios::language::Scenario;
 
 /// The tag of the official suite's scenarios, whose expectations can fail without a requirement.
 pub(crate) const FIXTURES: &str = "fixtures";
@@ -29,16 +27,6 @@ pub fn fixtures() -> &'static [Scenario] {
         scenarios
     });
     &SUITE
-}
-
-/// Every built-in scenario's heading, after the command that plays it.
-pub fn headings() -> impl Iterator<Item = (&'static str, &'static Heading)> {
-    let groups = [("check", server()), ("check --fixtures", fixtures())];
-    groups
-        .into_iter()
-        .flat_map(|(command, scenarios)| scenarios.iter().map(move |scenario| (command, &scenario.heading)))
-        .chain(cases::ordinary().iter().map(|case| ("check-client", &case.scenario.heading)))
-        .chain(cases::fixtures().iter().map(|case| ("check-client --fixtures", &case.scenario.heading)))
 }
 
 /// Whether `filter` is the scenario's name, a folder of it, or a pattern in which `*` stands for any text.

@@ -15,4 +15,4 @@ pub use baseline::Baseline;
 pub use model::*;
 pub use render::{Format, is_report, render};
 pub use saved::read_versioned;
-pub use secrets::Secrets;
+pub use secrets::{MASK, Secrets};

@@ -9,7 +9,8 @@ use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, URL_SAFE};
 use mcp_proctor_scenarios::Revision;
 
-const MASK: &str = "[redacted]";
+/// What stands in the place of a secret.
+pub const MASK: &str = "[redacted]";
 const ELLIPSIS: &[u8] = "…".as_bytes();
 /// A shorter value, or a shorter start of a clipped one, would be found all over a report by chance.
 const MIN_CHARS: usize = 4;

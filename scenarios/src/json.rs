@@ -57,6 +57,12 @@ pub fn text(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
+/// The bytes that a list of numbers spells, if it is one and is not empty.
+pub fn listed_bytes(value: &Value) -> Option<Vec<u8>> {
+    let items = value.as_array().filter(|items| !items.is_empty())?;
+    items.iter().map(|item| u8::try_from(item.as_u64()?).ok()).collect()
+}
+
 /// At most `limit` characters of `text`, with an ellipsis where it was cut.
 pub fn clip(text: &str, limit: usize) -> String {
     match text.char_indices().nth(limit) {

@@ -51,6 +51,9 @@ impl Revision {
     pub const ALL: [Revision; 5] =
         [Self::V2024_11_05, Self::V2025_03_26, Self::V2025_06_18, Self::V2025_11_25, Self::V2026_07_28];
 
+    /// A name from before the first published revision, which some SDKs still speak.
+    pub const PRERELEASE: &str = "2024-10-07";
+
     pub const fn as_str(self) -> &'static str {
         match self {
             Self::V2024_11_05 => "2024-11-05",

@@ -9,8 +9,9 @@ use mcp_proctor_scenarios::{Era, Event, Frame, Message, Revision, Role, Transpor
 
 use super::invalid::Invalid;
 use super::signs::{self, Doubt, Signs, Source};
-use crate::Timeouts;
 use crate::judge::{Judge, Ledger, Request, evidence};
+use crate::rules;
+use crate::target::Timeouts;
 use crate::transcript::{Seen, Start};
 
 /// The requirements that hold whatever a message says, and whatever it answers, by the start of their ids.
@@ -53,7 +54,7 @@ pub struct Side {
 
 impl Hearing {
     pub fn new(start: Start, assumed: Option<Revision>) -> Hearing {
-        let mut judge = Judge::new(&[Role::Client, Role::Server], start.transport);
+        let mut judge = Judge::new(rules::all(), &[Role::Client, Role::Server], start.transport);
         judge.conversation.partial = !start.is_whole;
         judge.conversation.revision = assumed.unwrap_or(judge.conversation.revision);
         Hearing {

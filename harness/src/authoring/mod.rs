@@ -4,8 +4,8 @@
 //! peer. [`file()`] then lays the scenarios out as YAML.
 
 mod loosen;
-pub(crate) mod starter;
-pub(crate) mod yaml;
+pub mod starter;
+pub mod yaml;
 
 pub use loosen::loosen;
 use mcp_proctor_reports::Secrets;

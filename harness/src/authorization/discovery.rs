@@ -4,6 +4,7 @@ use http::HeaderValue;
 use mcp_proctor_mock::authorization::uri::{issuer_metadata_urls, resource_metadata_urls};
 use mcp_proctor_mock::authorization::{Endpoint, Visit};
 use mcp_proctor_scenarios::Era;
+use mcp_proctor_scenarios::wire::headers;
 use serde_json::Value;
 use url::Url;
 
@@ -80,7 +81,7 @@ impl Web {
     async fn follow(&self, endpoint: Endpoint, mut url: Url) -> Result<Visit, String> {
         for _ in 0..=MAX_REDIRECTS {
             let mut call = get(url.clone());
-            call.headers.insert("mcp-protocol-version", HeaderValue::from_static(Era::Legacy.newest().as_str()));
+            call.headers.insert(headers::PROTOCOL_VERSION, HeaderValue::from_static(Era::Legacy.newest().as_str()));
             let visit = self.send(endpoint, call).await?;
             match visit.redirect() {
                 Some(next) => url = next,

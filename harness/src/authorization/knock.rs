@@ -4,11 +4,12 @@ use http::header::{ACCEPT, AUTHORIZATION};
 use http::{HeaderValue, Method};
 use mcp_proctor_mock::authorization::{Call, Endpoint, Visit};
 use mcp_proctor_scenarios::Revision;
+use mcp_proctor_scenarios::wire::{headers, meta};
 use serde_json::{Value, json};
 
+use super::challenge::Challenge;
 use super::web::{Answered, Web, post_json};
-
-const SESSION: &str = "mcp-session-id";
+use crate::samples::client_info;
 
 /// A conversation of which only the HTTP side matters.
 #[derive(Clone)]
@@ -38,6 +39,10 @@ pub fn was_served(visit: &Visit) -> bool {
         .is_some_and(|reply| reply.is_success() && (visit.call.body.is_empty() || has_result(&reply.body)))
 }
 
+pub fn is_refusal(visit: &Visit) -> bool {
+    matches!(visit.status(), Some(401 | 403)) || (!was_served(visit) && Challenge::read(&visit.headers()).is_ok())
+}
+
 impl<'a> Knocker<'a> {
     pub fn new(web: &'a Web, revision: Revision, authorization: Option<HeaderValue>) -> Self {
         Knocker { web, revision, session: None, authorization, query_token: None }
@@ -55,10 +60,10 @@ impl<'a> Knocker<'a> {
         if self.revision.is_modern() {
             return self.request("server/discover", json!({})).await;
         }
-        let params = json!({ "protocolVersion": self.revision, "capabilities": {}, "clientInfo": identity() });
+        let params = json!({ "protocolVersion": self.revision, "capabilities": {}, "clientInfo": client_info() });
         let opening = self.request("initialize", params).await?;
         if was_served(&opening) {
-            self.session = opening.headers().get(SESSION).cloned();
+            self.session = opening.headers().get(headers::SESSION_ID).cloned();
             self.post(&json!({ "jsonrpc": "2.0", "method": "notifications/initialized" })).await?;
         }
         Ok(opening)
@@ -81,9 +86,9 @@ impl<'a> Knocker<'a> {
     async fn request(&self, method: &str, mut params: Value) -> Result<Visit, String> {
         if self.revision.is_modern() {
             params["_meta"] = json!({
-                "io.modelcontextprotocol/protocolVersion": self.revision,
-                "io.modelcontextprotocol/clientCapabilities": {},
-                "io.modelcontextprotocol/clientInfo": identity(),
+                meta::PROTOCOL_VERSION: self.revision,
+                meta::CLIENT_CAPABILITIES: {},
+                meta::CLIENT_INFO: client_info(),
             });
         }
         // No session hears a method twice with success, so the method will do as the id.
@@ -93,17 +98,17 @@ impl<'a> Knocker<'a> {
     async fn post(&self, message: &Value) -> Result<Visit, String> {
         let mut call = post_json(self.web.endpoint.clone(), message);
         let method = message["method"].as_str().filter(|_| self.revision.is_modern());
-        call.headers.extend(method.and_then(|method| Some(("mcp-method".parse().ok(), method.parse().ok()?))));
+        call.headers.extend(method.and_then(|method| Some((headers::METHOD, method.parse().ok()?))));
         self.send(call).await
     }
 
     async fn send(&self, mut call: Call) -> Result<Visit, String> {
-        call.headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
+        call.headers.insert(ACCEPT, headers::JSON_OR_STREAM);
         if self.revision.has_version_header() && call.json()["method"] != "initialize" {
-            call.headers.insert("mcp-protocol-version", HeaderValue::from_static(self.revision.as_str()));
+            call.headers.insert(headers::PROTOCOL_VERSION, HeaderValue::from_static(self.revision.as_str()));
         }
         if let Some(session) = &self.session {
-            call.headers.insert(SESSION, session.clone());
+            call.headers.insert(headers::SESSION_ID, session.clone());
         }
         if let Some(authorization) = &self.authorization {
             call.headers.insert(AUTHORIZATION, authorization.clone());
@@ -113,8 +118,4 @@ impl<'a> Knocker<'a> {
         }
         self.web.send(Endpoint::Mcp, call).await
     }
-}
-
-fn identity() -> Value {
-    json!({ "name": "mcp-proctor", "version": env!("CARGO_PKG_VERSION") })
 }

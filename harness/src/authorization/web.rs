@@ -40,7 +40,7 @@ pub struct Web {
     headers: HeaderMap,
     secrets: Secrets,
     /// An issuer that the user named, which may therefore be at any address.
-    pub(super) trusted: Option<Url>,
+    pub(crate) trusted: Option<Url>,
 }
 
 impl Web {

@@ -1,6 +1,6 @@
 //! Where the clients of one phase write down what happens.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use mcp_proctor_reports::bench::{FailureKind, Measurement};
@@ -10,6 +10,7 @@ use super::reply::Failure;
 use super::schedule::Ticket;
 use super::work::{Mix, Sequence};
 use crate::session::Call;
+use crate::sync::lock;
 
 pub struct Meter {
     pub began: Instant,
@@ -24,7 +25,7 @@ impl Meter {
     }
 
     pub fn lock(&self) -> MutexGuard<'_, Measurement> {
-        self.measurement.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.measurement)
     }
 
     /// All that was measured up to now.

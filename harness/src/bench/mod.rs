@@ -22,7 +22,7 @@ mod sweep;
 mod usage;
 mod work;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, SystemTime};
 
 use mcp_proctor_reports::bench::{Batch, Benchmark, Comparison, Measurement, SweepStep, figure};
@@ -34,6 +34,7 @@ use rig::{Rig, Server, Setup};
 pub use work::Work;
 
 use crate::judge::Ledger;
+use crate::sync::lock;
 use crate::target::Target;
 
 /// How many turns each side of an interleaved comparison gets.
@@ -73,7 +74,7 @@ impl Bench {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 
     /// Dropping the future ends every process that it started.
@@ -232,7 +233,7 @@ impl Bench {
             bench.measurements.push(meter.read());
         }
         report.incomplete.extend((!state.is_finished).then(|| "the run was interrupted".to_owned()));
-        report.findings = self.ledger.lock().unwrap_or_else(PoisonError::into_inner).findings.clone();
+        report.findings = lock(&self.ledger).findings.clone();
         // What is legal but upsets some hosts has no bearing on speed.
         report.findings.retain(|finding| finding.severity > Severity::Note);
         report.bench = Some(bench);

@@ -1,6 +1,6 @@
 //! One server in one revision, with the sessions that load it.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use foldhash::HashMap;
 use futures_util::future::{join_all, try_join_all};
@@ -19,8 +19,10 @@ use super::usage::Tree;
 use super::work::Mix;
 use crate::detect::{self, Detection, Greeting};
 use crate::judge::{Judge, Ledger};
+use crate::rules;
 use crate::runner::choose_revisions;
 use crate::session::Session;
+use crate::sync::lock;
 use crate::target::Target;
 use crate::transport::{Connector, Link};
 
@@ -87,7 +89,7 @@ impl<'a> Setup<'a> {
     /// A session that has had its first reply.
     async fn open(&self, is_judged: bool) -> Result<Session, String> {
         let (revision, transport) = (self.greeting.revision, self.connector.transport);
-        let mut judge = is_judged.then(|| Judge::of_server(transport));
+        let mut judge = is_judged.then(|| Judge::of_server(rules::all(), transport));
         judge.iter_mut().for_each(|judge| judge.decide(revision));
         let mut session = Session::new(self.connector, revision, judge)?;
         let answered = self.mix.sequences.iter().flat_map(|sequence| sequence.scenario.answered_capabilities(revision));
@@ -108,7 +110,7 @@ impl<'a> Setup<'a> {
 
     fn stop_judging(&self, session: &mut Session) {
         if let Some(judge) = session.judge.take() {
-            self.ledger.lock().unwrap_or_else(PoisonError::into_inner).absorb(judge.ledger);
+            lock(self.ledger).absorb(judge.ledger);
         }
     }
 

@@ -7,7 +7,8 @@ use http::header::AUTHORIZATION;
 use mcp_proctor_reports::Secrets;
 
 use super::Failure;
-use crate::authorization::{Credentials, Identity, Plan, SigningKey, bearer};
+use crate::authorization::knock::bearer;
+use crate::authorization::{Credentials, Identity, Plan, SigningKey};
 use crate::target::{Target, shell_word};
 
 #[derive(clap::Args, Clone, Debug)]

@@ -7,12 +7,13 @@ use mcp_proctor_scenarios::Role;
 use mcp_proctor_scenarios::catalogue::{self, Judging, Level, Requirement};
 use mcp_proctor_scenarios::language::{Heading, nearest};
 
+use super::list::headings;
 use super::{Failure, print};
 use crate::client::cases;
 use crate::suite;
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  mcp-proctor explain stdio.only-messages-on-stdout")]
+#[command(after_help = "Examples:\n  mcp-proctor explain stdio.only-messages-on-stdout")]
 pub struct Args {
     /// A requirement's id, or the name of a scenario or fault
     id: String,
@@ -20,8 +21,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     let id = args.id.trim();
-    let headings =
-        || suite::headings().map(|(_, heading)| heading).chain(faults::of_every_kind().map(|fault| &fault.heading));
+    let headings = || headings().map(|(_, heading)| heading).chain(faults::of_every_kind().map(|fault| &fault.heading));
     let text = match catalogue::get(&id.to_lowercase()) {
         Some(entry) => requirement(entry),
         None => headings().filter(|heading| heading.name == id).map(document).collect::<Vec<_>>().join("---\n"),

@@ -9,6 +9,7 @@ use mcp_proctor_scenarios::{Revisions, Role};
 use serde_json::{Value, json};
 
 use super::{Failure, print};
+use crate::client::cases;
 use crate::suite;
 
 #[derive(clap::Args)]
@@ -40,7 +41,7 @@ type Row = (String, String, Revisions, Value);
 
 pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     let (key, mut rows): (_, Vec<Row>) = match args.what {
-        What::Scenarios => ("scenarios", suite::headings().map(|(group, heading)| scenario(group, heading)).collect()),
+        What::Scenarios => ("scenarios", headings().map(|(group, heading)| scenario(group, heading)).collect()),
         What::Faults => ("faults", faults::of_every_kind().map(fault).collect()),
         What::Requirements => {
             ("requirements", catalogue::all().iter().map(|entry| requirement(entry, args.revision)).collect())
@@ -91,4 +92,14 @@ fn requirement(entry: &Requirement, among: Revisions) -> Row {
         "says": entry.says, "spec": link,
     });
     (entry.id.clone(), about, entry.revisions, json)
+}
+
+/// Every built-in scenario's heading, after the command that plays it.
+pub fn headings() -> impl Iterator<Item = (&'static str, &'static Heading)> {
+    let groups = [("check", suite::server()), ("check --fixtures", suite::fixtures())];
+    groups
+        .into_iter()
+        .flat_map(|(command, scenarios)| scenarios.iter().map(move |scenario| (command, &scenario.heading)))
+        .chain(cases::ordinary().iter().map(|case| ("check-client", &case.scenario.heading)))
+        .chain(cases::fixtures().iter().map(|case| ("check-client --fixtures", &case.scenario.heading)))
 }

@@ -18,6 +18,12 @@ use crate::cli::{Failure, until_interrupted};
 use crate::client::Watch;
 
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  mcp-proctor mock --http 127.0.0.1:0
+  mcp-proctor mock --script weather.yaml --judge
+  mcp-proctor mock --replay session.jsonl
+  mcp-proctor mock --fault banner-on-stdout")]
 pub struct Args {
     /// Serve HTTP at this address, such as 127.0.0.1:0, and print the URL. Without it, serve stdio
     #[arg(long, value_name = "ADDRESS")]

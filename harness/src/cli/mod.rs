@@ -98,9 +98,14 @@ enum Command {
     Explain(explain::Args),
 
     /// Print the JSON Schema of scenario files, for an editor
+    #[command(after_help = "Examples:\n  mcp-proctor schema > mcp-tests/schema.json")]
     Schema,
 
     /// Print completions for a shell
+    #[command(after_help = "\
+Examples:
+  source <(mcp-proctor completions bash)
+  mcp-proctor completions fish > ~/.config/fish/completions/mcp-proctor.fish")]
     Completions { shell: clap_complete::Shell },
 }
 
@@ -108,37 +113,21 @@ impl Command {
     async fn run(self) -> Result<ExitCode, Failure> {
         match self {
             Command::Check(args) => check::run(args).await,
-
             Command::Run(args) => run::run(args).await,
-
             Command::Init(args) => init::run(args).await,
-
             Command::CheckClient(args) => check_client::run(args).await,
-
             Command::Relay(args) => check_client::relay(args).await,
-
             Command::Probe(args) => probe::run(args).await,
-
             Command::Record(args) => record::run(args).await,
-
             Command::Audit(args) => audit::run(args),
-
             Command::Mock(args) => mock::run(args).await,
-
             Command::Snapshot(args) => snapshot::run(args).await,
-
             Command::Diff(args) => diff::run(args).await,
-
             Command::Bench(args) => bench::run(*args).await,
-
             Command::Report(args) => report::run(&args),
-
             Command::List(args) => list::run(&args),
-
             Command::Explain(args) => explain::run(&args),
-
             Command::Schema => print(format_args!("{:#}\n", language::schema())).map(|()| ExitCode::SUCCESS),
-
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "mcp-proctor", &mut script);

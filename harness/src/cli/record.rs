@@ -7,8 +7,8 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use mcp_proctor_mock::Config;
-use mcp_proctor_reports::Secrets;
 use mcp_proctor_reports::text::{counted, visible};
+use mcp_proctor_reports::{MASK, Secrets};
 use tokio::net::TcpListener;
 
 use super::audit::read_input;
@@ -21,7 +21,7 @@ use crate::record::{Recorder, stdio};
 use crate::replay::{Recording, StandIn};
 use crate::snapshot::Snapshot;
 use crate::target::{Address, Target};
-use crate::transcript::{self, MASK, Writer};
+use crate::transcript::{self, Writer};
 use crate::transport::{Connector, Link};
 
 const COMMENT: &str = "\

@@ -9,8 +9,8 @@ use mcp_proctor_scenarios::language::script::ClientScenario;
 use mcp_proctor_scenarios::{Revision, data};
 use serde_json::{Map, Value};
 
+use super::authorization;
 use super::play::Conduct;
-use crate::authorization;
 use crate::judge::Ledger;
 
 /// One test of a client.
@@ -45,7 +45,7 @@ pub fn ordinary() -> &'static [Case] {
 /// The scenarios that an SDK's fixture client knows by name.
 pub fn fixtures() -> &'static [Case] {
     static CASES: LazyLock<Vec<Case>> =
-        LazyLock::new(|| [load("suite/client-fixtures"), authorization::client::cases()].concat());
+        LazyLock::new(|| [load("suite/client-fixtures"), authorization::cases()].concat());
     &CASES
 }
 

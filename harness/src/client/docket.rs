@@ -1,16 +1,18 @@
 //! All that a mock sees of its clients, sorted into conversations with a judge for each.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
 use mcp_proctor_mock::{self as mock, Observer};
-use mcp_proctor_scenarios::wire::{Framing, Kind, headers, meta};
+use mcp_proctor_scenarios::wire::{Kind, headers, meta};
 use mcp_proctor_scenarios::{Event, Message, Revision, Role, Transport, Wire, json};
 
 use super::moment::Moments;
 use crate::judge::{Judge, Ledger};
+use crate::rules;
+use crate::sync::lock;
 
 /// Past this many conversations, the oldest is closed and what still comes of it goes unjudged.
 const MAX_HEARINGS: usize = 256;
@@ -72,7 +74,7 @@ impl Docket {
     }
 
     pub fn record(&self) -> MutexGuard<'_, Record> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 
     pub fn observer(&self) -> Observer {
@@ -139,7 +141,7 @@ impl Record {
 
     fn open(&mut self, source: mock::Conversation) -> usize {
         let key = self.hearings.last_key_value().map_or(1, |(key, _)| key + 1);
-        let mut judge = Judge::new(&[Role::Client], source.transport);
+        let mut judge = Judge::new(rules::all(), &[Role::Client], source.transport);
         if self.hearings.len() >= MAX_HEARINGS
             && let Some((_, oldest)) = self.hearings.pop_first()
         {
@@ -172,7 +174,7 @@ impl Record {
             }
             (Wire::Frame(frame), Role::Server) => {
                 event.deliberate = frame.messages().any(is_malformed);
-                if matches!(frame.framing(), Framing::Sse(fields) if fields.event.as_deref() == Some("endpoint")) {
+                if frame.is_endpoint() {
                     hearing.session = Some(String::from_utf8_lossy(frame.bytes()).into_owned());
                 }
                 for response in frame.messages().filter(|message| message.result_type() == Some("complete")) {
@@ -215,7 +217,7 @@ impl Hearing {
 }
 
 fn needs_no_session(message: Message<'_>) -> bool {
-    matches!(message.method(), "initialize" | "server/discover") || message.meta(meta::PROTOCOL_VERSION).is_some()
+    message.method() == "initialize" || message.is_modern()
 }
 
 fn is_malformed(message: Message<'_>) -> bool {

@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use mcp_proctor_mock::Replies;
 use mcp_proctor_reports::{Finding, ScenarioStatus};
 use mcp_proctor_scenarios::{Era, Revision, Revisions, Role, Transport, catalogue};
 
@@ -10,7 +11,6 @@ use super::play::{Conduct, Play, Stage, Usual, play};
 use super::verdicts::{Played, evidence};
 use super::{Case, ClientRun, Ending, cases};
 use crate::judge::Ledger;
-use crate::mock::Replies;
 
 /// Clients that run side by side may take this many times as long to start as one alone.
 const START_UP_SLACK: u32 = 4;

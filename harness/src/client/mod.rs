@@ -2,18 +2,19 @@
 //!
 //! The plain errand comes first, and shows which eras the client speaks and how it usually ends.
 
+mod authorization;
 pub mod cases;
 mod docket;
 mod errand;
 mod moment;
-pub(crate) mod play;
+mod play;
 pub(crate) mod relay;
 mod report;
 mod subject;
 mod verdicts;
 mod watch;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::Instant;
 
 pub use cases::Case;
@@ -28,7 +29,8 @@ use tokio::sync::RwLock;
 use verdicts::Played;
 pub use watch::Watch;
 
-use crate::{Options, Progress, Purpose};
+use crate::runner::{Options, Progress, Purpose};
+use crate::sync::lock;
 
 /// One run against one client. If it is interrupted, its report still holds all that was found.
 pub struct ClientRun {
@@ -46,7 +48,7 @@ impl ClientRun {
     }
 
     fn gathered(&self) -> MutexGuard<'_, Gathered> {
-        self.gathered.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.gathered)
     }
 
     /// Plays every case wherever it applies. Dropping the future ends every process that it started.

@@ -3,9 +3,8 @@
 use std::time::Duration;
 
 use foldhash::HashMap;
-use http::HeaderMap;
 use mcp_proctor_reports::Line;
-use mcp_proctor_scenarios::wire::{Closing, Framing, Kind};
+use mcp_proctor_scenarios::wire::{Closing, Framing, Kind, headers};
 use mcp_proctor_scenarios::{Event, Message, Role, Wire};
 use serde_json::{Value, json};
 
@@ -42,7 +41,7 @@ impl Moments {
         let request = if let Wire::HttpRequest(head) = &event.wire { Some(head) } else { exchange.map(|e| &e.request) };
         if let Some(head) = request {
             (common["http"], common["path"]) = (head.method.as_str().into(), head.target.as_str().into());
-            common["headers"] = headers_as_json(&head.headers);
+            common["headers"] = headers::as_json(&head.headers);
         }
         let status = if let Wire::HttpResponse(head) = &event.wire { Some(head.status) } else { None };
         set(&mut common, "status", status.or_else(|| exchange?.status()).map(Value::from).as_ref());
@@ -111,8 +110,4 @@ fn set(object: &mut Value, member: &str, value: Option<&Value>) {
     if let Some(value) = value {
         object[member] = value.clone();
     }
-}
-
-fn headers_as_json(headers: &HeaderMap) -> Value {
-    headers.iter().map(|(name, value)| (name.as_str(), String::from_utf8_lossy(value.as_bytes()))).collect()
 }

@@ -12,6 +12,8 @@ use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::{JoinHandle, JoinSet};
 
+use crate::transport::write_launcher;
+
 /// The mock's end. Dropping it closes the port and removes the executable.
 pub struct Relay {
     pub executable: PathBuf,
@@ -60,21 +62,6 @@ async fn accept(listener: TcpListener, mock: Mock, connections: Arc<AtomicUsize>
             connections.fetch_sub(1, Ordering::Relaxed);
         });
     }
-}
-
-#[cfg(unix)]
-fn write_launcher(folder: &Path, words: &[String]) -> io::Result<PathBuf> {
-    use std::os::unix::fs::PermissionsExt;
-    let path = folder.join("server");
-    std::fs::write(&path, format!("#!/bin/sh\nexec {}\n", crate::Launch::new(words)))?;
-    std::fs::set_permissions(&path, std::fs::Permissions::from_mode(0o700)).map(|()| path)
-}
-
-#[cfg(windows)]
-fn write_launcher(folder: &Path, words: &[String]) -> io::Result<PathBuf> {
-    let path = folder.join("server.cmd");
-    let quoted: Vec<_> = words.iter().map(|word| format!("\"{}\"", word.replace('%', "%%"))).collect();
-    std::fs::write(&path, format!("@{}\r\n", quoted.join(" "))).map(|()| path)
 }
 
 /// The client's end. Gives whether the client closed our stdin before the mock ended.

@@ -6,8 +6,8 @@ use mcp_proctor_scenarios::{Revision, Role, Transport};
 use super::Client;
 use super::docket::Record;
 use super::verdicts::Played;
-use crate::Options;
 use crate::judge::Ledger;
+use crate::runner::Options;
 
 #[derive(Default)]
 pub struct Gathered {

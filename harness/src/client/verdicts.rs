@@ -10,8 +10,8 @@ use super::docket::Reach;
 use super::moment::Moment;
 use super::play::{Conduct, Play, Stage, Usual};
 use super::subject::Ending;
-use crate::Purpose;
 use crate::judge::Ledger;
+use crate::runner::Purpose;
 
 const EVIDENCE_LINES: usize = 4;
 const DRAWN_LINES: usize = 200;

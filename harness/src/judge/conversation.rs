@@ -119,7 +119,7 @@ impl Conversation {
             initialized: false,
             unsettled: false,
             handshakes: 0,
- pinned: false,
+            pinned: false,
             agreed: None,
             sides: Default::default(),
             exchanges: HashMap::default(),

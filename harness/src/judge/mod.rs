@@ -65,21 +65,21 @@ pub struct Judge {
 
 impl Judge {
     /// Judges `subjects`, in whichever revision the conversation turns out to be.
-    pub fn new(subjects: &[Role], transport: Transport) -> Judge {
+    pub fn new(rules: Vec<Box<dyn Rule>>, subjects: &[Role], transport: Transport) -> Judge {
         Judge {
             conversation: Conversation::new(transport),
             ledger: Ledger::default(),
             transcript: None,
             subjects: subjects.to_vec(),
-            rules: crate::rules::all(),
+            rules,
             recent: VecDeque::new(),
             undecided: None,
         }
     }
 
     /// Judges a server that we talk to. Nothing is judged until [`Judge::decide`] names its revision.
-    pub fn of_server(transport: Transport) -> Judge {
-        Judge { undecided: Some((Vec::new(), 0)), ..Judge::new(&[Role::Server], transport) }
+    pub fn of_server(rules: Vec<Box<dyn Rule>>, transport: Transport) -> Judge {
+        Judge { undecided: Some((Vec::new(), 0)), ..Judge::new(rules, &[Role::Server], transport) }
     }
 
     /// Fixes the era. Whatever the client sent in the other one counts as deliberate.

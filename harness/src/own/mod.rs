@@ -60,7 +60,7 @@ impl Suite {
 }
 
 /// Whether a document plays the server's side: its steps are `on:` steps, or it only declares what a mock offers.
-pub fn is_script(document: &Node) -> bool {
+pub(crate) fn is_script(document: &Node) -> bool {
     match document.get("steps").and_then(|steps| steps.items().first()) {
         Some(first) => first.get("on").is_some(),
         None => ["expect", "mode", "tools", "prompts", "resources", "templates"]
@@ -70,7 +70,7 @@ pub fn is_script(document: &Node) -> bool {
 }
 
 /// Reports, baselines and `--only` know a scenario by its name, so no two may share one.
-pub fn check_names<'a>(headings: impl IntoIterator<Item = &'a Heading>) -> Result<(), Diagnostic> {
+pub(crate) fn check_names<'a>(headings: impl IntoIterator<Item = &'a Heading>) -> Result<(), Diagnostic> {
     let mut places = HashMap::new();
     for Heading { name, place, .. } in headings {
         if name.trim().is_empty() {
@@ -85,7 +85,7 @@ pub fn check_names<'a>(headings: impl IntoIterator<Item = &'a Heading>) -> Resul
 }
 
 /// Refuses a variable that the scenario reads and nothing defines. One that a `when` asks about may be missing.
-pub fn check_variables(scenario: &Scenario, given: &Map<String, Value>) -> Result<(), Diagnostic> {
+pub(crate) fn check_variables(scenario: &Scenario, given: &Map<String, Value>) -> Result<(), Diagnostic> {
     let conditions = scenario.all_steps().into_iter().map(|step| &step.when).chain([&scenario.heading.when]);
     let asked_about = conditions.flat_map(|when| &when.variables).map(|(name, _)| name);
     let known: Vec<&str> = given.keys().chain(asked_about).map(String::as_str).chain(FACTS).collect();

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use bytes::{Bytes, BytesMut};
@@ -25,6 +25,7 @@ use tokio::task::JoinSet;
 use url::{Position, Url};
 
 use super::Recorder;
+use crate::sync::lock;
 use crate::target::is_loopback;
 use crate::transport::{Connection, Pool, root_cause};
 
@@ -89,7 +90,7 @@ impl Proxy {
 
     /// Signing in goes to other paths. It is no part of the conversation, and its bodies hold tokens.
     fn is_conversation(&self, request: &Parts) -> bool {
-        let message_paths = self.message_paths.lock().unwrap_or_else(PoisonError::into_inner);
+        let message_paths = lock(&self.message_paths);
         self.is_endpoint(request.uri.path()) || message_paths.contains(request.uri.path())
     }
 
@@ -236,10 +237,10 @@ impl Reply {
                 Ok(None) => return Ok(()),
                 Err(limit) => return self.tap.end(Wire::Limit(limit.to_string())),
             };
-            if matches!(frame.framing(), Framing::Sse(fields) if fields.event.as_deref() == Some("endpoint")) {
+            if frame.is_endpoint() {
                 let (uri, proxy) = (String::from_utf8_lossy(frame.bytes()), &self.tap.proxy);
                 let path = proxy.pool.url.join(&uri).ok().map(|url| url.path().to_owned());
-                proxy.message_paths.lock().unwrap_or_else(PoisonError::into_inner).extend(path);
+                lock(&proxy.message_paths).extend(path);
                 if let Some((ours, text)) = self.tap.through_us(&uri).zip(std::str::from_utf8(chunk).ok()) {
                     *chunk = text.replacen(&*uri, &ours, 1).into();
                 }

@@ -2,7 +2,7 @@
 
 use std::io;
 use std::pin::pin;
-use std::process::{ExitStatus, Stdio};
+use std::process::Stdio;
 use std::time::Duration;
 
 use futures_util::FutureExt;
@@ -14,7 +14,7 @@ use tokio::time::timeout;
 
 use super::Recorder;
 use crate::target::{ByteStream, Launch};
-use crate::transport::Process;
+use crate::transport::{Process, exit_code};
 
 const READ_BYTES: usize = 64 << 10;
 /// How long after its exit a server's stdout may stay silent and open, held by a process that it started.
@@ -128,13 +128,4 @@ impl Lines<'_> {
         }
         Ok(())
     }
-}
-
-/// The status as a shell would give it.
-fn exit_code(status: ExitStatus) -> u8 {
-    #[cfg(unix)]
-    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
-        return (128 + signal) as u8;
-    }
-    status.code().and_then(|code| u8::try_from(code).ok()).unwrap_or(1)
 }

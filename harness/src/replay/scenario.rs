@@ -2,14 +2,13 @@
 
 use foldhash::HashMap;
 use indexmap::IndexMap;
-use mcp_proctor_reports::Secrets;
+use mcp_proctor_reports::{MASK, Secrets};
 use mcp_proctor_scenarios::wire::{Listing, code};
 use mcp_proctor_scenarios::{Era, Message, json, shapes};
 use serde_json::{Map, Value, json};
 
 use super::{Call, Question, Recording, Talk, without};
 use crate::authoring::{self, literal};
-use crate::transcript::MASK;
 
 /// A shorter text could recur in a later request by chance.
 const MIN_CAPTURED_CHARS: usize = 8;

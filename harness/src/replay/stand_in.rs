@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use mcp_proctor_mock::{Config, Feature, Script};
+use mcp_proctor_reports::MASK;
 use mcp_proctor_scenarios::language::script::{Declared, Mode, Step};
 use mcp_proctor_scenarios::language::{Diagnostic, Node, Place, Source, Template, When};
 use mcp_proctor_scenarios::wire::{Listing, code, declares, meta};
@@ -14,7 +15,6 @@ use super::{Call, Recording, without};
 use crate::authoring::literal;
 use crate::samples::{self, Fill};
 use crate::snapshot::Snapshot;
-use crate::transcript::MASK;
 
 const PLACEHOLDER: &str = "This is a stand-in's reply. A snapshot holds no real ones.";
 

@@ -1,8 +1,8 @@
-//! What any HTTP conversation can show of authorization. The rest takes a sign-in, and is in `crate::authorization`.
+//! What any HTTP conversation can show of authorization. The rest takes a sign-in, and is judged by `runner` and `client`.
 
 use mcp_proctor_scenarios::{Event, Wire};
 
-use crate::authorization::{Challenge, scope_refusal_faults};
+use crate::authorization::challenge::{Challenge, scope_refusal_faults};
 use crate::judge::{Context, Rule};
 
 pub fn all() -> Vec<Box<dyn Rule>> {

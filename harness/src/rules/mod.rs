@@ -8,6 +8,10 @@ mod http;
 mod patterns;
 mod tasks;
 
+use std::hash::{BuildHasher, Hash};
+
+use foldhash::fast::FixedState;
+
 use crate::judge::Rule;
 
 pub fn all() -> Vec<Box<dyn Rule>> {
@@ -15,4 +19,9 @@ pub fn all() -> Vec<Box<dyn Rule>> {
         .into_iter()
         .flat_map(|all| all())
         .collect()
+}
+
+/// What a rule remembers in the place of a value of any size.
+fn hash(value: impl Hash) -> u64 {
+    FixedState::default().hash_one(value)
 }

@@ -5,14 +5,14 @@ use std::time::Duration;
 use mcp_proctor_reports::Line;
 use mcp_proctor_scenarios::catalogue::Requirement;
 use mcp_proctor_scenarios::language::{Exchange, Mismatch, Observation, Payload, Step, Variables};
-use mcp_proctor_scenarios::wire::{Listing, code};
+use mcp_proctor_scenarios::wire::{Listing, code, is_circumstantial};
 use mcp_proctor_scenarios::{Transport, json};
 use serde_json::{Value, json};
 
 use super::player::{Player, Stop};
 use super::stage::{SHORT_PATIENCE, time_account};
 use super::verdicts::Own;
-use crate::session::{Call, CallId, Draft, End, Paged, Session, is_circumstantial, key_set};
+use crate::session::{Call, CallId, Draft, End, Paged, Session, key_set};
 
 /// An exchange that has been started.
 pub struct Running<'a> {

@@ -15,7 +15,7 @@ mod survey;
 mod tasks;
 mod verdicts;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Instant;
 
 use futures_util::StreamExt;
@@ -33,6 +33,7 @@ pub use survey::FACTS;
 use crate::detect::{self, Detection, Greeting};
 use crate::judge::Ledger;
 use crate::session::Session;
+use crate::sync::lock;
 use crate::target::Target;
 use crate::transport::Connector;
 
@@ -67,7 +68,7 @@ impl Run {
     }
 
     fn gathered(&self) -> MutexGuard<'_, Gathered> {
-        self.gathered.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.gathered)
     }
 
     /// Plays every scenario wherever it applies. Dropping the future ends every process that it started.

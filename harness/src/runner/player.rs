@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use mcp_proctor_reports::{Line, ScenarioStatus, Severity};
 use mcp_proctor_scenarios::catalogue::Requirement;
-use mcp_proctor_scenarios::language::{Action, ClientOptions, ForEach, Scenario, Setting, Step, Variables, When};
 use mcp_proctor_scenarios::json;
+use mcp_proctor_scenarios::language::{Action, ClientOptions, ForEach, Scenario, Setting, Step, Variables, When};
 use serde_json::{Value, json};
 
 use super::Purpose;

@@ -1,12 +1,13 @@
 //! A run that takes the server's word for literal expectations, and notes what it said.
 
 use std::borrow::Cow;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use mcp_proctor_scenarios::language::{Sighting, Step, Variables};
 use mcp_proctor_scenarios::{Revision, Transport};
 
 use super::player::Player;
+use crate::sync::lock;
 
 /// Clones share what has been noted.
 #[derive(Clone, Default)]
@@ -21,7 +22,7 @@ pub struct Noted {
 
 impl Sightings {
     pub fn take(&self) -> Vec<Noted> {
-        std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+        std::mem::take(&mut lock(&self.0))
     }
 }
 
@@ -40,7 +41,7 @@ impl Player<'_> {
         revise(&mut revised, &self.variables, &mut sightings);
         let (revision, transport) = (self.stage.revision, self.stage.connector.transport);
         let note = |sighting| Noted { sighting, scenario: self.scenario.heading.name.clone(), revision, transport };
-        notebook.0.lock().unwrap_or_else(PoisonError::into_inner).extend(sightings.into_iter().map(note));
+        lock(&notebook.0).extend(sightings.into_iter().map(note));
         Cow::Owned(revised)
     }
 }

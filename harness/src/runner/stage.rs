@@ -1,7 +1,7 @@
 //! One server in one revision: how to connect to it, what is known of it, and how it has been behaving.
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use foldhash::HashMap;
@@ -14,7 +14,9 @@ use serde_json::{Map, Value, json};
 use super::Options;
 use crate::detect::{Detection, Greeting};
 use crate::judge::{Judge, Ledger};
+use crate::rules;
 use crate::session::{Session, Strain};
+use crate::sync::lock;
 use crate::target::is_loopback;
 use crate::transport::Connector;
 
@@ -116,7 +118,7 @@ impl<'a> Stage<'a> {
     }
 
     pub fn experience(&self) -> MutexGuard<'_, Experience> {
-        self.experience.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.experience)
     }
 
     /// Why the built-in suite goes no further. A user's scenarios are all played, whatever they cost.
@@ -130,7 +132,7 @@ impl<'a> Stage<'a> {
             return Err(reason.clone());
         }
         self.exhausted().map_or(Ok(()), Err)?;
-        let mut judge = Judge::of_server(self.connector.transport);
+        let mut judge = Judge::of_server(rules::all(), self.connector.transport);
         judge.decide(self.revision);
         judge.transcript = self.options.keep_conversations.then(Vec::new);
         let mut session = Session::new(self.connector, self.revision, Some(judge))?;

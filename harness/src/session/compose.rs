@@ -7,10 +7,7 @@ use mcp_proctor_scenarios::{Revision, Transport};
 use serde_json::{Map, Value, json};
 
 use super::{Body, Draft, Session};
-
-fn client_info() -> Value {
-    json!({"name": "mcp-proctor", "version": env!("CARGO_PKG_VERSION")})
-}
+use crate::samples::client_info;
 
 impl Session {
     /// Every kind of input that a client of this revision can be asked for.
@@ -83,7 +80,7 @@ impl Session {
         if draft.http_method == Method::GET {
             all.insert(ACCEPT, HeaderValue::from_static(headers::EVENT_STREAM));
         } else {
-            all.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
+            all.insert(ACCEPT, headers::JSON_OR_STREAM);
         }
         if draft.http_method == Method::POST {
             all.insert(CONTENT_TYPE, HeaderValue::from_static(headers::JSON));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use http::{HeaderMap, HeaderName, HeaderValue, Method};
 use mcp_proctor_scenarios::language::{Answer, Diagnostic, Exchange, Payload, Template, Variables};
-use mcp_proctor_scenarios::wire::{Framing, meta};
+use mcp_proctor_scenarios::wire::{Framing, headers, meta};
 use mcp_proctor_scenarios::{Frame, json};
 use serde_json::{Map, Value, json};
 
@@ -105,19 +105,12 @@ impl Session {
 
 /// Text is sent as it is, a list of numbers as those bytes, and anything else as JSON.
 fn raw_body(content: Value) -> Body {
-    let bytes = match &content {
-        Value::String(text) => Some(text.clone().into_bytes()),
-        Value::Array(items) if !items.is_empty() => {
-            items.iter().map(|item| u8::try_from(item.as_u64()?).ok()).collect()
-        }
-        _ => None,
-    };
+    let bytes = content.as_str().map(Vec::from).or_else(|| json::listed_bytes(&content));
     bytes.map_or(Body::Json(content), |bytes| Body::Raw(Frame::new(bytes, Framing::Body)))
 }
 
 fn edit_headers(headers: HeaderMap, edits: &Template, variables: &Variables) -> Result<HeaderMap, Diagnostic> {
-    let mut all: Value =
-        headers.iter().map(|(name, value)| (name.as_str(), String::from_utf8_lossy(value.as_bytes()))).collect();
+    let mut all = headers::as_json(&headers);
     edits.overlay(&mut all, variables)?;
     let header = |(name, value): (&String, &Value)| {
         let pair = HeaderName::try_from(name).ok().zip(HeaderValue::from_bytes(json::text(value).as_bytes()).ok());

@@ -38,11 +38,6 @@ use crate::transport::{Connector, HttpRequest, Link};
 /// How many streams may stay open after their calls are over, for the rules to watch.
 const MAX_LINGERING: usize = 32;
 
-/// Whether an HTTP status speaks of credentials, a redirect, load or a gateway, and not of the request.
-pub fn is_circumstantial(status: u16) -> bool {
-    matches!(status, 300..=399 | 401 | 402 | 403 | 407 | 408 | 413 | 429 | 502..=504)
-}
-
 pub struct Session {
     /// The revision that is offered, and then the one that was agreed.
     pub revision: Revision,

@@ -1,11 +1,12 @@
 //! What a server has cost us over all its connections, so that one that hangs or floods cannot make a run endless.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
 
 use super::{Call, CallId, Draft, Session};
+use crate::sync::lock;
 use crate::target::Timeouts;
 
 /// How many timeouts may be lost on one method, and on all. Reaching one of our limits counts as a timeout.
@@ -39,7 +40,7 @@ impl Strain {
     }
 
     pub fn tally(&self) -> MutexGuard<'_, Tally> {
-        self.tally.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.tally)
     }
 
     /// Why nothing more should be asked of the server.

@@ -11,7 +11,6 @@ use std::io::Read;
 
 use mcp_proctor_reports::Secrets;
 use mcp_proctor_scenarios::{Event, Transport};
-pub use redact::MASK;
 pub use writer::Writer;
 
 use items::{Item, Items};

@@ -1,19 +1,19 @@
 //! Takes secrets out of events before they are written, and leaves what the rules need.
 
 use std::borrow::Cow;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use foldhash::HashSet;
 use http::header::{AUTHORIZATION, COOKIE};
 use http::{HeaderMap, HeaderName, HeaderValue};
-use mcp_proctor_reports::Secrets;
-use mcp_proctor_scenarios::wire::{Closing, Framing, headers};
+use mcp_proctor_reports::{MASK, Secrets};
+use mcp_proctor_scenarios::wire::{Closing, headers};
 use mcp_proctor_scenarios::{Frame, Wire};
 use ring::hmac;
 
 use crate::secrets::is_telling;
+use crate::sync::lock;
 
-pub const MASK: &str = "[redacted]";
 /// Headers that are known to hold no credential, by the start of their names.
 const OPEN_HEADERS: [&str; 20] = [
     "accept",
@@ -60,7 +60,7 @@ impl Redactor {
 
     /// Keeps the credentials among `headers`, since a message may repeat them.
     pub fn learn(&self, headers: &HeaderMap) {
-        let mut learned = self.learned.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut learned = lock(&self.learned);
         let is_credential = |name: &HeaderName| name == COOKIE || (!is_open(name) && is_telling(name.as_str()));
         for (name, value) in headers.iter().filter(|(name, _)| is_credential(name)) {
             if learned.len() < MAX_LEARNED && learned.insert(value.clone()) {
@@ -90,7 +90,7 @@ impl Redactor {
 
     fn frame(&self, frame: &mut Frame) -> bool {
         let text = String::from_utf8_lossy(frame.bytes());
-        if matches!(frame.framing(), Framing::Sse(fields) if fields.event.as_deref() == Some("endpoint")) {
+        if frame.is_endpoint() {
             *frame = Frame::new(self.uri(text.trim()), frame.framing().clone());
             return false;
         }

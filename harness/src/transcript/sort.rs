@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
 use http::{HeaderValue, Method};
-use mcp_proctor_scenarios::wire::{Framing, RequestHead, headers, meta};
+use mcp_proctor_scenarios::wire::{RequestHead, headers};
 use mcp_proctor_scenarios::{Frame, Message, Revision, Transport, Wire};
 
 use super::entry::Entry;
@@ -135,7 +135,7 @@ impl<T> Sorter<T> {
         first: Option<&Frame>,
     ) -> usize {
         if let Some(frame) = first
-            && matches!(frame.framing(), Framing::Sse(fields) if fields.event.as_deref() == Some("endpoint"))
+            && frame.is_endpoint()
         {
             let name = endpoint(&String::from_utf8_lossy(frame.bytes()));
             return self.open(follower, launch, name, Transport::Sse, true);
@@ -196,6 +196,5 @@ fn endpoint(uri: &str) -> Name {
 
 fn is_modern(head: &RequestHead, message: Option<Message<'_>>) -> bool {
     let named = headers::text(&head.headers, headers::PROTOCOL_VERSION).and_then(Revision::named);
-    named.is_some_and(Revision::is_modern)
-        || message.is_some_and(|it| it.method() == "server/discover" || it.meta(meta::PROTOCOL_VERSION).is_some())
+    named.is_some_and(Revision::is_modern) || message.is_some_and(Message::is_modern)
 }

@@ -11,6 +11,7 @@ use mcp_proctor_scenarios::{Event, Role, Wire};
 
 use super::entry::{Entry, START};
 use super::redact::Redactor;
+use crate::transport::owner_only;
 
 pub struct Writer {
     file: File,
@@ -22,10 +23,8 @@ pub struct Writer {
 impl Writer {
     /// Begins a launch at the end of a transcript. Whatever else the file holds is overwritten.
     pub fn open(path: &Path, secrets: Secrets) -> io::Result<Writer> {
-        let mut options = File::options();
+        let mut options = owner_only();
         options.append(true).create(true).read(path.is_file() || !path.exists());
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
         let (mut file, launch, mut first) = (options.open(path)?, fastrand::u32(..).into(), Vec::new());
         let is_file = file.metadata()?.is_file();
         if is_file {

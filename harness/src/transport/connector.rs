@@ -10,8 +10,8 @@ use mcp_proctor_scenarios::Transport;
 use tokio::sync::Mutex;
 use tokio::time::{sleep, timeout};
 
+use super::access::{Access, Denied, mock_issuer};
 use super::{HttpLink, LineLink, Link, Pool, Process};
-use crate::authorization::{self, Access, Denied};
 use crate::target::{Address, Launch, Target};
 
 /// Short, as it is also the error in the time of a cold start.
@@ -47,7 +47,7 @@ impl Connector {
         };
         let pools = urls.into_iter().map(|url| Pool::new(url, keep_alive).map(Arc::new)).collect::<Result<_, _>>()?;
         // A server may ask its issuer for metadata as it starts.
-        let _mock_issuer = authorization::mock_issuer(&target).await?;
+        let _mock_issuer = mock_issuer(&target).await?;
         let mut connector = Connector {
             target,
             transport,

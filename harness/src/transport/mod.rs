@@ -1,16 +1,20 @@
 //! Transports move bytes and report what arrives. They parse no message and judge nothing.
 
+mod access;
+mod agent;
 mod connector;
 mod http;
 mod lines;
 mod pool;
 mod process;
 
+pub use access::{Access, web_around};
+pub use agent::Network;
 pub use connector::Connector;
 pub use lines::LineLink;
 use mcp_proctor_scenarios::Wire;
 pub use pool::{Body, Connection, Pool, root_cause};
-pub use process::Process;
+pub use process::{Process, exit_code, owner_only, write_launcher};
 
 pub use self::http::{HttpLink, HttpRequest};
 

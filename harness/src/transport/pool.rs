@@ -4,7 +4,7 @@
 
 use std::convert::Infallible;
 use std::net::{IpAddr, SocketAddr};
-use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
@@ -23,8 +23,9 @@ use tokio_rustls::rustls::ClientConfig;
 use tokio_rustls::rustls::pki_types::ServerName;
 use url::{Position, Url};
 
+use super::access::Bearer;
 use super::{PIECE_PAUSE, cuts};
-use crate::authorization::Bearer;
+use crate::sync::lock;
 use crate::target::{ByteStream, is_loopback};
 
 /// Servers close idle connections after a few seconds. Giving them up sooner avoids a race that would lose a request.
@@ -112,12 +113,12 @@ impl Pool {
 
     pub fn release(&self, connection: Connection) {
         if self.keep_alive {
-            self.idle.lock().unwrap_or_else(PoisonError::into_inner).push((connection, Instant::now()));
+            lock(&self.idle).push((connection, Instant::now()));
         }
     }
 
     fn take_idle(&self) -> Option<Connection> {
-        let mut idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut idle = lock(&self.idle);
         std::iter::from_fn(|| idle.pop())
             .find(|(_, since)| since.elapsed() < MAX_IDLE)
             .map(|(connection, _)| connection)

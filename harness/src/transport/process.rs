@@ -1,8 +1,11 @@
 //! A child process whose whole tree ends with it. All code that differs between platforms is here.
 
 use std::collections::VecDeque;
+use std::fs::OpenOptions;
+use std::io;
+use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Stdio};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
@@ -11,6 +14,7 @@ use tokio::process::{ChildStdin, ChildStdout, Command};
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 
+use crate::sync::lock;
 use crate::target::Launch;
 
 const TAIL_BYTES: usize = 4 << 10;
@@ -77,7 +81,7 @@ impl Process {
         self.drains.spawn(async move {
             let mut buffer = vec![0; 4 * TAIL_BYTES];
             while let Ok(count @ 1..) = stream.read(&mut buffer).await {
-                let mut tail = tail.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut tail = lock(&tail);
                 tail.extend(&buffer[..count]);
                 let excess = tail.len().saturating_sub(TAIL_BYTES);
                 tail.drain(..excess);
@@ -95,7 +99,7 @@ impl Process {
 
     /// `what` happened, followed by the last lines of stderr.
     pub fn with_tail(&self, what: impl std::fmt::Display) -> String {
-        let mut tail = self.tail.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut tail = lock(&self.tail);
         let was_cut = tail.len() == TAIL_BYTES;
         let text = String::from_utf8_lossy(tail.make_contiguous());
         // A line that lost its start could show the rest of a secret, which masking would not recognise.
@@ -158,4 +162,39 @@ impl Drop for Process {
         // Launchers such as npx leave the real server as a grandchild, so the whole group is ended.
         let _ = self.child.start_kill();
     }
+}
+
+/// Writes an executable that takes no arguments and runs `words`.
+#[cfg(unix)]
+pub fn write_launcher(folder: &Path, words: &[String]) -> io::Result<PathBuf> {
+    use std::os::unix::fs::PermissionsExt;
+    let path = folder.join("server");
+    std::fs::write(&path, format!("#!/bin/sh\nexec {}\n", Launch::new(words)))?;
+    std::fs::set_permissions(&path, std::fs::Permissions::from_mode(0o700)).map(|()| path)
+}
+
+/// Writes an executable that takes no arguments and runs `words`.
+#[cfg(windows)]
+pub fn write_launcher(folder: &Path, words: &[String]) -> io::Result<PathBuf> {
+    let path = folder.join("server.cmd");
+    let quoted: Vec<_> = words.iter().map(|word| format!("\"{}\"", word.replace('%', "%%"))).collect();
+    std::fs::write(&path, format!("@{}\r\n", quoted.join(" "))).map(|()| path)
+}
+
+/// The status as a shell would give it.
+pub fn exit_code(status: ExitStatus) -> u8 {
+    #[cfg(unix)]
+    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+        return (128 + signal) as u8;
+    }
+    status.code().and_then(|code| u8::try_from(code).ok()).unwrap_or(1)
+}
+
+/// Options with which a new file can be read by its owner alone. On Windows it inherits from its folder.
+pub fn owner_only() -> OpenOptions {
+    #[cfg_attr(not(unix), expect(unused_mut))]
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options
 }

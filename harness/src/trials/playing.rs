@@ -1,7 +1,7 @@
 //! The one run behind a set of tests, and each test's share of its report.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 
 use libtest_mimic::{Completion, Failed};
 use mcp_proctor_reports::text::visible_lines;
@@ -10,6 +10,7 @@ use mcp_proctor_scenarios::Revision;
 
 use super::tested::{Planned, Tested};
 use crate::runner::Options;
+use crate::sync::lock;
 use crate::transport::Process;
 
 /// The status of a process that Ctrl-C ended.
@@ -89,7 +90,7 @@ impl Playing {
     fn play(&self) -> Report {
         // A server may hold a lock or a port, so one run goes on at a time.
         static TURN: Mutex<()> = Mutex::new(());
-        let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+        let _turn = lock(&TURN);
         let runtime = tokio::runtime::Runtime::new().expect("a runtime can be started");
         // A launched server is in a process group of its own, which Ctrl-C does not reach.
         let launches = self.tested.launch().is_some();

@@ -21,3 +21,4 @@ mod stress;
 mod support;
 mod tls;
 mod update;
+mod upkeep;

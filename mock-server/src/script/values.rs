@@ -7,8 +7,8 @@ use http::{HeaderMap, HeaderName, HeaderValue};
 use mcp_proctor_scenarios::json;
 use mcp_proctor_scenarios::language::script::Replacement;
 use mcp_proctor_scenarios::language::{Diagnostic, Template, Variables};
-use mcp_proctor_scenarios::wire::meta;
 use mcp_proctor_scenarios::wire::sse::SseFields;
+use mcp_proctor_scenarios::wire::{headers, meta};
 use serde_json::{Map, Value, json};
 
 use crate::exchange::{Exchange, Packet};
@@ -32,7 +32,7 @@ pub(super) fn facts(exchange: &Exchange, input: &Input) -> Map<String, Value> {
         ("text", input.frame.as_ref().map(|frame| String::from_utf8_lossy(frame.bytes()).into())),
         ("http", head.map(|head| head.method.as_str().into())),
         ("path", head.map(|head| head.target.as_str().into())),
-        ("headers", head.map(|head| headers_as_json(&head.headers))),
+        ("headers", head.map(|head| headers::as_json(&head.headers))),
         ("raw_head", input.raw_head.as_deref().map(Value::from)),
         ("revision", server::revision_of(exchange, input).map(|revision| revision.as_str().into())),
         ("capabilities", offered.cloned().or_else(declared)),
@@ -57,16 +57,12 @@ pub(super) fn describe(packet: &Packet, variables: &mut Variables) {
     }
     if let Some(status) = packet.status {
         variables.set("status", status.into());
-        variables.set("sent_headers", headers_as_json(&packet.headers));
+        variables.set("sent_headers", headers::as_json(&packet.headers));
     }
 }
 
-fn headers_as_json(headers: &HeaderMap) -> Value {
-    headers.iter().map(|(name, value)| (name.as_str(), String::from_utf8_lossy(value.as_bytes()))).collect()
-}
-
 pub(super) fn edit_headers(headers: &mut HeaderMap, edit: &Template, variables: &Variables) -> Result<(), Diagnostic> {
-    let mut edited = headers_as_json(headers);
+    let mut edited = headers::as_json(headers);
     edit.overlay(&mut edited, variables)?;
     headers.clear();
     for (name, values) in edited.as_object().into_iter().flatten() {
@@ -95,9 +91,7 @@ pub(super) fn edit_sse(fields: &mut SseFields, edit: &Template, variables: &Vari
 
 /// Text is taken as it is, a list of numbers as those bytes, and anything else as JSON.
 pub(super) fn bytes(value: &Value) -> Bytes {
-    let byte = |item: &Value| u8::try_from(item.as_u64()?).ok();
-    let listed = value.as_array().filter(|items| !items.is_empty()).and_then(|items| items.iter().map(byte).collect());
-    listed.unwrap_or_else(|| json::text(value).into_bytes()).into()
+    json::listed_bytes(value).unwrap_or_else(|| json::text(value).into_bytes()).into()
 }
 
 /// A replacement whose text has been filled in.

@@ -130,6 +130,11 @@ pub struct ResponseHead {
     pub headers: HeaderMap,
 }
 
+/// Whether an HTTP status speaks of credentials, a redirect, load or a gateway, and not of the request.
+pub fn is_circumstantial(status: u16) -> bool {
+    matches!(status, 300..=399 | 401 | 402 | 403 | 407 | 408 | 413 | 429 | 502..=504)
+}
+
 /// How a frame was cut from its transport.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Framing {
@@ -181,6 +186,11 @@ impl Frame {
 
     pub fn framing(&self) -> &Framing {
         &self.0.framing
+    }
+
+    /// Whether this is the event with which HTTP+SSE names the URI for messages.
+    pub fn is_endpoint(&self) -> bool {
+        matches!(self.framing(), Framing::Sse(fields) if fields.event.as_deref() == Some("endpoint"))
     }
 
     pub fn is_blank(&self) -> bool {

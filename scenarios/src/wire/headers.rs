@@ -17,10 +17,17 @@ pub const PARAM_PREFIX: &str = "mcp-param-";
 
 pub const JSON: &str = "application/json";
 pub const EVENT_STREAM: &str = "text/event-stream";
+/// What a client of Streamable HTTP accepts.
+pub const JSON_OR_STREAM: HeaderValue = HeaderValue::from_static("application/json, text/event-stream");
 
 /// A header's value, if it is there and is visible ASCII.
 pub fn text(headers: &HeaderMap, name: impl http::header::AsHeaderName) -> Option<&str> {
     headers.get(name)?.to_str().ok()
+}
+
+/// The headers as an object, for patterns and templates. Of a repeated header it has the last value.
+pub fn as_json(headers: &HeaderMap) -> Value {
+    headers.iter().map(|(name, value)| (name.as_str(), String::from_utf8_lossy(value.as_bytes()))).collect()
 }
 
 /// Whether `Content-Type` is `media_type`, whatever its parameters and letter case.

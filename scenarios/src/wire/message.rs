@@ -95,6 +95,11 @@ impl<'a> Message<'a> {
         member(member(member(self.0, "params").or_else(|| self.result())?, "_meta")?, key)
     }
 
+    /// Whether it shows itself to be of the modern era, in which a request needs no session.
+    pub fn is_modern(self) -> bool {
+        self.method() == "server/discover" || self.meta(meta::PROTOCOL_VERSION).is_some()
+    }
+
     /// `complete` unless the result says otherwise.
     pub fn result_type(self) -> Option<&'a str> {
         self.result().map(|result| member(result, "resultType").and_then(Value::as_str).unwrap_or("complete"))

@@ -11,6 +11,7 @@ pub mod sse;
 pub use capabilities::{TASKS_CAPABILITY, TASKS_EXTENSION, capability_for, declares, task_support};
 pub use event::{
     Closing, Event, Frame, Framing, HeldMessage, RequestHead, ResponseHead, Role, Transport, Unreadable, Wire,
+    is_circumstantial,
 };
 pub use listing::Listing;
 pub use message::{Id, Kind, LOG_LEVELS, Message, code, log_level, meta};

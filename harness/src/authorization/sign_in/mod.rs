@@ -7,17 +7,29 @@ mod experiments;
 mod identity;
 
 use std::fmt;
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use mcp_proctor_mock::authorization::{Endpoint, Visit};
+use mcp_proctor_reports::Secrets;
 
 pub use identity::{Identity, SigningKey};
 
-pub(super) use self::authority::Authority;
+pub(crate) use self::authority::Authority;
 use self::browser::Callback;
 use super::challenge::Challenge;
 use super::sheet::Sheet;
 use super::web::{Answered, Web};
+
+/// How to sign in to a target.
+#[derive(Clone, Default)]
+pub struct Credentials {
+    pub plan: Plan,
+    /// Where to run the mock authorization server, for a server that trusts it.
+    pub mock_issuer: Option<SocketAddr>,
+    /// Receives every token, so that reports can mask it.
+    pub secrets: Secrets,
+}
 
 /// How the user wants to sign in.
 #[derive(Clone, Default)]
@@ -83,7 +95,7 @@ pub struct Tokens {
 pub struct SignIn {
     web: Web,
     plan: Plan,
-    pub(super) authority: Authority,
+    pub(crate) authority: Authority,
     client: Identity,
     callback: Option<Callback>,
     /// What was asked for last.
@@ -91,7 +103,7 @@ pub struct SignIn {
     /// Whether the authorization server needed a person.
     attended: bool,
     /// What the authorization server showed of itself along the way.
-    pub(super) sheet: Sheet,
+    pub(crate) sheet: Sheet,
 }
 
 impl SignIn {
@@ -100,7 +112,7 @@ impl SignIn {
         SignIn::at(Authority::discover(web, challenge, plan.issuer.as_deref()).await?, web, plan).await
     }
 
-    pub(super) async fn at(authority: Authority, web: &Web, plan: &Plan) -> Result<SignIn, Failure> {
+    pub(crate) async fn at(authority: Authority, web: &Web, plan: &Plan) -> Result<SignIn, Failure> {
         let callback = match plan.machine {
             true => None,
             false => Some(Callback::listen(plan.redirect_port).await.map_err(|why| Step::Authorization.failed(why))?),
@@ -135,7 +147,7 @@ impl SignIn {
     }
 
     /// The scopes that were asked for last.
-    pub(super) fn scope(&self) -> String {
+    pub(crate) fn scope(&self) -> String {
         self.scopes.join(" ")
     }
 

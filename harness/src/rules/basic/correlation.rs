@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 use mcp_proctor_scenarios::json::{self, brief};
-use mcp_proctor_scenarios::wire::{Closing, Id, code, headers};
+use mcp_proctor_scenarios::wire::{Closing, Id, code, headers, is_circumstantial};
 use mcp_proctor_scenarios::{Event, Message, Role, Transport, Wire};
 
 use crate::judge::{Carried, Context, HttpExchange, Request, Rule};
@@ -195,8 +195,7 @@ fn is_owed(cx: &Context<'_>, request: &Request) -> bool {
 
 /// Whether a status speaks of credentials, load, a gateway or an ended session, and not of the request.
 fn is_circumstance(status: u16, exchange: &HttpExchange) -> bool {
-    crate::session::is_circumstantial(status)
-        || (status == 404 && exchange.request.headers.contains_key(headers::SESSION_ID))
+    is_circumstantial(status) || (status == 404 && exchange.request.headers.contains_key(headers::SESSION_ID))
 }
 
 fn stray_on_exchange(cx: &mut Context<'_>, exchange: &HttpExchange, response: Message<'_>) {

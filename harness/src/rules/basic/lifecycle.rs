@@ -12,8 +12,6 @@ use crate::judge::{Context, Request, Rule};
 
 /// More pings than this within a second serve no check of health.
 const PINGS_A_SECOND: u32 = 20;
-/// A name from before the first published revision, which some SDKs still speak.
-const PRERELEASE: &str = "2024-10-07";
 
 #[derive(Default)]
 pub struct Lifecycle {
@@ -107,7 +105,7 @@ fn agreed_version(cx: &mut Context<'_>, request: &Request, response: Message<'_>
         Some(revision) if revision.is_modern() => {
             cx.fail_at_most(Severity::Warning, requirement, || format!("it offers {revision}, which has no handshake"));
         }
-        None if !may_be_newer && answer != PRERELEASE => {
+        None if !may_be_newer && answer != Revision::PRERELEASE => {
             cx.fail(requirement, || format!("it offers {}, which is no revision", brief(Some(&answer.into()))));
         }
         _ => {}

@@ -4,14 +4,13 @@ use std::sync::Arc;
 
 use mcp_proctor_reports::Severity;
 use mcp_proctor_scenarios::json::{brief, clip};
-use mcp_proctor_scenarios::wire::{code, meta};
+use mcp_proctor_scenarios::wire::{TASKS_CAPABILITY, code, meta};
 use mcp_proctor_scenarios::{Era, Message, Role, shapes};
 use serde_json::Value;
 
 use super::by_client;
 use crate::judge::{Context, Request, Rule};
 
-const TASKS: &str = "extensions.io.modelcontextprotocol/tasks";
 /// Requests that were already on their way, and one more try, are no insistence.
 const REFUSALS_EXCUSED: u32 = 3;
 
@@ -57,7 +56,9 @@ impl Rule for Eras {
                 });
             }
         }
-        if let Some(declared) = cx.conversation.declared(Role::Server, TASKS).filter(|_| method.starts_with("tasks/")) {
+        if let Some(declared) =
+            cx.conversation.declared(Role::Server, TASKS_CAPABILITY).filter(|_| method.starts_with("tasks/"))
+        {
             cx.check("versioning.extension-needs-both-sides", declared, || {
                 format!("{} belongs to an extension that the server does not declare", clip(method, 100))
             });

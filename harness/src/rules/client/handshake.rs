@@ -11,8 +11,6 @@ use super::by_client;
 use crate::judge::{Context, Request, Rule};
 
 const INITIALIZED: &str = "lifecycle.initialized-sent";
-/// A name from before the first published revision, which some SDKs still speak.
-const PRERELEASE: &str = "2024-10-07";
 
 #[derive(Default)]
 pub struct Handshake {
@@ -102,7 +100,7 @@ fn check_offer(cx: &mut Context<'_>, offer: &Value) {
     let is_date = name.split('-').map(|part| part.parse::<u16>().map(|_| part.len())).eq([4, 2, 2].map(Ok));
     let may_exist = (is_date && Revision::ALL.iter().all(|known| known.as_str() < name))
         || name.to_lowercase().starts_with("draft")
-        || name == PRERELEASE;
+        || name == Revision::PRERELEASE;
     match Revision::named(name) {
         Some(revision) if revision.is_modern() => {
             cx.fail_at_most(Severity::Warning, requirement, || format!("it offers {revision}, which has no handshake"));

@@ -4,7 +4,7 @@ use http::header::{ACCEPT, CONTENT_TYPE};
 use http::{HeaderMap, HeaderName, HeaderValue, Method};
 use mcp_proctor_reports::Severity;
 use mcp_proctor_scenarios::json::clip;
-use mcp_proctor_scenarios::wire::{Framing, RequestHead, headers};
+use mcp_proctor_scenarios::wire::{RequestHead, headers};
 use mcp_proctor_scenarios::{Event, Frame, Message, Role, Transport, Wire};
 
 use super::{by_client, judges_client};
@@ -38,11 +38,10 @@ impl Rule for Headers {
         let Some(exchange) = cx.exchange().filter(|_| judges_client(cx)) else { return };
         let head = &*exchange.request;
         match &event.wire {
-            Wire::Frame(frame) if event.sender == Role::Server => {
-                if matches!(frame.framing(), Framing::Sse(fields) if fields.event.as_deref() == Some("endpoint")) {
-                    self.endpoint = Some(String::from_utf8_lossy(frame.bytes()).trim().to_owned());
-                }
+            Wire::Frame(frame) if event.sender == Role::Server && frame.is_endpoint() => {
+                self.endpoint = Some(String::from_utf8_lossy(frame.bytes()).trim().to_owned());
             }
+            Wire::Frame(_) if event.sender == Role::Server => {}
             Wire::Frame(_) if cx.conversation.transport == Transport::Sse => self.check_endpoint(cx, head),
             _ if cx.conversation.transport == Transport::Sse => {}
             Wire::Frame(frame) if by_client(cx) && frame.messages().next().is_some() => self.message(cx, head, frame),

@@ -1,9 +1,6 @@
 //! Follows each list from its first page to its last, and from one reading to the next.
 
-use std::hash::BuildHasher;
-
 use foldhash::HashSet;
-use foldhash::fast::FixedState;
 use mcp_proctor_scenarios::json::brief;
 use mcp_proctor_scenarios::wire::{Id, Listing, headers, meta};
 use mcp_proctor_scenarios::{Event, Message, Role, Transport, Wire};
@@ -11,6 +8,7 @@ use serde_json::Value;
 
 use super::MAX_REMEMBERED;
 use crate::judge::{Context, Request, Rule};
+use crate::rules::hash;
 
 /// Pages in a row that may repeat earlier entries, under new cursors, before the list counts as endless.
 const MAX_REPEATING_PAGES: usize = 10;
@@ -76,10 +74,6 @@ fn terms(listing: Listing) -> Option<Terms> {
         Listing::Resources => of!("resources", "uri"),
         Listing::Templates => None,
     }
-}
-
-fn hash(value: impl std::hash::Hash) -> u64 {
-    FixedState::default().hash_one(value)
 }
 
 impl Rule for Listings {

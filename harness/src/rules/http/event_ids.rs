@@ -1,16 +1,15 @@
 //! An event id is used once in a session, and leads back to its own stream alone.
 
-use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use foldhash::quality::FixedState;
 use mcp_proctor_scenarios::json::{brief, clip};
 use mcp_proctor_scenarios::wire::{Framing, Id, Kind, headers};
 use mcp_proctor_scenarios::{Event, Frame, Role, Transport, Wire};
 
 use super::{resumes, succeeded};
 use crate::judge::{Context, HttpExchange, Request, Rule};
+use crate::rules::hash;
 
 const IDS_KEPT: usize = 50_000;
 const SAME_STREAM_ONLY: &str = "http.replay-same-stream-only";
@@ -89,8 +88,4 @@ fn is_replay(cx: &mut Context<'_>, stream: &Stream, earlier: Option<&Seen>, fram
 fn key(exchange: &HttpExchange, id: &str) -> u64 {
     let assigned = || exchange.response.as_ref()?.headers.get(headers::SESSION_ID);
     hash((exchange.request.headers.get(headers::SESSION_ID).or_else(assigned), id))
-}
-
-fn hash(value: impl std::hash::Hash) -> u64 {
-    FixedState::default().hash_one(value)
 }

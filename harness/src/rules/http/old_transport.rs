@@ -2,12 +2,11 @@
 
 use http::Method;
 use iri_string::types::IriReferenceStr;
-use mcp_proctor_scenarios::wire::Framing;
+use mcp_proctor_scenarios::wire::is_circumstantial;
 use mcp_proctor_scenarios::{Event, Frame, Message, Role, Transport, Wire};
 
 use super::{describe, first_owed, is_owed, succeeded};
 use crate::judge::{Context, HttpExchange, Request, Rule};
-use crate::session::is_circumstantial;
 
 #[derive(Default)]
 pub struct OldTransport {
@@ -54,7 +53,7 @@ impl Rule for OldTransport {
 
 impl OldTransport {
     fn frame(&mut self, cx: &mut Context<'_>, frame: &Frame) {
-        if matches!(frame.framing(), Framing::Sse(fields) if fields.event.as_deref() == Some("endpoint")) {
+        if frame.is_endpoint() {
             self.has_endpoint = true;
             let uri = std::str::from_utf8(frame.bytes().trim_ascii()).unwrap_or_default();
             self.is_usable = !uri.is_empty() && IriReferenceStr::new(uri).is_ok();

@@ -3,12 +3,11 @@
 use foldhash::HashSet;
 use http::{HeaderValue, Method};
 use mcp_proctor_reports::Severity;
-use mcp_proctor_scenarios::wire::{ResponseHead, headers};
+use mcp_proctor_scenarios::wire::{ResponseHead, headers, is_circumstantial};
 use mcp_proctor_scenarios::{Event, Wire};
 
 use super::succeeded;
 use crate::judge::{Context, HttpExchange, Rule};
-use crate::session::is_circumstantial;
 
 const UNGUESSABLE: &str = "http.session-id-unguessable";
 /// No shorter text holds 72 bits in base64.

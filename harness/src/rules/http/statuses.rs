@@ -2,12 +2,11 @@
 
 use http::Method;
 use mcp_proctor_reports::Severity;
-use mcp_proctor_scenarios::wire::{Closing, Framing, ResponseHead, code, headers, meta};
+use mcp_proctor_scenarios::wire::{Closing, Framing, ResponseHead, code, headers, is_circumstantial, meta};
 use mcp_proctor_scenarios::{Event, Message, Revision, Role, Transport, Wire};
 
 use super::{describe, first_owed, listens, succeeded};
 use crate::judge::{Carried, Context, HttpExchange, Request, Rule};
-use crate::session::is_circumstantial;
 
 const ACCEPTED_WITH_202: &str = "http.notification-accepted-with-202";
 

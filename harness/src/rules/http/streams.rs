@@ -6,12 +6,11 @@ use std::time::Duration;
 use foldhash::HashMap;
 use http::Method;
 use mcp_proctor_reports::Severity;
-use mcp_proctor_scenarios::wire::{Closing, Framing, Id, Kind, headers, meta};
+use mcp_proctor_scenarios::wire::{Closing, Framing, Id, Kind, headers, is_circumstantial, meta};
 use mcp_proctor_scenarios::{Event, Frame, Message, Role, Transport, Wire};
 
 use super::{first_owed, is_owed, listens, resumes, succeeded};
 use crate::judge::{Carried, Context, HttpExchange, Request, Rule};
-use crate::session::is_circumstantial;
 
 const MAX_STREAMS: usize = 10_000;
 /// How long a stream may stay open after its response.

@@ -1,6 +1,7 @@
 //! An elicitation is in a mode that the client declared, and keeps secrets out of forms and URLs.
 
 use foldhash::HashMap;
+use mcp_proctor_mock::authorization::uri::is_loopback;
 use mcp_proctor_reports::Severity;
 use mcp_proctor_scenarios::Transport;
 use mcp_proctor_scenarios::json::{brief, clip};
@@ -11,7 +12,6 @@ use url::Url;
 
 use super::MAX_REMEMBERED;
 use crate::judge::Context;
-use crate::target::is_loopback;
 
 /// How a name ends that can stand for nothing but a secret. `token` and `key` alone have harmless meanings too.
 const SECRET_NAMES: [&str; 16] = [

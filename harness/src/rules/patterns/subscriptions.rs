@@ -67,15 +67,14 @@ impl Rule for Subscriptions {
             return;
         }
         if self.all.len() >= MAX_SUBSCRIPTIONS {
-                    (self.all, self.forgot) = (HashMap::default(), true);
-                }
-                let ambiguous =
-                    cx.event.exchange.is_none() && self.all.get(&request.id).is_some_and(|old| !old.answered);
-                let request = request.clone();
-                self.all.insert(
-                    request.id.clone(),
-                    Subscription { request, ambiguous, acknowledged: false, torn_down: false, answered: false },
-                );
+            (self.all, self.forgot) = (HashMap::default(), true);
+        }
+        let ambiguous = cx.event.exchange.is_none() && self.all.get(&request.id).is_some_and(|old| !old.answered);
+        let request = request.clone();
+        self.all.insert(
+            request.id.clone(),
+            Subscription { request, ambiguous, acknowledged: false, torn_down: false, answered: false },
+        );
     }
 
     fn notification(&mut self, cx: &mut Context<'_>, notification: Message<'_>) {

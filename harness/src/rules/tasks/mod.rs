@@ -15,7 +15,7 @@ mod states;
 use std::sync::Arc;
 
 use book::Book;
-use mcp_proctor_scenarios::wire::{TASKS_CAPABILITY, declares};
+use mcp_proctor_scenarios::wire::{TASKS_CAPABILITY, declares, is_circumstantial};
 use mcp_proctor_scenarios::{Message, Role};
 
 use crate::judge::{Context, Request, Rule};
@@ -43,8 +43,7 @@ fn declares_extension(cx: &Context<'_>, request: &Request) -> bool {
 /// Whether the transport turned the request away, so that the reply says nothing of tasks.
 fn is_turned_away(cx: &Context<'_>) -> bool {
     let status = cx.exchange().and_then(|exchange| exchange.status()).filter(|_| cx.sender() == Role::Server);
-    status
-        .is_some_and(|status| crate::session::is_circumstantial(status) || (status == 404 && !cx.revision.is_modern()))
+    status.is_some_and(|status| is_circumstantial(status) || (status == 404 && !cx.revision.is_modern()))
 }
 
 #[derive(Default)]

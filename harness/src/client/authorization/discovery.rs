@@ -2,6 +2,7 @@
 
 use mcp_proctor_mock::authorization::uri::{OAUTH_METADATA, issuer_metadata_urls, resource_metadata_urls};
 use mcp_proctor_mock::authorization::{Endpoint, Visit};
+use mcp_proctor_scenarios::wire::headers;
 use url::Url;
 
 use super::record::Record;
@@ -13,7 +14,7 @@ pub(super) fn judge(record: Record<'_>, sheet: &mut Sheet) {
     issuer_metadata(record, sheet);
     default_endpoints(record, sheet);
     for visit in record.visits.iter().filter(|visit| visit.call.url.path() == OAUTH_METADATA) {
-        let absent = !visit.call.headers.contains_key("mcp-protocol-version");
+        let absent = !visit.call.headers.contains_key(headers::PROTOCOL_VERSION);
         sheet.check("auth.discovery-version-header", absent.then(|| format!("GET {OAUTH_METADATA} lacks it")), [visit]);
     }
 }

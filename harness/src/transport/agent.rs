@@ -9,8 +9,8 @@ use http_body_util::BodyExt;
 use mcp_proctor_mock::authorization::{Call, Reply};
 use mcp_proctor_scenarios::wire::headers;
 
-use super::web::Agent;
-use crate::transport::Pool;
+use super::Pool;
+use crate::authorization::Agent;
 
 /// Metadata and tokens are small, and of an MCP reply only the start matters. The rest is left unread.
 const MAX_BODY_BYTES: usize = 1 << 20;

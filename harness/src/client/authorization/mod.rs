@@ -9,12 +9,12 @@ mod rig;
 mod tokens;
 mod trial;
 
-pub(crate) use trial::cases;
+pub(super) use trial::cases;
 
 use self::record::Record;
 use self::trial::Trial;
-use super::Sheet;
-use crate::client::Ending;
+use super::Ending;
+use crate::authorization::sheet::Sheet;
 
 fn judge(record: Record<'_>, ending: &Ending) -> Sheet {
     let mut sheet = Sheet::default();

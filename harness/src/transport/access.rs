@@ -1,6 +1,5 @@
 //! Getting in to a protected server, and staying in for as long as a run lasts.
 
-use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -13,26 +12,16 @@ use tokio::sync::{Mutex, watch};
 use tokio::task::JoinSet;
 
 use super::agent::Network;
-use super::challenge::Challenge;
-use super::knock::{Knocker, bearer, was_served};
-use super::sheet::Sheet;
-use super::sign_in::{Authority, Plan, SignIn, Tokens};
-use super::web::{Answered, Web};
+use crate::authorization::challenge::Challenge;
+use crate::authorization::knock::{Knocker, bearer, is_refusal};
+use crate::authorization::sheet::Sheet;
+use crate::authorization::sign_in::{Authority, Credentials, SignIn, Tokens};
+use crate::authorization::web::{Answered, Web};
 use crate::target::Target;
 
 /// A token is renewed when this much of its life is over.
 const RENEWAL_POINT: f64 = 0.75;
 const MIN_RENEWAL_PAUSE: Duration = Duration::from_millis(250);
-
-/// How to sign in to a target.
-#[derive(Clone, Default)]
-pub struct Credentials {
-    pub plan: Plan,
-    /// Where to run the mock authorization server, for a server that trusts it.
-    pub mock_issuer: Option<SocketAddr>,
-    /// Receives every token, so that reports can mask it.
-    pub secrets: Secrets,
-}
 
 /// Starts the mock authorization server, if the target's server is to trust it.
 pub async fn mock_issuer(target: &Target) -> Result<Option<Issuer>, String> {
@@ -62,7 +51,7 @@ impl Bearer {
         }
     }
 
-    pub(super) fn renew(&self, tokens: &Tokens) {
+    pub fn renew(&self, tokens: &Tokens) {
         if let Ok(header) = bearer(&tokens.access) {
             self.current.send_replace(header);
         }
@@ -72,14 +61,14 @@ impl Bearer {
 /// A sign-in that succeeded. Its token is kept fresh until this is dropped.
 pub struct Access {
     pub bearer: Bearer,
-    pub(super) state: Arc<Mutex<(SignIn, Tokens)>>,
+    pub state: Arc<Mutex<(SignIn, Tokens)>>,
     _renewal: JoinSet<()>,
 }
 
 /// A sign-in that failed, and what the authorization server had shown of itself by then.
 pub struct Denied {
     pub why: String,
-    pub(super) sheet: Sheet,
+    pub sheet: Sheet,
 }
 
 impl<T: std::fmt::Display> From<T> for Denied {
@@ -88,21 +77,14 @@ impl<T: std::fmt::Display> From<T> for Denied {
     }
 }
 
-impl Web {
-    /// The web around a target that has a URL. The target's own `Authorization` is left out.
-    pub(super) fn around(target: &Target, secrets: &Secrets) -> Option<Web> {
-        let mut headers = target.headers.clone();
-        headers.remove(AUTHORIZATION);
-        let agent = Arc::new(Network { patience: target.timeouts.reply });
-        let mut web = Web::new(target.http_url()?.clone(), headers, agent, secrets.clone());
-        web.trusted =
-            target.credentials.as_ref().and_then(|credentials| credentials.plan.issuer.as_ref()?.parse().ok());
-        Some(web)
-    }
-}
-
-pub(super) fn is_refusal(visit: &Visit) -> bool {
-    matches!(visit.status(), Some(401 | 403)) || (!was_served(visit) && Challenge::read(&visit.headers()).is_ok())
+/// The web around a target that has a URL. The target's own `Authorization` is left out.
+pub fn web_around(target: &Target, secrets: &Secrets) -> Option<Web> {
+    let mut headers = target.headers.clone();
+    headers.remove(AUTHORIZATION);
+    let agent = Arc::new(Network { patience: target.timeouts.reply });
+    let mut web = Web::new(target.http_url()?.clone(), headers, agent, secrets.clone());
+    web.trusted = target.credentials.as_ref().and_then(|credentials| credentials.plan.issuer.as_ref()?.parse().ok());
+    Some(web)
 }
 
 /// The server's refusal of these credentials, in whichever era it makes one.
@@ -127,7 +109,7 @@ impl Access {
     }
 
     async fn sign_in(target: &Target, credentials: &Credentials) -> Result<Access, Denied> {
-        let web = Web::around(target, &credentials.secrets).ok_or("signing in needs a URL")?;
+        let web = web_around(target, &credentials.secrets).ok_or("signing in needs a URL")?;
         web.keep_secret(credentials.plan.client.as_ref().and_then(|client| client.secret.clone()));
         let challenge = challenge_of(refusal(&web, None).await?.as_ref());
         let authority = Authority::discover(&web, &challenge, credentials.plan.issuer.as_deref()).await?;

@@ -171,7 +171,7 @@ fn not_found(requirement: &'static str, what: &str, search: &Search, sheet: &mut
 fn mislabelled(search: &Search) -> Option<String> {
     let found = search.visits.last()?.headers();
     let label = headers::text(&found, "content-type").unwrap_or("missing");
-    (!headers::has_content_type(&found, "application/json")).then(|| format!("its Content-Type is {label}"))
+    (!headers::has_content_type(&found, headers::JSON)).then(|| format!("its Content-Type is {label}"))
 }
 
 /// The first of the required `texts` that is no text, or of the optional `lists` that is no list of texts.

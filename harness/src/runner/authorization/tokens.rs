@@ -3,6 +3,7 @@
 use http::{HeaderValue, Method};
 use mcp_proctor_mock::authorization::{Endpoint, Visit, random_text};
 use mcp_proctor_scenarios::Revision;
+use mcp_proctor_scenarios::wire::code;
 use url::Url;
 
 use crate::authorization::challenge::{Challenge, scope_refusal_faults};
@@ -152,6 +153,6 @@ impl Trials<'_> {
 pub fn admits(visit: &Visit) -> bool {
     let at_listing = visit.call.json()["method"] == "tools/list";
     was_served(visit)
-        || (at_listing && visit.body()["error"]["code"] == -32601)
+        || (at_listing && visit.body()["error"]["code"] == code::METHOD_NOT_FOUND)
         || (at_listing && visit.status() == Some(200))
 }

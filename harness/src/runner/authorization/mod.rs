@@ -1,14 +1,18 @@
 //! Plays the authorization scenarios, which are not conversations and so have no steps.
 
+mod examiner;
+mod metadata;
+mod tokens;
+
 use std::time::Instant;
 
 use mcp_proctor_reports::ScenarioResult;
 use mcp_proctor_scenarios::language::Scenario;
 use mcp_proctor_scenarios::{Era, Revision, Role, Transport, catalogue};
 
+use self::examiner::{Examiner, PARTS, Protection};
 use super::Run;
-use crate::authorization::server::{Examiner, PARTS, Protection};
-use crate::authorization::{Sheet, settle};
+use crate::authorization::sheet::{Sheet, settle};
 use crate::judge::Ledger;
 use crate::transport::Connector;
 

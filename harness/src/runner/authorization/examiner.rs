@@ -1,21 +1,17 @@
 //! Judging a protected server. Only requests that open a conversation or list tools are sent.
 
-mod metadata;
-mod tokens;
-
 use http::HeaderValue;
 use http::header::AUTHORIZATION;
 use mcp_proctor_mock::authorization::{Call, Endpoint, MINT_ENDPOINT, Reply, Visit};
 use mcp_proctor_reports::Secrets;
 use mcp_proctor_scenarios::Revision;
 
-use self::metadata::Published;
-use self::tokens::{Mint, Trials, admits};
-use super::access::{Access, is_refusal};
-use super::knock::{Knocker, bearer};
-use super::sheet::Sheet;
-use super::web::{Answered, Web};
-use crate::transport::Connector;
+use super::metadata::Published;
+use super::tokens::{Mint, Trials, admits};
+use crate::authorization::knock::{Knocker, bearer, is_refusal};
+use crate::authorization::sheet::Sheet;
+use crate::authorization::web::{Answered, Web};
+use crate::transport::{Access, Connector, web_around};
 
 /// The parts of the judging, under the names that they have as scenarios.
 pub const PARTS: [&str; 3] = [METADATA, TOKENS, "authorization/issuer"];
@@ -47,7 +43,7 @@ impl Protection {
 
 impl<'a> Examiner<'a> {
     pub fn new(connector: &'a Connector, secrets: &Secrets) -> Option<Examiner<'a>> {
-        Some(Examiner { web: Web::around(&connector.target, secrets)?, connector, issuer: None })
+        Some(Examiner { web: web_around(&connector.target, secrets)?, connector, issuer: None })
     }
 
     fn access(&self) -> Option<&'a Access> {
