@@ -36,6 +36,14 @@ steps:
         may_be_slow: true
         status: 400
         error: *refused
+      - when: { variables: { legacy: null } }
+        request: ${request.method}
+        params: ${request.params}
+        headers: { MCP-Protocol-Version: "2025-11-25" }
+        invalid: true
+        may_be_slow: true
+        status: 400
+        error: *refused
       # A dual-era server may go by the header and take the request for a legacy one, but not serve it as a modern one.
       - when: { variables: { legacy: { resultType: { $absent: true } } } }
         request: ${request.method}
