@@ -32,8 +32,7 @@ pub use audit::audit;
 pub use mcp_proctor_mock as mock;
 pub use mcp_proctor_reports as reports;
 pub use mcp_proctor_scenarios as scenarios;
-pub use probe::{Clients, Probe, probe};
-pub use runner::{Calls, Options, Progress, Purpose, Repeat, Run, Sightings};
+pub use runner::{Calls, Options, Progress, Purpose, Run};
 pub use target::{Address, ByteStream, Launch, Target, Timeouts};
 #[doc(hidden)]
 pub use transport::Network;

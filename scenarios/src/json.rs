@@ -23,6 +23,11 @@ pub fn at<'a>(object: &'a Value, name: &str) -> &'a Value {
     member(object, name).unwrap_or(&Value::Null)
 }
 
+/// The items of an array. Any other value has none.
+pub fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
 /// The JSON Schema name of a value's type.
 pub fn type_name(value: &Value) -> &'static str {
     match value {

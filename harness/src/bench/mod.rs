@@ -41,7 +41,7 @@ use crate::target::Target;
 const ROUNDS: u32 = 10;
 
 /// One benchmark. If it is interrupted, its report still holds all that was measured.
-pub struct Bench {
+pub(crate) struct Bench {
     target: Target,
     options: Options,
     ledger: Mutex<Ledger>,
@@ -59,7 +59,7 @@ struct State {
 
 /// How the current phase is going.
 #[derive(Clone, Debug)]
-pub struct Progress {
+pub(crate) struct Progress {
     pub phase: String,
     pub elapsed: Duration,
     pub ok: u64,

@@ -27,7 +27,7 @@ pub use subject::{Client, Errand};
 pub(crate) use subject::{Ending, placeholders};
 use tokio::sync::RwLock;
 use verdicts::Played;
-pub use watch::Watch;
+pub(crate) use watch::Watch;
 
 use crate::runner::{Options, Progress, Purpose};
 use crate::sync::lock;

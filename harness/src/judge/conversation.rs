@@ -85,6 +85,13 @@ pub struct Side {
     pub closed: bool,
 }
 
+impl Side {
+    /// Whether this side still waits for the response to its request.
+    pub fn awaits(&self, id: &Id) -> bool {
+        self.pending.contains_key(id) && !self.cancelled.contains(id)
+    }
+}
+
 #[derive(Debug)]
 pub struct Conversation {
     pub transport: Transport,

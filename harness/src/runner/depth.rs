@@ -4,6 +4,7 @@ use iri_string::spec::UriSpec;
 use iri_string::template::UriTemplateStr;
 use iri_string::template::simple_context::SimpleContext;
 use mcp_proctor_scenarios::Revision;
+use mcp_proctor_scenarios::json::items;
 use mcp_proctor_scenarios::wire::declares;
 use serde_json::{Map, Value, json};
 
@@ -16,7 +17,7 @@ const FOREIGN_URI: &str = "mcp-proctor://no-such-resource.invalid/1";
 
 /// The members of the variable `samples`, but for `tools`.
 pub fn plan(facts: &Map<String, Value>, capabilities: &Value, revision: Revision) -> Value {
-    let listed = |name: &str| facts[name].as_array().map_or(&[][..], Vec::as_slice);
+    let listed = |name: &str| items(&facts[name]);
     let templates: Vec<_> = listed("templates").iter().filter_map(|entry| entry["uriTemplate"].as_str()).collect();
     let might_exist = |uri: &str| templates.iter().any(|template| uri.starts_with(fixed_start(template)));
     let uris = listed("resources").iter().filter_map(|resource| resource["uri"].as_str());

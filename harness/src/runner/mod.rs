@@ -1,6 +1,7 @@
 //! Plays scenarios against a server, in each revision that is chosen, and gathers the report.
 
 mod authorization;
+mod calls;
 mod depth;
 mod exchange;
 mod inbox;

@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 use super::Sightings;
 use crate::target::shell_word;
 
+/// How a run is played. The default is that of `check` with no flags.
 #[derive(Clone, Default)]
 pub struct Options {
     pub purpose: Purpose,
@@ -28,8 +29,10 @@ pub struct Options {
     /// Keep each scenario's conversation in the report.
     pub keep_conversations: bool,
     /// Take the server's word for literal expectations, and note here what it said.
+    #[doc(hidden)]
     pub sightings: Option<Sightings>,
     pub secrets: Secrets,
+    #[doc(hidden)]
     pub repeat: Option<Repeat>,
     pub progress: Option<Arc<ProgressListener>>,
 }
@@ -58,7 +61,7 @@ pub struct Calls {
 }
 
 impl Calls {
-    pub fn permits(&self, tool: &Value) -> bool {
+    pub(crate) fn permits(&self, tool: &Value) -> bool {
         let hints = &tool["annotations"];
         let harmless = hints["readOnlyHint"] == true && (self.read_only || hints["openWorldHint"] == false);
         // Scenarios find this fixture by its schema, as they do any tool that has mirrored arguments.

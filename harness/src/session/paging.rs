@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use foldhash::HashSet;
+use mcp_proctor_scenarios::json::items;
 use mcp_proctor_scenarios::wire::Listing;
 use serde_json::{Map, Value};
 
@@ -79,7 +80,7 @@ impl Session {
             };
             let Some(result) = last.result() else { return Pages { entries, last, cut_short: None } };
             bytes += last.replies[0].frame().bytes().len();
-            let (known, page) = (keys.len(), result[listing.member].as_array().map_or(&[][..], Vec::as_slice));
+            let (known, page) = (keys.len(), items(&result[listing.member]));
             keys.extend(page.iter().map(|entry| entry[listing.key].to_string()));
             entries.extend_from_slice(page);
             idle_pages = if keys.len() == known { idle_pages + 1 } else { 0 };

@@ -74,7 +74,7 @@ impl Guard {
     }
 
     /// The guard's own answer to a request, or none if the MCP server may serve it.
-    pub fn screen(&self, call: Call) -> Option<Reply> {
+    pub(crate) fn screen(&self, call: Call) -> Option<Reply> {
         let path = call.url.path();
         let (endpoint, reply) = match &self.authority {
             _ if MCP_PATHS.contains(&path) => (Endpoint::Mcp, self.check(&call)),

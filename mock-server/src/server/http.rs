@@ -19,12 +19,8 @@ pub(crate) const SSE_ENDPOINT: &str = "/sse";
 pub(crate) const SSE_MESSAGES: &str = "/messages";
 const SSE_SESSION: &str = "?session=";
 
-fn path(head: &RequestHead) -> &str {
-    head.target.split('?').next().unwrap_or_default()
-}
-
 pub(crate) fn transport_of(head: &RequestHead) -> Transport {
-    if matches!(path(head), SSE_ENDPOINT | SSE_MESSAGES) { Transport::Sse } else { Transport::Http }
+    if matches!(head.path(), SSE_ENDPOINT | SSE_MESSAGES) { Transport::Sse } else { Transport::Http }
 }
 
 fn session_id(head: &RequestHead) -> Option<&str> {
@@ -52,7 +48,7 @@ fn is_local(authority: &str) -> bool {
 
 fn allowed(exchange: &Exchange, head: &RequestHead) -> &'static str {
     let config = exchange.mock.config();
-    match path(head) {
+    match head.path() {
         SSE_ENDPOINT => "GET",
         ENDPOINT if config.sessions && config.speaks(Era::Legacy) => "GET, POST, DELETE",
         _ => "POST",
@@ -79,7 +75,7 @@ pub(super) fn check(exchange: &Exchange, input: &Input) -> Result<(), Refusal> {
     }
     let served = match exchange.transport {
         Transport::Sse => exchange.mock.config().speaks(Era::Legacy),
-        _ => path(head) == ENDPOINT,
+        _ => head.path() == ENDPOINT,
     };
     if !served {
         return Err(Refusal::status(404));
@@ -90,7 +86,7 @@ pub(super) fn check(exchange: &Exchange, input: &Input) -> Result<(), Refusal> {
     if head.method == Method::POST && !headers::has_content_type(&head.headers, headers::JSON) {
         return Err(Refusal::new(415, code::INVALID_REQUEST, "Content-Type must be application/json"));
     }
-    if path(head) == SSE_MESSAGES {
+    if head.path() == SSE_MESSAGES {
         return session(exchange, input).map(drop);
     }
     let accepts = |media_type| headers::lists_accepted(&head.headers, media_type);

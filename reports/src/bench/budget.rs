@@ -58,7 +58,7 @@ impl Budget {
         matches!(self.metric, Metric::Percentile(_) | Metric::Mean)
     }
 
-    pub fn is_on_errors(&self) -> bool {
+    pub(crate) fn is_on_errors(&self) -> bool {
         matches!(self.metric, Metric::FailedShare | Metric::Failed)
     }
 

@@ -211,7 +211,7 @@ impl Measurement {
     }
 
     /// The share of requests that failed, from 0 to 1.
-    pub fn failed_share(&self) -> f64 {
+    pub(crate) fn failed_share(&self) -> f64 {
         self.failed() as f64 / (self.ok() as f64 + self.failed() as f64).max(1.0)
     }
 

@@ -148,7 +148,7 @@ impl Node {
     }
 
     /// A map of HTTP headers, whose names ignore letter case.
-    pub fn with_lower_case_keys(&self) -> Node {
+    pub(crate) fn with_lower_case_keys(&self) -> Node {
         let mut node = self.clone();
         if let NodeKind::Map(entries) = &mut node.kind {
             entries

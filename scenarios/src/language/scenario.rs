@@ -111,7 +111,7 @@ pub struct Answer {
 
 impl Answer {
     /// Variables that an answer can read: the request's parameters, and content that fits its form.
-    pub const VARIABLES: [&str; 2] = ["params", "sample"];
+    pub(crate) const VARIABLES: [&str; 2] = ["params", "sample"];
 
     pub fn parse(node: &Node) -> Result<Answer, Diagnostic> {
         Fields::read(node, |fields| {

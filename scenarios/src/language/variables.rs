@@ -94,7 +94,7 @@ impl Text {
     }
 
     /// The same, without those that are read as `${name?}`.
-    pub fn required_variables(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn required_variables(&self) -> impl Iterator<Item = &str> {
         self.parts.iter().filter_map(|part| match part {
             Part::Reference(Reference { path, optional }) if !optional || path.len() > 1 => Some(path[0].as_str()),
             _ => None,

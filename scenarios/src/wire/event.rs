@@ -1,21 +1,14 @@
 //! What happened on the wire, as bytes. A conversation is a sequence of these events.
 
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::Duration;
 
-use bytes::Bytes;
 use http::HeaderMap;
-use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Message;
-use super::sse::SseFields;
-use crate::json;
-
-/// A parsed value takes a hundred times the memory of `0,`, so the size of a frame is not bound enough.
-const MAX_VALUES: usize = 1_000_000;
+use super::Frame;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -60,7 +53,7 @@ impl Transport {
     }
 
     /// Whether what is said of `named` holds for this transport: stdio's rules cover byte streams in memory.
-    pub fn counts_as(self, named: Transport) -> bool {
+    pub(crate) fn counts_as(self, named: Transport) -> bool {
         self == named || (self, named) == (Transport::Memory, Transport::Stdio)
     }
 }
@@ -124,6 +117,13 @@ pub struct RequestHead {
     pub headers: HeaderMap,
 }
 
+impl RequestHead {
+    /// The target without its query.
+    pub fn path(&self) -> &str {
+        self.target.split('?').next().unwrap_or_default()
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct ResponseHead {
     pub status: u16,
@@ -133,168 +133,4 @@ pub struct ResponseHead {
 /// Whether an HTTP status speaks of credentials, a redirect, load or a gateway, and not of the request.
 pub fn is_circumstantial(status: u16) -> bool {
     matches!(status, 300..=399 | 401 | 402 | 403 | 407 | 408 | 413 | 429 | 502..=504)
-}
-
-/// How a frame was cut from its transport.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Framing {
-    /// A line, without its newline. `ended` is false if the stream stopped before one came.
-    Line { ended: bool },
-    /// A whole HTTP body.
-    Body,
-    /// The data of an SSE event, which may be empty.
-    Sse(SseFields),
-}
-
-/// Why a frame has no JSON value.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Unreadable {
-    NotUtf8,
-    NotJson(String),
-    /// JSON by the grammar, but past what we can hold: nested 128 deep, too many values, a lone surrogate, a huge exponent.
-    PastLimit(String),
-}
-
-/// The bytes that should hold one message. It is cheap to clone, and parsed at most once.
-#[derive(Clone, Debug)]
-pub struct Frame(Arc<FrameData>);
-
-#[derive(Debug)]
-struct FrameData {
-    bytes: Bytes,
-    framing: Framing,
-    json: OnceLock<Result<Value, Unreadable>>,
-}
-
-impl Frame {
-    pub fn new(bytes: impl Into<Bytes>, framing: Framing) -> Frame {
-        Frame(Arc::new(FrameData { bytes: bytes.into(), framing, json: OnceLock::new() }))
-    }
-
-    /// The same bytes in another framing, which are not parsed again if this is their only holder.
-    pub fn reframed(mut self, framing: Framing) -> Frame {
-        match Arc::get_mut(&mut self.0) {
-            Some(data) => data.framing = framing,
-            None => self = Frame::new(self.bytes().clone(), framing),
-        }
-        self
-    }
-
-    pub fn bytes(&self) -> &Bytes {
-        &self.0.bytes
-    }
-
-    pub fn framing(&self) -> &Framing {
-        &self.0.framing
-    }
-
-    /// Whether this is the event with which HTTP+SSE names the URI for messages.
-    pub fn is_endpoint(&self) -> bool {
-        matches!(self.framing(), Framing::Sse(fields) if fields.event.as_deref() == Some("endpoint"))
-    }
-
-    pub fn is_blank(&self) -> bool {
-        self.0.bytes.trim_ascii().is_empty()
-    }
-
-    pub fn json(&self) -> Result<&Value, &Unreadable> {
-        self.0.json.get_or_init(|| parse(&self.0.bytes)).as_ref()
-    }
-
-    /// The object in this frame, or each object of its batch.
-    pub fn messages(&self) -> impl Iterator<Item = Message<'_>> {
-        self.values().iter().filter(|value| value.is_object()).map(Message)
-    }
-
-    fn values(&self) -> &[Value] {
-        match self.json() {
-            Ok(Value::Array(batch)) => batch,
-            Ok(single) => std::slice::from_ref(single),
-            Err(_) => &[],
-        }
-    }
-
-    /// Whether the bytes look like at least part of a JSON-RPC message.
-    pub fn resembles_message(&self) -> bool {
-        let holds = |word: &&str| memchr::memmem::find(&self.0.bytes, word.as_bytes()).is_some();
-        ["jsonrpc\"", "jsonrpc'", "\"result\""].iter().any(holds)
-    }
-
-    /// Whether a reader takes messages from this frame, if it came with this HTTP status.
-    ///
-    /// A refusal's body and an SSE event of another type may hold anything, and count only if they hold a message.
-    pub fn is_for_messages(&self, status: Option<u16>) -> bool {
-        let holds_message = || self.messages().any(|message| message.0.get("jsonrpc").is_some());
-        match &self.0.framing {
-            Framing::Line { .. } => true,
-            Framing::Body if status.is_none_or(|status| status == 200) => true,
-            Framing::Sse(fields) if fields.is_message() => !self.is_blank(),
-            Framing::Body | Framing::Sse(_) => holds_message(),
-        }
-    }
-}
-
-/// A message that keeps its frame alive, so that it can be held without a copy.
-#[derive(Clone, Debug)]
-pub struct HeldMessage {
-    frame: Frame,
-    index: usize,
-}
-
-impl HeldMessage {
-    pub fn all_in(frame: &Frame) -> impl Iterator<Item = HeldMessage> {
-        let objects = frame.values().iter().enumerate().filter(|(_, value)| value.is_object());
-        objects.map(|(index, _)| HeldMessage { frame: frame.clone(), index })
-    }
-
-    pub fn get(&self) -> Message<'_> {
-        Message(&self.frame.values()[self.index])
-    }
-
-    pub fn frame(&self) -> &Frame {
-        &self.frame
-    }
-}
-
-fn parse(bytes: &[u8]) -> Result<Value, Unreadable> {
-    let text = std::str::from_utf8(bytes).map_err(|_| Unreadable::NotUtf8)?;
-    let parsed = match has_too_many_values(bytes) {
-        true => Err(format!("more than {MAX_VALUES} values")),
-        false => serde_json::from_str(text).map_err(|error| json::cause(&error)),
-    };
-    parsed.map_err(|why| match serde_json::from_str::<IgnoredAny>(text) {
-        Ok(_) => Unreadable::PastLimit(why),
-        Err(error) => Unreadable::NotJson(error.to_string()),
-    })
-}
-
-/// Each value but the outermost follows a comma or an opening bracket that is outside any string.
-fn has_too_many_values(json: &[u8]) -> bool {
-    if json.len() <= MAX_VALUES || memchr::memchr3_iter(b',', b'[', b'{', json).nth(MAX_VALUES).is_none() {
-        return false;
-    }
-    let (mut in_string, mut escaped) = (false, false);
-    let mut starts = json.iter().filter(|byte| {
-        in_string ^= **byte == b'"' && !escaped;
-        escaped = **byte == b'\\' && !escaped;
-        !in_string && matches!(byte, b',' | b'[' | b'{')
-    });
-    starts.nth(MAX_VALUES).is_some()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn json_that_we_cannot_hold_is_told_from_json_that_is_wrong() {
-        let why = |bytes: Vec<u8>| Frame::new(bytes, Framing::Body).json().unwrap_err().clone();
-        assert!(matches!(why(format!("{}{}", "[".repeat(200), "]".repeat(200)).into()), Unreadable::PastLimit(_)));
-        assert!(matches!(why(br#""\ud800""#.into()), Unreadable::PastLimit(_)));
-        let zeros = "0,".repeat(MAX_VALUES);
-        assert!(matches!(why(format!(r#"["\\",{zeros}0]"#).into()), Unreadable::PastLimit(_)));
-        assert!(Frame::new(format!(r#"["\"{zeros}"]"#), Framing::Body).json().is_ok());
-        assert!(matches!(why(b"{\"a\":NaN}".into()), Unreadable::NotJson(_)));
-        assert_eq!(why(b"\"caf\xe9\"".into()), Unreadable::NotUtf8);
-    }
 }

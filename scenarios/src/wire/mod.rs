@@ -2,6 +2,7 @@
 
 mod capabilities;
 mod event;
+mod frame;
 pub mod headers;
 pub mod lines;
 mod listing;
@@ -9,10 +10,8 @@ mod message;
 pub mod sse;
 
 pub use capabilities::{TASKS_CAPABILITY, TASKS_EXTENSION, capability_for, declares, task_support};
-pub use event::{
-    Closing, Event, Frame, Framing, HeldMessage, RequestHead, ResponseHead, Role, Transport, Unreadable, Wire,
-    is_circumstantial,
-};
+pub use event::{Closing, Event, RequestHead, ResponseHead, Role, Transport, Wire, is_circumstantial};
+pub use frame::{Frame, Framing, HeldMessage, Unreadable};
 pub use listing::Listing;
 pub use message::{Id, Kind, LOG_LEVELS, Message, code, log_level, meta};
 

@@ -60,7 +60,7 @@ impl Rule for Correlation {
             ids.clear();
         }
         let used = match cx.revision.is_modern() {
-            true => side.pending.contains_key(&request.id) && !side.cancelled.contains(&request.id),
+            true => side.awaits(&request.id),
             false => !ids.insert(request.id.clone()),
         };
         cx.check("jsonrpc.request-id-unique", !used, || {

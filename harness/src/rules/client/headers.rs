@@ -45,7 +45,7 @@ impl Rule for Headers {
             Wire::Frame(_) if cx.conversation.transport == Transport::Sse => self.check_endpoint(cx, head),
             _ if cx.conversation.transport == Transport::Sse => {}
             Wire::Frame(frame) if by_client(cx) && frame.messages().next().is_some() => self.message(cx, head, frame),
-            Wire::HttpRequest(_) if self.path.as_deref() == Some(path(&head.target)) => self.bodiless(cx, head),
+            Wire::HttpRequest(_) if self.path.as_deref() == Some(head.path()) => self.bodiless(cx, head),
             Wire::HttpResponse(response) if exchange.requests.iter().any(|one| one.method() == "initialize") => {
                 self.session = response.headers.get(headers::SESSION_ID).cloned();
             }
@@ -59,7 +59,7 @@ impl Headers {
         if head.method != Method::POST {
             return cx.fail(OWN_POST, || format!("a message came with {}", head.method));
         }
-        self.path.get_or_insert_with(|| path(&head.target).to_owned());
+        self.path.get_or_insert_with(|| head.path().to_owned());
         let lacking =
             [headers::JSON, headers::EVENT_STREAM].into_iter().find(|one| !headers::lists_accepted(&head.headers, one));
         cx.check("http.post-accept-header", lacking.is_none(), || {
@@ -118,13 +118,9 @@ impl Headers {
         // A relative endpoint ends the target, and an absolute one ends with it.
         let follows = head.target.ends_with(endpoint.trim_start_matches('.')) || endpoint.ends_with(&head.target);
         cx.check("sse.posts-to-endpoint", follows && head.method == Method::POST, || {
-            format!("a {} went to {}, not to the endpoint with its query", head.method, clip(path(&head.target), 100))
+            format!("a {} went to {}, not to the endpoint with its query", head.method, clip(head.path(), 100))
         });
     }
-}
-
-fn path(target: &str) -> &str {
-    target.split('?').next().unwrap_or_default()
 }
 
 pub(super) fn shown(all: &HeaderMap, name: &HeaderName) -> String {

@@ -1,7 +1,7 @@
 //! Follows each list from its first page to its last, and from one reading to the next.
 
 use foldhash::HashSet;
-use mcp_proctor_scenarios::json::brief;
+use mcp_proctor_scenarios::json::{brief, items};
 use mcp_proctor_scenarios::wire::{Id, Listing, headers, meta};
 use mcp_proctor_scenarios::{Event, Message, Role, Transport, Wire};
 use serde_json::Value;
@@ -143,7 +143,7 @@ impl Listings {
         let (conversation, client) = (cx.conversation, cx.conversation.side(Role::Client));
         if cx.revision.is_modern() {
             let subscription = self.lists[listing as usize].subscription.clone();
-            return subscription.filter(|id| client.pending.contains_key(id) && !client.cancelled.contains(id));
+            return subscription.filter(|id| client.awaits(id));
         }
         match conversation.transport {
             Transport::Http => self.stream.filter(|open| conversation.exchange(*open).is_some()),
@@ -163,7 +163,7 @@ impl Walk {
     /// Returns whether the list may still come to an end.
     fn add_page(&mut self, cx: &mut Context<'_>, listing: Listing, result: &Value) -> bool {
         let (method, is_first) = (listing.method(), self.next.is_none());
-        let entries = result[listing.member()].as_array().map_or(&[][..], Vec::as_slice);
+        let entries = items(&result[listing.member()]);
         let (known, mut twice) = (self.keys.len(), None);
         for key in entries.iter().map(|entry| &entry[listing.key()]).filter(|key| key.is_string()) {
             self.order.push(hash(key));

@@ -43,10 +43,9 @@ fn succeeded(exchange: &HttpExchange) -> bool {
 /// Whether the client still waits for the response to a well-formed request. A subscription may end without one.
 fn is_owed(cx: &Context<'_>, request: &Request) -> bool {
     let client = cx.conversation.side(Role::Client);
-    client.pending.contains_key(&request.id)
+    client.awaits(&request.id)
         && !(request.event.deliberate
             || request.method() == "subscriptions/listen"
-            || client.cancelled.contains(&request.id)
             || client.excused.contains(&request.id))
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use mcp_proctor_scenarios::json::clip;
+use mcp_proctor_scenarios::json::{clip, items};
 use mcp_proctor_scenarios::wire::{capability_for, code, declares};
 use mcp_proctor_scenarios::{Message, Role, Wire};
 use serde::Deserialize;
@@ -12,7 +12,7 @@ use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::Value;
 
 use super::elicitation::Elicitations;
-use super::{items, sampling};
+use super::sampling;
 use crate::judge::{Context, Request, Rule};
 
 #[derive(Default)]

@@ -30,7 +30,3 @@ pub fn all() -> Vec<Box<dyn Rule>> {
 fn well_typed(value: &Value) -> Option<Id> {
     (value.is_string() || mcp_proctor_scenarios::json::is_integer(value)).then(|| value.into())
 }
-
-fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
-}

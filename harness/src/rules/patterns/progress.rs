@@ -69,9 +69,7 @@ impl Rule for Progress {
         }
         let token = Id::from(given);
         let unfinished = supplied.tokens.get(&token).filter(|earlier| earlier.ended.is_none() || earlier.ambiguous);
-        let is_active = |earlier: &Operation| {
-            side.pending.contains_key(&earlier.request) && !side.cancelled.contains(&earlier.request)
-        };
+        let is_active = |earlier: &Operation| side.awaits(&earlier.request);
         cx.check("progress.token-unique", !unfinished.is_some_and(is_active), || {
             format!("the token {} belongs to a request that is still running", brief(Some(given)))
         });

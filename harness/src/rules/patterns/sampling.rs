@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use mcp_proctor_scenarios::json::clip;
+use mcp_proctor_scenarios::json::{clip, items};
 use mcp_proctor_scenarios::json_schema::Schema;
 use mcp_proctor_scenarios::wire::declares;
 use serde_json::Value;
 
-use super::items;
 use crate::judge::Context;
 
 /// `declared` is the client's `sampling` capability, if it is known.

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use mcp_proctor_reports::Severity;
-use mcp_proctor_scenarios::json::brief;
+use mcp_proctor_scenarios::json::{brief, items};
 use mcp_proctor_scenarios::wire::{Closing, Id, code, meta};
 use mcp_proctor_scenarios::{Event, Message, Role, Wire};
 use serde_json::Value;
 
-use super::{items, well_typed};
+use super::well_typed;
 use crate::judge::{Context, Request, Rule};
 
 const LISTEN: &str = "subscriptions/listen";

@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::{Kind, Pattern, length, ordered_like, sorted};
+use super::matching::{length, ordered_like, sorted};
+use super::{Kind, Pattern};
 use crate::json;
 use crate::language::{Place, Variables};
 
