@@ -69,7 +69,7 @@ impl Stage<'_> {
             let params =
                 Map::from_iter([("name".to_owned(), name.into()), ("arguments".to_owned(), arguments.clone())]);
             let request = session.request("tools/call", Some(params));
-            let (id, patience) = (session.start(request), session.timeouts.work);
+            let (id, patience) = (session.start(request), self.work_patience("tools/call"));
             let ended = session.wait(id, patience).await;
             if !ended {
                 session.cancel(id);

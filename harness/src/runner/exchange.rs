@@ -5,7 +5,7 @@ use std::time::Duration;
 use mcp_proctor_reports::Line;
 use mcp_proctor_scenarios::catalogue::Requirement;
 use mcp_proctor_scenarios::language::{Exchange, Mismatch, Observation, Payload, Step, Variables};
-use mcp_proctor_scenarios::wire::{Listing, code, is_circumstantial};
+use mcp_proctor_scenarios::wire::{Listing, is_circumstantial};
 use mcp_proctor_scenarios::{Transport, json};
 use serde_json::{Value, json};
 
@@ -183,7 +183,8 @@ impl<'a> Player<'a> {
     }
 
     async fn wait_for(&mut self, id: CallId, step: &Step, exchange: &Exchange) -> Result<Call, Stop> {
-        let work = step.timeout.unwrap_or(self.stage.connector.target.timeouts.work);
+        let stage = self.stage;
+        let work = step.timeout.unwrap_or(stage.work_patience(self.session().call(id).draft.method()));
         let has_started = self.session().heard_json_rpc;
         let patience = if exchange.may_be_slow && has_started { work } else { self.patience(step) };
         let session = self.session();
@@ -205,6 +206,11 @@ impl<'a> Player<'a> {
         // Calls that were started together share their wait.
         let left = patience.saturating_sub(session.call(id).started.elapsed());
         let ended = session.wait(id, if exchange.may_be_slow { left.max(patience / 10) } else { patience }).await;
+        // We gave the connection up over another call, so this one has not had its time.
+        if !ended && let Some(why) = session.lost.clone() {
+            session.take(id);
+            return Err(self.connection_gone(step, &why));
+        }
         if exchange.may_be_slow {
             self.account_for_work(id, ended);
         }
@@ -365,8 +371,6 @@ impl<'a> Player<'a> {
         let reply = call.reply();
         let is_usable =
             reply.is_some_and(|reply| reply.result().is_some_and(Value::is_object) != reply.error_code().is_some());
-        let for_session =
-            call.status() == Some(404) && self.session().session_id().is_some() && call.draft.headers.is_none();
         match &call.end {
             Some(End::Limit(why)) => Err(self.incomplete(why.clone())),
             Some(End::Lost(why)) if !exchange.invalid || why.starts_with("cannot connect") => {
@@ -374,13 +378,15 @@ impl<'a> Player<'a> {
                 Err(self.cut_off(step, why.clone()))
             }
             _ if call.status() == Some(413) || (exchange.invalid && exchange.expect.is_anything()) => Ok(()),
-            _ if call.status().is_some_and(is_circumstantial) && !self.is_own() => {
+            _ if call.is_declined_work() && !self.is_own() => {
+                let remark = format!("not judged fully, as the server turned down some of {}", call.draft.method());
+                self.stage.experience().remarks.insert(remark);
+                Err(Stop::Skipped(what()))
+            }
+            _ if (call.status().is_some_and(is_circumstantial) || call.is_throttled()) && !self.is_own() => {
                 Err(step.or_skip.clone().map_or_else(|| self.incomplete(what()), Stop::Skipped))
             }
-            _ if for_session
-                && wants_reply
-                && reply.and_then(|reply| reply.error_code()) != Some(code::METHOD_NOT_FOUND) =>
-            {
+            _ if (wants_reply || !self.is_own()) && self.session().was_ended_before(call) => {
                 self.session_expired = true;
                 self.session().lost = Some("the server ended the session".to_owned());
                 Err(if self.is_own() {

@@ -285,9 +285,8 @@ impl<'a> Player<'a> {
         }
         let session = self.session();
         let id = session.session_id().and_then(|id| id.to_str().ok()).map(Value::from);
-        if let Some(why) = &session.lost {
-            let why = format!("the connection was lost: {why}");
-            return Err(if self.is_own() { self.cut_off(step, why) } else { Stop::Skipped(why) });
+        if let Some(why) = session.lost.clone() {
+            return Err(self.connection_gone(step, &why));
         }
         // An ended session's id stays readable.
         if id.is_some() || self.variables.get("session_id").is_none() {

@@ -99,6 +99,7 @@ impl<'a> Stage<'a> {
             ("loopback".to_owned(), url.is_none_or(is_loopback).into()),
         ]);
         facts.extend(options.variables.clone());
+        let strain = Strain::new(connector.target.timeouts, options.purpose == super::Purpose::Conformance);
         Stage {
             connector,
             options,
@@ -109,7 +110,7 @@ impl<'a> Stage<'a> {
             knows_all_tools: false,
             header_params: Arc::default(),
             marker: None,
-            strain: Arc::new(Strain::new(connector.target.timeouts)),
+            strain: Arc::new(strain),
             experience: Mutex::new(Experience {
                 lingers: detection.lingers && !greeting.revision.is_modern(),
                 ..Experience::default()
@@ -119,6 +120,13 @@ impl<'a> Stage<'a> {
 
     pub fn experience(&self) -> MutexGuard<'_, Experience> {
         lock(&self.experience)
+    }
+
+    /// How long to wait for work. The first call of a tool gets longer, as a run in which none answers is incomplete.
+    pub fn work_patience(&self, method: &str) -> Duration {
+        let (timeouts, experience) = (self.connector.target.timeouts, self.experience());
+        let is_first = method == "tools/call" && !experience.tool_answered && experience.tool_time.is_empty();
+        if is_first { timeouts.work.max(timeouts.reply) } else { timeouts.work }
     }
 
     /// Why the built-in suite goes no further. A user's scenarios are all played, whatever they cost.

@@ -137,6 +137,12 @@ impl Player<'_> {
         self.fail_own(Own::Expectation, &step.place, why, evidence, None)
     }
 
+    /// A step finds that an earlier one has lost the connection.
+    pub fn connection_gone(&mut self, step: &Step, why: &str) -> Stop {
+        let why = format!("the connection was lost: {why}");
+        if self.is_own() { self.cut_off(step, why) } else { Stop::Skipped(why) }
+    }
+
     /// The connection is gone. Unless a rule knows whose fault that is, the run is incomplete.
     pub fn lost(&mut self) -> Stop {
         let why = self.session().lost.clone().unwrap_or_default();

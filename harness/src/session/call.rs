@@ -135,6 +135,8 @@ pub struct Call {
     pub(super) retry_after: Duration,
     /// How often it was tried again or resumed.
     pub(super) rounds: u32,
+    /// How often a rate limit made us send it again.
+    pub(super) pauses: usize,
 }
 
 impl Call {
@@ -159,6 +161,7 @@ impl Call {
             waiting_for: Vec::new(),
             retry_after: Duration::ZERO,
             rounds: 0,
+            pauses: 0,
         }
     }
 

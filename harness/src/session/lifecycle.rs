@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use http::Method;
-use mcp_proctor_scenarios::wire::{Closing, Kind};
+use mcp_proctor_scenarios::wire::{Closing, Kind, code, headers};
 use mcp_proctor_scenarios::{Role, Transport, Wire};
 use serde_json::Value;
 
-use super::{Draft, Session};
+use super::{Call, Draft, Session};
 use crate::transport::Link;
 
 /// How long a process gets to exit after its stdin closes, unless the timeout for a reply is shorter.
@@ -70,7 +70,8 @@ impl Session {
         if self.transport.is_http() {
             let is_taken =
                 |session: &Session| session.call(initialized).head.is_some() || session.call(initialized).end.is_some();
-            if !self.until(self.timeouts.reply, is_taken).await {
+            while self.until(self.timeouts.reply, is_taken).await && self.repeat_if_throttled(initialized).await {}
+            if !is_taken(self) && self.lost.is_none() {
                 self.note_vain_wait(self.call(initialized), self.timeouts.reply);
             }
         }
@@ -80,6 +81,21 @@ impl Session {
             self.listening = Some(stream);
             self.wait(stream, STREAM_PATIENCE).await;
         }
+    }
+
+    /// Whether a request's 404 says that the session is over, and not that a method or a resource is unknown.
+    pub fn was_ended_before(&self, call: &Call) -> bool {
+        let named = call.draft.headers.as_ref().map_or(self.session_id(), |all| all.get(headers::SESSION_ID));
+        let is_about_the_request = call.reply().is_some_and(|reply| match reply.error_code() {
+            Some(code::INVALID_PARAMS | code::RESOURCE_NOT_FOUND) => reply.id().is_some_and(|id| !id.is_null()),
+            other => other == Some(code::METHOD_NOT_FOUND),
+        });
+        // A step that turns to another instance on purpose is there to see this 404.
+        let is_provoked = call.draft.deliberate && self.has_moved;
+        call.status() == Some(404)
+            && call.draft.messages().any(|message| message.kind() == Kind::Request)
+            && named.is_some_and(|named| Some(named) == self.session_id())
+            && !(is_about_the_request || is_provoked)
     }
 
     /// Sends what follows to one instance of the server, which may not know the session.

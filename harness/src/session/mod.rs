@@ -12,6 +12,7 @@ mod receive;
 mod spelling;
 mod strain;
 mod tasks;
+mod throttle;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -29,6 +30,7 @@ use mcp_proctor_scenarios::{Event, Frame, Revision, Role, Transport, Wire};
 pub use paging::{Paged, key_set};
 use serde_json::{Value, json};
 pub use strain::Strain;
+pub use throttle::is_throttling;
 use tokio::time::{Instant, timeout_at};
 
 use crate::judge::Judge;
@@ -250,13 +252,19 @@ impl Session {
     /// Waits for a call to end. If bytes that may have been its response were reported, it waits only a little longer.
     pub async fn wait(&mut self, id: CallId, patience: Duration) -> bool {
         let ended = |session: &Session| session.call(id).end.is_some();
-        let started = Instant::now();
-        self.until(patience, |session| ended(session) || session.is_excused(id)).await;
-        let has_ended = self.until(patience.saturating_sub(started.elapsed()).min(Duration::from_secs(1)), ended).await;
-        if !has_ended && self.listening != Some(id) {
-            self.note_vain_wait(self.call(id), started.elapsed());
+        loop {
+            let started = Instant::now();
+            self.until(patience, |session| ended(session) || session.is_excused(id)).await;
+            if !self.until(patience.saturating_sub(started.elapsed()).min(Duration::from_secs(1)), ended).await {
+                if self.listening != Some(id) {
+                    self.note_vain_wait(self.call(id), started.elapsed());
+                }
+                return false;
+            }
+            if !self.repeat_if_throttled(id).await {
+                return true;
+            }
         }
-        has_ended
     }
 
     pub fn is_excused(&self, id: CallId) -> bool {

@@ -12,9 +12,13 @@ use crate::target::Timeouts;
 /// How many timeouts may be lost on one method, and on all. Reaching one of our limits counts as a timeout.
 const MAX_LOST_ON_METHOD: u32 = 4;
 const MAX_LOST: u32 = 8;
+/// How many timeouts may be spent pausing for a rate limit.
+const MAX_PAUSED: u32 = 3;
 
 pub struct Strain {
     timeout: Duration,
+    /// A user's scenario may be about the rate limit, and must see it.
+    may_pause: bool,
     tally: Mutex<Tally>,
 }
 
@@ -24,6 +28,9 @@ pub struct Tally {
     lost: HashMap<String, Duration>,
     /// The methods, each with its tool or prompt, that were answered when they were last tried.
     answering: HashSet<(String, String)>,
+    paused: Duration,
+    /// The methods whose rate limit outlasted our pauses.
+    throttled: HashSet<String>,
 }
 
 /// What a draft's cost is put down to. A server may well pass over invalid input, which says nothing of the method.
@@ -35,8 +42,8 @@ fn account(draft: &Draft) -> (String, String) {
 }
 
 impl Strain {
-    pub fn new(timeouts: Timeouts) -> Strain {
-        Strain { timeout: timeouts.reply.max(timeouts.work), tally: Mutex::default() }
+    pub fn new(timeouts: Timeouts, may_pause: bool) -> Strain {
+        Strain { timeout: timeouts.reply.max(timeouts.work), may_pause, tally: Mutex::default() }
     }
 
     pub fn tally(&self) -> MutexGuard<'_, Tally> {
@@ -56,6 +63,19 @@ impl Strain {
         let is_costly = tally.lost.get(&account.0).is_some_and(|lost| *lost >= MAX_LOST_ON_METHOD * self.timeout);
         (is_costly && !tally.answering.contains(&account))
             .then(|| format!("{} was not tried further, as it had often got no usable answer", account.0))
+    }
+
+    /// The pause, if there is time for it. A method that is refused one, or has had them all, gets no more.
+    pub(super) fn grant_pause(&self, draft: &Draft, pause: Option<Duration>) -> Option<Duration> {
+        let mut tally = self.tally();
+        let may_help = self.may_pause && !tally.throttled.contains(draft.method());
+        let pause =
+            pause.filter(|pause| may_help && *pause <= self.timeout && tally.paused < MAX_PAUSED * self.timeout);
+        match pause {
+            Some(pause) => tally.paused += pause,
+            None => drop(tally.throttled.insert(draft.method().to_owned())),
+        }
+        pause
     }
 
     fn charge(&self, draft: &Draft, time: Duration) {

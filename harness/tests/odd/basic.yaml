@@ -54,3 +54,23 @@ name: counts its ids anew with each handshake
 when: { revisions: legacy, transports: [stdio] }
 steps:
   - { on: initialize, sending: response, pass: true, send: { jsonrpc: "2.0", id: 0, method: ping } }
+---
+name: refuses a long line without reading its id
+when: { transports: [stdio] }
+steps:
+  - on: request
+    text: { $length: { $min: 65536 } }
+    respond: { status: 413, body: '{"jsonrpc":"2.0","id":null,"error":{"code":-32600,"message":"Too large"}}' }
+---
+name: refuses a stray response as an unknown method
+when: { transports: [stdio] }
+steps:
+  - on: response
+    message: { id: { $regex: ^never-asked } }
+    send: { jsonrpc: "2.0", id: "${message.id}", error: { code: -32601, message: Method not found } }
+---
+name: limits the rate with an error of its own
+steps:
+  - on: [ping, server/discover, tools/list, resources/read]
+    nth: { $oneOf: [9, 14, 25, 36] }
+    error: { code: 1001, message: Too many requests }

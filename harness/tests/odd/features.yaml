@@ -107,3 +107,10 @@ name: open, but turns down tokens that it did not issue
 when: { transports: [http] }
 steps:
   - { on: any, headers: { authorization: { $regex: invented } }, respond: { status: 401 } }
+---
+name: has one tool, which is slow
+when: { revisions: 2025-06-18, transports: [stdio] }
+tools:
+  - { name: ponder, annotations: { readOnlyHint: true, openWorldHint: false }, reply: Done. }
+steps:
+  - { on: tools/call, tool: ponder, overall: true, nth: 1, delay: 3200ms }

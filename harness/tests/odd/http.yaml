@@ -119,3 +119,46 @@ tools:
         x-mcp-header: { type: string }
         at: { type: object, properties: { zone: { type: [string, "null"], x-mcp-header: "Zone.1" } } }
     reply: Here.
+---
+name: limits the rate for a moment
+when: { transports: [http] }
+steps:
+  - { on: POST, overall: true, nth: { $oneOf: [6, 8, 50, 51, 120] }, respond: { status: 429, headers: { Retry-After: "0" } } }
+---
+name: allows few calls of tools
+when: { transports: [http] }
+steps:
+  - { on: tools/call, overall: true, nth: { $min: 20 }, respond: { status: 429, headers: { Retry-After: "3600" } } }
+---
+name: gives a tool's failed backend a status
+when: { transports: [http] }
+mode: { replies: json }
+steps:
+  - { on: tools/call, tool: fail, sending: result, do: [{ error: { code: -32603, message: No backend } }] }
+  - { on: tools/call, tool: fail, sending: head, when: { variables: { status: 200 } }, status: 502 }
+---
+name: ends each session after a few requests
+when: { revisions: legacy, transports: [http] }
+steps:
+  - { on: request, headers: { mcp-session-id: { $absent: false } }, nth: { $min: 4 }, respond: { status: 404 } }
+---
+name: has no handler for DELETE
+when: { revisions: legacy, transports: [http] }
+steps:
+  - { on: DELETE, respond: { status: 501 } }
+---
+name: greets on each new stream
+when: { revisions: 2025-11-25, transports: [http] }
+steps:
+  - on: GET
+    sending: priming
+    pass: true
+    send: { jsonrpc: "2.0", method: notifications/message, params: { level: emergency, data: Listening } }
+---
+name: tells the eras apart by the body alone
+when: { revisions: modern, transports: [http] }
+steps:
+  - on: request
+    headers: { mcp-protocol-version: "2026-07-28" }
+    params: { $not: { _meta: { io.modelcontextprotocol/protocolVersion: { $absent: false } } } }
+    respond: { status: 400, body: No session }

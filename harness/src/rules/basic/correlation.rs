@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use foldhash::HashSet;
+use mcp_proctor_reports::Severity;
 use mcp_proctor_scenarios::json::{self, brief};
-use mcp_proctor_scenarios::wire::{Closing, Id, code, headers, is_circumstantial};
+use mcp_proctor_scenarios::wire::{Closing, Id, Kind, code, headers, is_circumstantial};
 use mcp_proctor_scenarios::{Event, Message, Role, Transport, Wire};
 
 use crate::judge::{Carried, Context, HttpExchange, Request, Rule};
@@ -28,6 +29,8 @@ struct Sent {
     cancellation: u8,
     malformed: u8,
     ever_malformed: bool,
+    /// The ids of the responses that it sent on purpose with no request.
+    uncalled_for: HashSet<Id>,
     /// What was broken when a request was left unanswered, until another is answered. Silence has one cause.
     silence: Option<&'static str>,
 }
@@ -38,6 +41,9 @@ impl Rule for Correlation {
             Wire::Frame(frame) if event.deliberate || frame.json().is_err() => {
                 let sent = &mut self.sides[event.sender as usize];
                 (sent.malformed, sent.ever_malformed) = (FRESH_FOR, true);
+                let responses = frame.messages().filter(|message| message.kind() == Kind::Response);
+                let room = IDS_KEPT.saturating_sub(sent.uncalled_for.len());
+                sent.uncalled_for.extend(responses.filter_map(Message::id).map(Id::from).take(room));
             }
             Wire::GaveUp { id, after } => {
                 let request = cx.conversation.side(event.sender).pending.get(&id.into());
@@ -133,7 +139,15 @@ impl Rule for Correlation {
             }
             _ if sent.notification > 0 && id.is_none_or(|id| *id == 0) => replied_to_notification(cx, response),
             _ if cx.conversation.partial && (id.is_some() || response.error().is_some()) => {}
-            _ => cx.fail("jsonrpc.response-id-matches", || format!("no request is waiting for the id {}", found())),
+            _ => {
+                // Nothing says how input that is no request is refused, and this id was in that input.
+                let is_refusal =
+                    response.error().is_some() && id.is_some_and(|id| sent.uncalled_for.contains(&id.into()));
+                let ceiling = if is_refusal { Severity::Warning } else { Severity::Error };
+                cx.fail_at_most(ceiling, "jsonrpc.response-id-matches", || {
+                    format!("no request is waiting for the id {}", found())
+                });
+            }
         }
     }
 }

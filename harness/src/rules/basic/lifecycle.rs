@@ -9,6 +9,7 @@ use mcp_proctor_scenarios::wire::code;
 use mcp_proctor_scenarios::{Event, Message, Revision, Role, Wire, shapes};
 
 use crate::judge::{Context, Request, Rule};
+use crate::session::is_throttling;
 
 /// More pings than this within a second serve no check of health.
 const PINGS_A_SECOND: u32 = 20;
@@ -122,6 +123,7 @@ fn pong(cx: &mut Context<'_>, response: Message<'_>) {
             });
         }
         None if response.error().is_some()
+            && !is_throttling(response)
             && !cx.conversation.unsettled
             && (cx.conversation.initialized || cx.sender() == Role::Client) =>
         {

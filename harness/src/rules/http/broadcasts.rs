@@ -23,6 +23,10 @@ const MAX_LISTENING: usize = 100;
 pub struct Broadcasts {
     /// The GET streams that are open.
     listening: HashSet<u64>,
+    /// Those of them that have carried nothing, and since whose opening no work was asked for.
+    untouched: HashSet<u64>,
+    /// What the server says on a new stream, and so may say anew on each.
+    greetings: Vec<Bytes>,
     /// What the server has sent since the client's last request.
     recent: Vec<Sent>,
     /// Several requests are running, and each may cause an equal notification.
@@ -41,8 +45,12 @@ impl Rule for Broadcasts {
             (Wire::HttpResponse(_), Some(number)) if self.listening.len() < MAX_LISTENING => {
                 let opened = cx.exchange().is_some_and(|own| listens(own) && succeeded(own) && own.is_stream());
                 self.listening.extend(opened.then_some(number));
+                self.untouched.extend(opened.then_some(number));
             }
-            (Wire::Closed(_) | Wire::Limit(_), Some(number)) => drop(self.listening.remove(&number)),
+            (Wire::Closed(_) | Wire::Limit(_), Some(number)) => {
+                self.listening.remove(&number);
+                self.untouched.remove(&number);
+            }
             _ => {}
         }
     }
@@ -52,6 +60,7 @@ impl Rule for Broadcasts {
             let client = cx.conversation.side(Role::Client);
             self.is_crowded = client.pending.len() > client.cancelled.len();
             self.recent.clear();
+            self.untouched.clear();
         }
     }
 
@@ -59,6 +68,12 @@ impl Rule for Broadcasts {
         let (Wire::Frame(frame), Some(stream)) = (&cx.event.wire, cx.event.exchange) else { return };
         let is_candidate = cx.sender() == Role::Server && cx.conversation.transport == Transport::Http;
         if !is_candidate || message.kind() == Kind::Response || cx.exchange().is_none_or(resumes) {
+            return;
+        }
+        if self.untouched.remove(&stream) && message.kind() == Kind::Notification && self.greetings.len() < MAX_RECENT {
+            self.greetings.push(frame.bytes().clone());
+        }
+        if self.greetings.contains(frame.bytes()) {
             return;
         }
         let now = cx.event.at;

@@ -87,7 +87,9 @@ fn unknown_version(cx: &mut Context<'_>, exchange: &HttpExchange, status: u16) {
     let message = || format!("{what} with the version {version:?} got HTTP {status}");
     match (status, exchange.carried) {
         (400, _) => cx.pass(REFUSED),
-        (405, Carried::Nothing) => {}
+        (405 | 501, Carried::Nothing) => {}
+        // The session may have ended, which only a later request can tell.
+        (404, _) if exchange.request.headers.contains_key(headers::SESSION_ID) => {}
         (_, Carried::Requests) => cx.fail(REFUSED, message),
         // The specification says "request", which may mean those of JSON-RPC alone.
         _ => cx.fail_at_most(Severity::Warning, REFUSED, message),

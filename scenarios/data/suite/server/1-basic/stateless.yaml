@@ -12,7 +12,7 @@ steps:
         invalid: true
         status: 400
         error: { code: -32602 }
-      # With no revision in it, only the header tells a dual-era server that a request is modern.
+      # With no revision in it, a dual-era server cannot tell that a request is modern.
       - when: { transports: [stdio], variables: { legacy: null } }
         group:
           - request: ${request.method}
@@ -25,7 +25,7 @@ steps:
             envelope: { params: "${request.params}" }
             invalid: true
             error: { code: -32602 }
-      - when: { transports: [http] }
+      - when: { transports: [http], variables: { legacy: null } }
         group:
           # The header then has nothing to agree with, so it may be blamed instead.
           - request: ${request.method}
@@ -40,6 +40,19 @@ steps:
             invalid: true
             status: 400
             error: { code: { $oneOf: [-32602, -32020] } }
+      # A dual-era server may go by the body, and refuse it as a legacy request with no session or a foreign header.
+      - when: { transports: [http], variables: { legacy: {} } }
+        group:
+          - request: ${request.method}
+            params: { _meta: { io.modelcontextprotocol/protocolVersion: { $absent: true } } }
+            envelope: { params: "${request.params}" }
+            invalid: true
+            status: 400
+          - request: ${request.method}
+            params: { _meta: { $absent: true } }
+            envelope: { params: "${request.params}" }
+            invalid: true
+            status: 400
 ---
 name: stateless/no-remembered-revision
 description: A dual-era server does not serve a request without `_meta` as modern because earlier ones were.

@@ -13,6 +13,12 @@ steps:
         steps:
           - { request: "${harmless}", unanswered: stdio.reads-any-chunking }
   - request: ${harmless}
-    params: { _meta: { com.example/padding: { $repeat: { value: "0123456789é", times: 8000 } } } }
+    params: { _meta: { com.example/padding: { $repeat: { value: "0123456789é", times: 1000 } } } }
     unanswered: stdio.reads-any-chunking
     anything: true
+  # Marked as invalid, since a server with a limit on size may refuse the line without reading its id.
+  - request: ${harmless}
+    params: { _meta: { com.example/padding: { $repeat: { value: "0123456789é", times: 8000 } } } }
+    invalid: true
+    unanswered: stdio.reads-any-chunking
+    response: {}

@@ -23,9 +23,11 @@ steps:
               transports: [http]
               # These speak of credentials, load or a gateway.
               variables: { refusal: { status: { $type: integer, $not: { $oneOf: [401, 429, 502, 503, 504] } } } }
-            value: ${refusal}
-            matches: { status: 403 }
-            proves: http.origin-refused-with-403
+            group:
+              - when: { revisions: legacy, variables: { refusal: { status: 404 } } }
+                request: ${harmless}
+                or_skip: the server has ended the session
+              - { value: "${refusal}", matches: { status: 403 }, proves: http.origin-refused-with-403 }
       - for_each: ["http://localhost.mcp-proctor.invalid", "http://127.0.0.1.mcp-proctor.invalid", "https://mcp-proctor.invalid:8443"]
         as: other
         steps:
@@ -55,7 +57,7 @@ steps:
             matches: { $not: [DELETE, null] }
             or_skip: there is no session to end
           - { http: "${method}", headers: { Origin: "${foreign}" }, invalid: true, timeout: 2s, status: { $min: 400 }, save: refusal }
-          - { value: "${refusal}", matches: { status: { $not: 405 } }, or_skip: "the HTTP method is not served" }
+          - { value: "${refusal}", matches: { status: { $not: { $oneOf: [404, 405, 501] } } }, or_skip: "the HTTP method is not served" }
           - *with-403
   - when: { variables: { loopback: false } }
     proves: http.remote-origin-validated

@@ -48,7 +48,12 @@ steps:
   - for_each: [not-a-version, "2099-12-31", "2025-07-01"]
     as: version
     steps:
-      - { request: "${harmless}", headers: { MCP-Protocol-Version: "${version}" }, invalid: true, anything: true }
+      - { request: "${harmless}", headers: { MCP-Protocol-Version: "${version}" }, invalid: true, anything: true, save: refusal }
+      # The rules judge every other status. A 404 counts only if the session lives on.
+      - when: { variables: { refusal: { status: 404 } } }
+        group:
+          - { request: "${harmless}", or_skip: the server has ended the session }
+          - { value: "${refusal}", matches: { status: 400 }, proves: http.unsupported-version-400 }
   - { notify: notifications/mcp-proctor/unknown, headers: *unknown, invalid: true, anything: true }
   - group:
       - { http: GET, headers: *unknown, invalid: true, timeout: 200ms, anything: true }

@@ -110,6 +110,13 @@ steps:
           - wait: 250ms
           - silence: notifications/${list.name}/list_changed
             or_skip: the server announced the change as one for every client
+          # A timer may have run out during the requests. If so, it does the same to a connection that stays idle.
+          - when: { variables: { now: { $not: "${list.set}" } } }
+            group: [{ disconnect: main }, { connect: main }, { wait: 2900ms }]
+          - when: { variables: { now: { $not: "${list.set}" } } }
+            list: ${list.name}
+            result: { set: "${list.set}" }
+            or_skip: the list changes with time
           - { value: "${now}", matches: "${list.set}" }
   - { for_each: lists, as: list, where: { name: resources }, proves: resources.list-independent-of-connection, steps: *experiment }
   - { for_each: lists, as: list, where: { name: prompts }, proves: prompts.list-independent-of-connection, steps: *experiment }
