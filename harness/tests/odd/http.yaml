@@ -134,8 +134,11 @@ name: gives a tool's failed backend a status
 when: { transports: [http] }
 mode: { replies: json }
 steps:
-  - { on: tools/call, tool: fail, sending: result, do: [{ error: { code: -32603, message: No backend } }] }
-  - { on: tools/call, tool: fail, sending: head, when: { variables: { status: 200 } }, status: 502 }
+  - on: tools/call
+    tool: fail
+    sending: result
+    edit: { result: { $absent: true }, error: { code: -32603, message: No backend } }
+    status: 502
 ---
 name: ends each session after a few requests
 when: { revisions: legacy, transports: [http] }
@@ -152,8 +155,7 @@ when: { revisions: 2025-11-25, transports: [http] }
 steps:
   - on: GET
     sending: priming
-    pass: true
-    send: { jsonrpc: "2.0", method: notifications/message, params: { level: emergency, data: Listening } }
+    edit: { jsonrpc: "2.0", method: notifications/example/welcome }
 ---
 name: tells the eras apart by the body alone
 when: { revisions: modern, transports: [http] }
