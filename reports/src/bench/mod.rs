@@ -66,7 +66,7 @@ impl Measurement {
     /// The budgets that it breaks. Unless one of them allows for errors, any failed request counts too.
     pub fn breaches(&self, budgets: &[Budget]) -> Vec<Finding> {
         let over = |budget: &Budget| {
-            let message = format!("{budget}, but measured {}", budget.check(self).err()?);
+            let message = format!("{budget}, measured: {}", budget.check(self).err()?);
             Some(self.finding("budget", "a budget was not met", message))
         };
         let mut findings: Vec<Finding> = budgets.iter().filter_map(over).collect();

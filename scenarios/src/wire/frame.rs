@@ -1,8 +1,10 @@
 //! The bytes that should hold a message, and the JSON that is read from them.
 
-use std::sync::{Arc, OnceLock};
+use std::borrow::Cow;
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use bytes::Bytes;
+use regex::{Captures, Regex};
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
@@ -29,7 +31,7 @@ pub enum Framing {
 pub enum Unreadable {
     NotUtf8,
     NotJson(String),
-    /// JSON by the grammar, but past what we can hold: nested 128 deep, too many values, a lone surrogate, a huge exponent.
+    /// JSON by the grammar, but past what we can hold: nested 128 deep, too many values, a huge exponent.
     PastLimit(String),
 }
 
@@ -138,12 +140,23 @@ fn parse(bytes: &[u8]) -> Result<Value, Unreadable> {
     let text = std::str::from_utf8(bytes).map_err(|_| Unreadable::NotUtf8)?;
     let parsed = match has_too_many_values(bytes) {
         true => Err(format!("more than {MAX_VALUES} values")),
-        false => serde_json::from_str(text).map_err(|error| json::cause(&error)),
+        false => serde_json::from_str(text)
+            .or_else(|_| serde_json::from_str(&without_lone_surrogates(text)))
+            .map_err(|error| json::cause(&error)),
     };
     parsed.map_err(|why| match serde_json::from_str::<IgnoredAny>(text) {
         Ok(_) => Unreadable::PastLimit(why),
         Err(error) => Unreadable::NotJson(error.to_string()),
     })
+}
+
+/// JSON may escape half of a surrogate pair, as JavaScript does after cutting text, but a Rust string cannot hold one.
+fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        let escape = r"(?i)\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(?<lone>\\ud[89a-f][0-9a-f]{2})|\\\\";
+        Regex::new(escape).expect("the expression is valid")
+    });
+    ESCAPE.replace_all(json, |escape: &Captures<'_>| escape.name("lone").map_or(&escape[0], |_| r"\ufffd").to_owned())
 }
 
 /// Each value but the outermost follows a comma or an opening bracket that is outside any string.
@@ -165,10 +178,15 @@ mod tests {
     use super::*;
 
     #[test]
+    fn half_a_surrogate_pair_is_read_as_a_replacement_character() {
+        let frame = Frame::new(r#""\ude00\ud83d\ude00\\ud83d\uD83D""#, Framing::Body);
+        assert_eq!(frame.json().unwrap(), "\u{fffd}\u{1f600}\\ud83d\u{fffd}");
+    }
+
+    #[test]
     fn json_that_we_cannot_hold_is_told_from_json_that_is_wrong() {
         let why = |bytes: Vec<u8>| Frame::new(bytes, Framing::Body).json().unwrap_err().clone();
         assert!(matches!(why(format!("{}{}", "[".repeat(200), "]".repeat(200)).into()), Unreadable::PastLimit(_)));
-        assert!(matches!(why(br#""\ud800""#.into()), Unreadable::PastLimit(_)));
         let zeros = "0,".repeat(MAX_VALUES);
         assert!(matches!(why(format!(r#"["\\",{zeros}0]"#).into()), Unreadable::PastLimit(_)));
         assert!(Frame::new(format!(r#"["\"{zeros}"]"#), Framing::Body).json().is_ok());
