@@ -64,7 +64,9 @@ impl Written {
             assert!(self.folder.read("report.json").contains("[redacted]"), "{}", self.folder.read("report.json"));
             FORMATS.iter().for_each(|format| self.keep_file(&format!("report.{format}")));
         }
-        for command in [&["probe"][..], &["snapshot"], &["bench", "--tool", "echo", "--duration", "50ms"]] {
+        // Few requests, as the issuer's log is bounded.
+        let bench = ["bench", "--tool", "echo", "--warmup", "2", "--rate", "100", "--duration", "50ms"];
+        for command in [&["probe"][..], &["snapshot"], &bench] {
             self.run(command, target);
         }
     }
@@ -111,7 +113,7 @@ async fn headers_and_tokens_stay_out() {
 
     let grants = guard.visits().into_iter().filter(|visit| visit.endpoint == Endpoint::Token);
     let tokens: Vec<Value> = grants.map(|visit| visit.reply.unwrap().json()["access_token"].clone()).collect();
-    assert!(tokens.len() >= 6, "each command signs in");
+    assert!(tokens.len() >= 6, "each command signs in: {} tokens in {} visits", tokens.len(), guard.visits().len());
     for secret in tokens.iter().filter_map(Value::as_str).chain([HEADER, CONFIGURED, CLIENT_SECRET]) {
         written.assert_free_of(secret);
     }

@@ -74,7 +74,11 @@ pub fn lines(stream: &[u8]) -> bool {
         assert_eq!(found, expected, "in pieces of {size}");
     }
     for frame in &frames {
-        assert_eq!(frame.json().ok(), serde_json::from_slice::<Value>(frame.bytes()).ok().as_ref());
+        match serde_json::from_slice::<Value>(frame.bytes()) {
+            Ok(value) => assert_eq!(frame.json().ok(), Some(&value)),
+            // Beyond what serde_json reads, we read only lone surrogates.
+            Err(_) => assert!(frame.json().ok().is_none_or(|value| value.to_string().contains('\u{fffd}'))),
+        }
     }
     frames.iter().any(|frame| frame.json().is_ok())
 }
