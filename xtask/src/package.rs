@@ -13,7 +13,7 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 pub fn run() -> Result {
     let away = tempfile::tempdir()?;
-    // Both builds share their compiled dependencies.
+    // Compiled dependencies are kept for the next run.
     let builds = scratch("install")?;
     let install = |name: &str| {
         let mut install = cargo();
