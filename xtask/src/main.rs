@@ -38,7 +38,7 @@ enum Task {
         #[arg(default_value = "")]
         filter: String,
     },
-    /// Install from the last commit and from the packaged archives, and run both binaries away from the checkout
+    /// Install from a local git URL and from the packaged archives, and run both binaries away from the checkout
     Package,
     /// Compare the catalogue and the message shapes with the official specification data
     Spec {

@@ -21,7 +21,9 @@ pub fn run() -> Result {
         install
     };
 
-    output(install("from-git").args(["--locked", "--git", &format!("file://{}", root().display()), BINARY]))?;
+    let repository = away.path().join("repository.git");
+    commit_checkout(&repository)?;
+    output(install("from-git").args(["--locked", "--git", &format!("file://{}", repository.display()), BINARY]))?;
     try_binary(away.path(), "from-git")?;
 
     let sources = away.path().join("sources");
@@ -35,6 +37,27 @@ pub fn run() -> Result {
     output(from_archives.arg("--path").arg(sources.join(format!("{BINARY}-{VERSION}"))))?;
     fs::remove_dir_all(sources)?;
     try_binary(away.path(), "from-archives")
+}
+
+/// A repository of its own has the files as they are now, and serves where the checkout is shallow or has no history.
+fn commit_checkout(repository: &Path) -> Result {
+    output(Command::new("git").args(["init", "--bare"]).arg(repository))?;
+    let commit = [
+        "-c",
+        "user.name=xtask",
+        "-c",
+        "user.email=xtask@example.invalid",
+        "commit",
+        "--no-gpg-sign",
+        "-m",
+        "checkout",
+    ];
+    for step in [&["add", "--all"][..], &commit] {
+        output(
+            Command::new("git").current_dir(root()).arg("--git-dir").arg(repository).arg("--work-tree=.").args(step),
+        )?;
+    }
+    Ok(())
 }
 
 fn unpack_archives(builds: &Path, into: &Path) -> Result {
