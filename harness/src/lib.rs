@@ -2,40 +2,31 @@
 //!
 //! Scenarios provoke a server, its bytes are recorded, and rules judge the record.
 
-mod audit;
-mod authoring;
-pub mod authorization;
 pub mod bench;
 #[doc(hidden)]
 pub mod cli;
 pub mod client;
-mod detect;
+mod connect;
 mod judge;
+mod options;
 pub mod own;
-mod probe;
-mod record;
-mod replay;
-mod rules;
-mod runner;
-mod samples;
-mod secrets;
-mod session;
+mod recording;
+mod server;
 mod snapshot;
-pub mod suite;
 mod sync;
-mod target;
-mod transcript;
-mod transport;
+mod tools;
 pub mod trials;
 
-pub use audit::audit;
+pub use connect::oauth;
+pub use connect::target::{Address, ByteStream, Launch, Target, Timeouts};
+#[doc(hidden)]
+pub use connect::transport::Network;
 pub use mcp_proctor_mock as mock;
 pub use mcp_proctor_reports as reports;
 pub use mcp_proctor_scenarios as scenarios;
-pub use runner::{Calls, Options, Progress, Purpose, Run};
-pub use target::{Address, ByteStream, Launch, Target, Timeouts};
-#[doc(hidden)]
-pub use transport::Network;
+pub use options::{Calls, Options, Progress, Purpose};
+pub use recording::audit::audit;
+pub use server::{Run, suite};
 
 /// Judges a server against the specification, with the built-in suite.
 pub async fn check(target: Target, options: Options) -> reports::Report {

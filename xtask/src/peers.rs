@@ -1,4 +1,4 @@
-//! Installs the peers in `interop/` from their registries, and lints them.
+//! Installs the peers in `xtask/interop/` from their registries, and lints them.
 
 use std::process::Command;
 
@@ -7,7 +7,7 @@ use crate::shell::{cargo, command, output, root, scratch};
 
 const RUFF: &str = "ruff==0.17.8";
 
-/// A program on an official SDK. `interop/README.md` gives its arguments.
+/// A program on an official SDK. `xtask/interop/README.md` gives its arguments.
 pub struct Peer {
     pub name: &'static str,
     start: Vec<String>,
@@ -29,7 +29,7 @@ pub fn all() -> Result<[Peer; 3]> {
 }
 
 fn source(path: &str) -> String {
-    root().join("interop").join(path).display().to_string()
+    root().join("xtask/interop").join(path).display().to_string()
 }
 
 fn installed(path: &str) -> Result<String> {

@@ -12,7 +12,7 @@ use super::meter::Meter;
 use super::reply::{self, Failure};
 use super::schedule::{Next, Schedule, Ticket};
 use super::work::{ITERATION, Mix, exchange};
-use crate::session::{Call, CallId, Draft, Session};
+use crate::connect::session::{Call, CallId, Draft, Session};
 
 /// How often a client with nothing in flight looks at its clock.
 const IDLE: Duration = Duration::from_secs(3600);

@@ -9,7 +9,7 @@ use tokio::time::Instant;
 use super::reply::Failure;
 use super::schedule::Ticket;
 use super::work::{Mix, Sequence};
-use crate::session::Call;
+use crate::connect::session::Call;
 use crate::sync::lock;
 
 pub struct Meter {

@@ -33,9 +33,9 @@ pub use options::{Length, Options, Plan};
 use rig::{Rig, Server, Setup};
 pub use work::Work;
 
+use crate::connect::target::Target;
 use crate::judge::Ledger;
 use crate::sync::lock;
-use crate::target::Target;
 
 /// How many turns each side of an interleaved comparison gets.
 const ROUNDS: u32 = 10;

@@ -7,7 +7,7 @@ use mcp_proctor_reports::bench::{Budget, Load, Sessions};
 use mcp_proctor_scenarios::Revisions;
 
 use super::Work;
-use crate::target::Target;
+use crate::connect::target::Target;
 
 const MAX_CONCURRENCY: usize = 10_000;
 const MAX_WORKER_SESSIONS: usize = 1_000;
@@ -110,7 +110,8 @@ impl Options {
     pub(super) fn problem(&self, target: &Target) -> Option<String> {
         let (load, is_cold) = (self.load(), self.sessions == Sessions::ColdStart);
         let most = if self.sessions == Sessions::Shared { MAX_CONCURRENCY } else { MAX_WORKER_SESSIONS };
-        let is_running = |target: &Target| matches!(target.address, crate::target::Address::Http { launch: None, .. });
+        let is_running =
+            |target: &Target| matches!(target.address, crate::connect::target::Address::Http { launch: None, .. });
         Some(match &self.plan {
             _ if !(1..=most).contains(&load.concurrency) => format!("the concurrency must be from 1 to {most}"),
             _ if load.rate.is_some_and(|rate| !RATES.contains(&rate)) => {

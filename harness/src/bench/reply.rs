@@ -5,7 +5,7 @@ use mcp_proctor_scenarios::language::{Exchange, Variables};
 use mcp_proctor_scenarios::{Message, json};
 use serde_json::Value;
 
-use crate::session::{Call, End};
+use crate::connect::session::{Call, End};
 
 pub type Failure = (FailureKind, String);
 

@@ -17,14 +17,14 @@ use super::meter::Meter;
 use super::schedule::{Next, Schedule, Ticket};
 use super::usage::Tree;
 use super::work::Mix;
-use crate::detect::{self, Detection, Greeting};
+use crate::connect::detect::choose_revisions;
+use crate::connect::detect::{self, Detection, Greeting};
+use crate::connect::session::Session;
+use crate::connect::target::Target;
+use crate::connect::transport::{Connector, Link};
+use crate::judge::rules;
 use crate::judge::{Judge, Ledger};
-use crate::rules;
-use crate::runner::choose_revisions;
-use crate::session::Session;
 use crate::sync::lock;
-use crate::target::Target;
-use crate::transport::{Connector, Link};
 
 /// A server whose eras are known.
 pub struct Server {

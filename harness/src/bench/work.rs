@@ -11,7 +11,7 @@ use mcp_proctor_scenarios::language::{
 use mcp_proctor_scenarios::wire::declares;
 use serde_json::{Map, Value, json};
 
-use crate::detect::Greeting;
+use crate::connect::detect::Greeting;
 
 /// The variable that numbers the starts of a run.
 pub const ITERATION: &str = "iteration";

@@ -1,35 +1,20 @@
 //! The command line: a thin shell over the library, with one file for each command.
 
-mod audit;
-mod authorization;
-mod bench;
-mod check;
-mod check_client;
+mod commands;
 mod config;
-mod diff;
-mod explain;
 mod file;
-mod gates;
-mod init;
-mod list;
-mod mock;
-mod output;
+mod flags;
 mod play;
-mod probe;
 mod progress;
-mod protection;
-mod record;
-mod report;
-mod run;
-mod selection;
-mod snapshot;
-mod target;
 
 use std::fmt::Display;
 use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use commands::{
+    audit, bench, check, check_client, diff, explain, init, list, mock, probe, record, report, run, snapshot,
+};
 use mcp_proctor_scenarios::language::{self, Diagnostic};
 
 /// A test harness and conformance suite for the Model Context Protocol.
@@ -175,7 +160,7 @@ pub fn print(text: impl Display) -> Result<(), Failure> {
 
 /// Runs `work` until it is done or we are asked to stop. Dropping it ends the processes that it started.
 pub async fn until_interrupted<T>(work: impl Future<Output = T>) -> Option<T> {
-    let interruption = crate::transport::Process::interruption();
+    let interruption = crate::connect::transport::Process::interruption();
     tokio::select! {
         done = work => Some(done),
         () = interruption => None,

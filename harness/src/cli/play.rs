@@ -3,9 +3,10 @@
 use mcp_proctor_reports::Report;
 use mcp_proctor_scenarios::language::Scenario;
 
-use super::target::Resolved;
+use super::flags::target::Resolved;
 use super::{progress, until_interrupted};
-use crate::runner::{Options, Repeat, Run};
+use crate::options::{Options, Repeat};
+use crate::server::Run;
 
 /// One report on all the servers. `command` is the start of the command line that repeats a finding.
 pub async fn play(servers: &[Resolved], scenarios: &[&Scenario], options: &Options, command: &str) -> Report {

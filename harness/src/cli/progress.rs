@@ -7,7 +7,7 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use mcp_proctor_reports::text::{counted, visible};
 
-use crate::runner::Progress;
+use crate::options::Progress;
 
 /// A listener for a run. Its bar disappears when it is dropped.
 pub fn listener() -> Arc<dyn Fn(Progress<'_>) + Send + Sync> {

@@ -9,7 +9,7 @@ use mcp_proctor_scenarios::language::script::ClientScenario;
 use mcp_proctor_scenarios::{Revision, data};
 use serde_json::{Map, Value};
 
-use super::authorization;
+use super::oauth;
 use super::play::Conduct;
 use crate::judge::Ledger;
 
@@ -44,8 +44,7 @@ pub fn ordinary() -> &'static [Case] {
 
 /// The scenarios that an SDK's fixture client knows by name.
 pub fn fixtures() -> &'static [Case] {
-    static CASES: LazyLock<Vec<Case>> =
-        LazyLock::new(|| [load("suite/client-fixtures"), authorization::cases()].concat());
+    static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| [load("suite/client-fixtures"), oauth::cases()].concat());
     &CASES
 }
 

@@ -10,8 +10,8 @@ use mcp_proctor_scenarios::wire::{Kind, headers, meta};
 use mcp_proctor_scenarios::{Event, Message, Revision, Role, Transport, Wire, json};
 
 use super::moment::Moments;
+use crate::judge::rules;
 use crate::judge::{Judge, Ledger};
-use crate::rules;
 use crate::sync::lock;
 
 /// Past this many conversations, the oldest is closed and what still comes of it goes unjudged.

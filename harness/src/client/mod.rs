@@ -2,11 +2,11 @@
 //!
 //! The plain errand comes first, and shows which eras the client speaks and how it usually ends.
 
-mod authorization;
 pub mod cases;
 mod docket;
 mod errand;
 mod moment;
+mod oauth;
 mod play;
 pub(crate) mod relay;
 mod report;
@@ -29,7 +29,7 @@ use tokio::sync::RwLock;
 use verdicts::Played;
 pub(crate) use watch::Watch;
 
-use crate::runner::{Options, Progress, Purpose};
+use crate::options::{Options, Progress, Purpose};
 use crate::sync::lock;
 
 /// One run against one client. If it is interrupted, its report still holds all that was found.

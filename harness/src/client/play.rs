@@ -13,8 +13,8 @@ use super::docket::{Docket, Reach, Record};
 use super::moment::Moment;
 use super::relay::Relay;
 use super::subject::{Client, Ending, Errand, Place, Running};
+use crate::connect::target::Timeouts;
 use crate::judge::Ledger;
-use crate::target::Timeouts;
 
 /// The name under which SDKs' fixture clients know the plain errand.
 const PLAIN_ERRAND: &str = "tools_call";

@@ -12,7 +12,7 @@ use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::{JoinHandle, JoinSet};
 
-use crate::transport::write_launcher;
+use crate::connect::transport::write_launcher;
 
 /// The mock's end. Dropping it closes the port and removes the executable.
 pub struct Relay {

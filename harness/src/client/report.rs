@@ -7,7 +7,7 @@ use super::Client;
 use super::docket::Record;
 use super::verdicts::Played;
 use crate::judge::Ledger;
-use crate::runner::Options;
+use crate::options::Options;
 
 #[derive(Default)]
 pub struct Gathered {

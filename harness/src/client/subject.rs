@@ -13,8 +13,8 @@ use serde_json::{Map, Value};
 use tokio::io::DuplexStream;
 use tokio::task::JoinHandle;
 
-use crate::target::{Launch, Timeouts};
-use crate::transport::Process;
+use crate::connect::target::{Launch, Timeouts};
+use crate::connect::transport::Process;
 
 const URL: &str = "{url}";
 const SERVER: &str = "{server}";

@@ -11,7 +11,7 @@ use super::moment::Moment;
 use super::play::{Conduct, Play, Stage, Usual};
 use super::subject::Ending;
 use crate::judge::Ledger;
-use crate::runner::Purpose;
+use crate::options::Purpose;
 
 const EVIDENCE_LINES: usize = 4;
 const DRAWN_LINES: usize = 200;

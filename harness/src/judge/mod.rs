@@ -1,9 +1,12 @@
 //! The judge follows one conversation, event by event, and lets every rule see it.
 
+pub mod challenge;
 mod context;
 mod conversation;
 pub mod evidence;
 mod ledger;
+pub mod rate_limit;
+pub mod rules;
 
 use std::collections::VecDeque;
 use std::sync::Arc;

@@ -1,5 +1,6 @@
 //! A user's own scenarios: finding their files, and checking all that can be checked before a server is started.
 
+pub(crate) mod authoring;
 mod files;
 mod rewrite;
 pub(crate) mod update;
@@ -13,7 +14,7 @@ use mcp_proctor_scenarios::language::{Diagnostic, Heading, Node, Scenario};
 use serde_json::{Map, Value};
 
 use crate::client::Case;
-use crate::runner::FACTS;
+use crate::server::FACTS;
 
 /// What some files and folders hold.
 pub struct Suite {

@@ -8,7 +8,7 @@ use mcp_proctor_scenarios::json;
 use mcp_proctor_scenarios::language::{Node, NodeKind, Place, Source, Text};
 use serde_json::Value;
 
-use crate::authoring::{literal, literal_key, yaml};
+use crate::own::authoring::{literal, literal_key, yaml};
 
 const SHARED: &str = "an alias or a merge key shares this value with another place; edit it by hand";
 const COMMENTED: &str = "the value has another shape now, and rewriting it would lose a comment; edit it by hand";

@@ -8,7 +8,7 @@ use mcp_proctor_scenarios::language::Source;
 use mcp_proctor_scenarios::{Role, json};
 
 use super::rewrite::{Change, rewrite};
-use crate::runner::{Noted, Repeat};
+use crate::options::{Noted, Repeat};
 
 /// Rewrites the literals that failed, and gives each file's new text to `save`. The run took them as holding, so each
 /// that must stay fails `report` now.

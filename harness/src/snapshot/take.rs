@@ -6,10 +6,10 @@ use mcp_proctor_scenarios::wire::{Listing, code, declares, meta};
 use serde_json::Value;
 
 use super::{Entries, Snapshot, settled};
-use crate::detect::{self, Detection};
-use crate::session::Session;
-use crate::target::Target;
-use crate::transport::Connector;
+use crate::connect::detect::{self, Detection};
+use crate::connect::session::Session;
+use crate::connect::target::Target;
+use crate::connect::transport::Connector;
 
 impl Snapshot {
     /// Reads the surface in the first of `wanted` that the server speaks. A list that cannot be read whole is an

@@ -30,8 +30,8 @@ use serde_json::Value;
 use tested::Planned;
 pub use tested::Tested;
 
-use crate::runner::{Calls, Options, Purpose};
-use crate::suite;
+use crate::options::{Calls, Options, Purpose};
+use crate::server::suite;
 
 /// The name of the trial that stands for all that belongs to no one scenario.
 const WHOLE_RUN: &str = "whole-run";

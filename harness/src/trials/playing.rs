@@ -9,9 +9,9 @@ use mcp_proctor_reports::{Baseline, Finding, Report, ScenarioResult, ScenarioSta
 use mcp_proctor_scenarios::Revision;
 
 use super::tested::{Planned, Tested};
-use crate::runner::Options;
+use crate::connect::transport::Process;
+use crate::options::Options;
 use crate::sync::lock;
-use crate::transport::Process;
 
 /// The status of a process that Ctrl-C ended.
 const INTERRUPTED: i32 = 130;

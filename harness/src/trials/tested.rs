@@ -7,10 +7,11 @@ use mcp_proctor_scenarios::Transport;
 use mcp_proctor_scenarios::language::{Diagnostic, Heading, Scenario};
 
 use crate::client::{Case, Client, ClientRun, cases};
+use crate::connect::target::{Address, Launch, Target};
+use crate::options::Options;
 use crate::own::{self, Suite};
-use crate::runner::{Options, Run};
-use crate::suite;
-use crate::target::{Address, Launch, Target};
+use crate::server::Run;
+use crate::server::suite;
 
 #[derive(Clone)]
 pub enum Tested {

@@ -60,8 +60,12 @@ fn the_scripts_in_the_docs_are_served() {
 #[test]
 fn every_shipped_scenario_fits_the_schema() {
     let schema = schema();
-    let folders =
-        ["../scenarios/data/suite", "../scenarios/data/faults/server", "tests/scenarios", "../interop/rust/tests"];
+    let folders = [
+        "../scenarios/data/suite",
+        "../scenarios/data/faults/server",
+        "tests/scenarios",
+        "../xtask/interop/rust/tests",
+    ];
     let documents = own::documents(&folders).unwrap();
     // The others are only headings, for what the harness plays by other means.
     let with_steps = documents.iter().filter(|document| document.get("steps").is_some());

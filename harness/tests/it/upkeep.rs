@@ -43,7 +43,7 @@ fn has_heading(page: &Path, anchor: &str) -> bool {
 fn every_link_between_pages_leads_somewhere() {
     let link = Regex::new(r"\]\(([^):#]*)(?:#([^)]+))?\)").unwrap();
     let mut broken = Vec::new();
-    for page in [files("..", 1, "md"), files("../docs", 1, "md"), files("../interop", 1, "md")].concat() {
+    for page in [files("..", 1, "md"), files("../docs", 1, "md"), files("../xtask/interop", 1, "md")].concat() {
         for found in link.captures_iter(&read_to_string(&page).unwrap()) {
             let target = if found[1].is_empty() { page.clone() } else { page.with_file_name(&found[1]) };
             if !target.exists() || found.get(2).is_some_and(|anchor| !has_heading(&target, anchor.as_str())) {

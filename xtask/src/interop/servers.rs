@@ -4,7 +4,7 @@ use super::{BOTH_ERAS, Trials, expect_errors};
 use crate::peers::Peer;
 use crate::shell::Listening;
 
-/// The MUSTs that the SDKs really break. `interop/README.md` explains each.
+/// The MUSTs that the SDKs really break. `xtask/interop/README.md` explains each.
 fn known_errors(peer: &Peer, mode: &[&str]) -> &'static [&'static str] {
     match (peer.name, mode) {
         ("typescript", ["stdio"]) => &["versioning.unsupported-version-error"],

@@ -14,9 +14,9 @@ use references::References;
 use serde_json::{Map, Value};
 
 use super::Failure;
-use super::target::{parse_headers, parse_url};
-use crate::secrets;
-use crate::target::{Address, Launch, Target};
+use super::flags::target::{parse_headers, parse_url};
+use crate::connect::secrets;
+use crate::connect::target::{Address, Launch, Target};
 
 /// Where the hosts keep their servers: mcp.json, VS Code's settings and workspace files, and a dev container's file.
 const SECTIONS: [&str; 4] = ["", "/mcp", "/settings/mcp", "/customizations/vscode/mcp"];

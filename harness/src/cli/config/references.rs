@@ -7,7 +7,7 @@ use mcp_proctor_reports::Secrets;
 use regex::Regex;
 use serde_json::Value;
 
-use crate::cli::target::variable;
+use crate::cli::flags::target::variable;
 
 /// A kind, a name and a default. Anything else in `${…}` is left for a shell.
 static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {

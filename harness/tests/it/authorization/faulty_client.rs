@@ -9,9 +9,9 @@ use futures_util::future::BoxFuture;
 use http::header::{AUTHORIZATION, LOCATION};
 use http::{HeaderMap, HeaderName, Method};
 use mcp_proctor::Network;
-use mcp_proctor::authorization::{Agent, Challenge, Identity, Plan, SignIn, SigningKey, Tokens, Web};
 use mcp_proctor::client::Errand;
 use mcp_proctor::mock::authorization::{Call, Edits, Endpoint, Reply};
+use mcp_proctor::oauth::{Agent, Challenge, Identity, Plan, SignIn, SigningKey, Tokens, Web};
 use mcp_proctor::reports::Secrets;
 use mcp_proctor::scenarios::{Revision, data, json};
 use serde::Deserialize;
@@ -236,7 +236,7 @@ impl Client {
         Err("the server keeps refusing".into())
     }
 
-    async fn answer(&mut self, challenge: &Challenge) -> Result<(), mcp_proctor::authorization::Failure> {
+    async fn answer(&mut self, challenge: &Challenge) -> Result<(), mcp_proctor::oauth::Failure> {
         let (sign_in, tokens) = match self.signed_in.take() {
             Some((mut old, _)) if challenge.wants_more_scope() && !self.habits.contains(&Habit::ForgetsScopes) => {
                 let tokens = old.answer(challenge).await?;

@@ -5,8 +5,8 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use http::Method;
-use mcp_proctor::authorization::{Agent, Credentials};
 use mcp_proctor::mock::authorization::{Call, Client, Endpoint, KeyPair, Listener, Reply, Setup};
+use mcp_proctor::oauth::{Agent, Credentials};
 use mcp_proctor::reports::Verdict;
 use mcp_proctor::scenarios::language::{Node, Scenario, Source};
 use mcp_proctor::{Network, Options, Purpose, Run, Target};

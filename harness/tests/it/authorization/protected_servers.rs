@@ -1,8 +1,8 @@
 //! Judging a protected server: every seeded fault is reported, and legal variations are not.
 
-use mcp_proctor::authorization::Credentials;
 use mcp_proctor::mock::authorization::Setup;
 use mcp_proctor::mock::{Mock, faults};
+use mcp_proctor::oauth::Credentials;
 use mcp_proctor::reports::{Report, RequirementStatus, ScenarioStatus, Verdict};
 use mcp_proctor::scenarios::{Revision, Revisions, Role};
 use mcp_proctor::{Options, Target};

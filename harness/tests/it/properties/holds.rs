@@ -1,4 +1,4 @@
-//! What holds for any bytes that a parser is given. The seeded tests and the targets in `fuzz/` both call these.
+//! What holds for any bytes that a parser is given. The seeded tests and the targets in `harness/fuzz` both call these.
 //!
 //! Each panics if a property is broken, and returns whether the input was good enough to reach the last one.
 

@@ -1,0 +1,170 @@
+//! `check-client`: judge a client against the specification.
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::net::SocketAddr;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use mcp_proctor_mock::{Config, Mock};
+use mcp_proctor_reports::{Report, Secrets};
+use mcp_proctor_scenarios::Revisions;
+
+use crate::cli::flags::output::OutputArgs;
+use crate::cli::flags::selection::SelectionArgs;
+use crate::cli::flags::target::{parse_env, parse_time};
+use crate::cli::{Failure, progress, until_interrupted};
+use crate::client::relay::{self, Relay};
+use crate::client::{Case, Client, ClientRun, Watch, cases, placeholders};
+use crate::connect::target::{Launch, Timeouts, shell_word};
+use crate::options::{Options, Purpose, Repeat};
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  mcp-proctor check-client -- node client.js                    the URL is the last argument
+  mcp-proctor check-client -- python client.py --url {url} -v
+  mcp-proctor check-client -- node client.js --stdio {server}   the path of a server to launch
+  mcp-proctor check-client --listen
+
+The client should connect, list the tools, call add_numbers(a, b) or echo(text), and exit with status 0.")]
+pub struct Args {
+    /// Also play the official suite's scenarios, which an SDK's fixture client knows by name
+    #[arg(long)]
+    fixtures: bool,
+
+    /// Launch nothing: wait for a client that a person drives, and report when it leaves or on Ctrl-C
+    #[arg(long, value_name = "ADDRESS", num_args = 0..=1, default_missing_value = "127.0.0.1:0")]
+    #[arg(conflicts_with_all = ["command", "fixtures", "jobs", "env", "timeout", "only", "skip", "tag", "shard"])]
+    listen: Option<SocketAddr>,
+
+    /// How many clients run at once [default: the number of processors, up to 8]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+
+    /// A variable for the client, which also inherits ours. Its value stays out of reports
+    #[arg(long, short, value_name = "NAME=VALUE")]
+    env: Vec<String>,
+
+    /// Each wait for the client, after which its process tree is ended [default: 1m to start, then 10s]
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    timeout: Option<Duration>,
+
+    /// The command that starts the client
+    #[arg(last = true, value_name = "COMMAND", required_unless_present = "listen")]
+    command: Vec<OsString>,
+
+    #[command(flatten)]
+    selection: SelectionArgs,
+
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+const MAX_DEFAULT_JOBS: usize = 8;
+
+fn own_path() -> Result<PathBuf, Failure> {
+    std::env::current_exe().map_err(|error| Failure::incomplete(format!("cannot find our own program: {error}")))
+}
+
+pub async fn run(args: Args) -> Result<ExitCode, Failure> {
+    if let Some(address) = args.listen {
+        let output = args.output.prepare()?;
+        return output.deliver(listen(address, args.selection.revision).await?.report());
+    }
+    let processors = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+    let plan = Plan {
+        purpose: Purpose::Conformance,
+        start: format!("mcp-proctor check-client{}", if args.fixtures { " --fixtures" } else { "" }),
+        command: &args.command,
+        env: &args.env,
+        timeout: args.timeout,
+        jobs: args.jobs.map_or(processors.min(MAX_DEFAULT_JOBS), NonZeroUsize::get),
+    };
+    plan.play(&cases::all(args.fixtures), &args.selection, &args.output).await
+}
+
+/// How `check-client` and `run` launch a client.
+pub struct Plan<'a> {
+    pub purpose: Purpose,
+    /// The start of a command that plays the same scenarios again.
+    pub start: String,
+    pub command: &'a [OsString],
+    pub env: &'a [String],
+    pub timeout: Option<Duration>,
+    pub jobs: usize,
+}
+
+impl Plan<'_> {
+    pub async fn play(self, all: &[&Case], selection: &SelectionArgs, flags: &OutputArgs) -> Result<ExitCode, Failure> {
+        let chosen = selection.choose(all, |case| &case.scenario.heading)?;
+        let secrets = Secrets::default();
+        let launch = Launch { env: parse_env(self.env, &secrets)?, ..Launch::new(self.command) };
+        if placeholders(&launch) == [true; 2] {
+            return Err(Failure::usage("give {url} for a client over HTTP or {server} for one over stdio, not both"));
+        }
+        let output = flags.prepare()?;
+        let options = Options {
+            purpose: self.purpose,
+            revisions: selection.revision,
+            strict: flags.strict,
+            jobs: self.jobs,
+            is_shard: selection.shard.is_some(),
+            keep_conversations: output.wants_conversations(),
+            secrets,
+            repeat: Some(Repeat { target: self.words(&launch), start: self.start }),
+            progress: Some(progress::listener()),
+            ..Options::default()
+        };
+        let mut client = Client::command(launch, own_path()?);
+        client.timeouts = self.timeout.map_or(client.timeouts, Timeouts::all);
+        let run = ClientRun::new(client, options);
+        until_interrupted(run.play(&chosen)).await;
+        let report = Report { shard: selection.shard, ..run.report() };
+        drop(run);
+        output.deliver(report)
+    }
+
+    /// The shell fills in the variables, whose values are secret.
+    fn words(&self, launch: &Launch) -> String {
+        let timeout = self.timeout.map(|time| format!("--timeout {}ms ", time.as_millis().max(1)));
+        let variables = launch.env.iter().map(|(name, _)| {
+            let variable = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+            format!("--env {}=\"${variable}\" ", shell_word(name))
+        });
+        format!("{}-- {launch}", timeout.into_iter().chain(variables).collect::<String>())
+    }
+}
+
+async fn listen(address: SocketAddr, revisions: Option<Revisions>) -> Result<Watch, Failure> {
+    let (watch, revisions) = (Watch::default(), revisions.unwrap_or(Revisions::ALL));
+    let mock = Mock::new(Config { revisions, observer: Some(watch.observer()), ..Config::default() });
+    let failed = |error| Failure::incomplete(format!("cannot listen on {address}: {error}"));
+    let listening = mock.listen(address).await.map_err(failed)?;
+    let relay = Relay::start(mock, &own_path()?, None).await.map_err(failed)?;
+    until_interrupted(async {
+        let (url, command) = (listening.url(), relay.executable.display());
+        let _ = writeln!(
+            std::io::stderr(),
+            "url: {url}\ncommand: {command}\nGive your client either. Ctrl-C ends the check."
+        );
+        watch.departure().await;
+    })
+    .await;
+    Ok(watch)
+}
+
+/// The hidden command behind `{server}`.
+#[derive(clap::Args)]
+pub struct RelayArgs {
+    port: u16,
+    greeting: PathBuf,
+}
+
+pub async fn relay(args: RelayArgs) -> Result<ExitCode, Failure> {
+    let ended_well = relay::relay(args.port, &args.greeting).await;
+    let ended_well = ended_well.map_err(|error| Failure::incomplete(format!("the check is over: {error}")))?;
+    Ok(if ended_well { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}

@@ -1,0 +1,166 @@
+//! `mock`: be the reference server.
+
+use std::io::Write;
+use std::net::SocketAddr;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use mcp_proctor_mock::{Config, Fault, Feature, Mock, Replies, faults};
+use mcp_proctor_scenarios::Revisions;
+use mcp_proctor_scenarios::language::{Source, nearest};
+use serde::de::{DeserializeOwned, IntoDeserializer, value};
+
+use crate::cli::flags::output::OutputArgs;
+use crate::cli::flags::protection::ProtectionArgs;
+use crate::cli::{Failure, until_interrupted};
+use crate::client::Watch;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  mcp-proctor mock --http 127.0.0.1:0
+  mcp-proctor mock --script weather.yaml --judge
+  mcp-proctor mock --replay session.jsonl
+  mcp-proctor mock --fault banner-on-stdout")]
+pub struct Args {
+    /// Serve HTTP at this address, such as 127.0.0.1:0, and print the URL. Without it, serve stdio
+    #[arg(long, value_name = "ADDRESS")]
+    http: Option<SocketAddr>,
+    /// Play this script
+    #[arg(long, value_name = "FILE")]
+    script: Vec<PathBuf>,
+    /// Stand in for the server of this recording or snapshot
+    #[arg(long, value_name = "FILE")]
+    replay: Option<PathBuf>,
+    /// Break one requirement, with the seeded fault of this name
+    #[arg(long, value_name = "NAME", value_parser = fault)]
+    fault: Vec<&'static Fault>,
+    /// Judge the clients, and report on stderr when the mock ends. Any flag under Output implies it
+    #[arg(long)]
+    judge: bool,
+    #[command(flatten, next_help_heading = "Modes")]
+    modes: Modes,
+    #[command(flatten, next_help_heading = "Authorization")]
+    protection: ProtectionArgs,
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+#[derive(clap::Args)]
+struct Modes {
+    /// Speak only these revisions, such as 2025-06-18 or 2025-03-26..2025-11-25
+    #[arg(long, value_name = "R", conflicts_with = "era")]
+    revision: Vec<Revisions>,
+    /// Speak one era, or both
+    #[arg(long, value_parser = ["legacy", "modern", "dual"])]
+    era: Option<String>,
+    /// Keep no sessions over legacy HTTP
+    #[arg(long)]
+    stateless: bool,
+    /// Answer a POST with json, with sse, or (auto) with a stream only where one is needed
+    #[arg(long, value_name = "FORM", value_parser = word::<Replies>)]
+    replies: Option<Replies>,
+    /// Answer GET with 405
+    #[arg(long)]
+    no_get_stream: bool,
+    /// Keep no events to replay after Last-Event-ID
+    #[arg(long)]
+    no_event_store: bool,
+    /// List this many entries on a page
+    #[arg(long, value_name = "N")]
+    page_size: Option<NonZeroUsize>,
+    /// Ping a listening client this often, such as 15s
+    #[arg(long, value_name = "TIME", value_parser = period)]
+    keep_alive: Option<Duration>,
+    /// End a session that has been idle for this long [default: 30m]
+    #[arg(long, value_name = "TIME", value_parser = period)]
+    session_timeout: Option<Duration>,
+    /// Add or remove an entry whenever a change to a list is announced
+    #[arg(long)]
+    lists_change: bool,
+    /// Leave out tools, prompts, resources, completions, logging, subscribe, list-changed or tasks
+    #[arg(long, value_name = "CAPABILITY", value_delimiter = ',', value_parser = word::<Feature>)]
+    without: Vec<Feature>,
+}
+
+fn fault(name: &str) -> Result<&'static Fault, String> {
+    faults::get(name).ok_or_else(|| {
+        match nearest(name, faults::of_every_kind().map(|fault| fault.heading.name.as_str())) {
+            Some(nearest) => format!("no such fault; did you mean `{nearest}`?"),
+            None => "no such fault; `mcp-proctor list` shows them".to_owned(),
+        }
+    })
+}
+
+/// A word that means what it means in a script.
+fn word<T: DeserializeOwned>(text: &str) -> Result<T, value::Error> {
+    T::deserialize(text.into_deserializer())
+}
+
+fn period(text: &str) -> Result<Duration, &'static str> {
+    humantime::parse_duration(text).ok().filter(|time| !time.is_zero()).ok_or("expected a time above zero, such as 2s")
+}
+
+impl Modes {
+    fn over(self, config: Config) -> Config {
+        let of_era = self.era.map(|era| era.parse().unwrap_or(Revisions::ALL));
+        let named = (!self.revision.is_empty()).then(|| self.revision.into_iter().flat_map(Revisions::iter).collect());
+        Config {
+            revisions: named.or(of_era).unwrap_or(config.revisions),
+            sessions: config.sessions && !self.stateless,
+            replies: self.replies.unwrap_or(config.replies),
+            get_stream: config.get_stream && !self.no_get_stream,
+            event_store: config.event_store && !self.no_event_store,
+            page_size: self.page_size.map(NonZeroUsize::get).or(config.page_size),
+            keep_alive: self.keep_alive.or(config.keep_alive),
+            session_timeout: self.session_timeout.unwrap_or(config.session_timeout),
+            lists_change: config.lists_change || self.lists_change,
+            without: [self.without, config.without].concat(),
+            ..config
+        }
+    }
+}
+
+pub async fn run(args: Args) -> Result<ExitCode, Failure> {
+    let mut config = Config { schema_fixture: args.fault.is_empty(), ..Config::default() };
+    for path in &args.script {
+        config = config.with_source(&Source::read(path)?)?;
+    }
+    if let Some(path) = &args.replay {
+        config = super::record::stand_in(config, path)?;
+    }
+    config.guard = args.protection.guard(&args.fault, args.http.is_some()).await?;
+    let output = (args.judge || args.output != OutputArgs::default()).then(|| args.output.prepare()).transpose()?;
+    let watch = Watch::default();
+    config.observer = output.as_ref().map(|_| watch.observer());
+    let mock = Mock::new(args.modes.over(args.fault.into_iter().fold(config, Config::with_fault)));
+    let serving = async {
+        match args.http {
+            Some(address) => serve_http(&mock, address).await,
+            None => serve_stdio(&mock).await,
+        }
+    };
+    let Some(output) = output else { return Ok(serving.await?.into()) };
+    until_interrupted(serving).await.transpose()?;
+    output.on_stderr().deliver(watch.report())
+}
+
+async fn serve_http(mock: &Mock, address: SocketAddr) -> Result<u8, Failure> {
+    let listening = mock.listen(address).await;
+    let listening = listening.map_err(|error| Failure::incomplete(format!("cannot listen on {address}: {error}")))?;
+    let issuer = mock.config().guard.as_ref().map(|guard| guard.issuer_url(&format!("http://{}", listening.address())));
+    let urls: Vec<String> = [listening.url()].into_iter().chain(issuer).collect();
+    writeln!(std::io::stdout(), "{}", urls.join("\n")).map_err(Failure::incomplete)?;
+    Ok(listening.exited().await)
+}
+
+async fn serve_stdio(mock: &Mock) -> Result<u8, Failure> {
+    let (stdin, stdout) = mcp_proctor_mock::stdio();
+    match mock.serve(stdin, stdout).await {
+        // A client may end by closing its end of our stdout.
+        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(0),
+        outcome => outcome.map_err(Failure::incomplete),
+    }
+}

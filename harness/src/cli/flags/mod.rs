@@ -1,0 +1,8 @@
+//! Groups of flags that several commands share.
+
+pub mod authorization;
+pub mod gates;
+pub mod output;
+pub mod protection;
+pub mod selection;
+pub mod target;

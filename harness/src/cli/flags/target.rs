@@ -1,0 +1,207 @@
+//! The flags that say where a server is, which mean the same in every command.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use http::{HeaderMap, HeaderName, HeaderValue};
+use mcp_proctor_reports::Secrets;
+use url::Url;
+
+use super::authorization::AuthorizationArgs;
+use crate::cli::Failure;
+use crate::cli::config::HostConfig;
+use crate::connect::target::{Address, Launch, Target, Timeouts, shell_word};
+
+#[derive(clap::Args, Clone, Debug)]
+#[command(next_help_heading = "Target")]
+pub struct TargetArgs {
+    /// The server's endpoint. With a command too, the command is started and waited for
+    #[arg(long, value_name = "URL")]
+    pub url: Option<String>,
+
+    /// The reference server, in memory
+    #[arg(long, conflicts_with_all = ["url", "command"])]
+    pub mock: bool,
+
+    /// A host's mcp.json, as Claude, Cursor or VS Code keep it
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["url", "command", "mock"])]
+    pub config: Option<PathBuf>,
+
+    /// The server in that file [default: all that are not disabled]
+    #[arg(long, value_name = "NAME", requires = "config")]
+    pub server: Vec<String>,
+
+    /// Another instance of the same server, to spread a conversation over
+    #[arg(long, value_name = "URL")]
+    pub replica: Vec<String>,
+
+    /// A header for every HTTP request. Its value stays out of reports
+    #[arg(long, short = 'H', value_name = "NAME: VALUE")]
+    pub header: Vec<String>,
+
+    /// A variable for the launched process, which also inherits ours. Its value stays out of reports
+    #[arg(long, short, value_name = "NAME=VALUE")]
+    pub env: Vec<String>,
+
+    /// Each wait for the subject, such as 2s [default: 1m to start, 10s for a reply]
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    pub timeout: Option<Duration>,
+
+    /// The command that starts the server
+    #[arg(last = true, value_name = "COMMAND")]
+    pub command: Vec<OsString>,
+
+    #[command(flatten)]
+    pub authorization: AuthorizationArgs,
+}
+
+/// A server that the command line names.
+pub struct Resolved {
+    pub target: Target,
+    pub secrets: Secrets,
+    /// The flags that name it again, without secrets.
+    pub words: String,
+    /// Its name in a host's configuration.
+    pub name: Option<String>,
+}
+
+pub fn parse_time(text: &str) -> Result<Duration, String> {
+    match humantime::parse_duration(text) {
+        Ok(time) if !time.is_zero() && time <= Duration::from_secs(365 * 24 * 3600) => Ok(time),
+        _ => Err("expected a time above zero, with its unit, such as 500ms or 2s".to_owned()),
+    }
+}
+
+impl TargetArgs {
+    /// The one server that is named. `bare_url` is a URL that was given without its flag.
+    pub fn resolve(&self, bare_url: Option<&str>) -> Result<Resolved, Failure> {
+        self.servers(bare_url, Some("this works on one server")).map(|mut all| all.remove(0))
+    }
+
+    /// One server, or several of a host's configuration, which then share their secrets.
+    pub fn resolve_all(&self, bare_url: Option<&str>) -> Result<Vec<Resolved>, Failure> {
+        let is_personal = !(self.header.is_empty() && self.replica.is_empty() && self.authorization.words().is_empty());
+        self.servers(bare_url, is_personal.then_some("headers, credentials and replicas are for one server"))
+    }
+
+    fn servers(&self, bare_url: Option<&str>, why_only_one: Option<&str>) -> Result<Vec<Resolved>, Failure> {
+        let secrets = Secrets::default();
+        let env = parse_env(&self.env, &secrets)?;
+        let Some(path) = &self.config else {
+            return Ok(vec![self.complete(self.address(bare_url, env, &secrets)?.into(), None, &secrets)?]);
+        };
+        if bare_url.is_some() {
+            return Err(Failure::usage("give a URL or --config, not both"));
+        }
+        let config = HostConfig::read(path)?;
+        let names = config.choose(&self.server)?;
+        if let Some(why) = why_only_one.filter(|_| names.len() > 1) {
+            return Err(Failure::usage(format!("{why}; choose it with --server: {}", names.join(", "))));
+        }
+        names
+            .into_iter()
+            .map(|name| self.complete(config.target(name, &env, &secrets)?, Some(name), &secrets))
+            .collect()
+    }
+
+    fn address(
+        &self,
+        bare_url: Option<&str>,
+        env: Vec<(String, String)>,
+        secrets: &Secrets,
+    ) -> Result<Address, Failure> {
+        let launch = (!self.command.is_empty()).then(|| Launch { env, ..Launch::new(&self.command) });
+        let url = match (self.url.as_deref(), bare_url) {
+            (Some(_), Some(_)) => return Err(Failure::usage("give one URL; other instances go with --replica")),
+            (url, bare) => url.or(bare).map(|url| parse_url(url, secrets)).transpose()?,
+        };
+        Ok(match (url, launch) {
+            (Some(_), _) if self.mock => return Err(Failure::usage("give a URL or --mock, not both")),
+            (Some(url), launch) => Address::Http { url, replicas: Vec::new(), launch },
+            (None, Some(launch)) => Address::Command(launch),
+            (None, None) if self.mock => Target::mock(mcp_proctor_mock::Mock::new(Default::default())).address,
+            (None, None) => return Err(Failure::usage("name a server: a URL, `-- COMMAND…`, --config FILE or --mock")),
+        })
+    }
+
+    /// Adds what the other flags say of a server.
+    fn complete(&self, mut target: Target, name: Option<&str>, secrets: &Secrets) -> Result<Resolved, Failure> {
+        if let Address::Http { replicas, .. } = &mut target.address {
+            *replicas = self.replica.iter().map(|url| parse_url(url, secrets)).collect::<Result<_, _>>()?;
+        } else if !(self.replica.is_empty() && self.header.is_empty()) {
+            return Err(Failure::usage("--header and --replica need a URL"));
+        }
+        let headers = parse_headers(&self.header, secrets)?;
+        let words = self.authorization.words() + &self.words(&target.address, &headers, name);
+        target.headers.extend(headers);
+        target.timeouts = self.timeout.map_or_else(Timeouts::default, Timeouts::all);
+        self.authorization.apply(&mut target, secrets)?;
+        Ok(Resolved { words, target, secrets: secrets.clone(), name: name.map(str::to_owned) })
+    }
+
+    fn words(&self, address: &Address, headers: &HeaderMap, name: Option<&str>) -> String {
+        let mut words: Vec<String> = self
+            .timeout
+            .iter()
+            .map(|time| format!("--timeout {}", humantime::format_duration(*time).to_string().replace(' ', "")))
+            .collect();
+        // The shell fills these in from variables of the same names.
+        words.extend(
+            headers
+                .keys()
+                .map(|name| format!("--header {}\"${}\"", shell_word(&format!("{name}: ")), variable(name.as_str()))),
+        );
+        let names = self.env.iter().filter_map(|pair| pair.split('=').next());
+        words.extend(names.map(|name| format!("--env {}=\"${}\"", shell_word(name), variable(name))));
+        words.extend(self.replica.iter().map(|url| format!("--replica {}", shell_word(url))));
+        match address {
+            _ if let Some((path, name)) = self.config.as_ref().zip(name) => {
+                words.push(format!("--config {} --server {}", shell_word(&path.to_string_lossy()), shell_word(name)));
+            }
+            Address::Stream(_) => words.push("--mock".to_owned()),
+            Address::Command(launch) => words.push(format!("-- {launch}")),
+            Address::Http { url, launch, .. } => {
+                words.push(format!("--url {}", shell_word(url.as_str())));
+                words.extend(launch.iter().map(|launch| format!("-- {launch}")));
+            }
+        }
+        words.join(" ")
+    }
+}
+
+/// A name as an environment variable would spell it.
+pub fn variable(name: &str) -> String {
+    name.to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_")
+}
+
+pub fn parse_url(text: &str, secrets: &Secrets) -> Result<Url, Failure> {
+    let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
+        let shown = text.split(['?', '@']).next().unwrap_or_default();
+        Failure::usage(format!("`{shown}` is not an http:// or https:// URL; a command goes after `--`"))
+    })?;
+    if !url.username().is_empty() || url.password().is_some() {
+        return Err(Failure::usage("the URL holds credentials; pass them with --header \"Authorization: …\" instead"));
+    }
+    url.query_pairs().for_each(|(_, value)| secrets.add(&value));
+    Ok(url)
+}
+
+pub fn parse_env(pairs: &[String], secrets: &Secrets) -> Result<Vec<(String, String)>, Failure> {
+    let parse = |pair: &String| {
+        let (name, value) = pair.split_once('=').filter(|(name, _)| !name.is_empty())?;
+        secrets.add(value);
+        Some((name.to_owned(), value.to_owned()))
+    };
+    pairs.iter().map(parse).collect::<Option<_>>().ok_or_else(|| Failure::usage("--env takes NAME=VALUE"))
+}
+
+pub fn parse_headers(lines: &[String], secrets: &Secrets) -> Result<HeaderMap, Failure> {
+    let parse = |line: &String| {
+        let (name, value) = line.split_once(':')?;
+        secrets.add(value.trim());
+        HeaderName::try_from(name.trim()).ok().zip(HeaderValue::try_from(value.trim()).ok())
+    };
+    let headers = lines.iter().map(parse).collect::<Option<_>>();
+    headers.ok_or_else(|| Failure::usage("--header takes \"Name: value\", with a valid name and a value on one line"))
+}

@@ -1,0 +1,161 @@
+//! Where a server is, and how long it is waited for.
+
+use std::ffi::OsString;
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use http::HeaderMap;
+pub(crate) use mcp_proctor_mock::authorization::uri::is_loopback;
+use tokio::io::{AsyncRead, AsyncWrite, DuplexStream};
+use url::Url;
+
+use crate::connect::oauth::Credentials;
+
+const PIPE_BYTES: usize = 64 << 10;
+
+/// A server under test.
+#[derive(Clone)]
+pub struct Target {
+    pub address: Address,
+    /// Sent with every HTTP request.
+    pub headers: HeaderMap,
+    pub timeouts: Timeouts,
+    /// How to sign in, which each run then does once.
+    pub credentials: Option<Credentials>,
+}
+
+#[derive(Clone)]
+pub enum Address {
+    /// A process for each connection, over stdio.
+    Command(Launch),
+    Http {
+        url: Url,
+        /// Other instances, which take requests in turn with `url`.
+        replicas: Vec<Url>,
+        /// A command that serves `url`, to be started first and ended last.
+        launch: Option<Launch>,
+    },
+    /// A byte stream for each connection, with the framing of stdio.
+    Stream(Arc<dyn Fn() -> Box<dyn ByteStream> + Send + Sync>),
+}
+
+pub trait ByteStream: AsyncRead + AsyncWrite + Send + Unpin {}
+
+impl<T: AsyncRead + AsyncWrite + Send + Unpin> ByteStream for T {}
+
+/// A command to start. It inherits our environment, with `env` on top.
+#[derive(Clone, Debug, Default)]
+pub struct Launch {
+    pub program: OsString,
+    pub arguments: Vec<OsString>,
+    pub env: Vec<(String, String)>,
+    pub folder: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Timeouts {
+    /// From launch to the first reply.
+    pub start: Duration,
+    pub reply: Duration,
+    /// For work whose length is the server's own affair, such as a tool that we chose to call.
+    pub work: Duration,
+}
+
+impl Default for Timeouts {
+    fn default() -> Self {
+        Timeouts { start: Duration::from_secs(60), reply: Duration::from_secs(10), work: Duration::from_secs(3) }
+    }
+}
+
+impl Timeouts {
+    pub fn all(each: Duration) -> Timeouts {
+        Timeouts { start: each, reply: each, work: each }
+    }
+}
+
+impl Launch {
+    /// The program and its arguments.
+    pub fn new<S: Into<OsString>>(words: impl IntoIterator<Item = S>) -> Launch {
+        let mut words = words.into_iter().map(Into::into);
+        Launch { program: words.next().unwrap_or_default(), arguments: words.collect(), ..Launch::default() }
+    }
+}
+
+/// A word that a POSIX shell reads back unchanged.
+pub(crate) fn shell_word(word: &str) -> String {
+    shlex::Quoter::new().allow_nul(true).quote(word).map_or_else(|_| word.to_owned(), Into::into)
+}
+
+impl fmt::Display for Launch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let words = std::iter::once(&self.program).chain(&self.arguments);
+        f.write_str(&words.map(|word| shell_word(&word.to_string_lossy())).collect::<Vec<_>>().join(" "))
+    }
+}
+
+impl From<Address> for Target {
+    fn from(address: Address) -> Target {
+        Target { address, headers: HeaderMap::new(), timeouts: Timeouts::default(), credentials: None }
+    }
+}
+
+impl Target {
+    /// A server over stdio: the program and its arguments.
+    pub fn command<S: Into<OsString>>(words: impl IntoIterator<Item = S>) -> Target {
+        Address::Command(Launch::new(words)).into()
+    }
+
+    pub fn url(url: Url) -> Target {
+        Address::Http { url, replicas: Vec::new(), launch: None }.into()
+    }
+
+    /// A server behind any byte stream. `connect` is called inside a Tokio runtime, once for each connection.
+    pub fn stream<S: ByteStream + 'static>(connect: impl Fn() -> S + Send + Sync + 'static) -> Target {
+        Address::Stream(Arc::new(move || Box::new(connect()))).into()
+    }
+
+    /// A server in this process. For each connection, `serve` gets its end of a pipe, and runs as a task.
+    pub fn in_memory<F>(serve: impl Fn(DuplexStream) -> F + Send + Sync + 'static) -> Target
+    where
+        F: Future<Output: Send> + Send + 'static,
+    {
+        Target::stream(move || {
+            let (client, server) = tokio::io::duplex(PIPE_BYTES);
+            tokio::spawn(serve(server));
+            client
+        })
+    }
+
+    /// A mock server in memory.
+    pub fn mock(mock: mcp_proctor_mock::Mock) -> Target {
+        Target::stream(move || mock.connect())
+    }
+
+    /// The command that is started, if any is.
+    pub(crate) fn launch(&self) -> Option<&Launch> {
+        match &self.address {
+            Address::Command(launch) => Some(launch),
+            Address::Http { launch, .. } => launch.as_ref(),
+            Address::Stream(_) => None,
+        }
+    }
+
+    pub(crate) fn http_url(&self) -> Option<&Url> {
+        match &self.address {
+            Address::Http { url, .. } => Some(url),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.address {
+            Address::Command(launch) => launch.fmt(f),
+            Address::Http { url, .. } => url.fmt(f),
+            Address::Stream(_) => f.write_str("a server in memory"),
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! HTTP exchanges that run side by side, and whose heads and frames arrive as one sequence.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::{Bytes, BytesMut};
+use foldhash::HashMap;
+use http_body_util::BodyExt;
+use hyper::body::Incoming;
+use mcp_proctor_scenarios::wire::sse::SseDecoder;
+use mcp_proctor_scenarios::wire::{Closing, Framing, MAX_FRAME_BYTES, RequestHead, ResponseHead, TooLarge, headers};
+use mcp_proctor_scenarios::{Frame, Wire};
+use tokio::sync::mpsc;
+use tokio::task::AbortHandle;
+
+use super::pool::{HEAD_TOO_LARGE, root_cause};
+use super::{Arrival, Pool};
+
+/// Arrivals that may wait to be taken. Past this, a server that floods us is no longer read.
+const BACKLOG: usize = 16;
+
+pub struct HttpRequest {
+    pub head: RequestHead,
+    pub body: Bytes,
+    pub in_pieces: bool,
+    pub title_case: bool,
+    /// How long to wait before sending.
+    pub delay: Duration,
+}
+
+pub struct HttpLink {
+    /// One for each instance of the server.
+    pools: Arc<[Arc<Pool>]>,
+    /// The instance that takes every request. With none, they take turns.
+    pub pinned: Option<usize>,
+    running: HashMap<u64, AbortHandle>,
+    started: u64,
+    sender: mpsc::Sender<Arrival>,
+    arrivals: mpsc::Receiver<Arrival>,
+}
+
+impl HttpLink {
+    pub fn new(pools: Arc<[Arc<Pool>]>, pinned: Option<usize>) -> HttpLink {
+        let (sender, arrivals) = mpsc::channel(BACKLOG);
+        HttpLink { pools, pinned, running: HashMap::default(), started: 0, sender, arrivals }
+    }
+
+    /// The instance that takes the next request.
+    pub fn next_pool(&self) -> &Arc<Pool> {
+        &self.pools[self.pinned.unwrap_or(self.started as usize) % self.pools.len()]
+    }
+
+    /// Starts an exchange, and returns its number.
+    pub fn send(&mut self, request: HttpRequest) -> u64 {
+        let pool = self.next_pool().clone();
+        self.started += 1;
+        let exchange = Exchange { number: self.started, arrivals: self.sender.clone() };
+        self.running.insert(self.started, tokio::spawn(exchange.run(pool, request)).abort_handle());
+        self.started
+    }
+
+    /// Closes an exchange's connection. Returns whether it was still open.
+    pub fn abort(&mut self, exchange: u64) -> bool {
+        self.running.remove(&exchange).inspect(AbortHandle::abort).is_some()
+    }
+
+    /// The exchanges that are open, oldest first.
+    pub fn open(&self) -> Vec<u64> {
+        let mut open: Vec<_> = self.running.keys().copied().collect();
+        open.sort_unstable();
+        open
+    }
+
+    pub fn open_count(&self) -> usize {
+        self.running.len()
+    }
+
+    pub async fn next(&mut self) -> Arrival {
+        loop {
+            let arrival = self.arrivals.recv().await.expect("the link holds a sender");
+            let exchange = arrival.exchange.unwrap_or_default();
+            let open = match arrival.wire {
+                Wire::Closed(_) | Wire::Limit(_) => self.running.remove(&exchange).is_some(),
+                _ => self.running.contains_key(&exchange),
+            };
+            if open {
+                return arrival;
+            }
+        }
+    }
+}
+
+impl Drop for HttpLink {
+    fn drop(&mut self) {
+        self.running.values().for_each(AbortHandle::abort);
+    }
+}
+
+struct Exchange {
+    number: u64,
+    arrivals: mpsc::Sender<Arrival>,
+}
+
+impl Exchange {
+    async fn run(self, pool: Arc<Pool>, request: HttpRequest) {
+        let end = self.exchange(&pool, request).await.err().unwrap_or(Wire::Closed(Closing::Clean));
+        self.report(end).await;
+    }
+
+    async fn report(&self, wire: Wire) {
+        // The link aborts this task when it is dropped, so a failed send needs no handling.
+        let _ = self.arrivals.send(Arrival { exchange: Some(self.number), wire }).await;
+    }
+
+    async fn exchange(&self, pool: &Pool, outgoing: HttpRequest) -> Result<(), Wire> {
+        if !outgoing.delay.is_zero() {
+            tokio::time::sleep(outgoing.delay).await;
+        }
+        let mut request = http::Request::new(Pool::body(outgoing.body, outgoing.in_pieces));
+        *request.uri_mut() =
+            outgoing.head.target.try_into().map_err(|error| broken(format!("invalid path: {error}")))?;
+        *request.method_mut() = outgoing.head.method;
+        // An open server may turn down a token that we invented, which does not make it a protected one.
+        let is_invented = headers::text(&outgoing.head.headers, "authorization") == Some(crate::tools::CREDENTIAL);
+        *request.headers_mut() = outgoing.head.headers;
+        let (response, connection) = pool.send(request, outgoing.title_case).await.map_err(broken)?;
+        let (head, body) = response.into_parts();
+        let streams = headers::has_content_type(&head.headers, headers::EVENT_STREAM);
+        let status = head.status.as_u16();
+        if status == 401 && !is_invented {
+            pool.challenge.get_or_init(|| head.headers.clone());
+        }
+        self.report(Wire::HttpResponse(Arc::new(ResponseHead { status, headers: head.headers }))).await;
+        let whole =
+            if streams { self.read_stream(body).await.map(|()| Bytes::new())? } else { read_body(body).await? };
+        // A server that refuses a request may not have read its body, which would spoil the next one.
+        if status < 400 && !outgoing.title_case {
+            pool.release(connection);
+        }
+        if !whole.is_empty() {
+            self.report(Wire::Frame(Frame::new(whole, Framing::Body))).await;
+        }
+        Ok(())
+    }
+
+    async fn read_stream(&self, mut body: Incoming) -> Result<(), Wire> {
+        let mut decoder = SseDecoder::default();
+        while let Some(data) = next_data(&mut body).await? {
+            decoder.push(&data);
+            while let Some(frame) = decoder.next_frame().map_err(past_limit)? {
+                self.report(Wire::Frame(frame)).await;
+            }
+        }
+        if let Some(truncated) = decoder.finish() {
+            self.report(Wire::Frame(truncated)).await;
+        }
+        Ok(())
+    }
+}
+
+async fn read_body(mut body: Incoming) -> Result<Bytes, Wire> {
+    let Some(first) = next_data(&mut body).await? else { return Ok(Bytes::new()) };
+    let Some(second) = next_data(&mut body).await? else { return Ok(first) };
+    let mut whole = BytesMut::from(first);
+    whole.extend_from_slice(&second);
+    while let Some(data) = next_data(&mut body).await? {
+        if whole.len() + data.len() > MAX_FRAME_BYTES {
+            return Err(past_limit(TooLarge));
+        }
+        whole.extend_from_slice(&data);
+    }
+    Ok(whole.freeze())
+}
+
+async fn next_data(body: &mut Incoming) -> Result<Option<Bytes>, Wire> {
+    let frame = body.frame().await.transpose();
+    let frame = frame.map_err(|error| broken(format!("the connection broke: {}", root_cause(&error))))?;
+    Ok(frame.and_then(|frame| frame.into_data().ok()))
+}
+
+fn broken(why: String) -> Wire {
+    if why == HEAD_TOO_LARGE { Wire::Limit(why) } else { Wire::Closed(Closing::Broken(why)) }
+}
+
+fn past_limit(limit: TooLarge) -> Wire {
+    Wire::Limit(limit.to_string())
+}

@@ -1,0 +1,262 @@
+//! Plays scenarios against a server, in each revision that is chosen, and gathers the report.
+
+mod calls;
+mod depth;
+mod exchange;
+mod inbox;
+mod instances;
+mod migration;
+mod mirrors;
+mod oauth;
+mod player;
+mod sightings;
+mod stage;
+pub mod suite;
+mod survey;
+mod tasks;
+mod verdicts;
+
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Instant;
+
+use futures_util::StreamExt;
+use mcp_proctor_reports::{Report, ScenarioResult, ScenarioStatus, Subject};
+use mcp_proctor_scenarios::language::Scenario;
+use mcp_proctor_scenarios::wire::Listing;
+use mcp_proctor_scenarios::{Revision, Role, Transport};
+use player::{Played, Player};
+use serde_json::Value;
+use stage::Stage;
+pub use survey::FACTS;
+
+use crate::connect::detect::{self, Detection, Greeting};
+use crate::connect::session::Session;
+use crate::connect::target::Target;
+use crate::connect::transport::Connector;
+use crate::judge::Ledger;
+use crate::options::{Options, Progress, Purpose};
+use crate::sync::lock;
+
+/// One run against one server. If it is interrupted, its report still holds all that was found.
+pub struct Run {
+    target: Target,
+    options: Arc<Options>,
+    began: Instant,
+    gathered: Mutex<Gathered>,
+}
+
+#[derive(Default)]
+struct Gathered {
+    ledger: Ledger,
+    report: Report,
+    finished: bool,
+}
+
+impl Gathered {
+    fn remark(&mut self, remark: String) {
+        self.report.remarks.extend((!self.report.remarks.contains(&remark)).then_some(remark));
+    }
+
+    fn leave_incomplete(&mut self, reason: String) {
+        self.report.incomplete.extend((!self.report.incomplete.contains(&reason)).then_some(reason));
+    }
+}
+
+impl Run {
+    pub fn new(target: Target, options: Options) -> Run {
+        Run { target, options: Arc::new(options), began: Instant::now(), gathered: Mutex::default() }
+    }
+
+    fn gathered(&self) -> MutexGuard<'_, Gathered> {
+        lock(&self.gathered)
+    }
+
+    /// Plays every scenario wherever it applies. Dropping the future ends every process that it started.
+    pub async fn play(&self, scenarios: &[&Scenario]) {
+        self.options.tell(Progress::Starting);
+        // New connections keep one exchange's fault out of the next, and cost little without TLS.
+        let keep_alive =
+            self.options.purpose == Purpose::Own || self.target.http_url().is_some_and(|url| url.scheme() == "https");
+        match Connector::open(self.target.clone(), keep_alive).await {
+            Ok(mut connector) => {
+                // A session that one instance lacks would otherwise fail every scenario.
+                connector.spreads = self.options.purpose == Purpose::Own;
+                let mut detection = match connector.denial() {
+                    None => detect::detect(&mut connector, true).await,
+                    failure => Detection { failure, ..Detection::default() },
+                };
+                let (parts, scenarios): (Vec<_>, Vec<_>) = scenarios
+                    .iter()
+                    .partition(|one| self.options.purpose == Purpose::Conformance && oauth::is_part(one));
+                let greetings = detect::choose_revisions(self.options.revisions, &connector, &mut detection).await;
+                self.introduce(connector.transport, &greetings, &mut detection);
+                let mut listed = Value::Null;
+                for greeting in &greetings {
+                    listed = self.play_revision(&connector, &detection, greeting, &scenarios, listed).await;
+                }
+                let spoken: Vec<_> = greetings.iter().map(|greeting| greeting.revision).collect();
+                self.judge_authorization(&connector, &spoken, &parts).await;
+                connector.stop().await;
+            }
+            Err(reason) => self.gathered().leave_incomplete(reason),
+        }
+        self.gathered().finished = true;
+    }
+
+    fn introduce(&self, transport: Transport, greetings: &[Greeting], detection: &mut Detection) {
+        let revisions: Vec<Revision> = greetings.iter().map(|greeting| greeting.revision).collect();
+        let mut ledger = std::mem::take(&mut detection.ledger);
+        if self.options.revisions.is_some() && !revisions.is_empty() {
+            ledger.retain(|finding| revisions.contains(&finding.revision));
+        }
+        self.absorb(ledger, None);
+        let mut gathered = self.gathered();
+        let identity = greetings.iter().find_map(Greeting::identity);
+        gathered.report.subjects.push(Subject::new(
+            Role::Server,
+            self.target.to_string(),
+            identity,
+            transport,
+            revisions,
+        ));
+        detection.failure.take().into_iter().for_each(|reason| gathered.leave_incomplete(reason));
+    }
+
+    /// `earlier` is the names that the revision before this one listed. Returns this one's.
+    async fn play_revision(
+        &self,
+        connector: &Connector,
+        detection: &Detection,
+        greeting: &Greeting,
+        all: &[&Scenario],
+        earlier: Value,
+    ) -> Value {
+        let revision = greeting.revision;
+        let mut scenarios: Vec<_> =
+            all.iter().filter(|one| one.heading.when.applies_to(revision, connector.transport)).collect();
+        self.options.tell(Progress::Revision { revision, scenarios: scenarios.len() });
+        let mut stage = Stage::new(connector, self.options.clone(), detection, greeting);
+        let mut shared = None;
+        if self.options.purpose == Purpose::Conformance || scenarios.iter().any(|one| survey::is_needed_by(one)) {
+            let reads_calls = |one: &&&Scenario| one.inputs.iter().any(|(name, _)| name == "calls");
+            let rehearse = self.options.purpose == Purpose::Conformance && scenarios.iter().any(reads_calls);
+            match stage.survey(rehearse).await {
+                Ok(session) => shared = Some(session),
+                Err(reason) => self.gathered().leave_incomplete(reason),
+            }
+            shared.iter_mut().for_each(|session| self.absorb(stage::take_verdicts(session), None));
+        }
+        if self.options.purpose == Purpose::Conformance && detection.modern.is_none() {
+            let has_sessions = shared.as_ref().is_some_and(|session| session.session_id().is_some());
+            self.gathered().remark(migration::advice(&stage.capabilities, connector.transport, has_sessions));
+        }
+        Arc::make_mut(&mut stage.facts).insert("listed_earlier".to_owned(), earlier);
+        // A user's client declares less than the survey's did.
+        if self.options.isolate || self.options.purpose == Purpose::Own {
+            self.retire(&stage, shared.take()).await;
+        }
+        if self.options.isolate {
+            let alone = async |scenario| self.play_scenario(&stage, scenario, &mut None, true).await;
+            let mut played = futures_util::stream::iter(scenarios)
+                .map(|scenario| alone(scenario))
+                .buffered(self.options.jobs.max(1));
+            while let Some(result) = played.next().await {
+                self.finish_scenario(result);
+            }
+        } else {
+            // A server may hold a lock or a port, so only one of its processes runs at a time.
+            scenarios.sort_by_key(|scenario| scenario.client.is_some());
+            for scenario in scenarios {
+                if scenario.client.is_some() {
+                    self.retire(&stage, shared.take()).await;
+                }
+                self.finish_scenario(
+                    self.play_scenario(&stage, scenario, &mut shared, scenario.client.is_some()).await,
+                );
+            }
+            self.retire(&stage, shared).await;
+        }
+        let (remarks, incomplete) = stage.closing_words();
+        let mut gathered = self.gathered();
+        remarks.into_iter().for_each(|remark| gathered.remark(remark));
+        incomplete.into_iter().for_each(|reason| gathered.leave_incomplete(reason));
+        let names = |listing: Listing| {
+            let entries = stage.facts.get(listing.name()).and_then(Value::as_array).into_iter().flatten();
+            (listing.name(), entries.map(|entry| entry[listing.key()].clone()).collect::<Value>())
+        };
+        Listing::ALL.into_iter().map(names).collect()
+    }
+
+    async fn retire(&self, stage: &Stage<'_>, session: Option<Session>) {
+        if let Some(session) = session {
+            self.absorb(stage.close(session).await.0, None);
+        }
+    }
+
+    async fn play_scenario(
+        &self,
+        stage: &Stage<'_>,
+        scenario: &Scenario,
+        shared: &mut Option<Session>,
+        alone: bool,
+    ) -> ScenarioResult {
+        let began = Instant::now();
+        let mut played = Player::play(stage, scenario, shared, alone).await;
+        // A server may end a session at any time, and a correct client then starts over.
+        if played.session_expired && self.options.purpose == Purpose::Conformance {
+            self.absorb(played.ledger, Some(scenario));
+            played = Player::play(stage, scenario, shared, alone).await;
+        }
+        let Played { status, reason, ledger, conversation, .. } = played;
+        let mut broken: Vec<_> = ledger.findings.iter().map(|finding| finding.requirement.clone()).collect();
+        broken.dedup();
+        self.absorb(ledger, Some(scenario));
+        let result = ScenarioResult::new(&scenario.heading.name, stage.revision, stage.connector.transport, status);
+        ScenarioResult { reason, broken, conversation, seconds: began.elapsed().as_secs_f64(), ..result }
+    }
+
+    fn finish_scenario(&self, result: ScenarioResult) {
+        self.options.tell(Progress::Played(&result));
+        self.gathered().report.scenarios.push(result);
+    }
+
+    fn absorb(&self, mut ledger: Ledger, scenario: Option<&Scenario>) {
+        for finding in &mut ledger.findings {
+            finding.scenario = scenario.map(|scenario| scenario.heading.name.clone());
+            finding.again = self
+                .options
+                .repeat
+                .as_ref()
+                .map(|repeat| repeat.command(finding.scenario.as_deref(), finding.revision));
+        }
+        let mut gathered = self.gathered();
+        std::mem::take(&mut ledger.limits).into_iter().for_each(|limit| gathered.leave_incomplete(limit));
+        gathered.ledger.absorb(ledger);
+    }
+
+    /// The report so far, without secrets.
+    pub fn report(&self) -> Report {
+        let gathered = self.gathered();
+        let mut report = gathered.report.clone();
+        report.findings = gathered.ledger.findings.clone();
+        for subject in &gathered.report.subjects {
+            let each = subject
+                .revisions
+                .iter()
+                .map(|revision| gathered.ledger.requirements(Role::Server, *revision, subject.transport));
+            report.requirements.extend(each.flatten());
+        }
+        report.remarks.retain(|remark| !gathered.report.incomplete.contains(remark));
+        let nothing_played = report.scenarios.iter().all(|scenario| scenario.status == ScenarioStatus::Skipped);
+        if !gathered.finished {
+            report.incomplete.push("the run was interrupted".to_owned());
+        } else if nothing_played && report.incomplete.is_empty() && !self.options.is_shard {
+            report.incomplete.push("no scenario applies to this server".to_owned());
+        }
+        (report.strict, report.seconds) = (self.options.strict, self.began.elapsed().as_secs_f64());
+        report.redact(&self.options.secrets);
+        self.target.credentials.iter().for_each(|credentials| report.redact(&credentials.secrets));
+        report.conclude();
+        report
+    }
+}
