@@ -14,6 +14,7 @@ mod library;
 mod outputs;
 mod properties;
 mod recording;
+mod released;
 mod run;
 mod single_era;
 mod snapshots;
