@@ -3,17 +3,18 @@
 //! Scenarios provoke a server, its bytes are recorded, and rules judge the record.
 
 pub mod bench;
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 pub mod client;
 mod connect;
+mod error;
 mod judge;
 mod options;
 pub mod own;
 mod recording;
 mod server;
 mod snapshot;
-mod sync;
 mod tools;
 pub mod trials;
 
@@ -21,6 +22,7 @@ pub use connect::oauth;
 pub use connect::target::{Address, ByteStream, Launch, Target, Timeouts};
 #[doc(hidden)]
 pub use connect::transport::Network;
+pub use error::Error;
 pub use mcp_proctor_mock as mock;
 pub use mcp_proctor_reports as reports;
 pub use mcp_proctor_scenarios as scenarios;
@@ -37,7 +39,7 @@ pub async fn check(target: Target, options: Options) -> reports::Report {
 }
 
 /// Measures a server's latency and throughput. It fails only if the options contradict each other or the target.
-pub async fn bench(target: Target, options: bench::Options) -> Result<reports::Report, String> {
+pub async fn bench(target: Target, options: bench::Options) -> Result<reports::Report, Error> {
     let bench = bench::Bench::new(target, options)?;
     bench.run().await;
     Ok(bench.report())

@@ -8,7 +8,7 @@ use std::time::Duration;
 use libtest_mimic::{Arguments, Failed, Trial};
 use mcp_proctor::mock::{Config, Fault, Mock, faults};
 use mcp_proctor::reports::Report;
-use mcp_proctor::scenarios::catalogue::{self, Judging};
+use mcp_proctor::scenarios::catalogue::{self, Judging, Tag};
 use mcp_proctor::scenarios::language::Scenario;
 use mcp_proctor::scenarios::{Revision, Role, Transport};
 use mcp_proctor::{Address, Calls, Options, Run, Target, Timeouts, suite};
@@ -23,7 +23,7 @@ fn main() {
 
 fn every_requirement_has_a_fault() -> Result<(), Failed> {
     // Authorization has faults of its own kind, and its own test.
-    let judged = catalogue::all().iter().filter(|entry| !entry.id.starts_with("auth."));
+    let judged = catalogue::all().iter().filter(|entry| !entry.has_tag(Tag::Authorization));
     let judged = judged.filter(|entry| entry.binds(Role::Server) && entry.judging(Role::Server) == Judging::Judged);
     let bare = judged.filter(|entry| !faults::all().iter().any(|fault| fault.breaks.id == entry.id));
     match bare.map(|entry| entry.id.as_str()).collect::<Vec<_>>() {
@@ -96,7 +96,7 @@ async fn is_reported(fault: &Fault) -> Result<(), Failed> {
 /// The whole suite, ordered so that the run can usually stop early.
 fn likeliest_first(fault: &Fault, fixtures: bool) -> Vec<&'static Scenario> {
     let mut scenarios: Vec<_> = suite::fixtures().iter().filter(|_| fixtures).chain(suite::server()).collect();
-    let topic = fault.breaks.id.split('.').next().unwrap_or_default();
+    let topic = fault.breaks.id.as_str().split('.').next().unwrap_or_default();
     scenarios.sort_by_cached_key(|scenario| {
         let mut proved =
             scenario.all_steps().into_iter().map(|step| step.proves).chain([scenario.heading.proves]).flatten();

@@ -1,13 +1,12 @@
 //! The way out: a queue of bytes for one byte stream or one HTTP response.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use bytes::Bytes;
 use http::HeaderMap;
+use parking_lot::Mutex;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
-
-use crate::lock;
 
 /// How many of a stream's latest events can be replayed.
 const KEPT_EVENTS: usize = 256;
@@ -62,11 +61,11 @@ impl Channel {
 
     /// Whether this is an HTTP response that has not begun.
     pub fn needs_head(&self) -> bool {
-        self.is_http && !lock(&self.state).has_head
+        self.is_http && !self.state.lock().has_head
     }
 
     pub fn put(&self, out: Out) {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         state.has_head |= matches!(out, Out::Head(_));
         if let (Some(store), Out::Bytes(bytes)) = (&mut state.store, &out) {
             store.events.push_back((store.issued, bytes.clone()));
@@ -79,7 +78,7 @@ impl Channel {
 
     /// Says that nothing more will be sent, now or after resuming.
     pub fn finish(&self) {
-        lock(&self.state).finished = true;
+        self.state.lock().finished = true;
         self.put(Out::End);
     }
 
@@ -90,12 +89,12 @@ impl Channel {
 
     /// Keeps events from now on, under the number `stream`.
     pub fn keep_events(&self, stream: u64, standalone: bool) {
-        lock(&self.state).store = Some(Store { stream, standalone, ..Store::default() });
+        self.state.lock().store = Some(Store { stream, standalone, ..Store::default() });
     }
 
     /// The id for the next event, if events are kept.
     pub fn next_event_id(&self) -> Option<String> {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         let store = state.store.as_mut()?;
         store.issued += 1;
         Some(format!("{}-{}", store.stream, store.issued))
@@ -104,14 +103,14 @@ impl Channel {
     /// If this stream issued `event_id`: the event's number, and whether this is a GET stream.
     pub fn issued(&self, event_id: &str) -> Option<(u64, bool)> {
         let (stream, event) = event_id.split_once('-')?;
-        let state = lock(&self.state);
+        let state = self.state.lock();
         let store = state.store.as_ref().filter(|store| stream.parse() == Ok(store.stream))?;
         Some((event.parse().ok()?, store.standalone))
     }
 
     /// Replays to `successor` what followed `event`. A request's stream then goes on there.
     pub fn resume(&self, event: u64, successor: &Arc<Channel>) {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         let finished = state.finished;
         let Some(store) = &mut state.store else { return };
         for (_, bytes) in store.events.iter().filter(|(number, _)| *number > event) {

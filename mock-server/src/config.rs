@@ -7,7 +7,7 @@ use mcp_proctor_scenarios::language::script::{Declared, Step};
 use mcp_proctor_scenarios::language::{Diagnostic, Node, Source};
 use mcp_proctor_scenarios::{Era, Revisions};
 
-use crate::authorization::Guard;
+use crate::oauth::Guard;
 use crate::{Fault, Feature, Observer, Replies, Script};
 
 #[derive(Clone, Debug)]

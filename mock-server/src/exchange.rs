@@ -1,7 +1,7 @@
 //! One input, and everything that is sent because of it.
 
 use std::pin::pin;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
@@ -10,6 +10,7 @@ use http::{HeaderMap, HeaderValue};
 use mcp_proctor_scenarios::wire::sse::SseFields;
 use mcp_proctor_scenarios::wire::{Id, Kind, headers};
 use mcp_proctor_scenarios::{Message, Revision, Transport};
+use parking_lot::{Mutex, MutexGuard};
 use serde_json::Value;
 use tokio::sync::oneshot;
 
@@ -17,7 +18,7 @@ use crate::channel::{Channel, Head, Out};
 use crate::input::Input;
 use crate::peer::Peer;
 use crate::script::{self, Rewrite, Watch};
-use crate::{Mock, Replies, lock, server};
+use crate::{Mock, Replies, server};
 
 /// How many of a session's latest streams can be resumed.
 const KEPT_STREAMS: usize = 32;
@@ -151,7 +152,7 @@ impl Exchange {
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
-        lock(&self.state)
+        self.state.lock()
     }
 
     pub fn has_session(&self) -> bool {

@@ -7,7 +7,7 @@ use mcp_proctor_scenarios::data;
 use mcp_proctor_scenarios::language::{Diagnostic, Fields, Heading, Node};
 
 use crate::Script;
-use crate::authorization::Setup;
+use crate::oauth::Setup;
 
 #[derive(Clone, Debug)]
 pub struct Fault {

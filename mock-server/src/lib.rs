@@ -3,13 +3,13 @@
 //! A `transport` reads an `Input` and opens an `Exchange` for it. The `script` may alter or answer the input; else the
 //! reference `server` does, from its `surface`. What is sent passes the script again, and leaves through a `Channel`.
 
-pub mod authorization;
 mod channel;
 mod config;
 mod exchange;
 pub mod faults;
 mod input;
 mod mock;
+pub mod oauth;
 mod observer;
 mod peer;
 mod script;
@@ -23,8 +23,3 @@ pub use mcp_proctor_scenarios::language::script::{Feature, Replies, Script};
 pub use mock::Mock;
 pub use observer::{Conversation, Journal, Observer};
 pub use transport::{Listening, stdio};
-
-/// No lock here is held across code that can leave its data half changed, so poisoning means nothing.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}

@@ -1,13 +1,14 @@
 //! Watching the wire from the mock's side.
 
 use std::fmt;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Instant;
 
 use mcp_proctor_scenarios::{Event, Role, Transport, Wire};
+use parking_lot::Mutex;
 use serde_json::Value;
 
-use crate::{Mock, lock};
+use crate::Mock;
 
 /// One byte stream, or all of a listener's traffic over one of its two transports.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -40,17 +41,17 @@ impl Journal {
     /// What to put in [`Config::observer`](crate::Config::observer).
     pub fn observer(&self) -> Observer {
         let journal = self.clone();
-        Observer::new(move |conversation, event| lock(&journal.0).push((conversation, event)))
+        Observer::new(move |conversation, event| journal.0.lock().push((conversation, event)))
     }
 
     /// Every event so far, in wire order.
     pub fn events(&self) -> Vec<(Conversation, Event)> {
-        lock(&self.0).clone()
+        self.0.lock().clone()
     }
 
     /// Every message that clients have sent so far.
     pub fn received(&self) -> Vec<Value> {
-        let events = lock(&self.0);
+        let events = self.0.lock();
         let frames = events.iter().filter_map(|(_, event)| match &event.wire {
             Wire::Frame(frame) if event.sender == Role::Client => Some(frame),
             _ => None,

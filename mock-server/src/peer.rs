@@ -1,7 +1,7 @@
 //! What the server remembers of a client: one for each byte stream or session.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 use std::time::Duration;
 
 use base64::Engine;
@@ -9,13 +9,13 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use foldhash::{HashMap, HashSet};
 use mcp_proctor_scenarios::Revision;
 use mcp_proctor_scenarios::wire::Id;
+use parking_lot::{Mutex, MutexGuard};
 use ring::rand::{SystemRandom, generate};
 use serde_json::Value;
 use tokio::sync::{Notify, oneshot};
 use tokio::time::Instant;
 
 use crate::channel::Channel;
-use crate::lock;
 use crate::script::Memory;
 
 /// Past this many sessions, the one that has been idle longest is ended.
@@ -59,7 +59,7 @@ impl Peer {
     }
 
     pub fn state(&self) -> MutexGuard<'_, PeerState> {
-        lock(&self.state)
+        self.state.lock()
     }
 
     pub fn end(&self) {
@@ -103,7 +103,7 @@ impl Sessions {
     pub fn open(&self, peer: Arc<Peer>) -> Arc<str> {
         let random: [u8; 24] = generate(&SystemRandom::new()).expect("the system has a random source").expose();
         let id: Arc<str> = URL_SAFE_NO_PAD.encode(random).into();
-        let mut table = lock(&self.table);
+        let mut table = self.table.lock();
         while let Some(idlest) = table.by_use.values().next().cloned()
             && (table.by_id.len() >= MAX_SESSIONS || self.has_expired(&table.by_id[&idlest]))
         {
@@ -114,7 +114,7 @@ impl Sessions {
     }
 
     pub fn find(&self, id: &str) -> Option<Arc<Peer>> {
-        let mut table = lock(&self.table);
+        let mut table = self.table.lock();
         let (id, session) = table.remove(id)?;
         if self.has_expired(&session) {
             session.peer.end();
@@ -125,7 +125,7 @@ impl Sessions {
     }
 
     pub fn end(&self, id: &str) {
-        lock(&self.table).end(id);
+        self.table.lock().end(id);
     }
 
     /// A session of HTTP+SSE lasts as long as its stream.
@@ -168,7 +168,7 @@ mod tests {
             assert!(sessions.find(&used).is_some());
         }
         assert_eq!(Arc::strong_count(&abandoned), 1);
-        let table = lock(&sessions.table);
+        let table = sessions.table.lock();
         assert_eq!((table.by_id.len(), table.by_use.len()), (MAX_SESSIONS, MAX_SESSIONS));
     }
 }

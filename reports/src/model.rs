@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use mcp_proctor_scenarios::catalogue::{self, Tag};
 use mcp_proctor_scenarios::language::Place;
 use mcp_proctor_scenarios::{Revision, Role, Transport};
 use serde::{Deserialize, Serialize};
@@ -261,6 +262,11 @@ impl Verdict {
 }
 
 impl Finding {
+    /// Whether it breaks a requirement of the catalogue that has this tag.
+    pub fn has_tag(&self, tag: Tag) -> bool {
+        catalogue::get(&self.requirement).is_some_and(|requirement| requirement.has_tag(tag))
+    }
+
     /// The user's scenario whose own expectation or budget failed, if this is no finding against the specification.
     pub fn failed_scenario(&self) -> Option<&str> {
         self.scenario.as_deref().filter(|_| self.requirement.starts_with("scenario."))

@@ -75,7 +75,7 @@ fn page() -> Result<String> {
 }
 
 fn area(entry: &Requirement) -> &str {
-    entry.id.split('.').next().unwrap_or_default()
+    entry.id.as_str().split('.').next().unwrap_or_default()
 }
 
 fn is_judged(entry: &Requirement, role: Role) -> bool {

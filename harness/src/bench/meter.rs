@@ -1,16 +1,15 @@
 //! Where the clients of one phase write down what happens.
 
-use std::sync::{Mutex, MutexGuard};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use mcp_proctor_reports::bench::{FailureKind, Measurement};
+use parking_lot::{Mutex, MutexGuard};
 use tokio::time::Instant;
 
 use super::reply::Failure;
 use super::schedule::Ticket;
 use super::work::{Mix, Sequence};
 use crate::connect::session::Call;
-use crate::sync::lock;
 
 pub struct Meter {
     pub began: Instant,
@@ -25,7 +24,7 @@ impl Meter {
     }
 
     pub fn lock(&self) -> MutexGuard<'_, Measurement> {
-        lock(&self.measurement)
+        self.measurement.lock()
     }
 
     /// All that was measured up to now.

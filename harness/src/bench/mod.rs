@@ -22,7 +22,7 @@ mod sweep;
 mod usage;
 mod work;
 
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use mcp_proctor_reports::bench::{Batch, Benchmark, Comparison, Measurement, SweepStep, figure};
@@ -30,12 +30,13 @@ use mcp_proctor_reports::{Report, Severity};
 use mcp_proctor_scenarios::Era;
 use meter::Meter;
 pub use options::{Length, Options, Plan};
+use parking_lot::{Mutex, MutexGuard};
 use rig::{Rig, Server, Setup};
 pub use work::Work;
 
+use crate::Error;
 use crate::connect::target::Target;
 use crate::judge::Ledger;
-use crate::sync::lock;
 
 /// How many turns each side of an interleaved comparison gets.
 const ROUNDS: u32 = 10;
@@ -68,13 +69,16 @@ pub(crate) struct Progress {
 
 impl Bench {
     /// Fails if the options contradict each other or the target.
-    pub fn new(target: Target, options: Options) -> Result<Bench, String> {
+    pub fn new(target: Target, options: Options) -> Result<Bench, Error> {
         let problem = options.problem(&target);
-        problem.map_or(Ok(Bench { target, options, ledger: Mutex::default(), state: Mutex::default() }), Err)
+        if let Some(problem) = problem {
+            return Err(Error::Usage(problem));
+        }
+        Ok(Bench { target, options, ledger: Mutex::default(), state: Mutex::default() })
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        lock(&self.state)
+        self.state.lock()
     }
 
     /// Dropping the future ends every process that it started.
@@ -233,7 +237,7 @@ impl Bench {
             bench.measurements.push(meter.read());
         }
         report.incomplete.extend((!state.is_finished).then(|| "the run was interrupted".to_owned()));
-        report.findings = lock(&self.ledger).findings.clone();
+        report.findings = self.ledger.lock().findings.clone();
         // What is legal but upsets some hosts has no bearing on speed.
         report.findings.retain(|finding| finding.severity > Severity::Note);
         report.bench = Some(bench);

@@ -2,6 +2,7 @@
 
 use mcp_proctor_reports::bench::FailureKind;
 use mcp_proctor_scenarios::language::{Exchange, Variables};
+use mcp_proctor_scenarios::wire::Disconnect;
 use mcp_proctor_scenarios::{Message, json};
 use serde_json::Value;
 
@@ -14,7 +15,9 @@ pub fn check(call: &Call, exchange: &Exchange, variables: &mut Variables) -> Res
     let reply = call.reply();
     let is_refusal = call.status().is_some_and(|status| status >= 300);
     let kind = match (reply, &call.end) {
-        (_, Some(End::Lost(why) | End::Limit(why))) => return Err((FailureKind::Transport, why.clone())),
+        (_, Some(End::Lost(Disconnect { message: why, .. }) | End::Limit(why))) => {
+            return Err((FailureKind::Transport, why.clone()));
+        }
         (Some(reply), _) if reply.error().is_some() && reply.result().is_none() => FailureKind::JsonRpcError,
         _ if is_refusal => FailureKind::HttpStatus,
         (Some(reply), _) if reply.is_tool_error() => FailureKind::ToolError,

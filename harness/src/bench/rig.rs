@@ -1,6 +1,6 @@
 //! One server in one revision, with the sessions that load it.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use futures_util::future::{join_all, try_join_all};
@@ -8,6 +8,7 @@ use mcp_proctor_reports::bench::{FailureKind, Load, Measurement, Operation, Sess
 use mcp_proctor_scenarios::wire::Listing;
 use mcp_proctor_scenarios::wire::headers::HeaderParam;
 use mcp_proctor_scenarios::{Revisions, Transport};
+use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::time::Instant;
 
@@ -17,14 +18,11 @@ use super::meter::Meter;
 use super::schedule::{Next, Schedule, Ticket};
 use super::usage::Tree;
 use super::work::Mix;
-use crate::connect::detect::choose_revisions;
-use crate::connect::detect::{self, Detection, Greeting};
+use crate::connect::detect::{self, Detection, Greeting, choose_revisions};
 use crate::connect::session::Session;
 use crate::connect::target::Target;
 use crate::connect::transport::{Connector, Link};
-use crate::judge::rules;
-use crate::judge::{Judge, Ledger};
-use crate::sync::lock;
+use crate::judge::{Judge, Ledger, rules};
 
 /// A server whose eras are known.
 pub struct Server {
@@ -99,7 +97,7 @@ impl<'a> Setup<'a> {
         if opened.is_err() {
             self.stop_judging(&mut session);
         }
-        opened.map(|()| session)
+        Ok(opened.map(|()| session)?)
     }
 
     async fn client(&self, is_judged: bool) -> Result<Client<'_>, String> {
@@ -110,7 +108,7 @@ impl<'a> Setup<'a> {
 
     fn stop_judging(&self, session: &mut Session) {
         if let Some(judge) = session.judge.take() {
-            lock(self.ledger).absorb(judge.ledger);
+            self.ledger.lock().absorb(judge.ledger);
         }
     }
 

@@ -1,18 +1,17 @@
 //! All that a mock sees of its clients, sorted into conversations with a judge for each.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
 use mcp_proctor_mock::{self as mock, Observer};
 use mcp_proctor_scenarios::wire::{Kind, headers, meta};
 use mcp_proctor_scenarios::{Event, Message, Revision, Role, Transport, Wire, json};
+use parking_lot::{Mutex, MutexGuard};
 
 use super::moment::Moments;
-use crate::judge::rules;
-use crate::judge::{Judge, Ledger};
-use crate::sync::lock;
+use crate::judge::{Judge, Ledger, rules};
 
 /// Past this many conversations, the oldest is closed and what still comes of it goes unjudged.
 const MAX_HEARINGS: usize = 256;
@@ -74,7 +73,7 @@ impl Docket {
     }
 
     pub fn record(&self) -> MutexGuard<'_, Record> {
-        lock(&self.0)
+        self.0.lock()
     }
 
     pub fn observer(&self) -> Observer {

@@ -4,7 +4,8 @@ use std::time::Instant;
 
 use mcp_proctor_mock::Replies;
 use mcp_proctor_reports::{Finding, ScenarioStatus};
-use mcp_proctor_scenarios::{Era, Revision, Revisions, Role, Transport, catalogue};
+use mcp_proctor_scenarios::catalogue::ids;
+use mcp_proctor_scenarios::{Era, Revision, Revisions, Role, Transport};
 
 use super::docket::Reach;
 use super::play::{Conduct, Play, Stage, Usual, play};
@@ -105,7 +106,8 @@ impl ClientRun {
         // What it sent in the other era is judged where the mock speaks that era.
         let own = judged.watched.findings.into_iter().filter(|finding| finding.revision.era() == stage.revision.era());
         own.for_each(|finding| played.watched.add(finding));
-        if let Some(both) = catalogue::get("http.client-reads-both-reply-forms").filter(|_| reads_only_streams) {
+        if reads_only_streams {
+            let both = ids::HTTP_CLIENT_READS_BOTH_REPLY_FORMS.requirement();
             let message = format!("the client reads replies that are streams, but with JSON {reason}");
             let finding = Ledger::finding(both, Role::Client, stage.revision, stage.transport, message);
             played.watched.add(Finding { evidence: lines, ..finding });

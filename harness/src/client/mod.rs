@@ -14,13 +14,13 @@ mod subject;
 mod verdicts;
 mod watch;
 
-use std::sync::{Mutex, MutexGuard};
 use std::time::Instant;
 
 pub use cases::Case;
 use futures_util::StreamExt;
 use mcp_proctor_reports::Report;
 use mcp_proctor_scenarios::language::script::ClientScenario;
+use parking_lot::{Mutex, MutexGuard};
 use play::Stage;
 use report::Gathered;
 pub use subject::{Client, Errand};
@@ -30,7 +30,6 @@ use verdicts::Played;
 pub(crate) use watch::Watch;
 
 use crate::options::{Options, Progress, Purpose};
-use crate::sync::lock;
 
 /// One run against one client. If it is interrupted, its report still holds all that was found.
 pub struct ClientRun {
@@ -48,7 +47,7 @@ impl ClientRun {
     }
 
     fn gathered(&self) -> MutexGuard<'_, Gathered> {
-        lock(&self.gathered)
+        self.gathered.lock()
     }
 
     /// Plays every case wherever it applies. Dropping the future ends every process that it started.

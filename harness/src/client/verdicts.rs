@@ -81,7 +81,7 @@ pub fn judge(
     let is_rigged = rigged.is_some();
     let obstacle = match rigged {
         Some((ledger, tested)) => {
-            let is_tested = |id: &str| scenario.heading.proves.is_some_and(|proves| proves.id == id);
+            let is_tested = |id: &str| scenario.heading.proves.is_some_and(|proves| proves.id.as_str() == id);
             let failure =
                 ledger.findings.iter().find(|one| one.severity == Severity::Error || is_tested(&one.requirement));
             match failure.map(|first| format!("{}: {}", first.requirement, first_line(&first.message))) {

@@ -6,15 +6,15 @@
 
 use std::time::Duration;
 
-use mcp_proctor_scenarios::wire::{code, headers, is_circumstantial, meta};
+use mcp_proctor_scenarios::catalogue::{Tag, ids};
+use mcp_proctor_scenarios::wire::{Cause, code, headers, is_circumstantial, meta};
 use mcp_proctor_scenarios::{Era, Revision, Revisions, Role, Transport};
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use crate::connect::session::{Call, Draft, End, Session};
 use crate::connect::transport::{Connector, Link};
-use crate::judge::rules;
-use crate::judge::{Judge, Ledger};
+use crate::judge::{Judge, Ledger, rules};
 
 /// How long a legacy opening may go unanswered before discovery follows it.
 const FIRST_PROMPTING: Duration = Duration::from_secs(3);
@@ -126,7 +126,8 @@ impl Contact {
         let header = |name| call.head.as_ref().and_then(|head| headers::text(&head.headers, name)).unwrap_or("nothing");
         match (&call.end, call.status(), &self.session.link) {
             (Some(End::Lost(why)), _, Link::Lines(_)) => format!("the server did not start: {why}"),
-            (Some(End::Lost(why) | End::Limit(why)), ..) => why.clone(),
+            (Some(End::Lost(why)), ..) => why.to_string(),
+            (Some(End::Limit(why)), ..) => why.clone(),
             (_, Some(401 | 403), _) if self.session.sends_authorization() => {
                 format!("the server refused the credentials that were given: {method} got {}", call.trouble())
             }
@@ -151,7 +152,7 @@ impl Contact {
         match &self.call.end {
             None => prompt_answered,
             Some(End::Limit(_)) => false,
-            Some(End::Lost(why)) => !why.starts_with("cannot connect"),
+            Some(End::Lost(why)) => why.cause != Cause::CannotConnect,
             Some(_) => !self.call.status().is_some_and(is_circumstantial),
         }
     }
@@ -197,7 +198,7 @@ async fn greet_both_eras(connector: &mut Connector, thorough: bool, detection: &
         .map_or(if refusal.is_some() || has_hope { modern } else { legacy }, |greeting| greeting.revision);
     let first_ledger = first.close(judged, detection.legacy.is_some()).await;
     detection.lingers =
-        first_ledger.findings.iter().any(|finding| finding.requirement == "stdio.exits-when-stdin-closes");
+        first_ledger.findings.iter().any(|finding| finding.requirement == ids::STDIO_EXITS_WHEN_STDIN_CLOSES);
 
     if detection.legacy.is_some() || has_hope {
         let mut second = Contact::make(connector, modern, start_up * 3 / 2 + GRACE).await?;
@@ -216,7 +217,7 @@ async fn greet_both_eras(connector: &mut Connector, thorough: bool, detection: &
         if let (Some(greeting), None) = (&detection.legacy, &detection.modern) {
             let problem = (!survived).then(|| format!("server/discover got {trouble}"));
             detection.ledger.verdict(
-                "versioning.legacy-survives-discover",
+                ids::VERSIONING_LEGACY_SURVIVES_DISCOVER,
                 Role::Server,
                 greeting.revision,
                 connector.transport,
@@ -227,7 +228,7 @@ async fn greet_both_eras(connector: &mut Connector, thorough: bool, detection: &
     if let (None, Some(_), Some(refusal)) = (&detection.legacy, &detection.modern, &refusal) {
         let problem = (!refusal.to_string().contains(modern.as_str())).then(|| format!("initialize got {refusal}"));
         detection.ledger.verdict(
-            "versioning.initialize-error-names-versions",
+            ids::VERSIONING_INITIALIZE_ERROR_NAMES_VERSIONS,
             Role::Server,
             modern,
             connector.transport,
@@ -242,7 +243,7 @@ async fn greet_both_eras(connector: &mut Connector, thorough: bool, detection: &
     // Nothing was learned of the era, so only what is wrong in every era can stand, and only of an MCP server.
     detection.ledger = Ledger::default();
     detection.ledger.limits = first_ledger.limits;
-    let in_any_era = first_ledger.findings.into_iter().filter(|finding| heard && is_framing(&finding.requirement));
+    let in_any_era = first_ledger.findings.into_iter().filter(|finding| heard && finding.has_tag(Tag::Framing));
     in_any_era.for_each(|finding| detection.ledger.add(finding));
     if refusal.is_some() && has_hope {
         for older in Era::Legacy.revisions().rev().skip(1) {
@@ -263,11 +264,6 @@ async fn greet_both_eras(connector: &mut Connector, thorough: bool, detection: &
         detection.ledger.retain(|finding| status != Some(400) || finding.transport != Transport::Sse);
     }
     Err(failure)
-}
-
-fn is_framing(requirement: &str) -> bool {
-    let families = ["jsonrpc.", "sse.", "stdio.one-message", "stdio.only-messages", "http.reply-content-type"];
-    families.iter().any(|family| requirement.starts_with(family))
 }
 
 /// The greeting in each `wanted` revision that is spoken or, by default, in the newest of each era.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use http::HeaderMap;
-pub(crate) use mcp_proctor_mock::authorization::uri::is_loopback;
+pub(crate) use mcp_proctor_mock::oauth::uri::is_loopback;
 use tokio::io::{AsyncRead, AsyncWrite, DuplexStream};
 use url::Url;
 

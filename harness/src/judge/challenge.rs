@@ -2,6 +2,7 @@
 
 use http::HeaderMap;
 use http::header::WWW_AUTHENTICATE;
+use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Challenge {
@@ -45,7 +46,7 @@ impl Challenge {
 }
 
 /// What is wrong, under each of the two requirements, with a response that refuses a token for lack of scope.
-pub fn scope_refusal_faults(status: u16, headers: &HeaderMap) -> [(&'static str, Option<String>); 2] {
+pub fn scope_refusal_faults(status: u16, headers: &HeaderMap) -> [(RequirementId, Option<String>); 2] {
     let incomplete = Challenge::read(headers).map_or_else(Some, |challenge| {
         let parts = [
             ("error=\"insufficient_scope\"", challenge.wants_more_scope()),
@@ -56,7 +57,7 @@ pub fn scope_refusal_faults(status: u16, headers: &HeaderMap) -> [(&'static str,
         (!missing.is_empty()).then(|| format!("the challenge lacks `{}`", missing.join("` and `")))
     });
     let wrong_status = (status != 403).then(|| format!("it got HTTP {status}"));
-    [("auth.insufficient-scope-status", wrong_status), ("auth.insufficient-scope-challenge", incomplete)]
+    [(ids::AUTH_INSUFFICIENT_SCOPE_STATUS, wrong_status), (ids::AUTH_INSUFFICIENT_SCOPE_CHALLENGE, incomplete)]
 }
 
 #[cfg(test)]

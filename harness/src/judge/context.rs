@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use mcp_proctor_reports::{Finding, Line, Severity};
-use mcp_proctor_scenarios::catalogue::{self, Requirement};
+use mcp_proctor_scenarios::catalogue::{Requirement, RequirementId};
 use mcp_proctor_scenarios::{Event, Revision, Role, shapes};
 
 use super::{Conversation, HttpExchange, Ledger, Request, evidence};
@@ -56,7 +56,7 @@ impl<'a> Context<'a> {
 
     /// Records that a requirement was put to the test. Nothing happens where the catalogue says that it does not
     /// apply, so a rule need not ask about the revision, the transport or the side. Returns `holds`.
-    pub fn check(&mut self, id: &'static str, holds: bool, message: impl FnOnce() -> String) -> bool {
+    pub fn check(&mut self, id: RequirementId, holds: bool, message: impl FnOnce() -> String) -> bool {
         if holds {
             self.pass(id);
         } else {
@@ -65,9 +65,9 @@ impl<'a> Context<'a> {
         holds
     }
 
-    pub fn pass(&mut self, id: &'static str) {
+    pub fn pass(&mut self, id: RequirementId) {
         if self.is_judged()
-            && self.ledger.is_first_pass(id, self.blamed, self.revision)
+            && !self.ledger.is_judged(id, self.blamed, self.revision)
             && let Some(requirement) = self.applicable(id)
         {
             self.ledger.pass(requirement, self.blamed, self.revision);
@@ -81,12 +81,12 @@ impl<'a> Context<'a> {
         }
     }
 
-    pub fn fail(&mut self, id: &'static str, message: impl FnOnce() -> String) {
+    pub fn fail(&mut self, id: RequirementId, message: impl FnOnce() -> String) {
         self.fail_at_most(Severity::Error, id, message);
     }
 
     /// Like [`Context::fail`], for a case in which the specification's text bears two readings.
-    pub fn fail_at_most(&mut self, ceiling: Severity, id: &'static str, message: impl FnOnce() -> String) {
+    pub fn fail_at_most(&mut self, ceiling: Severity, id: RequirementId, message: impl FnOnce() -> String) {
         let Some(requirement) = self.applicable(id) else { return };
         let mut finding =
             Ledger::finding(requirement, self.blamed, self.revision, self.conversation.transport, message());
@@ -97,13 +97,12 @@ impl<'a> Context<'a> {
         self.ledger.add(finding);
     }
 
-    fn applicable(&self, id: &'static str) -> Option<&'static Requirement> {
+    fn applicable(&self, id: RequirementId) -> Option<&'static Requirement> {
         if !self.is_judged() {
             return None;
         }
-        let requirement = catalogue::get(id);
-        debug_assert!(requirement.is_some(), "`{id}` is not in the catalogue");
-        requirement.filter(|requirement| requirement.applies(self.blamed, self.revision, self.conversation.transport))
+        Some(id.requirement())
+            .filter(|requirement| requirement.applies(self.blamed, self.revision, self.conversation.transport))
     }
 
     fn evidence(&self) -> Vec<Line> {
@@ -123,11 +122,11 @@ impl<'a> Context<'a> {
 }
 
 impl shapes::Observer for Context<'_> {
-    fn held(&mut self, requirement: &'static str) {
+    fn held(&mut self, requirement: RequirementId) {
         self.pass(requirement);
     }
 
-    fn broken(&mut self, requirement: &'static str, message: String) {
+    fn broken(&mut self, requirement: RequirementId, message: String) {
         self.fail(requirement, || message);
     }
 }

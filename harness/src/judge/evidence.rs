@@ -2,7 +2,7 @@
 
 use http::HeaderMap;
 use mcp_proctor_reports::Line;
-use mcp_proctor_scenarios::wire::{Closing, Framing, RequestHead, ResponseHead, headers};
+use mcp_proctor_scenarios::wire::{Closing, Disconnect, Framing, RequestHead, ResponseHead, headers};
 use mcp_proctor_scenarios::{Event, Frame, Role, Wire};
 
 use super::HttpExchange;
@@ -20,7 +20,9 @@ pub fn line(event: &Event) -> Option<Line> {
         Wire::HttpRequest(head) => request_text(head),
         Wire::HttpResponse(head) => response_text(head),
         Wire::Closed(Closing::Clean) => "(closed)".to_owned(),
-        Wire::Closed(Closing::Broken(why)) | Wire::Limit(why) => format!("({})", why.lines().next()?),
+        Wire::Closed(Closing::Broken(Disconnect { message: why, .. })) | Wire::Limit(why) => {
+            format!("({})", why.lines().next()?)
+        }
         Wire::GaveUp { .. } | Wire::Lingered { .. } => return None,
     };
     Some(Line { sender: event.sender, text })

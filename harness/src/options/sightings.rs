@@ -1,11 +1,10 @@
 //! A run that takes the server's word for literal expectations, and notes what it said.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use mcp_proctor_scenarios::language::Sighting;
 use mcp_proctor_scenarios::{Revision, Transport};
-
-use crate::sync::lock;
+use parking_lot::Mutex;
 
 /// Clones share what has been noted.
 #[derive(Clone, Default)]
@@ -20,10 +19,10 @@ pub struct Noted {
 
 impl Sightings {
     pub(crate) fn extend(&self, noted: impl IntoIterator<Item = Noted>) {
-        lock(&self.0).extend(noted);
+        self.0.lock().extend(noted);
     }
 
     pub fn take(&self) -> Vec<Noted> {
-        std::mem::take(&mut lock(&self.0))
+        std::mem::take(&mut self.0.lock())
     }
 }

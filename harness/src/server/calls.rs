@@ -38,7 +38,7 @@ impl Stage<'_> {
             let name = tool["name"].as_str().unwrap_or_default();
             let call = |arguments: &Value| json!({"name": name, "arguments": arguments});
             if !chosen.contains(&position) {
-                calls.push(call(&samples::instance(&tool["inputSchema"], Fill::Everything)));
+                calls.push(call(&tools::instance(&tool["inputSchema"], Fill::Everything)));
                 continue;
             }
             let Arguments { valid, invalid } = Arguments::for_tool(tool, self.revision);

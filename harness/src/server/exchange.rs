@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use mcp_proctor_reports::Line;
-use mcp_proctor_scenarios::catalogue::Requirement;
+use mcp_proctor_scenarios::catalogue::{Requirement, ids};
 use mcp_proctor_scenarios::language::{Exchange, Mismatch, Observation, Payload, Step, Variables};
-use mcp_proctor_scenarios::wire::{Listing, is_circumstantial};
+use mcp_proctor_scenarios::wire::{Cause, Disconnect, Listing, is_circumstantial};
 use mcp_proctor_scenarios::{Transport, json};
 use serde_json::{Value, json};
 
@@ -277,7 +277,8 @@ impl<'a> Player<'a> {
             (None, _) if exchange.invalid => return Ok(call),
             (None, _) => {
                 let stop = self.interrupted(message);
-                stage.experience().silence = self.last_broken().filter(|id| id != "jsonrpc.survives-malformed-input");
+                stage.experience().silence =
+                    self.last_broken().filter(|id| *id != ids::JSONRPC_SURVIVES_MALFORMED_INPUT);
                 stop
             }
         };
@@ -290,7 +291,10 @@ impl<'a> Player<'a> {
         let pages = self.session().list_within(listing, limit).await;
         if pages.last.end.is_none() {
             self.timed_out = true;
-            return Err(self.cut_off(step, format!("{} got no response", listing.method)));
+            return Err(self.cut_off(
+                step,
+                Disconnect::new(Cause::StoppedAnswering, format!("{} got no response", listing.method)),
+            ));
         }
         if let Some(why) = pages.cut_short {
             return Err(if self.is_own() { self.incomplete(why) } else { Stop::Skipped(why) });
@@ -373,7 +377,7 @@ impl<'a> Player<'a> {
             reply.is_some_and(|reply| reply.result().is_some_and(Value::is_object) != reply.error_code().is_some());
         match &call.end {
             Some(End::Limit(why)) => Err(self.incomplete(why.clone())),
-            Some(End::Lost(why)) if !exchange.invalid || why.starts_with("cannot connect") => {
+            Some(End::Lost(why)) if !exchange.invalid || why.cause == Cause::CannotConnect => {
                 self.timed_out = true;
                 Err(self.cut_off(step, why.clone()))
             }
@@ -388,7 +392,7 @@ impl<'a> Player<'a> {
             }
             _ if (wants_reply || !self.is_own()) && self.session().was_ended_before(call) => {
                 self.session_expired = true;
-                self.session().lost = Some("the server ended the session".to_owned());
+                self.session().lost = Some(Disconnect::new(Cause::SessionEnded, "the server ended the session"));
                 Err(if self.is_own() {
                     self.incomplete(what())
                 } else {

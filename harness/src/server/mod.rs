@@ -16,7 +16,7 @@ mod survey;
 mod tasks;
 mod verdicts;
 
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 use std::time::Instant;
 
 use futures_util::StreamExt;
@@ -24,6 +24,7 @@ use mcp_proctor_reports::{Report, ScenarioResult, ScenarioStatus, Subject};
 use mcp_proctor_scenarios::language::Scenario;
 use mcp_proctor_scenarios::wire::Listing;
 use mcp_proctor_scenarios::{Revision, Role, Transport};
+use parking_lot::{Mutex, MutexGuard};
 use player::{Played, Player};
 use serde_json::Value;
 use stage::Stage;
@@ -35,7 +36,6 @@ use crate::connect::target::Target;
 use crate::connect::transport::Connector;
 use crate::judge::Ledger;
 use crate::options::{Options, Progress, Purpose};
-use crate::sync::lock;
 
 /// One run against one server. If it is interrupted, its report still holds all that was found.
 pub struct Run {
@@ -68,7 +68,7 @@ impl Run {
     }
 
     fn gathered(&self) -> MutexGuard<'_, Gathered> {
-        lock(&self.gathered)
+        self.gathered.lock()
     }
 
     /// Plays every scenario wherever it applies. Dropping the future ends every process that it started.
@@ -83,7 +83,7 @@ impl Run {
                 connector.spreads = self.options.purpose == Purpose::Own;
                 let mut detection = match connector.denial() {
                     None => detect::detect(&mut connector, true).await,
-                    failure => Detection { failure, ..Detection::default() },
+                    Some(error) => Detection { failure: Some(error.to_string()), ..Detection::default() },
                 };
                 let (parts, scenarios): (Vec<_>, Vec<_>) = scenarios
                     .iter()
@@ -98,7 +98,7 @@ impl Run {
                 self.judge_authorization(&connector, &spoken, &parts).await;
                 connector.stop().await;
             }
-            Err(reason) => self.gathered().leave_incomplete(reason),
+            Err(error) => self.gathered().leave_incomplete(error.to_string()),
         }
         self.gathered().finished = true;
     }

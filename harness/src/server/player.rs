@@ -183,8 +183,11 @@ impl<'a> Player<'a> {
         };
         let mut session = stage.session(capabilities).map_err(unreachable)?;
         session.responder = responder;
-        let opened =
-            if client.handshake { stage.open(&mut session, client.listen).await } else { session.connect().await };
+        let opened = if client.handshake {
+            stage.open(&mut session, client.listen).await
+        } else {
+            session.connect().await.map_err(|why| why.message)
+        };
         if opened.is_ok() || is_first {
             self.sessions.push((name.to_owned(), session));
         }

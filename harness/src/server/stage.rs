@@ -1,24 +1,25 @@
 //! One server in one revision: how to connect to it, what is known of it, and how it has been behaving.
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 use std::time::Duration;
 
 use foldhash::HashMap;
 use mcp_proctor_reports::Line;
+use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::language::Scenario;
 use mcp_proctor_scenarios::wire::headers::HeaderParam;
+use mcp_proctor_scenarios::wire::{Cause, Disconnect};
 use mcp_proctor_scenarios::{Revision, Role};
+use parking_lot::{Mutex, MutexGuard};
 use serde_json::{Map, Value, json};
 
 use crate::connect::detect::{Detection, Greeting};
 use crate::connect::session::{Session, Strain};
 use crate::connect::target::is_loopback;
 use crate::connect::transport::Connector;
-use crate::judge::rules;
-use crate::judge::{Judge, Ledger};
+use crate::judge::{Judge, Ledger, rules};
 use crate::options::Options;
-use crate::sync::lock;
 
 /// How long a reply is waited for once the server is known to leave requests unanswered.
 pub const SHORT_PATIENCE: Duration = Duration::from_secs(1);
@@ -119,7 +120,7 @@ impl<'a> Stage<'a> {
     }
 
     pub fn experience(&self) -> MutexGuard<'_, Experience> {
-        lock(&self.experience)
+        self.experience.lock()
     }
 
     /// How long to wait for work. The first call of a tool gets longer, as a run in which none answers is incomplete.
@@ -162,7 +163,7 @@ impl<'a> Stage<'a> {
                 let problem = (*before == self.revision.as_str() && before != now)
                     .then(|| format!("it named {before} before, and answers an offer of that with {now}"));
                 judge.ledger.verdict(
-                    "lifecycle.supported-version-echoed",
+                    ids::LIFECYCLE_SUPPORTED_VERSION_ECHOED,
                     Role::Server,
                     self.revision,
                     session.transport,
@@ -171,8 +172,9 @@ impl<'a> Stage<'a> {
             }
             return Ok(());
         };
-        let reason = format!("a new connection failed: {}", self.connector.server_exit().await.unwrap_or(why));
-        session.lost = Some(reason.clone());
+        let reason =
+            format!("a new connection failed: {}", self.connector.server_exit().await.unwrap_or(why.to_string()));
+        session.lost = Some(Disconnect::new(Cause::NotOpened, reason.clone()));
         self.experience().failed_openings.push(reason.clone());
         Err(reason)
     }

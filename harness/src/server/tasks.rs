@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use mcp_proctor_scenarios::language::{Exchange, Step, Text};
-use mcp_proctor_scenarios::wire::{declares, task_support};
+use mcp_proctor_scenarios::wire::{Cause, Disconnect, declares, task_support};
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
@@ -54,7 +54,7 @@ impl Player<'_> {
         }
         if followed.poll.end.is_none() {
             self.timed_out = true;
-            return Err(self.cut_off(step, "tasks/get got no response".to_owned()));
+            return Err(self.cut_off(step, Disconnect::new(Cause::StoppedAnswering, "tasks/get got no response")));
         }
         if !followed.unfinished {
             return self.compare(step, exchange, &followed.poll, followed.poll.observation()).await;

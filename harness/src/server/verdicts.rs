@@ -2,8 +2,9 @@
 
 use mcp_proctor_reports::{Difference, Finding, Line};
 use mcp_proctor_scenarios::Role;
-use mcp_proctor_scenarios::catalogue::Requirement;
+use mcp_proctor_scenarios::catalogue::{Requirement, Tag};
 use mcp_proctor_scenarios::language::{Diagnostic, Mismatch, Place, Scenario, Step};
+use mcp_proctor_scenarios::wire::{Cause, Disconnect};
 
 use super::player::{Player, Stop};
 use crate::judge::{Judge, Ledger};
@@ -129,8 +130,8 @@ impl Player<'_> {
     }
 
     /// A step got no further. That fails a user's scenario, as a server that dies in it has not done what it expects.
-    pub fn cut_off(&mut self, step: &Step, why: String) -> Stop {
-        if !self.is_own() || why.starts_with("cannot connect") {
+    pub fn cut_off(&mut self, step: &Step, Disconnect { cause, message: why }: Disconnect) -> Stop {
+        if !self.is_own() || cause == Cause::CannotConnect {
             return self.interrupted(why);
         }
         let evidence = self.recent();
@@ -138,14 +139,14 @@ impl Player<'_> {
     }
 
     /// A step finds that an earlier one has lost the connection.
-    pub fn connection_gone(&mut self, step: &Step, why: &str) -> Stop {
-        let why = format!("the connection was lost: {why}");
-        if self.is_own() { self.cut_off(step, why) } else { Stop::Skipped(why) }
+    pub fn connection_gone(&mut self, step: &Step, lost: &Disconnect) -> Stop {
+        let why = format!("the connection was lost: {lost}");
+        if self.is_own() { self.cut_off(step, Disconnect::new(lost.cause, why)) } else { Stop::Skipped(why) }
     }
 
     /// The connection is gone. Unless a rule knows whose fault that is, the run is incomplete.
     pub fn lost(&mut self) -> Stop {
-        let why = self.session().lost.clone().unwrap_or_default();
+        let why = self.session().lost.as_ref().map(Disconnect::to_string).unwrap_or_default();
         self.interrupted(why)
     }
 
@@ -164,19 +165,7 @@ impl Player<'_> {
     /// The requirement about answering that the current connection's rules have just seen broken.
     pub fn last_broken(&mut self) -> Option<String> {
         let findings = &self.session().judge.as_ref()?.ledger.findings;
-        let families = [
-            "jsonrpc.",
-            "stdio.",
-            "sse.",
-            "http.reply-",
-            "http.single-",
-            "http.stream-carries",
-            "ping.",
-            "cancellation.survived",
-        ];
-        let about_answering =
-            |finding: &&Finding| families.iter().any(|family| finding.requirement.starts_with(family));
-        findings.iter().rev().find(about_answering).map(|finding| finding.requirement.clone())
+        findings.iter().rev().find(|finding| finding.has_tag(Tag::Answering)).map(|finding| finding.requirement.clone())
     }
 
     pub fn recent(&mut self) -> Vec<Line> {

@@ -1,17 +1,17 @@
 //! The one run behind a set of tests, and each test's share of its report.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, OnceLock};
+use std::sync::OnceLock;
 
 use libtest_mimic::{Completion, Failed};
 use mcp_proctor_reports::text::visible_lines;
 use mcp_proctor_reports::{Baseline, Finding, Report, ScenarioResult, ScenarioStatus};
 use mcp_proctor_scenarios::Revision;
+use parking_lot::Mutex;
 
 use super::tested::{Planned, Tested};
 use crate::connect::transport::Process;
 use crate::options::Options;
-use crate::sync::lock;
 
 /// The status of a process that Ctrl-C ended.
 const INTERRUPTED: i32 = 130;
@@ -90,7 +90,7 @@ impl Playing {
     fn play(&self) -> Report {
         // A server may hold a lock or a port, so one run goes on at a time.
         static TURN: Mutex<()> = Mutex::new(());
-        let _turn = lock(&TURN);
+        let _turn = TURN.lock();
         let runtime = tokio::runtime::Runtime::new().expect("a runtime can be started");
         // A launched server is in a process group of its own, which Ctrl-C does not reach.
         let launches = self.tested.launch().is_some();

@@ -10,8 +10,7 @@ use crate::client::{Case, Client, ClientRun, cases};
 use crate::connect::target::{Address, Launch, Target};
 use crate::options::Options;
 use crate::own::{self, Suite};
-use crate::server::Run;
-use crate::server::suite;
+use crate::server::{Run, suite};
 
 #[derive(Clone)]
 pub enum Tested {

@@ -11,7 +11,7 @@ use fault::Fault;
 use libtest_mimic::{Failed, Trial};
 use mcp_proctor::client::{Client, ClientRun, cases};
 use mcp_proctor::reports::{Report, ScenarioStatus, Verdict};
-use mcp_proctor::scenarios::catalogue::{self, Judging};
+use mcp_proctor::scenarios::catalogue::{self, Judging, Tag};
 use mcp_proctor::scenarios::{Revision, Role, Transport};
 use mcp_proctor::{Launch, Options, Timeouts};
 
@@ -28,7 +28,7 @@ pub fn trials() -> Vec<Trial> {
 
 fn every_requirement_has_a_fault() -> Result<(), Failed> {
     // Authorization has faulty clients of its own kind.
-    let own = catalogue::all().iter().filter(|entry| !entry.id.starts_with("auth."));
+    let own = catalogue::all().iter().filter(|entry| !entry.has_tag(Tag::Authorization));
     let seen = own.filter(|entry| entry.binds(Role::Client));
     let seen = seen.filter(|entry| !matches!(entry.judging(Role::Client), Judging::Unobservable(_)));
     let bare = seen.filter(|entry| !fault::all().iter().any(|fault| fault.breaks.id == entry.id));
@@ -90,7 +90,7 @@ fn is_reported(fault: &'static Fault) -> Result<(), Failed> {
     let (revision, transport) = settings.find(shows).ok_or("the fault applies nowhere that its requirement does")?;
     let report = play(client(Some(fault), transport), revision, Some(&fault.scenario));
     let mut found: Vec<_> = report.findings.iter().map(|finding| finding.requirement.as_str()).collect();
-    found.retain(|id| !fault.also.iter().any(|also| also.id == *id));
+    found.retain(|id| !fault.also.iter().any(|also| also.id.as_str() == *id));
     found.dedup();
     match found == [fault.breaks.id.as_str()] {
         true => Ok(()),

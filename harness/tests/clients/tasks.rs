@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use mcp_proctor::mock::authorization::random_text;
+use mcp_proctor::mock::oauth::random_text;
 use mcp_proctor::scenarios::Message;
 use mcp_proctor::scenarios::wire::{code, meta};
 use serde_json::{Map, Value, json};

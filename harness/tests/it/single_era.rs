@@ -11,7 +11,7 @@ async fn faults_that_the_legacy_era_would_excuse_are_found() {
     for id in requirements {
         let shows = |fault: &&_| {
             let mcp_proctor::mock::Fault { breaks, heading, .. } = fault;
-            breaks.id == id && heading.when.applies_to(Revision::V2026_07_28, Transport::Memory)
+            breaks.id.as_str() == id && heading.when.applies_to(Revision::V2026_07_28, Transport::Memory)
         };
         config = config.with_fault(faults::all().iter().find(shows).unwrap());
     }

@@ -10,7 +10,6 @@ use serde_json::Value;
 
 use crate::exchange::{Exchange, Packet, Part};
 use crate::input::{Edge, Input};
-use crate::lock;
 use crate::server::Call;
 
 pub(super) fn is_triggered(step: &Step, input: &Input) -> bool {
@@ -72,7 +71,7 @@ fn conditions_hold(step: &Step, exchange: &Exchange, variables: &Variables) -> b
 }
 
 fn count(step: &Arc<Step>, exchange: &Exchange) -> usize {
-    let mut memory = lock(if step.overall { &exchange.mock.0.stage.memory } else { &exchange.peer.memory });
+    let mut memory = (if step.overall { &exchange.mock.0.stage.memory } else { &exchange.peer.memory }).lock();
     let count = memory.counts.entry(Arc::as_ptr(step).addr()).or_default();
     *count += 1;
     *count

@@ -4,7 +4,7 @@ mod matching;
 mod perform;
 mod values;
 
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Weak};
 
 use foldhash::HashMap;
 use futures_util::future::BoxFuture;
@@ -12,13 +12,14 @@ pub(crate) use matching::nearest_step;
 use mcp_proctor_scenarios::Transport;
 use mcp_proctor_scenarios::language::Variables;
 use mcp_proctor_scenarios::language::script::{Action, Step};
+use parking_lot::Mutex;
 use perform::{Hand, Performance};
 use serde_json::{Map, Value};
 pub(crate) use values::{Rewrite, expand_reply};
 
 use crate::exchange::{Exchange, Packet, Part};
 use crate::input::Input;
-use crate::{lock, server};
+use crate::server;
 
 /// What a script remembers, of one client or of all.
 #[derive(Default)]
@@ -46,7 +47,7 @@ pub(crate) fn incoming(exchange: &Arc<Exchange>, input: Input) -> BoxFuture<'_, 
     Box::pin(async move {
         let (steps, stage) = (&exchange.mock.config().steps, &exchange.mock.0.stage);
         if exchange.transport == Transport::Http {
-            let mut exchanges = lock(&stage.exchanges);
+            let mut exchanges = stage.exchanges.lock();
             exchanges.retain(|open| open.strong_count() > 0);
             exchanges.push(Arc::downgrade(exchange));
         }

@@ -14,7 +14,6 @@ use super::values::{self, Rewrite, expand_reply};
 use crate::channel::Out;
 use crate::exchange::{Exchange, Packet, Part};
 use crate::input::Input;
-use crate::lock;
 use crate::server::{self, Call, Change, Outcome, Question, Stop};
 
 pub(super) enum Hand {
@@ -262,7 +261,7 @@ impl<'a> Performance<'a> {
         if self.audience == Audience::Caller || self.exchange.transport != Transport::Http {
             return self.exchange.deliver(packet);
         }
-        let open: Vec<_> = lock(&self.exchange.mock.0.stage.exchanges).iter().filter_map(Weak::upgrade).collect();
+        let open: Vec<_> = self.exchange.mock.0.stage.exchanges.lock().iter().filter_map(Weak::upgrade).collect();
         for other in open.iter().filter(|other| !std::ptr::eq(&***other, self.exchange)) {
             if self.audience == Audience::Others
                 || (other.state().listening && Arc::ptr_eq(&other.peer, &self.exchange.peer))
@@ -275,7 +274,7 @@ impl<'a> Performance<'a> {
     }
 
     fn keep(&mut self, variables: Value, shared: bool) {
-        let mut memory = lock(if shared { &self.exchange.mock.0.stage.memory } else { &self.exchange.peer.memory });
+        let mut memory = (if shared { &self.exchange.mock.0.stage.memory } else { &self.exchange.peer.memory }).lock();
         for (name, value) in variables.as_object().into_iter().flatten() {
             memory.variables.insert(name.clone(), value.clone());
             self.variables.set(name, value.clone());

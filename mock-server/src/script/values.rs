@@ -13,8 +13,8 @@ use serde_json::{Map, Value, json};
 
 use crate::exchange::{Exchange, Packet};
 use crate::input::Input;
+use crate::server;
 use crate::server::object;
-use crate::{lock, server};
 
 /// The variables that describe an input.
 pub(super) fn facts(exchange: &Exchange, input: &Input) -> Map<String, Value> {
@@ -44,7 +44,7 @@ pub(super) fn facts(exchange: &Exchange, input: &Input) -> Map<String, Value> {
 pub(super) fn variables(exchange: &Exchange, facts: &Arc<Map<String, Value>>) -> Variables {
     let mut variables = Variables::over(facts.clone());
     for memory in [&exchange.mock.0.stage.memory, &exchange.peer.memory] {
-        lock(memory).variables.iter().for_each(|(name, value)| variables.set(name, value.clone()));
+        memory.lock().variables.iter().for_each(|(name, value)| variables.set(name, value.clone()));
     }
     variables
 }

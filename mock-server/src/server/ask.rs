@@ -16,7 +16,6 @@ use tokio::sync::oneshot;
 
 use super::{Call, Stop, cut, notification};
 use crate::exchange::{Exchange, Packet};
-use crate::lock;
 use crate::peer::Peer;
 
 const STATE_LIFETIME: Duration = Duration::from_secs(10 * 60);
@@ -96,7 +95,7 @@ impl Call {
         self.require(questions.iter().filter_map(|question| question.missing_capability(self)))?;
         questions.iter_mut().for_each(|question| cut::question(&mut question.params, self.revision));
         if let Some(task) = &self.task {
-            let known = lock(&self.answers).take().unwrap_or_default();
+            let known = self.answers.lock().take().unwrap_or_default();
             return task.ask(&questions, known).await;
         }
         if self.revision.is_modern() {
@@ -143,7 +142,7 @@ impl Call {
         if responses.is_some_and(|responses| !responses.is_object()) {
             return Err(Stop::invalid_params("`inputResponses` must be an object"));
         }
-        let mut known = lock(&self.answers);
+        let mut known = self.answers.lock();
         let answers = match &mut *known {
             Some(answers) => answers,
             None => known.insert(self.unseal()?),

@@ -1,10 +1,11 @@
 //! An admitted request, as its handler sees it in either era.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use mcp_proctor_scenarios::json::at;
 use mcp_proctor_scenarios::wire::{log_level, meta};
 use mcp_proctor_scenarios::{Message, Revision};
+use parking_lot::Mutex;
 use serde_json::{Map, Value};
 
 use super::tasks::Task;

@@ -1,10 +1,11 @@
 //! Telling clients of changes: on a subscription in the modern era, on the standing stream in the legacy one.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use bytes::Bytes;
 use mcp_proctor_scenarios::wire::{Listing, meta};
+use parking_lot::Mutex;
 use serde_json::{Map, Value, json};
 
 use super::features::offers;
@@ -12,7 +13,7 @@ use super::{Call, Outcome, Stop, ask, notification, tasks};
 use crate::channel::Out;
 use crate::exchange::{Exchange, Packet};
 use crate::peer::Peer;
-use crate::{Feature, Mock, lock};
+use crate::{Feature, Mock};
 
 const LISTS: [(Listing, Feature, &str); 3] = [
     (Listing::Tools, Feature::Tools, "toolsListChanged"),
@@ -50,14 +51,14 @@ impl Registration {
     fn new(exchange: &Arc<Exchange>, interest: Interest) -> Registration {
         let (mock, listener) = (exchange.mock.clone(), Listener { exchange: exchange.clone(), interest });
         let number = mock.next_number();
-        lock(&mock.0.listeners.0).insert(number, Arc::new(listener));
+        mock.0.listeners.0.lock().insert(number, Arc::new(listener));
         Registration(mock, number)
     }
 }
 
 impl Drop for Registration {
     fn drop(&mut self) {
-        lock(&self.0.0.listeners.0).remove(&self.1);
+        self.0.0.listeners.0.lock().remove(&self.1);
     }
 }
 
@@ -89,7 +90,7 @@ impl Listener {
 
 impl Listeners {
     pub async fn announce(&self, change: Change<'_>) {
-        let listeners: Vec<_> = lock(&self.0).values().rev().cloned().collect();
+        let listeners: Vec<_> = self.0.lock().values().rev().cloned().collect();
         let mut told = foldhash::HashSet::default();
         for listener in listeners.iter().filter(|listener| listener.wants(change)) {
             let mut message = match change {

@@ -9,7 +9,7 @@ use bytes::{Bytes, BytesMut};
 use http::{Response, StatusCode};
 use hyper::body::SizeHint;
 use mcp_proctor_scenarios::wire::sse::SseDecoder;
-use mcp_proctor_scenarios::wire::{Closing, Framing, ResponseHead, headers};
+use mcp_proctor_scenarios::wire::{Cause, Closing, Disconnect, Framing, ResponseHead, headers};
 use mcp_proctor_scenarios::{Frame, Role, Wire};
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::sync::watch;
@@ -144,7 +144,7 @@ impl Recorder {
             exit.send_replace(Some(status));
         }
         let reason = "the script broke the connection";
-        self.close(Role::Server, Closing::Broken(reason.into()));
+        self.close(Role::Server, Closing::Broken(Disconnect::new(Cause::Reset, reason)));
         io::Error::new(io::ErrorKind::ConnectionReset, reason)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use http::{Request, Response};
@@ -11,20 +11,21 @@ use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
-use mcp_proctor_scenarios::wire::{Closing, Framing, MAX_FRAME_BYTES, RequestHead, TooLarge};
+use mcp_proctor_scenarios::wire::{Cause, Closing, Disconnect, Framing, MAX_FRAME_BYTES, RequestHead, TooLarge};
 use mcp_proctor_scenarios::{Frame, Role, Transport, Wire};
+use parking_lot::Mutex;
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::sync::watch;
 use tokio::task::{JoinHandle, JoinSet};
 
 use super::body::Body;
-use crate::authorization::{Call, Reply};
+use crate::Mock;
 use crate::channel::Channel;
 use crate::exchange::{Exchange, Packet};
 use crate::input::Input;
+use crate::oauth::{Call, Reply};
 use crate::observer::Tap;
 use crate::server::http::{ENDPOINT, SSE_ENDPOINT, peer_of, transport_of};
-use crate::{Mock, lock};
 
 const BACKLOG: u32 = 4096;
 /// How long to wait after a failed accept, which mostly means that no file descriptor is free.
@@ -117,7 +118,7 @@ impl Site {
                 stream.set_nodelay(true)?;
                 let is_scripted = !site.mock.config().steps.is_empty();
                 let raw_head = Mutex::new(if is_scripted { Some(peek_head(&stream).await?) } else { None });
-                let service = service_fn(|request| site.respond(request, lock(&raw_head).take()));
+                let service = service_fn(|request| site.respond(request, raw_head.lock().take()));
                 let connection = http1::Builder::new()
                     .writev(false)
                     .title_case_headers(site.mock.config().title_case)
@@ -149,7 +150,7 @@ impl Site {
             let rest = match &body {
                 Ok(_) => frame.clone().map(Wire::Frame),
                 Err(error) if error.is::<LengthLimitError>() => Some(Wire::Limit(TooLarge.to_string())),
-                Err(error) => Some(Wire::Closed(Closing::Broken(error.to_string()))),
+                Err(error) => Some(Wire::Closed(Closing::Broken(Disconnect::new(Cause::Reset, error.to_string())))),
             };
             rest.into_iter().for_each(|wire| tap.record(Role::Client, wire));
         }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use mcp_proctor_scenarios::wire::Closing;
 use mcp_proctor_scenarios::wire::lines::LineDecoder;
+use mcp_proctor_scenarios::wire::{Cause, Closing, Disconnect};
 use mcp_proctor_scenarios::{Role, Transport, Wire};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::sync::Notify;
@@ -47,7 +47,9 @@ pub(crate) async fn serve(
         failure = reading => failure,
         status = connection.write(writer, queue) => status,
     };
-    let closing = outcome.as_ref().map_or_else(|error| Closing::Broken(error.to_string()), |_| Closing::Clean);
+    let closing = outcome
+        .as_ref()
+        .map_or_else(|error| Closing::Broken(Disconnect::new(Cause::Reset, error.to_string())), |_| Closing::Clean);
     connection.record(Role::Server, || Wire::Closed(closing));
     outcome
 }

@@ -1,6 +1,7 @@
 //! Every built-in entry, held against the shapes of each revision.
 
 use mcp_proctor_mock::Config;
+use mcp_proctor_scenarios::catalogue::RequirementId;
 use mcp_proctor_scenarios::shapes::{self, Observer, Part};
 use mcp_proctor_scenarios::wire::{Kind, Listing, meta};
 use mcp_proctor_scenarios::{Message, Revision};
@@ -15,9 +16,9 @@ struct Audit {
 }
 
 impl Observer for Audit {
-    fn held(&mut self, _: &'static str) {}
+    fn held(&mut self, _: RequirementId) {}
 
-    fn broken(&mut self, requirement: &'static str, message: String) {
+    fn broken(&mut self, requirement: RequirementId, message: String) {
         self.broken.push(format!("{} {requirement}: {message}", self.revision));
     }
 }

@@ -59,7 +59,7 @@ fn our_entry(node: &Node) -> Result<Entry, Diagnostic> {
     Fields::read(node, |fields| {
         let (key, name) = fields.one_of(&["requirement", "scenario"])?;
         let listed = match key {
-            "requirement" => Listed::Requirement(Requirement::parse_id(name)?.id.clone()),
+            "requirement" => Listed::Requirement(Requirement::parse_id(name)?.id.to_string()),
             _ => Listed::Scenario(name.string()?),
         };
         Ok(Entry {

@@ -14,6 +14,7 @@ use std::sync::{LazyLock, OnceLock};
 use serde_json::{Map, Value};
 
 use crate::Revision;
+use crate::catalogue::RequirementId;
 use model::Protocol;
 use walk::{Path, Walk};
 
@@ -35,9 +36,9 @@ pub struct Method {
 /// Receives verdicts by catalogue id.
 pub trait Observer {
     /// The message put this requirement to the test and broke it nowhere. Called once for a message.
-    fn held(&mut self, requirement: &'static str);
+    fn held(&mut self, requirement: RequirementId);
     /// Called for each place that breaks the requirement, up to a hundred in one message.
-    fn broken(&mut self, requirement: &'static str, message: String);
+    fn broken(&mut self, requirement: RequirementId, message: String);
 }
 
 /// The method of this name, if the revision has it as a JSON-RPC method.
@@ -94,7 +95,7 @@ pub fn check_error(revision: Revision, error: &Value, observer: &mut dyn Observe
 }
 
 /// Every catalogue id that the shapes judge in this revision.
-pub fn requirements(revision: Revision) -> &'static [&'static str] {
+pub fn requirements(revision: Revision) -> &'static [RequirementId] {
     &protocol(revision).requirements
 }
 

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::Method;
 use super::formats::Format;
+use crate::catalogue::RequirementId;
 use crate::json;
 
 /// An index into [`Protocol::requirements`], small enough to be a bit of a `u64`.
@@ -16,7 +17,7 @@ pub const MAX_REQUIREMENTS: usize = u64::BITS as usize;
 pub type ShapeRef = &'static Shape;
 
 pub struct Protocol {
-    pub requirements: Vec<&'static str>,
+    pub requirements: Vec<RequirementId>,
     pub request: Judged,
     pub notification: Judged,
     pub result: Judged,

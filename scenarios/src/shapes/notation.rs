@@ -14,6 +14,7 @@ use super::model::{
     Call, Cases, Field, Formatted, Judged, MAX_REQUIREMENTS, Object, Protocol, Refinement, Requirement, ResultType,
     Shape, ShapeRef,
 };
+use crate::catalogue::{RequirementId, ids};
 use crate::{Revision, Revisions};
 
 macro_rules! chapters {
@@ -62,13 +63,13 @@ struct ResultTypeText {
 struct Key {
     name: &'static str,
     optional: bool,
-    under: Option<&'static str>,
+    under: Option<RequirementId>,
 }
 
 impl Key {
     /// `None` if the key is for other revisions.
     fn read(text: &'static str, revision: Revision) -> Option<Key> {
-        let (text, under) = text.split_once(" =").map_or((text, None), |(rest, id)| (rest, Some(id)));
+        let (text, under) = text.split_once(" =").map_or((text, None), |(rest, id)| (rest, Some(named(id))));
         let (name, revisions) = text.split_once(" @").unwrap_or((text, "all"));
         let revisions: Revisions = revisions.parse().unwrap_or_else(|error| panic!("`{text}`: {error}"));
         assert!(!name.contains(' '), "`{text}` is not a key");
@@ -78,6 +79,10 @@ impl Key {
             under,
         })
     }
+}
+
+fn named(id: &str) -> RequirementId {
+    RequirementId::named(id).unwrap_or_else(|| panic!("`{id}` is not in the catalogue"))
 }
 
 /// The entries of a mapping that hold in the revision.
@@ -96,9 +101,9 @@ pub fn compile(revision: Revision) -> Protocol {
     }
     let mut compiler = Compiler { revision, texts, named: HashMap::new(), requirements: Vec::new() };
     Protocol {
-        request: compiler.judged("Request", "schema.request"),
-        notification: compiler.judged("Notification", "schema.notification"),
-        result: compiler.judged("Result", "schema.result"),
+        request: compiler.judged("Request", ids::SCHEMA_REQUEST),
+        notification: compiler.judged("Notification", ids::SCHEMA_NOTIFICATION),
+        result: compiler.judged("Result", ids::SCHEMA_RESULT),
         calls: entries(chapters.iter().flat_map(|chapter| &chapter.methods), revision)
             .map(|(key, text)| compiler.call(key.name, text))
             .collect(),
@@ -107,12 +112,12 @@ pub fn compile(revision: Revision) -> Protocol {
                 name: key.name,
                 shape: compiler.shape(&text.shape),
                 methods: &text.methods,
-                elsewhere: compiler.requirement(&text.elsewhere),
+                elsewhere: compiler.requirement(named(&text.elsewhere)),
             })
             .collect(),
         errors: entries(chapters.iter().flat_map(|chapter| &chapter.errors), revision)
             .map(|(key, text)| {
-                let under = compiler.requirement(key.under.unwrap_or("schema.error-data"));
+                let under = compiler.requirement(key.under.unwrap_or(ids::SCHEMA_ERROR_DATA));
                 (key.name.parse().expect("an error code"), Judged { shape: compiler.shape(text), under })
             })
             .collect(),
@@ -124,11 +129,11 @@ struct Compiler {
     revision: Revision,
     texts: HashMap<&'static str, &'static Value>,
     named: HashMap<&'static str, ShapeRef>,
-    requirements: Vec<&'static str>,
+    requirements: Vec<RequirementId>,
 }
 
 impl Compiler {
-    fn requirement(&mut self, id: &'static str) -> Requirement {
+    fn requirement(&mut self, id: RequirementId) -> Requirement {
         self.requirements.iter().position(|known| *known == id).unwrap_or_else(|| {
             assert!(self.requirements.len() < MAX_REQUIREMENTS, "the shapes name too many requirements");
             self.requirements.push(id);
@@ -136,7 +141,7 @@ impl Compiler {
         })
     }
 
-    fn judged(&mut self, name: &'static str, id: &'static str) -> Judged {
+    fn judged(&mut self, name: &'static str, id: RequirementId) -> Judged {
         Judged { shape: self.phrase(name), under: self.requirement(id) }
     }
 
@@ -239,10 +244,10 @@ impl Compiler {
                 match Format::named(key.name) {
                     Some(format) => Refinement::Format(Formatted {
                         format,
-                        wrong: self.requirement(wrong),
-                        doubtful: self.requirement(doubtful),
+                        wrong: self.requirement(named(wrong)),
+                        doubtful: self.requirement(named(doubtful)),
                     }),
-                    None => Refinement::Shape(self.judged(key.name, ids)),
+                    None => Refinement::Shape(self.judged(key.name, named(ids))),
                 }
             })
             .collect()

@@ -3,6 +3,7 @@ use serde_json::{Value, json};
 use super::formats::{Format, Grade};
 use super::*;
 use crate::Revision::{V2024_11_05, V2025_03_26, V2025_06_18, V2025_11_25, V2026_07_28};
+use crate::catalogue::RequirementId;
 
 #[derive(Default)]
 struct Verdicts {
@@ -11,11 +12,11 @@ struct Verdicts {
 }
 
 impl Observer for Verdicts {
-    fn held(&mut self, requirement: &'static str) {
-        self.held.push(requirement);
+    fn held(&mut self, requirement: RequirementId) {
+        self.held.push(requirement.as_str());
     }
 
-    fn broken(&mut self, requirement: &'static str, message: String) {
+    fn broken(&mut self, requirement: RequirementId, message: String) {
         self.broken.push(format!("[{requirement}] {message}"));
     }
 }
@@ -37,7 +38,7 @@ fn params(revision: Revision, method: &str, value: Value) -> String {
 #[test]
 fn every_requirement_is_in_the_catalogue_for_its_revision() {
     for revision in Revision::ALL {
-        let known = |id: &str| crate::catalogue::get(id).is_some_and(|entry| entry.revisions.contains(revision));
+        let known = |id: &RequirementId| id.requirement().revisions.contains(revision);
         let unknown: Vec<_> = requirements(revision).iter().filter(|id| !known(id)).collect();
         assert!(unknown.is_empty(), "not in the catalogue for {revision}: {unknown:?}");
     }

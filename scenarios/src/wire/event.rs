@@ -8,7 +8,7 @@ use http::HeaderMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Frame;
+use super::{Disconnect, Frame};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -106,7 +106,7 @@ pub enum Wire {
 pub enum Closing {
     Clean,
     /// The connection broke, or the process died, for this reason.
-    Broken(String),
+    Broken(Disconnect),
 }
 
 #[derive(Clone, Debug)]

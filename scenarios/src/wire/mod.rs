@@ -1,6 +1,7 @@
 //! The vocabulary that both ends of a conversation share.
 
 mod capabilities;
+mod disconnect;
 mod event;
 mod frame;
 pub mod headers;
@@ -10,6 +11,7 @@ mod message;
 pub mod sse;
 
 pub use capabilities::{TASKS_CAPABILITY, TASKS_EXTENSION, capability_for, declares, task_support};
+pub use disconnect::{Cause, Disconnect};
 pub use event::{Closing, Event, RequestHead, ResponseHead, Role, Transport, Wire, is_circumstantial};
 pub use frame::{Frame, Framing, HeldMessage, Unreadable};
 pub use listing::Listing;

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use mcp_proctor_scenarios::Revision;
-use mcp_proctor_scenarios::catalogue::{self, Level};
+use mcp_proctor_scenarios::catalogue::{Level, RequirementId};
 use mcp_proctor_scenarios::shapes::{self, Observer, Part};
 use serde_json::{Value, json};
 
@@ -126,10 +126,10 @@ fn first_error(revision: Revision, kind: &Kind, message: &Value) -> Option<Strin
     struct FirstError(Revision, Option<String>);
 
     impl Observer for FirstError {
-        fn held(&mut self, _: &'static str) {}
+        fn held(&mut self, _: RequirementId) {}
 
-        fn broken(&mut self, requirement: &'static str, message: String) {
-            if catalogue::get(requirement).and_then(|entry| entry.level(self.0)) == Some(Level::Must) {
+        fn broken(&mut self, requirement: RequirementId, message: String) {
+            if requirement.requirement().level(self.0) == Some(Level::Must) {
                 self.1.get_or_insert_with(|| format!("[{requirement}] {message}"));
             }
         }

@@ -39,7 +39,7 @@ pub fn run(mut args: Args) -> Result<ExitCode, Failure> {
     let output = args.output.prepare()?;
     let audit = |path: &PathBuf| {
         let name = if path == Path::new("-") { "stdin".to_owned() } else { path.display().to_string() };
-        let mut report = read_input(path, |input| crate::recording::audit(&name, input, args.revision))?;
+        let mut report = read_input(path, |input| crate::audit(&name, input, args.revision))?;
         if args.files.len() > 1 {
             report.name_subject(&name);
         }

@@ -39,7 +39,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
 }
 
 fn requirement(entry: &Requirement) -> String {
-    let mut lines = vec![entry.id.clone(), String::new(), entry.says.clone(), String::new()];
+    let mut lines = vec![entry.id.to_string(), String::new(), entry.says.clone(), String::new()];
     for revision in entry.revisions.iter() {
         let level = match entry.level(revision) {
             Some(Level::Must) => "MUST, an error",

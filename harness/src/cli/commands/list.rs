@@ -91,7 +91,7 @@ fn requirement(entry: &Requirement, among: Revisions) -> Row {
         "id": entry.id, "level": level, "binds": entry.binds, "judged": judged, "revisions": names(entry.revisions),
         "says": entry.says, "spec": link,
     });
-    (entry.id.clone(), about, entry.revisions, json)
+    (entry.id.to_string(), about, entry.revisions, json)
 }
 
 /// Every built-in scenario's heading, after the command that plays it.

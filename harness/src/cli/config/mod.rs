@@ -177,8 +177,8 @@ fn scalar(key: &str, value: &Value) -> Result<String, String> {
 
 fn read_env_file(path: &Path) -> Result<Pairs, String> {
     let source = Source::read(path).map_err(|error| error.message)?;
-    let pairs = dotenvy::from_read_iter(source.text.trim_start_matches('\u{feff}').as_bytes()).enumerate();
-    let refusal =
-        |index| format!("entry {} of {} is not NAME=VALUE; a value with spaces needs quotes", index + 1, source.name);
-    pairs.map(|(index, pair)| pair.map_err(|_| refusal(index))).collect()
+    let mut pairs = Pairs::new();
+    let mut add = |name: &str, value: &str| pairs.push((name.to_owned(), value.to_owned()));
+    deno_dotenv::parse_env_content_hook(source.text.trim_start_matches('\u{feff}'), &mut add);
+    Ok(pairs)
 }

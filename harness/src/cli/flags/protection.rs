@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use mcp_proctor_mock::Fault;
-use mcp_proctor_mock::authorization::{Client, Guard, Setup};
+use mcp_proctor_mock::oauth::{Client, Guard, Setup};
 use mcp_proctor_scenarios::language::{Node, Source};
 
 use crate::cli::Failure;

@@ -1,7 +1,8 @@
 //! Rules for the order in which a client looks for metadata.
 
-use mcp_proctor_mock::authorization::uri::{OAUTH_METADATA, issuer_metadata_urls, resource_metadata_urls};
-use mcp_proctor_mock::authorization::{Endpoint, Visit};
+use mcp_proctor_mock::oauth::uri::{OAUTH_METADATA, issuer_metadata_urls, resource_metadata_urls};
+use mcp_proctor_mock::oauth::{Endpoint, Visit};
+use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::wire::headers;
 use url::Url;
 
@@ -15,7 +16,11 @@ pub(super) fn judge(record: Record<'_>, sheet: &mut Sheet) {
     default_endpoints(record, sheet);
     for visit in record.visits.iter().filter(|visit| visit.call.url.path() == OAUTH_METADATA) {
         let absent = !visit.call.headers.contains_key(headers::PROTOCOL_VERSION);
-        sheet.check("auth.discovery-version-header", absent.then(|| format!("GET {OAUTH_METADATA} lacks it")), [visit]);
+        sheet.check(
+            ids::AUTH_DISCOVERY_VERSION_HEADER,
+            absent.then(|| format!("GET {OAUTH_METADATA} lacks it")),
+            [visit],
+        );
     }
 }
 
@@ -43,7 +48,7 @@ fn resource_metadata(record: Record<'_>, sheet: &mut Sheet) -> Option<()> {
         earlier = &earlier[earlier.iter().position(|visit| visit.endpoint == Endpoint::Mcp && !visit.succeeded())?..];
     }
     let fault = disorder(&order, earlier, found).filter(|_| record.revision.has_ordered_discovery());
-    sheet.check("auth.client-finds-resource-metadata", fault, earlier.iter().chain([found]));
+    sheet.check(ids::AUTH_CLIENT_FINDS_RESOURCE_METADATA, fault, earlier.iter().chain([found]));
     Some(())
 }
 
@@ -53,7 +58,7 @@ fn issuer_metadata(record: Record<'_>, sheet: &mut Sheet) -> Option<()> {
     let issuer = texts(&named, "authorization_servers").first().and_then(|issuer| Url::parse(issuer).ok());
     let order = issuer.filter(|_| record.revision.has_ordered_discovery()).map(|issuer| issuer_metadata_urls(&issuer));
     let fault = order.and_then(|order| disorder(&order, past.visits, found));
-    sheet.check("auth.client-finds-issuer-metadata", fault, past.visits.iter().chain([found]));
+    sheet.check(ids::AUTH_CLIENT_FINDS_ISSUER_METADATA, fault, past.visits.iter().chain([found]));
     Some(())
 }
 
@@ -62,7 +67,7 @@ fn default_endpoints(record: Record<'_>, sheet: &mut Sheet) -> Option<()> {
     if record.trial.setup.issuer.metadata_at.is_none() {
         let looked = past.visits.iter().any(|visit| visit.call.url.path() == OAUTH_METADATA);
         let fault = (!looked).then(|| "it used the default endpoints without looking for metadata first".into());
-        sheet.check("auth.client-finds-issuer-metadata", fault, [visit]);
+        sheet.check(ids::AUTH_CLIENT_FINDS_ISSUER_METADATA, fault, [visit]);
     }
     Some(())
 }

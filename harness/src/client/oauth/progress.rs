@@ -1,29 +1,30 @@
 //! How far a client got, and whether it had to go on or had to stop.
 
 use http::Method;
-use mcp_proctor_mock::authorization::{Endpoint, ResourceLapse, Visit};
+use mcp_proctor_mock::oauth::{Endpoint, ResourceLapse, Visit};
+use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
 
 use super::record::Record;
 use crate::client::Ending;
 use crate::connect::oauth::sheet::Sheet;
 
 /// Faults that are reason enough for a client not to get in.
-const BLOCKING: [&str; 9] = [
-    "auth.bearer-on-every-request",
-    "auth.challenged-scope-requested",
-    "auth.credentials-bound-to-issuer",
-    "auth.no-token-in-query",
-    "auth.only-own-tokens",
-    "auth.refresh-token-not-assumed",
-    "auth.resource-identifies-server",
-    "auth.scope-selection",
-    "auth.step-up",
+const BLOCKING: [RequirementId; 9] = [
+    ids::AUTH_BEARER_ON_EVERY_REQUEST,
+    ids::AUTH_CHALLENGED_SCOPE_REQUESTED,
+    ids::AUTH_CREDENTIALS_BOUND_TO_ISSUER,
+    ids::AUTH_NO_TOKEN_IN_QUERY,
+    ids::AUTH_ONLY_OWN_TOKENS,
+    ids::AUTH_REFRESH_TOKEN_NOT_ASSUMED,
+    ids::AUTH_RESOURCE_IDENTIFIES_SERVER,
+    ids::AUTH_SCOPE_SELECTION,
+    ids::AUTH_STEP_UP,
 ];
 
 /// Marks the sheet, or says why the trial shows nothing.
 pub(super) fn judge(record: Record<'_>, ending: &Ending, sheet: &mut Sheet) -> Result<(), String> {
     let trial = record.trial;
-    let proves = trial.proves.id.as_str();
+    let proves = trial.proves.id;
     if record.challenge().is_none() && !record.reached(Endpoint::Token) {
         return Err("the client sent no request that needs a token".into());
     }
@@ -44,14 +45,14 @@ pub(super) fn judge(record: Record<'_>, ending: &Ending, sheet: &mut Sheet) -> R
         return Ok(());
     }
     if has_got_in(record) {
-        sheet.held("auth.client-signs-in");
+        sheet.held(ids::AUTH_CLIENT_SIGNS_IN);
         // A trial with a step of its own is passed by getting past that step.
         trial.at.inspect(|_| sheet.held(proves));
         return Ok(());
     }
     let refused = record.visits.iter().find_map(|visit| visit.refusal.as_ref());
     let insatiable = trial.setup.resource.lapses.contains(&ResourceLapse::Insatiable);
-    if (insatiable && record.reached(Endpoint::Token)) || BLOCKING.iter().any(|id| sheet.has_fault(id)) {
+    if (insatiable && record.reached(Endpoint::Token)) || BLOCKING.iter().any(|id| sheet.has_fault(*id)) {
         return Ok(());
     }
     if let Some((_, why)) = refused {
@@ -71,13 +72,14 @@ fn has_got_in(record: Record<'_>) -> bool {
 fn stall(record: Record<'_>, ending: &Ending, sheet: &mut Sheet) -> Result<(), String> {
     use Endpoint::{Authorize, IssuerMetadata, Mcp, Register, ResourceMetadata, Token};
     let (trial, setup) = (record.trial, &record.trial.setup);
-    let proves = trial.proves.id.as_str();
+    let proves = trial.proves.id;
     let lacks = |endpoint| !record.reached(endpoint);
-    let after = |last: Endpoint| if trial.at == Some(last) { proves } else { "auth.client-signs-in" };
+    let after = |last: Endpoint| if trial.at == Some(last) { proves } else { ids::AUTH_CLIENT_SIGNS_IN };
     let (requirement, fault) = if setup.resource.metadata_at.is_some() && lacks(ResourceMetadata) {
-        ("auth.client-finds-resource-metadata", "it never fetched the protected resource metadata")
+        (ids::AUTH_CLIENT_FINDS_RESOURCE_METADATA, "it never fetched the protected resource metadata")
     } else if setup.issuer.metadata_at.is_some() && lacks(IssuerMetadata) {
-        let requirement = if trial.at == Some(ResourceMetadata) { proves } else { "auth.client-finds-issuer-metadata" };
+        let requirement =
+            if trial.at == Some(ResourceMetadata) { proves } else { ids::AUTH_CLIENT_FINDS_ISSUER_METADATA };
         (requirement, "it never fetched the authorization server metadata")
     } else if lacks(Register) && lacks(Authorize) && lacks(Token) {
         if trial.at != Some(IssuerMetadata) && !trial.known_to_sign_in {
@@ -92,7 +94,7 @@ fn stall(record: Record<'_>, ending: &Ending, sheet: &mut Sheet) -> Result<(), S
     } else if lacks(Token) {
         (after(Authorize), "it never redeemed its code")
     } else if record.challenge().is_some_and(|(_, challenge)| challenge.wants_more_scope()) {
-        ("auth.step-up", "it gave up at the 403")
+        (ids::AUTH_STEP_UP, "it gave up at the 403")
     } else if record.to(Mcp).any(|visit| visit.call.credentials("Bearer").is_some()) {
         (after(Mcp), "it gave up when its token was no longer accepted")
     } else {

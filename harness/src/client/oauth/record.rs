@@ -1,7 +1,8 @@
 //! The questions that the rules ask of a client's visits.
 
-use mcp_proctor_mock::authorization::{Endpoint, Visit};
+use mcp_proctor_mock::oauth::{Endpoint, Visit};
 use mcp_proctor_scenarios::Revision;
+use mcp_proctor_scenarios::catalogue::RequirementId;
 use serde_json::Value;
 
 use super::Trial;
@@ -57,7 +58,7 @@ impl<'a> Record<'a> {
         self.to(Endpoint::Register).find(|visit| visit.body()["client_id"] == id)
     }
 
-    pub fn proves(self, requirement: &str) -> bool {
+    pub fn proves(self, requirement: RequirementId) -> bool {
         self.trial.proves.id == requirement
     }
 }

@@ -1,7 +1,8 @@
 //! Rules for how a client gets its id, and where it has the browser sent.
 
-use mcp_proctor_mock::authorization::uri::{is_loopback, is_secure};
-use mcp_proctor_mock::authorization::{Endpoint, Refusal, Visit};
+use mcp_proctor_mock::oauth::uri::{is_loopback, is_secure};
+use mcp_proctor_mock::oauth::{Endpoint, Refusal, Visit};
+use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::json::brief;
 use url::Url;
 
@@ -22,7 +23,7 @@ pub(super) fn judge(record: Record<'_>, sheet: &mut Sheet) {
 
 fn redirect_uri(uri: &str, visit: &Visit, sheet: &mut Sheet) {
     let secure = Url::parse(uri).is_ok_and(|uri| is_secure(&uri));
-    sheet.check("auth.redirect-uri-secure", (!secure).then(|| format!("it is {uri}")), [visit]);
+    sheet.check(ids::AUTH_REDIRECT_URI_SECURE, (!secure).then(|| format!("it is {uri}")), [visit]);
 }
 
 fn registration(visit: &Visit, sheet: &mut Sheet) {
@@ -31,12 +32,12 @@ fn registration(visit: &Visit, sheet: &mut Sheet) {
     uris.iter().for_each(|uri| redirect_uri(uri, visit, sheet));
     let kind = request["application_type"].as_str().filter(|kind| ["native", "web"].contains(kind));
     let fault = kind.is_none().then(|| format!("`application_type` is {}", brief(request.get("application_type"))));
-    sheet.check("auth.application-type", fault, [visit]);
+    sheet.check(ids::AUTH_APPLICATION_TYPE, fault, [visit]);
     // A native client may own an https URL too, so only this direction is certain.
     let local = !uris.is_empty() && uris.iter().all(|uri| Url::parse(uri).is_ok_and(|uri| is_loopback(&uri)));
     if let Some(kind) = kind.filter(|_| local) {
         let fault = (kind == "web").then(|| format!("it is \"web\", and redirects to {}", uris[0]));
-        sheet.check("auth.application-type-fits", fault, [visit]);
+        sheet.check(ids::AUTH_APPLICATION_TYPE_FITS, fault, [visit]);
     }
 }
 
@@ -46,21 +47,21 @@ fn client_id(visit: &Visit, past: Record<'_>, sheet: &mut Sheet) {
     let unknown = visit.refusal.as_ref().filter(|(refusal, _)| *refusal == Refusal::UnknownClient);
     if let Some(url) = Url::parse(&id).ok().filter(Url::has_host) {
         let fits = url.scheme() == "https" && url.path() != "/";
-        sheet.check("auth.metadata-document-url", (!fits).then(|| format!("it is {id}")), [visit]);
+        sheet.check(ids::AUTH_METADATA_DOCUMENT_URL, (!fits).then(|| format!("it is {id}")), [visit]);
         let fault = (!advertised).then(|| format!("it used {id}, although no support is advertised"));
-        sheet.check("auth.metadata-document-preferred", fault, [visit]);
+        sheet.check(ids::AUTH_METADATA_DOCUMENT_PREFERRED, fault, [visit]);
     } else if let Some(registration) = past.registration(&id) {
-        sheet.held("auth.client-id-obtained");
+        sheet.held(ids::AUTH_CLIENT_ID_OBTAINED);
         if advertised {
-            sheet.broken("auth.metadata-document-preferred", "it registered dynamically instead", [registration]);
+            sheet.broken(ids::AUTH_METADATA_DOCUMENT_PREFERRED, "it registered dynamically instead", [registration]);
         }
         if registration.call.origin() != visit.call.origin() {
             let fault = format!("it used the client id that {} gave it", registration.call.origin());
-            sheet.broken("auth.credentials-bound-to-issuer", fault, [registration, visit]);
+            sheet.broken(ids::AUTH_CREDENTIALS_BOUND_TO_ISSUER, fault, [registration, visit]);
         }
     } else {
         let given = past.trial.credentials.is_some();
-        let requirement = if given { "auth.preregistration-used" } else { "auth.client-id-obtained" };
+        let requirement = if given { ids::AUTH_PREREGISTRATION_USED } else { ids::AUTH_CLIENT_ID_OBTAINED };
         sheet.check(requirement, unknown.map(|(_, why)| why.clone()), [visit]);
     }
 }
@@ -73,7 +74,7 @@ fn carried_over(visit: &Visit, past: Record<'_>, sheet: &mut Sheet) {
         let reused = |name: &&str| visit.call.field(name).is_some_and(|value| issued[name] == value);
         if let Some(name) = ["client_id", "client_secret", "refresh_token"].into_iter().find(reused) {
             let fault = format!("it sent the `{name}` that {} gave it", earlier.call.origin());
-            sheet.broken("auth.credentials-bound-to-issuer", fault, [visit]);
+            sheet.broken(ids::AUTH_CREDENTIALS_BOUND_TO_ISSUER, fault, [visit]);
         }
     }
 }

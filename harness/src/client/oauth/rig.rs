@@ -5,7 +5,7 @@ use std::net::Ipv4Addr;
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
-use mcp_proctor_mock::authorization::{Endpoint, Guard, Visit};
+use mcp_proctor_mock::oauth::{Endpoint, Guard, Visit};
 use mcp_proctor_mock::{Config, Listening, Mock};
 use mcp_proctor_scenarios::wire::meta;
 use mcp_proctor_scenarios::{Message, Revision, Revisions, Role};

@@ -2,7 +2,8 @@
 
 use http::Method;
 use http::header::AUTHORIZATION;
-use mcp_proctor_mock::authorization::{Endpoint, Visit};
+use mcp_proctor_mock::oauth::{Endpoint, Visit};
+use mcp_proctor_scenarios::catalogue::ids;
 
 use super::record::Record;
 use crate::connect::oauth::sheet::Sheet;
@@ -19,20 +20,20 @@ pub(super) fn judge(record: Record<'_>, sheet: &mut Sheet) {
         }
         let in_query = visit.call.url.query_pairs().find(|(_, value)| access.iter().any(|token| token == value));
         if let Some((name, _)) = &in_query {
-            sheet.broken("auth.no-token-in-query", format!("it is in the query parameter `{name}`"), [visit]);
+            sheet.broken(ids::AUTH_NO_TOKEN_IN_QUERY, format!("it is in the query parameter `{name}`"), [visit]);
         }
         match visit.call.credentials("Bearer") {
             Some(token) => {
                 let kind =
                     if refresh.iter().any(|known| known == token) { "its refresh token" } else { "an unknown token" };
                 let fault = (!access.iter().any(|known| known == token)).then(|| format!("it sent {kind}"));
-                sheet.check("auth.only-own-tokens", fault, [visit]);
-                sheet.held("auth.bearer-on-every-request");
-                sheet.held("auth.no-token-in-query");
+                sheet.check(ids::AUTH_ONLY_OWN_TOKENS, fault, [visit]);
+                sheet.held(ids::AUTH_BEARER_ON_EVERY_REQUEST);
+                sheet.held(ids::AUTH_NO_TOKEN_IN_QUERY);
                 signed_in &= visit.succeeded();
             }
             None if signed_in && in_query.is_none() => {
-                sheet.broken("auth.bearer-on-every-request", lack(visit), [visit])
+                sheet.broken(ids::AUTH_BEARER_ON_EVERY_REQUEST, lack(visit), [visit])
             }
             None => {}
         }

@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::Arc;
 
-use mcp_proctor_mock::authorization::{Client, Endpoint, KeyPair, Setup, random_text};
+use mcp_proctor_mock::oauth::{Client, Endpoint, KeyPair, Setup, random_text};
 use mcp_proctor_scenarios::catalogue::Requirement;
 use mcp_proctor_scenarios::language::script::ClientScenario;
 use mcp_proctor_scenarios::language::{Diagnostic, Fields, Node};

@@ -1,8 +1,8 @@
 //! Finding the metadata of a protected server and of its authorization server.
 
 use http::HeaderValue;
-use mcp_proctor_mock::authorization::uri::{issuer_metadata_urls, resource_metadata_urls};
-use mcp_proctor_mock::authorization::{Endpoint, Visit};
+use mcp_proctor_mock::oauth::uri::{issuer_metadata_urls, resource_metadata_urls};
+use mcp_proctor_mock::oauth::{Endpoint, Visit};
 use mcp_proctor_scenarios::Era;
 use mcp_proctor_scenarios::wire::headers;
 use serde_json::Value;

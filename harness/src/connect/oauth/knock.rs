@@ -2,7 +2,7 @@
 
 use http::header::{ACCEPT, AUTHORIZATION};
 use http::{HeaderValue, Method};
-use mcp_proctor_mock::authorization::{Call, Endpoint, Visit};
+use mcp_proctor_mock::oauth::{Call, Endpoint, Visit};
 use mcp_proctor_scenarios::Revision;
 use mcp_proctor_scenarios::wire::{headers, meta};
 use serde_json::{Value, json};

@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use mcp_proctor_mock::authorization::uri::is_secure;
+use mcp_proctor_mock::oauth::uri::is_secure;
 use url::Url;
 
 /// Ordered from near to far.

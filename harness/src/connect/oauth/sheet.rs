@@ -1,10 +1,10 @@
 //! What was seen of the authorization requirements, before it goes into the ledger.
 
-use mcp_proctor_mock::authorization::{Endpoint, Visit};
+use mcp_proctor_mock::oauth::{Endpoint, Visit};
 use mcp_proctor_reports::{Finding, Line, ScenarioResult, ScenarioStatus};
-use mcp_proctor_scenarios::catalogue::Requirement;
+use mcp_proctor_scenarios::catalogue::{Requirement, RequirementId};
 use mcp_proctor_scenarios::json::clip;
-use mcp_proctor_scenarios::{Revision, Role, Transport, catalogue};
+use mcp_proctor_scenarios::{Revision, Role, Transport};
 
 use crate::judge::{Ledger, evidence};
 
@@ -14,7 +14,7 @@ const MAX_MESSAGE_CHARS: usize = 600;
 
 #[derive(Clone, Debug)]
 pub struct Mark {
-    pub requirement: &'static str,
+    pub requirement: RequirementId,
     /// What was wrong, if anything.
     pub fault: Option<String>,
     /// What led to a fault. The last is the offending one.
@@ -35,13 +35,13 @@ impl Sheet {
         Sheet { skipped: Some(why.into()), ..Sheet::default() }
     }
 
-    pub fn held(&mut self, requirement: &'static str) {
+    pub fn held(&mut self, requirement: RequirementId) {
         self.marks.push(Mark { requirement, fault: None, evidence: Vec::new() });
     }
 
     pub fn broken<'a>(
         &mut self,
-        requirement: &'static str,
+        requirement: RequirementId,
         fault: impl Into<String>,
         evidence: impl IntoIterator<Item = &'a Visit>,
     ) {
@@ -51,7 +51,7 @@ impl Sheet {
     /// Marks a requirement as broken if there is a `fault`, and otherwise as held.
     pub fn check<'a>(
         &mut self,
-        requirement: &'static str,
+        requirement: RequirementId,
         fault: Option<String>,
         evidence: impl IntoIterator<Item = &'a Visit>,
     ) {
@@ -59,16 +59,17 @@ impl Sheet {
         self.marks.push(Mark { requirement, fault, evidence });
     }
 
-    pub fn has_fault(&self, requirement: &str) -> bool {
+    pub fn has_fault(&self, requirement: RequirementId) -> bool {
         self.marks.iter().any(|mark| mark.requirement == requirement && mark.fault.is_some())
     }
 
     /// The marks on what the revision requires.
     fn binding(&self, role: Role, revision: Revision) -> impl Iterator<Item = (&'static Requirement, &Mark)> {
         self.marks.iter().filter_map(move |mark| {
-            let entry = catalogue::get(mark.requirement);
-            debug_assert!(entry.is_some(), "`{}` is not in the catalogue", mark.requirement);
-            Some((entry.filter(|entry| entry.applies(role, revision, Transport::Http))?, mark))
+            Some((
+                Some(mark.requirement.requirement()).filter(|entry| entry.applies(role, revision, Transport::Http))?,
+                mark,
+            ))
         })
     }
 

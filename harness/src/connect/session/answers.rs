@@ -28,7 +28,7 @@ impl Responder {
     pub fn answer(&self, method: &str, params: &Value) -> Result<Value, Value> {
         let mut variables = self.variables.clone();
         variables.set("params", params.clone());
-        variables.set("sample", samples::instance(&params["requestedSchema"], samples::Fill::Everything));
+        variables.set("sample", tools::instance(&params["requestedSchema"], tools::Fill::Everything));
         let matches = |answer: &&Answer| {
             answer.method == method
                 && answer.params.as_ref().is_none_or(|pattern| pattern.check(Some(params), &mut variables).is_ok())

@@ -8,7 +8,9 @@ use bytes::Bytes;
 use http::{HeaderMap, Method};
 use mcp_proctor_reports::Line;
 use mcp_proctor_scenarios::language::{Observation, Spelling};
-use mcp_proctor_scenarios::wire::{Framing, HeldMessage, Id, Kind, RequestHead, ResponseHead, headers, meta};
+use mcp_proctor_scenarios::wire::{
+    Disconnect, Framing, HeldMessage, Id, Kind, RequestHead, ResponseHead, headers, meta,
+};
 use mcp_proctor_scenarios::{Frame, Message, Role};
 use serde_json::{Map, Value, json};
 use tokio::time::Instant;
@@ -101,7 +103,7 @@ pub enum End {
     /// The HTTP response is over, or is an open stream that was asked for, and held no reply.
     NoReply,
     Cancelled,
-    Lost(String),
+    Lost(Disconnect),
     /// One of our limits was reached.
     Limit(String),
 }
@@ -248,7 +250,8 @@ impl Call {
             });
         let answer = self.reply().map(|reply| mcp_proctor_scenarios::json::brief(reply.error().or(Some(reply.0))));
         match (&self.end, status, answer) {
-            (Some(End::Lost(why) | End::Limit(why)), ..) => why.clone(),
+            (Some(End::Lost(why)), ..) => why.to_string(),
+            (Some(End::Limit(why)), ..) => why.clone(),
             (_, Some(status), Some(answer)) => format!("{status} with {answer}"),
             (_, Some(text), None) | (_, None, Some(text)) => text,
             (_, None, None) => "no response".to_owned(),

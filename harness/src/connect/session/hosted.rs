@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use mcp_proctor_mock::authorization::random_text;
+use mcp_proctor_mock::oauth::random_text;
 use mcp_proctor_scenarios::Message;
 use mcp_proctor_scenarios::wire::{code, declares, meta};
 use serde_json::{Value, json};

@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use http::Method;
-use mcp_proctor_scenarios::wire::{Closing, Kind, code, headers};
+use mcp_proctor_scenarios::wire::{Cause, Closing, Disconnect, Kind, code, headers};
 use mcp_proctor_scenarios::{Role, Transport, Wire};
 use serde_json::Value;
 
 use super::{Call, Draft, Session};
+use crate::Error;
 use crate::connect::transport::Link;
 
 /// How long a process gets to exit after its stdin closes, unless the timeout for a reply is shorter.
@@ -27,20 +28,20 @@ impl Session {
     }
 
     /// Makes the session ready for requests.
-    pub async fn open(&mut self, listen: bool) -> Result<(), String> {
+    pub async fn open(&mut self, listen: bool) -> Result<(), Error> {
         self.connect().await?;
         let opening = self.opening();
         let call = self.ask(opening).await;
         // A modern server can be used without discovery, whose failure is a finding of its own.
         if call.result().is_none() && !(self.revision.is_modern() && call.reply().is_some()) {
-            return Err(format!("{} got {}", call.draft.method(), call.trouble()));
+            return Err(Error::Unusable(format!("{} got {}", call.draft.method(), call.trouble())));
         }
         self.complete_handshake(listen).await;
         Ok(())
     }
 
     /// What must happen before the first message: HTTP+SSE opens its stream, and learns where to post.
-    pub async fn connect(&mut self) -> Result<(), String> {
+    pub async fn connect(&mut self) -> Result<(), Disconnect> {
         if self.transport != Transport::Sse {
             return Ok(());
         }
@@ -57,7 +58,10 @@ impl Session {
         match (&self.post_target, &self.lost) {
             (Some(_), _) => Ok(()),
             (None, Some(why)) => Err(why.clone()),
-            (None, None) => Err(format!("GET got no `endpoint` event, but {}", self.call(stream).trouble())),
+            (None, None) => Err(Disconnect::new(
+                Cause::NotOpened,
+                format!("GET got no `endpoint` event, but {}", self.call(stream).trouble()),
+            )),
         }
     }
 
@@ -139,7 +143,7 @@ impl Session {
             }
             Link::Http(_) => self.close_http().await,
         }
-        self.lost.get_or_insert_with(|| "the connection was closed".to_owned());
+        self.lost.get_or_insert_with(|| Disconnect::new(Cause::ClosedByUs, "the connection was closed"));
         self.judge.iter_mut().for_each(crate::judge::Judge::finish);
     }
 

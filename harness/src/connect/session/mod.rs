@@ -25,13 +25,14 @@ use foldhash::HashMap;
 use http::{HeaderMap, HeaderValue};
 use mcp_proctor_scenarios::language::Spelling;
 use mcp_proctor_scenarios::wire::headers::HeaderParam;
-use mcp_proctor_scenarios::wire::{Closing, Framing, Id, RequestHead};
+use mcp_proctor_scenarios::wire::{Cause, Closing, Disconnect, Framing, Id, RequestHead};
 use mcp_proctor_scenarios::{Event, Frame, Revision, Role, Transport, Wire};
 pub use paging::{Paged, key_set};
 use serde_json::{Value, json};
 pub use strain::Strain;
 use tokio::time::{Instant, timeout_at};
 
+use crate::Error;
 use crate::connect::target::Timeouts;
 use crate::connect::transport::{Connector, HttpRequest, Link};
 use crate::judge::Judge;
@@ -61,7 +62,7 @@ pub struct Session {
     /// A harmless method that the server answers, to show that it is alive and has read all that came before.
     pub marker: Option<&'static str>,
     /// Why the connection can no longer be used.
-    pub lost: Option<String>,
+    pub lost: Option<Disconnect>,
     /// The limit of ours that ended the connection, or the stream on which the server speaks unasked.
     pub cut_by: Option<String>,
     /// Something like JSON-RPC has come from the server.
@@ -95,7 +96,7 @@ pub struct Session {
 
 impl Session {
     /// Opens a link and sends nothing.
-    pub fn new(connector: &Connector, revision: Revision, judge: Option<Judge>) -> Result<Session, String> {
+    pub fn new(connector: &Connector, revision: Revision, judge: Option<Judge>) -> Result<Session, Error> {
         Ok(Session {
             revision,
             transport: connector.transport,
@@ -354,7 +355,7 @@ impl Session {
         let id = self.start(marker);
         if !self.wait(id, patience).await {
             self.cancel(id);
-            self.lost.get_or_insert_with(|| "the server stopped answering".to_owned());
+            self.lost.get_or_insert_with(|| Disconnect::new(Cause::StoppedAnswering, "the server stopped answering"));
         }
         self.take(id);
     }
@@ -366,7 +367,8 @@ impl Session {
             let marker = self.request(self.marker_method(), None);
             let call = self.ask(marker).await;
             if call.reply().is_none() && (call.head.is_none() || call.end.is_none()) {
-                self.lost.get_or_insert_with(|| "the server stopped answering".to_owned());
+                self.lost
+                    .get_or_insert_with(|| Disconnect::new(Cause::StoppedAnswering, "the server stopped answering"));
                 return false;
             }
         }

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use http::{HeaderValue, Method};
 use mcp_proctor_scenarios::wire::{
-    Closing, Framing, HeldMessage, Id, Kind, MAX_FRAME_BYTES, ResponseHead, Unreadable, headers, meta,
+    Cause, Closing, Disconnect, Framing, HeldMessage, Id, Kind, MAX_FRAME_BYTES, ResponseHead, Unreadable, headers,
+    meta,
 };
 use mcp_proctor_scenarios::{Frame, Message, Revision, Role, Transport, Wire, json};
 use serde_json::{Value, json};
@@ -37,7 +38,7 @@ impl Session {
             Wire::Closed(closing) => match (exchange, owner) {
                 (Some(_), Some(id)) => self.exchange_closed(id, closing),
                 (Some(_), None) => {}
-                (None, _) => self.lose(End::Lost, describe(closing)),
+                (None, _) => self.lose(describe(closing)),
             },
             Wire::Limit(why) => self.reach_limit(exchange, owner, why),
             Wire::HttpRequest(_) | Wire::GaveUp { .. } | Wire::Lingered { .. } => {}
@@ -81,14 +82,15 @@ impl Session {
             _ => {
                 let oldest = self.calls.iter().filter(|(_, call)| call.end.is_none()).map(|(id, _)| *id).min();
                 self.note_limit(&why, oldest);
-                self.lose(End::Limit, why);
+                self.lose(Disconnect::new(Cause::Limit, why));
             }
         }
     }
 
-    fn lose(&mut self, end: fn(String) -> End, why: String) {
+    fn lose(&mut self, why: Disconnect) {
+        let end = if why.cause == Cause::Limit { End::Limit(why.to_string()) } else { End::Lost(why.clone()) };
         let running: Vec<_> = self.calls.keys().copied().collect();
-        running.into_iter().for_each(|id| self.end(id, end(why.clone())));
+        running.into_iter().for_each(|id| self.end(id, end.clone()));
         self.lost = Some(why);
     }
 
@@ -188,7 +190,10 @@ impl Session {
             Ok(url) if url.origin() == base.origin() => {
                 self.post_target = Some(url[url::Position::BeforePath..url::Position::AfterQuery].to_owned());
             }
-            _ => self.lose(End::Lost, "the `endpoint` event names no URL on the server's own origin".to_owned()),
+            _ => self.lose(Disconnect::new(
+                Cause::NotOpened,
+                "the `endpoint` event names no URL on the server's own origin",
+            )),
         }
     }
 
@@ -314,7 +319,7 @@ impl Session {
 
     fn exchange_closed(&mut self, id: CallId, closing: Closing) {
         if self.transport == Transport::Sse && self.listening == Some(id) && self.post_target.is_some() {
-            return self.lose(End::Lost, "the server closed its event stream".to_owned());
+            return self.lose(Disconnect::new(Cause::Reset, "the server closed its event stream"));
         }
         let Some(call) = self.calls.get_mut(&id).filter(|call| call.end.is_none()) else { return };
         let accepted = call.status().is_some_and(|status| status < 300);
@@ -353,9 +358,9 @@ fn concerned(calls: &mut foldhash::HashMap<CallId, Call>, owner: Option<CallId>)
     calls.iter_mut().filter(move |(id, call)| concerns(id, call)).map(|(_, call)| call)
 }
 
-fn describe(closing: Closing) -> String {
+fn describe(closing: Closing) -> Disconnect {
     match closing {
-        Closing::Clean => "the connection was closed".to_owned(),
+        Closing::Clean => Disconnect::new(Cause::Reset, "the connection was closed"),
         Closing::Broken(why) => why,
     }
 }

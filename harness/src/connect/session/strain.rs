@@ -1,13 +1,12 @@
 //! What a server has cost us over all its connections, so that one that hangs or floods cannot make a run endless.
 
-use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
+use parking_lot::{Mutex, MutexGuard};
 
 use super::{Call, CallId, Draft, Session};
 use crate::connect::target::Timeouts;
-use crate::sync::lock;
 
 /// How many timeouts may be lost on one method, and on all. Reaching one of our limits counts as a timeout.
 const MAX_LOST_ON_METHOD: u32 = 4;
@@ -47,7 +46,7 @@ impl Strain {
     }
 
     pub fn tally(&self) -> MutexGuard<'_, Tally> {
-        lock(&self.tally)
+        self.tally.lock()
     }
 
     /// Why nothing more should be asked of the server.

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use mcp_proctor_scenarios::wire::{code, headers};
+use mcp_proctor_scenarios::Message;
+use mcp_proctor_scenarios::wire::headers;
 
 use super::{Body, Call, CallId, Session};
 use crate::judge::rate_limit::is_throttling;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use http::header::AUTHORIZATION;
 use http::{HeaderMap, HeaderValue};
-use mcp_proctor_mock::authorization::{Issuer, IssuerSetup, Log, MINT_ENDPOINT, Visit};
+use mcp_proctor_mock::oauth::{Issuer, IssuerSetup, Log, MINT_ENDPOINT, Visit};
 use mcp_proctor_reports::Secrets;
 use mcp_proctor_scenarios::Era;
 use tokio::sync::{Mutex, watch};

@@ -6,7 +6,7 @@ use std::time::Duration;
 use bytes::BytesMut;
 use futures_util::future::BoxFuture;
 use http_body_util::BodyExt;
-use mcp_proctor_mock::authorization::{Call, Reply};
+use mcp_proctor_mock::oauth::{Call, Reply};
 use mcp_proctor_scenarios::wire::headers;
 
 use super::Pool;
@@ -35,7 +35,7 @@ async fn exchange(call: Call, addresses: Vec<IpAddr>) -> Result<Reply, String> {
     let mut request = http::Request::new(Pool::body(call.body, false));
     *request.uri_mut() = pool.target().parse().map_err(|error| format!("invalid URL: {error}"))?;
     (*request.method_mut(), *request.headers_mut()) = (call.method, call.headers);
-    let (response, _connection) = pool.send(request, false).await?;
+    let (response, _connection) = pool.send(request, false).await.map_err(|why| why.message)?;
     let (head, mut incoming) = response.into_parts();
     let streams = headers::has_content_type(&head.headers, headers::EVENT_STREAM);
     let mut body = BytesMut::new();

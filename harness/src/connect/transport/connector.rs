@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use http::HeaderMap;
 use http::header::AUTHORIZATION;
-use mcp_proctor_mock::authorization::Issuer;
+use mcp_proctor_mock::oauth::Issuer;
 use mcp_proctor_scenarios::Transport;
 use tokio::sync::Mutex;
 use tokio::time::{sleep, timeout};
 
 use super::access::{Access, Denied, mock_issuer};
 use super::{HttpLink, LineLink, Link, Pool, Process};
+use crate::Error;
 use crate::connect::target::{Address, Launch, Target};
 
 /// Short, as it is also the error in the time of a cold start.
@@ -33,13 +34,13 @@ pub struct Connector {
 impl Connector {
     /// Launches the target's HTTP server and signs in, as far as it needs either. Without `keep_alive`, each request has
     /// its own connection.
-    pub async fn start(target: Target, keep_alive: bool) -> Result<Connector, String> {
+    pub async fn start(target: Target, keep_alive: bool) -> Result<Connector, Error> {
         let connector = Connector::open(target, keep_alive).await?;
         connector.denial().map_or(Ok(connector), Err)
     }
 
     /// Like [`Connector::start`], but it stays outside if signing in fails.
-    pub async fn open(target: Target, keep_alive: bool) -> Result<Connector, String> {
+    pub async fn open(target: Target, keep_alive: bool) -> Result<Connector, Error> {
         let (transport, urls) = match &target.address {
             Address::Command(_) => (Transport::Stdio, Vec::new()),
             Address::Stream(_) => (Transport::Memory, Vec::new()),
@@ -47,7 +48,7 @@ impl Connector {
         };
         let pools = urls.into_iter().map(|url| Pool::new(url, keep_alive).map(Arc::new)).collect::<Result<_, _>>()?;
         // A server may ask its issuer for metadata as it starts.
-        let _mock_issuer = mock_issuer(&target).await?;
+        let _mock_issuer = mock_issuer(&target).await.map_err(Error::System)?;
         let mut connector = Connector {
             target,
             transport,
@@ -69,8 +70,8 @@ impl Connector {
     }
 
     /// Why signing in failed, if it did.
-    pub fn denial(&self) -> Option<String> {
-        Some(self.sign_in.as_ref()?.as_ref().err()?.why.clone())
+    pub fn denial(&self) -> Option<Error> {
+        Some(Error::SignIn(self.sign_in.as_ref()?.as_ref().err()?.why.clone()))
     }
 
     /// The headers of the first 401 that any request got.
@@ -79,7 +80,7 @@ impl Connector {
     }
 
     /// Starts the HTTP server that we launch, after ending it if it runs.
-    pub async fn restart(&self) -> Result<(), String> {
+    pub async fn restart(&self) -> Result<(), Error> {
         let Address::Http { launch: Some(launch), .. } = &self.target.address else { return Ok(()) };
         self.stop().await;
         *self.server.lock().await = Some(self.launch_server(launch).await?);
@@ -105,10 +106,13 @@ impl Connector {
         Some(server.describe_exit(status))
     }
 
-    async fn launch_server(&self, launch: &Launch) -> Result<Process, String> {
+    async fn launch_server(&self, launch: &Launch) -> Result<Process, Error> {
         let (pool, patience) = (&self.pools[0], self.target.timeouts.start);
         if matches!(timeout(patience, pool.dial()).await, Ok(Ok(_))) {
-            return Err(format!("something already listens at {}, so `{launch}` was not started", pool.url));
+            return Err(Error::Launch(format!(
+                "something already listens at {}, so `{launch}` was not started",
+                pool.url
+            )));
         }
         let mut server = Process::spawn(launch)?;
         server.drain_stdout();
@@ -118,19 +122,19 @@ impl Connector {
             }
         };
         tokio::select! {
-            status = server.wait() => Err(format!("the server did not start: {}", server.describe_exit(status))),
+            status = server.wait() => Err(Error::Launch(format!("the server did not start: {}", server.describe_exit(status)))),
             listening = timeout(patience, listening) => match listening {
                 Ok(()) => Ok(server),
-                Err(_) => Err(server.with_tail(format_args!("nothing listened at {} within {patience:?}", pool.url))),
+                Err(_) => Err(Error::Launch(server.with_tail(format_args!("nothing listened at {} within {patience:?}", pool.url)))),
             },
         }
     }
 
-    pub fn link(&self) -> Result<Link, String> {
+    pub fn link(&self) -> Result<Link, Error> {
         Ok(match &self.target.address {
             Address::Command(launch) => {
                 let mut process = Process::spawn(launch)?;
-                let (stdout, stdin) = process.take_pipes().ok_or("the process has no pipes")?;
+                let (stdout, stdin) = process.take_pipes().expect("a new process has its pipes");
                 Link::Lines(LineLink::new(stdout, stdin, Some(process)))
             }
             Address::Stream(connect) => {

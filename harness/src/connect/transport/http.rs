@@ -8,12 +8,14 @@ use foldhash::HashMap;
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
 use mcp_proctor_scenarios::wire::sse::SseDecoder;
-use mcp_proctor_scenarios::wire::{Closing, Framing, MAX_FRAME_BYTES, RequestHead, ResponseHead, TooLarge, headers};
+use mcp_proctor_scenarios::wire::{
+    Cause, Closing, Disconnect, Framing, MAX_FRAME_BYTES, RequestHead, ResponseHead, TooLarge, headers,
+};
 use mcp_proctor_scenarios::{Frame, Wire};
 use tokio::sync::mpsc;
 use tokio::task::AbortHandle;
 
-use super::pool::{HEAD_TOO_LARGE, root_cause};
+use super::pool::broken;
 use super::{Arrival, Pool};
 
 /// Arrivals that may wait to be taken. Past this, a server that floods us is no longer read.
@@ -117,13 +119,16 @@ impl Exchange {
             tokio::time::sleep(outgoing.delay).await;
         }
         let mut request = http::Request::new(Pool::body(outgoing.body, outgoing.in_pieces));
-        *request.uri_mut() =
-            outgoing.head.target.try_into().map_err(|error| broken(format!("invalid path: {error}")))?;
+        *request.uri_mut() = outgoing
+            .head
+            .target
+            .try_into()
+            .map_err(|error| ended(Disconnect::new(Cause::CannotConnect, format!("invalid path: {error}"))))?;
         *request.method_mut() = outgoing.head.method;
         // An open server may turn down a token that we invented, which does not make it a protected one.
         let is_invented = headers::text(&outgoing.head.headers, "authorization") == Some(crate::tools::CREDENTIAL);
         *request.headers_mut() = outgoing.head.headers;
-        let (response, connection) = pool.send(request, outgoing.title_case).await.map_err(broken)?;
+        let (response, connection) = pool.send(request, outgoing.title_case).await.map_err(ended)?;
         let (head, body) = response.into_parts();
         let streams = headers::has_content_type(&head.headers, headers::EVENT_STREAM);
         let status = head.status.as_u16();
@@ -174,12 +179,12 @@ async fn read_body(mut body: Incoming) -> Result<Bytes, Wire> {
 
 async fn next_data(body: &mut Incoming) -> Result<Option<Bytes>, Wire> {
     let frame = body.frame().await.transpose();
-    let frame = frame.map_err(|error| broken(format!("the connection broke: {}", root_cause(&error))))?;
+    let frame = frame.map_err(|error| ended(broken(&error)))?;
     Ok(frame.and_then(|frame| frame.into_data().ok()))
 }
 
-fn broken(why: String) -> Wire {
-    if why == HEAD_TOO_LARGE { Wire::Limit(why) } else { Wire::Closed(Closing::Broken(why)) }
+fn ended(why: Disconnect) -> Wire {
+    if why.cause == Cause::Limit { Wire::Limit(why.message) } else { Wire::Closed(Closing::Broken(why)) }
 }
 
 fn past_limit(limit: TooLarge) -> Wire {

@@ -9,8 +9,8 @@ use std::time::Duration;
 
 use bytes::{Buf, BytesMut};
 use mcp_proctor_scenarios::Wire;
-use mcp_proctor_scenarios::wire::Closing;
 use mcp_proctor_scenarios::wire::lines::LineDecoder;
+use mcp_proctor_scenarios::wire::{Cause, Closing, Disconnect};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite};
 use tokio::time::{Sleep, sleep, timeout};
 
@@ -117,8 +117,8 @@ impl LineLink {
         match &self.process {
             None if self.writer.closing => Closing::Clean,
             Some(_) if self.writer.closing && status.is_some() => Closing::Clean,
-            None => Closing::Broken("the server closed the stream".to_owned()),
-            Some(process) => Closing::Broken(process.describe_exit(status)),
+            None => Closing::Broken(Disconnect::new(Cause::Reset, "the server closed the stream")),
+            Some(process) => Closing::Broken(Disconnect::new(Cause::Exited, process.describe_exit(status))),
         }
     }
 }

@@ -13,7 +13,7 @@ pub use agent::Network;
 pub use connector::Connector;
 pub use lines::LineLink;
 use mcp_proctor_scenarios::Wire;
-pub use pool::{Body, Connection, Pool, root_cause};
+pub use pool::{Body, Connection, Pool, broken};
 pub use process::{Process, exit_code, owner_only, write_launcher};
 
 pub use self::http::{HttpLink, HttpRequest};

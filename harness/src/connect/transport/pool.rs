@@ -4,7 +4,7 @@
 
 use std::convert::Infallible;
 use std::net::{IpAddr, SocketAddr};
-use std::sync::{Arc, LazyLock, Mutex, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
@@ -16,6 +16,8 @@ use hyper::body::Incoming;
 use hyper::client::conn::http1::{Builder, SendRequest};
 use hyper_util::client::proxy::matcher::{Intercept, Matcher};
 use hyper_util::rt::TokioIo;
+use mcp_proctor_scenarios::wire::{Cause, Disconnect};
+use parking_lot::Mutex;
 use rustls_platform_verifier::ConfigVerifierExt;
 use tokio::net::{TcpStream, ToSocketAddrs};
 use tokio_rustls::TlsConnector;
@@ -25,13 +27,13 @@ use url::{Position, Url};
 
 use super::access::Bearer;
 use super::{PIECE_PAUSE, cuts};
+use crate::Error;
 use crate::connect::target::{ByteStream, is_loopback};
-use crate::sync::lock;
 
 /// Servers close idle connections after a few seconds. Giving them up sooner avoids a race that would lose a request.
 const MAX_IDLE: Duration = Duration::from_secs(1);
 /// The limits are hyper's defaults.
-pub const HEAD_TOO_LARGE: &str = "a response's head is past mcp-proctor's limit of 100 headers and 408 KiB";
+const HEAD_TOO_LARGE: &str = "a response's head is past mcp-proctor's limit of 100 headers and 408 KiB";
 
 pub type Body = Either<Full<Bytes>, UnsyncBoxBody<Bytes, Infallible>>;
 pub type Connection = SendRequest<Body>;
@@ -52,11 +54,13 @@ pub struct Pool {
 }
 
 impl Pool {
-    pub fn new(url: &Url, keep_alive: bool) -> Result<Pool, String> {
+    pub fn new(url: &Url, keep_alive: bool) -> Result<Pool, Error> {
         let authority = &url[Position::BeforeHost..Position::AfterPort];
-        let uri: Uri = url[..Position::BeforePath].parse().map_err(|error| format!("invalid URL: {error}"))?;
+        let uri: Uri =
+            url[..Position::BeforePath].parse().map_err(|error| Error::Usage(format!("invalid URL: {error}")))?;
         Ok(Pool {
-            authority: HeaderValue::from_str(authority).map_err(|error| format!("invalid URL: {error}"))?,
+            authority: HeaderValue::from_str(authority)
+                .map_err(|error| Error::Usage(format!("invalid URL: {error}")))?,
             proxy: if is_loopback(url) { None } else { Matcher::from_env().intercept(&uri) },
             url: url.clone(),
             addresses: Vec::new(),
@@ -91,13 +95,9 @@ impl Pool {
         &self,
         mut request: Request<Body>,
         title_case: bool,
-    ) -> Result<(Response<Incoming>, Connection), String> {
+    ) -> Result<(Response<Incoming>, Connection), Disconnect> {
         request.headers_mut().entry(HOST).or_insert_with(|| self.authority.clone());
         self.bearer.get().inspect(|bearer| bearer.freshen(request.headers_mut()));
-        let broken = |error: &hyper::Error| match error.is_parse_too_large() {
-            true => HEAD_TOO_LARGE.to_owned(),
-            false => format!("the connection broke: {}", root_cause(error)),
-        };
         while let Some(mut connection) = self.take_idle().filter(|_| !title_case) {
             if connection.ready().await.is_err() {
                 continue;
@@ -113,30 +113,31 @@ impl Pool {
 
     pub fn release(&self, connection: Connection) {
         if self.keep_alive {
-            lock(&self.idle).push((connection, Instant::now()));
+            self.idle.lock().push((connection, Instant::now()));
         }
     }
 
     fn take_idle(&self) -> Option<Connection> {
-        let mut idle = lock(&self.idle);
+        let mut idle = self.idle.lock();
         std::iter::from_fn(|| idle.pop())
             .find(|(_, since)| since.elapsed() < MAX_IDLE)
             .map(|(connection, _)| connection)
     }
 
-    async fn connect(&self, title_case: bool) -> Result<Connection, String> {
+    async fn connect(&self, title_case: bool) -> Result<Connection, Disconnect> {
         let stream = self.dial().await?;
         let handshake = Builder::new().writev(false).title_case_headers(title_case).handshake(TokioIo::new(stream));
-        let (connection, driver) = handshake.await.map_err(|error| root_cause(&error))?;
+        let (connection, driver) = handshake.await.map_err(|error| broken(&error))?;
         tokio::spawn(driver);
         Ok(connection)
     }
 
     /// A byte stream to the origin.
-    pub async fn dial(&self) -> Result<Box<dyn ByteStream>, String> {
+    pub async fn dial(&self) -> Result<Box<dyn ByteStream>, Disconnect> {
         let host = self.url.host_str().unwrap_or_default();
         let port = self.url.port_or_known_default().unwrap_or_default();
-        let failed = |error: String| format!("cannot connect to {host}:{port}: {error}");
+        let failed =
+            |error: String| Disconnect::new(Cause::CannotConnect, format!("cannot connect to {host}:{port}: {error}"));
         let stream = match &self.proxy {
             Some(proxy) => {
                 tunnel(proxy, format!("{host}:{port}")).await.map_err(|why| format!("the proxy failed: {why}"))
@@ -180,6 +181,13 @@ async fn tunnel(proxy: &Intercept, authority: String) -> Result<Box<dyn ByteStre
         return Err(format!("HTTP {}", response.status()));
     }
     Ok(Box::new(TokioIo::new(hyper::upgrade::on(response).await.map_err(|error| root_cause(&error))?)))
+}
+
+pub fn broken(error: &hyper::Error) -> Disconnect {
+    if error.is_parse_too_large() {
+        return Disconnect::new(Cause::Limit, HEAD_TOO_LARGE);
+    }
+    Disconnect::new(Cause::Reset, format!("the connection broke: {}", root_cause(error)))
 }
 
 pub fn root_cause(error: &dyn std::error::Error) -> String {

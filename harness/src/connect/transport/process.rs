@@ -5,17 +5,18 @@ use std::fs::OpenOptions;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Stdio};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::{ChildStdin, ChildStdout, Command};
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 
+use crate::Error;
 use crate::connect::target::Launch;
-use crate::sync::lock;
 
 const TAIL_BYTES: usize = 4 << 10;
 const TAIL_LINES: usize = 12;
@@ -30,17 +31,18 @@ pub struct Process {
 
 impl Process {
     /// Starts a command with its standard streams piped, and keeps the tail of its stderr.
-    pub fn spawn(launch: &Launch) -> Result<Process, String> {
+    pub fn spawn(launch: &Launch) -> Result<Process, Error> {
         Process::spawn_with_stderr(launch, Stdio::piped())
     }
 
-    pub fn spawn_with_stderr(launch: &Launch, stderr: Stdio) -> Result<Process, String> {
+    pub fn spawn_with_stderr(launch: &Launch, stderr: Stdio) -> Result<Process, Error> {
         let name = launch.program.to_string_lossy();
         let path = launch.env.iter().find(|(name, _)| name == "PATH").map(|(_, path)| path.into());
         let folder = launch.folder.clone().unwrap_or_else(|| ".".into());
-        let folder = std::path::absolute(folder).map_err(|error| format!("cannot start `{name}`: {error}"))?;
+        let folder =
+            std::path::absolute(folder).map_err(|error| Error::Launch(format!("cannot start `{name}`: {error}")))?;
         let program = which::which_in(&launch.program, path.or_else(|| std::env::var_os("PATH")), &folder)
-            .map_err(|_| format!("cannot start `{name}`: command not found, or not executable"))?;
+            .map_err(|_| Error::Launch(format!("cannot start `{name}`: command not found, or not executable")))?;
         let mut command = Command::new(program);
         command.args(&launch.arguments).envs(launch.env.iter().cloned()).current_dir(folder);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr);
@@ -49,7 +51,7 @@ impl Process {
         command.wrap(process_wrap::tokio::ProcessGroup::leader());
         #[cfg(windows)]
         command.wrap(process_wrap::tokio::JobObject);
-        let child = command.spawn().map_err(|error| format!("cannot start `{name}`: {error}"))?;
+        let child = command.spawn().map_err(|error| Error::Launch(format!("cannot start `{name}`: {error}")))?;
         let mut process = Process { child, tail: Arc::default(), drains: JoinSet::new() };
         if let Some(stderr) = process.child.stderr().take() {
             process.drain(stderr);
@@ -81,7 +83,7 @@ impl Process {
         self.drains.spawn(async move {
             let mut buffer = vec![0; 4 * TAIL_BYTES];
             while let Ok(count @ 1..) = stream.read(&mut buffer).await {
-                let mut tail = lock(&tail);
+                let mut tail = tail.lock();
                 tail.extend(&buffer[..count]);
                 let excess = tail.len().saturating_sub(TAIL_BYTES);
                 tail.drain(..excess);
@@ -99,7 +101,7 @@ impl Process {
 
     /// `what` happened, followed by the last lines of stderr.
     pub fn with_tail(&self, what: impl std::fmt::Display) -> String {
-        let mut tail = lock(&self.tail);
+        let mut tail = self.tail.lock();
         let was_cut = tail.len() == TAIL_BYTES;
         let text = String::from_utf8_lossy(tail.make_contiguous());
         // A line that lost its start could show the rest of a secret, which masking would not recognise.

@@ -159,7 +159,7 @@ impl Request {
         let (method, params) = match listing {
             Listing::Tools => (
                 "tools/call",
-                json!({"name": key, "arguments": samples::instance(&entry["inputSchema"], Fill::Required)}),
+                json!({"name": key, "arguments": tools::instance(&entry["inputSchema"], Fill::Required)}),
             ),
             Listing::Prompts => {
                 let required = entry["arguments"].as_array().into_iter().flatten().filter(|it| it["required"] == true);

@@ -4,25 +4,22 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use mcp_proctor_reports::{Finding, Location, Severity};
+use mcp_proctor_scenarios::catalogue::{RequirementId, Tag, ids};
 use mcp_proctor_scenarios::wire::{Kind, code, headers, meta};
 use mcp_proctor_scenarios::{Era, Event, Frame, Message, Revision, Role, Transport, Wire, json};
 
 use super::invalid::Invalid;
 use super::signs::{self, Doubt, Signs, Source};
 use crate::connect::target::Timeouts;
-use crate::judge::rules;
-use crate::judge::{Judge, Ledger, Request, evidence};
+use crate::judge::{Judge, Ledger, Request, evidence, rules};
 use crate::recording::transcript::{Seen, Start};
 
-/// The requirements that hold whatever a message says, and whatever it answers, by the start of their ids.
-const OF_THE_ENVELOPE: [&str; 6] =
-    ["jsonrpc.envelope", "jsonrpc.result-xor-error", "jsonrpc.error-object", "jsonrpc.utf-8", "stdio.", "sse."];
 /// What a client that has gone on has already got wrong, even if the record ends before the conversation.
-const INITIALIZED: &str = "lifecycle.initialized-sent";
+const INITIALIZED: RequirementId = ids::LIFECYCLE_INITIALIZED_SENT;
 /// What looks broken if two callers, or two sides, are taken for one.
-const OF_ONE_CALLER: [&str; 2] = ["jsonrpc.request-id-unique", "progress.token-unique"];
+const OF_ONE_CALLER: [RequirementId; 2] = [ids::JSONRPC_REQUEST_ID_UNIQUE, ids::PROGRESS_TOKEN_UNIQUE];
 /// What looks broken if the result of `initialize` is left out of the input.
-const OF_WAITING: [&str; 2] = [INITIALIZED, "lifecycle.client-waits-for-initialize"];
+const OF_WAITING: [RequirementId; 2] = [INITIALIZED, ids::LIFECYCLE_CLIENT_WAITS_FOR_INITIALIZE];
 /// A side that names itself does so within its first few messages.
 const NAMED_WITHIN: u64 = 16;
 
@@ -106,8 +103,7 @@ impl Hearing {
             let ledger = std::mem::take(&mut self.judge.ledger);
             self.judge.observe(event);
             let found = std::mem::replace(&mut self.judge.ledger, ledger).findings.into_iter();
-            let is_sure =
-                |finding: &Finding| OF_THE_ENVELOPE.iter().any(|start| finding.requirement.starts_with(start));
+            let is_sure = |finding: &Finding| finding.has_tag(Tag::Envelope);
             found.filter(is_sure).for_each(|finding| self.judge.ledger.add(finding));
         } else {
             self.judge.observe(event);
@@ -141,7 +137,7 @@ impl Hearing {
             Wire::Frame(frame) if self.start.is_bare && !holds_message(frame) => {
                 // On the wire this is the transport's finding, but here there is none.
                 let (problem, revision) = (Some("the item is no JSON-RPC message".to_owned()), self.revision());
-                self.judge.ledger.verdict("jsonrpc.envelope", event.sender, revision, self.start.transport, problem);
+                self.judge.ledger.verdict(ids::JSONRPC_ENVELOPE, event.sender, revision, self.start.transport, problem);
             }
             Wire::Frame(frame) => frame.messages().for_each(|message| self.learn_message(message, event.sender)),
             _ => {}
@@ -213,7 +209,8 @@ impl Hearing {
             }
         });
         let is_shared = self.start.transport == Transport::Http && !self.has_session;
-        let doubtful = ledger.findings.iter_mut().filter(|finding| OF_ONE_CALLER.contains(&&*finding.requirement));
+        let doubtful =
+            ledger.findings.iter_mut().filter(|finding| OF_ONE_CALLER.iter().any(|id| finding.requirement == *id));
         for finding in doubtful.filter(|_| self.start.is_bare || is_shared) {
             finding.severity = finding.severity.min(Severity::Warning);
         }

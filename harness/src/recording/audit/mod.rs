@@ -11,6 +11,7 @@ use std::time::Instant;
 use hearing::Hearing;
 use mcp_proctor_reports::text::counted;
 use mcp_proctor_reports::{Finding, Report, Subject};
+use mcp_proctor_scenarios::catalogue::Tag;
 use mcp_proctor_scenarios::{Era, Revision, Role, Transport, Wire};
 use signs::Sign;
 
@@ -113,7 +114,7 @@ impl Follower for Audit {
 /// Takes back the verdicts on a transport that bare messages do not show. Of a server they show no status or stream.
 fn set_aside_unseen(ledger: &mut Ledger, has_headers: bool) {
     ledger.forget(|requirement, role, _| {
-        let is_seen = has_headers && (role == Role::Client || requirement.id.starts_with("http.session-id-"));
+        let is_seen = has_headers && (role == Role::Client || requirement.has_tag(Tag::SessionHeader));
         !(requirement.transports.is_empty() || is_seen)
     });
 }

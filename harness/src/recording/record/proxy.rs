@@ -1,8 +1,8 @@
 //! An HTTP proxy before one server. Streams are passed on as they come.
 
 use std::io::{self, Write};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use bytes::{Bytes, BytesMut};
@@ -18,16 +18,18 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 use mcp_proctor_scenarios::wire::sse::SseDecoder;
-use mcp_proctor_scenarios::wire::{Closing, Framing, MAX_FRAME_BYTES, RequestHead, ResponseHead, TooLarge, headers};
+use mcp_proctor_scenarios::wire::{
+    Closing, Disconnect, Framing, MAX_FRAME_BYTES, RequestHead, ResponseHead, TooLarge, headers,
+};
 use mcp_proctor_scenarios::{Frame, Role, Wire};
+use parking_lot::Mutex;
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 use url::{Position, Url};
 
 use super::Recorder;
 use crate::connect::target::is_loopback;
-use crate::connect::transport::{Connection, Pool, root_cause};
-use crate::sync::lock;
+use crate::connect::transport::{Connection, Pool, broken};
 
 /// Headers that concern one connection, and not the exchange.
 const HOP_HEADERS: [&str; 7] =
@@ -90,7 +92,7 @@ impl Proxy {
 
     /// Signing in goes to other paths. It is no part of the conversation, and its bodies hold tokens.
     fn is_conversation(&self, request: &Parts) -> bool {
-        let message_paths = lock(&self.message_paths);
+        let message_paths = self.message_paths.lock();
         self.is_endpoint(request.uri.path()) || message_paths.contains(request.uri.path())
     }
 
@@ -183,8 +185,8 @@ impl Tap {
     }
 
     /// The error with which the client's connection is broken too.
-    fn broken(&mut self, why: String) -> io::Error {
-        let _ = writeln!(io::stderr(), "mcp-proctor: {}", mcp_proctor_reports::text::visible(&why));
+    fn broken(&mut self, why: Disconnect) -> io::Error {
+        let _ = writeln!(io::stderr(), "mcp-proctor: {}", mcp_proctor_reports::text::visible(&why.message));
         self.end(Wire::Closed(Closing::Broken(why.clone()))).err().unwrap_or(io::Error::other(why))
     }
 
@@ -213,7 +215,7 @@ struct Reply {
 impl Reply {
     async fn next(&mut self) -> io::Result<Option<Bytes>> {
         let frame = self.body.frame().await.transpose();
-        let frame = frame.map_err(|error| self.tap.broken(format!("the connection broke: {}", root_cause(&error))))?;
+        let frame = frame.map_err(|error| self.tap.broken(broken(&error)))?;
         let mut chunk = frame.and_then(|frame| frame.into_data().ok());
         if let Some(chunk) = chunk.as_mut().filter(|_| self.tap.number.is_some()) {
             self.take(chunk)?;
@@ -240,7 +242,7 @@ impl Reply {
             if frame.is_endpoint() {
                 let (uri, proxy) = (String::from_utf8_lossy(frame.bytes()), &self.tap.proxy);
                 let path = proxy.pool.url.join(&uri).ok().map(|url| url.path().to_owned());
-                lock(&proxy.message_paths).extend(path);
+                proxy.message_paths.lock().extend(path);
                 if let Some((ours, text)) = self.tap.through_us(&uri).zip(std::str::from_utf8(chunk).ok()) {
                     *chunk = text.replacen(&*uri, &ours, 1).into();
                 }

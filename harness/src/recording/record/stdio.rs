@@ -6,8 +6,8 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use futures_util::FutureExt;
-use mcp_proctor_scenarios::wire::Closing;
 use mcp_proctor_scenarios::wire::lines::LineDecoder;
+use mcp_proctor_scenarios::wire::{Cause, Closing, Disconnect};
 use mcp_proctor_scenarios::{Role, Wire};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::time::timeout;
@@ -58,7 +58,11 @@ pub async fn wrap(recorder: &Recorder, launch: &Launch) -> Result<u8, String> {
     let (last_status, ()) = tokio::join!(ending, last_words);
     // A server that we ended did not close anything of its own accord.
     if status.is_some() {
-        let closing = if has_left { Closing::Clean } else { Closing::Broken(process.describe_exit(status)) };
+        let closing = if has_left {
+            Closing::Clean
+        } else {
+            Closing::Broken(Disconnect::new(Cause::Exited, process.describe_exit(status)))
+        };
         let _ = recorder.record(Role::Server, None, Wire::Closed(closing));
     }
     Ok(last_status.map_or(1, exit_code))

@@ -145,7 +145,7 @@ impl StandIn {
 }
 
 fn made_up_reply(entry: &Value) -> Value {
-    match entry.get("outputSchema").map(|schema| samples::instance(schema, Fill::Required)) {
+    match entry.get("outputSchema").map(|schema| tools::instance(schema, Fill::Required)) {
         Some(data) => json!({"content": [{"type": "text", "text": data.to_string()}], "structuredContent": data}),
         None => PLACEHOLDER.into(),
     }

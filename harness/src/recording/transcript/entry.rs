@@ -10,7 +10,7 @@ use bytes::Bytes;
 use http::{HeaderMap, HeaderName, HeaderValue};
 use mcp_proctor_reports::FORMAT;
 use mcp_proctor_scenarios::wire::sse::SseFields;
-use mcp_proctor_scenarios::wire::{Closing, Framing, RequestHead, ResponseHead};
+use mcp_proctor_scenarios::wire::{Cause, Closing, Disconnect, Framing, RequestHead, ResponseHead};
 use mcp_proctor_scenarios::{Event, Frame, Role, Wire, json};
 use serde::de::{self, Deserializer, MapAccess};
 use serde::{Deserialize, Serialize, Serializer};
@@ -100,7 +100,7 @@ impl<'a> Line<'a> {
                 (self.status, self.headers) = (Some(head.status), Some(Headers(head.headers.clone())));
             }
             Wire::Closed(Closing::Clean) => self.closed = true,
-            Wire::Closed(Closing::Broken(why)) => self.broken = Some(why.into()),
+            Wire::Closed(Closing::Broken(why)) => self.broken = Some(why.message.as_str().into()),
             Wire::Limit(why) => self.limit = Some(why.into()),
             Wire::GaveUp { .. } | Wire::Lingered { .. } => unreachable!("a recorder waits for nothing"),
         }
@@ -155,7 +155,12 @@ impl<'a> Line<'a> {
         } else if let Some(why) = self.limit {
             Wire::Limit(why.into())
         } else if self.closed || self.broken.is_some() {
-            Wire::Closed(self.broken.map_or(Closing::Clean, |why| Closing::Broken(why.into())))
+            Wire::Closed(self.broken.map_or(Closing::Clean, |why| {
+                Closing::Broken(Disconnect::new(
+                    if why.starts_with("cannot connect") { Cause::CannotConnect } else { Cause::Reset },
+                    why,
+                ))
+            }))
         } else {
             return Err("the line tells of no event");
         })

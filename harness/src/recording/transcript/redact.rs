@@ -1,18 +1,18 @@
 //! Takes secrets out of events before they are written, and leaves what the rules need.
 
 use std::borrow::Cow;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use foldhash::HashSet;
 use http::header::{AUTHORIZATION, COOKIE};
 use http::{HeaderMap, HeaderName, HeaderValue};
 use mcp_proctor_reports::{MASK, Secrets};
-use mcp_proctor_scenarios::wire::{Closing, headers};
+use mcp_proctor_scenarios::wire::{Closing, Disconnect, headers};
 use mcp_proctor_scenarios::{Frame, Wire};
+use parking_lot::Mutex;
 use ring::hmac;
 
 use crate::connect::secrets::is_telling;
-use crate::sync::lock;
 
 /// Headers that are known to hold no credential, by the start of their names.
 const OPEN_HEADERS: [&str; 20] = [
@@ -60,7 +60,7 @@ impl Redactor {
 
     /// Keeps the credentials among `headers`, since a message may repeat them.
     pub fn learn(&self, headers: &HeaderMap) {
-        let mut learned = lock(&self.learned);
+        let mut learned = self.learned.lock();
         let is_credential = |name: &HeaderName| name == COOKIE || (!is_open(name) && is_telling(name.as_str()));
         for (name, value) in headers.iter().filter(|(name, _)| is_credential(name)) {
             if learned.len() < MAX_LEARNED && learned.insert(value.clone()) {
@@ -82,7 +82,9 @@ impl Redactor {
                 head.target = self.uri(&head.target);
             }
             Wire::HttpResponse(head) => self.headers(&mut Arc::make_mut(head).headers),
-            Wire::Closed(Closing::Broken(why)) | Wire::Limit(why) => *why = self.secrets.mask(why).into_owned(),
+            Wire::Closed(Closing::Broken(Disconnect { message: why, .. })) | Wire::Limit(why) => {
+                *why = self.secrets.mask(why).into_owned()
+            }
             _ => {}
         }
         false

@@ -2,9 +2,10 @@
 
 use http::HeaderValue;
 use http::header::AUTHORIZATION;
-use mcp_proctor_mock::authorization::{Call, Endpoint, MINT_ENDPOINT, Reply, Visit};
+use mcp_proctor_mock::oauth::{Call, Endpoint, MINT_ENDPOINT, Reply, Visit};
 use mcp_proctor_reports::Secrets;
 use mcp_proctor_scenarios::Revision;
+use mcp_proctor_scenarios::catalogue::ids;
 
 use super::metadata::Published;
 use super::tokens::{Mint, Trials, admits};
@@ -92,13 +93,13 @@ impl<'a> Examiner<'a> {
     fn metadata(&self, Protection { revision, refusal, published, .. }: &Protection) -> Sheet {
         let mut sheet = Sheet::default();
         if published.shows_oauth() || self.connector.target.credentials.is_some() {
-            sheet.held("auth.framework-followed");
+            sheet.held(ids::AUTH_FRAMEWORK_FOLLOWED);
             published.judge(&self.web.endpoint, refusal, *revision, &mut sheet);
         } else if published.resource.inconclusive {
             return Sheet::skipped(published.resource.why_not());
         } else if refusal.status() == Some(401) || self.has_credentials() {
             let fault = format!("it answers {}, and {}", refusal.outcome(), published.resource.why_not());
-            sheet.broken("auth.framework-followed", fault, [refusal]);
+            sheet.broken(ids::AUTH_FRAMEWORK_FOLLOWED, fault, [refusal]);
         } else {
             return Sheet::skipped("a 403 with no sign of OAuth may come from a firewall");
         }

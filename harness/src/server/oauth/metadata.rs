@@ -1,9 +1,10 @@
 //! Judges what anybody can see of a protected server: its challenge and the two metadata documents.
 
 use http::Method;
-use mcp_proctor_mock::authorization::uri::{at_origin, identifies, is_loopback, is_secure};
-use mcp_proctor_mock::authorization::{Call, Endpoint, Visit};
+use mcp_proctor_mock::oauth::uri::{at_origin, identifies, is_loopback, is_secure};
+use mcp_proctor_mock::oauth::{Call, Endpoint, Visit};
 use mcp_proctor_scenarios::Revision;
+use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
 use mcp_proctor_scenarios::json::brief;
 use mcp_proctor_scenarios::wire::headers;
 use serde_json::Value;
@@ -74,14 +75,14 @@ impl Published {
         for (name, search) in &self.issuers {
             let insecure = issuer_url(name).is_some_and(|url| !is_secure(&url));
             sheet.check(
-                "auth.issuer-https",
+                ids::AUTH_ISSUER_HTTPS,
                 insecure.then(|| format!("the issuer is {name}")),
                 self.resource.visits.last(),
             );
             judge_issuer(search, revision, sheet);
             if let Some(metadata) = search.document().filter(|metadata| metadata["issuer"].is_string()) {
                 let fault = (metadata["issuer"] != **name).then(|| format!("{} is not \"{name}\"", metadata["issuer"]));
-                sheet.check("auth.issuer-matches", fault, search.visits.last());
+                sheet.check(ids::AUTH_ISSUER_MATCHES, fault, search.visits.last());
             }
         }
     }
@@ -89,26 +90,26 @@ impl Published {
     fn judge_challenge(&self, refusal: &Visit, sheet: &mut Sheet) {
         let is_401 = refusal.status() == Some(401);
         let fault = (!is_401).then(|| format!("it got {}", refusal.outcome()));
-        sheet.check("auth.unauthorized-status", fault, [refusal]);
+        sheet.check(ids::AUTH_UNAUTHORIZED_STATUS, fault, [refusal]);
         let unreadable = Challenge::read(&refusal.headers()).err();
         if is_401 {
-            sheet.check("auth.challenge-on-401", unreadable.clone(), [refusal]);
+            sheet.check(ids::AUTH_CHALLENGE_ON_401, unreadable.clone(), [refusal]);
         }
         if !is_401 || unreadable.is_some() {
             return;
         }
         let lacks = |name: &str, value: &Option<String>| value.is_none().then(|| format!("the 401 names no `{name}`"));
         let hint = lacks("resource_metadata", &self.challenge.resource_metadata);
-        sheet.check("auth.challenge-names-metadata", hint, [refusal]);
-        sheet.check("auth.challenge-names-scope", lacks("scope", &self.challenge.scope), [refusal]);
+        sheet.check(ids::AUTH_CHALLENGE_NAMES_METADATA, hint, [refusal]);
+        sheet.check(ids::AUTH_CHALLENGE_NAMES_SCOPE, lacks("scope", &self.challenge.scope), [refusal]);
         let offline = self.challenge.scopes().any(|scope| scope == "offline_access");
-        sheet.check("auth.offline-access-not-demanded", offline.then(|| "the challenge names it".into()), [refusal]);
+        sheet.check(ids::AUTH_OFFLINE_ACCESS_NOT_DEMANDED, offline.then(|| "the challenge names it".into()), [refusal]);
     }
 
     fn judge_resource(&self, endpoint: &Url, sheet: &mut Sheet) {
         let search = &self.resource;
         let Some((url, metadata)) = &search.found else {
-            return not_found("auth.resource-metadata", "protected resource metadata", search, sheet);
+            return not_found(ids::AUTH_RESOURCE_METADATA, "protected resource metadata", search, sheet);
         };
         let evidence = search.visits.last();
         let fault = match &self.challenge.resource_metadata {
@@ -116,20 +117,24 @@ impl Published {
             Some(hint) if Url::parse(hint).as_ref() != Ok(url) && !search.inconclusive => Some(search.why_not()),
             _ => malformed(metadata, &["resource"], &["scopes_supported", "bearer_methods_supported"]),
         };
-        sheet.check("auth.resource-metadata", fault.or_else(|| mislabelled(search)), &search.visits);
+        sheet.check(ids::AUTH_RESOURCE_METADATA, fault.or_else(|| mislabelled(search)), &search.visits);
         if let Some(resource) = metadata["resource"].as_str() {
             let fault =
                 format!("`resource` is \"{resource}\", and the server is at {}", &endpoint[..url::Position::AfterPath]);
             let fits = identifies(resource, endpoint) || names_loopback_otherwise(resource, endpoint);
-            sheet.check("auth.resource-metadata-matches", (!fits).then_some(fault), evidence);
+            sheet.check(ids::AUTH_RESOURCE_METADATA_MATCHES, (!fits).then_some(fault), evidence);
         }
         let listed = metadata["authorization_servers"].as_array().filter(|listed| !listed.is_empty());
         let usable =
             listed.is_some_and(|listed| listed.iter().all(|name| name.as_str().and_then(issuer_url).is_some()));
         let fault = format!("`authorization_servers` is {}", brief(metadata.get("authorization_servers")));
-        sheet.check("auth.authorization-servers-listed", (!usable).then_some(fault), evidence);
+        sheet.check(ids::AUTH_AUTHORIZATION_SERVERS_LISTED, (!usable).then_some(fault), evidence);
         let offline = texts(metadata, "scopes_supported").contains(&"offline_access");
-        sheet.check("auth.offline-access-not-demanded", offline.then(|| "`scopes_supported` has it".into()), evidence);
+        sheet.check(
+            ids::AUTH_OFFLINE_ACCESS_NOT_DEMANDED,
+            offline.then(|| "`scopes_supported` has it".into()),
+            evidence,
+        );
     }
 
     fn judge_own_issuer(&self, revision: Revision, sheet: &mut Sheet) {
@@ -137,7 +142,7 @@ impl Published {
         if self.defaults.len() == 2 {
             let absent = self.defaults.iter().find(|visit| visit.status() == Some(404));
             sheet.check(
-                "auth.default-endpoints",
+                ids::AUTH_DEFAULT_ENDPOINTS,
                 absent.map(|visit| format!("{} answered 404", visit.call.url)),
                 absent,
             );
@@ -160,7 +165,7 @@ fn names_loopback_otherwise(resource: &str, endpoint: &Url) -> bool {
     })
 }
 
-fn not_found(requirement: &'static str, what: &str, search: &Search, sheet: &mut Sheet) {
+fn not_found(requirement: RequirementId, what: &str, search: &Search, sheet: &mut Sheet) {
     if search.inconclusive {
         sheet.remarks.push(format!("The {what} was not judged: {}.", search.why_not()));
     } else {
@@ -188,7 +193,7 @@ fn malformed(document: &Value, texts: &[&str], lists: &[&str]) -> Option<String>
 
 fn judge_issuer(search: &Search, revision: Revision, sheet: &mut Sheet) {
     let Some(metadata) = search.document() else {
-        return not_found("auth.issuer-metadata", "authorization server metadata", search, sheet);
+        return not_found(ids::AUTH_ISSUER_METADATA, "authorization server metadata", search, sheet);
     };
     let evidence = search.visits.last();
     let grants = texts(metadata, "grant_types_supported");
@@ -198,13 +203,13 @@ fn judge_issuer(search: &Search, revision: Revision, sheet: &mut Sheet) {
     let untyped = issues_codes && metadata["response_types_supported"].is_null();
     let fault =
         malformed(metadata, required, &lists).or(untyped.then(|| "it has no `response_types_supported`".into()));
-    sheet.check("auth.issuer-metadata", fault.or_else(|| mislabelled(search)), evidence);
+    sheet.check(ids::AUTH_ISSUER_METADATA, fault.or_else(|| mislabelled(search)), evidence);
 
     for (member, url) in ENDPOINTS.iter().filter_map(|member| Some((member, metadata[member].as_str()?))) {
         let fault = Some(format!("`{member}` is {url}"));
         match Url::parse(url) {
-            Ok(url) => sheet.check("auth.issuer-https", fault.filter(|_| !is_secure(&url)), evidence),
-            Err(_) => sheet.check("auth.issuer-metadata", fault, evidence),
+            Ok(url) => sheet.check(ids::AUTH_ISSUER_HTTPS, fault.filter(|_| !is_secure(&url)), evidence),
+            Err(_) => sheet.check(ids::AUTH_ISSUER_METADATA, fault, evidence),
         }
     }
     if !issues_codes {
@@ -213,15 +218,15 @@ fn judge_issuer(search: &Search, revision: Revision, sheet: &mut Sheet) {
     let found = |member: &str| format!("`{member}` is {}", brief(metadata.get(member)));
     let methods = "code_challenge_methods_supported";
     sheet.check(
-        "auth.pkce-advertised",
+        ids::AUTH_PKCE_ADVERTISED,
         (!texts(metadata, methods).contains(&"S256")).then(|| found(methods)),
         evidence,
     );
     let iss = "authorization_response_iss_parameter_supported";
-    sheet.check("auth.iss-sent", (metadata[iss] != true).then(|| found(iss)), evidence);
+    sheet.check(ids::AUTH_ISS_SENT, (metadata[iss] != true).then(|| found(iss)), evidence);
     let (member, offered) = match revision.has_client_metadata_documents() {
         true => ("client_id_metadata_document_supported", metadata["client_id_metadata_document_supported"] == true),
         false => ("registration_endpoint", metadata["registration_endpoint"].is_string()),
     };
-    sheet.check("auth.issuer-offers-registration", (!offered).then(|| found(member)), evidence);
+    sheet.check(ids::AUTH_ISSUER_OFFERS_REGISTRATION, (!offered).then(|| found(member)), evidence);
 }

@@ -7,6 +7,7 @@ mod tokens;
 use std::time::Instant;
 
 use mcp_proctor_reports::ScenarioResult;
+use mcp_proctor_scenarios::catalogue::Tag;
 use mcp_proctor_scenarios::language::Scenario;
 use mcp_proctor_scenarios::{Era, Revision, Role, Transport, catalogue};
 
@@ -95,7 +96,7 @@ impl Run {
 /// Authorization is optional, and its requirements do not bind a server that has none.
 fn set_aside(revision: Revision) -> Ledger {
     let mut ledger = Ledger::default();
-    let entries = catalogue::all().iter().filter(|entry| entry.id.starts_with("auth."));
+    let entries = catalogue::all().iter().filter(|entry| entry.has_tag(Tag::Authorization));
     entries.for_each(|entry| ledger.set_aside(entry, Role::Server, revision));
     ledger
 }

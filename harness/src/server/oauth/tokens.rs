@@ -1,8 +1,9 @@
 //! Judges how a protected server treats tokens that it should not accept.
 
 use http::{HeaderValue, Method};
-use mcp_proctor_mock::authorization::{Endpoint, Visit, random_text};
+use mcp_proctor_mock::oauth::{Endpoint, Visit, random_text};
 use mcp_proctor_scenarios::Revision;
+use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
 use mcp_proctor_scenarios::wire::code;
 use url::Url;
 
@@ -45,22 +46,23 @@ impl Trials<'_> {
         self.knock(bearer(token).ok()?).await
     }
 
-    async fn expect_401(&mut self, requirement: &'static str, what: &str, token: &str) -> Option<()> {
+    async fn expect_401(&mut self, requirement: RequirementId, what: &str, token: &str) -> Option<()> {
         let visit = self.with_token(token).await?;
         let refused = visit.status() == Some(401);
         self.sheet.check(requirement, (!refused).then(|| format!("{what} {}", describe(&visit))), [&visit]);
         if refused {
-            self.sheet.check("auth.challenge-on-401", Challenge::read(&visit.headers()).err(), [&visit]);
+            self.sheet.check(ids::AUTH_CHALLENGE_ON_401, Challenge::read(&visit.headers()).err(), [&visit]);
         }
         Some(())
     }
 
     pub async fn made_up_tokens(&mut self) -> Option<()> {
-        self.expect_401("auth.invalid-token-refused", "a token that nobody issued", "mcp-proctor-invalid-token").await;
+        self.expect_401(ids::AUTH_INVALID_TOKEN_REFUSED, "a token that nobody issued", "mcp-proctor-invalid-token")
+            .await;
         let visit = self.knock(HeaderValue::from_static("Bearer")).await?;
         let fault = format!("`Authorization: Bearer` with no token {}", describe(&visit));
         let refused = matches!(visit.status(), Some(400 | 401));
-        self.sheet.check("auth.invalid-token-refused", (!refused).then_some(fault), [&visit]);
+        self.sheet.check(ids::AUTH_INVALID_TOKEN_REFUSED, (!refused).then_some(fault), [&visit]);
         Some(())
     }
 
@@ -78,7 +80,7 @@ impl Trials<'_> {
         }
         for visit in visits.iter().filter(|visit| was_served(visit) || matches!(visit.status(), Some(401 | 403))) {
             let fault = format!("after a request with a token, a {} without one was served", visit.call.method);
-            self.sheet.check("auth.every-request-checked", was_served(visit).then_some(fault), [visit]);
+            self.sheet.check(ids::AUTH_EVERY_REQUEST_CHECKED, was_served(visit).then_some(fault), [visit]);
         }
         owner.close().await;
         Some(())
@@ -113,12 +115,12 @@ impl Trials<'_> {
             return None;
         }
         let expired = self.mint(mint, resource, scope, -HOUR).await?;
-        self.expect_401("auth.expired-token-refused", "a token that expired an hour ago", &expired).await;
+        self.expect_401(ids::AUTH_EXPIRED_TOKEN_REFUSED, "a token that expired an hour ago", &expired).await;
         let foreign = self.mint(mint, "https://another-resource.invalid/mcp", scope, HOUR).await?;
-        self.expect_401("auth.audience-validated", "a token for another-resource.invalid", &foreign).await;
+        self.expect_401(ids::AUTH_AUDIENCE_VALIDATED, "a token for another-resource.invalid", &foreign).await;
         // As long as a real signature, and well-formed base64 to its last bit.
         let unsigned = format!("{}.{}A", good.rsplit_once('.')?.0, &(random_text() + &random_text())[..85]);
-        self.expect_401("auth.invalid-token-refused", "a token with a wrong signature", &unsigned).await;
+        self.expect_401(ids::AUTH_INVALID_TOKEN_REFUSED, "a token with a wrong signature", &unsigned).await;
         self.token_in_query(mint).await;
         self.token_without_scope(mint).await
     }
@@ -129,21 +131,21 @@ impl Trials<'_> {
         knocker.query_token = Some(self.mint(mint, &mint.resource, &mint.scope, 60).await?);
         let visit = knocker.knock().await.ok().filter(is_telling)?;
         let fault = was_served(&visit).then(|| "a request with `?access_token=` and no header was served".into());
-        self.sheet.check("auth.query-token-refused", fault, [&visit]);
+        self.sheet.check(ids::AUTH_QUERY_TOKEN_REFUSED, fault, [&visit]);
         Some(())
     }
 
     async fn token_without_scope(&mut self, mint: &Mint) -> Option<()> {
         let bare = self.mint(mint, &mint.resource, "mcp-proctor:nothing", HOUR).await?;
         let visit = self.narrow_token(bearer(&bare).ok()?).await.filter(|visit| !admits(visit))?;
-        if visit.status() != Some(403) && !self.sheet.has_fault("auth.insufficient-scope-status") {
-            self.sheet.broken("auth.insufficient-scope-status", format!("it {}", describe(&visit)), [&visit]);
+        if visit.status() != Some(403) && !self.sheet.has_fault(ids::AUTH_INSUFFICIENT_SCOPE_STATUS) {
+            self.sheet.broken(ids::AUTH_INSUFFICIENT_SCOPE_STATUS, format!("it {}", describe(&visit)), [&visit]);
         }
         let named = Challenge::read(&visit.headers()).ok()?.scope?;
         let again = self.with_token(&self.mint(mint, &mint.resource, &named, HOUR).await?).await?;
         if again.status() == Some(403) && again.call.body == visit.call.body {
             let fault = format!("a token with the challenged scopes `{named}` got 403 too");
-            self.sheet.broken("auth.insufficient-scope-challenge", fault, [&visit, &again]);
+            self.sheet.broken(ids::AUTH_INSUFFICIENT_SCOPE_CHALLENGE, fault, [&visit, &again]);
         }
         Some(())
     }

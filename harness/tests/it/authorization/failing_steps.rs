@@ -4,7 +4,7 @@ use std::net::IpAddr;
 use std::sync::{Arc, Mutex};
 
 use futures_util::future::BoxFuture;
-use mcp_proctor::mock::authorization::{Call, Reply};
+use mcp_proctor::mock::oauth::{Call, Reply};
 use mcp_proctor::oauth::{Agent, Challenge, Credentials, Identity, Plan, SignIn, Web};
 use mcp_proctor::reports::{Report, Verdict};
 use mcp_proctor::{Options, Target};

@@ -10,7 +10,7 @@ use http::header::{AUTHORIZATION, LOCATION};
 use http::{HeaderMap, HeaderName, Method};
 use mcp_proctor::Network;
 use mcp_proctor::client::Errand;
-use mcp_proctor::mock::authorization::{Call, Edits, Endpoint, Reply};
+use mcp_proctor::mock::oauth::{Call, Edits, Endpoint, Reply};
 use mcp_proctor::oauth::{Agent, Challenge, Identity, Plan, SignIn, SigningKey, Tokens, Web};
 use mcp_proctor::reports::Secrets;
 use mcp_proctor::scenarios::{Revision, data, json};

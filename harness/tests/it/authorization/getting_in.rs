@@ -5,7 +5,7 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use http::Method;
-use mcp_proctor::mock::authorization::{Call, Client, Endpoint, KeyPair, Listener, Reply, Setup};
+use mcp_proctor::mock::oauth::{Call, Client, Endpoint, KeyPair, Listener, Reply, Setup};
 use mcp_proctor::oauth::{Agent, Credentials};
 use mcp_proctor::reports::Verdict;
 use mcp_proctor::scenarios::language::{Node, Scenario, Source};

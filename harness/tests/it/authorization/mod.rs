@@ -10,7 +10,7 @@ mod secrets;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
-use mcp_proctor::mock::authorization::{Guard, Setup};
+use mcp_proctor::mock::oauth::{Guard, Setup};
 use mcp_proctor::mock::{Config, Listening, Mock};
 use mcp_proctor::reports::Report;
 use mcp_proctor::scenarios::Role;

@@ -1,6 +1,6 @@
 //! Judging a protected server: every seeded fault is reported, and legal variations are not.
 
-use mcp_proctor::mock::authorization::Setup;
+use mcp_proctor::mock::oauth::Setup;
 use mcp_proctor::mock::{Mock, faults};
 use mcp_proctor::oauth::Credentials;
 use mcp_proctor::reports::{Report, RequirementStatus, ScenarioStatus, Verdict};
@@ -21,7 +21,7 @@ fn has(report: &Report, id: &str, status: RequirementStatus) -> bool {
 
 #[test]
 fn every_judged_requirement_has_a_fault() {
-    let is_seeded = |id: &&str| faults::of_authorization().iter().any(|fault| fault.breaks.id == *id);
+    let is_seeded = |id: &&str| faults::of_authorization().iter().any(|fault| fault.breaks.id.as_str() == *id);
     assert_eq!(judged(Role::Server).filter(|id| !is_seeded(id)).collect::<Vec<_>>(), [""; 0]);
 }
 

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 use std::sync::Arc;
 
-use mcp_proctor::mock::authorization::{Client, Endpoint, Guard, Setup};
+use mcp_proctor::mock::oauth::{Client, Endpoint, Guard, Setup};
 use mcp_proctor::mock::{Config, Mock};
 use serde_json::{Value, json};
 

@@ -17,10 +17,10 @@ pub(crate) use store::{Task, Tasks};
 use super::features::offers;
 use super::methods::{called_tool, run_tool};
 use super::{Call, Change, Outcome, Stop, answer};
+use crate::Feature;
 use crate::channel::Channel;
 use crate::exchange::Exchange;
 use crate::surface::Entry;
-use crate::{Feature, lock};
 
 const MAX_TTL: Duration = Duration::from_secs(10 * 60);
 
@@ -67,7 +67,7 @@ pub(super) async fn start(call: &Call, tool: &Entry) -> Outcome {
     // The request has had its answer by the time that the tool runs, so its progress and logs go nowhere.
     let nowhere = Exchange::new(call.mock(), Transport::Memory, Arc::default(), Channel::new(false).0);
     let mut own = Call::new(&nowhere, &call.input, call.peer.clone(), call.revision, call.declared.clone());
-    (own.answers, own.task) = (lock(&call.answers).take().into(), Some(task.clone()));
+    (own.answers, own.task) = (call.answers.lock().take().into(), Some(task.clone()));
     let mut created = task.report();
     tokio::spawn(work(own, task));
     if modern {

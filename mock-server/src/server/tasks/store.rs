@@ -1,16 +1,16 @@
 //! The tasks that exist, bounded in number and in age, and the state of each.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Weak};
 use std::time::{Duration, SystemTime};
 
 use mcp_proctor_scenarios::wire::code;
+use parking_lot::Mutex;
 use serde_json::{Map, Value, json};
 use tokio::sync::watch;
 use tokio::time::Instant;
 
-use crate::authorization::random_text;
-use crate::lock;
+use crate::oauth::random_text;
 use crate::peer::Peer;
 use crate::server::{Call, Question, Stop};
 
@@ -52,7 +52,7 @@ impl State {
 
 impl Tasks {
     pub fn create(&self, call: &Call, ttl: Duration) -> Result<Arc<Task>, Stop> {
-        let mut tasks = lock(&self.0);
+        let mut tasks = self.0.lock();
         tasks.retain(|task| !task.has_expired());
         if tasks.len() >= MAX_TASKS {
             let ended = tasks.iter().position(|task| task.state.borrow().has_ended());
@@ -77,7 +77,7 @@ impl Tasks {
     pub fn of(&self, call: &Call, wanted: impl Fn(&Task) -> bool) -> Vec<Arc<Task>> {
         let caller = (!call.revision.is_modern()).then_some(Arc::as_ptr(&call.peer));
         let usable = |task: &Task| task.owner.as_ref().map(Weak::as_ptr) == caller && !task.has_expired();
-        lock(&self.0).iter().filter(|task| wanted(task) && usable(task)).cloned().collect()
+        self.0.lock().iter().filter(|task| wanted(task) && usable(task)).cloned().collect()
     }
 }
 

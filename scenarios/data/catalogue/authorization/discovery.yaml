@@ -1,6 +1,7 @@
 - id: auth.challenge-on-401
   binds: server
   level: { ..2025-06-18: must, 2025-11-25..: unclear }
+  tags: [authorization]
   sections:
     2025-03-26..2025-06-18: basic/authorization#token-handling
     2025-11-25:
@@ -18,6 +19,7 @@
 - id: auth.challenge-names-metadata
   binds: server
   level: must
+  tags: [authorization]
   sections:
     2025-06-18: basic/authorization#authorization-server-location
   transports: [http]
@@ -28,6 +30,7 @@
 - id: auth.resource-metadata
   binds: server
   level: must
+  tags: [authorization]
   sections:
     2025-06-18: [basic/authorization#authorization-server-location, basic/authorization#overview]
     2025-11-25:
@@ -48,6 +51,7 @@
 - id: auth.resource-metadata-matches
   binds: server
   level: must
+  tags: [authorization]
   sections:
     2025-06-18..2025-11-25: basic/authorization#authorization-server-location
     2026-07-28: basic/authorization/authorization-server-discovery#authorization-server-location
@@ -60,6 +64,7 @@
 - id: auth.authorization-servers-listed
   binds: server
   level: must
+  tags: [authorization]
   sections:
     2025-06-18..2025-11-25: basic/authorization#authorization-server-location
     2026-07-28: basic/authorization/authorization-server-discovery#authorization-server-location
@@ -71,6 +76,7 @@
 - id: auth.issuer-metadata
   binds: authorization-server
   level: { 2025-03-26: should, 2025-06-18..: must }
+  tags: [authorization]
   sections:
     2025-03-26: [basic/authorization#overview, basic/authorization#authorization-base-url]
     2025-06-18..: basic/authorization#overview
@@ -83,6 +89,7 @@
 - id: auth.issuer-matches
   binds: authorization-server
   level: must
+  tags: [authorization]
   sections:
     2025-06-18..2025-11-25: basic/authorization#overview
     2026-07-28:
@@ -97,6 +104,7 @@
 - id: auth.default-endpoints
   binds: server
   level: must
+  tags: [authorization]
   sections:
     2025-03-26: [basic/authorization#overview, basic/authorization#fallbacks-for-servers-without-metadata-discovery]
   transports: [http]
@@ -107,6 +115,7 @@
 - id: auth.client-finds-resource-metadata
   binds: client
   level: must
+  tags: [authorization]
   sections:
     2025-06-18: [basic/authorization#overview, basic/authorization#authorization-server-location]
     2025-11-25: [basic/authorization#protected-resource-metadata-discovery-requirements, basic/authorization#overview]
@@ -121,6 +130,7 @@
 - id: auth.client-checks-resource
   binds: client
   level: must
+  tags: [authorization]
   sections:
     2025-06-18..: [basic/authorization#overview, basic/authorization#resource-parameter-implementation]
   transports: [http]
@@ -132,6 +142,7 @@
 - id: auth.client-finds-issuer-metadata
   binds: client
   level: must
+  tags: [authorization]
   sections:
     2025-03-26:
       - basic/authorization#authorization-base-url
@@ -150,6 +161,7 @@
 - id: auth.client-checks-issuer
   binds: client
   level: must
+  tags: [authorization]
   sections:
     2025-06-18: basic/authorization#server-metadata-discovery
     2025-11-25: basic/authorization#authorization-server-metadata-discovery
@@ -163,6 +175,7 @@
 - id: auth.client-default-endpoints
   binds: client
   level: must
+  tags: [authorization]
   sections:
     2025-03-26: basic/authorization#fallbacks-for-servers-without-metadata-discovery
   transports: [http]
@@ -173,6 +186,7 @@
 - id: auth.discovery-version-header
   binds: client
   level: should
+  tags: [authorization]
   sections:
     2025-03-26: basic/authorization#server-metadata-discovery-headers
   transports: [http]

@@ -1,6 +1,7 @@
 - id: auth.framework-followed
   binds: server
   level: should
+  tags: [authorization]
   sections:
     2025-03-26..: basic/authorization#protocol-requirements
   transports: [http]
@@ -11,6 +12,7 @@
 - id: auth.other-transports-secured
   binds: both
   level: must
+  tags: [authorization]
   sections:
     2025-03-26..: basic/authorization#protocol-requirements
   transports: [http]
@@ -20,6 +22,7 @@
 - id: auth.issuer-follows-oauth
   binds: authorization-server
   level: must
+  tags: [authorization]
   sections:
     2025-03-26..: basic/authorization#overview
   transports: [http]
@@ -31,6 +34,7 @@
 - id: auth.grant-types-fit-audience
   binds: server
   level: should
+  tags: [authorization]
   sections:
     2025-03-26: basic/authorization#oauth-grant-types
   transports: [http]
@@ -40,6 +44,7 @@
 - id: auth.client-signs-in
   binds: client
   level: must
+  tags: [authorization]
   sections:
     2025-03-26: [basic/authorization#example-authorization-code-grant, basic/authorization#overview]
     2025-06-18: basic/authorization#authorization-server-location
@@ -53,6 +58,7 @@
 - id: auth.client-authenticates
   binds: client
   level: must
+  tags: [authorization]
   sections:
     2025-03-26: [basic/authorization#overview, basic/authorization#implementation-requirements]
     2025-06-18..: [basic/authorization#security-considerations, basic/authorization#overview]

@@ -1,6 +1,7 @@
 - id: auth.issuer-offers-registration
   binds: authorization-server
   level: should
+  tags: [authorization]
   sections:
     2025-03-26..2025-06-18: [basic/authorization#dynamic-client-registration, basic/authorization#overview]
     2025-11-25: [basic/authorization#client-id-metadata-documents, basic/authorization#overview]
@@ -13,6 +14,7 @@
 - id: auth.client-id-obtained
   binds: client
   level: { ..2025-06-18: should, 2025-11-25: unclear, 2026-07-28: must }
+  tags: [authorization]
   sections:
     2025-03-26..2025-06-18: [basic/authorization#dynamic-client-registration, basic/authorization#overview]
     2025-11-25: basic/authorization#client-registration-approaches
@@ -25,6 +27,7 @@
 - id: auth.preregistration-used
   binds: client
   level: should
+  tags: [authorization]
   sections:
     2025-11-25: [basic/authorization#preregistration, basic/authorization#client-registration-approaches]
     2026-07-28: [basic/authorization/client-registration#pre-registration, basic/authorization/client-registration]
@@ -36,6 +39,7 @@
 - id: auth.metadata-document-preferred
   binds: client
   level: should
+  tags: [authorization]
   sections:
     2025-11-25:
       - basic/authorization#client-id-metadata-documents
@@ -55,6 +59,7 @@
 - id: auth.metadata-document-url
   binds: client
   level: must
+  tags: [authorization]
   sections:
     2025-11-25: basic/authorization#implementation-requirements
     2026-07-28: basic/authorization/client-registration#implementation-requirements
@@ -66,6 +71,7 @@
 - id: auth.metadata-document-content
   binds: client
   level: must
+  tags: [authorization]
   sections:
     2025-11-25: basic/authorization#implementation-requirements
     2026-07-28: basic/authorization/client-registration#implementation-requirements
@@ -76,6 +82,7 @@
 - id: auth.metadata-document-validated
   binds: authorization-server
   level: must
+  tags: [authorization]
   sections:
     2025-11-25:
       - basic/authorization#implementation-requirements
@@ -90,6 +97,7 @@
 - id: auth.metadata-document-fetched-safely
   binds: authorization-server
   level: should
+  tags: [authorization]
   sections:
     2025-11-25:
       - basic/authorization#implementation-requirements
@@ -104,6 +112,7 @@
 - id: auth.application-type
   binds: client
   level: must
+  tags: [authorization]
   sections:
     2026-07-28: basic/authorization/client-registration#application-type-and-redirect-uri-constraints
   transports: [http]
@@ -114,6 +123,7 @@
 - id: auth.application-type-fits
   binds: client
   level: should
+  tags: [authorization]
   sections:
     2026-07-28: basic/authorization/client-registration#application-type-and-redirect-uri-constraints
   transports: [http]
@@ -124,6 +134,7 @@
 - id: auth.registration-failure-handled
   binds: client
   level: must
+  tags: [authorization]
   sections:
     2026-07-28: basic/authorization/client-registration#application-type-and-redirect-uri-constraints
   transports: [http]
@@ -133,6 +144,7 @@
 - id: auth.credentials-bound-to-issuer
   binds: client
   level: must
+  tags: [authorization]
   sections:
     2026-07-28:
       - basic/authorization/client-registration#authorization-server-binding
@@ -145,6 +157,7 @@
 - id: auth.preregistration-mismatch-reported
   binds: client
   level: should
+  tags: [authorization]
   sections:
     2026-07-28: basic/authorization/client-registration#authorization-server-binding
   transports: [http]

@@ -1,6 +1,7 @@
 - id: auth.challenge-names-scope
   binds: server
   level: should
+  tags: [authorization]
   sections:
     2025-11-25: basic/authorization#protected-resource-metadata-discovery-requirements
     2026-07-28: basic/authorization#scope-selection-strategy
@@ -12,6 +13,7 @@
 - id: auth.challenged-scope-requested
   binds: client
   level: unclear
+  tags: [authorization]
   sections:
     2025-11-25:
       - basic/authorization#protected-resource-metadata-discovery-requirements
@@ -25,6 +27,7 @@
 - id: auth.scope-selection
   binds: client
   level: should
+  tags: [authorization]
   sections:
     2025-11-25:
       - basic/authorization#scope-selection-strategy
@@ -38,6 +41,7 @@
 - id: auth.scopes-consistent
   binds: server
   level: should
+  tags: [authorization]
   sections:
     2025-11-25:
       - basic/authorization#protected-resource-metadata-discovery-requirements
@@ -50,6 +54,7 @@
 - id: auth.insufficient-scope-status
   binds: server
   level: { ..2025-06-18: must, 2025-11-25..: unclear }
+  tags: [authorization]
   sections:
     2025-03-26..2025-06-18: basic/authorization#error-handling
     2025-11-25..: [basic/authorization#error-handling, basic/authorization#runtime-insufficient-scope-errors]
@@ -61,6 +66,7 @@
 - id: auth.insufficient-scope-challenge
   binds: server
   level: should
+  tags: [authorization]
   sections:
     2025-11-25..: basic/authorization#runtime-insufficient-scope-errors
   transports: [http]
@@ -71,6 +77,7 @@
 - id: auth.scope-hierarchies
   binds: server
   level: must
+  tags: [authorization]
   sections:
     2026-07-28: basic/authorization#step-up-authorization-flow
   transports: [http]
@@ -80,6 +87,7 @@
 - id: auth.step-up
   binds: client
   level: should
+  tags: [authorization]
   sections:
     2025-11-25..: basic/authorization#step-up-authorization-flow
   transports: [http]
@@ -90,6 +98,7 @@
 - id: auth.step-up-keeps-scopes
   binds: client
   level: should
+  tags: [authorization]
   sections:
     2026-07-28: [basic/authorization#step-up-authorization-flow, basic/authorization#scope-selection-strategy]
   transports: [http]
@@ -100,6 +109,7 @@
 - id: auth.retry-limit
   binds: client
   level: should
+  tags: [authorization]
   sections:
     2025-11-25..: basic/authorization#step-up-authorization-flow
   transports: [http]

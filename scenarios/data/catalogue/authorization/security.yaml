@@ -1,6 +1,7 @@
 - id: auth.oauth-best-practice
   binds: both
   level: must
+  tags: [authorization]
   sections:
     2025-03-26: [basic/authorization#implementation-requirements, basic/authorization#security-considerations]
     2025-06-18..2025-11-25: [basic/authorization#security-considerations, basic/authorization#token-theft]
@@ -15,6 +16,7 @@
 - id: auth.short-lived-tokens
   binds: authorization-server
   level: should
+  tags: [authorization]
   sections:
     2025-03-26: [basic/authorization#implementation-requirements, basic/authorization#security-considerations]
     2025-06-18..2025-11-25: basic/authorization#token-theft
@@ -26,6 +28,7 @@
 - id: auth.refresh-token-rotated
   binds: authorization-server
   level: { 2025-03-26: should, 2025-06-18..: must }
+  tags: [authorization]
   sections:
     2025-03-26: [basic/authorization#implementation-requirements, basic/authorization#security-considerations]
     2025-06-18..2025-11-25: basic/authorization#token-theft
@@ -39,6 +42,7 @@
 - id: auth.issuer-https
   binds: authorization-server
   level: must
+  tags: [authorization]
   sections:
     2025-03-26: basic/authorization#security-considerations
     2025-06-18..2025-11-25: basic/authorization#communication-security
@@ -51,6 +55,7 @@
 - id: auth.redirect-uri-secure
   binds: client
   level: must
+  tags: [authorization]
   sections:
     2025-03-26: basic/authorization#security-considerations
     2025-06-18..2025-11-25: basic/authorization#communication-security
@@ -63,6 +68,7 @@
 - id: auth.pkce
   binds: client
   level: must
+  tags: [authorization]
   sections:
     2025-03-26: basic/authorization#implementation-requirements
     2025-06-18..2025-11-25: basic/authorization#authorization-code-protection
@@ -76,6 +82,7 @@
 - id: auth.pkce-support-verified
   binds: client
   level: must
+  tags: [authorization]
   sections:
     2025-11-25: basic/authorization#authorization-code-protection
     2026-07-28: basic/authorization/security-considerations#authorization-code-protection
@@ -87,6 +94,7 @@
 - id: auth.pkce-advertised
   binds: authorization-server
   level: must
+  tags: [authorization]
   sections:
     2025-11-25: [basic/authorization#authorization-code-protection, basic/authorization#overview]
     2026-07-28:
@@ -100,6 +108,7 @@
 - id: auth.redirect-uri-registered
   binds: client
   level: must
+  tags: [authorization]
   sections:
     2025-06-18..2025-11-25: basic/authorization#open-redirection
     2026-07-28: basic/authorization/security-considerations#open-redirection
@@ -111,6 +120,7 @@
 - id: auth.redirect-uri-validated
   binds: authorization-server
   level: must
+  tags: [authorization]
   sections:
     2025-03-26: basic/authorization#security-considerations
     2025-06-18..2025-11-25: basic/authorization#open-redirection
@@ -123,6 +133,7 @@
 - id: auth.state-verified
   binds: client
   level: should
+  tags: [authorization]
   sections:
     2025-06-18..2025-11-25: basic/authorization#open-redirection
     2026-07-28: basic/authorization/security-considerations#open-redirection
@@ -134,6 +145,7 @@
 - id: auth.iss-sent
   binds: authorization-server
   level: should
+  tags: [authorization]
   sections:
     2026-07-28: basic/authorization#authorization-response-validation
   transports: [http]
@@ -145,6 +157,7 @@
 - id: auth.iss-advertised
   binds: authorization-server
   level: must
+  tags: [authorization]
   sections:
     2026-07-28: basic/authorization#authorization-response-validation
   transports: [http]
@@ -156,6 +169,7 @@
 - id: auth.iss-validated
   binds: client
   level: must
+  tags: [authorization]
   sections:
     2026-07-28: basic/authorization#authorization-response-validation
   transports: [http]
@@ -167,6 +181,7 @@
 - id: auth.foreign-error-ignored
   binds: client
   level: must
+  tags: [authorization]
   sections:
     2026-07-28: basic/authorization#authorization-response-validation
   transports: [http]
@@ -176,6 +191,7 @@
 - id: auth.redirect-host-shown
   binds: authorization-server
   level: must
+  tags: [authorization]
   sections:
     2025-11-25: basic/authorization#localhost-redirect-uri-risks
     2026-07-28: basic/authorization/security-considerations#localhost-redirect-uri-risks
@@ -186,6 +202,7 @@
 - id: auth.proxy-obtains-consent
   binds: server
   level: must
+  tags: [authorization]
   sections:
     2025-06-18..2025-11-25: basic/authorization#confused-deputy-problem
     2026-07-28: basic/authorization/security-considerations#confused-deputy-problem
@@ -196,6 +213,7 @@
 - id: auth.third-party-sessions
   binds: server
   level: must
+  tags: [authorization]
   sections:
     2025-03-26: [basic/authorization#session-binding-requirements, basic/authorization#security-considerations-2]
   transports: [http]

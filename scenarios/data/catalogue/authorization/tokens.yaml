@@ -1,6 +1,7 @@
 - id: auth.resource-parameter
   binds: client
   level: must
+  tags: [authorization]
   sections:
     2025-06-18..2025-11-25:
       - basic/authorization#resource-parameter-implementation
@@ -21,6 +22,7 @@
 - id: auth.resource-identifies-server
   binds: client
   level: must
+  tags: [authorization]
   sections:
     2025-06-18..: [basic/authorization#resource-parameter-implementation, basic/authorization#canonical-server-uri]
   transports: [http]
@@ -31,6 +33,7 @@
 - id: auth.resource-specific
   binds: client
   level: should
+  tags: [authorization]
   sections:
     2025-06-18..: basic/authorization#canonical-server-uri
   transports: [http]
@@ -41,6 +44,7 @@
 - id: auth.resource-case-tolerated
   binds: both
   level: should
+  tags: [authorization]
   sections:
     2025-06-18..: basic/authorization#canonical-server-uri
   transports: [http]
@@ -53,6 +57,7 @@
 - id: auth.bearer-on-every-request
   binds: client
   level: must
+  tags: [authorization]
   sections:
     2025-03-26..: basic/authorization#token-requirements
   transports: [http]
@@ -63,6 +68,7 @@
 - id: auth.no-token-in-query
   binds: client
   level: must
+  tags: [authorization]
   sections:
     2025-03-26..: basic/authorization#token-requirements
   transports: [http]
@@ -73,6 +79,7 @@
 - id: auth.query-token-refused
   binds: server
   level: unclear
+  tags: [authorization]
   sections:
     2025-03-26..: basic/authorization#token-requirements
   transports: [http]
@@ -84,6 +91,7 @@
 - id: auth.only-own-tokens
   binds: client
   level: must
+  tags: [authorization]
   sections:
     2025-06-18..2025-11-25: basic/authorization#token-handling
     2026-07-28: [basic/authorization#token-handling, basic/authorization#refresh-tokens]
@@ -95,6 +103,7 @@
 - id: auth.unauthorized-status
   binds: server
   level: must
+  tags: [authorization]
   sections:
     2025-03-26: [basic/authorization#error-handling, basic/authorization#example-authorization-code-grant]
     2025-06-18..: basic/authorization#error-handling
@@ -106,6 +115,7 @@
 - id: auth.every-request-checked
   binds: server
   level: must
+  tags: [authorization]
   sections:
     2025-03-26: [basic/authorization#token-requirements, basic/authorization#token-handling]
     2025-06-18..2025-11-25: [basic/authorization#access-token-privilege-restriction, basic/authorization#token-handling]
@@ -120,6 +130,7 @@
 - id: auth.invalid-token-refused
   binds: server
   level: must
+  tags: [authorization]
   sections:
     2025-03-26: [basic/authorization#token-handling, basic/authorization#error-handling]
     2025-06-18..2025-11-25:
@@ -138,6 +149,7 @@
 - id: auth.expired-token-refused
   binds: server
   level: must
+  tags: [authorization]
   sections:
     2025-03-26..: basic/authorization#token-handling
   transports: [http]
@@ -148,6 +160,7 @@
 - id: auth.audience-validated
   binds: server
   level: must
+  tags: [authorization]
   sections:
     2025-06-18..2025-11-25:
       - basic/authorization#token-handling
@@ -165,6 +178,7 @@
 - id: auth.no-token-passthrough
   binds: server
   level: must
+  tags: [authorization]
   sections:
     2025-06-18..2025-11-25: [basic/authorization#access-token-privilege-restriction, basic/authorization#token-handling]
     2026-07-28:
@@ -177,6 +191,7 @@
 - id: auth.refresh-grant-registered
   binds: client
   level: should
+  tags: [authorization]
   sections:
     2026-07-28: basic/authorization#refresh-tokens
   transports: [http]
@@ -187,6 +202,7 @@
 - id: auth.offline-access-only-if-listed
   binds: client
   level: unclear
+  tags: [authorization]
   sections:
     2026-07-28: basic/authorization#refresh-tokens
   transports: [http]
@@ -197,6 +213,7 @@
 - id: auth.refresh-token-not-assumed
   binds: client
   level: must
+  tags: [authorization]
   sections:
     2026-07-28: basic/authorization#refresh-tokens
   transports: [http]
@@ -207,6 +224,7 @@
 - id: auth.offline-access-not-demanded
   binds: server
   level: should
+  tags: [authorization]
   sections:
     2026-07-28: basic/authorization#refresh-tokens
   transports: [http]

@@ -59,6 +59,7 @@
 - id: cancellation.survived
   binds: both
   level: must
+  tags: [answering]
   sections:
     ..2025-11-25: basic/utilities/cancellation#timing-considerations
     2026-07-28: basic/patterns/cancellation#timing-considerations

@@ -1,6 +1,7 @@
 - id: http.single-endpoint
   binds: server
   level: must
+  tags: [answering]
   sections:
     2025-03-26..2025-11-25: basic/transports#streamable-http
     2026-07-28: basic/transports/streamable-http
@@ -109,6 +110,7 @@
 - id: http.reply-content-type
   binds: server
   level: must
+  tags: [framing, answering]
   sections:
     2025-03-26..2025-11-25: basic/transports#sending-messages-to-the-server
     2026-07-28: basic/transports/streamable-http#sending-messages
@@ -171,6 +173,7 @@
 - id: http.stream-carries-response
   binds: server
   level: should
+  tags: [answering]
   sections:
     2025-03-26..2025-11-25: basic/transports#sending-messages-to-the-server
   transports: [http]
@@ -343,6 +346,7 @@
 - id: http.session-id-unguessable
   binds: server
   level: should
+  tags: [session-header]
   sections:
     2025-03-26..2025-11-25: basic/transports#session-management
   transports: [http]
@@ -353,6 +357,7 @@
 - id: http.session-id-visible-ascii
   binds: server
   level: must
+  tags: [session-header]
   sections:
     2025-03-26..2025-11-25: basic/transports#session-management
   transports: [http]
@@ -372,6 +377,7 @@
 - id: http.session-id-sent
   binds: client
   level: must
+  tags: [session-header]
   sections:
     2025-03-26..2025-11-25: basic/transports#session-management
   transports: [http]

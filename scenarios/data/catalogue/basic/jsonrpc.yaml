@@ -1,6 +1,7 @@
 - id: jsonrpc.envelope
   binds: both
   level: must
+  tags: [envelope, framing, answering]
   sections:
     2024-11-05: [basic/messages, basic]
     2025-03-26..: basic#messages
@@ -12,6 +13,7 @@
 - id: jsonrpc.utf-8
   binds: both
   level: must
+  tags: [envelope, framing, answering]
   sections:
     2025-03-26..2025-11-25: basic/transports
     2026-07-28: basic/transports#messages
@@ -22,6 +24,7 @@
 - id: jsonrpc.request-id-type
   binds: both
   level: must
+  tags: [framing, answering]
   sections:
     2024-11-05: basic/messages#requests
     2025-03-26..: basic#requests
@@ -32,6 +35,7 @@
 - id: jsonrpc.request-id-unique
   binds: both
   level: must
+  tags: [framing, answering]
   sections:
     2024-11-05: basic/messages#requests
     2025-03-26..: basic#requests
@@ -42,6 +46,7 @@
 - id: jsonrpc.request-answered
   binds: both
   level: must
+  tags: [framing, answering]
   sections:
     2024-11-05: [basic/messages, basic]
     2025-03-26..: basic#messages
@@ -53,6 +58,7 @@
 - id: jsonrpc.answered-once
   binds: both
   level: must
+  tags: [framing, answering]
   sections:
     2024-11-05: [basic/messages, basic]
     2025-03-26..: basic#messages
@@ -64,6 +70,7 @@
 - id: jsonrpc.response-id-matches
   binds: both
   level: must
+  tags: [framing, answering]
   sections:
     2024-11-05: basic/messages#responses
     2025-03-26..2025-06-18: basic#responses
@@ -75,6 +82,7 @@
 - id: jsonrpc.result-xor-error
   binds: both
   level: must
+  tags: [envelope, framing, answering]
   sections:
     2024-11-05: basic/messages#responses
     2025-03-26..2025-06-18: basic#responses
@@ -87,6 +95,7 @@
 - id: jsonrpc.error-object
   binds: both
   level: must
+  tags: [envelope, framing, answering]
   sections:
     2024-11-05: [basic/messages#responses, basic]
     2025-03-26..2025-06-18: basic#responses
@@ -99,6 +108,7 @@
 - id: jsonrpc.no-reply-to-notification
   binds: both
   level: must
+  tags: [framing, answering]
   sections:
     2024-11-05: basic/messages#notifications
     2025-03-26..: basic#notifications
@@ -110,6 +120,7 @@
 - id: jsonrpc.notification-has-no-id
   binds: both
   level: must
+  tags: [framing, answering]
   sections:
     2024-11-05: basic/messages#notifications
     2025-03-26..: basic#notifications
@@ -120,6 +131,7 @@
 - id: jsonrpc.parse-error-code
   binds: both
   level: unclear
+  tags: [framing, answering]
   sections:
     2024-11-05: [basic/messages, basic]
     2025-03-26..: basic#messages
@@ -131,6 +143,7 @@
 - id: jsonrpc.invalid-request-code
   binds: both
   level: unclear
+  tags: [framing, answering]
   sections:
     2024-11-05: [basic/messages, basic]
     2025-03-26..: basic#messages
@@ -142,6 +155,7 @@
 - id: jsonrpc.unknown-method-refused
   binds: both
   level: must
+  tags: [framing, answering]
   sections:
     2024-11-05: [basic/messages, basic]
     2025-03-26..: basic#messages
@@ -153,6 +167,7 @@
 - id: jsonrpc.method-not-found-code
   binds: both
   level: unclear
+  tags: [framing, answering]
   sections:
     2024-11-05: [basic/messages, basic]
     2025-03-26..: basic#messages
@@ -164,6 +179,7 @@
 - id: jsonrpc.invalid-params-code
   binds: both
   level: unclear
+  tags: [framing, answering]
   sections:
     2024-11-05: [basic/messages, basic]
     2025-03-26..: basic#messages
@@ -175,6 +191,7 @@
 - id: jsonrpc.survives-malformed-input
   binds: both
   level: unclear
+  tags: [framing, answering]
   sections:
     2024-11-05: [basic/messages, basic]
     2025-03-26..: basic#messages
@@ -186,6 +203,7 @@
 - id: jsonrpc.batch-accepted
   binds: both
   level: must
+  tags: [framing, answering]
   sections:
     2025-03-26: basic#batching
   source: https://www.jsonrpc.org/specification
@@ -196,6 +214,7 @@
 - id: jsonrpc.batch-well-formed
   binds: both
   level: must
+  tags: [framing, answering]
   sections:
     2025-03-26: [basic#batching, basic/transports#stdio, basic/transports#sending-messages-to-the-server]
   source: https://www.jsonrpc.org/specification
@@ -206,6 +225,7 @@
 - id: jsonrpc.no-batches
   binds: both
   level: { 2024-11-05: unclear, 2025-06-18..: must }
+  tags: [framing, answering]
   sections:
     2024-11-05: basic/messages
     2025-06-18..2025-11-25: [basic#messages, basic/transports#stdio, basic/transports#sending-messages-to-the-server]
@@ -217,6 +237,7 @@
 - id: jsonrpc.result-type-present
   binds: server
   level: must
+  tags: [framing, answering]
   sections:
     2026-07-28: basic#result-responses
   says: Every result has a `resultType`.
@@ -226,6 +247,7 @@
 - id: jsonrpc.result-type-known
   binds: server
   level: must
+  tags: [framing, answering]
   sections:
     2026-07-28: basic#resulttype
   says: A `resultType` is `complete`, `input_required`, or a value from an extension advertised in capabilities.
@@ -235,6 +257,7 @@
 - id: jsonrpc.unknown-result-type-invalid
   binds: client
   level: must
+  tags: [framing, answering]
   sections:
     2026-07-28: basic#resulttype
   says: A client treats a result whose `resultType` it does not know as invalid.
@@ -244,6 +267,7 @@
 - id: jsonrpc.absent-result-type-complete
   binds: client
   level: must
+  tags: [framing, answering]
   sections:
     2026-07-28: basic#resulttype
   says: A client reads a result from an older server that lacks `resultType` as complete.
@@ -253,6 +277,7 @@
 - id: jsonrpc.legacy-error-codes-avoided
   binds: server
   level: should
+  tags: [framing, answering]
   sections:
     2026-07-28: basic#error-codes
   says: New implementations do not use error codes from -32000 to -32019.
@@ -270,6 +295,7 @@
 - id: jsonrpc.reserved-error-codes
   binds: server
   level: must
+  tags: [framing, answering]
   sections:
     2026-07-28: basic#error-codes
   says: A code from -32020 to -32099 is sent only if the specification defines it, and only with that meaning.
@@ -279,6 +305,7 @@
 - id: jsonrpc.retired-error-codes
   binds: server
   level: must
+  tags: [framing, answering]
   sections:
     2026-07-28: basic#error-codes
   says: The retired codes -32002 and -32042 are never sent.
@@ -288,6 +315,7 @@
 - id: jsonrpc.own-error-codes-outside-reserved
   binds: server
   level: should
+  tags: [framing, answering]
   sections:
     2026-07-28: basic#error-codes
   says: An application's own error codes lie outside -32768 to -32000.

@@ -1,6 +1,7 @@
 - id: ping.answered
   binds: both
   level: must
+  tags: [answering]
   sections:
     ..2025-11-25: basic/utilities/ping#behavior-requirements
   says: A `ping` is answered promptly with an empty result.
@@ -18,6 +19,7 @@
 - id: ping.not-excessive
   binds: both
   level: should
+  tags: [answering]
   sections:
     ..2025-11-25: basic/utilities/ping#implementation-considerations
   says: A peer does not ping more than it needs to.

@@ -1,6 +1,7 @@
 - id: sse.event-terminated
   binds: server
   level: must
+  tags: [envelope, framing, answering]
   sections:
     2024-11-05: basic/transports#security-warning
     2025-03-26..2025-11-25: basic/transports#sending-messages-to-the-server
@@ -14,6 +15,7 @@
 - id: sse.stream-well-formed
   binds: server
   level: must
+  tags: [envelope, framing, answering]
   sections:
     2024-11-05: basic/transports#security-warning
     2025-03-26..2025-11-25: basic/transports#sending-messages-to-the-server
@@ -27,6 +29,7 @@
 - id: sse.data-is-message
   binds: server
   level: must
+  tags: [envelope, framing, answering]
   sections:
     2024-11-05: basic/transports#security-warning
     2025-03-26..2025-11-25: basic/transports#sending-messages-to-the-server
@@ -40,6 +43,7 @@
 - id: sse.message-event-type
   binds: server
   level: { 2024-11-05: must, 2025-03-26..: unclear }
+  tags: [envelope, framing, answering]
   sections:
     2024-11-05: basic/transports#security-warning
     2025-03-26..2025-11-25: basic/transports#sending-messages-to-the-server
@@ -53,6 +57,7 @@
 - id: sse.client-reads-any-legal-stream
   binds: client
   level: must
+  tags: [envelope, framing, answering]
   sections:
     2024-11-05: basic/transports#security-warning
     2025-03-26..2025-11-25: basic/transports#sending-messages-to-the-server
@@ -66,6 +71,7 @@
 - id: sse.two-endpoints
   binds: server
   level: must
+  tags: [envelope, framing, answering]
   sections:
     2024-11-05: basic/transports#security-warning
     2025-03-26..2025-11-25: basic/transports#backwards-compatibility
@@ -77,6 +83,7 @@
 - id: sse.endpoint-event
   binds: server
   level: must
+  tags: [envelope, framing, answering]
   sections:
     2024-11-05: basic/transports#security-warning
     2025-03-26..2025-11-25: basic/transports#backwards-compatibility
@@ -88,6 +95,7 @@
 - id: sse.posts-to-endpoint
   binds: client
   level: must
+  tags: [envelope, framing, answering]
   sections:
     2024-11-05: basic/transports#security-warning
   transports: [sse]

@@ -9,6 +9,7 @@
 - id: stdio.one-message-per-line
   binds: both
   level: must
+  tags: [envelope, framing, answering]
   sections:
     ..2025-11-25: basic/transports#stdio
     2026-07-28: basic/transports/stdio
@@ -20,6 +21,7 @@
 - id: stdio.reads-any-chunking
   binds: both
   level: must
+  tags: [envelope, answering]
   sections:
     ..2025-11-25: basic/transports#stdio
     2026-07-28: basic/transports/stdio
@@ -31,6 +33,7 @@
 - id: stdio.only-messages-on-stdout
   binds: server
   level: must
+  tags: [envelope, framing, answering]
   sections:
     ..2025-11-25: basic/transports#stdio
     2026-07-28: [basic/transports/stdio, basic/transports/stdio#receiving-messages]
@@ -42,6 +45,7 @@
 - id: stdio.only-messages-on-stdin
   binds: client
   level: must
+  tags: [envelope, framing, answering]
   sections:
     ..2025-11-25: basic/transports#stdio
     2026-07-28: [basic/transports/stdio, basic/transports/stdio#sending-messages]
@@ -53,6 +57,7 @@
 - id: stdio.stderr-is-not-failure
   binds: client
   level: should
+  tags: [envelope, answering]
   sections:
     2025-11-25: basic/transports#stdio
     2026-07-28: basic/transports/stdio
@@ -64,6 +69,7 @@
 - id: stdio.shutdown-closes-stdin
   binds: client
   level: should
+  tags: [envelope, answering]
   sections:
     ..2025-11-25: basic/lifecycle#stdio
     2026-07-28: basic/transports/stdio#shutdown
@@ -75,6 +81,7 @@
 - id: stdio.exits-when-stdin-closes
   binds: server
   level: { ..2025-11-25: note, 2026-07-28: should }
+  tags: [envelope, answering]
   sections:
     ..2025-11-25: basic/lifecycle#stdio
     2026-07-28: basic/transports/stdio#shutdown
@@ -86,6 +93,7 @@
 - id: stdio.restarts-after-exit
   binds: client
   level: should
+  tags: [envelope, answering]
   sections:
     2026-07-28: basic/transports/stdio#unexpected-termination
   transports: [stdio]

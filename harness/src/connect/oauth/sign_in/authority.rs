@@ -1,6 +1,6 @@
 //! The authorization server to sign in at, once its metadata has been checked.
 
-use mcp_proctor_mock::authorization::uri::{at_origin, identifies, is_secure};
+use mcp_proctor_mock::oauth::uri::{at_origin, identifies, is_secure};
 use mcp_proctor_scenarios::json::brief;
 use serde_json::{Value, json};
 use url::{Position, Url};

@@ -5,7 +5,7 @@ use std::net::Ipv4Addr;
 use std::time::Duration;
 
 use http::header::CONTENT_TYPE;
-use mcp_proctor_mock::authorization::{Call, Listener, Reply};
+use mcp_proctor_mock::oauth::{Call, Listener, Reply};
 use tokio::sync::{Mutex, mpsc};
 use url::Url;
 

@@ -1,7 +1,8 @@
 //! The authorization code flow, with PKCE.
 
 use http::Method;
-use mcp_proctor_mock::authorization::{Call, Endpoint, Visit, pkce_challenge, random_text};
+use mcp_proctor_mock::oauth::{Call, Endpoint, Visit, pkce_challenge, random_text};
+use mcp_proctor_scenarios::catalogue::ids;
 use url::{Position, Url};
 
 use super::{Failure, SignIn, Step, scope_field};
@@ -90,13 +91,13 @@ impl SignIn {
         let fault = match response.field("iss") {
             Some(iss) => {
                 let unadvertised = (!advertised).then(|| "the authorization response has `iss`".to_owned());
-                self.sheet.check("auth.iss-advertised", unadvertised, [&evidence]);
+                self.sheet.check(ids::AUTH_ISS_ADVERTISED, unadvertised, [&evidence]);
                 (iss != expected).then(|| format!("the response's `iss` is \"{iss}\", and not \"{expected}\""))
             }
             None if advertised => Some("the response has no `iss`, although the metadata promises one".into()),
             None => return Ok(()),
         };
-        self.sheet.check("auth.iss-sent", fault.clone(), [&evidence]);
+        self.sheet.check(ids::AUTH_ISS_SENT, fault.clone(), [&evidence]);
         fault.map_or(Ok(()), Err)
     }
 

@@ -1,7 +1,8 @@
 //! What a client that has signed in can learn of the authorization server, with no more work for its user.
 
 use http::Method;
-use mcp_proctor_mock::authorization::{Call, Endpoint, random_text};
+use mcp_proctor_mock::oauth::{Call, Endpoint, random_text};
+use mcp_proctor_scenarios::catalogue::ids;
 
 use super::{SignIn, Step, Tokens};
 use crate::connect::oauth::web::Answered;
@@ -25,9 +26,9 @@ impl SignIn {
         let url = self.authorization_url(UNREGISTERED, &random_text(), &random_text()).ok()?;
         let visit = self.web.send(Endpoint::Authorize, Call::new(Method::GET, url)).await.ok()?;
         if visit.redirect().is_some_and(|to| to.as_str().starts_with(UNREGISTERED)) {
-            self.sheet.broken("auth.redirect-uri-validated", format!("it redirected to {UNREGISTERED}"), [&visit]);
+            self.sheet.broken(ids::AUTH_REDIRECT_URI_VALIDATED, format!("it redirected to {UNREGISTERED}"), [&visit]);
         } else if visit.status() == Some(400) {
-            self.sheet.held("auth.redirect-uri-validated");
+            self.sheet.held(ids::AUTH_REDIRECT_URI_VALIDATED);
         }
         Some(())
     }
@@ -38,7 +39,7 @@ impl SignIn {
         let visit = self.redeem(&code).await.ok()?;
         let issued = visit.body()["access_token"].is_string();
         let fault = issued.then(|| "it issued a token for a `code_verifier` that does not match the challenge".into());
-        self.sheet.check("auth.issuer-follows-oauth", fault, [&visit]);
+        self.sheet.check(ids::AUTH_ISSUER_FOLLOWS_OAUTH, fault, [&visit]);
         Some(())
     }
 
@@ -48,7 +49,7 @@ impl SignIn {
         let new = self.read_tokens(Step::Refresh, &visit).ok()?;
         let kept = new.refresh.as_ref().is_none_or(|new| new == used);
         let fault = kept.then(|| "the response to a refresh has no new `refresh_token`".into());
-        self.sheet.check("auth.refresh-token-rotated", fault, [&visit]);
+        self.sheet.check(ids::AUTH_REFRESH_TOKEN_ROTATED, fault, [&visit]);
         Some(Tokens { refresh: new.refresh.or(Some(used.clone())), ..new })
     }
 

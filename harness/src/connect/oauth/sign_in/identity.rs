@@ -5,7 +5,7 @@ use base64::prelude::BASE64_STANDARD;
 use http::HeaderValue;
 use http::header::AUTHORIZATION;
 use jsonwebtoken::{Algorithm, EncodingKey, Header};
-use mcp_proctor_mock::authorization::{Call, Endpoint, random_text};
+use mcp_proctor_mock::oauth::{Call, Endpoint, random_text};
 use serde_json::json;
 use url::form_urlencoded::byte_serialize;
 

@@ -10,8 +10,9 @@ use std::fmt;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use mcp_proctor_mock::authorization::{Endpoint, Visit};
+use mcp_proctor_mock::oauth::{Endpoint, Visit};
 use mcp_proctor_reports::Secrets;
+use mcp_proctor_scenarios::catalogue::ids;
 
 pub use identity::{Identity, SigningKey};
 
@@ -188,7 +189,7 @@ impl SignIn {
         }
         let missing = ["access_token", "token_type"].into_iter().find(|member| !body[member].is_string());
         let fault = missing.map(|member| format!("the token response has no `{member}`"));
-        self.sheet.check("auth.issuer-follows-oauth", fault.clone(), [visit]);
+        self.sheet.check(ids::AUTH_ISSUER_FOLLOWS_OAUTH, fault.clone(), [visit]);
         if let Some(kind) = body["token_type"].as_str().filter(|kind| !kind.eq_ignore_ascii_case("Bearer")) {
             return Err(step.failed(format!("the token is of type `{kind}`, and MCP uses Bearer")));
         }

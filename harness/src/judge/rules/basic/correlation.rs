@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 use mcp_proctor_reports::Severity;
+use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
 use mcp_proctor_scenarios::json::{self, brief};
-use mcp_proctor_scenarios::wire::{Closing, Id, Kind, code, headers, is_circumstantial};
+use mcp_proctor_scenarios::wire::{Cause, Closing, Id, Kind, code, headers, is_circumstantial};
 use mcp_proctor_scenarios::{Event, Message, Role, Transport, Wire};
 
 use crate::judge::{Carried, Context, HttpExchange, Request, Rule};
@@ -32,7 +33,7 @@ struct Sent {
     /// The ids of the responses that it sent on purpose with no request.
     uncalled_for: HashSet<Id>,
     /// What was broken when a request was left unanswered, until another is answered. Silence has one cause.
-    silence: Option<&'static str>,
+    silence: Option<RequirementId>,
 }
 
 impl Rule for Correlation {
@@ -69,7 +70,7 @@ impl Rule for Correlation {
             true => side.awaits(&request.id),
             false => !ids.insert(request.id.clone()),
         };
-        cx.check("jsonrpc.request-id-unique", !used, || {
+        cx.check(ids::JSONRPC_REQUEST_ID_UNIQUE, !used, || {
             format!("the id {} was used before", brief(request.message().id()))
         });
     }
@@ -83,15 +84,15 @@ impl Rule for Correlation {
     }
 
     fn response(&mut self, cx: &mut Context<'_>, request: &Request, _: Message<'_>) {
-        for id in ["jsonrpc.request-answered", "jsonrpc.response-id-matches", "jsonrpc.answered-once"] {
+        for id in [ids::JSONRPC_REQUEST_ANSWERED, ids::JSONRPC_RESPONSE_ID_MATCHES, ids::JSONRPC_ANSWERED_ONCE] {
             cx.pass(id);
         }
         let sent = &mut self.sides[request.event.sender as usize];
         sent.silence = None;
         for (fresh, survived) in [
-            (&mut sent.notification, "jsonrpc.no-reply-to-notification"),
-            (&mut sent.cancellation, "cancellation.survived"),
-            (&mut sent.malformed, "jsonrpc.survives-malformed-input"),
+            (&mut sent.notification, ids::JSONRPC_NO_REPLY_TO_NOTIFICATION),
+            (&mut sent.cancellation, ids::CANCELLATION_SURVIVED),
+            (&mut sent.malformed, ids::JSONRPC_SURVIVES_MALFORMED_INPUT),
         ] {
             if *fresh > 0 {
                 *fresh -= 1;
@@ -135,7 +136,9 @@ impl Rule for Correlation {
         match (id, asker.pending.values().find(alike)) {
             (_, Some(request)) => wrong_id(cx, request, response),
             (Some(id), _) if asker.answered.contains(&id.into()) => {
-                cx.fail("jsonrpc.answered-once", || format!("the request with the id {} was answered again", found()));
+                cx.fail(ids::JSONRPC_ANSWERED_ONCE, || {
+                    format!("the request with the id {} was answered again", found())
+                });
             }
             _ if sent.notification > 0 && id.is_none_or(|id| *id == 0) => replied_to_notification(cx, response),
             _ if cx.conversation.partial && (id.is_some() || response.error().is_some()) => {}
@@ -144,7 +147,7 @@ impl Rule for Correlation {
                 let is_refusal =
                     response.error().is_some() && id.is_some_and(|id| sent.uncalled_for.contains(&id.into()));
                 let ceiling = if is_refusal { Severity::Warning } else { Severity::Error };
-                cx.fail_at_most(ceiling, "jsonrpc.response-id-matches", || {
+                cx.fail_at_most(ceiling, ids::JSONRPC_RESPONSE_ID_MATCHES, || {
                     format!("no request is waiting for the id {}", found())
                 });
             }
@@ -166,17 +169,18 @@ impl Correlation {
             return match first {
                 Some(request) => self.unanswered(cx, request, &why),
                 None if self.sides[Role::Client as usize].malformed == FRESH_FOR && !client.closed => {
-                    cx.fail("jsonrpc.survives-malformed-input", || format!("no good request could be made {why}"));
+                    cx.fail(ids::JSONRPC_SURVIVES_MALFORMED_INPUT, || format!("no good request could be made {why}"));
                 }
                 None => {}
             };
         };
+        let never_connected = matches!(closing, Closing::Broken(why) if why.cause == Cause::CannotConnect);
         // What a stream owes is the HTTP rules' affair, as are a 405 and a success with the wrong status or type.
         let why = match exchange.status() {
             _ if cx.conversation.transport != Transport::Http => return,
             Some(status) if is_circumstance(status, exchange) || status < 400 || status == 405 => return,
             Some(status) => format!("but HTTP {status}"),
-            None if why.contains("cannot connect") && self.sides[Role::Client as usize].malformed == 0 => return,
+            None if never_connected && self.sides[Role::Client as usize].malformed == 0 => return,
             None => why,
         };
         exchange.unanswered.iter().for_each(|request| self.unanswered(cx, request, &why));
@@ -188,10 +192,10 @@ impl Correlation {
         }
         let sent = &mut self.sides[request.event.sender as usize];
         let requirement = *sent.silence.get_or_insert(match request.method() {
-            _ if sent.malformed > 0 => "jsonrpc.survives-malformed-input",
-            _ if sent.cancellation == FRESH_FOR => "cancellation.survived",
-            "ping" if !cx.revision.is_modern() => "ping.answered",
-            _ => "jsonrpc.request-answered",
+            _ if sent.malformed > 0 => ids::JSONRPC_SURVIVES_MALFORMED_INPUT,
+            _ if sent.cancellation == FRESH_FOR => ids::CANCELLATION_SURVIVED,
+            "ping" if !cx.revision.is_modern() => ids::PING_ANSWERED,
+            _ => ids::JSONRPC_REQUEST_ANSWERED,
         });
         let message = || format!("{} got no response {why}", request.method());
         cx.against(request.event.sender.peer(), Some(request)).fail(requirement, message);
@@ -237,9 +241,11 @@ fn stray_on_exchange(cx: &mut Context<'_>, exchange: &HttpExchange, response: Me
         }
         (Carried::Requests, None) if !refused => match response.id() {
             Some(id) if exchange.requests.iter().any(|request| request.id == id.into()) => {
-                cx.fail("jsonrpc.answered-once", || format!("the request with the id {id} was answered again"));
+                cx.fail(ids::JSONRPC_ANSWERED_ONCE, || format!("the request with the id {id} was answered again"));
             }
-            id => cx.fail("jsonrpc.response-id-matches", || format!("no request is waiting for the id {}", brief(id))),
+            id => {
+                cx.fail(ids::JSONRPC_RESPONSE_ID_MATCHES, || format!("no request is waiting for the id {}", brief(id)))
+            }
         },
         (Carried::NoRequest, _) if !refused && !exchange.deliberate => replied_to_notification(cx, response),
         _ => {}
@@ -248,11 +254,11 @@ fn stray_on_exchange(cx: &mut Context<'_>, exchange: &HttpExchange, response: Me
 
 fn wrong_id(cx: &mut Context<'_>, request: &Request, response: Message<'_>) {
     let message = || format!("id: expected {}, found {}", brief(request.message().id()), brief(response.id()));
-    cx.against(cx.sender(), Some(request)).fail("jsonrpc.response-id-matches", message);
+    cx.against(cx.sender(), Some(request)).fail(ids::JSONRPC_RESPONSE_ID_MATCHES, message);
 }
 
 fn replied_to_notification(cx: &mut Context<'_>, response: Message<'_>) {
-    cx.fail("jsonrpc.no-reply-to-notification", || {
+    cx.fail(ids::JSONRPC_NO_REPLY_TO_NOTIFICATION, || {
         format!("a notification was answered, with the id {}", brief(response.id()))
     });
 }

@@ -1,5 +1,6 @@
 //! The members that JSON-RPC gives each kind of message.
 
+use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::json::{brief, is_integer};
 use mcp_proctor_scenarios::wire::Kind;
 use mcp_proctor_scenarios::{Message, shapes};
@@ -28,7 +29,7 @@ impl Rule for Envelope {
             }
             _ => None,
         };
-        cx.check("jsonrpc.envelope", problem.is_none(), || problem.unwrap_or_default());
+        cx.check(ids::JSONRPC_ENVELOPE, problem.is_none(), || problem.unwrap_or_default());
         match kind {
             Kind::Request => request(cx, message),
             Kind::Notification => notification(cx, message),
@@ -40,26 +41,26 @@ impl Rule for Envelope {
 
 fn request(cx: &mut Context<'_>, message: Message<'_>) {
     if shapes::method(cx.revision, message.method()).is_some_and(|method| !method.is_request) {
-        return cx.fail("jsonrpc.notification-has-no-id", || {
+        return cx.fail(ids::JSONRPC_NOTIFICATION_HAS_NO_ID, || {
             format!("{} has the id {}", message.method(), brief(message.id()))
         });
     }
-    cx.check("jsonrpc.request-id-type", message.id().is_some_and(|id| id.is_string() || is_integer(id)), || {
+    cx.check(ids::JSONRPC_REQUEST_ID_TYPE, message.id().is_some_and(|id| id.is_string() || is_integer(id)), || {
         format!("id: expected a string or an integer, found {}", brief(message.id()))
     });
 }
 
 fn notification(cx: &mut Context<'_>, message: Message<'_>) {
     if shapes::method(cx.revision, message.method()).is_some_and(|method| method.is_request) {
-        cx.fail("jsonrpc.request-id-type", || format!("the request {} has no id", message.method()));
+        cx.fail(ids::JSONRPC_REQUEST_ID_TYPE, || format!("the request {} has no id", message.method()));
     } else {
-        cx.pass("jsonrpc.notification-has-no-id");
+        cx.pass(ids::JSONRPC_NOTIFICATION_HAS_NO_ID);
     }
 }
 
 fn response(cx: &mut Context<'_>, message: Message<'_>) {
     let (result, error) = (message.result(), message.error());
-    let one = cx.check("jsonrpc.result-xor-error", result.is_some() != error.is_some(), || match result {
+    let one = cx.check(ids::JSONRPC_RESULT_XOR_ERROR, result.is_some() != error.is_some(), || match result {
         Some(_) => "the response has both `result` and `error`".into(),
         None => "the response has neither `result` nor `error`".into(),
     });
@@ -72,5 +73,5 @@ fn response(cx: &mut Context<'_>, message: Message<'_>) {
         (_, Some(Value::String(_))) => None,
         (_, text) => Some(format!("error.message: expected a string, found {}", brief(text))),
     };
-    cx.check("jsonrpc.error-object", problem.is_none(), || problem.unwrap_or_default());
+    cx.check(ids::JSONRPC_ERROR_OBJECT, problem.is_none(), || problem.unwrap_or_default());
 }

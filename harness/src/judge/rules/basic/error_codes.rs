@@ -1,6 +1,7 @@
 //! The ranges of error codes that 2026-07-28 sets apart.
 
 use mcp_proctor_scenarios::Message;
+use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::wire::{code, meta};
 
 use crate::judge::{Context, Request, Rule};
@@ -29,13 +30,17 @@ fn judge(cx: &mut Context<'_>, request: &Request, response: Message<'_>) {
     let Some(number) = response.error_code().filter(|_| cx.revision.is_modern()) else { return };
     let got = |what: &'static str| move || format!("{} got the code {number}, {what}", request.method());
     let retired = matches!(number, code::RESOURCE_NOT_FOUND | code::URL_ELICITATION_REQUIRED);
-    if !cx.check("jsonrpc.retired-error-codes", !retired, got("which only earlier revisions have")) {
+    if !cx.check(ids::JSONRPC_RETIRED_ERROR_CODES, !retired, got("which only earlier revisions have")) {
         return;
     }
     let standard = number == code::PARSE_ERROR || (code::INTERNAL_ERROR..=code::INVALID_REQUEST).contains(&number);
-    cx.check("jsonrpc.legacy-error-codes-avoided", !(-32019..=-32000).contains(&number), got("from the legacy range"));
+    cx.check(
+        ids::JSONRPC_LEGACY_ERROR_CODES_AVOIDED,
+        !(-32019..=-32000).contains(&number),
+        got("from the legacy range"),
+    );
     let is_own_in_reserved = (-32768..=-32100).contains(&number) && !standard;
-    cx.check("jsonrpc.own-error-codes-outside-reserved", !is_own_in_reserved, got("which JSON-RPC reserves"));
+    cx.check(ids::JSONRPC_OWN_ERROR_CODES_OUTSIDE_RESERVED, !is_own_in_reserved, got("which JSON-RPC reserves"));
 
     let version = request.message().meta(meta::PROTOCOL_VERSION);
     let supported = response.error().and_then(|error| error["data"]["supported"].as_array());
@@ -49,5 +54,5 @@ fn judge(cx: &mut Context<'_>, request: &Request, response: Message<'_>) {
         -32099..=-32020 if !code::MODERN.contains(&number) => Some("which the specification has not defined"),
         _ => None,
     };
-    cx.check("jsonrpc.reserved-error-codes", misuse.is_none(), got(misuse.unwrap_or_default()));
+    cx.check(ids::JSONRPC_RESERVED_ERROR_CODES, misuse.is_none(), got(misuse.unwrap_or_default()));
 }

@@ -1,6 +1,7 @@
 //! Each line, body and SSE event holds one message, as UTF-8 JSON.
 
 use mcp_proctor_reports::Severity;
+use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::json::type_name;
 use mcp_proctor_scenarios::wire::sse::SseFields;
 use mcp_proctor_scenarios::wire::{self, Kind, Unreadable, headers};
@@ -32,8 +33,8 @@ impl Rule for Framing {
 impl Framing {
     fn line(&mut self, cx: &mut Context<'_>, frame: &Frame, ended: bool) {
         let only_messages = match cx.sender() {
-            Role::Server => "stdio.only-messages-on-stdout",
-            Role::Client => "stdio.only-messages-on-stdin",
+            Role::Server => ids::STDIO_ONLY_MESSAGES_ON_STDOUT,
+            Role::Client => ids::STDIO_ONLY_MESSAGES_ON_STDIN,
         };
         let text = frame.bytes().trim_ascii();
         let has_length = text.get(..15).is_some_and(|start| start.eq_ignore_ascii_case(b"content-length:"));
@@ -43,14 +44,14 @@ impl Framing {
         match problem(cx, frame) {
             None => {
                 cx.pass(only_messages);
-                cx.check("stdio.one-message-per-line", ended, || "the last message has no newline after it".into());
+                cx.check(ids::STDIO_ONE_MESSAGE_PER_LINE, ended, || "the last message has no newline after it".into());
             }
             Some(Problem::Reported) => {}
             Some(Problem::NoMessage(_)) if has_length => {
-                cx.fail("stdio.one-message-per-line", || "stdio has no Content-Length framing".into());
+                cx.fail(ids::STDIO_ONE_MESSAGE_PER_LINE, || "stdio has no Content-Length framing".into());
             }
             Some(Problem::NoMessage(why)) => {
-                cx.fail(if *spreads { "stdio.one-message-per-line" } else { only_messages }, || why);
+                cx.fail(if *spreads { ids::STDIO_ONE_MESSAGE_PER_LINE } else { only_messages }, || why);
             }
         }
     }
@@ -64,7 +65,7 @@ fn is_run(text: &[u8]) -> bool {
 fn body(cx: &mut Context<'_>, frame: &Frame) {
     let Some(exchange) = cx.exchange() else { return };
     let requirement = match cx.sender() {
-        Role::Client if exchange.request.method == http::Method::POST => "http.message-is-own-post",
+        Role::Client if exchange.request.method == http::Method::POST => ids::HTTP_MESSAGE_IS_OWN_POST,
         Role::Server if exchange.status() == Some(200) && exchange.carried == Carried::Requests => {
             let json =
                 exchange.response.as_ref().is_some_and(|head| headers::has_content_type(&head.headers, headers::JSON));
@@ -72,7 +73,7 @@ fn body(cx: &mut Context<'_>, frame: &Frame) {
             if !json {
                 return;
             }
-            "http.reply-content-type"
+            ids::HTTP_REPLY_CONTENT_TYPE
         }
         _ => return,
     };
@@ -88,19 +89,19 @@ fn sse_event(cx: &mut Context<'_>, frame: &Frame, fields: &SseFields) {
         return;
     }
     if fields.bare {
-        return cx.fail("sse.stream-well-formed", || "the message is not in a `data` field".into());
+        return cx.fail(ids::SSE_STREAM_WELL_FORMED, || "the message is not in a `data` field".into());
     }
     // A stream may be cut anywhere, but one that ends just after a whole message has left out the blank line.
     if fields.truncated && frame.json().is_err() {
         return;
     }
-    cx.check("sse.event-terminated", !fields.truncated, || "the stream ended before the event's blank line".into());
-    cx.check("sse.message-event-type", fields.is_message(), || {
+    cx.check(ids::SSE_EVENT_TERMINATED, !fields.truncated, || "the stream ended before the event's blank line".into());
+    cx.check(ids::SSE_MESSAGE_EVENT_TYPE, fields.is_message(), || {
         format!("the event's type is {:?}", fields.event.as_deref().unwrap_or_default())
     });
     match problem(cx, frame) {
-        None => ["sse.data-is-message", "sse.stream-well-formed"].into_iter().for_each(|id| cx.pass(id)),
-        Some(Problem::NoMessage(why)) => cx.fail("sse.data-is-message", || format!("the data is {why}")),
+        None => [ids::SSE_DATA_IS_MESSAGE, ids::SSE_STREAM_WELL_FORMED].into_iter().for_each(|id| cx.pass(id)),
+        Some(Problem::NoMessage(why)) => cx.fail(ids::SSE_DATA_IS_MESSAGE, || format!("the data is {why}")),
         Some(Problem::Reported) => {}
     }
 }
@@ -117,12 +118,12 @@ fn problem(cx: &mut Context<'_>, frame: &Frame) -> Option<Problem> {
     let why = match frame.json() {
         Ok(Value::Array(items)) if items.is_empty() || items.iter().any(is_message) => return batch(cx, items),
         Ok(value) if is_message(value) => {
-            ["jsonrpc.utf-8", "jsonrpc.no-batches"].into_iter().for_each(|id| cx.pass(id));
+            [ids::JSONRPC_UTF_8, ids::JSONRPC_NO_BATCHES].into_iter().for_each(|id| cx.pass(id));
             return None;
         }
         Ok(value) => format!("a JSON {}, but no JSON-RPC message", type_name(value)),
         Err(Unreadable::NotUtf8) if frame.resembles_message() && cx.revision.has_streamable_http() => {
-            cx.fail("jsonrpc.utf-8", || "the message is not valid UTF-8".into());
+            cx.fail(ids::JSONRPC_UTF_8, || "the message is not valid UTF-8".into());
             return Some(Problem::Reported);
         }
         Err(Unreadable::NotUtf8) => "not UTF-8".to_owned(),
@@ -144,13 +145,13 @@ fn batch(cx: &mut Context<'_>, items: &[Value]) -> Option<Problem> {
         let answers_batch = cx.conversation.side(cx.sender().peer()).sent_batch;
         if !(answers_batch && refusals) {
             let ceiling = if answers_batch { Severity::Warning } else { Severity::Error };
-            cx.fail_at_most(ceiling, "jsonrpc.no-batches", || format!("an array of {} was sent", items.len()));
+            cx.fail_at_most(ceiling, ids::JSONRPC_NO_BATCHES, || format!("an array of {} was sent", items.len()));
         }
         return Some(Problem::Reported);
     }
     let responses = items.iter().filter(|item| frame_kind(item) == Kind::Response).count();
     let uniform = items.iter().all(Value::is_object) && (responses == 0 || responses == items.len());
-    let holds = cx.check("jsonrpc.batch-well-formed", uniform && !items.is_empty(), || {
+    let holds = cx.check(ids::JSONRPC_BATCH_WELL_FORMED, uniform && !items.is_empty(), || {
         format!("a batch of {} has {responses} responses", items.len())
     });
     (!holds).then_some(Problem::Reported)

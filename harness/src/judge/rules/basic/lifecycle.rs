@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use mcp_proctor_reports::Severity;
+use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::json::brief;
 use mcp_proctor_scenarios::wire::code;
 use mcp_proctor_scenarios::{Event, Message, Revision, Role, Wire, shapes};
@@ -25,9 +26,9 @@ impl Rule for Lifecycle {
         match &event.wire {
             Wire::Lingered { after } if event.sender == Role::Client => {
                 let message = || format!("it was still running {after:?} after its stdin closed");
-                cx.against(Role::Server, None).fail("stdio.exits-when-stdin-closes", message);
+                cx.against(Role::Server, None).fail(ids::STDIO_EXITS_WHEN_STDIN_CLOSES, message);
             }
-            Wire::Closed(_) if cx.conversation.side(Role::Client).closed => cx.pass("stdio.exits-when-stdin-closes"),
+            Wire::Closed(_) if cx.conversation.side(Role::Client).closed => cx.pass(ids::STDIO_EXITS_WHEN_STDIN_CLOSES),
             _ => {}
         }
     }
@@ -45,17 +46,19 @@ impl Rule for Lifecycle {
             *count += 1;
             // A recording without times puts everything at zero.
             let holds = *count <= PINGS_A_SECOND || cx.event.at.is_zero();
-            cx.check("ping.not-excessive", holds, || format!("more than {PINGS_A_SECOND} pings came within a second"));
+            cx.check(ids::PING_NOT_EXCESSIVE, holds, || {
+                format!("more than {PINGS_A_SECOND} pings came within a second")
+            });
         } else if cx.sender() == Role::Server && !cx.conversation.initialized && !cx.conversation.partial {
             let message = || format!("{} came before notifications/initialized", request.method());
-            cx.fail("lifecycle.server-waits-for-initialized", message);
+            cx.fail(ids::LIFECYCLE_SERVER_WAITS_FOR_INITIALIZED, message);
         }
     }
 
     fn notification(&mut self, cx: &mut Context<'_>, notification: Message<'_>) {
         known_method(cx, notification.method());
         if notification.method() == "notifications/initialized" {
-            cx.against(Role::Server, None).pass("lifecycle.server-waits-for-initialized");
+            cx.against(Role::Server, None).pass(ids::LIFECYCLE_SERVER_WAITS_FOR_INITIALIZED);
         }
     }
 
@@ -77,13 +80,13 @@ fn known_method(cx: &mut Context<'_>, name: &str) {
     match shapes::method(revision, name) {
         Some(method) => {
             let allowed = if sender == Role::Client { method.from_client } else { method.from_server };
-            cx.check("lifecycle.base-protocol", allowed, || format!("{name} is not for a {sender} to send"));
-            cx.pass("lifecycle.negotiated-version-respected");
+            cx.check(ids::LIFECYCLE_BASE_PROTOCOL, allowed, || format!("{name} is not for a {sender} to send"));
+            cx.pass(ids::LIFECYCLE_NEGOTIATED_VERSION_RESPECTED);
         }
         None if cx.conversation.negotiated => {
             let same_era = revision.era().revisions().find(|other| shapes::method(*other, name).is_some());
             if let Some(other) = same_era {
-                cx.fail("lifecycle.negotiated-version-respected", || {
+                cx.fail(ids::LIFECYCLE_NEGOTIATED_VERSION_RESPECTED, || {
                     format!("{name} is in {other}, not in {revision}")
                 });
             }
@@ -101,7 +104,7 @@ fn agreed_version(cx: &mut Context<'_>, request: &Request, response: Message<'_>
     let is_date = answer.len() == 10
         && answer.split('-').map(|part| part.parse::<u16>().map(|_| part.len())).eq([4, 2, 2].map(Ok));
     let may_be_newer = is_date && Revision::ALL.iter().all(|known| known.as_str() < answer);
-    let requirement = "lifecycle.unsupported-version-countered";
+    let requirement = ids::LIFECYCLE_UNSUPPORTED_VERSION_COUNTERED;
     match Revision::named(answer) {
         Some(revision) if revision.is_modern() => {
             cx.fail_at_most(Severity::Warning, requirement, || format!("it offers {revision}, which has no handshake"));
@@ -118,7 +121,7 @@ fn pong(cx: &mut Context<'_>, response: Message<'_>) {
         Some(result) => {
             // Every result may have these two, the second from a server that also speaks the modern era.
             let extra = result.keys().find(|name| !matches!(name.as_str(), "_meta" | "resultType"));
-            cx.check("ping.answered", extra.is_none(), || {
+            cx.check(ids::PING_ANSWERED, extra.is_none(), || {
                 format!("the result is not empty: {}", brief(response.result()))
             });
         }
@@ -130,7 +133,7 @@ fn pong(cx: &mut Context<'_>, response: Message<'_>) {
             let refused_by_transport =
                 cx.exchange().and_then(|exchange| exchange.status()).is_some_and(|status| status >= 400);
             if !refused_by_transport || response.error_code() == Some(code::METHOD_NOT_FOUND) {
-                cx.fail("ping.answered", || format!("ping got the error {}", brief(response.error())));
+                cx.fail(ids::PING_ANSWERED, || format!("ping got the error {}", brief(response.error())));
             }
         }
         None => {}

@@ -1,5 +1,6 @@
 //! A client's answers to requests for roots, sampling and elicitation agree with what it declared and was asked.
 
+use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
 use mcp_proctor_scenarios::json::{self, brief};
 use mcp_proctor_scenarios::json_schema::Schema;
 use mcp_proctor_scenarios::wire::{code, declares};
@@ -9,7 +10,7 @@ use serde_json::Value;
 use super::by_client;
 use crate::judge::{Context, Request, Rule};
 
-const TOOLS_REFUSED: &str = "sampling.undeclared-tools-refused";
+const TOOLS_REFUSED: RequirementId = ids::SAMPLING_UNDECLARED_TOOLS_REFUSED;
 
 /// The legacy era, in which the server asks by a request of its own.
 #[derive(Default)]
@@ -32,9 +33,9 @@ impl Rule for Answers {
         let (asked, error) = (request.message(), response.error_code());
         let got = || format!("{} got {}", asked.method(), brief(response.error().or(response.result())));
         let (capability, served) = match asked.method() {
-            "roots/list" => ("roots", "roots.declared-is-served"),
-            "sampling/createMessage" => ("sampling", "sampling.declared-is-served"),
-            "elicitation/create" => ("elicitation", "elicitation.declared-is-served"),
+            "roots/list" => ("roots", ids::ROOTS_DECLARED_IS_SERVED),
+            "sampling/createMessage" => ("sampling", ids::SAMPLING_DECLARED_IS_SERVED),
+            "elicitation/create" => ("elicitation", ids::ELICITATION_DECLARED_IS_SERVED),
             _ => return,
         };
         if let Some(result) = response.result() {
@@ -42,7 +43,7 @@ impl Rule for Answers {
         }
         if !declares(declared, capability) {
             if capability == "roots" && !response.result().is_some_and(has_roots) {
-                cx.check("roots.unsupported-error", error == Some(code::METHOD_NOT_FOUND), got);
+                cx.check(ids::ROOTS_UNSUPPORTED_ERROR, error == Some(code::METHOD_NOT_FOUND), got);
             }
             return;
         }
@@ -51,7 +52,7 @@ impl Rule for Answers {
             return cx.pass(TOOLS_REFUSED);
         }
         if capability == "elicitation" && !declares_mode(declared, mode.unwrap_or("form")) {
-            cx.check("elicitation.undeclared-mode-error", error == Some(code::INVALID_PARAMS), got);
+            cx.check(ids::ELICITATION_UNDECLARED_MODE_ERROR, error == Some(code::INVALID_PARAMS), got);
             return;
         }
         cx.check(served, error != Some(code::METHOD_NOT_FOUND), got);
@@ -62,7 +63,7 @@ impl Rule for Answers {
             }
             ("elicitation", result) if mode == Some("form") => self.took_named_form |= result.is_some(),
             ("elicitation", result) if mode.is_none() && (result.is_some() || self.took_named_form) => {
-                cx.check("elicitation.form-is-default-mode", error != Some(code::INVALID_PARAMS), got);
+                cx.check(ids::ELICITATION_FORM_IS_DEFAULT_MODE, error != Some(code::INVALID_PARAMS), got);
             }
             _ => {}
         }
@@ -71,7 +72,7 @@ impl Rule for Answers {
     fn end(&mut self, cx: &mut Context<'_>) {
         if self.changes > 0 && !cx.conversation.partial {
             let message = || "two answers to roots/list differ, and no notification came".to_owned();
-            cx.against(Role::Client, None).check("roots.list-change-notified", self.notices > 0, message);
+            cx.against(Role::Client, None).check(ids::ROOTS_LIST_CHANGE_NOTIFIED, self.notices > 0, message);
         }
     }
 }
@@ -98,9 +99,9 @@ pub(super) fn check(cx: &mut Context<'_>, asked: Message<'_>, result: &Value, de
     let params = asked.params();
     // To decline, or to list no roots, shows no support for the feature.
     let (requirement, capability, supports) = match asked.method() {
-        "roots/list" => ("roots.capability-declared", "roots", has_roots(result)),
-        "sampling/createMessage" => ("sampling.capability-declared", "sampling", true),
-        "elicitation/create" => ("elicitation.capability-declared", "elicitation", result["action"] == "accept"),
+        "roots/list" => (ids::ROOTS_CAPABILITY_DECLARED, "roots", has_roots(result)),
+        "sampling/createMessage" => (ids::SAMPLING_CAPABILITY_DECLARED, "sampling", true),
+        "elicitation/create" => (ids::ELICITATION_CAPABILITY_DECLARED, "elicitation", result["action"] == "accept"),
         _ => return,
     };
     let has = declares(declared, capability);
@@ -110,7 +111,7 @@ pub(super) fn check(cx: &mut Context<'_>, asked: Message<'_>, result: &Value, de
     match (capability, result.get("content")) {
         ("sampling", Some(content)) if has => check_sample(cx, params, content, declared),
         ("elicitation", content) if supports && params["mode"] == "url" => {
-            cx.check("elicitation.url-answer-has-no-content", content.is_none_or(Value::is_null), || {
+            cx.check(ids::ELICITATION_URL_ANSWER_HAS_NO_CONTENT, content.is_none_or(Value::is_null), || {
                 "the answer has `content`".to_owned()
             });
         }
@@ -118,7 +119,9 @@ pub(super) fn check(cx: &mut Context<'_>, asked: Message<'_>, result: &Value, de
             let Some(Ok(schema)) = params.get("requestedSchema").map(Schema::compile) else { return };
             // What a person typed is theirs, so the validator's words, which quote it, are left out.
             let fits = schema.validate(content.unwrap_or(&serde_json::json!({}))).is_ok();
-            cx.check("elicitation.client-validates-answer", fits, || "`content` breaks the form's schema".to_owned());
+            cx.check(ids::ELICITATION_CLIENT_VALIDATES_ANSWER, fits, || {
+                "`content` breaks the form's schema".to_owned()
+            });
         }
         _ => {}
     }
@@ -135,7 +138,7 @@ fn check_sample(cx: &mut Context<'_>, params: &Value, content: &Value, declared:
     let blocks = content.as_array().map_or(std::slice::from_ref(content), Vec::as_slice);
     let uses_tool = blocks.iter().any(|block| block["type"] == "tool_use");
     if let Some(mode @ ("required" | "none")) = params["toolChoice"]["mode"].as_str() {
-        cx.check("sampling.tool-choice-obeyed", uses_tool == (mode == "required"), || {
+        cx.check(ids::SAMPLING_TOOL_CHOICE_OBEYED, uses_tool == (mode == "required"), || {
             format!("the mode is `{mode}`, and the answer uses {} tool", if uses_tool { "a" } else { "no" })
         });
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use mcp_proctor_reports::Severity;
+use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::json::{brief, clip};
 use mcp_proctor_scenarios::wire::{TASKS_CAPABILITY, code, meta};
 use mcp_proctor_scenarios::{Era, Message, Role, shapes};
@@ -30,10 +31,12 @@ impl Rule for Eras {
             {
                 // No sentence forbids a method that the revision lacks.
                 let revision = cx.revision;
-                cx.fail_at_most(Severity::Warning, "lifecycle.base-protocol", || format!("{revision} has no {method}"));
+                cx.fail_at_most(Severity::Warning, ids::LIFECYCLE_BASE_PROTOCOL, || {
+                    format!("{revision} has no {method}")
+                });
             }
             let responds = message.result().or(message.error()).is_some();
-            cx.check("mrtr.no-client-responses", !responds, || {
+            cx.check(ids::MRTR_NO_CLIENT_RESPONSES, !responds, || {
                 format!("the client sent a response with the id {}", brief(message.id()))
             });
         }
@@ -46,12 +49,12 @@ impl Rule for Eras {
         let (message, method) = (request.message(), request.method());
         // A request with no metadata at all is the shapes' finding.
         if let Some(version) = message.meta(meta::PROTOCOL_VERSION) {
-            cx.check("meta.client-info-sent", message.meta(meta::CLIENT_INFO).is_some(), || {
+            cx.check(ids::META_CLIENT_INFO_SENT, message.meta(meta::CLIENT_INFO).is_some(), || {
                 format!("{} has no clientInfo", clip(method, 100))
             });
             if let Some((refused, times)) = &self.refused {
                 let insists = refused == version && *times > REFUSALS_EXCUSED;
-                cx.check("versioning.retries-with-supported-version", !insists, || {
+                cx.check(ids::VERSIONING_RETRIES_WITH_SUPPORTED_VERSION, !insists, || {
                     format!("it asks in {} again, which was refused time after time", brief(Some(version)))
                 });
             }
@@ -59,7 +62,7 @@ impl Rule for Eras {
         if let Some(declared) =
             cx.conversation.declared(Role::Server, TASKS_CAPABILITY).filter(|_| method.starts_with("tasks/"))
         {
-            cx.check("versioning.extension-needs-both-sides", declared, || {
+            cx.check(ids::VERSIONING_EXTENSION_NEEDS_BOTH_SIDES, declared, || {
                 format!("{} belongs to an extension that the server does not declare", clip(method, 100))
             });
         }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use mcp_proctor_reports::Severity;
+use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
 use mcp_proctor_scenarios::json::{brief, clip};
 use mcp_proctor_scenarios::{Message, Revision, Role, Wire};
 use serde_json::Value;
@@ -10,7 +11,7 @@ use serde_json::Value;
 use super::by_client;
 use crate::judge::{Context, Request, Rule};
 
-const INITIALIZED: &str = "lifecycle.initialized-sent";
+const INITIALIZED: RequirementId = ids::LIFECYCLE_INITIALIZED_SENT;
 
 #[derive(Default)]
 pub struct Handshake {
@@ -26,9 +27,9 @@ impl Rule for Handshake {
         }
         match (request.method(), &self.opening) {
             ("initialize", _) => {
-                cx.pass("lifecycle.initialize-first");
+                cx.pass(ids::LIFECYCLE_INITIALIZE_FIRST);
                 let batched = matches!(&cx.event.wire, Wire::Frame(frame) if frame.json().is_ok_and(Value::is_array));
-                cx.check("lifecycle.initialize-not-batched", !batched, || "initialize came in a batch".to_owned());
+                cx.check(ids::LIFECYCLE_INITIALIZE_NOT_BATCHED, !batched, || "initialize came in a batch".to_owned());
                 check_offer(cx, &request.params()["protocolVersion"]);
                 self.opening = Some(request.clone());
             }
@@ -36,7 +37,7 @@ impl Rule for Handshake {
             ("ping", _) => {}
             (method, Some(opening)) => {
                 let waited = !is_pending(cx, opening);
-                cx.check("lifecycle.client-waits-for-initialize", waited, || {
+                cx.check(ids::LIFECYCLE_CLIENT_WAITS_FOR_INITIALIZE, waited, || {
                     format!("{} came before the result of initialize", clip(method, 100))
                 });
                 if waited && cx.conversation.negotiated && !cx.conversation.initialized {
@@ -56,7 +57,7 @@ impl Rule for Handshake {
             (method, None) => too_soon(cx, method),
             ("notifications/cancelled", Some(opening)) => {
                 let named = opening.id == (&notification.params()["requestId"]).into();
-                cx.check("cancellation.not-initialize", !named, || "the id is that of initialize".to_owned());
+                cx.check(ids::CANCELLATION_NOT_INITIALIZE, !named, || "the id is that of initialize".to_owned());
             }
             ("notifications/initialized", Some(opening)) => {
                 let late = self.early.take().map(|request| format!("it came only after {}", request.method()));
@@ -87,14 +88,14 @@ fn too_soon(cx: &mut Context<'_>, method: &str) {
     // Pings are allowed until `initialize` is answered, which may be read to begin before it is sent.
     let ceiling = if method == "ping" { Severity::Warning } else { Severity::Error };
     if !cx.conversation.partial {
-        cx.fail_at_most(ceiling, "lifecycle.initialize-first", || {
+        cx.fail_at_most(ceiling, ids::LIFECYCLE_INITIALIZE_FIRST, || {
             format!("{} came before initialize", clip(method, 100))
         });
     }
 }
 
 fn check_offer(cx: &mut Context<'_>, offer: &Value) {
-    let requirement = "lifecycle.client-offers-supported-version";
+    let requirement = ids::LIFECYCLE_CLIENT_OFFERS_SUPPORTED_VERSION;
     let Some(name) = offer.as_str() else { return };
     // A later date or a draft may be a revision that we do not know.
     let is_date = name.split('-').map(|part| part.parse::<u16>().map(|_| part.len())).eq([4, 2, 2].map(Ok));

@@ -3,6 +3,7 @@
 use http::header::{ACCEPT, CONTENT_TYPE};
 use http::{HeaderMap, HeaderName, HeaderValue, Method};
 use mcp_proctor_reports::Severity;
+use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
 use mcp_proctor_scenarios::json::clip;
 use mcp_proctor_scenarios::wire::{RequestHead, headers};
 use mcp_proctor_scenarios::{Event, Frame, Message, Role, Transport, Wire};
@@ -10,8 +11,8 @@ use mcp_proctor_scenarios::{Event, Frame, Message, Role, Transport, Wire};
 use super::{by_client, judges_client};
 use crate::judge::{Context, Request, Rule};
 
-const OWN_POST: &str = "http.message-is-own-post";
-const SESSION: &str = "http.session-id-sent";
+const OWN_POST: RequirementId = ids::HTTP_MESSAGE_IS_OWN_POST;
+const SESSION: RequirementId = ids::HTTP_SESSION_ID_SENT;
 
 #[derive(Default)]
 pub struct Headers {
@@ -62,7 +63,7 @@ impl Headers {
         self.path.get_or_insert_with(|| head.path().to_owned());
         let lacking =
             [headers::JSON, headers::EVENT_STREAM].into_iter().find(|one| !headers::lists_accepted(&head.headers, one));
-        cx.check("http.post-accept-header", lacking.is_none(), || {
+        cx.check(ids::HTTP_POST_ACCEPT_HEADER, lacking.is_none(), || {
             format!("Accept is {}, which does not list {}", shown(&head.headers, &ACCEPT), lacking.unwrap_or_default())
         });
         if !headers::has_content_type(&head.headers, headers::JSON) {
@@ -77,9 +78,11 @@ impl Headers {
 
     fn bodiless(&self, cx: &mut Context<'_>, head: &RequestHead) {
         if head.method == Method::GET {
-            cx.check("http.get-accept-header", headers::lists_accepted(&head.headers, headers::EVENT_STREAM), || {
-                format!("Accept is {}", shown(&head.headers, &ACCEPT))
-            });
+            cx.check(
+                ids::HTTP_GET_ACCEPT_HEADER,
+                headers::lists_accepted(&head.headers, headers::EVENT_STREAM),
+                || format!("Accept is {}", shown(&head.headers, &ACCEPT)),
+            );
         }
         if [Method::GET, Method::DELETE].contains(&head.method) {
             self.check_session(cx, head);
@@ -106,8 +109,9 @@ impl Headers {
             return;
         }
         let (sent, agreed) = (head.headers.get(headers::PROTOCOL_VERSION), &self.agreed);
-        if cx.check("http.version-header-sent", sent.is_some(), || format!("a {method} has no MCP-Protocol-Version")) {
-            cx.check("http.version-header-agrees", sent.is_some_and(|sent| sent == agreed.as_str()), || {
+        if cx.check(ids::HTTP_VERSION_HEADER_SENT, sent.is_some(), || format!("a {method} has no MCP-Protocol-Version"))
+        {
+            cx.check(ids::HTTP_VERSION_HEADER_AGREES, sent.is_some_and(|sent| sent == agreed.as_str()), || {
                 format!("the header is {}, and {agreed} was agreed", shown(&head.headers, &headers::PROTOCOL_VERSION))
             });
         }
@@ -117,7 +121,7 @@ impl Headers {
         let Some(endpoint) = &self.endpoint else { return };
         // A relative endpoint ends the target, and an absolute one ends with it.
         let follows = head.target.ends_with(endpoint.trim_start_matches('.')) || endpoint.ends_with(&head.target);
-        cx.check("sse.posts-to-endpoint", follows && head.method == Method::POST, || {
+        cx.check(ids::SSE_POSTS_TO_ENDPOINT, follows && head.method == Method::POST, || {
             format!("a {} went to {}, not to the endpoint with its query", head.method, clip(head.path(), 100))
         });
     }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use foldhash::HashSet;
 use mcp_proctor_reports::Severity;
+use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::json::brief;
 use mcp_proctor_scenarios::wire::{Listing, code};
 use mcp_proctor_scenarios::{Message, Role};
@@ -49,7 +50,7 @@ impl Rule for Lists {
         match (request.method(), params["uri"].as_str()) {
             ("resources/subscribe", Some(uri)) if knows_all => drop(self.subscribed.insert(uri.to_owned())),
             ("resources/unsubscribe", Some(uri)) if knows_all => {
-                cx.check("resources.unsubscribe-follows-subscribe", self.subscribed.contains(uri), || {
+                cx.check(ids::RESOURCES_UNSUBSCRIBE_FOLLOWS_SUBSCRIBE, self.subscribed.contains(uri), || {
                     format!("it never subscribed to {}", brief(params.get("uri")))
                 });
             }
@@ -80,7 +81,7 @@ impl Rule for Lists {
     fn end(&mut self, cx: &mut Context<'_>) {
         let outlived = |list: &List| list.fresh.is_some_and(|(since, ttl)| cx.event.at > since + ttl + TIMER_SLACK);
         if self.lists.iter().any(outlived) {
-            cx.against(Role::Client, None).pass("caching.ttl-not-polled");
+            cx.against(Role::Client, None).pass(ids::CACHING_TTL_NOT_POLLED);
         }
     }
 }
@@ -88,24 +89,26 @@ impl Rule for Lists {
 impl List {
     fn ask(&mut self, cx: &mut Context<'_>, method: &str, cursor: &Value) {
         if std::mem::take(&mut self.expired) {
-            cx.check("caching.invalid-cursor-restarts", !cursor.is_string(), || {
+            cx.check(ids::CACHING_INVALID_CURSOR_RESTARTS, !cursor.is_string(), || {
                 format!("a cursor was refused, and {method} went on with {}", brief(Some(cursor)))
             });
         }
         let Some(text) = cursor.as_str() else { return self.refetch(cx, method) };
         let message = || format!("{method} has the cursor {}, which it was not given here", brief(Some(cursor)));
         if self.issued.contains(text) {
-            ["pagination.cursor-opaque", "pagination.cursor-not-persisted"].into_iter().for_each(|id| cx.pass(id));
+            [ids::PAGINATION_CURSOR_OPAQUE, ids::PAGINATION_CURSOR_NOT_PERSISTED]
+                .into_iter()
+                .for_each(|id| cx.pass(id));
         } else if cx.conversation.partial || self.issued.len() >= MAX_REMEMBERED {
             return;
         } else if self.issued.is_empty() && !text.is_empty() {
             // A modern cursor may well be from an earlier connection, and this requirement is not in that era.
-            cx.fail("pagination.cursor-not-persisted", message);
+            cx.fail(ids::PAGINATION_CURSOR_NOT_PERSISTED, message);
         } else {
-            cx.fail("pagination.cursor-opaque", message);
+            cx.fail(ids::PAGINATION_CURSOR_OPAQUE, message);
         }
         if self.last_page.as_ref().is_some_and(|(last, times)| last == text && *times >= LOOP) {
-            cx.fail("pagination.stops-at-last-page", || format!("{method} asks for the last page again and again"));
+            cx.fail(ids::PAGINATION_STOPS_AT_LAST_PAGE, || format!("{method} asks for the last page again and again"));
         }
     }
 
@@ -115,10 +118,10 @@ impl List {
         self.polls = if on_time { self.polls + 1 } else { 0 };
         let message = || format!("{method} came again each time that its {} ms had run out", ttl.as_millis());
         if self.polls == POLLS {
-            cx.fail("caching.ttl-not-polled", message);
+            cx.fail(ids::CACHING_TTL_NOT_POLLED, message);
         } else if self.polls == 2 * POLLS {
             // The wire cannot show that the client had no use for the list.
-            cx.fail_at_most(Severity::Warning, "caching.polling-backs-off", message);
+            cx.fail_at_most(Severity::Warning, ids::CACHING_POLLING_BACKS_OFF, message);
         }
     }
 }

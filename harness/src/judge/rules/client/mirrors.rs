@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use http::HeaderMap;
 use mcp_proctor_scenarios::Transport;
+use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
 use mcp_proctor_scenarios::json::{self, brief};
 use mcp_proctor_scenarios::wire::headers::{self, Mirror, MirrorFault};
 use serde_json::Value;
@@ -13,7 +14,7 @@ use super::headers::shown;
 use crate::judge::rules::http::annotations;
 use crate::judge::{Context, Request, Rule};
 
-const ENCODED: &str = "http.header-value-encoded";
+const ENCODED: RequirementId = ids::HTTP_HEADER_VALUE_ENCODED;
 const MAX_SAFE_INTEGER: f64 = 9_007_199_254_740_991.0;
 
 pub struct Mirrors;
@@ -36,14 +37,14 @@ impl Rule for Mirrors {
 fn check(cx: &mut Context<'_>, method: &str, mirror: &Mirror<'_>, sent: &HeaderMap) {
     let is_param = mirror.header.as_str().starts_with(headers::PARAM_PREFIX);
     let (present, agrees) = match is_param {
-        true => ("http.param-headers-sent", "http.param-headers-sent"),
+        true => (ids::HTTP_PARAM_HEADERS_SENT, ids::HTTP_PARAM_HEADERS_SENT),
         false if mirror.header == headers::PROTOCOL_VERSION => {
-            ("http.version-header-sent", "http.version-header-agrees")
+            (ids::HTTP_VERSION_HEADER_SENT, ids::HTTP_VERSION_HEADER_AGREES)
         }
         false if mirror.header == headers::NAME && method.starts_with("tasks/") => {
-            ("tasks-extension.name-header", "tasks-extension.name-header")
+            (ids::TASKS_EXTENSION_NAME_HEADER, ids::TASKS_EXTENSION_NAME_HEADER)
         }
-        false => ("http.routing-headers-sent", "http.routing-headers-sent"),
+        false => (ids::HTTP_ROUTING_HEADERS_SENT, ids::HTTP_ROUTING_HEADERS_SENT),
     };
     // An argument of a type that no header can hold breaks the tool's schema, which is no rule of the protocol.
     if mirror.value.is_some_and(|value| value.is_array() || value.is_object()) {
@@ -64,7 +65,7 @@ fn check(cx: &mut Context<'_>, method: &str, mirror: &Mirror<'_>, sent: &HeaderM
             [present, agrees].into_iter().for_each(|id| cx.pass(id));
             if let Some(value) = mirror.value.filter(|value| is_param && json::is_integer(value)) {
                 let safe = value.as_f64().is_some_and(|number| number.abs() <= MAX_SAFE_INTEGER);
-                cx.check("http.header-integer-safe", safe, message);
+                cx.check(ids::HTTP_HEADER_INTEGER_SAFE, safe, message);
             }
             if mirror.value.is_some() && (is_param || raw.is_some_and(|raw| raw.starts_with("=?"))) {
                 cx.pass(ENCODED);

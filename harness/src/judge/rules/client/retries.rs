@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use mcp_proctor_scenarios::Message;
+use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
 use mcp_proctor_scenarios::json::{self, brief, clip};
 use mcp_proctor_scenarios::wire::{Id, meta};
 use serde_json::Value;
@@ -11,8 +12,8 @@ use serde_json::Value;
 use super::{MAX_REMEMBERED, answers, by_client, judges_client};
 use crate::judge::{Context, Request, Rule};
 
-const ECHOED: &str = "mrtr.state-echoed";
-const STAYS: &str = "mrtr.state-stays-with-request";
+const ECHOED: RequirementId = ids::MRTR_STATE_ECHOED;
+const STAYS: RequirementId = ids::MRTR_STATE_STAYS_WITH_REQUEST;
 
 #[derive(Default)]
 pub struct Retries {
@@ -82,7 +83,7 @@ impl Rule for Retries {
 impl Round {
     fn check(&mut self, cx: &mut Context<'_>, retry: &Request, state: Option<&Value>) {
         self.retried = true;
-        cx.check("mrtr.retry-has-new-id", retry.id != self.id, || {
+        cx.check(ids::MRTR_RETRY_HAS_NEW_ID, retry.id != self.id, || {
             format!("the id is {} again", brief(retry.message().id()))
         });
         // The state may be a sealed credential, so it is not quoted.
@@ -93,7 +94,9 @@ impl Round {
         });
         for (key, asked) in self.inputs.as_object().into_iter().flatten() {
             let answer = retry.params()["inputResponses"].get(key);
-            cx.check("mrtr.inputs-supplied", answer.is_some(), || format!("inputResponses lacks `{}`", clip(key, 100)));
+            cx.check(ids::MRTR_INPUTS_SUPPLIED, answer.is_some(), || {
+                format!("inputResponses lacks `{}`", clip(key, 100))
+            });
             if let Some((answer, declared)) = answer.zip(retry.message().meta(meta::CLIENT_CAPABILITIES)) {
                 answers::check(cx, Message(asked), answer, declared);
             }

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
+use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
 use mcp_proctor_scenarios::json::clip;
 use mcp_proctor_scenarios::wire::sse::SseFields;
 use mcp_proctor_scenarios::wire::{Framing, headers};
@@ -12,8 +13,8 @@ use mcp_proctor_scenarios::{Event, Message, Role, Transport, Wire};
 use super::{MAX_REMEMBERED, by_client, judges_client};
 use crate::judge::{Context, Request, Rule};
 
-const RESUMES: &str = "http.resumes-with-last-event-id";
-const CANCELS: &str = "http.cancels-explicitly";
+const RESUMES: RequirementId = ids::HTTP_RESUMES_WITH_LAST_EVENT_ID;
+const CANCELS: RequirementId = ids::HTTP_CANCELS_EXPLICITLY;
 /// Timers are not exact.
 const EARLY_SHARE: f64 = 0.9;
 
@@ -110,7 +111,7 @@ impl Streams {
         let wait = self.waits.iter().rfind(|wait| wait.exchange == *exchange).filter(|_| !cx.event.at.is_zero());
         if let Some(Wait { retry, since: Some(since), .. }) = wait {
             let waited = cx.event.at.saturating_sub(*since);
-            cx.check("http.client-respects-retry", waited >= retry.mul_f64(EARLY_SHARE), || {
+            cx.check(ids::HTTP_CLIENT_RESPECTS_RETRY, waited >= retry.mul_f64(EARLY_SHARE), || {
                 format!("retry was {} ms, and it came back after {} ms", retry.as_millis(), waited.as_millis())
             });
         }

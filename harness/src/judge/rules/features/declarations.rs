@@ -1,5 +1,6 @@
 //! A server declares the features that it turns out to have.
 
+use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::wire::Listing;
 use mcp_proctor_scenarios::{Message, Role};
 
@@ -11,14 +12,16 @@ impl Rule for Declarations {
     fn response(&mut self, cx: &mut Context<'_>, request: &Request, response: Message<'_>) {
         let (Some(result), method) = (response.result(), request.method()) else { return };
         let (capability, requirement, member) = match method {
-            "tools/list" => ("tools", "tools.capability-declared", Listing::Tools.member()),
-            "tools/call" => ("tools", "tools.capability-declared", "content"),
-            "prompts/list" => ("prompts", "prompts.capability-declared", Listing::Prompts.member()),
-            "prompts/get" => ("prompts", "prompts.capability-declared", "messages"),
-            "resources/list" => ("resources", "resources.capability-declared", Listing::Resources.member()),
-            "resources/templates/list" => ("resources", "resources.capability-declared", Listing::Templates.member()),
-            "resources/read" => ("resources", "resources.capability-declared", "contents"),
-            "completion/complete" => ("completions", "completion.capability-declared", "values"),
+            "tools/list" => ("tools", ids::TOOLS_CAPABILITY_DECLARED, Listing::Tools.member()),
+            "tools/call" => ("tools", ids::TOOLS_CAPABILITY_DECLARED, "content"),
+            "prompts/list" => ("prompts", ids::PROMPTS_CAPABILITY_DECLARED, Listing::Prompts.member()),
+            "prompts/get" => ("prompts", ids::PROMPTS_CAPABILITY_DECLARED, "messages"),
+            "resources/list" => ("resources", ids::RESOURCES_CAPABILITY_DECLARED, Listing::Resources.member()),
+            "resources/templates/list" => {
+                ("resources", ids::RESOURCES_CAPABILITY_DECLARED, Listing::Templates.member())
+            }
+            "resources/read" => ("resources", ids::RESOURCES_CAPABILITY_DECLARED, "contents"),
+            "completion/complete" => ("completions", ids::COMPLETION_CAPABILITY_DECLARED, "values"),
             _ => return,
         };
         // Some SDKs answer for a feature that they lack with an empty list, which offers nothing.

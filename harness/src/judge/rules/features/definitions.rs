@@ -4,6 +4,7 @@ use std::hash::BuildHasher;
 
 use foldhash::HashSet;
 use mcp_proctor_scenarios::Message;
+use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
 use mcp_proctor_scenarios::json::brief;
 use mcp_proctor_scenarios::json_schema::subschemas;
 use mcp_proctor_scenarios::wire::headers::header_params;
@@ -60,13 +61,13 @@ fn judge_name(cx: &mut Context<'_>, name: &str, shown: &str) {
     let length = name.chars().count();
     let long = || format!("the name {shown} has {length} characters");
     let odd = || format!("a tool is named {shown}");
-    let is_too_long = !cx.check("tools.name-length", (1..=128).contains(&length), long);
+    let is_too_long = !cx.check(ids::TOOLS_NAME_LENGTH, (1..=128).contains(&length), long);
     if !(is_too_long && cx.revision.has_tool_name_rules()) {
-        cx.check("hosts.tool-name-over-64", length <= 64, long);
+        cx.check(ids::HOSTS_TOOL_NAME_OVER_64, length <= 64, long);
     }
-    cx.check("tools.name-characters", is_plain(name), odd);
-    cx.check("hosts.tool-name-characters", is_plain(name), odd);
-    cx.check("hosts.tool-name-dot", !name.contains('.'), odd);
+    cx.check(ids::TOOLS_NAME_CHARACTERS, is_plain(name), odd);
+    cx.check(ids::HOSTS_TOOL_NAME_CHARACTERS, is_plain(name), odd);
+    cx.check(ids::HOSTS_TOOL_NAME_DOT, !name.contains('.'), odd);
 }
 
 fn judge_schemas(cx: &mut Context<'_>, tool: &Value, shown: &str) {
@@ -81,26 +82,29 @@ fn judge_schemas(cx: &mut Context<'_>, tool: &Value, shown: &str) {
         return;
     }
     schemas::judge(cx, input, || format!("the `inputSchema` of {shown}"));
-    let mut none = |requirement: &'static str, found: Option<&str>| {
+    let mut none = |requirement: RequirementId, found: Option<&str>| {
         cx.check(requirement, found.is_none(), || {
             format!("the `inputSchema` of {shown} has `{}`", found.unwrap_or_default())
         });
     };
     let properties = || input["properties"].as_object().into_iter().flatten();
-    none("hosts.schema-root-combinator", ["oneOf", "anyOf", "allOf"].into_iter().find(|key| input.get(key).is_some()));
-    let lacks_items = |part: &Value| part["type"] == "array" && part.get("items").or(part.get("prefixItems")).is_none();
-    none("hosts.array-without-items", subschemas(input).any(lacks_items).then_some("type: array"));
-    none("hosts.schema-reference", subschemas(input).find_map(|part| part["$ref"].as_str()));
     none(
-        "hosts.boolean-property-schema",
+        ids::HOSTS_SCHEMA_ROOT_COMBINATOR,
+        ["oneOf", "anyOf", "allOf"].into_iter().find(|key| input.get(key).is_some()),
+    );
+    let lacks_items = |part: &Value| part["type"] == "array" && part.get("items").or(part.get("prefixItems")).is_none();
+    none(ids::HOSTS_ARRAY_WITHOUT_ITEMS, subschemas(input).any(lacks_items).then_some("type: array"));
+    none(ids::HOSTS_SCHEMA_REFERENCE, subschemas(input).find_map(|part| part["$ref"].as_str()));
+    none(
+        ids::HOSTS_BOOLEAN_PROPERTY_SCHEMA,
         properties().find(|(_, schema)| schema.is_boolean()).map(|(name, _)| &**name),
     );
     let mut names = properties().map(|(name, _)| name.as_str());
-    none("hosts.property-name-characters", names.find(|name| !is_plain(name) || !(1..=64).contains(&name.len())));
+    none(ids::HOSTS_PROPERTY_NAME_CHARACTERS, names.find(|name| !is_plain(name) || !(1..=64).contains(&name.len())));
     let mirrored = header_params(input);
     if !mirrored.is_empty() {
         let mut names = mirrored.iter().filter_map(|param| param.path.last().map(String::as_str));
-        none("tools.no-secrets-in-headers", names.find(|name| is_sensitive(name)));
+        none(ids::TOOLS_NO_SECRETS_IN_HEADERS, names.find(|name| is_sensitive(name)));
     }
 }
 

@@ -1,6 +1,7 @@
 //! Follows each list from its first page to its last, and from one reading to the next.
 
 use foldhash::HashSet;
+use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
 use mcp_proctor_scenarios::json::{brief, items};
 use mcp_proctor_scenarios::wire::{Id, Listing, headers, meta};
 use mcp_proctor_scenarios::{Event, Message, Role, Transport, Wire};
@@ -49,29 +50,36 @@ struct Walk {
 }
 
 struct Terms {
-    unique: &'static str,
-    notified: &'static str,
+    unique: RequirementId,
+    notified: RequirementId,
     notification: &'static str,
     capability: &'static str,
     filter: &'static str,
 }
 
 fn terms(listing: Listing) -> Option<Terms> {
-    macro_rules! of {
-        ($feature:literal, $key:literal) => {
-            Some(Terms {
-                unique: concat!($feature, ".", $key, "-unique"),
-                notified: concat!($feature, ".list-change-notified"),
-                notification: concat!("notifications/", $feature, "/list_changed"),
-                capability: concat!($feature, ".listChanged"),
-                filter: concat!($feature, "ListChanged"),
-            })
-        };
-    }
     match listing {
-        Listing::Tools => of!("tools", "name"),
-        Listing::Prompts => of!("prompts", "name"),
-        Listing::Resources => of!("resources", "uri"),
+        Listing::Tools => Some(Terms {
+            unique: ids::TOOLS_NAME_UNIQUE,
+            notified: ids::TOOLS_LIST_CHANGE_NOTIFIED,
+            notification: "notifications/tools/list_changed",
+            capability: "tools.listChanged",
+            filter: "toolsListChanged",
+        }),
+        Listing::Prompts => Some(Terms {
+            unique: ids::PROMPTS_NAME_UNIQUE,
+            notified: ids::PROMPTS_LIST_CHANGE_NOTIFIED,
+            notification: "notifications/prompts/list_changed",
+            capability: "prompts.listChanged",
+            filter: "promptsListChanged",
+        }),
+        Listing::Resources => Some(Terms {
+            unique: ids::RESOURCES_URI_UNIQUE,
+            notified: ids::RESOURCES_LIST_CHANGE_NOTIFIED,
+            notification: "notifications/resources/list_changed",
+            capability: "resources.listChanged",
+            filter: "resourcesListChanged",
+        }),
         Listing::Templates => None,
     }
 }
@@ -176,7 +184,7 @@ impl Walk {
             (!self.cursors.insert(hash(cursor)) && is_idle) || self.repeating_pages >= MAX_REPEATING_PAGES
         });
         if circles || (!is_first && self.next.is_none()) {
-            cx.check("pagination.cursor-ends", !circles, || {
+            cx.check(ids::PAGINATION_CURSOR_ENDS, !circles, || {
                 format!("{method} brought nothing new, and gave the cursor {}", brief(result.get("nextCursor")))
             });
         }
@@ -185,7 +193,7 @@ impl Walk {
             cx.check(terms.unique, twice.is_none(), || format!("{} is listed twice", brief(twice)));
         }
         match (result["cacheScope"].as_str(), &self.scope) {
-            (Some(scope), Some(first)) => drop(cx.check("caching.scope-same-on-all-pages", scope == first, || {
+            (Some(scope), Some(first)) => drop(cx.check(ids::CACHING_SCOPE_SAME_ON_ALL_PAGES, scope == first, || {
                 format!("{method} began as {first:?}, and a later page is {}", brief(result.get("cacheScope")))
             })),
             (scope, None) => self.scope = scope.map(str::to_owned),
@@ -206,7 +214,7 @@ impl List {
             self.owed |= !std::mem::take(&mut self.announced) && was_listening && promised == Some(true);
         } else if listing == Listing::Tools && last.order.len() == walk.order.len() {
             let moved = last.order.iter().zip(&walk.order).position(|(before, now)| before != now);
-            cx.check("tools.list-order-stable", moved.is_none(), || {
+            cx.check(ids::TOOLS_LIST_ORDER_STABLE, moved.is_none(), || {
                 format!("tools[{}] is another tool than before", moved.unwrap_or_default())
             });
         }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use foldhash::HashMap;
+use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
 use mcp_proctor_scenarios::json::brief;
 use mcp_proctor_scenarios::wire::{Id, LOG_LEVELS, headers, log_level, meta};
 use mcp_proctor_scenarios::{Event, Message, Role, Transport, Wire};
@@ -11,8 +12,8 @@ use mcp_proctor_scenarios::{Event, Message, Role, Transport, Wire};
 use super::{MAX_REMEMBERED, OVERTAKING};
 use crate::judge::{Context, Request, Rule};
 
-const REQUESTED: &str = "logging.only-when-requested";
-const ON_STREAM: &str = "logging.on-request-stream";
+const REQUESTED: RequirementId = ids::LOGGING_ONLY_WHEN_REQUESTED;
+const ON_STREAM: RequirementId = ids::LOGGING_ON_REQUEST_STREAM;
 /// A shorter credential might appear in a log by chance.
 const MIN_CREDENTIAL_BYTES: usize = 16;
 
@@ -85,12 +86,12 @@ impl Rule for Logging {
         };
         self.logged_early |= !judge_declaration(cx);
         if let Some((floor, level)) = floor.zip(log_level(&log.params()["level"])) {
-            cx.check("logging.level-respected", level >= floor, || {
+            cx.check(ids::LOGGING_LEVEL_RESPECTED, level >= floor, || {
                 format!("a message at `{}` came after the client asked for `{}`", LOG_LEVELS[level], LOG_LEVELS[floor])
             });
         }
         if let Some(credential) = &self.credential {
-            cx.check("logging.no-secrets", !log.params().to_string().contains(credential), || {
+            cx.check(ids::LOGGING_NO_SECRETS, !log.params().to_string().contains(credential), || {
                 "the message holds the token from the `Authorization` header".to_owned()
             });
         }
@@ -102,7 +103,7 @@ fn judge_declaration(cx: &mut Context<'_>) -> bool {
     let declared = cx.conversation.declared(Role::Server, "logging");
     declared
         .inspect(|&declared| {
-            cx.check("logging.capability-declared", declared, || "notifications/message was sent".to_owned());
+            cx.check(ids::LOGGING_CAPABILITY_DECLARED, declared, || "notifications/message was sent".to_owned());
         })
         .is_some()
 }

@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 use mcp_proctor_reports::Severity;
+use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
 use mcp_proctor_scenarios::json::{brief, equal};
 use mcp_proctor_scenarios::json_schema::{Schema, Verdict};
 use mcp_proctor_scenarios::{Message, Role};
@@ -10,7 +11,7 @@ use serde_json::Value;
 use crate::judge::{Context, Request, Rule};
 use crate::tools::WORD;
 
-const OUTPUT: &str = "tools.output-matches-schema";
+const OUTPUT: RequirementId = ids::TOOLS_OUTPUT_MATCHES_SCHEMA;
 const MAX_COMPILED: usize = 1000;
 
 #[derive(Default)]
@@ -33,7 +34,7 @@ impl Rule for Results {
         match (response.result_type(), request.method()) {
             (Some("input_required"), _) => {
                 let hint = ["ttlMs", "cacheScope"].into_iter().find(|hint| result.get(hint).is_some());
-                cx.check("caching.no-hints-on-interim-results", hint.is_none(), || {
+                cx.check(ids::CACHING_NO_HINTS_ON_INTERIM_RESULTS, hint.is_none(), || {
                     format!("the result has `{}`", hint.unwrap_or_default())
                 });
             }
@@ -114,20 +115,20 @@ fn blocks(cx: &mut Context<'_>, name: &str, result: &Value) {
     let which = || format!("in the result of {}", brief(Some(&name.into())));
     if let Some(declared) = of_type("resource").next().and_then(|_| cx.conversation.declared(Role::Server, "resources"))
     {
-        cx.check("tools.embedded-resources-capability", declared, which);
+        cx.check(ids::TOOLS_EMBEDDED_RESOURCES_CAPABILITY, declared, which);
     }
     if let Some(structured) = result.get("structuredContent").filter(|content| !content.is_null()) {
         let repeats =
             |text: &str| structured == text || serde_json::from_str(text).is_ok_and(|read| equal(&read, structured));
         let is_repeated = of_type("text").filter_map(|block| block["text"].as_str()).any(repeats);
-        cx.check("tools.structured-content-also-text", is_repeated, which);
+        cx.check(ids::TOOLS_STRUCTURED_CONTENT_ALSO_TEXT, is_repeated, which);
     }
 }
 
 /// A name that we made up for a template hardly exists, though the template might be a search that found nothing.
 fn empty_read(cx: &mut Context<'_>, uri: &str) {
     if uri.split(['/', ':', '.']).skip(1).any(|segment| segment == WORD) {
-        cx.fail_at_most(Severity::Warning, "resources.not-found-error", || {
+        cx.fail_at_most(Severity::Warning, ids::RESOURCES_NOT_FOUND_ERROR, || {
             format!("{} is made up, and gave empty `contents`", brief(Some(&uri.into())))
         });
     }
@@ -137,7 +138,7 @@ fn counts(cx: &mut Context<'_>, completion: &Value) {
     let (Some(values), Some(total)) = (completion["values"].as_array(), completion["total"].as_f64()) else { return };
     let sent = values.len() as f64;
     let agrees = completion["hasMore"].as_bool().is_none_or(|more| more == (total > sent));
-    cx.check("completion.counts-consistent", total >= sent && agrees, || {
+    cx.check(ids::COMPLETION_COUNTS_CONSISTENT, total >= sent && agrees, || {
         format!("{sent} values, with `total` {total} and `hasMore` {}", brief(completion.get("hasMore")))
     });
 }

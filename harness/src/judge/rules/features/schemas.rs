@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use mcp_proctor_reports::Severity;
 use mcp_proctor_scenarios::Message;
+use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::json::brief;
 use mcp_proctor_scenarios::json_schema::{self, Verdict};
 use serde_json::Value;
@@ -12,7 +13,7 @@ use crate::judge::{Context, Request, Rule};
 
 pub fn judge(cx: &mut Context<'_>, schema: &Value, place: impl Fn() -> String) {
     let requirement =
-        if cx.revision.has_default_dialect() { "json-schema.valid-in-dialect" } else { "tools.schema-valid" };
+        if cx.revision.has_default_dialect() { ids::JSON_SCHEMA_VALID_IN_DIALECT } else { ids::TOOLS_SCHEMA_VALID };
     match json_schema::check(schema, cx.revision) {
         Verdict::Holds => cx.pass(requirement),
         Verdict::Broken(why) => cx.fail(requirement, || format!("{}: {why}", place())),
@@ -20,10 +21,10 @@ pub fn judge(cx: &mut Context<'_>, schema: &Value, place: impl Fn() -> String) {
         Verdict::TooCostly(why) => cx.reach_limit(format!("a schema was not judged: {why}")),
     }
     if json_schema::is_in_default_dialect(schema) {
-        cx.pass("json-schema.recommended-dialect");
+        cx.pass(ids::JSON_SCHEMA_RECOMMENDED_DIALECT);
     } else {
         // The same passage expressly allows any dialect that is named.
-        cx.fail_at_most(Severity::Note, "json-schema.recommended-dialect", || {
+        cx.fail_at_most(Severity::Note, ids::JSON_SCHEMA_RECOMMENDED_DIALECT, || {
             format!("{} is in {}", place(), brief(schema.get("$schema")))
         });
     }

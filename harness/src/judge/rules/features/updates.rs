@@ -4,13 +4,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use foldhash::HashSet;
+use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
 use mcp_proctor_scenarios::json::brief;
 use mcp_proctor_scenarios::{Message, Role, Transport};
 
 use super::{MAX_REMEMBERED, OVERTAKING};
 use crate::judge::{Context, Request, Rule};
 
-const SUBSCRIBED: &str = "resources.update-only-when-subscribed";
+const SUBSCRIBED: RequirementId = ids::RESOURCES_UPDATE_ONLY_WHEN_SUBSCRIBED;
 
 #[derive(Default)]
 pub struct Updates {

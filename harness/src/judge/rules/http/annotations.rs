@@ -3,6 +3,7 @@
 use foldhash::HashSet;
 use http::HeaderName;
 use mcp_proctor_scenarios::Message;
+use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::json::{brief, clip};
 use serde_json::Value;
 
@@ -25,7 +26,7 @@ impl Rule for Annotations {
             let mut names = HashSet::default();
             visit(&tool["inputSchema"], Place::Root, &mut |mark, schema, place| {
                 let problem = problem(mark, schema, place, &mut names);
-                cx.check("http.header-annotation-valid", problem.is_none(), || {
+                cx.check(ids::HTTP_HEADER_ANNOTATION_VALID, problem.is_none(), || {
                     let name = clip(tool["name"].as_str().unwrap_or_default(), 80);
                     format!("`{name}`: the x-mcp-header {} {}", brief(Some(mark)), problem.unwrap_or_default())
                 });

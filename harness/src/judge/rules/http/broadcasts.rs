@@ -8,13 +8,14 @@ use std::time::Duration;
 use bytes::Bytes;
 use foldhash::HashSet;
 use mcp_proctor_reports::Severity;
+use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
 use mcp_proctor_scenarios::wire::Kind;
 use mcp_proctor_scenarios::{Event, Message, Role, Transport, Wire};
 
 use super::{listens, resumes, succeeded};
 use crate::judge::{Context, Request, Rule};
 
-const ON_ONE_STREAM: &str = "http.message-on-one-stream";
+const ON_ONE_STREAM: RequirementId = ids::HTTP_MESSAGE_ON_ONE_STREAM;
 const TOGETHER: Duration = Duration::from_millis(100);
 const MAX_RECENT: usize = 32;
 const MAX_LISTENING: usize = 100;

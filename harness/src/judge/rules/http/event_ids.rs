@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
 use mcp_proctor_scenarios::json::{brief, clip};
 use mcp_proctor_scenarios::wire::{Framing, Id, Kind, headers};
 use mcp_proctor_scenarios::{Event, Frame, Role, Transport, Wire};
@@ -12,7 +13,7 @@ use crate::judge::rules::hash;
 use crate::judge::{Context, HttpExchange, Request, Rule};
 
 const IDS_KEPT: usize = 50_000;
-const SAME_STREAM_ONLY: &str = "http.replay-same-stream-only";
+const SAME_STREAM_ONLY: RequirementId = ids::HTTP_REPLAY_SAME_STREAM_ONLY;
 
 #[derive(Default)]
 pub struct EventIds {
@@ -61,7 +62,7 @@ impl Rule for EventIds {
             self.seen.clear();
         }
         let earlier = self.seen.insert(key(exchange, id), Seen { stream, data_hash: hash(frame.bytes()) });
-        cx.check("http.event-id-unique", earlier.is_none(), || format!("the id {:?} was used before", clip(id, 80)));
+        cx.check(ids::HTTP_EVENT_ID_UNIQUE, earlier.is_none(), || format!("the id {:?} was used before", clip(id, 80)));
     }
 
     /// Without sessions, a handshake is the only sign of another client.

@@ -2,6 +2,7 @@
 
 use http::Method;
 use iri_string::types::IriReferenceStr;
+use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::wire::is_circumstantial;
 use mcp_proctor_scenarios::{Event, Frame, Message, Role, Transport, Wire};
 
@@ -31,7 +32,7 @@ impl Rule for OldTransport {
             }
             Wire::Frame(frame) if on_stream => self.frame(cx, frame),
             Wire::GaveUp { after, .. } if on_stream && !self.has_endpoint => {
-                cx.against(Role::Server, None).fail("sse.endpoint-event", || format!("none came within {after:?}"));
+                cx.against(Role::Server, None).fail(ids::SSE_ENDPOINT_EVENT, || format!("none came within {after:?}"));
             }
             Wire::Closed(_) if on_stream => self.closed(cx),
             Wire::Closed(_) if event.sender == Role::Server && self.stream.is_some() && self.is_usable => {
@@ -44,7 +45,7 @@ impl Rule for OldTransport {
     fn response(&mut self, cx: &mut Context<'_>, request: &Request, _: Message<'_>) {
         let is_candidate = cx.conversation.transport == Transport::Sse && cx.sender() == Role::Server;
         if let Some(exchange) = cx.exchange().filter(|exchange| is_candidate && succeeded(exchange)) {
-            cx.check("sse.two-endpoints", exchange.request.method == Method::GET, || {
+            cx.check(ids::SSE_TWO_ENDPOINTS, exchange.request.method == Method::GET, || {
                 format!("{} was answered on its POST, and not on the stream", request.method())
             });
         }
@@ -57,7 +58,7 @@ impl OldTransport {
             self.has_endpoint = true;
             let uri = std::str::from_utf8(frame.bytes().trim_ascii()).unwrap_or_default();
             self.is_usable = !uri.is_empty() && IriReferenceStr::new(uri).is_ok();
-            cx.check("sse.endpoint-event", self.is_usable, || "the event's data is not a URI".into());
+            cx.check(ids::SSE_ENDPOINT_EVENT, self.is_usable, || "the event's data is not a URI".into());
         }
     }
 
@@ -67,12 +68,12 @@ impl OldTransport {
             return;
         }
         if !self.has_endpoint {
-            return cx.fail("sse.endpoint-event", || "the stream ended without one".into());
+            return cx.fail(ids::SSE_ENDPOINT_EVENT, || "the stream ended without one".into());
         }
         let waiting = cx.conversation.side(Role::Client).pending.values().filter(|request| is_owed(cx, request));
         if let Some(request) = waiting.min_by_key(|request| request.event.at) {
             let message = || format!("{} got no response before the server closed its stream", request.method());
-            cx.against(Role::Server, Some(request)).fail("jsonrpc.request-answered", message);
+            cx.against(Role::Server, Some(request)).fail(ids::JSONRPC_REQUEST_ANSWERED, message);
         }
     }
 }
@@ -80,6 +81,6 @@ impl OldTransport {
 fn posted(cx: &mut Context<'_>, exchange: &HttpExchange) {
     let refused = exchange.status().is_some_and(|status| status >= 400 && !is_circumstantial(status));
     if let Some(request) = first_owed(cx, exchange).filter(|_| refused) {
-        cx.fail("sse.two-endpoints", || format!("the POST of {} got {}", request.method(), describe(exchange)));
+        cx.fail(ids::SSE_TWO_ENDPOINTS, || format!("the POST of {} got {}", request.method(), describe(exchange)));
     }
 }

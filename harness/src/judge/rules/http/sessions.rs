@@ -3,13 +3,14 @@
 use foldhash::HashSet;
 use http::{HeaderValue, Method};
 use mcp_proctor_reports::Severity;
+use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
 use mcp_proctor_scenarios::wire::{ResponseHead, headers, is_circumstantial};
 use mcp_proctor_scenarios::{Event, Wire};
 
 use super::succeeded;
 use crate::judge::{Context, HttpExchange, Rule};
 
-const UNGUESSABLE: &str = "http.session-id-unguessable";
+const UNGUESSABLE: RequirementId = ids::HTTP_SESSION_ID_UNGUESSABLE;
 /// No shorter text holds 72 bits in base64.
 const SHORTEST_SAFE_ID: usize = 12;
 /// Random ids of a safe length all but never differ in fewer places.
@@ -54,7 +55,7 @@ impl Sessions {
         let Some(id) = head.headers.get(headers::SESSION_ID).filter(|_| opens) else { return };
         self.ended.take_if(|ended| ended == id);
         let stray = id.as_bytes().iter().find(|byte| !byte.is_ascii_graphic());
-        cx.check("http.session-id-visible-ascii", stray.is_none(), || {
+        cx.check(ids::HTTP_SESSION_ID_VISIBLE_ASCII, stray.is_none(), || {
             format!("the id holds the byte {:#04x}", stray.copied().unwrap_or_default())
         });
         // A second handshake inside a session may keep its id.
@@ -75,11 +76,13 @@ impl Sessions {
 fn after_the_end(cx: &mut Context<'_>, method: &Method, status: u16) {
     let message = || format!("after DELETE had ended the session, a {method} for it got HTTP {status}");
     match status {
-        404 => cx.pass("http.ended-session-404"),
+        404 => cx.pass(ids::HTTP_ENDED_SESSION_404),
         405 if method != Method::POST => {}
         _ if is_circumstantial(status) => {}
         // HTTP lets a repeated DELETE succeed.
-        200..=299 if method == Method::DELETE => cx.fail_at_most(Severity::Warning, "http.ended-session-404", message),
-        _ => cx.fail("http.ended-session-404", message),
+        200..=299 if method == Method::DELETE => {
+            cx.fail_at_most(Severity::Warning, ids::HTTP_ENDED_SESSION_404, message)
+        }
+        _ => cx.fail(ids::HTTP_ENDED_SESSION_404, message),
     }
 }

@@ -2,13 +2,14 @@
 
 use http::Method;
 use mcp_proctor_reports::Severity;
+use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
 use mcp_proctor_scenarios::wire::{Closing, Framing, ResponseHead, code, headers, is_circumstantial, meta};
 use mcp_proctor_scenarios::{Event, Message, Revision, Role, Transport, Wire};
 
 use super::{describe, first_owed, listens, succeeded};
 use crate::judge::{Carried, Context, HttpExchange, Request, Rule};
 
-const ACCEPTED_WITH_202: &str = "http.notification-accepted-with-202";
+const ACCEPTED_WITH_202: RequirementId = ids::HTTP_NOTIFICATION_ACCEPTED_WITH_202;
 
 #[derive(Default)]
 pub struct Statuses {
@@ -29,7 +30,7 @@ impl Rule for Statuses {
             _ if exchange.deliberate => {}
             (Wire::Closed(_), Carried::Requests) if exchange.status() == Some(405) => {
                 if let Some(request) = first_owed(cx, exchange) {
-                    cx.fail("http.single-endpoint", || format!("the POST of {} got HTTP 405", request.method()));
+                    cx.fail(ids::HTTP_SINGLE_ENDPOINT, || format!("the POST of {} got HTTP 405", request.method()));
                 }
             }
             (Wire::HttpResponse(head), _) if listens(exchange) => self.get(cx, exchange, head),
@@ -44,7 +45,7 @@ impl Rule for Statuses {
             (Wire::Closed(Closing::Clean), Carried::Requests) if is_json(exchange) => {
                 if let Some(request) = first_owed(cx, exchange) {
                     let message = || format!("{} got {}, but no response", request.method(), describe(exchange));
-                    cx.fail("http.reply-content-type", message);
+                    cx.fail(ids::HTTP_REPLY_CONTENT_TYPE, message);
                 }
             }
             _ => {}
@@ -70,7 +71,7 @@ impl Statuses {
             || (head.status == 404 && exchange.request.headers.contains_key(headers::SESSION_ID))
             || (head.status >= 400 && !cx.conversation.initialized);
         if !is_excusable {
-            cx.check("http.get-stream-or-405", streams || head.status == 405, || {
+            cx.check(ids::HTTP_GET_STREAM_OR_405, streams || head.status == 405, || {
                 format!("GET got {}", describe(exchange))
             });
         }
@@ -79,7 +80,7 @@ impl Statuses {
 
 /// A legacy client's header that names no revision at all.
 fn unknown_version(cx: &mut Context<'_>, exchange: &HttpExchange, status: u16) {
-    const REFUSED: &str = "http.unsupported-version-400";
+    const REFUSED: RequirementId = ids::HTTP_UNSUPPORTED_VERSION_400;
     let version = headers::text(&exchange.request.headers, headers::PROTOCOL_VERSION);
     let is_candidate = !cx.revision.is_modern() && cx.conversation.initialized;
     let Some(version) = version.filter(|version| is_candidate && Revision::named(version).is_none()) else { return };
@@ -101,15 +102,15 @@ fn is_json(exchange: &HttpExchange) -> bool {
 }
 
 fn form_of_reply(cx: &mut Context<'_>, exchange: &HttpExchange, head: &ResponseHead) {
-    cx.pass("http.single-endpoint");
+    cx.pass(ids::HTTP_SINGLE_ENDPOINT);
     if exchange.is_stream() {
-        cx.pass("http.reply-content-type");
+        cx.pass(ids::HTTP_REPLY_CONTENT_TYPE);
         let buffering = headers::text(&head.headers, "x-accel-buffering");
-        cx.check("http.no-proxy-buffering", buffering.is_some_and(|value| value.eq_ignore_ascii_case("no")), || {
+        cx.check(ids::HTTP_NO_PROXY_BUFFERING, buffering.is_some_and(|value| value.eq_ignore_ascii_case("no")), || {
             format!("X-Accel-Buffering: expected \"no\", found {}", buffering.unwrap_or("nothing"))
         });
     } else if let Some(request) = first_owed(cx, exchange).filter(|_| !is_json(exchange)) {
-        cx.fail("http.reply-content-type", || format!("{} got {}", request.method(), describe(exchange)));
+        cx.fail(ids::HTTP_REPLY_CONTENT_TYPE, || format!("{} got {}", request.method(), describe(exchange)));
     }
 }
 
@@ -124,14 +125,16 @@ fn refusal(cx: &mut Context<'_>, request: &Request, response: Message<'_>) {
     }
     let is_body = matches!(&cx.event.wire, Wire::Frame(frame) if *frame.framing() == Framing::Body);
     if status >= 400 && is_body && !is_json(exchange) {
-        cx.fail("http.reply-content-type", || format!("the error for {} has {}", request.method(), describe(exchange)));
+        cx.fail(ids::HTTP_REPLY_CONTENT_TYPE, || {
+            format!("the error for {} has {}", request.method(), describe(exchange))
+        });
     }
     let (requirement, expected) = match error {
         _ if !cx.revision.is_modern() => return,
         // A scenario that spoils a header knows best which requirement that is about.
-        code::HEADER_MISMATCH if !exchange.deliberate => ("http.header-mismatch", 400),
-        code::UNSUPPORTED_VERSION => ("http.unsupported-version-400", 400),
-        code::METHOD_NOT_FOUND if is_about_the_method(cx, exchange, request) => ("http.unknown-method-404", 404),
+        code::HEADER_MISMATCH if !exchange.deliberate => (ids::HTTP_HEADER_MISMATCH, 400),
+        code::UNSUPPORTED_VERSION => (ids::HTTP_UNSUPPORTED_VERSION_400, 400),
+        code::METHOD_NOT_FOUND if is_about_the_method(cx, exchange, request) => (ids::HTTP_UNKNOWN_METHOD_404, 404),
         _ => return,
     };
     cx.check(requirement, status == expected, || format!("error {error} came with status {status}, not {expected}"));

@@ -6,6 +6,7 @@ use std::time::Duration;
 use foldhash::HashMap;
 use http::Method;
 use mcp_proctor_reports::Severity;
+use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
 use mcp_proctor_scenarios::wire::{Closing, Framing, Id, Kind, headers, is_circumstantial, meta};
 use mcp_proctor_scenarios::{Event, Frame, Message, Role, Transport, Wire};
 
@@ -65,7 +66,7 @@ impl Rule for Streams {
         match message.kind() {
             Kind::Response if exchange.unanswered.is_empty() => {
                 stream.answered_at = Some(cx.event.at);
-                cx.pass("http.stream-carries-response");
+                cx.pass(ids::HTTP_STREAM_CARRIES_RESPONSE);
             }
             Kind::Notification => on_request_stream(cx, exchange, message),
             _ => {}
@@ -80,7 +81,7 @@ impl Stream {
         self.last_id = fields.id.clone().or(self.last_id.take()).filter(|id| !id.is_empty());
         // A `retry` field on its own is no event.
         if (fields.id.is_some() || !frame.is_blank()) && !std::mem::replace(&mut self.has_begun, true) {
-            cx.check("http.stream-primed", fields.id.is_some() && frame.is_blank(), || {
+            cx.check(ids::HTTP_STREAM_PRIMED, fields.id.is_some() && frame.is_blank(), || {
                 format!("the first event has {}", if fields.id.is_some() { "data" } else { "no id" })
             });
         }
@@ -90,10 +91,10 @@ impl Stream {
 impl Streams {
     fn closed(&mut self, cx: &mut Context<'_>, exchange: &HttpExchange, stream: Stream, closing: &Closing) {
         match (cx.sender(), stream.answered_at) {
-            (Role::Server, Some(_)) => cx.pass("http.stream-ends-after-response"),
+            (Role::Server, Some(_)) => cx.pass(ids::HTTP_STREAM_ENDS_AFTER_RESPONSE),
             (Role::Client, Some(at)) if cx.event.at.saturating_sub(at) >= TIME_TO_END => {
                 let message = || "the stream stayed open until the client closed it".into();
-                cx.against(Role::Server, None).fail("http.stream-ends-after-response", message);
+                cx.against(Role::Server, None).fail(ids::HTTP_STREAM_ENDS_AFTER_RESPONSE, message);
             }
             (Role::Server, None) if let Some(request) = first_owed(cx, exchange).filter(|_| !self.is_ending) => {
                 self.ended_early(cx, request, stream, closing);
@@ -107,16 +108,18 @@ impl Streams {
         match stream.last_id.filter(|_| !cx.revision.is_modern()) {
             Some(id) => {
                 if cx.revision.has_priming_events() {
-                    cx.check("http.retry-before-disconnect", stream.has_retry, message);
+                    cx.check(ids::HTTP_RETRY_BEFORE_DISCONNECT, stream.has_retry, message);
                 } else {
-                    cx.fail("http.stream-carries-response", message);
+                    cx.fail(ids::HTTP_STREAM_CARRIES_RESPONSE, message);
                 }
                 self.dropped.extend((self.dropped.len() < MAX_STREAMS).then(|| (id, request.clone())));
             }
             // With no way to resume, the response can never come.
-            None if *closing == Closing::Clean => cx.fail("jsonrpc.request-answered", message),
-            None if cx.revision.is_modern() => cx.fail_at_most(Severity::Warning, "jsonrpc.request-answered", message),
-            None => cx.fail("http.stream-carries-response", message),
+            None if *closing == Closing::Clean => cx.fail(ids::JSONRPC_REQUEST_ANSWERED, message),
+            None if cx.revision.is_modern() => {
+                cx.fail_at_most(Severity::Warning, ids::JSONRPC_REQUEST_ANSWERED, message)
+            }
+            None => cx.fail(ids::HTTP_STREAM_CARRIES_RESPONSE, message),
         }
     }
 
@@ -124,7 +127,7 @@ impl Streams {
         let from = headers::text(&exchange.request.headers, headers::LAST_EVENT_ID).unwrap_or_default();
         let Some(request) = self.dropped.remove(from).filter(|request| is_owed(cx, request)) else { return };
         if status >= 400 && status != 404 && !is_circumstantial(status) {
-            cx.against(Role::Server, Some(&request)).fail("jsonrpc.request-answered", || {
+            cx.against(Role::Server, Some(&request)).fail(ids::JSONRPC_REQUEST_ANSWERED, || {
                 format!("{} got no response: its stream ended, and resuming it got HTTP {status}", request.method())
             });
         }
@@ -133,18 +136,18 @@ impl Streams {
 
 fn on_get_stream(cx: &mut Context<'_>, message: Message<'_>) {
     let is_response = message.kind() == Kind::Response;
-    cx.check("http.no-response-on-get-stream", !is_response, || "this GET resumes no stream".into());
+    cx.check(ids::HTTP_NO_RESPONSE_ON_GET_STREAM, !is_response, || "this GET resumes no stream".into());
     if !is_response {
         let running = cx.conversation.side(Role::Client).pending.values();
         let concerned = running.into_iter().find(|request| is_progress_of(message, request));
-        cx.check("http.get-stream-unrelated", concerned.is_none(), || {
+        cx.check(ids::HTTP_GET_STREAM_UNRELATED, concerned.is_none(), || {
             format!("this is the progress of a running {}", concerned.map_or("", |request| request.method()))
         });
     }
 }
 
 fn on_request_stream(cx: &mut Context<'_>, exchange: &HttpExchange, notification: Message<'_>) {
-    const RELATED: &str = "http.stream-messages-related";
+    const RELATED: RequirementId = ids::HTTP_STREAM_MESSAGES_RELATED;
     let (method, Some(own)) = (notification.method(), exchange.requests.first()) else { return };
     if exchange.requests.iter().any(|request| is_progress_of(notification, request)) {
         return cx.pass(RELATED);

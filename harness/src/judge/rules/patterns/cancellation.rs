@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
 use mcp_proctor_reports::Severity;
+use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::json::brief;
 use mcp_proctor_scenarios::wire::{Id, headers, meta};
 use mcp_proctor_scenarios::{Event, Message, Role, Transport, Wire};
@@ -96,9 +97,9 @@ impl Rule for Cancellation {
             let token = request.message().meta(meta::PROGRESS_TOKEN);
             if notification.meta(meta::SUBSCRIPTION_ID).is_some_and(|tag| request.id == tag.into()) {
                 // Unlike other work, a subscription can always be cancelled.
-                cx.against(cx.sender(), Some(request)).fail("subscriptions.only-requested-notifications", message);
+                cx.against(cx.sender(), Some(request)).fail(ids::SUBSCRIPTIONS_ONLY_REQUESTED_NOTIFICATIONS, message);
             } else if token.is_some() && notification.params().get(meta::PROGRESS_TOKEN) == token {
-                cx.against(cx.sender(), Some(request)).fail("cancellation.nothing-sent-afterward", message);
+                cx.against(cx.sender(), Some(request)).fail(ids::CANCELLATION_NOTHING_SENT_AFTERWARD, message);
             }
         }
     }
@@ -113,7 +114,7 @@ impl Rule for Cancellation {
                     .is_some_and(|time| time.saturating_sub(JITTER) < cancelled.since.saturating_sub(request.event.at));
                 if cancelled.is_settled() && !(was_finished && cx.event.at.saturating_sub(cancelled.since) < STRAGGLING)
                 {
-                    cx.fail("cancellation.stops-work", || {
+                    cx.fail(ids::CANCELLATION_STOPS_WORK, || {
                         format!("{} was answered well after it was cancelled", request.method())
                     });
                 }
@@ -122,8 +123,8 @@ impl Rule for Cancellation {
             if cancelled.undelivered.is_none() && request.event.at > cancelled.since && !cancelled.is_settled() {
                 (cancelled.since, cancelled.round_trips) = (cx.event.at, cancelled.round_trips + 1);
                 if cancelled.is_settled() {
-                    cx.pass("cancellation.stops-work");
-                    cx.pass("cancellation.nothing-sent-afterward");
+                    cx.pass(ids::CANCELLATION_STOPS_WORK);
+                    cx.pass(ids::CANCELLATION_NOTHING_SENT_AFTERWARD);
                 }
             }
             true
@@ -161,20 +162,20 @@ impl Asker {
         if self.task_requests.contains(&id) {
             // Until the task is created there is no id to give to `tasks/cancel`.
             let ceiling = if pending.is_some() { Severity::Warning } else { Severity::Error };
-            cx.fail_at_most(ceiling, "cancellation.tasks-use-tasks-cancel", || {
+            cx.fail_at_most(ceiling, ids::CANCELLATION_TASKS_USE_TASKS_CANCEL, || {
                 format!("the request with the id {named} asked for a task")
             });
         }
         // A cancellation and a response may cross, and closing a modern stream has already ended its request.
         let over_http = cx.conversation.transport == Transport::Http;
         if pending.is_some() || side.answered.contains(&id) {
-            cx.pass("cancellation.names-own-active-request");
+            cx.pass(ids::CANCELLATION_NAMES_OWN_ACTIVE_REQUEST);
         } else if !(unwinding || cx.conversation.partial || (over_http && cx.revision.is_modern())) {
             // The request may be on another stream, which this one has overtaken.
             let on_get =
                 over_http && cx.exchange().is_some_and(|exchange| exchange.request.method == http::Method::GET);
             let (ceiling, sender) = (if on_get { Severity::Warning } else { Severity::Error }, cx.sender());
-            cx.fail_at_most(ceiling, "cancellation.names-own-active-request", || {
+            cx.fail_at_most(ceiling, ids::CANCELLATION_NAMES_OWN_ACTIVE_REQUEST, || {
                 format!("the {sender} has no request with the id {}", brief(Some(named)))
             });
         }

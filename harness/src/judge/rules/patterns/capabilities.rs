@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use mcp_proctor_reports::Severity;
+use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
 use mcp_proctor_scenarios::json::{self, brief};
 use mcp_proctor_scenarios::wire::{capability_for, code, meta};
 use mcp_proctor_scenarios::{Message, Role, shapes};
 
 use crate::judge::{Context, Request, Rule};
 
-const MISSING: &str = "meta.missing-capability-error";
+const MISSING: RequirementId = ids::META_MISSING_CAPABILITY_ERROR;
 
 pub struct Capabilities;
 
@@ -64,7 +65,7 @@ fn check_negotiated(cx: &mut Context<'_>, method: &str, owner: Role, capability:
     if let Some(declared) = cx.conversation.declared(owner, capability)
         && (declared || shapes::method(cx.revision, method).is_some_and(may_send))
     {
-        cx.check("lifecycle.negotiated-capabilities-only", declared, || {
+        cx.check(ids::LIFECYCLE_NEGOTIATED_CAPABILITIES_ONLY, declared, || {
             format!("{method} needs `{capability}`, which the {owner} did not declare")
         });
     }

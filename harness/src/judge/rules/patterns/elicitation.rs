@@ -1,9 +1,10 @@
 //! An elicitation is in a mode that the client declared, and keeps secrets out of forms and URLs.
 
 use foldhash::HashMap;
-use mcp_proctor_mock::authorization::uri::is_loopback;
+use mcp_proctor_mock::oauth::uri::is_loopback;
 use mcp_proctor_reports::Severity;
 use mcp_proctor_scenarios::Transport;
+use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::json::{brief, clip};
 use mcp_proctor_scenarios::wire::declares;
 use ring::digest::{Digest, SHA256, digest};
@@ -46,7 +47,7 @@ impl Elicitations {
         if let Some(declared) = declared.filter(|_| matches!(mode, "form" | "url")) {
             // A declaration that names no mode stands for forms.
             let supported = declares(declared, mode) || (mode == "form" && !declares(declared, "url"));
-            cx.check("elicitation.mode-supported", supported, || {
+            cx.check(ids::ELICITATION_MODE_SUPPORTED, supported, || {
                 format!("the mode is `{mode}`, and the client declared {}", brief(Some(declared)))
             });
         }
@@ -58,7 +59,7 @@ impl Elicitations {
         }
         if let Some(id) = params["elicitationId"].as_str() {
             let is_own = self.visits.get(id).is_none_or(|earlier| earlier.as_ref() == address(params).as_ref());
-            cx.check("elicitation.id-unique", is_own, || format!("`{}` was the id of another URL", clip(id, 100)));
+            cx.check(ids::ELICITATION_ID_UNIQUE, is_own, || format!("`{}` was the id of another URL", clip(id, 100)));
         }
         self.remember(params);
     }
@@ -70,7 +71,7 @@ impl Elicitations {
     }
 
     pub fn complete(&self, cx: &mut Context<'_>, params: &Value) {
-        let requirement = "elicitation.completion-names-own-elicitation";
+        let requirement = ids::ELICITATION_COMPLETION_NAMES_OWN_ELICITATION;
         let Some(id) = params["elicitationId"].as_str() else { return };
         if self.visits.contains_key(id) {
             cx.pass(requirement);
@@ -97,14 +98,14 @@ fn check_form(cx: &mut Context<'_>, params: &Value) {
     // A choice or a checkbox cannot take a secret, whatever it is called.
     let is_free_text = |field: &Value| field["type"] == "string" && field.get("enum").or(field.get("oneOf")).is_none();
     let secret = fields.iter().find(|(name, field)| is_free_text(field) && names_secret(name)).map(|(name, _)| name);
-    cx.check("elicitation.no-secrets-in-forms", secret.is_none(), || {
+    cx.check(ids::ELICITATION_NO_SECRETS_IN_FORMS, secret.is_none(), || {
         format!("the form has the field `{}`", clip(secret.map_or("", String::as_str), 100))
     });
     // A field that takes a URL may well show an example of one.
     let labels = fields.values().filter(|field| field["format"] != "uri").map(|field| &field["description"]);
     let mut texts = labels.chain([&params["message"]]);
     let link = texts.find(|text| text.as_str().is_some_and(invites_click));
-    cx.check("elicitation.no-links-in-forms", link.is_none(), || format!("the form says {}", brief(link)));
+    cx.check(ids::ELICITATION_NO_LINKS_IN_FORMS, link.is_none(), || format!("the form says {}", brief(link)));
 }
 
 /// Whether text sends its reader to a URL, and does not merely mention one.
@@ -118,10 +119,10 @@ fn invites_click(text: &str) -> bool {
 fn check_url(cx: &mut Context<'_>, url: &Url) {
     let in_query = url.query_pairs().find(|(name, value)| names_secret(name) && !value.is_empty());
     let secret = url.password().map(|_| "password".into()).or(in_query.map(|(name, _)| name));
-    cx.check("elicitation.url-has-no-secrets", secret.is_none(), || {
+    cx.check(ids::ELICITATION_URL_HAS_NO_SECRETS, secret.is_none(), || {
         format!("the URL holds a value for `{}`", clip(&secret.unwrap_or_default(), 100))
     });
-    cx.check("elicitation.url-uses-https", url.scheme() != "http" || is_loopback(url), || {
+    cx.check(ids::ELICITATION_URL_USES_HTTPS, url.scheme() != "http" || is_loopback(url), || {
         format!("the URL is on {}", clip(&url.origin().ascii_serialization(), 100))
     });
 }

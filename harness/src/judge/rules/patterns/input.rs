@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use foldhash::HashSet;
+use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::json::{clip, items};
 use mcp_proctor_scenarios::wire::{capability_for, code, declares};
 use mcp_proctor_scenarios::{Message, Role, Wire};
@@ -29,7 +30,7 @@ impl Rule for Input {
         if !cx.revision.is_modern() {
             self.judge(cx, request.message(), cx.conversation.side(Role::Client).capabilities.as_ref());
         } else if !cx.conversation.mixes_eras() && !method.starts_with("notifications/") {
-            cx.fail("mrtr.no-server-requests", || format!("the server sent the request {}", clip(method, 100)));
+            cx.fail(ids::MRTR_NO_SERVER_REQUESTS, || format!("the server sent the request {}", clip(method, 100)));
         }
     }
 
@@ -51,7 +52,7 @@ impl Rule for Input {
         if !cx.revision.is_modern() || response.result_type() != Some("input_required") {
             return;
         }
-        cx.pass("mrtr.no-server-requests");
+        cx.pass(ids::MRTR_NO_SERVER_REQUESTS);
         let Some(requests) = response.0["result"]["inputRequests"].as_object() else { return };
         check_keys(cx);
         let capabilities = cx.conversation.client_capabilities(request);
@@ -59,7 +60,7 @@ impl Rule for Input {
             if let Some((needed, declared)) = capability_for(asked.method(), cx.revision).zip(capabilities)
                 && matches!(needed, "sampling" | "elicitation" | "roots")
             {
-                cx.check("mrtr.declared-capabilities-only", declares(declared, needed), || {
+                cx.check(ids::MRTR_DECLARED_CAPABILITIES_ONLY, declares(declared, needed), || {
                     format!("{} needs `{needed}`, which the request did not declare", asked.method())
                 });
             }
@@ -99,7 +100,7 @@ fn check_keys(cx: &mut Context<'_>) {
     if let Wire::Frame(frame) = &cx.event.wire
         && let Ok(Response { result: Interim { repeated } }) = serde_json::from_slice(frame.bytes())
     {
-        cx.check("mrtr.input-keys-unique", repeated.is_none(), || {
+        cx.check(ids::MRTR_INPUT_KEYS_UNIQUE, repeated.is_none(), || {
             format!("inputRequests has the key `{}` twice", clip(&repeated.unwrap_or_default(), 100))
         });
     }

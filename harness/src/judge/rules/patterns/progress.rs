@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 use mcp_proctor_reports::Severity;
+use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::json::brief;
 use mcp_proctor_scenarios::wire::{Id, headers, meta};
 use mcp_proctor_scenarios::{Event, Message, Role, Transport};
@@ -70,7 +71,7 @@ impl Rule for Progress {
         let token = Id::from(given);
         let unfinished = supplied.tokens.get(&token).filter(|earlier| earlier.ended.is_none() || earlier.ambiguous);
         let is_active = |earlier: &Operation| side.awaits(&earlier.request);
-        cx.check("progress.token-unique", !unfinished.is_some_and(is_active), || {
+        cx.check(ids::PROGRESS_TOKEN_UNIQUE, !unfinished.is_some_and(is_active), || {
             format!("the token {} belongs to a request that is still running", brief(Some(given)))
         });
         let operation = Operation {
@@ -113,7 +114,7 @@ impl Rule for Progress {
         }
         operation.ended = Some(Moment::of(cx.event));
         if operation.last.is_some() {
-            cx.pass("progress.stops-after-completion");
+            cx.pass(ids::PROGRESS_STOPS_AFTER_COMPLETION);
         }
     }
 }
@@ -141,18 +142,18 @@ impl Supplied {
             && cx.exchange().is_some_and(|exchange| exchange.request.headers.contains_key(headers::LAST_EVENT_ID));
         let Some(operation) = self.tokens.get_mut(&token) else {
             if !(cx.conversation.partial || self.forgot || is_replay) {
-                cx.fail("progress.token-known", || format!("no request supplied the token {}", shown()));
+                cx.fail(ids::PROGRESS_TOKEN_KNOWN, || format!("no request supplied the token {}", shown()));
             }
             return;
         };
-        cx.pass("progress.token-known");
+        cx.pass(ids::PROGRESS_TOKEN_KNOWN);
         if operation.ambiguous || is_replay {
             return;
         }
         if let Some(ended) = operation.ended {
             let (requirement, end) = match operation.is_task {
-                true => ("progress.task-keeps-token", "its task had ended"),
-                false => ("progress.stops-after-completion", "the response to its request"),
+                true => (ids::PROGRESS_TASK_KEEPS_TOKEN, "its task had ended"),
+                false => (ids::PROGRESS_STOPS_AFTER_COMPLETION, "the response to its request"),
             };
             let message = || format!("progress for the token {} came after {end}", shown());
             if ended.precedes(cx) {
@@ -163,7 +164,7 @@ impl Supplied {
             return;
         }
         if operation.is_task {
-            cx.pass("progress.task-keeps-token");
+            cx.pass(ids::PROGRESS_TASK_KEEPS_TOKEN);
         }
         operation.advance(cx, params, shown);
     }
@@ -173,7 +174,7 @@ impl Operation {
     fn advance(&mut self, cx: &mut Context<'_>, params: &Value, token: impl Fn() -> String) {
         let Some(progress) = params["progress"].as_f64() else { return };
         if let Some((last, _)) = self.last.filter(|(_, moment)| moment.precedes(cx)) {
-            cx.check("progress.increases", progress > last, || {
+            cx.check(ids::PROGRESS_INCREASES, progress > last, || {
                 format!("progress for the token {} went from {last} to {progress}", token())
             });
         }
@@ -184,7 +185,7 @@ impl Operation {
         }
         let (began, count) = self.burst;
         self.burst = if cx.event.at < began + Duration::from_secs(1) { (began, count + 1) } else { (cx.event.at, 1) };
-        cx.check("progress.rate-limited", self.burst.1 != FLOOD, || {
+        cx.check(ids::PROGRESS_RATE_LIMITED, self.burst.1 != FLOOD, || {
             format!("{FLOOD} notifications for the token {} came within a second", token())
         });
     }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::json::{clip, items};
 use mcp_proctor_scenarios::json_schema::Schema;
 use mcp_proctor_scenarios::wire::declares;
@@ -13,11 +14,11 @@ use crate::judge::Context;
 pub fn judge(cx: &mut Context<'_>, params: &Value, declared: Option<&Value>) {
     if let Some(declared) = declared {
         let offered = ["tools", "toolChoice"].into_iter().find(|member| !params[member].is_null());
-        cx.check("sampling.tools-need-capability", offered.is_none() || declares(declared, "tools"), || {
+        cx.check(ids::SAMPLING_TOOLS_NEED_CAPABILITY, offered.is_none() || declares(declared, "tools"), || {
             format!("the request has `{}`", offered.unwrap_or_default())
         });
         let context = params["includeContext"].as_str().filter(|value| matches!(*value, "thisServer" | "allServers"));
-        cx.check("sampling.context-needs-capability", context.is_none() || declares(declared, "context"), || {
+        cx.check(ids::SAMPLING_CONTEXT_NEEDS_CAPABILITY, context.is_none() || declares(declared, "context"), || {
             format!("includeContext is `{}`", context.unwrap_or_default())
         });
     }
@@ -30,7 +31,7 @@ pub fn judge(cx: &mut Context<'_>, params: &Value, declared: Option<&Value>) {
         let of_type = |name: &'static str| blocks.iter().filter(move |block| block["type"] == name);
         let results: Vec<_> = of_type("tool_result").collect();
         if !results.is_empty() {
-            cx.check("sampling.tool-results-alone", results.len() == blocks.len(), || {
+            cx.check(ids::SAMPLING_TOOL_RESULTS_ALONE, results.len() == blocks.len(), || {
                 format!("messages[{position}] holds a tool result and something else")
             });
         }
@@ -50,7 +51,7 @@ fn check_pairs(cx: &mut Context<'_>, position: usize, used: &BTreeMap<&str, &Val
         return;
     }
     let answered: BTreeSet<_> = results.iter().filter_map(|result| result["toolUseId"].as_str()).collect();
-    cx.check("sampling.tool-uses-answered", user && answered.iter().eq(used.keys()), || {
+    cx.check(ids::SAMPLING_TOOL_USES_ANSWERED, user && answered.iter().eq(used.keys()), || {
         let (wanted, found) = (format!("{:?}", used.keys()), format!("{:?}", Vec::from_iter(&answered)));
         format!(
             "messages[{position}]: expected the user's results for {}, found results for {}",
@@ -65,7 +66,7 @@ fn check_output(cx: &mut Context<'_>, position: usize, tool: &Value, result: &Va
         && let Some(Ok(schema)) = tool.get("outputSchema").map(Schema::compile)
     {
         let outcome = schema.validate(output);
-        cx.check("sampling.tool-result-matches-schema", outcome.is_ok(), || {
+        cx.check(ids::SAMPLING_TOOL_RESULT_MATCHES_SCHEMA, outcome.is_ok(), || {
             format!("messages[{position}]: {}", outcome.err().unwrap_or_default())
         });
     }

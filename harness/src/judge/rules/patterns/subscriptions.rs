@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use mcp_proctor_reports::Severity;
+use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::json::{brief, items};
 use mcp_proctor_scenarios::wire::{Closing, Id, code, meta};
 use mcp_proctor_scenarios::{Event, Message, Role, Wire};
@@ -58,7 +59,7 @@ impl Rule for Subscriptions {
         if subscription.torn_down {
             subscription.lacks_result(cx);
         } else if subscription.acknowledged {
-            cx.fail("subscriptions.teardown-cancelled", || "the stream of a subscription just ended".to_owned());
+            cx.fail(ids::SUBSCRIPTIONS_TEARDOWN_CANCELLED, || "the stream of a subscription just ended".to_owned());
         }
     }
 
@@ -111,9 +112,9 @@ impl Rule for Subscriptions {
         if response.error_code() == Some(code::METHOD_NOT_FOUND) {
             check_nothing_promised(cx, subscription.filter());
         } else if response.result().is_some() {
-            cx.pass("subscriptions.closed-with-result");
-            cx.pass("subscriptions.teardown-cancelled");
-            cx.check("subscriptions.acknowledged-first", subscription.acknowledged, || {
+            cx.pass(ids::SUBSCRIPTIONS_CLOSED_WITH_RESULT);
+            cx.pass(ids::SUBSCRIPTIONS_TEARDOWN_CANCELLED);
+            cx.check(ids::SUBSCRIPTIONS_ACKNOWLEDGED_FIRST, subscription.acknowledged, || {
                 "the subscription got its closing result, and was never acknowledged".to_owned()
             });
             // The shapes report a result with no id.
@@ -139,12 +140,12 @@ impl Subscriptions {
             Some(subscription) => {
                 // No result is owed for what the client has cancelled.
                 subscription.torn_down |= !client.cancelled.contains(&id) && !client.closed;
-                cx.pass("cancellation.server-cancels-only-subscriptions");
-                cx.pass("subscriptions.teardown-cancelled");
+                cx.pass(ids::CANCELLATION_SERVER_CANCELS_ONLY_SUBSCRIPTIONS);
+                cx.pass(ids::SUBSCRIPTIONS_TEARDOWN_CANCELLED);
             }
             None if cx.conversation.mixes_eras() => {}
             None if (cx.conversation.partial || self.forgot) && !client.pending.contains_key(&id) => {}
-            None => cx.fail("cancellation.server-cancels-only-subscriptions", || {
+            None => cx.fail(ids::CANCELLATION_SERVER_CANCELS_ONLY_SUBSCRIPTIONS, || {
                 format!("{} is not the id of a {LISTEN} request", brief(Some(named)))
             }),
         }
@@ -167,7 +168,7 @@ impl Subscriptions {
                 subscription.acknowledged |= method == ACKNOWLEDGED;
                 check_tag(cx, &subscription.request, notification, Severity::Error);
             }
-            None => cx.fail("subscriptions.only-requested-notifications", || {
+            None => cx.fail(ids::SUBSCRIPTIONS_ONLY_REQUESTED_NOTIFICATIONS, || {
                 format!("{method} came although no subscription asks for it")
             }),
         }
@@ -180,9 +181,11 @@ impl Subscription {
     }
 
     fn lacks_result(&self, cx: &mut Context<'_>) {
-        cx.against(Role::Server, Some(&self.request)).check("subscriptions.closed-with-result", self.answered, || {
-            "the server cancelled a subscription, and never answered its request".to_owned()
-        });
+        cx.against(Role::Server, Some(&self.request)).check(
+            ids::SUBSCRIPTIONS_CLOSED_WITH_RESULT,
+            self.answered,
+            || "the server cancelled a subscription, and never answered its request".to_owned(),
+        );
     }
 
     fn receive(&mut self, cx: &mut Context<'_>, notification: Message<'_>) {
@@ -192,14 +195,14 @@ impl Subscription {
             return;
         }
         let cx = &mut cx.against(Role::Server, Some(&self.request));
-        cx.pass("subscriptions.id-on-every-message");
-        cx.check("subscriptions.acknowledged-first", was_acknowledged || method == ACKNOWLEDGED, || {
+        cx.pass(ids::SUBSCRIPTIONS_ID_ON_EVERY_MESSAGE);
+        cx.check(ids::SUBSCRIPTIONS_ACKNOWLEDGED_FIRST, was_acknowledged || method == ACKNOWLEDGED, || {
             format!("{method} came before the acknowledgment")
         });
         if method == ACKNOWLEDGED {
             return self.check_agreed(cx, &notification.params()["notifications"]);
         }
-        let id = "subscriptions.only-requested-notifications";
+        let id = ids::SUBSCRIPTIONS_ONLY_REQUESTED_NOTIFICATIONS;
         if method == "notifications/progress"
             && notification.params().get(meta::PROGRESS_TOKEN) != self.request.message().meta(meta::PROGRESS_TOKEN)
         {
@@ -222,7 +225,7 @@ impl Subscription {
     }
 
     fn check_agreed(&self, cx: &mut Context<'_>, agreed: &Value) {
-        let id = "subscriptions.acknowledges-subset";
+        let id = ids::SUBSCRIPTIONS_ACKNOWLEDGES_SUBSET;
         cx.pass(id);
         for (_, member, feature) in CHANGES.into_iter().filter(|(_, member, _)| asks_for(agreed, member)) {
             let wanted = items(&self.filter()[member]);
@@ -237,7 +240,8 @@ impl Subscription {
 
 /// A server may lack subscriptions, unless it has said that it announces changes.
 fn check_nothing_promised(cx: &mut Context<'_>, filter: &Value) {
-    let requirements = ["tools.list-change-notified", "prompts.list-change-notified", "resources.list-change-notified"];
+    let requirements =
+        [ids::TOOLS_LIST_CHANGE_NOTIFIED, ids::PROMPTS_LIST_CHANGE_NOTIFIED, ids::RESOURCES_LIST_CHANGE_NOTIFIED];
     for ((_, member, feature), requirement) in CHANGES.into_iter().zip(requirements) {
         let capability = format!("{feature}.listChanged");
         if asks_for(filter, member) && cx.conversation.declared(Role::Server, &capability) == Some(true) {
@@ -249,7 +253,7 @@ fn check_nothing_promised(cx: &mut Context<'_>, filter: &Value) {
 fn check_tag(cx: &mut Context<'_>, request: &Request, message: Message<'_>, ceiling: Severity) {
     let tag = message.meta(meta::SUBSCRIPTION_ID);
     if tag.is_none_or(|tag| well_typed(tag).is_some_and(|tag| tag != request.id)) {
-        cx.against(Role::Server, Some(request)).fail_at_most(ceiling, "subscriptions.id-on-every-message", || {
+        cx.against(Role::Server, Some(request)).fail_at_most(ceiling, ids::SUBSCRIPTIONS_ID_ON_EVERY_MESSAGE, || {
             format!("the subscription id: expected {}, found {}", brief(request.message().id()), brief(tag))
         });
     }

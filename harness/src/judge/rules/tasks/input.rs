@@ -1,5 +1,6 @@
 //! A task that needs input says so, under keys that each stand for one request and are answered once.
 
+use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
 use mcp_proctor_scenarios::json::clip;
 use serde_json::Value;
 
@@ -7,7 +8,7 @@ use super::MAX_REMEMBERED;
 use super::book::{Task, Tick, fingerprint};
 use crate::judge::{Context, Request};
 
-const KEYS_UNIQUE: &str = "tasks-extension.input-keys-unique";
+const KEYS_UNIQUE: RequirementId = ids::TASKS_EXTENSION_INPUT_KEYS_UNIQUE;
 
 /// A key of a task's `inputRequests`.
 pub struct Key {
@@ -23,7 +24,7 @@ pub fn report(cx: &mut Context<'_>, task: &mut Task, report: &Value, sent: Optio
     if let Some((id, _)) = task.asking.as_ref().filter(|(_, asked)| is_after(*asked) && task.ended.is_none()) {
         let receiver = cx.conversation.side(cx.sender());
         if let Some(request) = receiver.pending.get(id).filter(|_| !receiver.cancelled.contains(id)) {
-            cx.check("tasks.input-required-status", report["status"] != "working", || {
+            cx.check(ids::TASKS_INPUT_REQUIRED_STATUS, report["status"] != "working", || {
                 format!("the task is `working` while its {} awaits an answer", clip(request.method(), 100))
             });
         }
@@ -48,8 +49,8 @@ pub fn report(cx: &mut Context<'_>, task: &mut Task, report: &Value, sent: Optio
 pub fn update(cx: &mut Context<'_>, task: &mut Task, request: &Request) {
     for name in request.params()["inputResponses"].as_object().into_iter().flatten().map(|(name, _)| name) {
         let Some(key) = task.keys.get_mut(name) else { continue };
-        cx.pass("tasks-extension.input-supplied");
-        cx.check("tasks-extension.input-answered-once", !key.answered, || {
+        cx.pass(ids::TASKS_EXTENSION_INPUT_SUPPLIED);
+        cx.check(ids::TASKS_EXTENSION_INPUT_ANSWERED_ONCE, !key.answered, || {
             format!("`{}` was answered before", clip(name, 100))
         });
         key.answered = true;

@@ -2,6 +2,7 @@
 
 use mcp_proctor_reports::Severity;
 use mcp_proctor_scenarios::Message;
+use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
 use mcp_proctor_scenarios::json::{brief, clip};
 use mcp_proctor_scenarios::wire::meta;
 use serde_json::Value;
@@ -9,10 +10,10 @@ use serde_json::Value;
 use super::book::Book;
 use crate::judge::{Context, Request};
 
-const MARKED: &str = "tasks.related-task-marked";
+const MARKED: RequirementId = ids::TASKS_RELATED_TASK_MARKED;
 
 pub fn absent(cx: &mut Context<'_>, message: Message<'_>) {
-    cx.check("tasks.related-task-not-repeated", message.meta(meta::RELATED_TASK).is_none(), || {
+    cx.check(ids::TASKS_RELATED_TASK_NOT_REPEATED, message.meta(meta::RELATED_TASK).is_none(), || {
         format!("`_meta` has `{}`", meta::RELATED_TASK)
     });
 }

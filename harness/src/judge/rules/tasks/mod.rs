@@ -15,6 +15,7 @@ mod states;
 use std::sync::Arc;
 
 use book::Book;
+use mcp_proctor_scenarios::catalogue::RequirementId;
 use mcp_proctor_scenarios::wire::{TASKS_CAPABILITY, declares, is_circumstantial};
 use mcp_proctor_scenarios::{Message, Role};
 
@@ -28,7 +29,7 @@ pub fn all() -> Vec<Box<dyn Rule>> {
 }
 
 /// Of a requirement's ids in the core protocol and in the extension, the one that is in force.
-fn either(cx: &Context<'_>, core: &'static str, extension: &'static str) -> &'static str {
+fn either(cx: &Context<'_>, core: RequirementId, extension: RequirementId) -> RequirementId {
     if cx.revision.is_modern() { extension } else { core }
 }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use mcp_proctor_reports::Severity;
+use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
 use mcp_proctor_scenarios::json::brief;
 use mcp_proctor_scenarios::wire::{TASKS_CAPABILITY, code, declares, task_support};
 use mcp_proctor_scenarios::{Message, Role};
@@ -11,7 +12,7 @@ use super::book::{call_print, created};
 use super::{declares_extension, is_turned_away};
 use crate::judge::{Context, Request, Rule};
 
-const IGNORED: &str = "tasks.undeclared-task-ignored";
+const IGNORED: RequirementId = ids::TASKS_UNDECLARED_TASK_IGNORED;
 const TOOL_TASKS: &str = "tasks.requests.tools.call";
 
 #[derive(Default)]
@@ -30,7 +31,7 @@ impl Rule for Negotiation {
         let (method, asks) = (request.method(), asks_for_task(request));
         if method != "tools/call" {
             if let Some(declared) = asks.then(|| accepts_tasks(cx, cx.sender().peer(), method)).flatten() {
-                cx.check("tasks.only-when-declared", declared, || format!("{method} has `task`"));
+                cx.check(ids::TASKS_ONLY_WHEN_DECLARED, declared, || format!("{method} has `task`"));
             }
             return;
         }
@@ -47,8 +48,8 @@ impl Rule for Negotiation {
             _ => return,
         };
         let message = || format!("{} {}", brief(request.params().get("name")), problem.unwrap_or_default());
-        if cx.check("tasks.tool-support-obeyed", problem.is_none(), message) {
-            cx.pass("tasks.only-when-declared");
+        if cx.check(ids::TASKS_TOOL_SUPPORT_OBEYED, problem.is_none(), message) {
+            cx.pass(ids::TASKS_ONLY_WHEN_DECLARED);
         }
     }
 
@@ -98,11 +99,13 @@ impl Negotiation {
             && cx.conversation.declared(receiver, &method.replace('/', ".")) == Some(true)
         {
             let is_served = response.error_code() != Some(code::METHOD_NOT_FOUND);
-            cx.check("tasks.declared-is-served", is_served, || format!("{method} got {}", brief(response.error())));
+            cx.check(ids::TASKS_DECLARED_IS_SERVED, is_served, || format!("{method} got {}", brief(response.error())));
         }
         if method == "tasks/get" && response.result().is_some() && receiver == Role::Server {
             let is_stream = cx.exchange().is_some_and(|exchange| exchange.is_stream());
-            cx.check("tasks.get-not-streamed", !is_stream, || "its `Content-Type` is `text/event-stream`".to_owned());
+            cx.check(ids::TASKS_GET_NOT_STREAMED, !is_stream, || {
+                "its `Content-Type` is `text/event-stream`".to_owned()
+            });
         }
         if !asks_for_task(request) {
             return self.plain(cx, request, response);
@@ -111,7 +114,7 @@ impl Negotiation {
         match (accepts_tasks(cx, receiver, method), support(cx, request)) {
             (None, _) => {}
             (Some(false), _) if is_task => {
-                cx.fail("tasks.capability-declared", || format!("{method} was answered with a task"));
+                cx.fail(ids::TASKS_CAPABILITY_DECLARED, || format!("{method} was answered with a task"));
             }
             (Some(false), _) if response.error().is_some() || response.is_tool_error() => {
                 self.refused[receiver as usize] = Some((call_print(request), answer(response)));
@@ -119,14 +122,14 @@ impl Negotiation {
             (Some(false), _) => cx.pass(IGNORED),
             (Some(true), Some(None)) => {
                 let is_refused = response.error_code() == Some(code::METHOD_NOT_FOUND);
-                cx.check("tasks.forbidden-task-error", is_refused, || answer(response));
+                cx.check(ids::TASKS_FORBIDDEN_TASK_ERROR, is_refused, || answer(response));
             }
             (Some(true), None) if method == "tools/call" && !is_task => {}
             // An error, in either form, may mean that the request was not accepted.
             (Some(true), _) if response.error().is_some() || (response.is_tool_error() && !is_task) => {}
             (Some(true), _) => {
-                cx.pass("tasks.capability-declared");
-                cx.check("tasks.creation-result", is_task, || answer(response));
+                cx.pass(ids::TASKS_CAPABILITY_DECLARED);
+                cx.check(ids::TASKS_CREATION_RESULT, is_task, || answer(response));
             }
         }
     }
@@ -138,7 +141,7 @@ impl Negotiation {
             && result.get("task").is_some()
             && result.get("content").is_none()
         {
-            return cx.fail("schema.result", || "a call that asked for no task was answered with one".to_owned());
+            return cx.fail(ids::SCHEMA_RESULT, || "a call that asked for no task was answered with one".to_owned());
         }
         if let Some((_, refusal)) = self.refused[receiver as usize].take_if(|(call, _)| *call == call_print(request))
             && response.result().is_some()
@@ -157,30 +160,30 @@ impl Negotiation {
         }
         // Another section allows -32600, and a call that we did not make may have had other faults.
         let ceiling = match response.error_code() {
-            Some(code::METHOD_NOT_FOUND) => return cx.pass("tasks.required-task-error"),
+            Some(code::METHOD_NOT_FOUND) => return cx.pass(ids::TASKS_REQUIRED_TASK_ERROR),
             Some(code::INVALID_REQUEST) => Severity::Warning,
             Some(code::INVALID_PARAMS) if !request.event.deliberate => Severity::Warning,
             _ => Severity::Error,
         };
-        cx.fail_at_most(ceiling, "tasks.required-task-error", || answer(response));
+        cx.fail_at_most(ceiling, ids::TASKS_REQUIRED_TASK_ERROR, || answer(response));
     }
 }
 
 fn extension(cx: &mut Context<'_>, request: &Request, response: Message<'_>) {
     let method = request.method();
     if created(cx, request, response).is_some() {
-        cx.pass("tasks-extension.result-type");
+        cx.pass(ids::TASKS_EXTENSION_RESULT_TYPE);
         let message = || format!("{method} was answered with a task");
-        if cx.check("tasks-extension.only-when-declared", declares_extension(cx, request), message)
+        if cx.check(ids::TASKS_EXTENSION_ONLY_WHEN_DECLARED, declares_extension(cx, request), message)
             && let Some(declared) = cx.conversation.declared(Role::Server, TASKS_CAPABILITY)
         {
-            cx.check("tasks-extension.declared", declared, message);
+            cx.check(ids::TASKS_EXTENSION_DECLARED, declared, message);
         }
     } else if let Some(result) = response.result().filter(|_| method == "tools/call")
         && result.get("taskId").is_some()
         && result.get("content").is_none()
     {
-        cx.fail("tasks-extension.result-type", || {
+        cx.fail(ids::TASKS_EXTENSION_RESULT_TYPE, || {
             format!("a task has `resultType` {}", brief(result.get("resultType")))
         });
     }
@@ -200,6 +203,6 @@ fn extension(cx: &mut Context<'_>, request: &Request, response: Message<'_>) {
         let required = response.error().map(|error| &error["data"]["requiredCapabilities"]);
         let names_it = required.is_some_and(|required| !required.is_object() || declares(required, TASKS_CAPABILITY));
         let holds = response.error_code() == Some(code::MISSING_CAPABILITY) && names_it;
-        cx.check("tasks-extension.missing-capability-error", holds, || format!("to {method}, {}", answer(response)));
+        cx.check(ids::TASKS_EXTENSION_MISSING_CAPABILITY_ERROR, holds, || format!("to {method}, {}", answer(response)));
     }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use mcp_proctor_reports::Severity;
+use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
 use mcp_proctor_scenarios::json::brief;
 use mcp_proctor_scenarios::wire::{Id, TASKS_CAPABILITY, meta};
 use mcp_proctor_scenarios::{Message, Role};
@@ -12,8 +13,8 @@ use serde_json::Value;
 use super::{MAX_REMEMBERED, declares_extension};
 use crate::judge::{Context, Request, Rule};
 
-const BOTH_SIDES: &str = "versioning.extension-needs-both-sides";
-const QUIET: &str = "tasks-extension.no-progress-or-logs";
+const BOTH_SIDES: RequirementId = ids::VERSIONING_EXTENSION_NEEDS_BOTH_SIDES;
+const QUIET: RequirementId = ids::TASKS_EXTENSION_NO_PROGRESS_OR_LOGS;
 
 #[derive(Default)]
 pub struct Notices {
@@ -61,7 +62,7 @@ impl Rule for Notices {
                 if has_tasks && !declares_extension(cx, request) {
                     // A server that grants none of them may not have task notifications at all.
                     let ceiling = if agreed.is_empty() { Severity::Warning } else { Severity::Error };
-                    cx.fail_at_most(ceiling, "tasks-extension.missing-capability-error", || {
+                    cx.fail_at_most(ceiling, ids::TASKS_EXTENSION_MISSING_CAPABILITY_ERROR, || {
                         "a subscription with `taskIds` was acknowledged".to_owned()
                     });
                 }
@@ -79,7 +80,7 @@ impl Rule for Notices {
                 let is_covered = own.map(|(_, agreed)| covers(agreed));
                 let is_covered = is_covered.unwrap_or_else(|| self.subscriptions.values().any(|(_, ids)| covers(ids)));
                 cx.pass(QUIET);
-                cx.check("tasks-extension.notified-only-when-subscribed", is_covered, || {
+                cx.check(ids::TASKS_EXTENSION_NOTIFIED_ONLY_WHEN_SUBSCRIBED, is_covered, || {
                     format!("no subscription was acknowledged for the task {}", brief(params.get("taskId")))
                 });
             }

@@ -2,6 +2,7 @@
 
 use mcp_proctor_reports::Severity;
 use mcp_proctor_scenarios::Message;
+use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
 use mcp_proctor_scenarios::shapes::{self, Part};
 use mcp_proctor_scenarios::wire::code;
 use serde_json::{Value, json};
@@ -10,8 +11,8 @@ use super::book::{Book, Task, Tick, call_print, fingerprint};
 use super::{MAX_REMEMBERED, declares_extension, either, marks};
 use crate::judge::{Context, Request};
 
-const OUTCOME: &str = "tasks.result-is-the-outcome";
-const ONLY_PROTOCOL_ERRORS: &str = "tasks-extension.failed-only-for-protocol-errors";
+const OUTCOME: RequirementId = ids::TASKS_RESULT_IS_THE_OUTCOME;
+const ONLY_PROTOCOL_ERRORS: RequirementId = ids::TASKS_EXTENSION_FAILED_ONLY_FOR_PROTOCOL_ERRORS;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Outcome {
@@ -55,7 +56,7 @@ pub fn fetched(cx: &mut Context<'_>, book: &mut Book, request: &Request, respons
         marks::present(cx, response, &request.params()["taskId"], Severity::Error, "the result of tasks/result");
         let is_report = result.get("task").or(result.get("status")).is_some() && result.get("content").is_none();
         if is_report && task.method == "tools/call" {
-            let requirement = if task.had_ended_by(sent) { OUTCOME } else { "tasks.result-waits" };
+            let requirement = if task.had_ended_by(sent) { OUTCOME } else { ids::TASKS_RESULT_WAITS };
             return cx.fail(requirement, || "it gave a task, and no result of the tool".to_owned());
         }
         if cx.is_judged() && task.status != "cancelled" && !task.cancel_asked {
@@ -99,11 +100,11 @@ fn agrees_with_status(cx: &mut Context<'_>, task: &Task) {
     let message = || format!("the task is `{}`, and tasks/result gave {}", task.status, outcome.describe());
     match (task.status.as_str(), outcome.kind) {
         ("completed", Kind::Success) => cx.pass(OUTCOME),
-        ("completed", Kind::ToolError) => cx.fail("tasks.tool-error-fails-task", message),
-        ("completed", Kind::Error(_)) => cx.fail(if early { "tasks.result-waits" } else { OUTCOME }, message),
+        ("completed", Kind::ToolError) => cx.fail(ids::TASKS_TOOL_ERROR_FAILS_TASK, message),
+        ("completed", Kind::Error(_)) => cx.fail(if early { ids::TASKS_RESULT_WAITS } else { OUTCOME }, message),
         // A task that the receiver itself gave up has no request's outcome to match.
         ("failed", Kind::Success) => cx.fail_at_most(Severity::Warning, OUTCOME, message),
-        ("failed", _) => cx.pass("tasks.tool-error-fails-task"),
+        ("failed", _) => cx.pass(ids::TASKS_TOOL_ERROR_FAILS_TASK),
         _ => {}
     }
 }
@@ -141,11 +142,11 @@ fn compare(cx: &mut Context<'_>, book: &mut Book, call: u64, as_task: bool, outc
     match (task.kind, direct.kind) {
         (_, Kind::Error(Some(code::MISSING_CAPABILITY | code::INVALID_REQUEST))) => {}
         (Kind::Success, Kind::Error(_)) if cx.revision.is_modern() => {
-            cx.fail("tasks-extension.missing-capability-error", message);
+            cx.fail(ids::TASKS_EXTENSION_MISSING_CAPABILITY_ERROR, message);
         }
         (Kind::Error(_), Kind::ToolError) if cx.revision.is_modern() => cx.fail(ONLY_PROTOCOL_ERRORS, message),
         (Kind::Error(_), Kind::ToolError) | (Kind::ToolError, Kind::Error(_)) => cx.fail(OUTCOME, message),
         // A tool may know that it runs as a task, and say so.
-        _ => cx.fail_at_most(Severity::Warning, either(cx, OUTCOME, "tasks-extension.status-payload"), message),
+        _ => cx.fail_at_most(Severity::Warning, either(cx, OUTCOME, ids::TASKS_EXTENSION_STATUS_PAYLOAD), message),
     }
 }

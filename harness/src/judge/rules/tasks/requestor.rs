@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::json::brief;
 use mcp_proctor_scenarios::wire::Id;
 use mcp_proctor_scenarios::{Message, Role};
@@ -22,19 +23,21 @@ pub fn request(cx: &mut Context<'_>, book: &mut Book, request: &Request) {
         && !cx.conversation.partial
     {
         let is_given = cursor.as_str().is_none_or(|cursor| book.cursors.contains(cursor));
-        cx.check("tasks.cursor-opaque", is_given, || format!("no page had the `nextCursor` {}", brief(Some(cursor))));
+        cx.check(ids::TASKS_CURSOR_OPAQUE, is_given, || {
+            format!("no page had the `nextCursor` {}", brief(Some(cursor)))
+        });
     }
     let Some(task) = book.named(request.params()) else { return };
     if task.method != "tools/call" && request.method() != "tasks/cancel" {
-        cx.fail("tasks-extension.unsupported-task-rejected", || format!("the task came from {}", task.method));
+        cx.fail(ids::TASKS_EXTENSION_UNSUPPORTED_TASK_REJECTED, || format!("the task came from {}", task.method));
     }
     match request.method() {
         "tasks/get" => pace(cx, task),
-        "tasks/result" if task.status == "input_required" => cx.pass("tasks.result-called-for-input"),
+        "tasks/result" if task.status == "input_required" => cx.pass(ids::TASKS_RESULT_CALLED_FOR_INPUT),
         "tasks/update" => input::update(cx, task, request),
         "tasks/cancel" => {
             task.cancel_asked = true;
-            cx.pass("tasks-extension.cancelled-by-method");
+            cx.pass(ids::TASKS_EXTENSION_CANCELLED_BY_METHOD);
         }
         _ => {}
     }
@@ -47,7 +50,7 @@ fn pace(cx: &mut Context<'_>, task: &Task) {
     // A recording without times cannot show a pace.
     let Some((polled, interval)) = task.polled.zip(interval).filter(|_| !cx.event.at.is_zero()) else { return };
     let gap = cx.event.at.saturating_sub(polled);
-    let requirement = either(cx, "tasks.poll-interval-respected", "tasks-extension.poll-interval-respected");
+    let requirement = either(cx, ids::TASKS_POLL_INTERVAL_RESPECTED, ids::TASKS_EXTENSION_POLL_INTERVAL_RESPECTED);
     cx.check(requirement, gap >= interval.mul_f64(EARLY), || {
         format!("two polls came {gap:.0?} apart, and the interval is {interval:?}")
     });
@@ -62,14 +65,14 @@ pub fn cancelled(cx: &mut Context<'_>, book: &mut Book, notification: Message<'_
     }
     for (name, task) in book.tasks.iter_mut().filter(|(name, task)| task.request == id || *named == **name) {
         if task.fetched || *named == **name {
-            cx.fail("tasks-extension.cancelled-by-method", || format!("it names {}", brief(Some(named))));
+            cx.fail(ids::TASKS_EXTENSION_CANCELLED_BY_METHOD, || format!("it names {}", brief(Some(named))));
         }
         task.cancel_asked = true;
     }
 }
 
 pub fn end(cx: &mut Context<'_>, book: &Book, requestor: Role) {
-    let followed = either(cx, "tasks.polled-to-the-end", "tasks-extension.followed-to-the-end");
+    let followed = either(cx, ids::TASKS_POLLED_TO_THE_END, ids::TASKS_EXTENSION_FOLLOWED_TO_THE_END);
     let side = cx.conversation.side(requestor);
     for (id, task) in &book.tasks {
         let is_awaited = side.pending.values().any(|request| {
@@ -88,8 +91,8 @@ pub fn end(cx: &mut Context<'_>, book: &Book, requestor: Role) {
             continue;
         }
         let requirement = match task.status.as_str() {
-            "input_required" if !cx.revision.is_modern() => "tasks.result-called-for-input",
-            "input_required" if task.keys.values().any(|key| !key.answered) => "tasks-extension.input-supplied",
+            "input_required" if !cx.revision.is_modern() => ids::TASKS_RESULT_CALLED_FOR_INPUT,
+            "input_required" if task.keys.values().any(|key| !key.answered) => ids::TASKS_EXTENSION_INPUT_SUPPLIED,
             _ => followed,
         };
         cx.fail(requirement, || format!("a task was left while it was `{}`", task.status));

@@ -2,6 +2,7 @@
 
 use mcp_proctor_reports::Severity;
 use mcp_proctor_scenarios::Message;
+use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::json::brief;
 use mcp_proctor_scenarios::wire::code;
 use serde_json::Value;
@@ -18,20 +19,20 @@ pub fn created(cx: &mut Context<'_>, book: &mut Book, request: &Request, task: &
     let status = task["status"].as_str().unwrap_or_default();
     // The shapes report a status that does not exist.
     if status == "working" || status == "input_required" || is_terminal(status) {
-        cx.check("tasks.starts-working", status == "working", || format!("its status is `{status}`"));
+        cx.check(ids::TASKS_STARTS_WORKING, status == "working", || format!("its status is `{status}`"));
     }
     let leftover = ["requestState", "inputRequests"].into_iter().find(|member| task.get(member).is_some());
-    cx.check("tasks-extension.input-rounds-first", leftover.is_none(), || {
+    cx.check(ids::TASKS_EXTENSION_INPUT_ROUNDS_FIRST, leftover.is_none(), || {
         format!("the new task has `{}`", leftover.unwrap_or_default())
     });
     let Some(id) = task["taskId"].as_str() else { return };
     if book.tasks.get(id).is_some_and(|old| !old.may_have_expired(cx) && old.status != "cancelled") {
         let message = || format!("two tasks have the id {}", brief(task.get("taskId")));
         // The extension does not say that an equal call may not be given the task that is there already.
-        cx.fail_at_most(Severity::Warning, "tasks-extension.id-unguessable", message);
-        cx.fail("tasks.id-unique", message);
+        cx.fail_at_most(Severity::Warning, ids::TASKS_EXTENSION_ID_UNGUESSABLE, message);
+        cx.fail(ids::TASKS_ID_UNIQUE, message);
     } else if let Some(earlier) = book.latest_id.as_deref().filter(|earlier| *earlier != id) {
-        cx.pass("tasks.id-unique");
+        cx.pass(ids::TASKS_ID_UNIQUE);
         guessable(cx, earlier, id);
     }
     book.latest_id = Some(id.to_owned());
@@ -48,7 +49,7 @@ fn guessable(cx: &mut Context<'_>, earlier: &str, id: &str) {
     // In 2025-11-25, a task that is bound to its owner's credentials may have any id.
     let has_owner = cx.exchange().is_some_and(|one| one.request.headers.contains_key(http::header::AUTHORIZATION));
     if cx.revision.is_modern() || !has_owner {
-        let requirement = either(cx, "tasks.id-unguessable", "tasks-extension.id-unguessable");
+        let requirement = either(cx, ids::TASKS_ID_UNGUESSABLE, ids::TASKS_EXTENSION_ID_UNGUESSABLE);
         cx.check(requirement, differing_chars(earlier, id) > GUESSABLE_CHARS, || {
             format!("{} follows {}", brief(Some(&id.into())), brief(Some(&earlier.into())))
         });
@@ -66,11 +67,11 @@ fn differing_chars(a: &str, b: &str) -> usize {
 pub fn response(cx: &mut Context<'_>, book: &mut Book, request: &Request, response: Message<'_>, sent: Tick) {
     let (method, params) = (request.method(), request.params());
     if let Some(message) = response.error().and_then(|error| error["message"].as_str()) {
-        let requirement = either(cx, "tasks.failure-explained", "tasks-extension.failure-explained");
+        let requirement = either(cx, ids::TASKS_FAILURE_EXPLAINED, ids::TASKS_EXTENSION_FAILURE_EXPLAINED);
         cx.check(requirement, !message.trim().is_empty(), || format!("the error of {method} has an empty `message`"));
     }
     if let Some(kind) = response.result_type() {
-        cx.check("tasks-extension.result-type", kind != "task", || format!("{method} has `resultType: \"task\"`"));
+        cx.check(ids::TASKS_EXTENSION_RESULT_TYPE, kind != "task", || format!("{method} has `resultType: \"task\"`"));
     }
     if cx.revision.is_modern() && !declares_extension(cx, request) {
         return;
@@ -102,7 +103,7 @@ pub fn response(cx: &mut Context<'_>, book: &mut Book, request: &Request, respon
 fn is_the_one(cx: &mut Context<'_>, params: &Value, task: &Value) -> bool {
     let is_another = task["taskId"].is_string() && task["taskId"] != params["taskId"];
     if is_another {
-        cx.fail(either(cx, "tasks.task-id-param-decides", "tasks-extension.task-fields"), || {
+        cx.fail(either(cx, ids::TASKS_TASK_ID_PARAM_DECIDES, ids::TASKS_EXTENSION_TASK_FIELDS), || {
             format!("taskId: expected {}, found {}", brief(params.get("taskId")), brief(task.get("taskId")))
         });
     }
@@ -119,7 +120,7 @@ pub fn report(cx: &mut Context<'_>, book: &mut Book, report: &Value, sent: Optio
         // Past its time, a task may be marked as failed.
         let lapsed = cx.revision.is_modern() && status == "failed" && task.may_have_expired(cx);
         if !lapsed && (is_terminal(status) || (is_running && is_after(ended))) {
-            let requirement = either(cx, "tasks.terminal-status-final", "tasks-extension.terminal-status-final");
+            let requirement = either(cx, ids::TASKS_TERMINAL_STATUS_FINAL, ids::TASKS_EXTENSION_TERMINAL_STATUS_FINAL);
             cx.check(requirement, status == task.status, || format!("it went from `{}` to `{status}`", task.status));
         }
         if lapsed || status != task.status {
@@ -130,19 +131,21 @@ pub fn report(cx: &mut Context<'_>, book: &mut Book, report: &Value, sent: Optio
     }
     task.learn_timing(cx, report);
     if sent.is_some() {
-        cx.pass("tasks-extension.durable-before-returned");
+        cx.pass(ids::TASKS_EXTENSION_DURABLE_BEFORE_RETURNED);
     }
     if task.resolved.is_some_and(|(resolved, _)| is_after(resolved)) {
-        cx.check("tasks.result-waits", !is_running, || format!("after `tasks/result`, the task is still `{status}`"));
+        cx.check(ids::TASKS_RESULT_WAITS, !is_running, || {
+            format!("after `tasks/result`, the task is still `{status}`")
+        });
         task.outcome = task.outcome.filter(|_| !is_running);
         task.resolved = task.resolved.filter(|_| !is_running);
     }
     if is_running && task.cancel_refused.is_some_and(is_after) {
-        cx.fail("tasks.cancel-takes-effect", || format!("the cancellation was refused, and the task is `{status}`"));
+        cx.fail(ids::TASKS_CANCEL_TAKES_EFFECT, || format!("the cancellation was refused, and the task is `{status}`"));
     }
     if status == "failed" && sent.is_some() {
         let explained = report["statusMessage"].as_str().is_some_and(|message| !message.trim().is_empty());
-        let requirement = either(cx, "tasks.failure-explained", "tasks-extension.failure-explained");
+        let requirement = either(cx, ids::TASKS_FAILURE_EXPLAINED, ids::TASKS_EXTENSION_FAILURE_EXPLAINED);
         cx.check(requirement, explained, || "a failed task has no `statusMessage`".to_owned());
     }
     input::report(cx, task, report, sent, now);
@@ -156,7 +159,7 @@ fn not_found(cx: &mut Context<'_>, task: &Task, response: Message<'_>) {
     }
     // Neither text says outright that a task is kept for all of its time.
     let ceiling = if cx.revision.is_modern() && !task.fetched { Severity::Error } else { Severity::Warning };
-    cx.fail_at_most(ceiling, either(cx, "tasks.ttl-reported", "tasks-extension.durable-before-returned"), || {
+    cx.fail_at_most(ceiling, either(cx, ids::TASKS_TTL_REPORTED, ids::TASKS_EXTENSION_DURABLE_BEFORE_RETURNED), || {
         format!("within the time for which the task is kept, tasks/get got {}", brief(response.error()))
     });
 }
@@ -168,7 +171,7 @@ fn cancellation(cx: &mut Context<'_>, book: &mut Book, params: &Value, response:
     };
     let status = response.result().and_then(|result| result["status"].as_str());
     if task.had_ended_by(sent) || matches!(status, Some("completed" | "failed")) {
-        cx.check("tasks.cancel-ended-error", response.error_code() == Some(code::INVALID_PARAMS), || {
+        cx.check(ids::TASKS_CANCEL_ENDED_ERROR, response.error_code() == Some(code::INVALID_PARAMS), || {
             format!("the answer is {}", brief(response.error().or(response.result())))
         });
         return;
@@ -177,7 +180,9 @@ fn cancellation(cx: &mut Context<'_>, book: &mut Book, params: &Value, response:
         None => task.cancel_refused = response.error().map(|_| now),
         Some((result, status)) => {
             let message = || format!("the answer has the status `{status}`");
-            if is_the_one(cx, params, result) && cx.check("tasks.cancel-takes-effect", status == "cancelled", message) {
+            if is_the_one(cx, params, result)
+                && cx.check(ids::TASKS_CANCEL_TAKES_EFFECT, status == "cancelled", message)
+            {
                 report(cx, book, result, Some(sent));
             }
         }
@@ -185,7 +190,7 @@ fn cancellation(cx: &mut Context<'_>, book: &mut Book, params: &Value, response:
 }
 
 fn acknowledgement(cx: &mut Context<'_>, method: &str, result: &Value) {
-    let requirement = "tasks-extension.empty-acknowledgement";
+    let requirement = ids::TASKS_EXTENSION_EMPTY_ACKNOWLEDGEMENT;
     let names = result.as_object().into_iter().flatten().map(|(name, _)| name.as_str());
     let extra: Vec<_> = names.filter(|name| !matches!(*name, "resultType" | "_meta")).collect();
     if extra.is_empty() {

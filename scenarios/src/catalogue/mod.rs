@@ -1,8 +1,11 @@
 //! The catalogue: one entry for each normative statement of the specification.
 
+mod id;
+
 use std::sync::LazyLock;
 
 use foldhash::HashMap;
+pub use id::{RequirementId, ids};
 use serde::{Deserialize, Serialize};
 
 use crate::language::{Diagnostic, Fields, Node, NodeKind};
@@ -28,6 +31,22 @@ pub enum Binds {
     AuthorizationServer,
 }
 
+/// A group of requirements that some decision treats alike.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Tag {
+    /// It can be judged on one message alone, without the messages before it.
+    Envelope,
+    /// It is about how messages are written. Breaking it shows that a peer is faulty, and not merely of another era.
+    Framing,
+    /// Breaking it explains why a request got no usable reply.
+    Answering,
+    /// It can be judged from a server's `Mcp-Session-Id` header alone, without the HTTP status.
+    SessionHeader,
+    /// It binds only peers that use authorization.
+    Authorization,
+}
+
 /// Whether and how a requirement is judged for one side.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Judging<'a> {
@@ -38,7 +57,7 @@ pub enum Judging<'a> {
 
 #[derive(Debug)]
 pub struct Requirement {
-    pub id: String,
+    pub id: RequirementId,
     pub binds: Binds,
     pub revisions: Revisions,
     /// Empty means all.
@@ -48,6 +67,7 @@ pub struct Requirement {
     pub help: Option<String>,
     /// An authority outside the specification.
     pub source: Option<String>,
+    tags: Vec<Tag>,
     levels: Vec<(Revisions, Level)>,
     sections: Vec<(Revisions, Vec<String>)>,
     broken: Option<String>,
@@ -59,35 +79,33 @@ static ALL: LazyLock<Vec<Requirement>> = LazyLock::new(|| {
     crate::data::load("catalogue", |file| file.each(Requirement::parse)).into_iter().flatten().collect()
 });
 
-static BY_ID: LazyLock<HashMap<&str, &Requirement>> =
-    LazyLock::new(|| all().iter().map(|requirement| (requirement.id.as_str(), requirement)).collect());
-
 pub fn all() -> &'static [Requirement] {
     &ALL
 }
 
 pub fn get(id: &str) -> Option<&'static Requirement> {
-    BY_ID.get(id).copied()
+    RequirementId::named(id).map(RequirementId::requirement)
 }
 
 impl Requirement {
     /// Reads the id of an entry.
     pub fn parse_id(node: &Node) -> Result<&'static Requirement, Diagnostic> {
         let id = node.as_str()?;
-        get(id).ok_or_else(|| node.place.unknown("requirement", id, &BY_ID.keys().copied().collect::<Vec<_>>()))
+        get(id).ok_or_else(|| node.place.unknown("requirement", id, ids::NAMES))
     }
 
     fn parse(node: &Node) -> Result<Requirement, Diagnostic> {
         Fields::read(node, |fields| {
             let sections = fields.required("sections", |node| by_revision(node, |node| node.each(Node::string)))?;
             let requirement = Requirement {
-                id: fields.required("id", Node::string)?,
+                id: fields.required("id", own_id)?,
                 binds: fields.required("binds", Node::read)?,
                 revisions: sections.iter().flat_map(|(revisions, _)| revisions.iter()).collect(),
                 transports: fields.list("transports", Node::read)?,
                 says: fields.required("says", Node::string)?,
                 help: fields.optional("help", Node::string)?,
                 source: fields.optional("source", Node::string)?,
+                tags: fields.list("tags", Node::read)?,
                 levels: fields.required("level", |node| by_revision(node, Node::read))?,
                 sections,
                 broken: fields.optional("broken", Node::string)?,
@@ -99,6 +117,10 @@ impl Requirement {
                 None => Ok(requirement),
             }
         })
+    }
+
+    pub fn has_tag(&self, tag: Tag) -> bool {
+        self.tags.contains(&tag)
     }
 
     /// Its level in a revision that has it.
@@ -147,6 +169,11 @@ impl Requirement {
     }
 }
 
+fn own_id(node: &Node) -> Result<RequirementId, Diagnostic> {
+    let id = RequirementId::named(node.as_str()?);
+    id.ok_or_else(|| node.place.error("an entry must start with the line `- id: NAME`, which `build.rs` looks for"))
+}
+
 /// One value for all revisions, or a map from sets of revisions to values.
 fn by_revision<T>(
     node: &Node,
@@ -171,9 +198,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn ids_are_unique() {
-        let repeated = all().iter().filter(|entry| !std::ptr::eq(get(&entry.id).unwrap(), *entry));
-        assert_eq!(repeated.map(|entry| &entry.id).collect::<Vec<_>>(), Vec::<&String>::new());
+    fn each_id_leads_to_its_own_entry() {
+        let repeated = all().iter().filter(|entry| !std::ptr::eq(entry.id.requirement(), *entry));
+        assert_eq!(repeated.map(|entry| &entry.id).collect::<Vec<_>>(), Vec::<&RequirementId>::new());
     }
 
     #[test]
@@ -184,6 +211,6 @@ mod tests {
                 .any(|role| entry.binds(role) && entry.judging(role) == Judging::Judged)
         };
         let bare = all().iter().filter(judged).filter(|entry| entry.broken.is_none() || entry.help.is_none());
-        assert_eq!(bare.map(|entry| &entry.id).collect::<Vec<_>>(), Vec::<&String>::new());
+        assert_eq!(bare.map(|entry| &entry.id).collect::<Vec<_>>(), Vec::<&RequirementId>::new());
     }
 }

@@ -3,17 +3,17 @@
 use std::collections::VecDeque;
 use std::io;
 use std::net::SocketAddr;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use http::Method;
 use http::header::WWW_AUTHENTICATE;
+use parking_lot::Mutex;
 use serde_json::{Map, Value, json};
 
 use super::grants::Code;
 use super::listen::Listener;
 use super::setup::edited;
 use super::tokens::{Claims, Grant};
-use super::visit::lock;
 use super::{Call, Client, Endpoint, IssuerSetup, KeyPair, Log, Refusal, Reply, Visit};
 
 /// The member of the metadata that gives an endpoint which no real issuer has. A POST of the form fields `resource`,
@@ -51,17 +51,17 @@ impl<T: Clone> Memory<T> {
     }
 
     pub fn put(&self, key: &str, value: T) {
-        let mut entries = lock(&self.0);
+        let mut entries = self.0.lock();
         entries.truncate(MAX_REMEMBERED);
         entries.push_front((key.to_owned(), value));
     }
 
     pub fn get(&self, key: &str) -> Option<T> {
-        lock(&self.0).iter().find(|(known, _)| known == key).map(|(_, value)| value.clone())
+        self.0.lock().iter().find(|(known, _)| known == key).map(|(_, value)| value.clone())
     }
 
     pub fn take(&self, key: &str) -> Option<T> {
-        let mut entries = lock(&self.0);
+        let mut entries = self.0.lock();
         let index = entries.iter().position(|(known, _)| known == key)?;
         entries.remove(index).map(|(_, value)| value)
     }

@@ -1,6 +1,6 @@
 //! One whole HTTP exchange of a sign-in, and the log of them.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -8,6 +8,7 @@ use http::header::{AUTHORIZATION, CACHE_CONTROL, CONTENT_TYPE, HOST, LOCATION};
 use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
 use mcp_proctor_scenarios::wire::{Framing, RequestHead, ResponseHead};
 use mcp_proctor_scenarios::{Event, Frame, Role, Wire};
+use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use url::{Url, form_urlencoded};
@@ -183,7 +184,7 @@ impl Visit {
 
 impl Log {
     pub fn push(&self, mut visit: Visit) {
-        let mut visits = lock(&self.0);
+        let mut visits = self.0.lock();
         if visits.len() < MAX_VISITS {
             if visit.call.body.len() > MAX_LOGGED_BODY {
                 visit.call.body = Bytes::new();
@@ -193,11 +194,6 @@ impl Log {
     }
 
     pub fn visits(&self) -> Vec<Visit> {
-        lock(&self.0).clone()
+        self.0.lock().clone()
     }
-}
-
-/// No update here can be left half done, so a panic elsewhere spoils nothing.
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

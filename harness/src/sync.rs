@@ -1,8 +1,0 @@
-//! Locking that outlives a panic.
-
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-/// No lock is held across code that can leave its data half changed, so poisoning means nothing.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

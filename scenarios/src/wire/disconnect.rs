@@ -1,0 +1,38 @@
+//! Why a connection, or one HTTP exchange, ended early.
+
+use serde::{Deserialize, Serialize};
+
+/// Decisions rest on `cause`. `message` is only ever shown.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct Disconnect {
+    pub cause: Cause,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Cause {
+    /// No connection was made, so the peer never saw the request.
+    CannotConnect,
+    /// The peer's process ended.
+    Exited,
+    /// The connection broke, or the peer closed it.
+    Reset,
+    /// The connection is open, but the peer no longer answers on it.
+    StoppedAnswering,
+    /// The server says that it no longer knows the session.
+    SessionEnded,
+    /// The peer answered, but did not let the conversation begin.
+    NotOpened,
+    /// One of our own limits was reached.
+    Limit,
+    /// We closed the connection.
+    ClosedByUs,
+}
+
+impl Disconnect {
+    pub fn new(cause: Cause, message: impl Into<String>) -> Disconnect {
+        Disconnect { cause, message: message.into() }
+    }
+}
