@@ -150,7 +150,7 @@ impl Report {
                 cause.revisions.insert(finding.revision);
                 cause.transports.insert(finding.transport);
             };
-            causes.entry(finding.cause()).and_modify(seen_again).or_insert_with(|| finding.into());
+            causes.entry(finding.group()).and_modify(seen_again).or_insert_with(|| finding.into());
         }
         let mut causes: Vec<Cause> = causes.into_values().collect();
         causes.sort_by_key(|cause| (cause.finding.known.is_some(), Reverse(cause.finding.severity)));

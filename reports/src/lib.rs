@@ -2,6 +2,7 @@
 
 mod baseline;
 pub mod bench;
+mod cause;
 mod digest;
 mod merge;
 mod model;
@@ -12,6 +13,7 @@ mod secrets;
 pub mod text;
 
 pub use baseline::Baseline;
+pub use cause::FindingCause;
 pub use model::*;
 pub use render::{Format, is_report, render};
 pub use saved::read_versioned;

@@ -66,7 +66,7 @@ impl Report {
         );
         join(
             &mut self.findings,
-            |finding| (finding.cause(), finding.revision, finding.transport),
+            |finding| (finding.group(), finding.revision, finding.transport),
             |first, other| first.absorb(&other),
         );
         join(
@@ -95,10 +95,9 @@ impl Report {
 }
 
 impl Finding {
-    /// What findings with one cause have in common, whatever their revision and transport.
-    pub(crate) fn cause(&self) -> impl Hash + Eq + use<> {
-        let own = self.failed_scenario().map(|scenario| (scenario.to_owned(), self.location.clone()));
-        (self.subject.clone(), self.role, self.requirement.clone(), self.severity, self.known.is_some(), own)
+    /// Findings are shown as one if they have the same cause, and the same bearing on the verdict.
+    pub(crate) fn group(&self) -> impl Hash + Eq + use<> {
+        (self.cause(), self.severity, self.known.is_some())
     }
 
     /// Counts `other` as more sightings of this finding.

@@ -269,7 +269,7 @@ impl Finding {
 
     /// The user's scenario whose own expectation or budget failed, if this is no finding against the specification.
     pub fn failed_scenario(&self) -> Option<&str> {
-        self.scenario.as_deref().filter(|_| self.requirement.starts_with("scenario."))
+        self.scenario.as_deref().filter(|_| self.is_scenarios_own())
     }
 }
 

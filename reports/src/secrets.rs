@@ -50,6 +50,12 @@ impl Secrets {
         }
     }
 
+    /// Adds all that `other` holds now.
+    pub fn include(&self, other: &Secrets) {
+        let added = other.0.read().unwrap_or_else(PoisonError::into_inner).added.clone();
+        added.iter().for_each(|secret| self.insert(secret));
+    }
+
     fn insert(&self, secret: &str) {
         let mut needles = self.0.write().unwrap_or_else(PoisonError::into_inner);
         if is_trivial(secret) || !needles.added.insert(secret.to_owned()) {

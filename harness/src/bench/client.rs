@@ -60,7 +60,7 @@ impl<'a> Client<'a> {
     /// Plays each step of each cleanup, and ends the session. Returns the first failure.
     pub async fn close(&mut self) -> Result<(), String> {
         let mut outcome = Ok(());
-        let is_open = self.session.lost.is_none();
+        let is_open = self.session.lost().is_none();
         for (sequence, variables) in self.mix.sequences.iter().zip(&mut self.variables).filter(|_| is_open) {
             for step in &sequence.scenario.cleanup {
                 outcome = outcome.and(play_alone(&mut self.session, sequence, step, variables).await);
@@ -75,7 +75,7 @@ impl<'a> Client<'a> {
         let mut alarm = pin!(sleep_until(self.alarm));
         let mut has_room_since = meter.began;
         loop {
-            let (mut is_waiting, mut is_over) = (false, self.session.lost.is_some());
+            let (mut is_waiting, mut is_over) = (false, self.session.lost().is_some());
             while !(is_waiting || is_over) && self.under_way() < slots {
                 let now = Instant::now();
                 match schedule.next(now) {
@@ -91,7 +91,7 @@ impl<'a> Client<'a> {
                 }
             }
             if is_over && self.under_way() == 0 {
-                return self.session.lost.clone().map_or(Ok(()), |why| Err(format!("the session was lost: {why}")));
+                return self.session.lost().map_or(Ok(()), |why| Err(format!("the session was lost: {why}")));
             }
             if alarm.deadline() != self.alarm {
                 alarm.as_mut().reset(self.alarm);
@@ -141,7 +141,7 @@ impl<'a> Client<'a> {
         } else if let Some(exchange) = exchange(step) {
             let draft = self.draft(&flight, exchange)?;
             let id = self.session.start(draft);
-            flight.deadline = self.session.call(id).started + sequence.patience(step, self.session.timeouts.reply);
+            flight.deadline = self.session.call(id).started + sequence.patience(step, self.session.timeouts().reply);
             self.alarm = self.alarm.min(flight.deadline);
             self.flying.insert(id, flight);
         }
@@ -155,7 +155,7 @@ impl<'a> Client<'a> {
                 let answers = &self.mix.sequences[flight.sequence].scenario.answers;
                 let mut draft =
                     self.session.draft(exchange, &flight.variables, answers).map_err(|error| error.to_string())?;
-                if self.session.transport.is_http() && draft.headers.is_none() {
+                if self.session.transport().is_http() && draft.headers.is_none() {
                     draft.headers = Some(self.session.headers_for(&draft));
                 }
                 draft
@@ -214,7 +214,7 @@ async fn play_alone(
     }
     let Some(exchange) = exchange(step) else { return Ok(()) };
     let draft = session.draft(exchange, variables, &sequence.scenario.answers).map_err(|error| error.to_string())?;
-    let (id, patience) = (session.start(draft), sequence.patience(step, session.timeouts.reply));
+    let (id, patience) = (session.start(draft), sequence.patience(step, session.timeouts().reply));
     let outcome: Result<(), Failure> = match session.wait(id, patience).await {
         true => reply::check(session.call(id), exchange, variables),
         false => Err((FailureKind::Timeout, format!("no response within {patience:?}"))),

@@ -36,7 +36,7 @@ pub use work::Work;
 
 use crate::Error;
 use crate::connect::target::Target;
-use crate::judge::Ledger;
+use crate::judge::{Ledger, ReportBuilder, UnmaskedReport};
 
 /// How many turns each side of an interleaved comparison gets.
 const ROUNDS: u32 = 10;
@@ -51,11 +51,10 @@ pub(crate) struct Bench {
 
 #[derive(Default)]
 struct State {
-    report: Report,
+    report: ReportBuilder,
     bench: Benchmark,
     /// The phase that is under way, and what it is called.
     live: Option<(String, Arc<Meter>)>,
-    is_finished: bool,
 }
 
 /// How the current phase is going.
@@ -89,32 +88,36 @@ impl Bench {
             server.connector.stop().await;
         }
         let mut state = self.state();
-        state.report.incomplete.extend(outcome.err());
-        state.is_finished = true;
+        if let Err(error) = outcome {
+            state.report.leave_incomplete(error);
+        }
+        state.report.finish();
     }
 
     async fn run_on(&self, servers: &mut Vec<Server>) -> Result<(), String> {
         let Options { plan, revisions, .. } = &self.options;
         servers.push(Server::find(self.target.clone()).await?);
         let in_era = |era: Era| era.revisions().collect();
-        let greetings = match plan {
-            Plan::Single | Plan::Sweep => vec![servers[0].greeting(*revisions).await?],
+        let handshakes = match plan {
+            Plan::Single | Plan::Sweep => vec![servers[0].handshake(*revisions).await?],
             Plan::Eras => {
-                vec![servers[0].greeting(in_era(Era::Modern)).await?, servers[0].greeting(in_era(Era::Legacy)).await?]
+                vec![servers[0].handshake(in_era(Era::Modern)).await?, servers[0].handshake(in_era(Era::Legacy)).await?]
             }
             Plan::Against(other) => {
                 servers.push(Server::find(Target::clone(other)).await?);
-                vec![servers[0].greeting(*revisions).await?, servers[1].greeting(*revisions).await?]
+                vec![servers[0].handshake(*revisions).await?, servers[1].handshake(*revisions).await?]
             }
         };
         // What the rules find in another server is no part of this one's report.
         let unreported = Mutex::default();
         let ledgers = [&self.ledger, if servers.len() > 1 { &unreported } else { &self.ledger }];
         let mut setups = Vec::new();
-        for ((greeting, server), ledger) in greetings.into_iter().zip(servers.iter().cycle()).zip(ledgers) {
-            let (mix, remarks) = self.options.work.mix(&greeting, server.connector.transport)?;
-            self.state().report.remarks.extend(remarks);
-            setups.push(Setup::new(server, greeting, mix, ledger).await?);
+        for ((handshake, server), ledger) in handshakes.into_iter().zip(servers.iter().cycle()).zip(ledgers) {
+            let (mix, remarks) = self.options.work.mix(&handshake, server.connector.transport)?;
+            for remark in remarks {
+                self.state().report.remark(remark);
+            }
+            setups.push(Setup::new(server, handshake, mix, ledger).await?);
         }
         let mut rigs = Vec::new();
         let mut outcome = self.measure(&setups, &mut rigs).await;
@@ -150,7 +153,7 @@ impl Bench {
             Some(Ok(wait)) => tokio::time::sleep(wait).await,
             Some(Err(late)) => {
                 let remark = format!("the start time was missed by {}", figure::time(late.duration()));
-                self.state().report.remarks.push(remark);
+                self.state().report.remark(remark);
             }
             None => {}
         }
@@ -228,6 +231,10 @@ impl Bench {
 
     /// The report so far, without secrets.
     pub fn report(&self) -> Report {
+        self.unmasked_report().masked()
+    }
+
+    pub(crate) fn unmasked_report(&self) -> UnmaskedReport {
         let state = self.state();
         let (mut report, mut bench) = (state.report.clone(), state.bench.clone());
         self.options.budgets.iter().for_each(|budget| bench.add_budget(budget.clone()));
@@ -236,14 +243,15 @@ impl Bench {
         {
             bench.measurements.push(meter.read());
         }
-        report.incomplete.extend((!state.is_finished).then(|| "the run was interrupted".to_owned()));
-        report.findings = self.ledger.lock().findings.clone();
+        let mut ledger = self.ledger.lock().clone();
         // What is legal but upsets some hosts has no bearing on speed.
-        report.findings.retain(|finding| finding.severity > Severity::Note);
-        report.bench = Some(bench);
-        report.redact(&self.options.secrets);
-        self.target.credentials.iter().for_each(|credentials| report.redact(&credentials.secrets));
-        report.judge_benchmark();
-        report
+        ledger.retain(|finding| finding.severity > Severity::Note);
+        report.add_findings(&ledger);
+        report.set_benchmark(bench);
+        let mut secrets = self.target.secrets(&self.options.secrets);
+        if let Plan::Against(other) = &self.options.plan {
+            secrets = other.secrets(&secrets);
+        }
+        report.build(secrets)
     }
 }

@@ -18,10 +18,10 @@ use super::meter::Meter;
 use super::schedule::{Next, Schedule, Ticket};
 use super::usage::Tree;
 use super::work::Mix;
-use crate::connect::detect::{self, Detection, Greeting, choose_revisions};
+use crate::connect::detect::{self, Detection, Handshake, choose_revisions};
 use crate::connect::session::Session;
 use crate::connect::target::Target;
-use crate::connect::transport::{Connector, Link};
+use crate::connect::transport::Connector;
 use crate::judge::{Judge, Ledger, rules};
 
 /// A server whose eras are known.
@@ -37,21 +37,21 @@ impl Server {
         detection.failure.take().map_or(Ok(Server { connector, detection }), Err)
     }
 
-    /// Its greeting in the newest of `wanted` that it speaks.
-    pub async fn greeting(&mut self, wanted: Revisions) -> Result<Greeting, String> {
+    /// Its handshake in the newest of `wanted` that it speaks.
+    pub async fn handshake(&mut self, wanted: Revisions) -> Result<Handshake, String> {
         let newest = [&self.detection.modern, &self.detection.legacy];
-        let mut greeting = newest.into_iter().flatten().find(|greeting| wanted.contains(greeting.revision)).cloned();
-        if greeting.is_none() {
-            greeting = choose_revisions(Some(wanted), &self.connector, &mut self.detection).await.pop();
+        let mut handshake = newest.into_iter().flatten().find(|handshake| wanted.contains(handshake.revision)).cloned();
+        if handshake.is_none() {
+            handshake = choose_revisions(Some(wanted), &self.connector, &mut self.detection).await.pop();
         }
-        greeting.ok_or_else(|| self.detection.failure.take().unwrap_or_default())
+        handshake.ok_or_else(|| self.detection.failure.take().unwrap_or_default())
     }
 }
 
 /// What all sessions of a rig have in common.
 pub struct Setup<'a> {
     connector: &'a Connector,
-    greeting: Greeting,
+    handshake: Handshake,
     mix: Mix,
     /// What the rules found during the warm-up.
     ledger: &'a Mutex<Ledger>,
@@ -70,29 +70,30 @@ pub struct Rig<'a> {
 impl<'a> Setup<'a> {
     pub async fn new(
         server: &'a Server,
-        greeting: Greeting,
+        handshake: Handshake,
         mix: Mix,
         ledger: &'a Mutex<Ledger>,
     ) -> Result<Setup<'a>, String> {
         let (connector, mut header_params) = (&server.connector, Arc::default());
         // The list says which arguments to mirror in headers. It is no part of the work, so it is not judged.
-        if greeting.revision.is_modern() && connector.transport == Transport::Http && mix.calls_tools() {
-            let mut session = Session::new(connector, greeting.revision, None)?;
+        if handshake.revision.is_modern() && connector.transport == Transport::Http && mix.calls_tools() {
+            let mut session = Session::new(connector, handshake.revision, None)?;
             session.list(Listing::Tools).await;
-            header_params = session.header_params;
+            header_params = session.header_params();
         }
-        Ok(Setup { connector, greeting, mix, ledger, header_params })
+        Ok(Setup { connector, handshake, mix, ledger, header_params })
     }
 
     /// A session that has had its first reply.
     async fn open(&self, is_judged: bool) -> Result<Session, String> {
-        let (revision, transport) = (self.greeting.revision, self.connector.transport);
+        let (revision, transport) = (self.handshake.revision, self.connector.transport);
         let mut judge = is_judged.then(|| Judge::of_server(rules::all(), transport));
         judge.iter_mut().for_each(|judge| judge.decide(revision));
         let mut session = Session::new(self.connector, revision, judge)?;
         let answered = self.mix.sequences.iter().flat_map(|sequence| sequence.scenario.answered_capabilities(revision));
-        session.capabilities = Value::Object(answered.collect());
-        let is_asked = session.capabilities.as_object().is_some_and(|declared| !declared.is_empty());
+        let capabilities: serde_json::Map<_, _> = answered.collect();
+        let is_asked = !capabilities.is_empty();
+        session.declare(Value::Object(capabilities));
         let opened = session.open(is_asked).await;
         if opened.is_err() {
             self.stop_judging(&mut session);
@@ -102,14 +103,12 @@ impl<'a> Setup<'a> {
 
     async fn client(&self, is_judged: bool) -> Result<Client<'_>, String> {
         let mut session = self.open(is_judged).await?;
-        session.header_params = self.header_params.clone();
+        session.set_header_params(self.header_params.clone());
         Client::set_up(session, &self.mix).await
     }
 
     fn stop_judging(&self, session: &mut Session) {
-        if let Some(judge) = session.judge.take() {
-            self.ledger.lock().absorb(judge.ledger);
-        }
+        self.ledger.lock().absorb(session.stop_judging());
     }
 
     /// One worker, which opens a session for each start.
@@ -151,7 +150,7 @@ impl<'a> Setup<'a> {
         client.begin(ticket, meter)?;
         let outcome = client.drive(nothing_more, 1, meter).await;
         // A lost session is one failed request here, and has been counted.
-        let outcome = if client.session.lost.is_some() { Ok(()) } else { outcome };
+        let outcome = if client.session.lost().is_some() { Ok(()) } else { outcome };
         self.stop_judging(&mut client.session);
         outcome.and(client.close().await)
     }
@@ -192,21 +191,18 @@ impl<'a> Rig<'a> {
     }
 
     pub fn blank(&self) -> Measurement {
-        let Setup { connector, greeting, mix, .. } = self.setup;
+        let Setup { connector, handshake, mix, .. } = self.setup;
         let (operations, sequences) = match self.load.sessions {
             Sessions::ColdStart => (vec![Operation::named("launch to first reply")], Vec::new()),
             _ => (mix.operations.clone(), mix.wholes.clone()),
         };
-        let blank = Measurement::new(connector.target.to_string(), greeting.revision, connector.transport, self.load);
-        Measurement { identity: greeting.identity(), is_reference: self.is_reference, operations, sequences, ..blank }
+        let blank = Measurement::new(connector.target.to_string(), handshake.revision, connector.transport, self.load);
+        Measurement { identity: handshake.identity(), is_reference: self.is_reference, operations, sequences, ..blank }
     }
 
     /// The processes that we launched and that last.
     pub async fn processes(&self) -> Option<Tree> {
-        let own = self.clients.iter().filter_map(|client| match &client.session.link {
-            Link::Lines(link) => link.process.as_ref()?.id(),
-            Link::Http(_) => None,
-        });
+        let own = self.clients.iter().filter_map(|client| client.session.process_id());
         let mut roots: Vec<u32> = own.collect();
         roots.extend(self.setup.connector.server_id().await.filter(|_| self.load.sessions != Sessions::ColdStart));
         Tree::of(&roots)

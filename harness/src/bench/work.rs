@@ -11,7 +11,7 @@ use mcp_proctor_scenarios::language::{
 use mcp_proctor_scenarios::wire::declares;
 use serde_json::{Map, Value, json};
 
-use crate::connect::detect::Greeting;
+use crate::connect::detect::Handshake;
 
 /// The variable that numbers the starts of a run.
 pub const ITERATION: &str = "iteration";
@@ -66,9 +66,9 @@ impl Work {
         Ok(Work { scenarios, variables })
     }
 
-    fn harmless(greeting: &Greeting) -> Work {
-        let method = match greeting.revision.is_modern() {
-            _ if declares(&greeting.result["capabilities"], "tools") => "tools/list",
+    fn harmless(handshake: &Handshake) -> Work {
+        let method = match handshake.revision.is_modern() {
+            _ if declares(&handshake.result["capabilities"], "tools") => "tools/list",
             true => "server/discover",
             false => "ping",
         };
@@ -76,9 +76,9 @@ impl Work {
     }
 
     /// What applies to a server, and remarks on what does not.
-    pub(super) fn mix(&self, greeting: &Greeting, transport: Transport) -> Result<(Mix, Vec<String>), String> {
+    pub(super) fn mix(&self, handshake: &Handshake, transport: Transport) -> Result<(Mix, Vec<String>), String> {
         if self.scenarios.is_empty() {
-            return Work::harmless(greeting).mix(greeting, transport);
+            return Work::harmless(handshake).mix(handshake, transport);
         }
         let (mut mix, mut remarks) = (Mix::default(), Vec::new());
         let given = Variables::over(Arc::new(self.variables.clone()));
@@ -87,8 +87,8 @@ impl Work {
             for (name, template) in scenario.variables.iter().filter(|(name, _)| given.get(name).is_none()) {
                 variables.set(name, template.render(&variables).map_err(|error| error.to_string())?);
             }
-            let setting = Setting { capabilities: &greeting.result["capabilities"], variables: &variables };
-            let applies = |when: &When| when.applies_to(greeting.revision, transport) && when.unmet(setting).is_none();
+            let setting = Setting { capabilities: &handshake.result["capabilities"], variables: &variables };
+            let applies = |when: &When| when.applies_to(handshake.revision, transport) && when.unmet(setting).is_none();
             let [setup, steps, cleanup] = [&scenario.setup, &scenario.steps, &scenario.cleanup]
                 .map(|steps| steps.iter().filter(|step| applies(&step.when)).cloned().collect::<Vec<_>>());
             if applies(&scenario.heading.when) && steps.iter().any(|step| exchange(step).is_some()) {
@@ -96,7 +96,7 @@ impl Work {
             } else {
                 remarks.push(format!(
                     "`{}` does not apply in {}, and was left out",
-                    scenario.heading.name, greeting.revision
+                    scenario.heading.name, handshake.revision
                 ));
             }
         }

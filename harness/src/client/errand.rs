@@ -47,7 +47,7 @@ impl ClientRun {
             let play = match play(&self.client, cases::errand(), &stage).await {
                 Ok(play) => play,
                 Err(reason) => {
-                    self.gathered().incomplete.push(reason);
+                    self.gathered().report.leave_incomplete(reason);
                     return working;
                 }
             };
@@ -85,7 +85,7 @@ impl ClientRun {
         if *ending != Ending::Success {
             let how = ending.to_string().lines().next().unwrap_or_default().to_owned();
             let remark = format!("the client's exit status says nothing, as after the plain errand {how}");
-            self.gathered().remarks.push(remark);
+            self.gathered().report.remark(remark);
         }
         let mut played = self.judge(&cases::errand().scenario, stage, play, began);
         if played.result.status == ScenarioStatus::Skipped {
@@ -131,13 +131,16 @@ impl ClientRun {
         if !works_somewhere {
             let furthest = failures.into_iter().rev().max_by_key(|failure| (failure.shares_era, failure.reach));
             let errand = "the client never completed the plain errand (connect, list the tools, call one)";
-            return gathered.incomplete.extend(furthest.map(|failure| format!("{errand}: {}", failure.words)));
+            if let Some(failure) = furthest {
+                gathered.report.leave_incomplete(format!("{errand}: {}", failure.words));
+            }
+            return;
         }
         // Giving up on a revision at the opening is right. Failing later leaves that revision untested.
         let late = failures.into_iter().filter(|failure| failure.shares_era && failure.reach >= Reach::Request);
-        gathered
-            .incomplete
-            .extend(late.map(|failure| format!("the plain errand was not completed: {}", failure.words)));
+        for failure in late {
+            gathered.report.leave_incomplete(format!("the plain errand was not completed: {}", failure.words));
+        }
     }
 }
 

@@ -29,13 +29,13 @@ use tokio::sync::RwLock;
 use verdicts::Played;
 pub(crate) use watch::Watch;
 
+use crate::judge::UnmaskedReport;
 use crate::options::{Options, Progress, Purpose};
 
 /// One run against one client. If it is interrupted, its report still holds all that was found.
 pub struct ClientRun {
     client: Client,
     options: Options,
-    began: Instant,
     gathered: Mutex<Gathered>,
     /// Each play shares it, and one that must run alone takes all of it.
     machine: RwLock<()>,
@@ -43,7 +43,8 @@ pub struct ClientRun {
 
 impl ClientRun {
     pub fn new(client: Client, options: Options) -> ClientRun {
-        ClientRun { client, options, began: Instant::now(), gathered: Mutex::default(), machine: RwLock::new(()) }
+        let gathered = Mutex::new(Gathered::new(options.strict));
+        ClientRun { client, options, gathered, machine: RwLock::new(()) }
     }
 
     fn gathered(&self) -> MutexGuard<'_, Gathered> {
@@ -82,7 +83,7 @@ impl ClientRun {
                 }
             }
         }
-        self.gathered().finished = true;
+        self.gathered().report.finish();
     }
 
     async fn play_case(&self, case: &Case, stage: &Stage) -> Played {
@@ -125,11 +126,16 @@ impl ClientRun {
 
     /// The report so far, without secrets.
     pub fn report(&self) -> Report {
-        let mut report = self.gathered().report(&self.client, &self.options);
-        (report.strict, report.seconds) = (self.options.strict, self.began.elapsed().as_secs_f64());
-        report.redact(&self.options.secrets);
-        report.conclude();
-        report
+        self.unmasked_report().masked()
+    }
+
+    pub(crate) fn unmasked_report(&self) -> UnmaskedReport {
+        let report = self.gathered().report(&self.client, &self.options);
+        let mut secrets = self.options.secrets.clone();
+        if let Some(launch) = self.client.launch() {
+            secrets = launch.secrets(&secrets);
+        }
+        report.build(secrets)
     }
 }
 

@@ -27,10 +27,10 @@ impl Relay {
     pub async fn start(mock: Mock, program: &Path, stderr: Option<&str>) -> io::Result<Relay> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
         let folder = tempfile::Builder::new().prefix("mcp-proctor-").tempdir()?;
-        let greeting = folder.path().join("stderr.txt");
-        std::fs::write(&greeting, stderr.unwrap_or_default())?;
+        let handshake = folder.path().join("stderr.txt");
+        std::fs::write(&handshake, stderr.unwrap_or_default())?;
         let words = [&program.to_string_lossy(), "relay", &listener.local_addr()?.port().to_string()].map(String::from);
-        let executable = write_launcher(folder.path(), &[&words[..], &[greeting.to_string_lossy().into()]].concat())?;
+        let executable = write_launcher(folder.path(), &[&words[..], &[handshake.to_string_lossy().into()]].concat())?;
         let connections = Arc::<AtomicUsize>::default();
         let task = tokio::spawn(accept(listener, mock, connections.clone()));
         Ok(Relay { executable, connections, task, _folder: folder })
@@ -65,8 +65,8 @@ async fn accept(listener: TcpListener, mock: Mock, connections: Arc<AtomicUsize>
 }
 
 /// The client's end. Gives whether the client closed our stdin before the mock ended.
-pub async fn relay(port: u16, greeting: &Path) -> io::Result<bool> {
-    io::stderr().write_all(&std::fs::read(greeting)?)?;
+pub async fn relay(port: u16, handshake: &Path) -> io::Result<bool> {
+    io::stderr().write_all(&std::fs::read(handshake)?)?;
     let mut stream = TcpStream::connect(SocketAddr::from((Ipv4Addr::LOCALHOST, port))).await?;
     stream.set_nodelay(true)?;
     // If we are killed, the mock then sees a reset, which it can tell from the end of our input.

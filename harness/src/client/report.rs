@@ -1,24 +1,26 @@
 //! From the plays of a run to its report.
 
-use mcp_proctor_reports::{Report, ScenarioStatus, Subject};
+use mcp_proctor_reports::{Finding, ScenarioStatus, Subject};
 use mcp_proctor_scenarios::{Revision, Role, Transport};
 
 use super::Client;
 use super::docket::Record;
 use super::verdicts::Played;
-use crate::judge::Ledger;
+use crate::judge::{Ledger, ReportBuilder};
 use crate::options::Options;
 
 #[derive(Default)]
 pub struct Gathered {
     pub played: Vec<Played>,
-    pub incomplete: Vec<String>,
-    pub remarks: Vec<String>,
-    pub finished: bool,
+    pub report: ReportBuilder,
     identity: Option<String>,
 }
 
 impl Gathered {
+    pub fn new(strict: bool) -> Gathered {
+        Gathered { report: ReportBuilder::new(strict), ..Gathered::default() }
+    }
+
     pub fn meet(&mut self, record: &Record) {
         self.identity = self.identity.take().or(record.identity.clone());
     }
@@ -30,10 +32,10 @@ impl Gathered {
         Some(format!("it is for a client that {}", lacking.replace('-', " ")))
     }
 
-    pub fn report(&self, client: &Client, options: &Options) -> Report {
-        let (mut report, mut ledger) = (Report::default(), Ledger::default());
+    pub fn report(&self, client: &Client, options: &Options) -> ReportBuilder {
+        let mut report = self.report.clone();
+        let mut ledger = Ledger::default();
         let mut settings: Vec<(Revision, Transport)> = Vec::new();
-        report.incomplete.clone_from(&self.incomplete);
         for played in &self.played {
             let Played { mut result, watched: mut own, expected, incomplete, .. } = played.clone();
             match self.lacking(&played.needs, result.revision) {
@@ -50,21 +52,17 @@ impl Gathered {
             let setting = (result.revision, result.transport);
             settings
                 .extend((result.status != ScenarioStatus::Skipped && !settings.contains(&setting)).then_some(setting));
-            report.incomplete.extend(incomplete.filter(|reason| !report.incomplete.contains(reason)));
+            if let Some(reason) = incomplete {
+                report.leave_incomplete(reason);
+            }
             ledger.absorb(own);
-            report.scenarios.push(result);
+            report.add_scenario(result);
         }
-        let nothing_played = settings.is_empty();
-        if !self.finished {
-            report.incomplete.push("the run was interrupted".to_owned());
-        } else if nothing_played && report.incomplete.is_empty() && !options.is_shard {
-            let reason = report.scenarios.iter().find_map(|scenario| scenario.reason.as_deref());
-            report
-                .incomplete
-                .push(format!("nothing was judged: {}", reason.unwrap_or("no scenario applies to this client")));
+        if settings.is_empty() && report.is_complete() && !options.is_shard {
+            let reason = report.scenarios().iter().find_map(|scenario| scenario.reason.clone());
+            let reason = reason.as_deref().unwrap_or("no scenario applies to this client");
+            report.leave_incomplete(format!("nothing was judged: {reason}"));
         }
-        report.remarks.clone_from(&self.remarks);
-        report.remarks.dedup();
         let subject =
             Subject::new(Role::Client, client.to_string(), self.identity.clone(), client.transport, Vec::new());
         fill(&mut report, subject, &settings, &ledger);
@@ -73,20 +71,23 @@ impl Gathered {
 }
 
 /// Adds the subject and the verdicts, for each revision and transport in which the client was judged.
-pub fn fill(report: &mut Report, subject: Subject, settings: &[(Revision, Transport)], ledger: &Ledger) {
+pub fn fill(report: &mut ReportBuilder, subject: Subject, settings: &[(Revision, Transport)], ledger: &Ledger) {
     let mut revisions: Vec<_> = settings.iter().map(|(revision, _)| *revision).collect();
     revisions.sort();
     // A fault that shows again when a scenario negotiates another revision is still one cause.
     let mut findings = ledger.findings.clone();
     findings.sort_by_key(|finding| !revisions.contains(&finding.revision));
+    let mut reported = ledger.clone();
+    reported.retain(|_| false);
     for finding in findings {
-        let is_known = report
-            .findings
-            .iter()
-            .any(|known| (&known.requirement, known.severity >= finding.severity) == (&finding.requirement, true));
-        report.findings.extend((revisions.contains(&finding.revision) || !is_known).then_some(finding));
+        let covers = |known: &Finding| known.cause() == finding.cause() && known.severity >= finding.severity;
+        if revisions.contains(&finding.revision) || !reported.findings.iter().any(covers) {
+            reported.add(finding);
+        }
     }
-    let statuses = settings.iter().map(|&(revision, transport)| ledger.requirements(Role::Client, revision, transport));
-    report.requirements.extend(statuses.flatten());
-    report.subjects.push(Subject { revisions, ..subject });
+    report.add_findings(&reported);
+    for &(revision, transport) in settings {
+        report.add_requirements(ledger, Role::Client, revision, transport);
+    }
+    report.add_subject(Subject { revisions, ..subject });
 }

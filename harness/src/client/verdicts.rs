@@ -188,7 +188,7 @@ impl Examiner<'_> {
             None if self.purpose == Purpose::Own => Finding {
                 headline: "the client did not do what the scenario expects".to_owned(),
                 location: Some((&duty.place).into()),
-                ..Finding::new("scenario.expectation", Role::Client, revision, transport, message)
+                ..Finding::new(Finding::EXPECTATION, Role::Client, revision, transport, message)
             },
             None => return untested(played, first_line(&message)),
         };

@@ -1,27 +1,23 @@
 //! Judging whichever clients come to a mock, with no scenario.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use mcp_proctor_mock::Observer;
-use mcp_proctor_reports::{Report, Subject};
+use mcp_proctor_reports::{Secrets, Subject};
 use mcp_proctor_scenarios::{Role, Transport};
 
 use super::docket::{Docket, Reach};
 use super::report::fill;
+use crate::judge::{ReportBuilder, UnmaskedReport};
 
 /// A client that has left gets this long to come back, as some connect twice.
 const RETURN: Duration = Duration::from_secs(2);
 
 /// Judges the clients of a mock that has [`Watch::observer`] in its configuration.
+#[derive(Default)]
 pub struct Watch {
     docket: Docket,
-    began: Instant,
-}
-
-impl Default for Watch {
-    fn default() -> Watch {
-        Watch { docket: Docket::default(), began: Instant::now() }
-    }
+    report: ReportBuilder,
 }
 
 impl Watch {
@@ -43,12 +39,14 @@ impl Watch {
     }
 
     /// Ends the watch. A client that had no result for any work passes nothing.
-    pub fn report(self) -> Report {
+    pub fn report(self) -> UnmaskedReport {
         let mut record = self.docket.close(None);
-        let mut report = Report { seconds: self.began.elapsed().as_secs_f64(), ..Report::default() };
-        report.incomplete.extend(record.limit);
+        let mut report = self.report;
+        if let Some(limit) = record.limit {
+            report.leave_incomplete(limit);
+        }
         if record.reach < Reach::Result {
-            report.incomplete.push("no client completed a request beyond the opening".to_owned());
+            report.leave_incomplete("no client completed a request beyond the opening");
             let findings = std::mem::take(&mut record.ledger).findings;
             findings.into_iter().for_each(|finding| record.ledger.add(finding));
         }
@@ -57,7 +55,7 @@ impl Watch {
         let subject =
             Subject::new(Role::Client, "the mock's client".to_owned(), record.identity, transport, Vec::new());
         fill(&mut report, subject, &settings, &record.ledger);
-        report.conclude();
-        report
+        report.finish();
+        report.build(Secrets::default())
     }
 }

@@ -23,13 +23,13 @@ const GRACE: Duration = Duration::from_millis(400);
 
 /// What a server said when it was greeted in one revision.
 #[derive(Clone, Debug)]
-pub struct Greeting {
+pub struct Handshake {
     pub revision: Revision,
     /// The result of `initialize` or `server/discover`.
     pub result: Value,
 }
 
-impl Greeting {
+impl Handshake {
     /// The server's name and version.
     pub fn identity(&self) -> Option<String> {
         let info = self.result.get("serverInfo").or(self.result["_meta"].get(meta::SERVER_INFO))?;
@@ -40,8 +40,8 @@ impl Greeting {
 
 #[derive(Default)]
 pub struct Detection {
-    pub legacy: Option<Greeting>,
-    pub modern: Option<Greeting>,
+    pub legacy: Option<Handshake>,
+    pub modern: Option<Handshake>,
     /// The rules' verdicts on these conversations.
     pub ledger: Ledger,
     /// Why neither era is spoken.
@@ -52,7 +52,7 @@ pub struct Detection {
 }
 
 impl Detection {
-    pub fn greeting(&self, era: Era) -> Option<&Greeting> {
+    pub fn handshake(&self, era: Era) -> Option<&Handshake> {
         if era == Era::Modern { self.modern.as_ref() } else { self.legacy.as_ref() }
     }
 }
@@ -88,10 +88,10 @@ impl Contact {
         Ok(Contact { call: session.take(first), prompt, session })
     }
 
-    fn greeting(&self) -> Option<Greeting> {
+    fn handshake(&self) -> Option<Handshake> {
         let (revision, result) = (self.session.revision, self.call.result().cloned());
         if !revision.is_modern() {
-            return result.map(|result| Greeting { revision, result });
+            return result.map(|result| Handshake { revision, result });
         }
         // A legacy server may answer any method with an empty result.
         let discovered = result
@@ -99,7 +99,7 @@ impl Contact {
         let refusal = self.call.reply().and_then(|reply| reply.error_code());
         let recognised =
             matches!(refusal, Some(code::HEADER_MISMATCH | code::MISSING_CAPABILITY)) || supports_modern(&self.call);
-        discovered.or(recognised.then_some(Value::Null)).map(|result| Greeting { revision, result })
+        discovered.or(recognised.then_some(Value::Null)).map(|result| Handshake { revision, result })
     }
 
     async fn refuses_as_modern(&mut self) -> bool {
@@ -113,7 +113,7 @@ impl Contact {
     /// Ends the connection, and judges it in `revision`.
     async fn close(mut self, revision: Revision, patient: bool) -> Ledger {
         self.session.judge.iter_mut().for_each(|judge| judge.decide(revision));
-        if self.session.greeting.is_some() && self.prompt.is_none() {
+        if self.session.handshake.is_some() && self.prompt.is_none() {
             self.session.complete_handshake(false).await;
         }
         self.session.close(patient).await;
@@ -166,12 +166,12 @@ fn supports_modern(call: &Call) -> bool {
 }
 
 /// Offers one legacy revision, and returns what the server agreed to, if anything.
-pub async fn offer(connector: &Connector, revision: Revision, detection: &mut Detection) -> Option<Greeting> {
+pub async fn offer(connector: &Connector, revision: Revision, detection: &mut Detection) -> Option<Handshake> {
     let contact = Contact::make(connector, revision, Duration::MAX).await.ok()?;
-    let greeting = contact.greeting();
-    let judged = greeting.as_ref().map_or(revision, |greeting| greeting.revision);
+    let handshake = contact.handshake();
+    let judged = handshake.as_ref().map_or(revision, |handshake| handshake.revision);
     detection.ledger.absorb(contact.close(judged, false).await);
-    greeting
+    handshake
 }
 
 /// If `thorough`, a server that refuses discovery is asked for one list, in case it is modern and only lacks that.
@@ -189,22 +189,22 @@ async fn greet_both_eras(connector: &mut Connector, thorough: bool, detection: &
     let began = Instant::now();
     let first = Contact::make(connector, legacy, FIRST_PROMPTING).await?;
     let start_up = began.elapsed();
-    detection.legacy = first.greeting();
+    detection.legacy = first.handshake();
     let (failure, has_hope, heard) = (first.failure(), first.leaves_hope(), first.session.heard_json_rpc);
     let (refusal, status) = (first.call.reply().and_then(|reply| reply.error().cloned()), first.call.status());
     let judged = detection
         .legacy
         .as_ref()
-        .map_or(if refusal.is_some() || has_hope { modern } else { legacy }, |greeting| greeting.revision);
+        .map_or(if refusal.is_some() || has_hope { modern } else { legacy }, |handshake| handshake.revision);
     let first_ledger = first.close(judged, detection.legacy.is_some()).await;
     detection.lingers =
         first_ledger.findings.iter().any(|finding| finding.requirement == ids::STDIO_EXITS_WHEN_STDIN_CLOSES);
 
     if detection.legacy.is_some() || has_hope {
         let mut second = Contact::make(connector, modern, start_up * 3 / 2 + GRACE).await?;
-        detection.modern = second.greeting();
+        detection.modern = second.handshake();
         if detection.modern.is_none() && thorough && second.call.reply().is_some() && second.refuses_as_modern().await {
-            detection.modern = Some(Greeting { revision: modern, result: Value::Null });
+            detection.modern = Some(Handshake { revision: modern, result: Value::Null });
         }
         let survived = second.call.end.as_ref().is_some_and(|end| !matches!(end, End::Lost(_)));
         detection.dies_on_discover = !survived
@@ -214,12 +214,12 @@ async fn greet_both_eras(connector: &mut Connector, thorough: bool, detection: &
         if survived {
             detection.ledger.absorb(ledger);
         }
-        if let (Some(greeting), None) = (&detection.legacy, &detection.modern) {
+        if let (Some(handshake), None) = (&detection.legacy, &detection.modern) {
             let problem = (!survived).then(|| format!("server/discover got {trouble}"));
             detection.ledger.verdict(
                 ids::VERSIONING_LEGACY_SURVIVES_DISCOVER,
                 Role::Server,
-                greeting.revision,
+                handshake.revision,
                 connector.transport,
                 problem,
             );
@@ -266,27 +266,27 @@ async fn greet_both_eras(connector: &mut Connector, thorough: bool, detection: &
     Err(failure)
 }
 
-/// The greeting in each `wanted` revision that is spoken or, by default, in the newest of each era.
+/// The handshake in each `wanted` revision that is spoken or, by default, in the newest of each era.
 pub async fn choose_revisions(
     wanted: Option<Revisions>,
     connector: &Connector,
     detection: &mut Detection,
-) -> Vec<Greeting> {
+) -> Vec<Handshake> {
     let Some(wanted) = wanted else {
         return detection.legacy.iter().chain(&detection.modern).cloned().collect();
     };
-    let mut greetings = Vec::new();
+    let mut handshakes = Vec::new();
     for revision in wanted.iter() {
-        let greeting = match detection.greeting(revision.era()).cloned() {
+        let handshake = match detection.handshake(revision.era()).cloned() {
             Some(newest) if revision < newest.revision => offer(connector, revision, detection).await,
             newest => newest,
         };
-        greetings.extend(greeting.filter(|greeting| greeting.revision == revision));
+        handshakes.extend(handshake.filter(|handshake| handshake.revision == revision));
     }
-    if greetings.is_empty() && detection.failure.is_none() {
-        let spoken = [Era::Legacy, Era::Modern].map(|era| Some(detection.greeting(era)?.revision.to_string()));
+    if handshakes.is_empty() && detection.failure.is_none() {
+        let spoken = [Era::Legacy, Era::Modern].map(|era| Some(detection.handshake(era)?.revision.to_string()));
         let spoken = spoken.into_iter().flatten().collect::<Vec<_>>().join(" and ");
         detection.failure = Some(format!("the server does not speak {wanted}; it offers {spoken}"));
     }
-    greetings
+    handshakes
 }

@@ -4,7 +4,7 @@ use mcp_proctor_scenarios::{Era, Revision, Transport};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::connect::detect::{self, Greeting};
+use crate::connect::detect::{self, Handshake};
 use crate::connect::target::Target;
 use crate::connect::transport::Connector;
 
@@ -35,13 +35,13 @@ pub struct Clients {
 pub async fn probe(target: Target) -> Result<Probe, String> {
     let mut connector = Connector::start(target, false).await?;
     let mut detection = detect::detect(&mut connector, false).await;
-    let newest: Vec<Greeting> = detection.legacy.iter().chain(&detection.modern).cloned().collect();
-    let mut revisions: Vec<_> = newest.iter().map(|greeting| greeting.revision).collect();
+    let newest: Vec<Handshake> = detection.legacy.iter().chain(&detection.modern).cloned().collect();
+    let mut revisions: Vec<_> = newest.iter().map(|handshake| handshake.revision).collect();
     for older in
         Era::Legacy.revisions().filter(|older| newest.iter().any(|it| !it.revision.is_modern() && *older < it.revision))
     {
         let agreed = detect::offer(&connector, older, &mut detection).await;
-        revisions.extend(agreed.map(|greeting| greeting.revision).filter(|agreed| *agreed == older));
+        revisions.extend(agreed.map(|handshake| handshake.revision).filter(|agreed| *agreed == older));
     }
     revisions.sort();
     connector.stop().await;
@@ -51,8 +51,8 @@ pub async fn probe(target: Target) -> Result<Probe, String> {
     Ok(Probe {
         format: 1,
         transport: connector.transport,
-        identity: newest.iter().find_map(Greeting::identity),
-        eras: newest.iter().map(|greeting| greeting.revision.era()).collect(),
+        identity: newest.iter().find_map(Handshake::identity),
+        eras: newest.iter().map(|handshake| handshake.revision.era()).collect(),
         revisions,
         capabilities: newest.iter().map(|it| (it.revision.era(), it.result["capabilities"].clone())).collect(),
         clients: Clients {

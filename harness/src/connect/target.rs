@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use http::HeaderMap;
 pub(crate) use mcp_proctor_mock::oauth::uri::is_loopback;
+use mcp_proctor_reports::Secrets;
 use tokio::io::{AsyncRead, AsyncWrite, DuplexStream};
 use url::Url;
 
@@ -76,6 +77,13 @@ impl Timeouts {
 }
 
 impl Launch {
+    /// All that must stay out of what we write about this command: its own secrets, and those in `others`.
+    pub(crate) fn secrets(&self, others: &Secrets) -> Secrets {
+        let secrets = Secrets::default();
+        secrets.include(others);
+        secrets
+    }
+
     /// The program and its arguments.
     pub fn new<S: Into<OsString>>(words: impl IntoIterator<Item = S>) -> Launch {
         let mut words = words.into_iter().map(Into::into);
@@ -131,6 +139,16 @@ impl Target {
     /// A mock server in memory.
     pub fn mock(mock: mcp_proctor_mock::Mock) -> Target {
         Target::stream(move || mock.connect())
+    }
+
+    /// All that must stay out of what we write about this server: its own secrets, and those in `others`.
+    pub(crate) fn secrets(&self, others: &Secrets) -> Secrets {
+        let secrets = Secrets::default();
+        secrets.include(others);
+        if let Some(credentials) = &self.credentials {
+            secrets.include(&credentials.secrets);
+        }
+        secrets
     }
 
     /// The command that is started, if any is.

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use mcp_proctor_scenarios::catalogue::{self, Level, Requirement, RequirementId};
 use std::collections::BTreeSet;
 
-use mcp_proctor_reports::{Finding, RequirementResult, RequirementStatus, Severity};
+use mcp_proctor_reports::{Finding, FindingCause, RequirementResult, RequirementStatus, Severity};
 use mcp_proctor_scenarios::{Revision, Role, Transport};
 
 #[derive(Clone, Debug, Default)]
@@ -14,16 +14,12 @@ pub struct Ledger {
     pub limits: BTreeSet<String>,
     statuses: HashMap<(RequirementId, Role, Revision), RequirementStatus>,
     /// Each finding's position, by what makes it one cause.
-    causes: HashMap<Cause, usize>,
+    causes: HashMap<(FindingCause, Revision), usize>,
 }
 
-type Cause = (String, Role, Revision, Option<(String, usize)>);
-
-fn cause(finding: &Finding) -> Cause {
-    // A user's expectations share a requirement, and are told apart by where they stand.
-    let own = finding.location.as_ref().filter(|_| catalogue::get(&finding.requirement).is_none());
-    let place = own.map(|location| (location.file.clone(), location.line));
-    (finding.requirement.clone(), finding.role, finding.revision, place)
+/// One cause is one finding in each revision.
+fn cause(finding: &Finding) -> (FindingCause, Revision) {
+    (finding.cause(), finding.revision)
 }
 
 impl Ledger {

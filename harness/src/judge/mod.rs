@@ -6,6 +6,7 @@ mod conversation;
 pub mod evidence;
 mod ledger;
 pub mod rate_limit;
+mod report;
 pub mod rules;
 
 use std::collections::VecDeque;
@@ -17,6 +18,7 @@ pub use ledger::Ledger;
 use mcp_proctor_reports::Line;
 use mcp_proctor_scenarios::wire::{HeldMessage, Kind};
 use mcp_proctor_scenarios::{Event, Message, Revision, Role, Transport, Wire};
+pub use report::{ReportBuilder, UnmaskedReport};
 
 /// How much is kept while the revision is not known yet.
 const MAX_UNDECIDED_BYTES: usize = 48 << 20;

@@ -1,13 +1,13 @@
 //! How a run is played.
 
-mod sightings;
+mod observed_values;
 
 use std::sync::Arc;
 
 use mcp_proctor_reports::{ScenarioResult, Secrets};
 use mcp_proctor_scenarios::{Revision, Revisions};
+pub use observed_values::{ObservedInScenario, ObservedValues};
 use serde_json::{Map, Value};
-pub use sightings::{Noted, Sightings};
 
 use crate::connect::target::shell_word;
 
@@ -32,7 +32,7 @@ pub struct Options {
     pub keep_conversations: bool,
     /// Take the server's word for literal expectations, and note here what it said.
     #[doc(hidden)]
-    pub sightings: Option<Sightings>,
+    pub observed_values: Option<ObservedValues>,
     pub secrets: Secrets,
     #[doc(hidden)]
     pub repeat: Option<Repeat>,

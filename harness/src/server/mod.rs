@@ -8,8 +8,8 @@ mod instances;
 mod migration;
 mod mirrors;
 mod oauth;
+mod observed_values;
 mod player;
-mod sightings;
 mod stage;
 pub mod suite;
 mod survey;
@@ -30,41 +30,29 @@ use serde_json::Value;
 use stage::Stage;
 pub use survey::FACTS;
 
-use crate::connect::detect::{self, Detection, Greeting};
+use crate::connect::detect::{self, Detection, Handshake};
 use crate::connect::session::Session;
 use crate::connect::target::Target;
 use crate::connect::transport::Connector;
-use crate::judge::Ledger;
+use crate::judge::{Ledger, ReportBuilder, UnmaskedReport};
 use crate::options::{Options, Progress, Purpose};
 
 /// One run against one server. If it is interrupted, its report still holds all that was found.
 pub struct Run {
     target: Target,
     options: Arc<Options>,
-    began: Instant,
     gathered: Mutex<Gathered>,
 }
 
-#[derive(Default)]
 struct Gathered {
     ledger: Ledger,
-    report: Report,
-    finished: bool,
-}
-
-impl Gathered {
-    fn remark(&mut self, remark: String) {
-        self.report.remarks.extend((!self.report.remarks.contains(&remark)).then_some(remark));
-    }
-
-    fn leave_incomplete(&mut self, reason: String) {
-        self.report.incomplete.extend((!self.report.incomplete.contains(&reason)).then_some(reason));
-    }
+    report: ReportBuilder,
 }
 
 impl Run {
     pub fn new(target: Target, options: Options) -> Run {
-        Run { target, options: Arc::new(options), began: Instant::now(), gathered: Mutex::default() }
+        let gathered = Gathered { ledger: Ledger::default(), report: ReportBuilder::new(options.strict) };
+        Run { target, options: Arc::new(options), gathered: Mutex::new(gathered) }
     }
 
     fn gathered(&self) -> MutexGuard<'_, Gathered> {
@@ -88,38 +76,38 @@ impl Run {
                 let (parts, scenarios): (Vec<_>, Vec<_>) = scenarios
                     .iter()
                     .partition(|one| self.options.purpose == Purpose::Conformance && oauth::is_part(one));
-                let greetings = detect::choose_revisions(self.options.revisions, &connector, &mut detection).await;
-                self.introduce(connector.transport, &greetings, &mut detection);
+                let handshakes = detect::choose_revisions(self.options.revisions, &connector, &mut detection).await;
+                self.introduce(connector.transport, &handshakes, &mut detection);
                 let mut listed = Value::Null;
-                for greeting in &greetings {
-                    listed = self.play_revision(&connector, &detection, greeting, &scenarios, listed).await;
+                for handshake in &handshakes {
+                    listed = self.play_revision(&connector, &detection, handshake, &scenarios, listed).await;
                 }
-                let spoken: Vec<_> = greetings.iter().map(|greeting| greeting.revision).collect();
+                let spoken: Vec<_> = handshakes.iter().map(|handshake| handshake.revision).collect();
                 self.judge_authorization(&connector, &spoken, &parts).await;
                 connector.stop().await;
             }
-            Err(error) => self.gathered().leave_incomplete(error.to_string()),
+            Err(error) => self.gathered().report.leave_incomplete(error),
         }
-        self.gathered().finished = true;
+        self.gathered().report.finish();
     }
 
-    fn introduce(&self, transport: Transport, greetings: &[Greeting], detection: &mut Detection) {
-        let revisions: Vec<Revision> = greetings.iter().map(|greeting| greeting.revision).collect();
+    fn introduce(&self, transport: Transport, handshakes: &[Handshake], detection: &mut Detection) {
+        let revisions: Vec<Revision> = handshakes.iter().map(|handshake| handshake.revision).collect();
         let mut ledger = std::mem::take(&mut detection.ledger);
         if self.options.revisions.is_some() && !revisions.is_empty() {
             ledger.retain(|finding| revisions.contains(&finding.revision));
         }
         self.absorb(ledger, None);
         let mut gathered = self.gathered();
-        let identity = greetings.iter().find_map(Greeting::identity);
-        gathered.report.subjects.push(Subject::new(
+        let identity = handshakes.iter().find_map(Handshake::identity);
+        gathered.report.add_subject(Subject::new(
             Role::Server,
             self.target.to_string(),
             identity,
             transport,
             revisions,
         ));
-        detection.failure.take().into_iter().for_each(|reason| gathered.leave_incomplete(reason));
+        detection.failure.take().into_iter().for_each(|reason| gathered.report.leave_incomplete(reason));
     }
 
     /// `earlier` is the names that the revision before this one listed. Returns this one's.
@@ -127,28 +115,28 @@ impl Run {
         &self,
         connector: &Connector,
         detection: &Detection,
-        greeting: &Greeting,
+        handshake: &Handshake,
         all: &[&Scenario],
         earlier: Value,
     ) -> Value {
-        let revision = greeting.revision;
+        let revision = handshake.revision;
         let mut scenarios: Vec<_> =
             all.iter().filter(|one| one.heading.when.applies_to(revision, connector.transport)).collect();
         self.options.tell(Progress::Revision { revision, scenarios: scenarios.len() });
-        let mut stage = Stage::new(connector, self.options.clone(), detection, greeting);
+        let mut stage = Stage::new(connector, self.options.clone(), detection, handshake);
         let mut shared = None;
         if self.options.purpose == Purpose::Conformance || scenarios.iter().any(|one| survey::is_needed_by(one)) {
             let reads_calls = |one: &&&Scenario| one.inputs.iter().any(|(name, _)| name == "calls");
             let rehearse = self.options.purpose == Purpose::Conformance && scenarios.iter().any(reads_calls);
             match stage.survey(rehearse).await {
                 Ok(session) => shared = Some(session),
-                Err(reason) => self.gathered().leave_incomplete(reason),
+                Err(reason) => self.gathered().report.leave_incomplete(reason),
             }
             shared.iter_mut().for_each(|session| self.absorb(stage::take_verdicts(session), None));
         }
         if self.options.purpose == Purpose::Conformance && detection.modern.is_none() {
             let has_sessions = shared.as_ref().is_some_and(|session| session.session_id().is_some());
-            self.gathered().remark(migration::advice(&stage.capabilities, connector.transport, has_sessions));
+            self.gathered().report.remark(migration::advice(&stage.capabilities, connector.transport, has_sessions));
         }
         Arc::make_mut(&mut stage.facts).insert("listed_earlier".to_owned(), earlier);
         // A user's client declares less than the survey's did.
@@ -178,8 +166,8 @@ impl Run {
         }
         let (remarks, incomplete) = stage.closing_words();
         let mut gathered = self.gathered();
-        remarks.into_iter().for_each(|remark| gathered.remark(remark));
-        incomplete.into_iter().for_each(|reason| gathered.leave_incomplete(reason));
+        remarks.into_iter().for_each(|remark| gathered.report.remark(remark));
+        incomplete.into_iter().for_each(|reason| gathered.report.leave_incomplete(reason));
         let names = |listing: Listing| {
             let entries = stage.facts.get(listing.name()).and_then(Value::as_array).into_iter().flatten();
             (listing.name(), entries.map(|entry| entry[listing.key()].clone()).collect::<Value>())
@@ -217,7 +205,7 @@ impl Run {
 
     fn finish_scenario(&self, result: ScenarioResult) {
         self.options.tell(Progress::Played(&result));
-        self.gathered().report.scenarios.push(result);
+        self.gathered().report.add_scenario(result);
     }
 
     fn absorb(&self, mut ledger: Ledger, scenario: Option<&Scenario>) {
@@ -229,34 +217,27 @@ impl Run {
                 .as_ref()
                 .map(|repeat| repeat.command(finding.scenario.as_deref(), finding.revision));
         }
-        let mut gathered = self.gathered();
-        std::mem::take(&mut ledger.limits).into_iter().for_each(|limit| gathered.leave_incomplete(limit));
-        gathered.ledger.absorb(ledger);
+        self.gathered().ledger.absorb(ledger);
     }
 
     /// The report so far, without secrets.
     pub fn report(&self) -> Report {
+        self.unmasked_report().masked()
+    }
+
+    pub(crate) fn unmasked_report(&self) -> UnmaskedReport {
         let gathered = self.gathered();
         let mut report = gathered.report.clone();
-        report.findings = gathered.ledger.findings.clone();
-        for subject in &gathered.report.subjects {
-            let each = subject
-                .revisions
-                .iter()
-                .map(|revision| gathered.ledger.requirements(Role::Server, *revision, subject.transport));
-            report.requirements.extend(each.flatten());
+        report.add_findings(&gathered.ledger);
+        for subject in gathered.report.subjects() {
+            for revision in &subject.revisions {
+                report.add_requirements(&gathered.ledger, Role::Server, *revision, subject.transport);
+            }
         }
-        report.remarks.retain(|remark| !gathered.report.incomplete.contains(remark));
-        let nothing_played = report.scenarios.iter().all(|scenario| scenario.status == ScenarioStatus::Skipped);
-        if !gathered.finished {
-            report.incomplete.push("the run was interrupted".to_owned());
-        } else if nothing_played && report.incomplete.is_empty() && !self.options.is_shard {
-            report.incomplete.push("no scenario applies to this server".to_owned());
+        let nothing_played = report.scenarios().iter().all(|scenario| scenario.status == ScenarioStatus::Skipped);
+        if nothing_played && report.is_complete() && !self.options.is_shard {
+            report.leave_incomplete("no scenario applies to this server");
         }
-        (report.strict, report.seconds) = (self.options.strict, self.began.elapsed().as_secs_f64());
-        report.redact(&self.options.secrets);
-        self.target.credentials.iter().for_each(|credentials| report.redact(&credentials.secrets));
-        report.conclude();
-        report
+        report.build(self.target.secrets(&self.options.secrets))
     }
 }

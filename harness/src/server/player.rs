@@ -265,8 +265,8 @@ impl<'a> Player<'a> {
             Action::Silence(pattern) => return self.silence(step, pattern).await,
             Action::Value { value, matches } => {
                 let value = value.apply(None, &self.variables).map_err(|error| self.unresolved(&error))?;
-                let matches = self.expected(step, matches, |pattern, variables, sightings| {
-                    value.iter().for_each(|value| pattern.revise(value, "", variables, sightings));
+                let matches = self.expected(step, matches, |pattern, variables, observed_values| {
+                    value.iter().for_each(|value| pattern.revise(value, "", variables, observed_values));
                 });
                 let outcome = matches.check(value.as_ref(), &mut self.variables);
                 return self.judge(step, outcome, Vec::new());

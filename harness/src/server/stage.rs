@@ -14,7 +14,7 @@ use mcp_proctor_scenarios::{Revision, Role};
 use parking_lot::{Mutex, MutexGuard};
 use serde_json::{Map, Value, json};
 
-use crate::connect::detect::{Detection, Greeting};
+use crate::connect::detect::{Detection, Handshake};
 use crate::connect::session::{Session, Strain};
 use crate::connect::target::is_loopback;
 use crate::connect::transport::Connector;
@@ -86,15 +86,15 @@ impl<'a> Stage<'a> {
         connector: &'a Connector,
         options: Arc<Options>,
         detection: &Detection,
-        greeting: &Greeting,
+        handshake: &Handshake,
     ) -> Stage<'a> {
         let url = connector.target.http_url();
         let mut facts = Map::from_iter([
-            ("revision".to_owned(), greeting.revision.as_str().into()),
+            ("revision".to_owned(), handshake.revision.as_str().into()),
             ("transport".to_owned(), json!(connector.transport)),
-            ("server".to_owned(), greeting.result.clone()),
-            ("legacy".to_owned(), detection.legacy.as_ref().map(|greeting| greeting.result.clone()).into()),
-            ("modern".to_owned(), detection.modern.as_ref().map(|greeting| greeting.result.clone()).into()),
+            ("server".to_owned(), handshake.result.clone()),
+            ("legacy".to_owned(), detection.legacy.as_ref().map(|handshake| handshake.result.clone()).into()),
+            ("modern".to_owned(), detection.modern.as_ref().map(|handshake| handshake.result.clone()).into()),
             ("origin".to_owned(), url.map(|url| url.origin().ascii_serialization()).into()),
             ("instances".to_owned(), super::instances::others(&connector.target, &options).into()),
             ("loopback".to_owned(), url.is_none_or(is_loopback).into()),
@@ -104,8 +104,8 @@ impl<'a> Stage<'a> {
         Stage {
             connector,
             options,
-            revision: greeting.revision,
-            capabilities: greeting.result["capabilities"].clone(),
+            revision: handshake.revision,
+            capabilities: handshake.result["capabilities"].clone(),
             facts: Arc::new(facts),
             permitted: HashMap::default(),
             knows_all_tools: false,
@@ -113,7 +113,7 @@ impl<'a> Stage<'a> {
             marker: None,
             strain: Arc::new(strain),
             experience: Mutex::new(Experience {
-                lingers: detection.lingers && !greeting.revision.is_modern(),
+                lingers: detection.lingers && !handshake.revision.is_modern(),
                 ..Experience::default()
             }),
         }
@@ -155,11 +155,11 @@ impl<'a> Stage<'a> {
     pub async fn open(&self, session: &mut Session, listen: bool) -> Result<(), String> {
         let Err(why) = session.open(listen).await else {
             self.experience().failed_openings.clear();
-            if let (Some(judge), Some(greeting), false) =
-                (&mut session.judge, &session.greeting, self.revision.is_modern())
+            if let (Some(judge), Some(handshake), false) =
+                (&mut session.judge, &session.handshake, self.revision.is_modern())
             {
                 // The server has named this revision before, so it supports it.
-                let (before, now) = (&self.facts["server"]["protocolVersion"], &greeting["protocolVersion"]);
+                let (before, now) = (&self.facts["server"]["protocolVersion"], &handshake["protocolVersion"]);
                 let problem = (*before == self.revision.as_str() && before != now)
                     .then(|| format!("it named {before} before, and answers an offer of that with {now}"));
                 judge.ledger.verdict(

@@ -74,9 +74,9 @@ impl Player<'_> {
         difference: Option<Difference>,
     ) -> Stop {
         let (id, headline) = match what {
-            Own::Expectation => ("scenario.expectation", "the server did not do what the scenario expects"),
-            Own::Budget => ("scenario.budget", "the reply came later than the scenario allows"),
-            Own::Fixture => ("scenario.expectation", "the server lacks a fixture of the official suite"),
+            Own::Expectation => (Finding::EXPECTATION, "the server did not do what the scenario expects"),
+            Own::Budget => (Finding::BUDGET, "the reply came later than the scenario allows"),
+            Own::Fixture => (Finding::EXPECTATION, "the server lacks a fixture of the official suite"),
         };
         let reason = format!("{place}: {message}");
         let finding = Finding::new(id, Role::Server, self.stage.revision, self.stage.connector.transport, message);

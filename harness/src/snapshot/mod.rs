@@ -51,7 +51,7 @@ impl Snapshot {
     }
 
     /// What the server said of itself, as `initialize` gives it.
-    pub fn greeting(&self) -> Value {
+    pub fn handshake(&self) -> Value {
         let info = self.name.as_ref().map(|name| serde_json::json!({"name": name, "version": "snapshot"}));
         serde_json::json!({"serverInfo": info, "instructions": self.instructions, "capabilities": self.capabilities})
     }

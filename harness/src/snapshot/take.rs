@@ -28,14 +28,14 @@ impl Snapshot {
 async fn connect(connector: &mut Connector, wanted: &[Revision], secrets: &Secrets) -> Result<Snapshot, String> {
     let mut detection = detect::detect(connector, false).await;
     detection.failure.take().map_or(Ok(()), Err)?;
-    let speaks: Vec<_> = detection.legacy.iter().chain(&detection.modern).map(|greeting| greeting.revision).collect();
+    let speaks: Vec<_> = detection.legacy.iter().chain(&detection.modern).map(|handshake| handshake.revision).collect();
     let Some(revision) = first_spoken(connector, &mut detection, wanted).await else {
         let listed = |revisions: &[Revision]| revisions.iter().copied().collect::<mcp_proctor_scenarios::Revisions>();
         return Err(format!("the server does not speak {}; it offers {}", listed(wanted), listed(&speaks)));
     };
     let mut session = Session::new(connector, revision, None)?;
     // Some servers list a tool only for a client that can answer what the tool asks.
-    session.capabilities = Session::full_capabilities(revision);
+    session.declare(Session::full_capabilities(revision));
     let snapshot = read(&mut session, speaks, secrets).await;
     session.close(false).await;
     snapshot
@@ -43,9 +43,9 @@ async fn connect(connector: &mut Connector, wanted: &[Revision], secrets: &Secre
 
 async fn first_spoken(connector: &Connector, detection: &mut Detection, wanted: &[Revision]) -> Option<Revision> {
     for &revision in wanted {
-        let mut agreed = detection.greeting(revision.era()).map(|newest| newest.revision);
+        let mut agreed = detection.handshake(revision.era()).map(|newest| newest.revision);
         if agreed > Some(revision) {
-            agreed = detect::offer(connector, revision, detection).await.map(|greeting| greeting.revision);
+            agreed = detect::offer(connector, revision, detection).await.map(|handshake| handshake.revision);
         }
         if agreed == Some(revision) {
             return agreed;
@@ -56,15 +56,15 @@ async fn first_spoken(connector: &Connector, detection: &mut Detection, wanted: 
 
 async fn read(session: &mut Session, speaks: Vec<Revision>, secrets: &Secrets) -> Result<Snapshot, String> {
     session.open(false).await?;
-    let greeting = settled(session.greeting.clone().ok_or("the server did not say what it offers")?, secrets);
+    let handshake = settled(session.handshake().cloned().ok_or("the server did not say what it offers")?, secrets);
     let text = |value: &Value| value.as_str().map(str::to_owned);
     Ok(Snapshot {
         format: FORMAT,
         speaks,
-        revision: session.revision,
-        name: text(&greeting["serverInfo"]["name"]).or(text(&greeting["_meta"][meta::SERVER_INFO]["name"])),
-        instructions: text(&greeting["instructions"]),
-        capabilities: greeting["capabilities"].clone(),
+        revision: session.revision(),
+        name: text(&handshake["serverInfo"]["name"]).or(text(&handshake["_meta"][meta::SERVER_INFO]["name"])),
+        instructions: text(&handshake["instructions"]),
+        capabilities: handshake["capabilities"].clone(),
         tools: list(session, Listing::Tools, secrets).await?,
         prompts: list(session, Listing::Prompts, secrets).await?,
         resources: list(session, Listing::Resources, secrets).await?,

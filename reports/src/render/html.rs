@@ -68,13 +68,13 @@ pub fn render(report: &Report) -> String {
 fn conformance_page(report: &Report) -> askama::Result<String> {
     let (causes, tallies, blame) = (report.causes(), report.tallies(), Blame::new(report));
     let anchors: HashMap<_, _> =
-        causes.iter().enumerate().map(|(index, cause)| (cause.finding.cause(), index)).collect();
+        causes.iter().enumerate().map(|(index, cause)| (cause.finding.group(), index)).collect();
     let failed = |findings: Vec<&Finding>| {
         let gravest = findings.into_iter().max_by_key(|finding| (finding.known.is_none(), finding.severity));
         gravest.map_or(Mark::new("error", "failed"), |finding| Mark {
             kind: finding.label(),
             label: finding.label(),
-            cause: anchors.get(&finding.cause()).copied(),
+            cause: anchors.get(&finding.group()).copied(),
         })
     };
 

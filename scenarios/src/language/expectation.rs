@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Diagnostic, Fields, Mismatch, Node, Pattern, Place, Sighting, Variables};
+use super::{Diagnostic, Fields, Mismatch, Node, ObservedValue, Pattern, Place, Variables};
 use crate::Message;
 
 /// What came back from one step.
@@ -147,7 +147,7 @@ impl Expectation {
     }
 
     /// Makes the literals match what was `seen`, as [`Pattern::revise`] does. Alternatives stay as they are.
-    pub fn revise(&mut self, seen: &Observation, variables: &Variables, sightings: &mut Vec<Sighting>) {
+    pub fn revise(&mut self, seen: &Observation, variables: &Variables, observed_values: &mut Vec<ObservedValue>) {
         let all = seen.to_value();
         let parts = [
             ("result", &mut self.result),
@@ -159,7 +159,7 @@ impl Expectation {
         let parts = parts.into_iter().filter_map(|(key, pattern)| Some((key, pattern.as_mut()?)));
         for (key, pattern) in parts.chain(self.http.iter_mut().map(|(key, pattern)| (*key, pattern))) {
             if let Some(found) = if key == "response" { seen.reply.as_ref() } else { all.get(key) } {
-                pattern.revise(found, key, variables, sightings);
+                pattern.revise(found, key, variables, observed_values);
             }
         }
     }

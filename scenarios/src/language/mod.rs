@@ -15,7 +15,7 @@ mod when;
 pub use expectation::{Expectation, Observation};
 pub use fields::{Fields, nearest};
 pub use node::{Entry, Node, NodeKind};
-pub use pattern::{Mismatch, Pattern, Sighting};
+pub use pattern::{Mismatch, ObservedValue, Pattern};
 pub use scenario::{Answer, ClientOptions, Heading, Scenario};
 pub use source::{Diagnostic, Place, Source};
 pub use step::{Action, Exchange, ForEach, Payload, Spelling, Step};

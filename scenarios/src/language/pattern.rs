@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 pub use matching::Mismatch;
 use regex::Regex;
-pub use revise::Sighting;
+pub use revise::ObservedValue;
 use serde::Deserialize;
 use serde_json::Value;
 

@@ -72,7 +72,7 @@ fn own_path() -> Result<PathBuf, Failure> {
 pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     if let Some(address) = args.listen {
         let output = args.output.prepare()?;
-        return output.deliver(listen(address, args.selection.revision).await?.report());
+        return output.deliver(listen(address, args.selection.revision).await?.report().masked());
     }
     let processors = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
     let plan = Plan {
@@ -160,11 +160,11 @@ async fn listen(address: SocketAddr, revisions: Option<Revisions>) -> Result<Wat
 #[derive(clap::Args)]
 pub struct RelayArgs {
     port: u16,
-    greeting: PathBuf,
+    handshake: PathBuf,
 }
 
 pub async fn relay(args: RelayArgs) -> Result<ExitCode, Failure> {
-    let ended_well = relay::relay(args.port, &args.greeting).await;
+    let ended_well = relay::relay(args.port, &args.handshake).await;
     let ended_well = ended_well.map_err(|error| Failure::incomplete(format!("the check is over: {error}")))?;
     Ok(if ended_well { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

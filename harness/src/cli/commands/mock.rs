@@ -144,7 +144,7 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     };
     let Some(output) = output else { return Ok(serving.await?.into()) };
     until_interrupted(serving).await.transpose()?;
-    output.on_stderr().deliver(watch.report())
+    output.on_stderr().deliver(watch.report().masked())
 }
 
 async fn serve_http(mock: &Mock, address: SocketAddr) -> Result<u8, Failure> {

@@ -17,7 +17,7 @@ use crate::cli::flags::target::TargetArgs;
 use crate::cli::play::play;
 use crate::client::placeholders;
 use crate::connect::target::{Launch, shell_word};
-use crate::options::{Options, Purpose, Repeat, Sightings};
+use crate::options::{ObservedValues, Options, Purpose, Repeat};
 use crate::own::update::update;
 use crate::own::{self, Suite};
 use crate::server::FACTS;
@@ -89,13 +89,19 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
         is_shard: args.selection.shard.is_some(),
         variables,
         keep_conversations: output.wants_conversations(),
-        sightings: args.update.then(Sightings::default),
+        observed_values: args.update.then(ObservedValues::default),
         ..Options::default()
     };
     let start = words(&paths, &args.var);
     let mut report = play(&servers, &scenarios, &options, &start).await;
-    if let Some(sightings) = &options.sightings {
-        update(&sightings.take(), secrets, &Repeat { start, target: servers[0].words.clone() }, &mut report, save);
+    if let Some(observed_values) = &options.observed_values {
+        update(
+            &observed_values.take(),
+            secrets,
+            &Repeat { start, target: servers[0].words.clone() },
+            &mut report,
+            save,
+        );
     }
     report.shard = args.selection.shard;
     output.deliver(report)

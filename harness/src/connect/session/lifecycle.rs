@@ -19,7 +19,7 @@ const STREAM_PATIENCE: Duration = Duration::from_millis(200);
 impl Session {
     /// What the server declared, or `null`.
     pub fn server_capabilities(&self) -> &Value {
-        self.greeting.as_ref().map_or(&Value::Null, |greeting| &greeting["capabilities"])
+        self.handshake.as_ref().map_or(&Value::Null, |handshake| &handshake["capabilities"])
     }
 
     /// The request with which the session's era opens.

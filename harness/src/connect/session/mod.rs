@@ -35,7 +35,7 @@ use tokio::time::{Instant, timeout_at};
 use crate::Error;
 use crate::connect::target::Timeouts;
 use crate::connect::transport::{Connector, HttpRequest, Link};
-use crate::judge::Judge;
+use crate::judge::{Judge, Ledger};
 
 /// How many streams may stay open after their calls are over, for the rules to watch.
 const MAX_LINGERING: usize = 32;
@@ -52,7 +52,7 @@ pub struct Session {
     /// What the client declares.
     pub capabilities: Value,
     /// The result of `initialize` or `server/discover`.
-    pub greeting: Option<Value>,
+    pub handshake: Option<Value>,
     /// Answers the server's requests for input, where a call has no answers of its own.
     pub responder: Arc<Responder>,
     /// The server's notifications and requests that no step has taken.
@@ -104,7 +104,7 @@ impl Session {
             judge,
             strain: None,
             capabilities: json!({}),
-            greeting: None,
+            handshake: None,
             responder: Arc::default(),
             inbox: Inbox::default(),
             header_params: Arc::default(),
@@ -131,6 +131,57 @@ impl Session {
             hosted: hosted::Hosted::default(),
             held_answers: None,
         })
+    }
+
+    /// The revision that is offered, and then the one that was agreed.
+    pub fn revision(&self) -> Revision {
+        self.revision
+    }
+
+    pub fn transport(&self) -> Transport {
+        self.transport
+    }
+
+    pub fn timeouts(&self) -> Timeouts {
+        self.timeouts
+    }
+
+    /// The result of `initialize` or `server/discover`.
+    pub fn handshake(&self) -> Option<&Value> {
+        self.handshake.as_ref()
+    }
+
+    /// Why the connection can no longer be used, if it cannot.
+    pub fn lost(&self) -> Option<&Disconnect> {
+        self.lost.as_ref()
+    }
+
+    /// The id of the server's process, if the session has one of its own.
+    pub fn process_id(&self) -> Option<u32> {
+        match &self.link {
+            Link::Lines(link) => link.process.as_ref()?.id(),
+            Link::Http(_) => None,
+        }
+    }
+
+    /// Sets the capabilities that the client declares.
+    pub fn declare(&mut self, capabilities: Value) {
+        self.capabilities = capabilities;
+    }
+
+    /// The `x-mcp-header` parameters of each tool that has been listed.
+    pub fn header_params(&self) -> Arc<HashMap<String, Vec<HeaderParam>>> {
+        self.header_params.clone()
+    }
+
+    /// Takes the parameters that another session has learned, to save listing the tools again.
+    pub fn set_header_params(&mut self, params: Arc<HashMap<String, Vec<HeaderParam>>>) {
+        self.header_params = params;
+    }
+
+    /// Stops judging, and returns the verdicts so far.
+    pub fn stop_judging(&mut self) -> Ledger {
+        self.judge.take().map(|judge| judge.ledger).unwrap_or_default()
     }
 
     pub fn sends_authorization(&self) -> bool {
@@ -346,7 +397,7 @@ impl Session {
 
     /// Whether requests may be made: at once in the modern era, else after the handshake.
     pub fn is_ready(&self) -> bool {
-        self.revision.is_modern() || (self.greeting.is_some() && !self.has_moved)
+        self.revision.is_modern() || (self.handshake.is_some() && !self.has_moved)
     }
 
     /// After we stopped waiting for a call: gives up the connection, blaming nobody, if the server is still busy.

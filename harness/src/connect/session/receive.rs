@@ -102,7 +102,7 @@ impl Session {
         let names_session =
             call.draft.headers.as_ref().is_none_or(|all| all.get(headers::SESSION_ID) == self.session_id.as_ref());
         if call.draft.http_method == Method::DELETE && head.status < 300 && names_session {
-            (self.session_id, self.greeting) = (None, None);
+            (self.session_id, self.handshake) = (None, None);
         }
         let opened =
             call.draft.http_method == Method::GET && headers::has_content_type(&head.headers, headers::EVENT_STREAM);
@@ -244,10 +244,10 @@ impl Session {
             "initialize" if !self.revision.is_modern() => {
                 let agreed = result["protocolVersion"].as_str().and_then(Revision::named);
                 self.revision = agreed.filter(|agreed| !agreed.is_modern()).unwrap_or(self.revision);
-                self.greeting = Some(result.clone());
+                self.handshake = Some(result.clone());
             }
-            "server/discover" if self.revision.is_modern() && self.greeting.is_none() => {
-                self.greeting = Some(result.clone())
+            "server/discover" if self.revision.is_modern() && self.handshake.is_none() => {
+                self.handshake = Some(result.clone())
             }
             "tools/list" if self.revision.is_modern() && self.transport.is_http() => {
                 self.has_listed_tools = true;

@@ -65,25 +65,26 @@ impl Starter {
 impl Notes {
     async fn take(connector: &mut Connector, wanted: Option<Revisions>, calls: &Calls) -> Result<Notes, String> {
         let mut detection = detect::detect(connector, false).await;
-        let greetings = crate::connect::detect::choose_revisions(wanted, connector, &mut detection).await;
+        let handshakes = crate::connect::detect::choose_revisions(wanted, connector, &mut detection).await;
         detection.failure.take().map_or(Ok(()), Err)?;
-        let rounds = greetings.iter().map(|greeting| greeting.revision).cycle().take(greetings.len().max(MIN_ROUNDS));
+        let rounds =
+            handshakes.iter().map(|handshake| handshake.revision).cycle().take(handshakes.len().max(MIN_ROUNDS));
         let mut notes = Notes::default();
         for (round, revision) in rounds.collect::<Vec<Revision>>().into_iter().enumerate() {
             // A scenario without `answers` declares no capabilities, so neither does this.
             let mut session = Session::new(connector, revision, None)?;
-            session.capabilities = json!({});
+            session.declare(json!({}));
             session.open(false).await?;
             notes.read_lists(&mut session, calls, round == 0).await;
             for request in notes.requests.iter_mut().filter(|request| request.responses.is_some()) {
-                if session.lost.is_some() {
+                if session.lost().is_some() {
                     session = Session::new(connector, revision, None)?;
-                    session.capabilities = json!({});
+                    session.declare(json!({}));
                     session.open(false).await?;
                     session.list(Listing::Tools).await;
                 }
                 let draft = session.request(request.method, request.params.as_object().cloned());
-                let (id, patience) = (session.start(draft), session.timeouts.work);
+                let (id, patience) = (session.start(draft), session.timeouts().work);
                 if !session.wait(id, patience).await {
                     session.cancel(id);
                 }

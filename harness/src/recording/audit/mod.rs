@@ -6,16 +6,15 @@ mod signs;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
-use std::time::Instant;
 
 use hearing::Hearing;
 use mcp_proctor_reports::text::counted;
-use mcp_proctor_reports::{Finding, Report, Subject};
+use mcp_proctor_reports::{Report, Subject};
 use mcp_proctor_scenarios::catalogue::Tag;
 use mcp_proctor_scenarios::{Era, Revision, Role, Transport, Wire};
 use signs::Sign;
 
-use crate::judge::Ledger;
+use crate::judge::{Ledger, ReportBuilder};
 use crate::recording::transcript::{self, Follower, Seen, Start};
 
 const MAX_LIMITS_SHOWN: usize = 10;
@@ -23,24 +22,22 @@ const MAX_LIMITS_SHOWN: usize = 10;
 /// Judges a transcript, JSON Lines of messages, or mcp-compat's JSON. `name` is what the report calls the input, and
 /// `assumed` is the revision of a fragment that shows none. An error says why the input cannot be read.
 pub fn audit(name: &str, input: impl Read, assumed: Option<Revision>) -> Result<Report, String> {
-    let began = Instant::now();
+    let mut report = ReportBuilder::default();
     let mut audit = Audit { name: name.to_owned(), assumed, ..Audit::default() };
     let summary = transcript::read(input, &mut audit)?;
     let has_message = !audit.evidence.is_empty();
     if !(has_message || summary.has_launch) {
         return Err("it holds no MCP message".to_owned());
     }
-    let mut report = audit.into_report();
+    audit.fill(&mut report);
     if !has_message {
-        report.incomplete.push("no message was recorded".to_owned());
+        report.leave_incomplete("no message was recorded");
     }
     if let Some((count, first)) = summary.torn {
-        report.remarks.push(format!("left out {}, from line {first} on", counted(count, "unfinished line")));
+        report.remark(format!("left out {}, from line {first} on", counted(count, "unfinished line")));
     }
-    report.seconds = began.elapsed().as_secs_f64();
-    report.redact(&summary.secrets);
-    report.conclude();
-    Ok(report)
+    report.finish();
+    Ok(report.build(summary.secrets).masked())
 }
 
 #[derive(Default)]
@@ -142,31 +139,36 @@ impl Audit {
         }
     }
 
-    fn into_report(mut self) -> Report {
-        let mut report = Report { remarks: self.remarks(), incomplete: self.limits, ..Report::default() };
+    fn fill(mut self, report: &mut ReportBuilder) {
+        for remark in self.remarks() {
+            report.remark(remark);
+        }
+        for limit in &self.limits {
+            report.leave_incomplete(limit);
+        }
         if self.lacks_server == Some(true) && !self.evidence.is_empty() {
-            report.incomplete.push("the server sent no message".to_owned());
+            report.leave_incomplete("the server sent no message");
         }
         let has_transport = self.parts.keys().any(Option::is_some);
         for (known, mut part) in self.parts {
             let transport = known.unwrap_or(Transport::Stdio);
-            report.incomplete.extend(std::mem::take(&mut part.ledger.limits));
-            for finding in &part.ledger.findings {
+            for finding in &mut part.ledger.findings {
+                finding.transport = transport;
                 part.sides.entry(finding.role).or_default().0.insert(finding.revision);
             }
             for (role, (revisions, identity)) in part.sides {
-                let each = revisions.iter().flat_map(|revision| part.ledger.requirements(role, *revision, transport));
-                report.requirements.extend(each);
+                for revision in &revisions {
+                    report.add_requirements(&part.ledger, role, *revision, transport);
+                }
                 let revisions = revisions.into_iter().collect();
-                report.subjects.push(Subject::new(role, self.name.clone(), identity, transport, revisions));
+                report.add_subject(Subject::new(role, self.name.clone(), identity, transport, revisions));
             }
-            report.findings.extend(part.ledger.findings.into_iter().map(|finding| Finding { transport, ..finding }));
+            report.add_findings(&part.ledger);
         }
         for doubt in self.doubts.findings.iter_mut().filter(|_| !has_transport) {
             doubt.transport = Transport::Stdio;
         }
-        report.findings.append(&mut self.doubts.findings);
-        report
+        report.add_findings(&self.doubts);
     }
 
     fn remarks(&self) -> Vec<String> {

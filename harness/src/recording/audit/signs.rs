@@ -162,8 +162,8 @@ impl Signs {
     fn read_result(&mut self, result: &Value) {
         self.is_confirmed = self.settled.is_some();
         let is_open = self.settled.is_none_or(|sign| sign.source != Source::Agreement);
-        let is_greeting = || member(result, "serverInfo").or(member(result, "capabilities")).is_some();
-        match member(result, "protocolVersion").filter(|_| is_open && is_greeting()) {
+        let is_handshake = || member(result, "serverInfo").or(member(result, "capabilities")).is_some();
+        match member(result, "protocolVersion").filter(|_| is_open && is_handshake()) {
             Some(agreed) => {
                 self.settled = None;
                 self.named(Source::Agreement, Era::Legacy, agreed);

@@ -28,7 +28,7 @@ pub struct Talk {
     /// What the client declared.
     capabilities: Option<Value>,
     /// The result of `initialize` or `server/discover`.
-    greeting: Option<Value>,
+    handshake: Option<Value>,
     /// In the order in which they were made.
     calls: Vec<Call>,
     /// What the server asked outside any call.
@@ -162,7 +162,7 @@ impl Talk {
             return self.interrupted.push(at);
         }
         if matches!(&*call.method, "initialize" | "server/discover") && result.is_object() {
-            self.greeting = Some(result.clone());
+            self.handshake = Some(result.clone());
         }
         call.response = Some(response.0.clone());
     }

@@ -21,7 +21,7 @@ const PLACEHOLDER: &str = "This is a stand-in's reply. A snapshot holds no real 
 #[derive(Default)]
 pub struct StandIn {
     /// Any of `serverInfo`, `instructions` and `capabilities`.
-    greeting: Map<String, Value>,
+    handshake: Map<String, Value>,
     entries: IndexMap<(Listing, String), Value>,
     /// Whether an entry's use gets a made-up reply where no step answers.
     makes_up_replies: bool,
@@ -35,7 +35,7 @@ impl StandIn {
         let mut stand_in = StandIn::default();
         let mut alike: IndexMap<String, Vec<(&Call, Message<'_>)>> = IndexMap::new();
         for talk in &recording.conversations {
-            talk.greeting.iter().for_each(|greeting| stand_in.greet(greeting));
+            talk.handshake.iter().for_each(|handshake| stand_in.greet(handshake));
             for (call, response) in talk.answered() {
                 if let Some(listing) = call.listing() {
                     stand_in
@@ -68,18 +68,18 @@ impl StandIn {
     /// A snapshot has no replies, so they are made up: text, and structured content that fits a tool's schema.
     pub fn of_snapshot(snapshot: &Snapshot) -> StandIn {
         let mut stand_in = StandIn { makes_up_replies: true, ..StandIn::default() };
-        stand_in.greet(&snapshot.greeting());
+        stand_in.greet(&snapshot.handshake());
         Listing::ALL.into_iter().for_each(|listing| stand_in.list(listing, snapshot.listed(listing)));
         stand_in
     }
 
-    fn greet(&mut self, greeting: &Value) {
-        let info = greeting.get("serverInfo").or(greeting["_meta"].get(meta::SERVER_INFO));
-        let members = ["instructions", "capabilities"].map(|name| (name, greeting.get(name)));
+    fn greet(&mut self, handshake: &Value) {
+        let info = handshake.get("serverInfo").or(handshake["_meta"].get(meta::SERVER_INFO));
+        let members = ["instructions", "capabilities"].map(|name| (name, handshake.get(name)));
         let members = members.into_iter().chain([("serverInfo", info)]);
         let given =
             members.filter_map(|(name, value)| Some((name.to_owned(), value.filter(|it| !it.is_null())?.clone())));
-        self.greeting.extend(given);
+        self.handshake.extend(given);
     }
 
     fn list(&mut self, listing: Listing, entries: impl IntoIterator<Item = Value>) {
@@ -109,7 +109,7 @@ impl StandIn {
     }
 
     fn lacking(&self) -> Vec<Feature> {
-        let Some(capabilities) = self.greeting.get("capabilities") else { return Vec::new() };
+        let Some(capabilities) = self.handshake.get("capabilities") else { return Vec::new() };
         let has = |path: &str| declares(capabilities, path);
         let changes = Listing::ALL.iter().any(|listing| has(&format!("{}.listChanged", listing.capability())));
         let features = [
@@ -123,18 +123,18 @@ impl StandIn {
 
     /// The steps by which the mock speaks of itself as the real server did.
     fn identity(&self) -> Vec<Value> {
-        let given = |name: &str| self.greeting.get(name).map(|value| json!({"$exact": literal(value)}));
-        let mut greeting = json!({"instructions": given("instructions").unwrap_or(json!({"$absent": true}))});
+        let given = |name: &str| self.handshake.get(name).map(|value| json!({"$exact": literal(value)}));
+        let mut handshake = json!({"instructions": given("instructions").unwrap_or(json!({"$absent": true}))});
         let mut steps = Vec::new();
         // By itself the mock declares only what it has entries for.
         let has_entries = |name: &str| self.entries.keys().any(|(listing, _)| listing.capability() == name);
-        let is_declared = |name: &str| self.greeting.get("capabilities").is_some_and(|all| declares(all, name));
+        let is_declared = |name: &str| self.handshake.get("capabilities").is_some_and(|all| declares(all, name));
         let is_empty = |listing: &Listing| is_declared(listing.capability()) && !has_entries(listing.capability());
         for listing in Listing::ALL.into_iter().filter(is_empty) {
-            greeting["capabilities"][listing.capability()] = json!({});
+            handshake["capabilities"][listing.capability()] = json!({});
             steps.push(json!({"on": listing.method(), "reply": {listing.member(): []}}));
         }
-        steps.push(json!({"on": ["initialize", "server/discover"], "edit_result": greeting}));
+        steps.push(json!({"on": ["initialize", "server/discover"], "edit_result": handshake}));
         if let Some(info) = given("serverInfo") {
             let in_meta = json!({"_meta": {meta::SERVER_INFO: info}});
             steps.push(json!({"on": "initialize", "edit_result": {"serverInfo": info}}));

@@ -40,7 +40,7 @@ impl Run {
         for revision in revisions.into_iter().filter(|revision| applying(*revision).next().is_some()) {
             let protection = if suspected { examiner.protection(revision).await } else { None };
             match &protection {
-                Some(_) if spoken.is_empty() => self.gathered().report.subjects[0].revisions.push(revision),
+                Some(_) if spoken.is_empty() => self.gathered().report.add_revision(revision),
                 Some(_) => {}
                 None if spoken.is_empty() => continue,
                 None => self.absorb(set_aside(revision), None),
@@ -57,17 +57,17 @@ impl Run {
                 });
             }
             if protection.is_none() && examiner.has_credentials() {
-                self.gathered().remark("The server lists its tools without the credentials that were given.".into());
+                self.gathered().report.remark("The server lists its tools without the credentials that were given.");
             }
             if protection.is_some() && !examiner.has_credentials() {
                 let rest = "Only what the server shows to a stranger was judged, and the rest was not";
-                self.gathered().remark(if connector.sign_in.is_some() {
+                self.gathered().report.remark(if connector.sign_in.is_some() {
                     format!("{rest}.")
                 } else {
                     format!("{rest}: {WAYS_IN}.")
                 });
                 if !spoken.is_empty() {
-                    self.gathered().leave_incomplete("the server wants credentials for some requests".into());
+                    self.gathered().report.leave_incomplete("the server wants credentials for some requests");
                 }
             }
         }
@@ -87,7 +87,7 @@ impl Run {
 
     fn enter(&self, part: &Scenario, revision: Revision, sheet: Sheet) -> ScenarioResult {
         let (result, ledger) = settle(&part.heading.name, revision, &sheet);
-        sheet.remarks.into_iter().for_each(|remark| self.gathered().remark(remark));
+        sheet.remarks.into_iter().for_each(|remark| self.gathered().report.remark(remark));
         self.absorb(ledger, Some(part));
         result
     }

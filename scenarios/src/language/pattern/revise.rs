@@ -9,7 +9,7 @@ use crate::language::{Place, Variables};
 
 /// A literal in a file, and the value that it was held against.
 #[derive(Clone, Debug)]
-pub struct Sighting {
+pub struct ObservedValue {
     pub place: Place,
     /// The way to the value, such as `result.tools[3].name`.
     pub path: String,
@@ -20,9 +20,15 @@ pub struct Sighting {
 impl Pattern {
     /// Makes the literals match `found`, and notes each. Where there is a choice, as under `$oneOf`, `$not` and
     /// `$contains`, no literal is the one at fault, so those stay as they are. So does a member that is missing.
-    pub fn revise(&mut self, found: &Value, path: &str, variables: &Variables, sightings: &mut Vec<Sighting>) {
+    pub fn revise(
+        &mut self,
+        found: &Value,
+        path: &str,
+        variables: &Variables,
+        observed_values: &mut Vec<ObservedValue>,
+    ) {
         let mut inner = |pattern: &mut Pattern, found: &Value, step: std::fmt::Arguments<'_>| {
-            pattern.revise(found, &format!("{path}{step}"), variables, sightings);
+            pattern.revise(found, &format!("{path}{step}"), variables, observed_values);
         };
         // One pattern meets many items, and each must meet it as it is written.
         let mut every = |pattern: &mut Pattern, items: &[Value]| {
@@ -58,13 +64,18 @@ impl Pattern {
             (Kind::Unordered(template), Value::Array(items)) => {
                 let Ok(Value::Array(written)) = template.render(&Variables::default()) else { return };
                 let (place, holds) = (self.place.clone(), sorted(&written) == sorted(items));
-                sightings.push(Sighting { place, path: path.to_owned(), found: ordered_like(&written, items), holds });
+                observed_values.push(ObservedValue {
+                    place,
+                    path: path.to_owned(),
+                    found: ordered_like(&written, items),
+                    holds,
+                });
                 self.kind = Kind::Literal(found.clone());
             }
             _ => {
                 let Some(written) = self.literal() else { return };
                 let (place, holds) = (self.place.clone(), json::equal(&written, found));
-                sightings.push(Sighting { place, path: path.to_owned(), found: found.clone(), holds });
+                observed_values.push(ObservedValue { place, path: path.to_owned(), found: found.clone(), holds });
                 self.kind = Kind::Literal(found.clone());
             }
         }

@@ -27,7 +27,7 @@ pub struct Broadcasts {
     /// Those of them that have carried nothing, and since whose opening no work was asked for.
     untouched: HashSet<u64>,
     /// What the server says on a new stream, and so may say anew on each.
-    greetings: Vec<Bytes>,
+    handshakes: Vec<Bytes>,
     /// What the server has sent since the client's last request.
     recent: Vec<Sent>,
     /// Several requests are running, and each may cause an equal notification.
@@ -71,10 +71,11 @@ impl Rule for Broadcasts {
         if !is_candidate || message.kind() == Kind::Response || cx.exchange().is_none_or(resumes) {
             return;
         }
-        if self.untouched.remove(&stream) && message.kind() == Kind::Notification && self.greetings.len() < MAX_RECENT {
-            self.greetings.push(frame.bytes().clone());
+        if self.untouched.remove(&stream) && message.kind() == Kind::Notification && self.handshakes.len() < MAX_RECENT
+        {
+            self.handshakes.push(frame.bytes().clone());
         }
-        if self.greetings.contains(frame.bytes()) {
+        if self.handshakes.contains(frame.bytes()) {
             return;
         }
         let now = cx.event.at;

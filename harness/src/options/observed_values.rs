@@ -2,27 +2,27 @@
 
 use std::sync::Arc;
 
-use mcp_proctor_scenarios::language::Sighting;
+use mcp_proctor_scenarios::language::ObservedValue;
 use mcp_proctor_scenarios::{Revision, Transport};
 use parking_lot::Mutex;
 
 /// Clones share what has been noted.
 #[derive(Clone, Default)]
-pub struct Sightings(Arc<Mutex<Vec<Noted>>>);
+pub struct ObservedValues(Arc<Mutex<Vec<ObservedInScenario>>>);
 
-pub struct Noted {
-    pub sighting: Sighting,
+pub struct ObservedInScenario {
+    pub observed: ObservedValue,
     pub scenario: String,
     pub revision: Revision,
     pub transport: Transport,
 }
 
-impl Sightings {
-    pub(crate) fn extend(&self, noted: impl IntoIterator<Item = Noted>) {
+impl ObservedValues {
+    pub(crate) fn extend(&self, noted: impl IntoIterator<Item = ObservedInScenario>) {
         self.0.lock().extend(noted);
     }
 
-    pub fn take(&self) -> Vec<Noted> {
+    pub fn take(&self) -> Vec<ObservedInScenario> {
         std::mem::take(&mut self.0.lock())
     }
 }
