@@ -1,0 +1,1 @@
+//! No process that we started outlives the run.
