@@ -22,4 +22,4 @@ pub use faults::Fault;
 pub use mcp_proctor_scenarios::language::script::{Feature, Replies, Script};
 pub use mock::Mock;
 pub use observer::{Conversation, Journal, Observer};
-pub use transport::{Listening, stdio};
+pub use transport::{Listening, accept_connections, stdio};
