@@ -1,9 +1,13 @@
 //! Reaching a server: where it is, the transports, the session, detecting what it speaks, and signing in.
 
+mod connector;
 pub mod detect;
 pub mod oauth;
 pub mod probe;
+pub mod random;
 pub mod secrets;
 pub mod session;
 pub mod target;
 pub mod transport;
+
+pub use connector::Connector;

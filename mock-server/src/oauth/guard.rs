@@ -5,8 +5,10 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use bytes::Bytes;
 use http::header::{AUTHORIZATION, WWW_AUTHENTICATE};
 use mcp_proctor_scenarios::json;
+use mcp_proctor_scenarios::wire::RequestHead;
 use serde_json::{Value, json};
 
 use super::issuer::Core;
@@ -71,6 +73,15 @@ impl Guard {
             Authority::Apart { first, .. } => first,
         };
         (&issuer.core, issuer.url())
+    }
+
+    /// The guard's own response to a request, or `None` if the MCP server may serve it.
+    pub fn intercept(&self, head: &RequestHead, body: Bytes) -> Option<http::Response<Bytes>> {
+        let response = match Call::received(head, body) {
+            Some(request) => self.screen(request)?,
+            None => Reply::empty(400),
+        };
+        Some(response.into_response())
     }
 
     /// The guard's own answer to a request, or none if the MCP server may serve it.

@@ -5,6 +5,7 @@ mod disconnect;
 mod event;
 mod frame;
 pub mod headers;
+mod identity;
 pub mod lines;
 mod listing;
 mod message;
@@ -14,6 +15,7 @@ pub use capabilities::{TASKS_CAPABILITY, TASKS_EXTENSION, capability_for, declar
 pub use disconnect::{Cause, Disconnect};
 pub use event::{Closing, Event, RequestHead, ResponseHead, Role, Transport, Wire, is_circumstantial};
 pub use frame::{Frame, Framing, HeldMessage, Unreadable};
+pub use identity::{client_identity, server_identity};
 pub use listing::Listing;
 pub use message::{Id, Kind, LOG_LEVELS, Message, code, log_level, meta};
 

@@ -2,21 +2,22 @@
 
 mod access;
 mod agent;
-mod connector;
+mod dialer;
 mod http;
 mod lines;
 mod pool;
 mod process;
 
-pub use access::{Access, web_around};
+pub use access::{Access, Bearer, Denied, mock_issuer, web_around};
 pub use agent::Network;
-pub use connector::Connector;
+pub use dialer::Dialer;
 pub use lines::LineLink;
 use mcp_proctor_scenarios::Wire;
 pub use pool::{Body, Connection, Pool, broken};
 pub use process::{Process, exit_code, owner_only, write_launcher};
 
 pub use self::http::{HttpLink, HttpRequest};
+pub use super::Connector;
 
 /// Something that the server did.
 #[derive(Debug)]

@@ -1,7 +1,8 @@
 //! The authorization code flow, with PKCE.
 
+use crate::connect::random::random_text;
 use http::Method;
-use mcp_proctor_mock::oauth::{Call, Endpoint, Visit, pkce_challenge, random_text};
+use mcp_proctor_mock::oauth::{Call, Endpoint, Visit, pkce_challenge};
 use mcp_proctor_scenarios::catalogue::ids;
 use url::{Position, Url};
 
