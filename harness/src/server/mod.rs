@@ -1,24 +1,31 @@
 //! Plays scenarios against a server, in each revision that is chosen, and gathers the report.
 
 mod calls;
+#[allow(dead_code)]
+mod collector;
 mod depth;
 mod exchange;
 mod inbox;
 mod instances;
 mod migration;
 mod mirrors;
+mod named_tools;
 mod oauth;
 mod observed_values;
 mod player;
+#[allow(dead_code)]
+mod rust_scenario;
 mod stage;
 pub mod suite;
 mod survey;
 mod tasks;
 mod verdicts;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Instant;
 
+use collector::{Collector, Gathered};
 use futures_util::StreamExt;
 use mcp_proctor_reports::{Report, ScenarioResult, ScenarioStatus, Subject};
 use mcp_proctor_scenarios::language::Scenario;
@@ -30,37 +37,58 @@ use serde_json::Value;
 use stage::Stage;
 pub use survey::FACTS;
 
+use crate::Error;
 use crate::connect::detect::{self, Detection, Handshake};
-use crate::connect::session::Session;
+use crate::connect::session::{Interrupt, Session};
 use crate::connect::target::Target;
 use crate::connect::transport::Connector;
-use crate::judge::{Ledger, ReportBuilder, UnmaskedReport};
+use crate::judge::{Ledger, UnmaskedReport};
 use crate::options::{Options, Progress, Purpose};
 
 /// One run against one server. If it is interrupted, its report still holds all that was found.
 pub struct Run {
     target: Target,
     options: Arc<Options>,
-    gathered: Mutex<Gathered>,
-}
-
-struct Gathered {
-    ledger: Ledger,
-    report: ReportBuilder,
+    collector: Collector,
+    interrupt: Interrupt,
+    listed_tools: Mutex<Vec<Option<BTreeSet<String>>>>,
 }
 
 impl Run {
     pub fn new(target: Target, options: Options) -> Run {
-        let gathered = Gathered { ledger: Ledger::default(), report: ReportBuilder::new(options.strict) };
-        Run { target, options: Arc::new(options), gathered: Mutex::new(gathered) }
+        let options = Arc::new(options);
+        let collector = Collector::new(options.clone());
+        Run { target, options, collector, interrupt: Interrupt::default(), listed_tools: Mutex::default() }
     }
 
+    #[allow(dead_code)]
     fn gathered(&self) -> MutexGuard<'_, Gathered> {
-        self.gathered.lock()
+        self.collector.gathered()
+    }
+
+    /// Asks [`Run::play`] to stop early. The report then says that the run was interrupted.
+    pub fn interrupt(&self) {
+        self.interrupt.raise();
+    }
+
+    /// An error if a name in [`Calls::named`](crate::Calls::named) is no tool of the server.
+    pub fn usage_error(&self) -> Option<Error> {
+        let lists = self.listed_tools.lock().iter().cloned().collect::<Option<Vec<_>>>()?;
+        if lists.is_empty() || self.interrupt.is_raised() {
+            return None;
+        }
+        named_tools::check(&self.options.calls.named, &lists.into_iter().flatten().collect()).err()
     }
 
     /// Plays every scenario wherever it applies. Dropping the future ends every process that it started.
     pub async fn play(&self, scenarios: &[&Scenario]) {
+        self.interrupt.stops(Box::pin(self.play_all(scenarios))).await;
+        if let Some(error) = self.usage_error() {
+            self.collector.leave_incomplete(error);
+        }
+    }
+
+    async fn play_all(&self, scenarios: &[&Scenario]) {
         self.options.tell(Progress::Starting);
         // New connections keep one exchange's fault out of the next, and cost little without TLS.
         let keep_alive =
@@ -134,6 +162,7 @@ impl Run {
             }
             shared.iter_mut().for_each(|session| self.absorb(stage::take_verdicts(session), None));
         }
+        self.listed_tools.lock().push(stage.knows_all_tools.then(|| stage.permitted.keys().cloned().collect()));
         if self.options.purpose == Purpose::Conformance && detection.modern.is_none() {
             let has_sessions = shared.as_ref().is_some_and(|session| session.session_id().is_some());
             self.gathered().report.remark(migration::advice(&stage.capabilities, connector.transport, has_sessions));
@@ -204,20 +233,11 @@ impl Run {
     }
 
     fn finish_scenario(&self, result: ScenarioResult) {
-        self.options.tell(Progress::Played(&result));
-        self.gathered().report.add_scenario(result);
+        self.collector.finish_scenario(result);
     }
 
-    fn absorb(&self, mut ledger: Ledger, scenario: Option<&Scenario>) {
-        for finding in &mut ledger.findings {
-            finding.scenario = scenario.map(|scenario| scenario.heading.name.clone());
-            finding.again = self
-                .options
-                .repeat
-                .as_ref()
-                .map(|repeat| repeat.command(finding.scenario.as_deref(), finding.revision));
-        }
-        self.gathered().ledger.absorb(ledger);
+    fn absorb(&self, ledger: Ledger, scenario: Option<&Scenario>) {
+        self.collector.absorb(ledger, scenario);
     }
 
     /// The report so far, without secrets.
@@ -226,14 +246,7 @@ impl Run {
     }
 
     pub(crate) fn unmasked_report(&self) -> UnmaskedReport {
-        let gathered = self.gathered();
-        let mut report = gathered.report.clone();
-        report.add_findings(&gathered.ledger);
-        for subject in gathered.report.subjects() {
-            for revision in &subject.revisions {
-                report.add_requirements(&gathered.ledger, Role::Server, *revision, subject.transport);
-            }
-        }
+        let mut report = self.collector.report();
         let nothing_played = report.scenarios().iter().all(|scenario| scenario.status == ScenarioStatus::Skipped);
         if nothing_played && report.is_complete() && !self.options.is_shard {
             report.leave_incomplete("no scenario applies to this server");

@@ -1,0 +1,86 @@
+//! Collects what a run finds while it is played, so that a report can be made at any moment.
+
+use std::sync::Arc;
+
+use mcp_proctor_reports::{ScenarioResult, Subject};
+use mcp_proctor_scenarios::language::Scenario;
+use mcp_proctor_scenarios::{Revision, Role};
+use parking_lot::{Mutex, MutexGuard};
+
+use crate::judge::{Ledger, ReportBuilder};
+use crate::options::{Options, Progress};
+
+pub struct Collector {
+    options: Arc<Options>,
+    gathered: Mutex<Gathered>,
+}
+
+pub struct Gathered {
+    ledger: Ledger,
+    pub report: ReportBuilder,
+}
+
+impl Collector {
+    pub fn new(options: Arc<Options>) -> Collector {
+        let gathered = Gathered { ledger: Ledger::default(), report: ReportBuilder::new(options.strict) };
+        Collector { options, gathered: Mutex::new(gathered) }
+    }
+
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    pub fn gathered(&self) -> MutexGuard<'_, Gathered> {
+        self.gathered.lock()
+    }
+
+    pub fn add_subject(&self, subject: Subject) {
+        self.gathered().report.add_subject(subject);
+    }
+
+    /// Notes that the server was judged in one more revision.
+    pub fn add_revision(&self, revision: Revision) {
+        self.gathered().report.add_revision(revision);
+    }
+
+    pub fn remark(&self, remark: impl Into<String>) {
+        self.gathered().report.remark(remark);
+    }
+
+    pub fn leave_incomplete(&self, reason: impl ToString) {
+        self.gathered().report.leave_incomplete(reason);
+    }
+
+    /// Adds a ledger's verdicts. Each finding gets the scenario's name, and the command that repeats it.
+    pub fn absorb(&self, mut ledger: Ledger, scenario: Option<&Scenario>) {
+        let name = scenario.map(|scenario| scenario.heading.name.as_str());
+        for finding in &mut ledger.findings {
+            finding.scenario = name.map(str::to_owned);
+            finding.again = self.options.repeat.as_ref().map(|repeat| repeat.command(name, finding.revision));
+        }
+        self.gathered().ledger.absorb(ledger);
+    }
+
+    pub fn finish_scenario(&self, result: ScenarioResult) {
+        self.options.tell(Progress::Played(&result));
+        self.gathered().report.add_scenario(result);
+    }
+
+    /// Notes that the run came to its end. Until then, its report says that it was interrupted.
+    pub fn finish(&self) {
+        self.gathered().report.finish();
+    }
+
+    /// A copy of the report so far, with the findings and the status of every requirement.
+    pub fn report(&self) -> ReportBuilder {
+        let gathered = self.gathered();
+        let mut report = gathered.report.clone();
+        report.add_findings(&gathered.ledger);
+        for subject in gathered.report.subjects() {
+            for revision in &subject.revisions {
+                report.add_requirements(&gathered.ledger, Role::Server, *revision, subject.transport);
+            }
+        }
+        report
+    }
+}
