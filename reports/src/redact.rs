@@ -1,52 +1,79 @@
-//! Taking secrets out of a report.
+//! Takes secrets out of a report. Each field is masked as the kind of text that it is: a name, a command or free text.
 
 use std::borrow::Cow;
-
-use serde_json::Value;
 
 use crate::bench::Benchmark;
 use crate::{Finding, Location, Report, Secrets};
 
+/// One of the `mask` methods of [`Secrets`].
+type Masker = for<'a> fn(&Secrets, &'a str) -> Cow<'a, str>;
+
+const FREE_TEXT: Masker = Secrets::mask;
+const TEXT_WITH_NAMES: Masker = Secrets::mask_except_names;
+const NAME: Masker = Secrets::mask_name;
+const COMMAND: Masker = Secrets::mask_command;
+
+fn mask<'a>(secrets: &Secrets, masker: Masker, texts: impl IntoIterator<Item = &'a mut String>) {
+    for text in texts {
+        if let Cow::Owned(masked) = masker(secrets, text) {
+            *text = masked;
+        }
+    }
+}
+
 impl Report {
-    /// Masks `secrets` in all text that came from a subject or the user.
+    /// Masks `secrets` in all text that came from a subject or the user. Apply a baseline first.
     pub fn redact(&mut self, secrets: &Secrets) {
-        mask_all(self.incomplete.iter_mut().chain(&mut self.remarks), secrets);
+        mask(secrets, FREE_TEXT, &mut self.incomplete);
+        mask(secrets, TEXT_WITH_NAMES, &mut self.remarks);
         for subject in &mut self.subjects {
-            mask_all([&mut subject.target].into_iter().chain(&mut subject.identity).chain(&mut subject.name), secrets);
+            mask(secrets, COMMAND, [&mut subject.target]);
+            mask(secrets, COMMAND, &mut subject.name);
+            mask(&secrets.without_words(), FREE_TEXT, &mut subject.identity);
         }
-        self.findings.iter_mut().for_each(|finding| finding.redact(secrets));
-        mask_all(self.requirements.iter_mut().flat_map(|requirement| &mut requirement.subject), secrets);
+        for finding in &mut self.findings {
+            finding.redact(secrets);
+        }
+        for requirement in &mut self.requirements {
+            mask(secrets, COMMAND, &mut requirement.subject);
+        }
         for scenario in &mut self.scenarios {
-            mask_all(
-                [&mut scenario.name].into_iter().chain(&mut scenario.reason).chain(&mut scenario.subject),
-                secrets,
-            );
-            mask_all(scenario.conversation.iter_mut().map(|line| &mut line.text), secrets);
+            mask(secrets, NAME, [&mut scenario.name]);
+            mask(secrets, COMMAND, &mut scenario.subject);
+            mask(secrets, FREE_TEXT, &mut scenario.reason);
+            mask(secrets, FREE_TEXT, scenario.conversation.iter_mut().map(|line| &mut line.text));
         }
-        self.bench.iter_mut().for_each(|bench| bench.redact(secrets));
+        if let Some(bench) = &mut self.bench {
+            bench.redact(secrets);
+        }
         for stale in &mut self.stale {
-            mask_all([&mut stale.entry], secrets);
-            stale.location.redact(secrets);
+            mask(secrets, NAME, [&mut stale.entry]);
+            stale.location.redact(secrets, NAME);
         }
     }
 }
 
 impl Finding {
     fn redact(&mut self, secrets: &Secrets) {
-        mask_all([&mut self.headline, &mut self.message].into_iter().chain(&mut self.also), secrets);
-        mask_all(
-            [&mut self.help, &mut self.scenario, &mut self.again, &mut self.subject].into_iter().flatten(),
-            secrets,
-        );
-        mask_all(self.evidence.iter_mut().map(|line| &mut line.text), secrets);
+        // The catalogue's help is a fixed text, but that on a user's expectation may quote a result.
+        let help_masker = if self.is_scenarios_own() { FREE_TEXT } else { NAME };
+        mask(secrets, help_masker, &mut self.help);
+        mask(secrets, NAME, [&mut self.headline]);
+        mask(secrets, NAME, &mut self.scenario);
+        mask(secrets, COMMAND, &mut self.subject);
+        mask(secrets, COMMAND, &mut self.again);
+        mask(secrets, FREE_TEXT, [&mut self.message]);
+        mask(secrets, FREE_TEXT, &mut self.also);
+        mask(secrets, FREE_TEXT, self.evidence.iter_mut().map(|line| &mut line.text));
         if let Some(known) = &mut self.known {
-            mask_all([&mut known.entry].into_iter().chain(&mut known.reason), secrets);
+            mask(secrets, NAME, [&mut known.entry]);
+            mask(secrets, NAME, &mut known.reason);
         }
         if let Some(location) = &mut self.location {
-            location.redact(secrets);
+            location.redact(secrets, TEXT_WITH_NAMES);
         }
         if let Some(difference) = &mut self.difference {
-            mask_all([&mut difference.path], secrets);
+            mask(secrets, FREE_TEXT, [&mut difference.path]);
             secrets.mask_json(&mut difference.expected);
             secrets.mask_json(&mut difference.found);
         }
@@ -55,55 +82,28 @@ impl Finding {
 
 impl Benchmark {
     fn redact(&mut self, secrets: &Secrets) {
-        mask_all(self.comparisons.iter_mut().map(|comparison| &mut comparison.reference), secrets);
-        mask_all(self.sweep.iter_mut().flat_map(|step| &mut step.broke), secrets);
+        mask(secrets, COMMAND, self.comparisons.iter_mut().map(|comparison| &mut comparison.reference));
+        mask(secrets, NAME, self.sweep.iter_mut().flat_map(|step| &mut step.broke));
         for measurement in &mut self.measurements {
-            mask_all([&mut measurement.target].into_iter().chain(&mut measurement.identity), secrets);
+            mask(secrets, COMMAND, [&mut measurement.target]);
+            mask(&secrets.without_words(), FREE_TEXT, &mut measurement.identity);
             for operation in measurement.operations.iter_mut().chain(&mut measurement.sequences) {
-                let firsts = operation.failures.values_mut().map(|failures| &mut failures.first);
-                mask_all([&mut operation.name].into_iter().chain(firsts), secrets);
+                mask(secrets, NAME, [&mut operation.name]);
+                mask(secrets, FREE_TEXT, operation.failures.values_mut().map(|failures| &mut failures.first));
             }
         }
     }
 }
 
 impl Location {
-    fn redact(&mut self, secrets: &Secrets) {
-        mask_all([&mut self.file], secrets);
-        if let Cow::Owned(masked) = secrets.mask(&self.text) {
-            let [before, marked, _] = self.split().map(|part| secrets.mask(part).chars().count());
-            (self.column, self.width, self.text) = (before + 1, marked, masked);
-        }
-    }
-}
-
-impl Secrets {
-    /// Masks every key, string and number of `value`, which stays valid JSON.
-    pub fn mask_json(&self, value: &mut Value) {
-        match value {
-            Value::Null | Value::Bool(_) => {}
-            Value::Number(number) => {
-                if let Cow::Owned(masked) = self.mask(&number.to_string()) {
-                    *value = masked.into();
-                }
-            }
-            Value::String(text) => mask_all([text], self),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.mask_json(item)),
-            Value::Object(members) => {
-                members.values_mut().for_each(|member| self.mask_json(member));
-                if members.keys().any(|key| self.mask(key) != key.as_str()) {
-                    let renamed = |(key, member): (String, Value)| (self.mask(&key).into_owned(), member);
-                    *members = std::mem::take(members).into_iter().map(renamed).collect();
-                }
-            }
-        }
-    }
-}
-
-fn mask_all<'a>(texts: impl IntoIterator<Item = &'a mut String>, secrets: &Secrets) {
-    for text in texts {
-        if let Cow::Owned(masked) = secrets.mask(text) {
-            *text = masked;
+    /// Masks the quoted line with `masker`, and keeps the caret under the same part of it.
+    fn redact(&mut self, secrets: &Secrets, masker: Masker) {
+        mask(secrets, NAME, [&mut self.file]);
+        if let Cow::Owned(masked) = masker(secrets, &self.text) {
+            let [before, marked, _] = self.split().map(|part| masker(secrets, part).chars().count());
+            self.column = before + 1;
+            self.width = marked;
+            self.text = masked;
         }
     }
 }

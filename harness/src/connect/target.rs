@@ -12,6 +12,7 @@ use mcp_proctor_reports::Secrets;
 use tokio::io::{AsyncRead, AsyncWrite, DuplexStream};
 use url::Url;
 
+use crate::connect::secrets;
 use crate::connect::oauth::Credentials;
 
 const PIPE_BYTES: usize = 64 << 10;
@@ -79,9 +80,24 @@ impl Timeouts {
 impl Launch {
     /// All that must stay out of what we write about this command: its own secrets, and those in `others`.
     pub(crate) fn secrets(&self, others: &Secrets) -> Secrets {
-        let secrets = Secrets::default();
-        secrets.include(others);
-        secrets
+        let all = Secrets::default();
+        all.include(others);
+        secrets::in_environment(&all);
+        self.add_secrets_to(&all);
+        all
+    }
+
+    fn add_secrets_to(&self, all: &Secrets) {
+        for (name, value) in &self.env {
+            secrets::in_given_value(name, value, all);
+        }
+        secrets::in_arguments(&self.words(), all);
+    }
+
+    /// The program and its arguments, as text.
+    fn words(&self) -> Vec<String> {
+        let words = std::iter::once(&self.program).chain(&self.arguments);
+        words.map(|word| word.to_string_lossy().into_owned()).collect()
     }
 
     /// The program and its arguments.
@@ -98,8 +114,8 @@ pub(crate) fn shell_word(word: &str) -> String {
 
 impl fmt::Display for Launch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let words = std::iter::once(&self.program).chain(&self.arguments);
-        f.write_str(&words.map(|word| shell_word(&word.to_string_lossy())).collect::<Vec<_>>().join(" "))
+let quoted: Vec<_> = self.words().iter().map(|word| shell_word(word)).collect();
+f.write_str(&quoted.join(" "))
     }
 }
 
@@ -143,12 +159,27 @@ impl Target {
 
     /// All that must stay out of what we write about this server: its own secrets, and those in `others`.
     pub(crate) fn secrets(&self, others: &Secrets) -> Secrets {
-        let secrets = Secrets::default();
-        secrets.include(others);
-        if let Some(credentials) = &self.credentials {
-            secrets.include(&credentials.secrets);
+        let all = Secrets::default();
+        all.include(others);
+        self.add_secrets_to(&all);
+        all
+    }
+
+    /// The one list of where a target can hold a secret. Every command and the library use it.
+    pub(crate) fn add_secrets_to(&self, all: &Secrets) {
+        secrets::in_environment(all);
+        secrets::in_headers(&self.headers, all);
+        if let Some(launch) = self.launch() {
+            launch.add_secrets_to(all);
         }
-        secrets
+        if let Address::Http { url, replicas, .. } = &self.address {
+            for url in std::iter::once(url).chain(replicas) {
+                secrets::in_url(url, all);
+            }
+        }
+        if let Some(credentials) = &self.credentials {
+            all.include(&credentials.secrets);
+        }
     }
 
     /// The command that is started, if any is.

@@ -2,12 +2,13 @@
 
 use std::collections::VecDeque;
 
-use mcp_proctor_reports::{Finding, Line, Severity};
+use mcp_proctor_reports::{Line, Severity};
 use mcp_proctor_scenarios::catalogue::{Requirement, RequirementId};
 use mcp_proctor_scenarios::{Event, Revision, Role, shapes};
 
 use super::{Conversation, HttpExchange, Ledger, Request, evidence};
 
+/// Every hook of a rule gets one of these.
 pub struct Context<'a> {
     pub conversation: &'a Conversation,
     pub event: &'a Event,
@@ -18,7 +19,9 @@ pub struct Context<'a> {
     /// The request that the event answers.
     request: Option<&'a Request>,
     ledger: &'a mut Ledger,
+    /// The sides that are judged.
     subjects: &'a [Role],
+    /// The last few messages, for evidence.
     recent: &'a VecDeque<Event>,
 }
 
@@ -41,7 +44,8 @@ impl<'a> Context<'a> {
 
     /// Whether a verdict would count. A rule can skip costly work if not.
     pub fn is_judged(&self) -> bool {
-        self.subjects.contains(&self.blamed) && !(self.event.deliberate && self.blamed == self.event.sender)
+let was_wrong_on_purpose = self.event.deliberate && self.blamed == self.event.sender;
+        self.subjects.contains(&self.blamed) && !was_wrong_on_purpose
     }
 
     /// The HTTP exchange that the event belongs to.
@@ -49,13 +53,15 @@ impl<'a> Context<'a> {
         self.conversation.exchange(self.event.exchange?)
     }
 
-    /// The same moment, with verdicts about `role`, and with `request` as what led to them.
+    /// A context for the same event whose verdicts are about `role`. `request` is shown as what led to them.
     pub fn against<'b>(&'b mut self, role: Role, request: Option<&'b Request>) -> Context<'b> {
         Context { blamed: role, request: request.or(self.request), ledger: &mut *self.ledger, ..*self }
     }
 
-    /// Records that a requirement was put to the test. Nothing happens where the catalogue says that it does not
-    /// apply, so a rule need not ask about the revision, the transport or the side. Returns `holds`.
+    /// Passes the requirement if it `holds`, and fails it with `message` otherwise. Returns `holds`.
+    ///
+    /// Nothing happens where the catalogue says that the requirement does not apply, so a rule need not ask about the
+    /// revision, the transport or the side.
     pub fn check(&mut self, id: RequirementId, holds: bool, message: impl FnOnce() -> String) -> bool {
         if holds {
             self.pass(id);
@@ -67,14 +73,14 @@ impl<'a> Context<'a> {
 
     pub fn pass(&mut self, id: RequirementId) {
         if self.is_judged()
-            && !self.ledger.is_judged(id, self.blamed, self.revision)
+            && !self.ledger.has_verdict(id, self.blamed, self.revision)
             && let Some(requirement) = self.applicable(id)
         {
             self.ledger.pass(requirement, self.blamed, self.revision);
         }
     }
 
-    /// One of our limits keeps this from being judged, so the run is incomplete.
+    /// Notes that one of our limits keeps the event from being judged, which leaves the run incomplete.
     pub fn reach_limit(&mut self, why: String) {
         if self.is_judged() {
             self.ledger.limits.insert(why);
@@ -85,38 +91,46 @@ impl<'a> Context<'a> {
         self.fail_at_most(Severity::Error, id, message);
     }
 
-    /// Like [`Context::fail`], for a case in which the specification's text bears two readings.
+    /// Like [`Context::fail`], but no more severe than `ceiling`. It is for cases that the specification leaves unclear.
     pub fn fail_at_most(&mut self, ceiling: Severity, id: RequirementId, message: impl FnOnce() -> String) {
         let Some(requirement) = self.applicable(id) else { return };
         let mut finding =
             Ledger::finding(requirement, self.blamed, self.revision, self.conversation.transport, message());
         finding.severity = finding.severity.min(ceiling);
         if !self.ledger.knows(&finding) {
-            finding = Finding { evidence: self.evidence(), ..finding };
+            finding.evidence = self.evidence();
         }
         self.ledger.add(finding);
     }
 
+    /// The requirement, if a verdict on it would count here.
     fn applicable(&self, id: RequirementId) -> Option<&'static Requirement> {
-        if !self.is_judged() {
-            return None;
-        }
-        Some(id.requirement())
-            .filter(|requirement| requirement.applies(self.blamed, self.revision, self.conversation.transport))
+        let requirement = id.requirement();
+        let applies = self.is_judged() && requirement.applies(self.blamed, self.revision, self.conversation.transport);
+        applies.then_some(requirement)
     }
 
+    /// The lines that a finding shows: what led to the event, and then the event.
     fn evidence(&self) -> Vec<Line> {
         let mut lines = Vec::new();
         match (self.exchange(), self.request) {
             (Some(exchange), request) => {
-                let own = request.filter(|request| request.event.exchange == self.event.exchange);
-                lines.extend(request.filter(|_| own.is_none()).and_then(|request| evidence::line(&request.event)));
+                // A request of this exchange is shown as a part of the exchange.
+                if let Some(request) = request
+                    && request.event.exchange != self.event.exchange
+                {
+                    lines.extend(evidence::line(&request.event));
+                }
                 lines.extend(evidence::exchange(exchange));
             }
             (None, Some(request)) => lines.extend(evidence::line(&request.event)),
             (None, None) => lines.extend(self.recent.iter().filter_map(evidence::line)),
         }
-        lines.extend(evidence::line(self.event).filter(|line| lines.last() != Some(line)));
+        if let Some(line) = evidence::line(self.event)
+            && lines.last() != Some(&line)
+        {
+            lines.push(line);
+        }
         lines
     }
 }

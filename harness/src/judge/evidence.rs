@@ -14,6 +14,7 @@ const TRANSCRIPT_LINES: usize = 200;
 const SHOWN_HEADERS: [&str; 7] =
     ["accept", "allow", "content-type", "host", "last-event-id", "origin", "www-authenticate"];
 
+/// The line that shows an event. Events that only record a wait have none.
 pub fn line(event: &Event) -> Option<Line> {
     let text = match &event.wire {
         Wire::Frame(frame) => frame_text(frame),
@@ -35,23 +36,34 @@ pub fn exchange(exchange: &HttpExchange) -> impl Iterator<Item = Line> {
     sent.map(|text| Line { sender: Role::Client, text }).chain(answered)
 }
 
+/// Adds an event to a drawn conversation, up to a limit.
 pub fn transcribe(transcript: &mut Vec<Line>, event: &Event) {
-    let routine = event.exchange.is_some() && matches!(event.wire, Wire::Closed(Closing::Clean));
-    match transcript.len().cmp(&TRANSCRIPT_LINES) {
-        std::cmp::Ordering::Less if !routine => transcript.extend(line(event)),
-        std::cmp::Ordering::Equal => transcript.push(Line { sender: event.sender, text: "(and more)".to_owned() }),
-        _ => {}
+    let is_ordinary_end_of_exchange = event.exchange.is_some() && matches!(event.wire, Wire::Closed(Closing::Clean));
+    if transcript.len() == TRANSCRIPT_LINES {
+        transcript.push(Line { sender: event.sender, text: "(and more)".to_owned() });
+    } else if transcript.len() < TRANSCRIPT_LINES && !is_ordinary_end_of_exchange {
+        transcript.extend(line(event));
     }
 }
 
 pub fn frame_text(frame: &Frame) -> String {
     let bytes = frame.bytes();
-    let text = String::from_utf8_lossy(&bytes[..bytes.len().min(LINE_BYTES)]);
-    let text = if bytes.len() > LINE_BYTES { format!("{}…", text.trim_end_matches('\u{fffd}')) } else { text.into() };
+    let mut text = String::from_utf8_lossy(&bytes[..bytes.len().min(LINE_BYTES)]).into_owned();
+    if bytes.len() > LINE_BYTES {
+        // The cut may have fallen inside a character.
+        text = format!("{}…", text.trim_end_matches('\u{fffd}'));
+    }
     let Framing::Sse(fields) = frame.framing() else { return text };
-    let named = [("event", fields.event.as_ref().filter(|_| !fields.is_message())), ("id", fields.id.as_ref())];
-    let named = named.into_iter().filter_map(|(name, value)| Some(format!("{name}: {} · ", value?)));
-    format!("{}data: {text}", named.collect::<String>())
+    let mut other_fields = String::new();
+    if let Some(event) = &fields.event
+        && !fields.is_message()
+    {
+        other_fields += &format!("event: {event} · ");
+    }
+    if let Some(id) = &fields.id {
+        other_fields += &format!("id: {id} · ");
+    }
+    format!("{other_fields}data: {text}")
 }
 
 pub fn request_text(head: &RequestHead) -> String {
@@ -65,12 +77,13 @@ pub fn response_text(head: &ResponseHead) -> String {
 }
 
 fn headers_text(all: &HeaderMap) -> String {
-    let shown = all.iter().filter_map(|(name, value)| match name.as_str() {
-        _ if name == headers::SESSION_ID || name == http::header::AUTHORIZATION => Some(format!(" · {name}: …")),
-        name if name.starts_with("mcp-") || SHOWN_HEADERS.contains(&name) => {
-            Some(format!(" · {name}: {}", String::from_utf8_lossy(value.as_bytes())))
+    let mut text = String::new();
+    for (name, value) in all {
+        if name == headers::SESSION_ID || name == http::header::AUTHORIZATION {
+            text += &format!(" · {name}: …");
+        } else if name.as_str().starts_with("mcp-") || SHOWN_HEADERS.contains(&name.as_str()) {
+            text += &format!(" · {name}: {}", String::from_utf8_lossy(value.as_bytes()));
         }
-        _ => None,
-    });
-    mcp_proctor_scenarios::json::clip(&shown.collect::<String>(), LINE_BYTES)
+    }
+    mcp_proctor_scenarios::json::clip(&text, LINE_BYTES)
 }

@@ -1,25 +1,26 @@
-//! Verdicts as they add up: what was seen to hold, and one finding for each cause.
+//! The verdicts of a run as they add up: the status of each requirement, and one finding for each cause.
 
-use foldhash::HashMap;
-use mcp_proctor_scenarios::catalogue::{self, Level, Requirement, RequirementId};
 use std::collections::BTreeSet;
 
+use foldhash::{HashMap, HashSet};
 use mcp_proctor_reports::{Finding, FindingCause, RequirementResult, RequirementStatus, Severity};
+use mcp_proctor_scenarios::catalogue::{self, Level, Requirement, RequirementId};
 use mcp_proctor_scenarios::{Revision, Role, Transport};
+
+/// Bounds on the names that are remembered, since a server may list any number of any length.
+const MAX_NAMES: usize = 20_000;
+const MAX_NAME_BYTES: usize = 128;
 
 #[derive(Clone, Debug, Default)]
 pub struct Ledger {
     pub findings: Vec<Finding>,
-    /// Our limits that left something unjudged, in words.
+    /// A sentence for each limit of ours that left something unjudged.
     pub limits: BTreeSet<String>,
     statuses: HashMap<(RequirementId, Role, Revision), RequirementStatus>,
-    /// Each finding's position, by what makes it one cause.
-    causes: HashMap<(FindingCause, Revision), usize>,
-}
-
-/// One cause is one finding in each revision.
-fn cause(finding: &Finding) -> (FindingCause, Revision) {
-    (finding.cause(), finding.revision)
+    /// The position in `findings` of the finding for each cause and revision.
+    positions: HashMap<(FindingCause, Revision), usize>,
+    /// The names of the tools and prompts that the server listed, which masking must leave readable.
+    listed_names: HashSet<String>,
 }
 
 impl Ledger {
@@ -45,15 +46,16 @@ impl Ledger {
     }
 
     /// Whether the requirement has passed or failed already, so that another pass would change nothing.
-    pub(super) fn is_judged(&self, id: RequirementId, role: Role, revision: Revision) -> bool {
+    pub(super) fn has_verdict(&self, id: RequirementId, role: Role, revision: Revision) -> bool {
         self.statuses.get(&(id, role, revision)).is_some_and(|status| *status >= RequirementStatus::Passed)
     }
 
     pub fn pass(&mut self, requirement: &'static Requirement, role: Role, revision: Revision) {
-        self.raise((requirement.id, role, revision), RequirementStatus::Passed);
+        self.raise_status((requirement.id, role, revision), RequirementStatus::Passed);
     }
 
-    /// A verdict that rests on more than one conversation, which no rule can give.
+    /// Fails a requirement if there is a `problem`, and passes it otherwise. This is for verdicts that no rule can give,
+    /// because they rest on more than one conversation.
     pub fn verdict(
         &mut self,
         id: RequirementId,
@@ -62,55 +64,86 @@ impl Ledger {
         transport: Transport,
         problem: Option<String>,
     ) {
-        let requirement = id.requirement();
         match problem {
-            None => self.pass(requirement, role, revision),
-            Some(message) => self.add(Ledger::finding(requirement, role, revision, transport, message)),
+            None => self.pass(id.requirement(), role, revision),
+            Some(message) => self.add(Ledger::finding(id.requirement(), role, revision, transport, message)),
         }
     }
 
-    /// The subject lacks the feature that the requirement is about.
+    /// Marks a requirement as not applicable, because the subject lacks the feature that it is about.
     pub fn set_aside(&mut self, requirement: &'static Requirement, role: Role, revision: Revision) {
-        self.raise((requirement.id, role, revision), RequirementStatus::NotApplicable);
+        self.raise_status((requirement.id, role, revision), RequirementStatus::NotApplicable);
     }
 
-    fn raise(&mut self, key: (RequirementId, Role, Revision), status: RequirementStatus) {
+    /// A status only ever rises: one failure outweighs any number of passes.
+    fn raise_status(&mut self, key: (RequirementId, Role, Revision), status: RequirementStatus) {
         let known = self.statuses.entry(key).or_insert(status);
         *known = status.max(*known);
     }
 
-    /// Whether a finding would only add to the count of another, and so needs no evidence.
+    /// Whether a finding would only add to the count of an earlier one, and so needs no evidence.
     pub fn knows(&self, finding: &Finding) -> bool {
-        self.causes.get(&cause(finding)).is_some_and(|position| self.findings[*position].severity >= finding.severity)
+        let position = self.positions.get(&(finding.cause(), finding.revision));
+        position.is_some_and(|position| self.findings[*position].severity >= finding.severity)
     }
 
+    /// Adds a finding, or counts it with an earlier one of the same cause. Of the two, the more severe is shown.
     pub fn add(&mut self, mut finding: Finding) {
-        if let Some(requirement) = catalogue::get(&finding.requirement) {
-            self.raise((requirement.id, finding.role, finding.revision), RequirementStatus::Failed);
+        if let Some(id) = RequirementId::named(&finding.requirement) {
+            self.raise_status((id, finding.role, finding.revision), RequirementStatus::Failed);
         }
-        let position = *self.causes.entry(cause(&finding)).or_insert(self.findings.len());
-        let Some(first) = self.findings.get_mut(position) else { return self.findings.push(finding) };
-        if finding.severity > first.severity {
-            std::mem::swap(first, &mut finding);
+        let position = *self.positions.entry((finding.cause(), finding.revision)).or_insert(self.findings.len());
+        match self.findings.get_mut(position) {
+            None => self.findings.push(finding),
+            Some(shown) => {
+                if finding.severity > shown.severity {
+                    std::mem::swap(shown, &mut finding);
+                }
+                shown.absorb(&finding);
+            }
         }
-        first.absorb(&finding);
     }
 
+    /// Drops the other findings. The statuses of their requirements stay.
     pub fn retain(&mut self, keep: impl Fn(&Finding) -> bool) {
-        self.causes.clear();
-        std::mem::take(&mut self.findings).into_iter().filter(keep).for_each(|finding| self.add(finding));
+        self.positions.clear();
+        for finding in std::mem::take(&mut self.findings).into_iter().filter(keep) {
+            self.add(finding);
+        }
     }
 
-    /// Takes back verdicts, passes and findings alike, as if their requirements had not been observed.
-    pub fn forget(&mut self, chosen: impl Fn(&Requirement, Role, Revision) -> bool) {
-        self.statuses.retain(|(id, role, revision), _| !chosen(id.requirement(), *role, *revision));
-        self.retain(|it| catalogue::get(&it.requirement).is_none_or(|own| !chosen(own, it.role, it.revision)));
+    /// Takes back passes and findings alike, as if the chosen requirements had not been observed.
+    pub fn forget(&mut self, is_chosen: impl Fn(&Requirement, Role, Revision) -> bool) {
+        self.statuses.retain(|(id, role, revision), _| !is_chosen(id.requirement(), *role, *revision));
+        self.retain(|finding| {
+            let requirement = catalogue::get(&finding.requirement);
+            !requirement.is_some_and(|requirement| is_chosen(requirement, finding.role, finding.revision))
+        });
     }
 
+    /// Adds all that another ledger holds.
     pub fn absorb(&mut self, other: Ledger) {
         self.limits.extend(other.limits);
-        other.statuses.into_iter().for_each(|(key, status)| self.raise(key, status));
-        other.findings.into_iter().for_each(|finding| self.add(finding));
+        for (key, status) in other.statuses {
+            self.raise_status(key, status);
+        }
+        for finding in other.findings {
+            self.add(finding);
+        }
+        for name in &other.listed_names {
+            self.note_listed_name(name);
+        }
+    }
+
+    pub(super) fn note_listed_name(&mut self, name: &str) {
+        let has_room = self.listed_names.len() < MAX_NAMES && name.len() <= MAX_NAME_BYTES;
+        if has_room && !self.listed_names.contains(name) {
+            self.listed_names.insert(name.to_owned());
+        }
+    }
+
+    pub(super) fn listed_names(&self) -> impl Iterator<Item = &String> {
+        self.listed_names.iter()
     }
 
     /// The status of every requirement that binds `role` in a revision.

@@ -1,4 +1,7 @@
-//! The judge follows one conversation, event by event, and lets every rule see it.
+//! Judging recorded traffic.
+//!
+//! A [`Judge`] follows one conversation, event by event, and shows each event to every [`Rule`]. The rules give their
+//! verdicts through a [`Context`] to a [`Ledger`], from which the [`ReportBuilder`] makes the report.
 
 pub mod challenge;
 mod context;
@@ -16,8 +19,8 @@ pub use context::Context;
 pub use conversation::{Carried, Conversation, HttpExchange, Request};
 pub use ledger::Ledger;
 use mcp_proctor_reports::Line;
-use mcp_proctor_scenarios::wire::{HeldMessage, Kind};
-use mcp_proctor_scenarios::{Event, Message, Revision, Role, Transport, Wire};
+use mcp_proctor_scenarios::wire::{HeldMessage, Kind, Listing};
+use mcp_proctor_scenarios::{Event, Message, Revision, Role, Transport, Wire, json};
 pub use report::{ReportBuilder, UnmaskedReport};
 
 /// How much is kept while the revision is not known yet.
@@ -26,32 +29,35 @@ const MAX_UNDECIDED_EVENTS: usize = 10_000;
 /// How many events are kept to show what led to a finding.
 const RECENT_EVENTS: usize = 2;
 
-/// A fold over a conversation, with bounded state and no I/O. Both sides' messages reach every hook, and the
-/// context drops verdicts on a side that is not judged and on what we broke on purpose.
+/// Checks one concern in one conversation. A rule does no I/O, and what it remembers must be bounded.
+///
+/// The messages of both sides reach every hook. The [`Context`] drops verdicts on a side that is not judged, and on
+/// messages that we made wrong on purpose.
 #[allow(unused_variables)]
 pub trait Rule: Send {
-    /// Every event, before the messages in it. An exchange that it closes is still known.
+    /// Called for every event, before the hooks for the messages in it. If the event closes an HTTP exchange,
+    /// [`Context::exchange`] still returns that exchange.
     fn event(&mut self, cx: &mut Context<'_>, event: &Event) {}
 
-    /// Every JSON object in a frame that is meant for messages, before its own hook below.
+    /// Called for every JSON-RPC message, well-formed or not, before the more specific hook below.
     fn message(&mut self, cx: &mut Context<'_>, message: Message<'_>) {}
 
-    /// A request, before it is pending.
+    /// Called for a request, before the conversation lists it as pending.
     fn request(&mut self, cx: &mut Context<'_>, request: &Arc<Request>) {}
 
-    /// A notification, before it takes effect.
+    /// Called for a notification, before the conversation takes note of it.
     fn notification(&mut self, cx: &mut Context<'_>, notification: Message<'_>) {}
 
-    /// The response to a well-formed request, after the conversation has learned from it.
+    /// Called for the response to an ordinary request, after the conversation has taken note of it.
     fn response(&mut self, cx: &mut Context<'_>, request: &Request, response: Message<'_>) {}
 
-    /// The response to a request that broke the protocol on purpose.
+    /// Called for the response to a request that we made wrong on purpose.
     fn response_to_invalid(&mut self, cx: &mut Context<'_>, request: &Request, response: Message<'_>) {}
 
-    /// A response whose id matches no pending request.
+    /// Called for a response whose id matches no pending request.
     fn stray_response(&mut self, cx: &mut Context<'_>, response: Message<'_>) {}
 
-    /// The conversation is over. Use [`Context::against`] to say who is judged.
+    /// Called when the conversation is over, to report messages that never came. Use [`Context::against`] to say who is judged.
     fn end(&mut self, cx: &mut Context<'_>) {}
 }
 
@@ -61,11 +67,35 @@ pub struct Judge {
     pub ledger: Ledger,
     /// The whole conversation as text, if it is to be kept.
     pub transcript: Option<Vec<Line>>,
+    /// The sides that are judged.
     subjects: Vec<Role>,
     rules: Vec<Box<dyn Rule>>,
     recent: VecDeque<Event>,
-    /// Events, and their size, that wait for [`Judge::decide`].
-    undecided: Option<(Vec<Event>, usize)>,
+    /// Holds the events until [`Judge::decide`] names the revision in which to judge them.
+    undecided: Option<HeldEvents>,
+}
+
+#[derive(Default)]
+struct HeldEvents {
+    events: Vec<Event>,
+    bytes: usize,
+}
+
+impl HeldEvents {
+    /// Keeps an event. Past the limit, it keeps one event that says so, and notes the limit in `ledger`.
+    fn push(&mut self, event: Event, ledger: &mut Ledger) {
+        if let Wire::Frame(frame) = &event.wire {
+            self.bytes += frame.bytes().len();
+        }
+        if self.bytes <= MAX_UNDECIDED_BYTES && self.events.len() < MAX_UNDECIDED_EVENTS {
+            self.events.push(event);
+        } else if !matches!(self.events.last(), Some(Event { wire: Wire::Limit(_), .. })) {
+            let size = MAX_UNDECIDED_BYTES >> 20;
+            let why = format!("mcp-proctor keeps at most {MAX_UNDECIDED_EVENTS} messages and {size} MiB before the first reply");
+            ledger.limits.insert(why.clone());
+            self.events.push(Event { wire: Wire::Limit(why), ..event });
+        }
+    }
 }
 
 impl Judge {
@@ -84,41 +114,31 @@ impl Judge {
 
     /// Judges a server that we talk to. Nothing is judged until [`Judge::decide`] names its revision.
     pub fn of_server(rules: Vec<Box<dyn Rule>>, transport: Transport) -> Judge {
-        Judge { undecided: Some((Vec::new(), 0)), ..Judge::new(rules, &[Role::Server], transport) }
+        Judge { undecided: Some(HeldEvents::default()), ..Judge::new(rules, &[Role::Server], transport) }
     }
 
-    /// Fixes the era. Whatever the client sent in the other one counts as deliberate.
+    /// Names the revision, and judges the events so far. What we sent for the other era counts as wrong on purpose.
     pub fn decide(&mut self, revision: Revision) {
         self.conversation.pin(revision);
-        self.undecided.take().into_iter().flat_map(|(events, _)| events).for_each(|event| self.observe(event));
+        for event in self.undecided.take().unwrap_or_default().events {
+            self.observe(event);
+        }
     }
 
+    /// Shows the next event of the conversation to every rule.
     pub fn observe(&mut self, event: Event) {
-        if let Some((events, bytes)) = &mut self.undecided {
-            *bytes += if let Wire::Frame(frame) = &event.wire { frame.bytes().len() } else { 0 };
-            match events.last() {
-                _ if *bytes <= MAX_UNDECIDED_BYTES && events.len() < MAX_UNDECIDED_EVENTS => events.push(event),
-                Some(Event { wire: Wire::Limit(_), .. }) => {}
-                _ => {
-                    let size = MAX_UNDECIDED_BYTES >> 20;
-                    let why = format!(
-                        "mcp-proctor keeps at most {MAX_UNDECIDED_EVENTS} messages and {size} MiB before the first reply"
-                    );
-                    self.ledger.limits.insert(why.clone());
-                    events.push(Event { wire: Wire::Limit(why), ..event });
-                }
-            }
-            return;
+        if let Some(held) = &mut self.undecided {
+            return held.push(event, &mut self.ledger);
         }
         if let Some(transcript) = &mut self.transcript {
             evidence::transcribe(transcript, &event);
         }
         let event = self.conversation.begin(event);
-        self.show(&event, None, |rule, cx| rule.event(cx, &event));
+        self.call_rules(&event, None, |rule, cx| rule.event(cx, &event));
         if let Wire::Frame(frame) = &event.wire
             && frame.is_for_messages(self.conversation.status(&event))
         {
-            HeldMessage::all_in(frame).for_each(|message| self.observe_message(&event, message));
+            for message in HeldMessage::all_in(frame) { self.observe_message(&event, message); }
         }
         self.conversation.conclude(&event);
         if matches!(event.wire, Wire::Frame(_)) {
@@ -132,40 +152,54 @@ impl Judge {
         let kind = message.kind();
         let answered = if kind == Kind::Response { self.conversation.answer(event, &held) } else { None };
         let request = answered.as_deref();
-        self.show(event, request, |rule, cx| rule.message(cx, message));
+        self.call_rules(event, request, |rule, cx| rule.message(cx, message));
         match (kind, request) {
             (Kind::Request, _) => {
                 let request = self.conversation.request(event, held.clone());
-                self.show(event, None, |rule, cx| rule.request(cx, &request));
+                self.call_rules(event, None, |rule, cx| rule.request(cx, &request));
                 self.conversation.add_pending(request);
             }
             (Kind::Notification, _) => {
-                self.show(event, None, |rule, cx| rule.notification(cx, message));
+                self.call_rules(event, None, |rule, cx| rule.notification(cx, message));
                 self.conversation.notify(event, message);
             }
             (Kind::Response, Some(asked)) if asked.event.deliberate => {
-                self.show(event, request, |rule, cx| rule.response_to_invalid(cx, asked, message));
+                self.call_rules(event, request, |rule, cx| rule.response_to_invalid(cx, asked, message));
             }
-            (Kind::Response, Some(asked)) => self.show(event, request, |rule, cx| rule.response(cx, asked, message)),
+            (Kind::Response, Some(asked)) => {
+self.call_rules(event, request, |rule, cx| rule.response(cx, asked, message));
+self.note_listed_names(asked, message);
+}
             (Kind::Response, None) => {
-                self.show(event, None, |rule, cx| rule.stray_response(cx, message));
+                self.call_rules(event, None, |rule, cx| rule.stray_response(cx, message));
                 self.conversation.note_stray(event, message);
             }
             (Kind::Other, _) => {}
         }
     }
 
-    fn show(&mut self, event: &Event, request: Option<&Request>, hook: impl Fn(&mut dyn Rule, &mut Context<'_>)) {
+    fn note_listed_names(&mut self, request: &Request, response: Message<'_>) {
+        if let Some(listing @ (Listing::Tools | Listing::Prompts)) = Listing::of_method(request.method())
+            && let Some(result) = response.result()
+        {
+            for name in json::items(&result[listing.member()]).iter().filter_map(|entry| entry["name"].as_str()) {
+                self.ledger.note_listed_name(name);
+            }
+        }
+    }
+
+    /// Calls one hook of every rule.
+    fn call_rules(&mut self, event: &Event, request: Option<&Request>, hook: impl Fn(&mut dyn Rule, &mut Context<'_>)) {
         let mut cx = Context::new(&self.conversation, &mut self.ledger, &self.subjects, &self.recent, event, request);
         for rule in &mut self.rules {
             hook(rule.as_mut(), &mut cx);
         }
     }
 
-    /// Lets the rules judge what never happened.
+    /// Calls each rule's `end` hook, to report messages that never came.
     pub fn finish(&mut self) {
         if let Some(last) = self.recent.pop_back() {
-            self.show(&Event { deliberate: false, ..last }, None, |rule, cx| rule.end(cx));
+            self.call_rules(&Event { deliberate: false, ..last }, None, |rule, cx| rule.end(cx));
         }
     }
 

@@ -15,6 +15,8 @@ pub struct ReportBuilder {
     report: Report,
     incomplete: IndexSet<String>,
     remarks: IndexSet<String>,
+    /// The names that masking must leave readable.
+    listed_names: Vec<String>,
     began: Instant,
     is_finished: bool,
 }
@@ -38,7 +40,8 @@ impl ReportBuilder {
             report: Report { strict, ..Report::default() },
             incomplete: IndexSet::new(),
             remarks: IndexSet::new(),
-            began: Instant::now(),
+listed_names: Vec::new(),
+ began: Instant::now(),
             is_finished: false,
         }
     }
@@ -70,6 +73,7 @@ impl ReportBuilder {
     pub fn add_findings(&mut self, ledger: &Ledger) {
         self.report.findings.extend(ledger.findings.iter().cloned());
         self.incomplete.extend(ledger.limits.iter().cloned());
+self.listed_names.extend(ledger.listed_names().cloned());
     }
 
     /// Adds the status of every requirement that binds `role`.
@@ -103,6 +107,7 @@ impl ReportBuilder {
         if !self.is_finished {
             self.leave_incomplete("the run was interrupted");
         }
+for name in &self.listed_names { secrets.keep_name(name); }
         let mut report = self.report;
         report.remarks = self.remarks.difference(&self.incomplete).cloned().collect();
         report.incomplete = self.incomplete.into_iter().collect();

@@ -88,3 +88,46 @@ fn the_caret_follows_its_value() {
     let location = report.findings[2].location.as_ref().unwrap();
     assert_eq!(&location.text[location.column - 1..][..location.width], "milk");
 }
+
+#[test]
+fn each_line_of_a_key_is_masked_alone() {
+    for line_break in ["\n", "\r\n", r"\n"] {
+        let key = ["-----BEGIN KEY-----", "MIIfirstLine01", "MIIsecondLine02", "-----END KEY-----"].join(line_break);
+        assert_eq!(holding(&key).mask("…\nMIIsecondLine02\n"), "…\n[redacted]\n");
+    }
+}
+
+#[test]
+fn a_setting_is_masked_in_free_text_but_alters_no_name() {
+    let secrets = Secrets::default();
+    secrets.add_setting("issues");
+    secrets.add_setting("search");
+    secrets.keep_name("list_issues");
+    secrets.keep_name("search");
+    assert_eq!(secrets.mask("mode search, open_issues"), "mode [redacted], open_[redacted]");
+    let with_names = r#"`search` and list_issues. {"name":"search"}"#;
+    assert_eq!(secrets.mask(with_names), with_names);
+    assert_eq!(secrets.mask_name("search works"), "search works");
+    assert_eq!(secrets.mask_command("search.js http://h/?set=issues"), "search.js http://h/?set=[redacted]");
+}
+
+#[test]
+fn copies_leave_out_the_less_sensitive_values() {
+    let secrets = holding("hunter2");
+    secrets.add_setting("100000");
+    secrets.add_setting("/srv/data");
+    let text = "hunter2 /srv/data 100000";
+    assert_eq!(secrets.mask(text), "[redacted] [redacted] [redacted]");
+    assert_eq!(secrets.without_words().mask(text), "[redacted] [redacted] 100000");
+    assert_eq!(secrets.only_credentials().mask(text), "[redacted] /srv/data 100000");
+}
+
+#[test]
+fn a_credential_alters_even_a_name() {
+    let secrets = Secrets::default();
+    secrets.add_setting("hunter2");
+    secrets.add("hunter2");
+    secrets.keep_name("as_hunter2");
+    assert_eq!(secrets.mask("`as_hunter2`"), "`as_[redacted]`");
+    assert_eq!(secrets.mask_name("as_hunter2"), "as_[redacted]");
+}

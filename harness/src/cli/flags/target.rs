@@ -137,6 +137,7 @@ impl TargetArgs {
         target.headers.extend(headers);
         target.timeouts = self.timeout.map_or_else(Timeouts::default, Timeouts::all);
         self.authorization.apply(&mut target, secrets)?;
+        target.add_secrets_to(secrets);
         Ok(Resolved { words, target, secrets: secrets.clone(), name: name.map(str::to_owned) })
     }
 
@@ -190,7 +191,7 @@ pub fn parse_url(text: &str, secrets: &Secrets) -> Result<Url, Failure> {
 pub fn parse_env(pairs: &[String], secrets: &Secrets) -> Result<Vec<(String, String)>, Failure> {
     let parse = |pair: &String| {
         let (name, value) = pair.split_once('=').filter(|(name, _)| !name.is_empty())?;
-        secrets.add(value);
+        crate::connect::secrets::in_given_value(name, value, secrets);
         Some((name.to_owned(), value.to_owned()))
     };
     pairs.iter().map(parse).collect::<Option<_>>().ok_or_else(|| Failure::usage("--env takes NAME=VALUE"))
