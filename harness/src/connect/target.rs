@@ -12,8 +12,8 @@ use mcp_proctor_reports::Secrets;
 use tokio::io::{AsyncRead, AsyncWrite, DuplexStream};
 use url::Url;
 
-use crate::connect::secrets;
 use crate::connect::oauth::Credentials;
+use crate::connect::secrets;
 
 const PIPE_BYTES: usize = 64 << 10;
 
@@ -114,8 +114,8 @@ pub(crate) fn shell_word(word: &str) -> String {
 
 impl fmt::Display for Launch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-let quoted: Vec<_> = self.words().iter().map(|word| shell_word(word)).collect();
-f.write_str(&quoted.join(" "))
+        let quoted: Vec<_> = self.words().iter().map(|word| shell_word(word)).collect();
+        f.write_str(&quoted.join(" "))
     }
 }
 

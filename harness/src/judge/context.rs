@@ -44,7 +44,7 @@ impl<'a> Context<'a> {
 
     /// Whether a verdict would count. A rule can skip costly work if not.
     pub fn is_judged(&self) -> bool {
-let was_wrong_on_purpose = self.event.deliberate && self.blamed == self.event.sender;
+        let was_wrong_on_purpose = self.event.deliberate && self.blamed == self.event.sender;
         self.subjects.contains(&self.blamed) && !was_wrong_on_purpose
     }
 

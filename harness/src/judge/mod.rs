@@ -91,7 +91,9 @@ impl HeldEvents {
             self.events.push(event);
         } else if !matches!(self.events.last(), Some(Event { wire: Wire::Limit(_), .. })) {
             let size = MAX_UNDECIDED_BYTES >> 20;
-            let why = format!("mcp-proctor keeps at most {MAX_UNDECIDED_EVENTS} messages and {size} MiB before the first reply");
+            let why = format!(
+                "mcp-proctor keeps at most {MAX_UNDECIDED_EVENTS} messages and {size} MiB before the first reply"
+            );
             ledger.limits.insert(why.clone());
             self.events.push(Event { wire: Wire::Limit(why), ..event });
         }
@@ -138,7 +140,9 @@ impl Judge {
         if let Wire::Frame(frame) = &event.wire
             && frame.is_for_messages(self.conversation.status(&event))
         {
-            for message in HeldMessage::all_in(frame) { self.observe_message(&event, message); }
+            for message in HeldMessage::all_in(frame) {
+                self.observe_message(&event, message);
+            }
         }
         self.conversation.conclude(&event);
         if matches!(event.wire, Wire::Frame(_)) {
@@ -167,9 +171,9 @@ impl Judge {
                 self.call_rules(event, request, |rule, cx| rule.response_to_invalid(cx, asked, message));
             }
             (Kind::Response, Some(asked)) => {
-self.call_rules(event, request, |rule, cx| rule.response(cx, asked, message));
-self.note_listed_names(asked, message);
-}
+                self.call_rules(event, request, |rule, cx| rule.response(cx, asked, message));
+                self.note_listed_names(asked, message);
+            }
             (Kind::Response, None) => {
                 self.call_rules(event, None, |rule, cx| rule.stray_response(cx, message));
                 self.conversation.note_stray(event, message);

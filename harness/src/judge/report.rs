@@ -40,8 +40,8 @@ impl ReportBuilder {
             report: Report { strict, ..Report::default() },
             incomplete: IndexSet::new(),
             remarks: IndexSet::new(),
-listed_names: Vec::new(),
- began: Instant::now(),
+            listed_names: Vec::new(),
+            began: Instant::now(),
             is_finished: false,
         }
     }
@@ -73,7 +73,7 @@ listed_names: Vec::new(),
     pub fn add_findings(&mut self, ledger: &Ledger) {
         self.report.findings.extend(ledger.findings.iter().cloned());
         self.incomplete.extend(ledger.limits.iter().cloned());
-self.listed_names.extend(ledger.listed_names().cloned());
+        self.listed_names.extend(ledger.listed_names().cloned());
     }
 
     /// Adds the status of every requirement that binds `role`.
@@ -107,7 +107,9 @@ self.listed_names.extend(ledger.listed_names().cloned());
         if !self.is_finished {
             self.leave_incomplete("the run was interrupted");
         }
-for name in &self.listed_names { secrets.keep_name(name); }
+        for name in &self.listed_names {
+            secrets.keep_name(name);
+        }
         let mut report = self.report;
         report.remarks = self.remarks.difference(&self.incomplete).cloned().collect();
         report.incomplete = self.incomplete.into_iter().collect();

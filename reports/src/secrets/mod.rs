@@ -264,7 +264,8 @@ impl fmt::Debug for Secrets {
 /// The scheme and the token of an `Authorization` header's value.
 fn split_authorization(value: &str) -> Option<(&str, &str)> {
     let (scheme, token) = value.split_once(' ')?;
-    let is_known = ["bearer", "basic", "dpop", "token", "apikey"].iter().any(|known| scheme.eq_ignore_ascii_case(known));
+    let is_known =
+        ["bearer", "basic", "dpop", "token", "apikey"].iter().any(|known| scheme.eq_ignore_ascii_case(known));
     is_known.then(|| (scheme, token.trim()))
 }
 
