@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::language::{Diagnostic, Node, Source};
+use crate::yaml::{Diagnostic, Node, Source};
 
 /// The path and text of each file, sorted by path. `build.rs` writes the list.
 static FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/files.rs"));

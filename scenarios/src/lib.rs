@@ -8,6 +8,7 @@ pub mod language;
 pub mod revision;
 pub mod shapes;
 pub mod wire;
+mod yaml;
 
 pub use revision::{Era, Revision, Revisions};
 pub use wire::{Event, Frame, Message, Role, Transport, Wire};

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 pub use id::{RequirementId, ids};
 use serde::{Deserialize, Serialize};
 
-use crate::language::{Diagnostic, Fields, Node, NodeKind};
+use crate::yaml::{Diagnostic, Fields, Node, NodeKind};
 use crate::{Revision, Revisions, Role, Transport};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -180,8 +180,7 @@ fn by_revision<T>(
     read: impl Fn(&Node) -> Result<T, Diagnostic>,
 ) -> Result<Vec<(Revisions, T)>, Diagnostic> {
     let NodeKind::Map(entries) = &node.kind else { return Ok(vec![(Revisions::ALL, read(node)?)]) };
-    let revisions =
-        |entry: &crate::language::Entry| entry.key.parse().map_err(|why: String| entry.key_place.error(why));
+    let revisions = |entry: &crate::yaml::Entry| entry.key.parse().map_err(|why: String| entry.key_place.error(why));
     entries.iter().map(|entry| Ok((revisions(entry)?, read(&entry.value)?))).collect()
 }
 

@@ -246,8 +246,8 @@ impl Scenario {
 
 #[cfg(test)]
 mod tests {
-    use super::super::node::yaml;
     use super::*;
+    use crate::yaml::yaml;
 
     fn error(text: &str) -> String {
         Scenario::parse(&yaml(text)).unwrap_err().to_string()

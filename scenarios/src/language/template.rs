@@ -194,8 +194,8 @@ fn merged(base: Option<Value>, value: Value) -> Value {
 mod tests {
     use serde_json::json;
 
-    use super::super::node::yaml;
     use super::*;
+    use crate::yaml::yaml;
 
     fn edited(mut base: Value, edit: &str) -> Value {
         let mut variables = Variables::default();

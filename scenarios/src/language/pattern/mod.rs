@@ -162,9 +162,9 @@ fn parse_operator(entry: &Entry) -> Result<Kind, Diagnostic> {
 mod tests {
     use serde_json::json;
 
-    use super::super::node::yaml;
     use super::*;
     use crate::language::Variables;
+    use crate::yaml::yaml;
 
     fn check(pattern: &str, value: Value) -> Result<Variables, String> {
         let mut variables = Variables::default();
