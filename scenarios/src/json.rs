@@ -1,6 +1,8 @@
 //! Small questions about JSON values that every layer asks.
 
-use serde_json::Value;
+use std::cmp::Ordering;
+
+use serde_json::{Number, Value};
 
 /// How much of a value a one-line message shows.
 const BRIEF_CHARS: usize = 120;
@@ -48,12 +50,21 @@ pub fn is_integer(value: &Value) -> bool {
 /// Equality as JSON means it: `1.0` equals `1`, and the order of members does not count.
 pub fn equal(left: &Value, right: &Value) -> bool {
     match (left, right) {
-        (Value::Number(a), Value::Number(b)) if a.is_f64() || b.is_f64() => a.as_f64() == b.as_f64(),
+        (Value::Number(a), Value::Number(b)) => compare_numbers(a, b).is_eq(),
         (Value::Array(a), Value::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| equal(a, b)),
         (Value::Object(a), Value::Object(b)) => {
             a.len() == b.len() && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| equal(a, b)))
         }
         _ => left == right,
+    }
+}
+
+/// Compares two integers exactly, and any other numbers as floats.
+pub(crate) fn compare_numbers(left: &Number, right: &Number) -> Ordering {
+    match (left.as_i128(), right.as_i128()) {
+        (Some(left), Some(right)) => left.cmp(&right),
+        // JSON has no NaN, so floats always have an order.
+        _ => left.as_f64().partial_cmp(&right.as_f64()).unwrap_or(Ordering::Equal),
     }
 }
 

@@ -150,9 +150,7 @@ impl Requirement {
     }
 
     pub fn applies(&self, role: Role, revision: Revision, transport: Transport) -> bool {
-        self.binds(role)
-            && self.revisions.contains(revision)
-            && (self.transports.is_empty() || self.transports.iter().any(|named| transport.counts_as(*named)))
+        self.binds(role) && self.revisions.contains(revision) && transport.is_allowed_by(&self.transports)
     }
 
     pub fn judging(&self, role: Role) -> Judging<'_> {

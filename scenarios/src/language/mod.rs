@@ -1,11 +1,15 @@
 //! The scenario language: YAML with positions, patterns that match JSON, templates that build it, and scenarios.
 
+mod background;
 mod expectation;
+mod inputs;
+mod key;
 mod pattern;
 mod scenario;
 pub mod script;
 mod step;
 mod template;
+mod text;
 mod variables;
 mod when;
 
@@ -14,7 +18,8 @@ pub use pattern::{Mismatch, ObservedValue, Pattern};
 pub use scenario::{Answer, ClientOptions, Heading, Scenario};
 pub use step::{Action, Exchange, ForEach, Payload, Spelling, Step};
 pub use template::Template;
-pub use variables::{Text, Variables};
+pub use text::Text;
+pub use variables::Variables;
 pub use when::{Setting, When};
 
 pub use crate::yaml::{Diagnostic, Entry, Fields, Node, NodeKind, Place, Source, nearest};

@@ -1,13 +1,11 @@
 //! A scenario: a picture of a conversation, written once for every revision and transport.
 
-use std::collections::HashSet;
 use std::num::NonZeroU32;
 use std::time::Duration;
 
 use serde_json::Value;
 
-use super::step::as_reference;
-use super::{Action, Diagnostic, Fields, Node, NodeKind, Pattern, Place, Step, Template, Text, When};
+use super::{Action, Diagnostic, Fields, Node, Pattern, Place, Step, Template, When, background, inputs};
 use crate::Revision;
 use crate::catalogue::Requirement;
 use crate::wire::capability_for;
@@ -158,8 +156,8 @@ impl Scenario {
                 inputs: Vec::new(),
             })
         })?;
-        scenario.check_labels()?;
-        scenario.inputs = scenario.find_inputs(node);
+        background::check(&scenario)?;
+        scenario.inputs = inputs::of_scenario(&scenario, node);
         Ok(scenario)
     }
 
@@ -193,55 +191,6 @@ impl Scenario {
         let names = self.all_answers().filter_map(move |answer| capability_for(&answer.method, revision));
         names.map(|name| (name.to_owned(), serde_json::json!({})))
     }
-
-    fn check_labels(&self) -> Result<(), Diagnostic> {
-        let mut labels = Vec::new();
-        for step in self.all_steps() {
-            match &step.action {
-                Action::Exchange(exchange) => labels.extend(exchange.background.as_deref()),
-                Action::Await(label) | Action::Cancel(label) if !labels.contains(&label.as_str()) => {
-                    return Err(step.place.unknown("background label", label, &labels));
-                }
-                _ => {}
-            }
-        }
-        Ok(())
-    }
-
-    fn find_inputs(&self, document: &Node) -> Vec<(String, Place)> {
-        let mut defined: HashSet<String> = self.variables.iter().map(|(name, _)| name.clone()).collect();
-        let mut read = Vec::new();
-        for step in self.all_steps() {
-            read.extend(step.when.variables.iter().map(|(name, pattern)| (name.clone(), pattern.place.clone())));
-            match &step.action {
-                Action::ForEach(each) => defined.extend([each.name.clone()]),
-                Action::Exchange(exchange) => {
-                    defined.extend(exchange.save.iter().chain(&exchange.background).cloned());
-                }
-                _ => {}
-            }
-        }
-        let answers = self.all_answers().next().is_some();
-        defined.extend(Answer::VARIABLES.into_iter().filter(|_| answers).map(str::to_owned));
-        read.extend(self.heading.when.variables.iter().map(|(name, pattern)| (name.clone(), pattern.place.clone())));
-        document.walk("", &mut |key, node| {
-            let text = match key {
-                "$capture" => return defined.extend(node.string().ok()),
-                "$regex" => return,
-                "name" | "description" if document.get(key).is_some_and(|own| std::ptr::eq(own, node)) => return,
-                "for_each" => Text::parse(&as_reference(node)),
-                _ if matches!(&node.kind, NodeKind::Scalar(Value::String(text)) if text.contains("${")) => {
-                    Text::parse(node)
-                }
-                _ => return,
-            };
-            read.extend(
-                text.iter().flat_map(Text::required_variables).map(|name| (name.to_owned(), node.place.clone())),
-            );
-        });
-        read.retain(|(name, _)| defined.insert(name.clone()));
-        read
-    }
 }
 
 #[cfg(test)]
@@ -270,8 +219,8 @@ mod tests {
 
     #[test]
     fn inputs_are_what_is_read_and_not_defined() {
-        let text = "name: costs ${x}\nsteps:\n- {tool: a, result: {id: {$capture: id}}}\n- {tool: '${id}${who}'}";
+        let text = "name: costs ${x}\nsteps:\n- {tool: a, result: {id: {$capture: id}}}\n- {tool: '${id}${who}', result: {'${key}': 1}}";
         let scenario = Scenario::parse(&yaml(text)).unwrap();
-        assert_eq!(scenario.inputs.iter().map(|(name, _)| name).collect::<Vec<_>>(), ["who"]);
+        assert_eq!(scenario.inputs.iter().map(|(name, _)| name).collect::<Vec<_>>(), ["who", "key"]);
     }
 }

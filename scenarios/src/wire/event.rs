@@ -52,9 +52,9 @@ impl Transport {
         matches!(self, Transport::Http | Transport::Sse)
     }
 
-    /// Whether what is said of `named` holds for this transport: stdio's rules cover byte streams in memory.
-    pub(crate) fn counts_as(self, named: Transport) -> bool {
-        self == named || (self, named) == (Transport::Memory, Transport::Stdio)
+    /// Whether a list of transports allows this one. An empty list allows all, and stdio also stands for memory.
+    pub(crate) fn is_allowed_by(self, listed: &[Transport]) -> bool {
+        listed.is_empty() || listed.contains(&self) || (self == Transport::Memory && listed.contains(&Transport::Stdio))
     }
 }
 

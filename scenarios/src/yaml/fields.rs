@@ -1,30 +1,13 @@
-//! Strict reading of a YAML map: every key must be one that the reader asked for.
+//! Reads a YAML map strictly: a key that the reader did not ask for is an error, so a typo is never ignored.
 
-use super::{Diagnostic, Entry, Node, Place};
+use super::{Diagnostic, Entry, Node, Place, nearest};
 
-/// The candidate that `name` is most likely a typo of.
-pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let name = name.to_lowercase();
-    let likeness = |candidate: &str| strsim::normalized_damerau_levenshtein(&name, &candidate.to_lowercase());
-    let best = candidates.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-    best.filter(|candidate| likeness(candidate) >= 0.5)
-}
-
-impl Place {
-    /// An error for a name that is none of `known`, with the nearest of them or else all.
-    pub fn unknown(&self, what: &str, name: &str, known: &[&str]) -> Diagnostic {
-        self.error(format!("unknown {what} `{name}`")).with_help(match nearest(name, known.iter().copied()) {
-            Some(nearest) => format!("did you mean `{nearest}`?"),
-            None if known.is_empty() => format!("no {what} is defined here"),
-            None => format!("valid here: {}", crate::json::clip(&known.join(", "), 400)),
-        })
-    }
-}
-
+/// A map that is being read, and the keys that have been asked for so far.
 pub struct Fields<'a> {
     node: &'a Node,
     entries: &'a [Entry],
     asked: Vec<&'static str>,
+    /// The required key that was not there, if reading stopped for that reason.
     missing: Option<&'static str>,
 }
 
@@ -33,13 +16,20 @@ impl<'a> Fields<'a> {
     pub fn read<T>(node: &'a Node, read: impl FnOnce(&mut Self) -> Result<T, Diagnostic>) -> Result<T, Diagnostic> {
         let mut fields = Fields { node, entries: node.entries()?, asked: Vec::new(), missing: None };
         let value = read(&mut fields);
-        let mut strangers = fields.entries.iter().filter(|entry| !fields.asked.contains(&entry.key.as_str()));
-        // Reading stops at a missing key, so then only a near miss of that key is known to be a typo.
-        let typo = match (&value, fields.missing) {
-            (Ok(_), _) => strangers.next(),
-            (Err(_), missing) => strangers.find(|entry| nearest(&entry.key, missing).is_some()),
+        let unknown = if value.is_ok() {
+            fields.unread_entries().next()
+        } else {
+            // Reading stopped early, so an unread key may be valid, unless it looks like the one that is missing.
+            fields.unread_entries().find(|entry| nearest(&entry.key, fields.missing).is_some())
         };
-        typo.map_or(value, |entry| Err(entry.key_place.unknown("key", &entry.key, &fields.asked)))
+        match unknown {
+            Some(entry) => Err(entry.key_place.unknown("key", &entry.key, &fields.asked)),
+            None => value,
+        }
+    }
+
+    fn unread_entries(&self) -> impl Iterator<Item = &'a Entry> {
+        self.entries.iter().filter(|entry| !self.asked.contains(&entry.key.as_str()))
     }
 
     /// Where the map starts.
@@ -51,11 +41,13 @@ impl<'a> Fields<'a> {
         self.node
     }
 
+    /// Marks `key` as valid, and returns its value if it is there.
     pub fn take(&mut self, key: &'static str) -> Option<&'a Node> {
         self.asked.push(key);
         self.node.get(key)
     }
 
+    /// Reads the value of `key`, if it is there.
     pub fn optional<T>(
         &mut self,
         key: &'static str,
@@ -64,18 +56,20 @@ impl<'a> Fields<'a> {
         self.take(key).map(read).transpose()
     }
 
+    /// Reads the value of `key`, which must be there.
     pub fn required<T>(
         &mut self,
         key: &'static str,
         read: impl FnOnce(&'a Node) -> Result<T, Diagnostic>,
     ) -> Result<T, Diagnostic> {
-        self.optional(key, read)?.ok_or_else(|| {
+        let Some(node) = self.take(key) else {
             self.missing = Some(key);
-            self.place().error(format!("the key `{key}` is missing"))
-        })
+            return Err(self.place().error(format!("the key `{key}` is missing")));
+        };
+        read(node)
     }
 
-    /// A list, or a lone item. It is empty if the key is absent.
+    /// Reads a list, or a single item as a list of one. The list is empty if the key is absent.
     pub fn list<T>(
         &mut self,
         key: &'static str,
@@ -84,29 +78,29 @@ impl<'a> Fields<'a> {
         Ok(self.optional(key, |node| node.each(read))?.unwrap_or_default())
     }
 
+    /// Reads `true` or `false`.
     pub fn flag(&mut self, key: &'static str, default: bool) -> Result<bool, Diagnostic> {
         Ok(self.optional(key, Node::read)?.unwrap_or(default))
     }
 
-    /// The one of `keys` that is present.
+    /// Returns the one of `keys` that is present, with its value. Having none, or several, is an error.
     pub fn one_of(&mut self, keys: &[&'static str]) -> Result<(&'static str, &'a Node), Diagnostic> {
-        let known = |entry: &'a Entry| Some((*keys.iter().find(|key| **key == entry.key)?, entry));
-        let mut present = self.entries.iter().filter_map(known);
-        match (present.next(), present.next()) {
-            (Some((key, entry)), None) => {
-                self.asked.push(key);
-                Ok((key, &entry.value))
+        let mut found = None;
+        for entry in self.entries {
+            let Some(key) = keys.iter().find(|key| **key == entry.key) else { continue };
+            if let Some((first, _)) = found {
+                return Err(entry.key_place.error(format!("`{key}` cannot be used together with `{first}`")));
             }
-            (Some((first, _)), Some((second, entry))) => {
-                Err(entry.key_place.error(format!("`{second}` cannot stand beside `{first}`")))
-            }
-            (None, _) => {
-                let mut strangers = self.entries.iter().filter(|entry| !self.asked.contains(&entry.key.as_str()));
-                Err(match strangers.find(|entry| nearest(&entry.key, keys.iter().copied()).is_some()) {
-                    Some(typo) => typo.key_place.unknown("key", &typo.key, keys),
-                    None => self.place().error(format!("expected one of the keys {}", keys.join(", "))),
-                })
-            }
+            found = Some((*key, &entry.value));
         }
+        if let Some((key, value)) = found {
+            self.asked.push(key);
+            return Ok((key, value));
+        }
+        let typo = self.unread_entries().find(|entry| nearest(&entry.key, keys.iter().copied()).is_some());
+        Err(match typo {
+            Some(entry) => entry.key_place.unknown("key", &entry.key, keys),
+            None => self.place().error(format!("expected one of the keys {}", keys.join(", "))),
+        })
     }
 }

@@ -1,20 +1,21 @@
-//! YAML as a tree in which every key and value knows its place.
+//! A YAML document as a tree in which every key and value knows its position, and ways to read typed values from it.
 
 use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde::de::{self, Deserialize, DeserializeOwned, Deserializer};
+use humantime::DurationError;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
-use serde_saphyr::{Location, Spanned};
 
-use super::{Diagnostic, Place, Source};
+use super::{Diagnostic, Place, Source, parser};
 use crate::json;
 
-const MAX_DEPTH: usize = 64;
-const MAX_NODES: usize = 5_000_000;
+/// The longest time that a file may give. Adding a much longer one to a clock would overflow.
+const MAX_DURATION: Duration = Duration::from_secs(365 * 24 * 3600);
 
+/// A YAML value, and where it is written.
 #[derive(Clone, Debug)]
 pub struct Node {
     pub place: Place,
@@ -23,11 +24,13 @@ pub struct Node {
 
 #[derive(Clone, Debug)]
 pub enum NodeKind {
+    /// Text, a number, a boolean or null.
     Scalar(Value),
     List(Vec<Node>),
     Map(Vec<Entry>),
 }
 
+/// One key of a map, with its value.
 #[derive(Clone, Debug)]
 pub struct Entry {
     pub key: String,
@@ -36,51 +39,35 @@ pub struct Entry {
 }
 
 impl Node {
-    /// Every document of a file that is not empty.
+    /// Parses each document of a file, and leaves out the empty ones.
     pub fn documents(source: &Arc<Source>) -> Result<Vec<Node>, Diagnostic> {
-        let text = source.text.strip_prefix('\u{feff}').unwrap_or(&source.text);
-        let placer = Placer { source, shift: source.text.len() - text.len() };
-        let options = serde_saphyr::options! {
-            strict_booleans: true,
-            reject_unsupported_tags: true,
-            with_snippet: false,
-            budget: serde_saphyr::budget! {
-                max_depth: MAX_DEPTH,
-                max_nodes: MAX_NODES,
-                max_events: 2 * MAX_NODES,
-                max_documents: MAX_NODES,
-                enforce_alias_anchor_ratio: false,
-            },
-        };
-        let documents: Vec<Spanned<Raw>> =
-            serde_saphyr::from_str_multiple_with_options(text, options).map_err(|error| placer.explain(&error))?;
-        Ok(documents.into_iter().map(|raw| placer.node(raw)).collect())
+        parser::parse(source)
     }
 
-    /// A map made of parts that stand elsewhere.
+    /// Builds a map from existing nodes. Its keys are not in the file, so errors about them point at `place`.
     pub fn map<'a>(place: &Place, members: impl IntoIterator<Item = (&'a str, &'a Node)>) -> Node {
-        let entry =
-            |(key, value): (&str, &Node)| Entry { key: key.into(), key_place: place.clone(), value: value.clone() };
-        Node { place: place.clone(), kind: NodeKind::Map(members.into_iter().map(entry).collect()) }
+        let mut entries = Vec::new();
+        for (key, value) in members {
+            entries.push(Entry { key: key.to_owned(), key_place: place.clone(), value: value.clone() });
+        }
+        Node { place: place.clone(), kind: NodeKind::Map(entries) }
     }
 
-    /// A value that was not read from YAML, all of it at one place.
+    /// Builds a tree from a JSON value. Errors about any part of it point at `place`.
     pub fn of_value(place: &Place, value: &Value) -> Node {
-        let entry = |(key, value): (&String, _)| Entry {
-            key: key.clone(),
-            key_place: place.clone(),
-            value: Node::of_value(place, value),
-        };
         let kind = match value {
             Value::Array(items) => NodeKind::List(items.iter().map(|item| Node::of_value(place, item)).collect()),
-            Value::Object(members) => NodeKind::Map(members.iter().map(entry).collect()),
+            Value::Object(members) => {
+                let entries = members.iter().map(|(key, value)| Entry {
+                    key: key.clone(),
+                    key_place: place.clone(),
+                    value: Node::of_value(place, value),
+                });
+                NodeKind::Map(entries.collect())
+            }
             scalar => NodeKind::Scalar(scalar.clone()),
         };
         Node { place: place.clone(), kind }
-    }
-
-    pub fn error(&self, message: impl Into<String>) -> Diagnostic {
-        self.place.error(message)
     }
 
     pub fn to_value(&self) -> Value {
@@ -91,16 +78,23 @@ impl Node {
         }
     }
 
+    /// Returns an error that points at this node.
+    pub fn error(&self, message: impl Into<String>) -> Diagnostic {
+        self.place.error(message)
+    }
+
+    /// Returns the error "expected `what`, found" and this node's value.
     pub fn expected(&self, what: &str) -> Diagnostic {
         self.error(format!("expected {what}, found {}", json::brief(Some(&self.to_value()))))
     }
 
-    /// The value under `key`, if this is a map that has it.
+    /// Returns the value under `key`, if this is a map that has it.
     pub fn get(&self, key: &str) -> Option<&Node> {
         let NodeKind::Map(entries) = &self.kind else { return None };
         entries.iter().find(|entry| entry.key == key).map(|entry| &entry.value)
     }
 
+    /// Returns the entries of a map. Any other value is an error.
     pub fn entries(&self) -> Result<&[Entry], Diagnostic> {
         match &self.kind {
             NodeKind::Map(entries) => Ok(entries),
@@ -108,7 +102,15 @@ impl Node {
         }
     }
 
-    /// The items of a list, or a lone value as a list of one.
+    /// Reads each value of a map, and pairs it with its key.
+    pub(crate) fn each_entry<T>(
+        &self,
+        read: impl Fn(&Node) -> Result<T, Diagnostic>,
+    ) -> Result<Vec<(String, T)>, Diagnostic> {
+        self.entries()?.iter().map(|entry| Ok((entry.key.clone(), read(&entry.value)?))).collect()
+    }
+
+    /// Returns the items of a list, or any other value as a list of one.
     pub fn items(&self) -> &[Node] {
         match &self.kind {
             NodeKind::List(items) => items,
@@ -116,6 +118,7 @@ impl Node {
         }
     }
 
+    /// Reads each of [`Node::items`].
     pub fn each<T>(&self, read: impl Fn(&Node) -> Result<T, Diagnostic>) -> Result<Vec<T>, Diagnostic> {
         self.items().iter().map(read).collect()
     }
@@ -132,161 +135,68 @@ impl Node {
         self.as_str().map(str::to_owned)
     }
 
-    /// Text, read with [`FromStr`].
+    /// Reads text with [`FromStr`].
     pub fn parse<T: FromStr<Err: fmt::Display>>(&self) -> Result<T, Diagnostic> {
         self.as_str()?.parse().map_err(|error: T::Err| self.error(error.to_string()))
     }
 
-    /// A flag, a number, a name from an enumeration, or anything else that serde can read.
+    /// Reads a boolean, a number, a variant of an enum, or anything else that serde can.
     pub fn read<T: DeserializeOwned>(&self) -> Result<T, Diagnostic> {
         serde_json::from_value(self.to_value()).map_err(|error| self.error(error.to_string()))
     }
 
+    /// Reads a time such as `200ms`, of at most a year.
     pub fn duration(&self) -> Result<Duration, Diagnostic> {
-        let duration = self.as_str().ok().and_then(|text| humantime::parse_duration(text).ok());
-        duration.ok_or_else(|| self.expected("a time with its unit, such as 200ms or 2s"))
+        match self.as_str().map(humantime::parse_duration) {
+            Ok(Ok(duration)) if duration <= MAX_DURATION => Ok(duration),
+            Ok(Ok(_) | Err(DurationError::NumberOverflow)) => Err(self.expected("a time of at most a year (365 days)")),
+            _ => Err(self.expected("a time with its unit, such as 200ms or 2s")),
+        }
     }
 
-    /// A map of HTTP headers, whose names ignore letter case.
+    /// Returns a copy of a map of HTTP headers with the names in lower case. Operators and variables keep their case.
     pub(crate) fn with_lower_case_keys(&self) -> Node {
         let mut node = self.clone();
         if let NodeKind::Map(entries) = &mut node.kind {
-            entries
-                .iter_mut()
-                .filter(|entry| !entry.key.contains('$'))
-                .for_each(|entry| entry.key.make_ascii_lowercase());
+            for entry in entries {
+                if !entry.key.contains('$') {
+                    entry.key.make_ascii_lowercase();
+                }
+            }
         }
         node
     }
 
-    /// Visits this node and all below it, each with the key that it stands under.
+    /// Visits this node and every node inside it, each with its key. The key of a list's item is empty.
     pub fn walk<'a>(&'a self, key: &'a str, visit: &mut impl FnMut(&'a str, &'a Node)) {
         visit(key, self);
         match &self.kind {
             NodeKind::Scalar(_) => {}
-            NodeKind::List(items) => items.iter().for_each(|item| item.walk("", visit)),
-            NodeKind::Map(entries) => entries.iter().for_each(|entry| entry.value.walk(&entry.key, visit)),
+            NodeKind::List(items) => {
+                for item in items {
+                    item.walk("", visit);
+                }
+            }
+            NodeKind::Map(entries) => {
+                for entry in entries {
+                    entry.value.walk(&entry.key, visit);
+                }
+            }
         }
     }
-}
-
-/// Turns the parser's locations into places.
-struct Placer<'a> {
-    source: &'a Arc<Source>,
-    /// The length of the byte-order mark, which the parser does not see.
-    shift: usize,
-}
-
-impl Placer<'_> {
-    fn place(&self, location: Location) -> Place {
-        let span = location.span();
-        let by_characters = || self.source.text[self.shift..].char_indices().nth(span.offset() as usize);
-        let start = span.byte_offset().map(|offset| offset as usize).or_else(|| Some(by_characters()?.0));
-        let start = start.map_or(self.source.text.trim_end().len(), |start| self.shift + start);
-        Place::new(self.source, start..start + span.byte_len().unwrap_or(1) as usize)
-    }
-
-    fn node(&self, raw: Spanned<Raw>) -> Node {
-        let entry = |(key, value): (Spanned<String>, Spanned<Raw>)| Entry {
-            key_place: self.place(key.referenced),
-            key: key.value,
-            value: self.node(value),
-        };
-        let kind = match raw.value {
-            Raw::Scalar(value) => NodeKind::Scalar(value),
-            Raw::List(items) => NodeKind::List(items.into_iter().map(|item| self.node(item)).collect()),
-            Raw::Map(entries) => NodeKind::Map(entries.into_iter().map(entry).collect()),
-        };
-        Node { place: self.place(raw.defined), kind }
-    }
-
-    fn explain(&self, error: &serde_saphyr::Error) -> Diagnostic {
-        let message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
-        let Some(place) = error.location().map(|location| self.place(location)) else {
-            return Diagnostic::unplaced(format!("{}: {message}", self.source.name));
-        };
-        let diagnostic = place.error(format!("invalid YAML: {message}"));
-        if self.source.text[place.line_range()].contains("${") {
-            return diagnostic.with_help("inside { } or [ ], a variable needs quotes: \"${name}\"");
-        }
-        // It comes with text that is copied from a page, and the parser stumbles only later.
-        if let Some(offset) = self.source.text[..place.line_range().end].rfind(":\u{a0}") {
-            let line = Place::new(self.source, offset..offset).line();
-            return diagnostic.with_help(format!("line {line} has a no-break space after a colon; type a plain one"));
-        }
-        diagnostic
-    }
-}
-
-enum Raw {
-    Scalar(Value),
-    List(Vec<Spanned<Raw>>),
-    Map(Vec<(Spanned<String>, Spanned<Raw>)>),
-}
-
-impl<'de> Deserialize<'de> for Raw {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Raw, D::Error> {
-        deserializer.deserialize_any(RawVisitor)
-    }
-}
-
-struct RawVisitor;
-
-macro_rules! visit_scalars {
-    ($($method:ident: $scalar:ty),*) => {$(
-        fn $method<E>(self, value: $scalar) -> Result<Raw, E> {
-            Ok(Raw::Scalar(value.into()))
-        }
-    )*};
-}
-
-impl<'de> de::Visitor<'de> for RawVisitor {
-    type Value = Raw;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a value that JSON can hold")
-    }
-
-    visit_scalars!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_f64: f64, visit_str: &str);
-
-    fn visit_unit<E>(self) -> Result<Raw, E> {
-        Ok(Raw::Scalar(Value::Null))
-    }
-
-    fn visit_seq<A: de::SeqAccess<'de>>(self, mut list: A) -> Result<Raw, A::Error> {
-        std::iter::from_fn(|| list.next_element().transpose()).collect::<Result<_, _>>().map(Raw::List)
-    }
-
-    fn visit_map<A: de::MapAccess<'de>>(self, mut map: A) -> Result<Raw, A::Error> {
-        std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>().map(Raw::Map)
-    }
-}
-
-#[cfg(test)]
-pub(crate) fn yaml(text: &str) -> Node {
-    Node::documents(&Source::new("test.yaml", text)).unwrap_or_else(|error| panic!("{error}")).remove(0)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::yaml::yaml;
 
     #[test]
-    fn places_survive_a_byte_order_mark_crlf_and_accents() {
-        let node = yaml("\u{feff}# é\r\nfirst: é\r\non: { 0: no }\r\n");
-        let value = node.get("on").unwrap().get("0").unwrap();
-        assert_eq!((value.place.line(), value.place.column(), value.as_str().unwrap()), (3, 10, "no"));
-    }
-
-    #[test]
-    fn a_no_break_space_after_a_key_is_named() {
-        let error = Node::documents(&Source::new("a.yaml", "a:\u{a0}1\nb: 2\n")).unwrap_err().to_string();
-        assert!(error.contains("line 1 has a no-break space"), "{error}");
-    }
-
-    #[test]
-    fn an_unquoted_variable_in_braces_is_explained() {
-        let error = Node::documents(&Source::new("a.yaml", "a: 1\nb: { id: ${id} }\n")).unwrap_err().to_string();
-        assert!(error.contains("a.yaml:2") && error.contains("needs quotes"), "{error}");
+    fn a_time_may_be_a_year_and_no_longer() {
+        assert_eq!(yaml("365d").duration().unwrap(), MAX_DURATION);
+        for time in ["365d 1s", "500000000000y", "99999999999999999999999s"] {
+            let error = yaml(time).duration().unwrap_err();
+            assert!(error.message.contains("at most a year"), "{error}");
+        }
     }
 }

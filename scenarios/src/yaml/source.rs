@@ -1,127 +1,96 @@
-//! Positions in a file, and errors that point at them.
+//! The text of a file, and the encoding that it was saved in.
 
-use std::fmt;
 use std::fs::File;
 use std::io::Read;
-use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
-/// The largest YAML file that we read.
+use super::Diagnostic;
+
+/// The largest file that [`Source::read`] accepts.
 const MAX_FILE_BYTES: u64 = 64 << 20;
 
+/// The text of a file, with the name that error messages give it.
 pub struct Source {
     pub name: String,
     pub text: String,
+    /// The encoding that the file's byte-order mark names, if it has one.
+    marked_encoding: Option<&'static Encoding>,
     newlines: OnceLock<Vec<usize>>,
 }
 
 impl Source {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Arc<Source> {
-        Arc::new(Source { name: name.into(), text: text.into(), newlines: OnceLock::new() })
+        Arc::new(Source { name: name.into(), text: text.into(), marked_encoding: None, newlines: OnceLock::new() })
     }
 
+    /// Reads a file in UTF-8, or in UTF-16 with a byte-order mark. The mark is not part of `text`.
     pub fn read(path: &Path) -> Result<Arc<Source>, Diagnostic> {
         let name = path.display().to_string();
-        let failed = |error: std::io::Error| Diagnostic::unplaced(format!("cannot read {name}: {error}"));
-        // A pipe or a device has no size to ask for.
+        // A pipe or a device has no size to ask for, so we read one byte past the limit to find out.
         let mut bytes = Vec::new();
-        File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)).map_err(failed)?;
+        File::open(path)
+            .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
+            .map_err(|error| Diagnostic::unplaced(format!("cannot read {name}: {error}")))?;
         if bytes.len() as u64 > MAX_FILE_BYTES {
             let limit = MAX_FILE_BYTES >> 20;
             return Err(Diagnostic::unplaced(format!("{name} is larger than the limit of {limit} MiB")));
         }
-        let text = String::from_utf8(bytes).map_err(|error| {
-            let line = memchr::memchr_iter(b'\n', &error.as_bytes()[..error.utf8_error().valid_up_to()]).count() + 1;
-            Diagnostic::unplaced(format!("cannot read {name}: line {line} is not UTF-8; save the file as UTF-8"))
-        })?;
-        Ok(Source::new(name, text))
+        Source::decode(name, &bytes)
+    }
+
+    fn decode(name: String, bytes: &[u8]) -> Result<Arc<Source>, Diagnostic> {
+        let (text, encoding, is_malformed) = UTF_8.decode(bytes);
+        if is_malformed {
+            let line = text.split('\n').take_while(|line| !line.contains(char::REPLACEMENT_CHARACTER)).count() + 1;
+            let message = format!("cannot read {name}: line {line} is not {}; save the file as UTF-8", encoding.name());
+            return Err(Diagnostic::unplaced(message));
+        }
+        let marked_encoding = Encoding::for_bom(bytes).map(|(encoding, _)| encoding);
+        Ok(Arc::new(Source { name, text: text.into_owned(), marked_encoding, newlines: OnceLock::new() }))
+    }
+
+    /// Returns the bytes that save `text` with this file's encoding and byte-order mark.
+    pub fn encode(&self, text: &str) -> Vec<u8> {
+        let Some(encoding) = self.marked_encoding else { return text.into() };
+        let marked = format!("\u{feff}{text}");
+        // encoding_rs reads UTF-16, but does not write it.
+        if encoding == UTF_16LE {
+            marked.encode_utf16().flat_map(u16::to_le_bytes).collect()
+        } else if encoding == UTF_16BE {
+            marked.encode_utf16().flat_map(u16::to_be_bytes).collect()
+        } else {
+            marked.into_bytes()
+        }
+    }
+
+    /// The byte offset of each newline in the text.
+    pub(super) fn newlines(&self) -> &[usize] {
+        self.newlines.get_or_init(|| memchr::memchr_iter(b'\n', self.text.as_bytes()).collect())
     }
 }
 
-/// A stretch of a source, in bytes.
-#[derive(Clone)]
-pub struct Place {
-    pub source: Arc<Source>,
-    pub range: Range<usize>,
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-impl Place {
-    pub fn new(source: &Arc<Source>, range: Range<usize>) -> Place {
-        let inside = |offset: usize| source.text.floor_char_boundary(offset);
-        Place { source: source.clone(), range: inside(range.start)..inside(range.end.max(range.start)) }
+    #[test]
+    fn each_encoding_is_read_and_written_back_byte_for_byte() {
+        let files: [&[u8]; 4] =
+            [b"\xc3\xa9\r\n", b"\xef\xbb\xbf\xc3\xa9\r\n", b"\xff\xfe\xe9\0\r\0\n\0", b"\xfe\xff\0\xe9\0\r\0\n"];
+        for bytes in files {
+            let source = Source::decode("a.yaml".into(), bytes).unwrap();
+            assert_eq!(source.text, "é\r\n");
+            assert_eq!(source.encode(&source.text), bytes);
+        }
     }
 
-    fn newlines(&self) -> &[usize] {
-        self.source.newlines.get_or_init(|| memchr::memchr_iter(b'\n', self.source.text.as_bytes()).collect())
-    }
-
-    /// Counted from 1.
-    pub fn line(&self) -> usize {
-        self.newlines().partition_point(|newline| *newline < self.range.start) + 1
-    }
-
-    /// Counted from 1, in characters.
-    pub fn column(&self) -> usize {
-        self.source.text[self.line_range().start..self.range.start].chars().count() + 1
-    }
-
-    /// The line on which the place starts, without its newline.
-    pub fn line_range(&self) -> Range<usize> {
-        let (newlines, index) = (self.newlines(), self.line() - 1);
-        let start = index.checked_sub(1).map_or(0, |before| newlines[before] + 1);
-        start..newlines.get(index).copied().unwrap_or(self.source.text.len())
-    }
-
-    pub fn error(&self, message: impl Into<String>) -> Diagnostic {
-        Diagnostic { message: message.into(), place: Some(self.clone()), help: None }
+    #[test]
+    fn malformed_bytes_are_refused_with_their_line() {
+        let error = |bytes: &[u8]| Source::decode("a.yaml".into(), bytes).err().unwrap().message;
+        assert!(error(b"a: 1\nb: caf\xe9\n").contains("line 2 is not UTF-8"));
+        assert!(error(b"\xff\xfe\n\0\n\0\x00\xd8a\0").contains("line 3 is not UTF-16LE"));
     }
 }
-
-impl fmt::Display for Place {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.source.name, self.line())
-    }
-}
-
-impl fmt::Debug for Place {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
-
-/// Something wrong in a file. It displays like a compiler's error.
-#[derive(Clone, Debug)]
-pub struct Diagnostic {
-    pub message: String,
-    pub place: Option<Place>,
-    pub help: Option<String>,
-}
-
-impl Diagnostic {
-    pub fn unplaced(message: impl Into<String>) -> Diagnostic {
-        Diagnostic { message: message.into(), place: None, help: None }
-    }
-
-    pub fn with_help(self, help: impl Into<String>) -> Diagnostic {
-        Diagnostic { help: Some(help.into()), ..self }
-    }
-}
-
-impl fmt::Display for Diagnostic {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let snippet = self.place.as_ref().map(|place| {
-            let line = place.line_range();
-            let marked = place.range.start - line.start..place.range.end.min(line.end) - line.start;
-            let snippet = Snippet::source(&place.source.text[line]).line_start(place.line()).path(&place.source.name);
-            snippet.annotation(AnnotationKind::Primary.span(marked))
-        });
-        let help = self.help.as_ref().map(|help| Level::HELP.message(help));
-        let group = Level::ERROR.primary_title(&self.message).elements(snippet).elements(help);
-        f.write_str(&Renderer::plain().render(&[group]))
-    }
-}
-
-impl std::error::Error for Diagnostic {}

@@ -1,200 +1,270 @@
-//! Holds a value against a pattern, and says where it fails.
+//! Compares a value with a pattern, and finds the first place where they differ.
 
-use std::collections::HashMap;
-use std::fmt;
+use std::borrow::Cow;
 
 use serde_json::Value;
 
-use super::{Kind, Pattern};
+use super::mismatch::MismatchKind;
+use super::{Kind, Mismatch, Pattern, unordered};
 use crate::json;
-use crate::language::{Diagnostic, Place, Variables};
+use crate::language::{Template, Text, Variables};
+use crate::yaml::Diagnostic;
 
-/// Where and how a value failed to match.
-#[derive(Clone, Debug)]
-pub struct Mismatch {
-    pub place: Place,
-    /// The way to the value, such as `.tools[3].name`.
-    pub path: String,
-    pub expected: String,
-    /// The value that was wanted, where the pattern gives one.
-    pub wanted: Option<Value>,
-    pub found: Option<Value>,
-}
-
-impl Mismatch {
-    pub fn new(place: &Place, expected: impl Into<String>, found: Option<&Value>) -> Box<Mismatch> {
-        let (place, expected) = (place.clone(), expected.into());
-        Box::new(Mismatch { place, path: String::new(), expected, wanted: None, found: found.cloned() })
-    }
-
-    /// The same mismatch, seen from one level up.
-    pub fn under(mut self: Box<Self>, step: impl fmt::Display) -> Box<Mismatch> {
-        self.path = format!("{step}{}", self.path);
-        self
-    }
-}
-
-impl fmt::Display for Mismatch {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if !self.path.is_empty() {
-            write!(f, "{}: ", self.path.trim_start_matches('.'))?;
-        }
-        write!(f, "expected {}, found {}", self.expected, json::brief(self.found.as_ref()))
-    }
-}
-
-type Outcome = Result<(), Box<Mismatch>>;
+type MatchResult = Result<(), Box<Mismatch>>;
 
 impl Pattern {
-    /// Matches a value, or its absence. Captures are set only if all of the pattern matches.
-    pub fn check(&self, value: Option<&Value>, variables: &mut Variables) -> Outcome {
-        let mut matcher = Matcher { variables, captures: Vec::new() };
-        matcher.check(self, value)?;
-        let captures = matcher.captures;
-        captures.into_iter().for_each(|(name, value)| variables.set(name, value));
+    /// Matches a value, or its absence. If the whole pattern matches, its captures are stored in `variables`.
+    ///
+    /// A pattern that reads a variable with no value never matches: see [`Mismatch::unresolved`].
+    pub fn check(&self, value: Option<&Value>, variables: &mut Variables) -> MatchResult {
+        for (name, captured) in self.captures(value, variables)? {
+            variables.set(name, captured);
+        }
         Ok(())
     }
 
     /// Whether a value matches. Nothing is captured.
+    ///
+    /// It is also false if the pattern reads a variable with no value. If "no match" is the outcome that passes, as
+    /// when a message must not arrive, call [`Pattern::check_references`] first.
     pub fn matches(&self, value: Option<&Value>, variables: &Variables) -> bool {
-        Matcher { variables, captures: Vec::new() }.check(self, value).is_ok()
+        self.captures(value, variables).is_ok()
+    }
+
+    /// Fails if any `${…}` in the pattern has no value, unless it is marked as optional.
+    pub fn check_references(&self, variables: &Variables) -> Result<(), Diagnostic> {
+        self.check_references_except(&[], variables)
+    }
+
+    /// Like [`Pattern::check_references`], but ignores the variables that are named in `set_later`.
+    pub(in crate::language) fn check_references_except(
+        &self,
+        set_later: &[&str],
+        variables: &Variables,
+    ) -> Result<(), Diagnostic> {
+        for reference in &self.references {
+            if !set_later.contains(&reference.variable.as_str()) {
+                reference.resolve(variables)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Matches a value, and returns the name and value of each capture.
+    pub(in crate::language) fn captures(
+        &self,
+        value: Option<&Value>,
+        variables: &Variables,
+    ) -> Result<Vec<(String, Value)>, Box<Mismatch>> {
+        // References are checked first, because `$not`, `$oneOf` and an empty array would hide one with no value.
+        self.check_references(variables).map_err(|error| Mismatch::from_unresolved(error, &self.place))?;
+        let mut matcher = Matcher { variables, captures: Vec::new() };
+        matcher.check(self, value)?;
+        Ok(matcher.captures)
     }
 }
 
+/// The state of one match.
 struct Matcher<'a> {
     variables: &'a Variables,
     captures: Vec<(String, Value)>,
 }
 
 impl Matcher<'_> {
-    /// Tries a pattern, and forgets its captures if it fails.
-    fn attempt(&mut self, pattern: &Pattern, value: Option<&Value>) -> Outcome {
-        let kept = self.captures.len();
-        self.check(pattern, value).inspect_err(|_| self.captures.truncate(kept))
+    fn check(&mut self, pattern: &Pattern, found: Option<&Value>) -> MatchResult {
+        let is_match = match &pattern.kind {
+            Kind::Literal(wanted) => return check_equal(pattern, Some(wanted), found),
+            Kind::Equal(wanted) => return check_equal(pattern, self.fill_in(wanted)?.as_ref(), found),
+            Kind::List(items) => return self.check_list(pattern, items, found),
+            Kind::Object(members) => return self.check_object(pattern, members, found),
+            Kind::AllOf(patterns) => return patterns.iter().try_for_each(|one| self.check(one, found)),
+            Kind::OneOf(alternatives) => return self.check_one_of(pattern, alternatives, found),
+            Kind::Contains(inner) => return self.check_contains(pattern, inner, found),
+            Kind::Each(inner) => return self.check_each(pattern, inner, found),
+            Kind::Unordered(wanted) => return self.check_unordered(pattern, wanted, found),
+            Kind::Length(inner) => return self.check_length(pattern, inner, found),
+            Kind::Json(inner) => return self.check_json(pattern, inner, found),
+            Kind::Not(inner) => {
+                Matcher { variables: self.variables, captures: Vec::new() }.check(inner, found).is_err()
+            }
+            Kind::Absent(true) if found.is_some() => {
+                let mut mismatch = self.mismatch(pattern, found);
+                mismatch.kind = MismatchKind::NotAbsent;
+                return Err(mismatch);
+            }
+            Kind::Absent(is_absent) => *is_absent == found.is_none(),
+            Kind::Capture(name) => {
+                if let Some(value) = found {
+                    self.captures.push((name.clone(), value.clone()));
+                }
+                found.is_some()
+            }
+            Kind::Regex(regex) => found.and_then(Value::as_str).is_some_and(|text| regex.is_match(text)),
+            Kind::Type(types) => found.is_some_and(|value| types.iter().any(|one| one.includes(value))),
+            Kind::Bound(bound, limit) => match (found, self.fill_in(limit)?) {
+                (Some(Value::Number(number)), Some(Value::Number(limit))) => {
+                    bound.allows(json::compare_numbers(number, &limit))
+                }
+                _ => false,
+            },
+            Kind::Valid(schema) => match found.map(|value| schema.validate(value)) {
+                Some(Err(why)) => {
+                    return Err(Mismatch::new(&pattern.place, format!("a value that fits the schema ({why})"), found));
+                }
+                Some(Ok(())) => true,
+                None => false,
+            },
+        };
+        if is_match { Ok(()) } else { Err(self.mismatch(pattern, found)) }
     }
 
-    fn check(&mut self, pattern: &Pattern, found: Option<&Value>) -> Outcome {
-        let mismatch = |expected: &str| Mismatch::new(&pattern.place, expected, found);
-        let ensure =
-            |holds: bool, expected: &dyn Fn() -> String| if holds { Ok(()) } else { Err(mismatch(&expected())) };
-        let unresolved = |error: Diagnostic| mismatch(&format!("a variable's value, but {}", error.message));
-        let equal_to = |wanted: Option<&Value>| match (wanted, found) {
-            (Some(wanted), Some(found)) if json::equal(wanted, found) => Ok(()),
-            (None, None) => Ok(()),
-            _ => Err(Box::new(Mismatch { wanted: wanted.cloned(), ..*mismatch(&json::brief(wanted)) })),
+    /// Checks a pattern that is allowed to fail, and forgets its captures if it does.
+    fn attempt(&mut self, pattern: &Pattern, found: Option<&Value>) -> MatchResult {
+        let captured_before = self.captures.len();
+        let result = self.check(pattern, found);
+        if result.is_err() {
+            self.captures.truncate(captured_before);
+        }
+        result
+    }
+
+    fn mismatch(&self, pattern: &Pattern, found: Option<&Value>) -> Box<Mismatch> {
+        Mismatch::new(&pattern.place, pattern.describe(self.variables), found)
+    }
+
+    fn fill_in(&self, template: &Template) -> Result<Option<Value>, Box<Mismatch>> {
+        template.apply(None, self.variables).map_err(|error| Mismatch::from_unresolved(error, &template.place))
+    }
+
+    fn check_list(&mut self, pattern: &Pattern, patterns: &[Pattern], found: Option<&Value>) -> MatchResult {
+        let Some(items) = found.and_then(Value::as_array).filter(|items| items.len() == patterns.len()) else {
+            let expected = match patterns.len() {
+                0 => "an empty array".to_owned(),
+                1 => "an array of 1 item".to_owned(),
+                count => format!("an array of {count} items"),
+            };
+            let mut mismatch = Mismatch::new(&pattern.place, expected, found);
+            mismatch.wanted = pattern.literal();
+            return Err(mismatch);
         };
-        match (&pattern.kind, found) {
-            (Kind::Literal(wanted), _) => equal_to(Some(wanted)),
-            (Kind::Equal(wanted), _) => equal_to(wanted.apply(None, self.variables).map_err(unresolved)?.as_ref()),
-            (Kind::List(patterns), Some(Value::Array(items))) if patterns.len() == items.len() => {
-                self.check_items(patterns.iter().zip(items))
-            }
-            (Kind::List(patterns), _) => Err(Box::new(Mismatch {
-                wanted: pattern.literal(),
-                ..*mismatch(&format!("an array of {}", patterns.len()))
-            })),
-            (Kind::Object(members), Some(object @ Value::Object(_))) => {
-                members.iter().try_for_each(|(name, pattern)| {
-                    let name = match name.literal() {
-                        Some(name) => std::borrow::Cow::Borrowed(name),
-                        None => name.string(self.variables).map_err(unresolved)?.into(),
-                    };
-                    self.check(pattern, json::member(object, &name))
-                        .map_err(|inner| inner.under(format_args!(".{name}")))
-                })
-            }
-            (Kind::Object(_), _) => Err(mismatch("an object")),
-            (Kind::AllOf(patterns), _) => patterns.iter().try_for_each(|pattern| self.check(pattern, found)),
-            (Kind::OneOf(patterns), _) => {
-                let failures: Option<Vec<_>> = patterns.iter().map(|one| self.attempt(one, found).err()).collect();
-                let describe = |failure: &Mismatch| match failure.path.trim_start_matches('.') {
-                    "" => failure.expected.clone(),
-                    path => format!("{path} to be {}", failure.expected),
-                };
-                let Some(failures) = failures else { return Ok(()) };
-                Err(mismatch(&failures.iter().map(|failure| describe(failure)).collect::<Vec<_>>().join(" or ")))
-            }
-            (Kind::Not(inner), _) => ensure(!inner.matches(found, self.variables), &|| "something else".into()),
-            (Kind::Absent(true), _) => ensure(found.is_none(), &|| "nothing".into()),
-            (Kind::Absent(false), Some(_)) => Ok(()),
-            (Kind::Capture(name), Some(value)) => {
-                self.captures.push((name.clone(), value.clone()));
-                Ok(())
-            }
-            (Kind::Absent(false) | Kind::Capture(_) | Kind::Valid(_), None) => Err(mismatch("a value")),
-            (Kind::Regex(regex), _) => {
-                let holds = found.and_then(Value::as_str).is_some_and(|text| regex.is_match(text));
-                ensure(holds, &|| format!("text matching /{regex}/"))
-            }
-            (Kind::Type(types), _) => {
-                let holds = found.is_some_and(|value| types.iter().any(|one| one.holds(value)));
-                ensure(holds, &|| types.iter().map(|one| one.name()).collect::<Vec<_>>().join(" or "))
-            }
-            (Kind::Contains(inner), Some(Value::String(text))) => {
-                let part = match &inner.kind {
-                    Kind::Literal(part) => json::text(part),
-                    Kind::Equal(part) => json::text(&part.render(self.variables).map_err(unresolved)?),
-                    _ => return Err(mismatch("an array")),
-                };
-                ensure(text.contains(&part), &|| format!("text containing {part:?}"))
-            }
-            (Kind::Contains(inner), Some(Value::Array(items))) => {
-                ensure(items.iter().any(|item| self.attempt(inner, Some(item)).is_ok()), &|| "a matching item".into())
-            }
-            (Kind::Contains(inner), Some(Value::Object(members))) => {
-                let holds = members.values().any(|value| self.attempt(inner, Some(value)).is_ok());
-                ensure(holds, &|| "a matching member".into())
-            }
-            (Kind::Each(inner), Some(Value::Array(items))) => {
-                self.check_items(items.iter().map(|item| (&**inner, item)))
-            }
-            (Kind::Each(inner), Some(Value::Object(members))) => members.iter().try_for_each(|(name, value)| {
-                self.check(inner, Some(value)).map_err(|inner| inner.under(format_args!(".{name}")))
-            }),
-            (Kind::Unordered(wanted), Some(Value::Array(items))) => {
-                let wanted = wanted.render(self.variables).map_err(unresolved)?;
-                let holds = wanted.as_array().is_some_and(|wanted| sorted(wanted) == sorted(items));
-                ensure(holds, &|| format!("{} in any order", json::brief(Some(&wanted)))).map_err(|mismatch| {
-                    Box::new(Mismatch {
-                        wanted: wanted.as_array().map(|wanted| ordered_like(items, wanted)),
-                        ..*mismatch
-                    })
-                })
-            }
-            (Kind::Contains(_) | Kind::Each(_) | Kind::Unordered(_), _) => Err(mismatch("an array")),
-            (Kind::Length(inner), _) => {
-                let length = found.and_then(length).ok_or_else(|| mismatch("something with a length"))?;
-                self.check(inner, Some(&length.into())).map_err(|inner| derived(inner.under("'s length")))
-            }
-            (Kind::Bound(words, holds, limit), _) => {
-                let limit = limit.render(self.variables).map_err(unresolved)?;
-                let numbers = found.and_then(Value::as_f64).zip(limit.as_f64());
-                ensure(numbers.is_some_and(|(number, limit)| holds(&number, &limit)), &|| format!("{words} {limit}"))
-            }
-            (Kind::Valid(schema), Some(value)) => {
-                schema.validate(value).map_err(|why| mismatch(&format!("a value that fits the schema ({why})")))
-            }
-            (Kind::Json(inner), _) => {
-                let parsed = found.and_then(Value::as_str).and_then(|text| serde_json::from_str::<Value>(text).ok());
-                self.check(inner, Some(&parsed.ok_or_else(|| mismatch("JSON as text"))?))
+        for (index, (pattern, item)) in patterns.iter().zip(items).enumerate() {
+            self.check(pattern, Some(item)).map_err(|mismatch| mismatch.under(format_args!("[{index}]")))?;
+        }
+        Ok(())
+    }
+
+    fn check_object(&mut self, pattern: &Pattern, members: &[(Text, Pattern)], found: Option<&Value>) -> MatchResult {
+        let Some(object @ Value::Object(_)) = found else {
+            return Err(Mismatch::new(&pattern.place, "an object", found));
+        };
+        for (name, pattern) in members {
+            let name = match name.literal() {
+                Some(literal) => Cow::Borrowed(literal),
+                None => {
+                    name.string(self.variables).map_err(|error| Mismatch::from_unresolved(error, &name.place))?.into()
+                }
+            };
+            self.check(pattern, json::member(object, &name))
+                .map_err(|mismatch| mismatch.under(format_args!(".{name}")))?;
+        }
+        Ok(())
+    }
+
+    fn check_one_of(&mut self, pattern: &Pattern, alternatives: &[Pattern], found: Option<&Value>) -> MatchResult {
+        let mut mismatches = Vec::new();
+        for alternative in alternatives {
+            match self.attempt(alternative, found) {
+                Ok(()) => return Ok(()),
+                Err(mismatch) => mismatches.push(mismatch),
             }
         }
+        let expected: Vec<String> = mismatches.iter().map(|mismatch| mismatch.expectation()).collect();
+        Err(Mismatch::new(&pattern.place, expected.join(" or "), found))
     }
 
-    fn check_items<'a>(&mut self, pairs: impl Iterator<Item = (&'a Pattern, &'a Value)>) -> Outcome {
-        pairs.enumerate().try_for_each(|(index, (pattern, item))| {
-            self.check(pattern, Some(item)).map_err(|inner| inner.under(format_args!("[{index}]")))
+    fn check_contains(&mut self, pattern: &Pattern, inner: &Pattern, found: Option<&Value>) -> MatchResult {
+        let has_matching_item = match found {
+            Some(Value::Array(items)) => items.iter().any(|item| self.attempt(inner, Some(item)).is_ok()),
+            Some(Value::Object(members)) => members.values().any(|value| self.attempt(inner, Some(value)).is_ok()),
+            Some(Value::String(text)) => {
+                let part = match &inner.kind {
+                    Kind::Literal(part) => json::text(part),
+                    Kind::Equal(part) => json::text(&self.fill_in(part)?.unwrap_or_default()),
+                    _ => return Err(Mismatch::new(&pattern.place, "an array", found)),
+                };
+                if text.contains(&part) {
+                    return Ok(());
+                }
+                return Err(Mismatch::new(&pattern.place, format!("text containing {part:?}"), found));
+            }
+            _ => false,
+        };
+        if has_matching_item { Ok(()) } else { Err(self.mismatch(pattern, found)) }
+    }
+
+    fn check_each(&mut self, pattern: &Pattern, inner: &Pattern, found: Option<&Value>) -> MatchResult {
+        match found {
+            Some(Value::Array(items)) => {
+                for (index, item) in items.iter().enumerate() {
+                    self.check(inner, Some(item)).map_err(|mismatch| mismatch.under(format_args!("[{index}]")))?;
+                }
+            }
+            Some(Value::Object(members)) => {
+                for (name, value) in members {
+                    self.check(inner, Some(value)).map_err(|mismatch| mismatch.under(format_args!(".{name}")))?;
+                }
+            }
+            _ => return Err(Mismatch::new(&pattern.place, "an array", found)),
+        }
+        Ok(())
+    }
+
+    fn check_unordered(&self, pattern: &Pattern, wanted: &Template, found: Option<&Value>) -> MatchResult {
+        let (Some(Value::Array(items)), Some(Value::Array(wanted))) = (found, self.fill_in(wanted)?) else {
+            return Err(self.mismatch(pattern, found));
+        };
+        if unordered::have_same_items(items, &wanted) {
+            return Ok(());
+        }
+        let mut mismatch = self.mismatch(pattern, found);
+        mismatch.wanted = Some(unordered::in_order_of(items, &wanted).into());
+        Err(mismatch)
+    }
+
+    fn check_length(&mut self, pattern: &Pattern, inner: &Pattern, found: Option<&Value>) -> MatchResult {
+        let Some(length) = found.and_then(length) else {
+            return Err(Mismatch::new(&pattern.place, "text, an array or an object", found));
+        };
+        let length = Value::from(length);
+        self.check(inner, Some(&length)).map_err(|inner_mismatch| {
+            let mut mismatch = Mismatch::new(&inner_mismatch.place, pattern.describe(self.variables), Some(&length));
+            mismatch.kind = MismatchKind::WrongLength;
+            mismatch
         })
     }
+
+    fn check_json(&mut self, pattern: &Pattern, inner: &Pattern, found: Option<&Value>) -> MatchResult {
+        let parsed = found.and_then(Value::as_str).and_then(|text| serde_json::from_str::<Value>(text).ok());
+        match parsed {
+            Some(parsed) => self.check(inner, Some(&parsed)),
+            None => Err(Mismatch::new(&pattern.place, "text that holds JSON", found)),
+        }
+    }
 }
 
-/// A mismatch of something computed from the value, which has no diff.
-fn derived(mut mismatch: Box<Mismatch>) -> Box<Mismatch> {
-    mismatch.wanted = None;
-    mismatch
+fn check_equal(pattern: &Pattern, wanted: Option<&Value>, found: Option<&Value>) -> MatchResult {
+    match (wanted, found) {
+        (Some(wanted), Some(found)) if json::equal(wanted, found) => Ok(()),
+        (None, None) => Ok(()),
+        _ => {
+            let mut mismatch = Mismatch::new(&pattern.place, json::brief(wanted), found);
+            mismatch.wanted = wanted.cloned();
+            Err(mismatch)
+        }
+    }
 }
 
-/// What `$length` measures.
+/// Returns what `$length` measures: the number of characters, items or members.
 pub(super) fn length(value: &Value) -> Option<usize> {
     match value {
         Value::String(text) => Some(text.chars().count()),
@@ -202,27 +272,4 @@ pub(super) fn length(value: &Value) -> Option<usize> {
         Value::Object(members) => Some(members.len()),
         _ => None,
     }
-}
-
-fn canonical(item: &Value) -> String {
-    let mut item = item.clone();
-    item.sort_all_objects();
-    item.to_string()
-}
-
-/// `items` in the order of `model`, and then those that it lacks, so that a diff of the two shows no reordering.
-pub(super) fn ordered_like(model: &[Value], items: &[Value]) -> Value {
-    let positions: HashMap<String, usize> = model.iter().map(canonical).zip(0..).collect();
-    let mut items = items.to_vec();
-    items.sort_by_cached_key(|item| {
-        let text = canonical(item);
-        (positions.get(&text).copied().unwrap_or(usize::MAX), text)
-    });
-    items.into()
-}
-
-pub(super) fn sorted(items: &[Value]) -> Vec<String> {
-    let mut texts: Vec<String> = items.iter().map(canonical).collect();
-    texts.sort();
-    texts
 }

@@ -1,19 +1,31 @@
-//! Patterns match JSON: objects as subsets, arrays exactly, and operators for the rest.
+//! Patterns match JSON: an object matches one with more members, an array must match item by item, and operators
+//! such as `$regex` cover the rest.
+//!
+//! This file reads a pattern. `matching` compares it with a value, and `describe` puts it into words for a `Mismatch`.
 
+mod describe;
+mod inspect;
 mod matching;
+mod mismatch;
 mod revise;
+#[cfg(test)]
+mod tests;
+mod unordered;
 
+use std::cmp::Ordering;
 use std::sync::Arc;
 
-pub use matching::Mismatch;
+pub use mismatch::Mismatch;
 use regex::Regex;
 pub use revise::ObservedValue;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Diagnostic, Entry, Node, NodeKind, Place, Template, Text};
+use super::text::Reference;
+use super::{Template, Text, key};
 use crate::json;
 use crate::json_schema::Schema;
+use crate::yaml::{Diagnostic, Entry, Node, NodeKind, Place};
 
 const OPERATORS: [&str; 18] = [
     "$capture",
@@ -40,34 +52,39 @@ const OPERATORS: [&str; 18] = [
 pub struct Pattern {
     pub place: Place,
     kind: Kind,
+    /// Every `${…}` in this pattern and those inside it.
+    references: Vec<Reference>,
 }
 
+/// The plain values, and then one variant for each operator. `docs/scenarios.md` says what each matches.
 #[derive(Clone, Debug)]
 enum Kind {
-    /// A scalar as written, which `--update` may rewrite.
+    /// A scalar with no variable in it.
     Literal(Value),
+    /// Text with variables in it, or `$exact`.
     Equal(Template),
     List(Vec<Pattern>),
     Object(Vec<(Text, Pattern)>),
+    /// `$allOf`, or a map that has operators among its keys.
     AllOf(Vec<Pattern>),
     OneOf(Vec<Pattern>),
     Not(Box<Pattern>),
     Capture(String),
     Regex(Regex),
-    Type(Vec<Type>),
+    Type(Vec<JsonType>),
     Absent(bool),
     Contains(Box<Pattern>),
     Each(Box<Pattern>),
     Unordered(Template),
     Length(Box<Pattern>),
-    Bound(&'static str, fn(&f64, &f64) -> bool, Template),
+    Bound(Bound, Template),
     Valid(Arc<Schema>),
     Json(Box<Pattern>),
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Type {
+enum JsonType {
     Null,
     Boolean,
     Integer,
@@ -77,13 +94,43 @@ enum Type {
     Object,
 }
 
-impl Type {
-    fn name(self) -> &'static str {
-        ["null", "boolean", "integer", "number", "string", "array", "object"][self as usize]
+impl JsonType {
+    fn parse(node: &Node) -> Result<JsonType, Diagnostic> {
+        // YAML reads an unquoted `null` as the value, and not as the name of its type.
+        if node.to_value().is_null() { Ok(JsonType::Null) } else { node.read() }
     }
 
-    fn holds(self, value: &Value) -> bool {
-        json::type_name(value) == self.name() || (matches!(self, Type::Integer) && json::is_integer(value))
+    fn includes(self, value: &Value) -> bool {
+        match self {
+            JsonType::Null => value.is_null(),
+            JsonType::Boolean => value.is_boolean(),
+            JsonType::Integer => json::is_integer(value),
+            JsonType::Number => value.is_number(),
+            JsonType::String => value.is_string(),
+            JsonType::Array => value.is_array(),
+            JsonType::Object => value.is_object(),
+        }
+    }
+}
+
+/// `$min`, `$max`, `$above` or `$below`.
+#[derive(Clone, Copy, Debug)]
+enum Bound {
+    Min,
+    Max,
+    Above,
+    Below,
+}
+
+impl Bound {
+    /// Whether the bound allows a number that compares like this with its limit.
+    fn allows(self, ordering: Ordering) -> bool {
+        match self {
+            Bound::Min => ordering.is_ge(),
+            Bound::Max => ordering.is_le(),
+            Bound::Above => ordering.is_gt(),
+            Bound::Below => ordering.is_lt(),
+        }
     }
 }
 
@@ -96,46 +143,80 @@ impl Pattern {
             },
             NodeKind::Scalar(value) => Kind::Literal(value.clone()),
             NodeKind::List(_) => Kind::List(node.each(Pattern::parse)?),
-            NodeKind::Map(entries) => {
-                let (mut members, mut all) = (Vec::new(), Vec::new());
-                for entry in entries {
-                    match entry.member() {
-                        Some(name) => members.push((name?, Pattern::parse(&entry.value)?)),
-                        None => all.push(Pattern { place: entry.value.place.clone(), kind: parse_operator(entry)? }),
-                    }
-                }
-                if all.is_empty() {
-                    Kind::Object(members)
-                } else {
-                    let object = |members| Pattern { place: node.place.clone(), kind: Kind::Object(members) };
-                    all.extend((!members.is_empty()).then(|| object(members)));
-                    Kind::AllOf(all)
-                }
-            }
+            NodeKind::Map(entries) => parse_map(entries, &node.place)?,
         };
-        Ok(Pattern { place: node.place.clone(), kind })
+        Ok(Pattern::new(&node.place, kind))
     }
 
-    /// Whether the pattern says anything of the member `name` of the object that it matches.
-    pub fn mentions(&self, name: &str) -> bool {
-        match &self.kind {
-            Kind::Object(members) => members.iter().any(|(member, _)| member.literal() == Some(name)),
-            Kind::AllOf(patterns) | Kind::OneOf(patterns) => patterns.iter().any(|pattern| pattern.mentions(name)),
-            Kind::Equal(_) => true,
-            _ => false,
+    fn new(place: &Place, kind: Kind) -> Pattern {
+        let mut references = Vec::new();
+        match &kind {
+            Kind::Equal(template) | Kind::Unordered(template) | Kind::Bound(_, template) => {
+                template.collect_references(&mut references);
+            }
+            Kind::Object(members) => {
+                for (name, _) in members {
+                    references.extend(name.references().cloned());
+                }
+            }
+            _ => {}
+        }
+        for inner in kind.inner_patterns() {
+            references.extend_from_slice(&inner.references);
+        }
+        Pattern { place: place.clone(), kind, references }
+    }
+}
+
+impl Kind {
+    /// Returns the patterns that are directly inside this one.
+    fn inner_patterns(&self) -> Vec<&Pattern> {
+        match self {
+            Kind::List(patterns) | Kind::AllOf(patterns) | Kind::OneOf(patterns) => patterns.iter().collect(),
+            Kind::Object(members) => members.iter().map(|(_, pattern)| pattern).collect(),
+            Kind::Not(inner) | Kind::Contains(inner) | Kind::Each(inner) | Kind::Length(inner) | Kind::Json(inner) => {
+                vec![inner]
+            }
+            Kind::Literal(_)
+            | Kind::Equal(_)
+            | Kind::Capture(_)
+            | Kind::Regex(_)
+            | Kind::Type(_)
+            | Kind::Absent(_)
+            | Kind::Unordered(_)
+            | Kind::Bound(..)
+            | Kind::Valid(_) => Vec::new(),
         }
     }
+}
+
+/// Reads a map, whose keys may be members, operators or both. A value must match all of them.
+fn parse_map(entries: &[Entry], place: &Place) -> Result<Kind, Diagnostic> {
+    let mut members = Vec::new();
+    let mut operators = Vec::new();
+    for entry in entries {
+        if key::is_operator(entry) {
+            operators.push(Pattern::new(&entry.value.place, parse_operator(entry)?));
+        } else {
+            members.push((key::member_name(entry)?, Pattern::parse(&entry.value)?));
+        }
+    }
+    if operators.is_empty() {
+        return Ok(Kind::Object(members));
+    }
+    if !members.is_empty() {
+        operators.push(Pattern::new(place, Kind::Object(members)));
+    }
+    Ok(Kind::AllOf(operators))
 }
 
 fn parse_operator(entry: &Entry) -> Result<Kind, Diagnostic> {
     let node = &entry.value;
     let inner = || Pattern::parse(node).map(Box::new);
-    let bound = |words, holds| Ok(Kind::Bound(words, holds, Template::parse(node)?));
-    let type_name = |node: &Node| if node.to_value().is_null() { Ok(Type::Null) } else { node.read() };
     Ok(match entry.key.as_str() {
         "$capture" => Kind::Capture(node.string()?),
         "$regex" => Kind::Regex(node.parse()?),
-        "$type" => Kind::Type(node.each(type_name)?),
+        "$type" => Kind::Type(node.each(JsonType::parse)?),
         "$absent" => Kind::Absent(node.read()?),
         "$oneOf" => Kind::OneOf(node.each(Pattern::parse)?),
         "$allOf" => Kind::AllOf(node.each(Pattern::parse)?),
@@ -145,67 +226,15 @@ fn parse_operator(entry: &Entry) -> Result<Kind, Diagnostic> {
         "$exact" => Kind::Equal(Template::parse(node)?),
         "$unordered" => Kind::Unordered(Template::parse(node)?),
         "$length" => Kind::Length(inner()?),
-        "$min" => return bound("at least", f64::ge),
-        "$max" => return bound("at most", f64::le),
-        "$above" => return bound("above", f64::gt),
-        "$below" => return bound("below", f64::lt),
-        "$valid" => {
-            let schema = Schema::compile(&node.to_value());
-            Kind::Valid(Arc::new(schema.map_err(|error| node.error(format!("invalid JSON Schema: {error}")))?))
-        }
+        "$min" => Kind::Bound(Bound::Min, Template::parse(node)?),
+        "$max" => Kind::Bound(Bound::Max, Template::parse(node)?),
+        "$above" => Kind::Bound(Bound::Above, Template::parse(node)?),
+        "$below" => Kind::Bound(Bound::Below, Template::parse(node)?),
+        "$valid" => match Schema::compile(&node.to_value()) {
+            Ok(schema) => Kind::Valid(Arc::new(schema)),
+            Err(error) => return Err(node.error(format!("invalid JSON Schema: {error}"))),
+        },
         "$json" => Kind::Json(inner()?),
         other => return Err(entry.key_place.unknown("operator", other, &OPERATORS)),
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-    use crate::language::Variables;
-    use crate::yaml::yaml;
-
-    fn check(pattern: &str, value: Value) -> Result<Variables, String> {
-        let mut variables = Variables::default();
-        let outcome = Pattern::parse(&yaml(pattern)).unwrap().check(Some(&value), &mut variables);
-        outcome.map(|()| variables).map_err(|mismatch| mismatch.to_string())
-    }
-
-    #[test]
-    fn each_operator_accepts_and_refuses() {
-        for (pattern, good, bad) in [
-            ("{a: 1}", json!({"a": 1.0, "b": 2}), json!({"a": "1"})),
-            ("[]", json!([]), json!([1])),
-            ("{a: {$absent: true}}", json!({}), json!({"a": null})),
-            ("{$regex: '^a+$'}", json!("aa"), json!("ab")),
-            ("{$type: [integer, null]}", json!(2), json!(2.5)),
-            ("{$oneOf: [1, {$type: string}]}", json!("x"), json!(2)),
-            ("{$not: {a: 1}}", json!({"a": 2}), json!({"a": 1})),
-            ("{$contains: {a: 1}}", json!([{"a": 2}, {"a": 1}]), json!([{"a": 2}])),
-            ("{$contains: ilk}", json!("milk"), json!("tea")),
-            ("{$each: {$min: 1, $below: 3}}", json!([1, 2]), json!([1, 3])),
-            ("{$exact: {a: 1}}", json!({"a": 1}), json!({"a": 1, "b": 2})),
-            ("{$unordered: [1, 2]}", json!([2, 1]), json!([1, 1])),
-            ("{$length: {$max: 1}}", json!("é"), json!([1, 2])),
-            ("{$valid: {required: [a]}}", json!({"a": 1}), json!({})),
-            ("{$json: {a: 1}}", json!("{\"a\":1}"), json!("a")),
-            ("{$ref: x, $$type: y}", json!({"$ref": "x", "$type": "y"}), json!({"$ref": "x"})),
-        ] {
-            assert_eq!(check(pattern, good).err(), None, "{pattern}");
-            assert!(check(pattern, bad).is_err(), "{pattern}");
-        }
-    }
-
-    #[test]
-    fn a_mismatch_names_its_path() {
-        let error = check("{tools: [{name: a}]}", json!({"tools": [{"name": "b"}]})).unwrap_err();
-        assert_eq!(error, r#"tools[0].name: expected "a", found "b""#);
-    }
-
-    #[test]
-    fn only_the_item_that_matched_is_captured() {
-        let variables = check("{$contains: {id: {$capture: id}, ok: true}}", json!([{"id": 1}, {"id": 2, "ok": true}]));
-        assert_eq!(variables.unwrap().get("id"), Some(&json!(2)));
-    }
 }

@@ -1,96 +1,88 @@
-//! A pattern with its literals replaced by what was found, from which a file can be brought up to date.
+//! Replaces a pattern's literals with the values that were found, so that `--update` can rewrite the file.
 
 use serde_json::Value;
 
-use super::matching::{length, ordered_like, sorted};
-use super::{Kind, Pattern};
+use super::matching::length;
+use super::{Kind, Pattern, unordered};
 use crate::json;
-use crate::language::{Place, Variables};
+use crate::language::Variables;
+use crate::yaml::Place;
 
-/// A literal in a file, and the value that it was held against.
+/// A literal in a file, and the value that it was compared with.
 #[derive(Clone, Debug)]
 pub struct ObservedValue {
     pub place: Place,
-    /// The way to the value, such as `result.tools[3].name`.
+    /// The path to the value, such as `result.tools[3].name`.
     pub path: String,
     pub found: Value,
+    /// Whether the literal matches `found` as it is written.
     pub holds: bool,
 }
 
 impl Pattern {
-    /// Makes the literals match `found`, and notes each. Where there is a choice, as under `$oneOf`, `$not` and
-    /// `$contains`, no literal is the one at fault, so those stay as they are. So does a member that is missing.
-    pub fn revise(
-        &mut self,
-        found: &Value,
-        path: &str,
-        variables: &Variables,
-        observed_values: &mut Vec<ObservedValue>,
-    ) {
-        let mut inner = |pattern: &mut Pattern, found: &Value, step: std::fmt::Arguments<'_>| {
-            pattern.revise(found, &format!("{path}{step}"), variables, observed_values);
-        };
-        // One pattern meets many items, and each must meet it as it is written.
-        let mut every = |pattern: &mut Pattern, items: &[Value]| {
-            let written = pattern.clone();
-            for (index, item) in items.iter().enumerate() {
-                *pattern = written.clone();
-                inner(pattern, item, format_args!("[{index}]"));
-            }
-        };
+    /// Changes the literals to match `found`, and adds each of them to `observed`.
+    ///
+    /// Literals under `$oneOf`, `$not` and `$contains` stay as they are, because no single one is at fault there.
+    /// So do the literals of a member that `found` lacks.
+    pub fn revise(&mut self, found: &Value, path: &str, variables: &Variables, observed: &mut Vec<ObservedValue>) {
         match (&mut self.kind, found) {
-            (Kind::Each(pattern), Value::Array(items)) => every(pattern, items),
+            (Kind::Each(pattern), Value::Array(items)) => {
+                // Each item is compared with the pattern as it is written, and not as the item before revised it.
+                let written = pattern.clone();
+                for (index, item) in items.iter().enumerate() {
+                    *pattern = written.clone();
+                    pattern.revise(item, &format!("{path}[{index}]"), variables, observed);
+                }
+            }
             (Kind::List(patterns), Value::Array(items)) if patterns.len() == items.len() => {
                 for (index, (pattern, item)) in patterns.iter_mut().zip(items).enumerate() {
-                    inner(pattern, item, format_args!("[{index}]"));
+                    pattern.revise(item, &format!("{path}[{index}]"), variables, observed);
                 }
             }
             (Kind::Object(members), Value::Object(object)) => {
                 for (name, pattern) in members {
-                    if let Some((name, value)) =
-                        name.string(variables).ok().and_then(|name| object.get_key_value(&name))
+                    if let Ok(name) = name.string(variables)
+                        && let Some(value) = object.get(&name)
                     {
-                        inner(pattern, value, format_args!(".{name}"));
+                        pattern.revise(value, &format!("{path}.{name}"), variables, observed);
                     }
                 }
             }
-            (Kind::AllOf(patterns), _) => patterns.iter_mut().for_each(|one| inner(one, found, format_args!(""))),
+            (Kind::AllOf(patterns), _) => {
+                for pattern in patterns {
+                    pattern.revise(found, path, variables, observed);
+                }
+            }
             (Kind::Json(pattern), Value::String(text)) => {
-                serde_json::from_str(text).iter().for_each(|parsed| inner(pattern, parsed, format_args!("")));
+                if let Ok(parsed) = serde_json::from_str(text) {
+                    pattern.revise(&parsed, path, variables, observed);
+                }
             }
             (Kind::Length(pattern), _) => {
-                length(found).iter().for_each(|length| inner(pattern, &(*length).into(), format_args!("'s length")));
+                if let Some(length) = length(found) {
+                    pattern.revise(&length.into(), &format!("{path}'s length"), variables, observed);
+                }
             }
-            (Kind::Unordered(template), Value::Array(items)) => {
-                let Ok(Value::Array(written)) = template.render(&Variables::default()) else { return };
-                let (place, holds) = (self.place.clone(), sorted(&written) == sorted(items));
-                observed_values.push(ObservedValue {
-                    place,
+            (Kind::Unordered(template), Value::Array(items)) if self.references.is_empty() => {
+                let Ok(Value::Array(written)) = template.render(variables) else { return };
+                observed.push(ObservedValue {
+                    place: self.place.clone(),
                     path: path.to_owned(),
-                    found: ordered_like(&written, items),
-                    holds,
+                    found: unordered::in_order_of(&written, items).into(),
+                    holds: unordered::have_same_items(&written, items),
                 });
                 self.kind = Kind::Literal(found.clone());
             }
             _ => {
                 let Some(written) = self.literal() else { return };
-                let (place, holds) = (self.place.clone(), json::equal(&written, found));
-                observed_values.push(ObservedValue { place, path: path.to_owned(), found: found.clone(), holds });
+                observed.push(ObservedValue {
+                    place: self.place.clone(),
+                    path: path.to_owned(),
+                    found: found.clone(),
+                    holds: json::equal(&written, found),
+                });
                 self.kind = Kind::Literal(found.clone());
             }
-        }
-    }
-
-    /// The value that is written, if it has no variable in it, and no operator but an outer `$exact`.
-    pub(super) fn literal(&self) -> Option<Value> {
-        match &self.kind {
-            Kind::Literal(value) => Some(value.clone()),
-            Kind::Equal(template) => template.apply(None, &Variables::default()).ok()?,
-            Kind::List(patterns) => patterns.iter().map(Pattern::literal).collect(),
-            Kind::Object(members) => {
-                members.iter().map(|(name, pattern)| name.literal().zip(pattern.literal())).collect()
-            }
-            _ => None,
         }
     }
 }

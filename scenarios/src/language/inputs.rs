@@ -1,0 +1,89 @@
+//! Finds the variables that a document reads, so that a misspelt one is refused before anything is played.
+
+use std::collections::HashSet;
+
+use serde_json::Value;
+
+use super::step::as_reference;
+use super::text::Reference;
+use super::{Action, Answer, Scenario, Text, When};
+use crate::yaml::{Node, NodeKind, Place};
+
+/// Returns each variable that `scenario` reads and does not define, with the first place that reads it.
+pub(super) fn of_scenario(scenario: &Scenario, document: &Node) -> Vec<(String, Place)> {
+    let mut read = Vec::new();
+    let conditions = scenario.all_steps().into_iter().map(|step| &step.when).chain([&scenario.heading.when]);
+    for When { variables, .. } in conditions {
+        for (name, pattern) in variables {
+            read.push((name.clone(), pattern.place.clone()));
+        }
+    }
+    let mut defined = defined_by_keys(scenario);
+    walk_body(document, |key, node| {
+        let references = match key {
+            "$capture" => return defined.extend(node.string().ok()),
+            "$regex" => return,
+            "for_each" => references_in(&as_reference(node)),
+            _ => references_in(node),
+        };
+        for reference in references {
+            // `${name?}` may name a variable that does not exist, but `${name.member?}` only a missing member.
+            let may_be_undefined = reference.is_optional && reference.members.is_empty();
+            if !may_be_undefined {
+                read.push((reference.variable, reference.place));
+            }
+        }
+    });
+    // Inserting each name as we go also drops its later uses.
+    read.retain(|(name, _)| defined.insert(name.clone()));
+    read
+}
+
+/// Returns the variables that `variables`, `as`, `save`, `background` and `answers` define.
+fn defined_by_keys(scenario: &Scenario) -> HashSet<String> {
+    let mut defined: HashSet<String> = scenario.variables.iter().map(|(name, _)| name.clone()).collect();
+    for step in scenario.all_steps() {
+        match &step.action {
+            Action::ForEach(each) => {
+                defined.insert(each.name.clone());
+            }
+            Action::Exchange(exchange) => {
+                defined.extend(exchange.save.clone());
+                defined.extend(exchange.background.clone());
+            }
+            _ => {}
+        }
+    }
+    if scenario.all_answers().next().is_some() {
+        defined.extend(Answer::VARIABLES.map(str::to_owned));
+    }
+    defined
+}
+
+/// Visits every node of a document with its key, except the name and the description, which are plain text.
+pub(super) fn walk_body<'a>(document: &'a Node, mut visit: impl FnMut(&'a str, &'a Node)) {
+    for entry in document.entries().unwrap_or_default() {
+        if !matches!(entry.key.as_str(), "name" | "description") {
+            entry.value.walk(&entry.key, &mut visit);
+        }
+    }
+}
+
+/// Returns each `${…}` in the node's own text, or in its keys if it is a map.
+pub(super) fn references_in(node: &Node) -> Vec<Reference> {
+    match &node.kind {
+        NodeKind::Scalar(Value::String(text)) => references_in_text(text, &node.place),
+        NodeKind::Map(entries) => {
+            entries.iter().flat_map(|entry| references_in_text(&entry.key, &entry.key_place)).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn references_in_text(text: &str, place: &Place) -> Vec<Reference> {
+    if !text.contains("${") {
+        return Vec::new();
+    }
+    // A malformed reference is reported by whichever reader uses the text.
+    Text::new(text, place).map(|text| text.references().cloned().collect()).unwrap_or_default()
+}
