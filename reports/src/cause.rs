@@ -1,8 +1,11 @@
-//! When two findings have the same cause. The ledger, merging and the renderers all ask here.
+//! Decides when two findings have the same cause, and joins them. The judge, merging and the renderers all use this.
 
 use mcp_proctor_scenarios::Role;
 
-use crate::Finding;
+use crate::model::{Finding, Severity};
+
+/// How many other messages a finding keeps in [`Finding::also`].
+const MAX_OTHER_MESSAGES: usize = 15;
 
 /// What findings with one cause have in common, whatever their revision, transport and severity.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -15,25 +18,40 @@ pub struct FindingCause {
     file_and_line: Option<(String, usize)>,
 }
 
+/// Findings are shown as one if they have the same cause and the same effect on the verdict.
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) struct GroupKey {
+    cause: FindingCause,
+    severity: Severity,
+    is_known: bool,
+}
+
 impl Finding {
-    /// The `requirement` of a finding on something that a scenario expects, and that the specification does not.
-    pub const EXPECTATION: &str = "scenario.expectation";
-    /// The `requirement` of a finding on a scenario's time limit.
-    pub const BUDGET: &str = "scenario.budget";
-
-    /// Whether it breaks a scenario's own expectation or time limit.
-    pub fn is_scenarios_own(&self) -> bool {
-        self.requirement == Finding::EXPECTATION || self.requirement == Finding::BUDGET
-    }
-
+    #[doc(hidden)]
     pub fn cause(&self) -> FindingCause {
-        let location = self.location.as_ref().filter(|_| self.is_scenarios_own());
+        let location = if self.is_scenarios_own() { self.location.as_ref() } else { None };
         FindingCause {
             subject: self.subject.clone(),
             role: self.role,
             requirement: self.requirement.clone(),
             scenario: self.failed_scenario().map(str::to_owned),
             file_and_line: location.map(|location| (location.file.clone(), location.line)),
+        }
+    }
+
+    pub(crate) fn group_key(&self) -> GroupKey {
+        GroupKey { cause: self.cause(), severity: self.severity, is_known: self.known.is_some() }
+    }
+
+    /// Adds the count of `other`, which has the same cause, and those of its messages that are new.
+    #[doc(hidden)]
+    pub fn absorb(&mut self, other: &Finding) {
+        self.count = self.count.saturating_add(other.count);
+        for message in std::iter::once(&other.message).chain(&other.also) {
+            let is_new = *message != self.message && !self.also.contains(message);
+            if is_new && self.also.len() < MAX_OTHER_MESSAGES {
+                self.also.push(message.clone());
+            }
         }
     }
 }

@@ -1,20 +1,28 @@
-//! The result model of mcp-proctor, baselines, and one renderer for each format.
+//! The results of mcp-proctor: the [`Report`] of a run, [`Baseline`]s of known failures, and a renderer for each
+//! [`Format`].
 
 mod baseline;
 pub mod bench;
 mod cause;
-mod digest;
+mod gates;
+mod lookup;
 mod merge;
 mod model;
 mod redact;
 mod render;
 mod saved;
 mod secrets;
+#[doc(hidden)]
 pub mod text;
 
 pub use baseline::Baseline;
+#[doc(hidden)]
 pub use cause::FindingCause;
 pub use model::*;
-pub use render::{Format, is_report, render};
-pub use saved::read_versioned;
+#[doc(hidden)]
+pub use render::is_report;
+pub use render::{Format, render};
+pub use saved::SavedFileError;
+#[doc(hidden)]
+pub use saved::{parse_versioned, read_versioned};
 pub use secrets::{MASK, Secrets};

@@ -1,4 +1,4 @@
-//! Joining the reports of several shards or subjects into one.
+//! Merging the reports of several shards, or on several subjects, into one.
 
 use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
@@ -7,55 +7,62 @@ use indexmap::IndexMap;
 use indexmap::map::Entry;
 
 use crate::bench::Benchmark;
-use crate::{Finding, Report, ScenarioStatus, Subject};
-
-/// How many other messages a finding keeps.
-const MAX_ALSO: usize = 15;
+use crate::model::{Report, ScenarioStatus, Subject};
 
 impl Report {
-    /// Says whose results these are, such as a server's name in a host's configuration, so that they stay apart from
-    /// those of others in a merged report. What has a name keeps it.
+    /// Labels every result with `name`, such as a server's name in a host's configuration, so that it stays apart from
+    /// other subjects' results in a merged report. Does nothing if the report is labelled already.
     pub fn name_subject(&mut self, name: &str) {
         if self.subjects.iter().any(|subject| subject.name.is_some()) {
             return;
         }
-        let names = (self.subjects.iter_mut().map(|subject| &mut subject.name))
-            .chain(self.findings.iter_mut().map(|finding| &mut finding.subject))
-            .chain(self.requirements.iter_mut().map(|requirement| &mut requirement.subject))
-            .chain(self.scenarios.iter_mut().map(|scenario| &mut scenario.subject));
-        names.for_each(|slot| *slot = Some(name.to_owned()));
-        self.incomplete.iter_mut().chain(&mut self.remarks).for_each(|text| *text = format!("{name}: {text}"));
+        for subject in &mut self.subjects {
+            subject.name = Some(name.to_owned());
+        }
+        for finding in &mut self.findings {
+            finding.subject = Some(name.to_owned());
+        }
+        for requirement in &mut self.requirements {
+            requirement.subject = Some(name.to_owned());
+        }
+        for scenario in &mut self.scenarios {
+            scenario.subject = Some(name.to_owned());
+        }
+        for text in self.incomplete.iter_mut().chain(&mut self.remarks) {
+            *text = format!("{name}: {text}");
+        }
     }
 
-    /// One report from several, with its verdict. Shards of one subject are joined. Parts on different subjects stay
-    /// apart, under the names given by [`Report::name_subject`], or else under the names that the subjects gave.
+    /// Merges several reports and sets the verdict. The results of one subject are joined. Those of different subjects
+    /// stay apart, under the names given by [`Report::name_subject`], or else under the subjects' own names.
     pub fn merge(parts: impl IntoIterator<Item = Report>) -> Report {
         let mut parts: Vec<Report> = parts.into_iter().collect();
         name_different_subjects(&mut parts);
         let benchmarks = parts.iter_mut().filter_map(|part| part.bench.take()).collect();
-        let mut all = Report { bench: Benchmark::merge(benchmarks), ..Report::default() };
+        let mut merged = Report { bench: Benchmark::merge(benchmarks), ..Report::default() };
         if parts.is_empty() {
-            all.incomplete.push("there was no report to merge".into());
+            merged.incomplete.push("there was no report to merge".into());
         }
         for part in parts {
-            all.strict |= part.strict;
-            all.seconds += part.seconds;
-            all.subjects.extend(part.subjects);
-            all.findings.extend(part.findings);
-            all.requirements.extend(part.requirements);
-            all.scenarios.extend(part.scenarios);
-            all.incomplete.extend(part.incomplete);
-            all.remarks.extend(part.remarks);
-            all.stale.extend(part.stale);
+            merged.strict |= part.strict;
+            merged.seconds += part.seconds;
+            merged.subjects.extend(part.subjects);
+            merged.findings.extend(part.findings);
+            merged.requirements.extend(part.requirements);
+            merged.scenarios.extend(part.scenarios);
+            merged.incomplete.extend(part.incomplete);
+            merged.remarks.extend(part.remarks);
+            merged.stale.extend(part.stale);
         }
-        all.join_repeats();
-        all.judge_benchmark();
-        all.conclude();
-        all
+        merged.join_duplicates();
+        merged.forget_stale_entries_in_use();
+        merged.judge_benchmark();
+        merged.conclude();
+        merged
     }
 
-    fn join_repeats(&mut self) {
-        join(
+    fn join_duplicates(&mut self) {
+        join_by_key(
             &mut self.subjects,
             |subject| (subject.name.clone(), subject.role, subject.transport),
             |first, other| {
@@ -64,87 +71,119 @@ impl Report {
                 first.revisions.dedup();
             },
         );
-        join(
+        join_by_key(
             &mut self.findings,
-            |finding| (finding.group(), finding.revision, finding.transport),
+            |finding| (finding.group_key(), finding.revision, finding.transport),
             |first, other| first.absorb(&other),
         );
-        join(
+        join_by_key(
             &mut self.requirements,
             |result| (result.subject.clone(), result.id.clone(), result.revision, result.transport, result.role),
             |first, other| first.status = first.status.max(other.status),
         );
-        let weight = |status| [ScenarioStatus::Passed, ScenarioStatus::Failed].iter().position(|ran| *ran == status);
-        join(
+        join_by_key(
             &mut self.scenarios,
             |result| (result.subject.clone(), result.name.clone(), result.revision, result.transport),
             |first, other| {
-                if weight(other.status) > weight(first.status) {
+                if precedence(other.status) > precedence(first.status) {
                     *first = other;
                 }
             },
         );
-        join(&mut self.incomplete, String::clone, |_, _| {});
-        join(&mut self.remarks, String::clone, |_, _| {});
-        join(&mut self.stale, |stale| stale.entry.clone(), |_, _| {});
-        // What passed in one shard may have failed in another.
-        let needed: HashSet<&str> =
-            self.findings.iter().filter_map(|f| Some(f.known.as_ref()?.entry.as_str())).collect();
-        self.stale.retain(|stale| !needed.contains(stale.entry.as_str()));
+        keep_first_by_key(&mut self.incomplete, String::clone);
+        keep_first_by_key(&mut self.remarks, String::clone);
+        keep_first_by_key(&mut self.stale, |stale| stale.entry.clone());
+    }
+
+    /// A baseline entry that passed in one shard is not stale if it excused a failure in another.
+    fn forget_stale_entries_in_use(&mut self) {
+        let known = self.findings.iter().filter_map(|finding| finding.known.as_ref());
+        let in_use: HashSet<&String> = known.map(|known| &known.entry).collect();
+        self.stale.retain(|stale| !in_use.contains(&stale.entry));
     }
 }
 
-impl Finding {
-    /// Findings are shown as one if they have the same cause, and the same bearing on the verdict.
-    pub(crate) fn group(&self) -> impl Hash + Eq + use<> {
-        (self.cause(), self.severity, self.known.is_some())
+/// Of two results of one scenario, the one with the higher precedence is kept.
+fn precedence(status: ScenarioStatus) -> u8 {
+    match status {
+        ScenarioStatus::Skipped => 0,
+        ScenarioStatus::Passed => 1,
+        ScenarioStatus::Failed => 2,
     }
+}
 
-    /// Counts `other` as more sightings of this finding.
-    pub fn absorb(&mut self, other: &Finding) {
-        self.count = self.count.saturating_add(other.count);
-        for message in std::iter::once(&other.message).chain(&other.also) {
-            if self.also.len() < MAX_ALSO && *message != self.message && !self.also.contains(message) {
-                self.also.push(message.clone());
+/// Labels each part with its subject, unless all parts are about the same one.
+fn name_different_subjects(parts: &mut [Report]) {
+    let names = SubjectNames::new(parts);
+    let labels: Vec<Option<String>> =
+        parts.iter().map(|part| part.subjects.first().map(|subject| names.of(subject).to_owned())).collect();
+    let distinct: HashSet<&String> = labels.iter().flatten().collect();
+    if distinct.len() < 2 {
+        return;
+    }
+    for (part, label) in parts.iter_mut().zip(&labels) {
+        if let Some(label) = label {
+            part.name_subject(label);
+        }
+    }
+}
+
+/// Chooses a name for each subject, such that the parts about one subject get the same name.
+///
+/// One server may have a target for each transport, and another port in each shard. So its identity, which is the name
+/// and version that it reports, is preferred to its target.
+#[derive(Default)]
+struct SubjectNames<'a> {
+    /// A shard whose server did not start has no identity, but another shard may have one for the same target.
+    identity_by_target: HashMap<&'a str, &'a str>,
+    /// Identities that different servers share, as when they keep their SDK's default name.
+    ambiguous_identities: HashSet<&'a str>,
+}
+
+impl<'a> SubjectNames<'a> {
+    fn new(parts: &'a [Report]) -> SubjectNames<'a> {
+        let mut names = SubjectNames::default();
+        let mut first_targets = HashMap::new();
+        for part in parts {
+            let Some(subject) = part.subjects.first() else { continue };
+            let Some(identity) = &subject.identity else { continue };
+            names.identity_by_target.insert(&subject.target, identity);
+            if part.shard.is_none() {
+                let first_target = *first_targets.entry((identity, subject.transport)).or_insert(&subject.target);
+                if *first_target != subject.target {
+                    names.ambiguous_identities.insert(identity);
+                }
             }
         }
+        names
     }
-}
 
-/// Names the parts that have no name, unless all are on one subject. That may have a target for each transport, and
-/// another port in each shard, so the name that it gives itself counts before its target.
-fn name_different_subjects(parts: &mut [Report]) {
-    // A shard whose subject did not start has no identity, but its target tells whose it is.
-    let mut identities = HashMap::new();
-    // Different servers may keep their SDK's default name.
-    let (mut targets, mut ambiguous) = (HashMap::new(), HashSet::new());
-    for part in parts.iter() {
-        let Some(Subject { identity: Some(identity), target, transport, .. }) = part.subjects.first() else { continue };
-        identities.insert(target, identity);
-        if part.shard.is_none() && *targets.entry((identity, transport)).or_insert(target) != target {
-            ambiguous.insert(identity);
+    fn of(&self, subject: &'a Subject) -> &'a str {
+        if let Some(name) = &subject.name {
+            return name;
         }
-    }
-    let label = |subject: &Subject| {
-        let identity = subject.identity.as_ref().or(identities.get(&subject.target).copied());
-        subject.name.as_ref().or(identity.filter(|name| !ambiguous.contains(name))).unwrap_or(&subject.target).clone()
-    };
-    let labels: Vec<Option<String>> = parts.iter().map(|part| part.subjects.first().map(label)).collect();
-    if labels.iter().flatten().collect::<HashSet<_>>().len() > 1 {
-        for (part, label) in parts.iter_mut().zip(labels) {
-            label.inspect(|label| part.name_subject(label));
+        match subject.identity.as_deref().or(self.identity_by_target.get(subject.target.as_str()).copied()) {
+            Some(identity) if !self.ambiguous_identities.contains(identity) => identity,
+            _ => &subject.target,
         }
     }
 }
 
-/// Folds each item into the first that has its key.
-fn join<T, K: Hash + Eq>(items: &mut Vec<T>, key: impl Fn(&T) -> K, fold: impl Fn(&mut T, T)) {
+/// Keeps the first item with each key, and calls `join` with it and each later item that has the same key.
+fn join_by_key<T, K: Hash + Eq>(items: &mut Vec<T>, key: impl Fn(&T) -> K, join: impl Fn(&mut T, T)) {
     let mut joined = IndexMap::with_capacity(items.len());
     for item in items.drain(..) {
         match joined.entry(key(&item)) {
-            Entry::Occupied(mut first) => fold(first.get_mut(), item),
-            Entry::Vacant(slot) => drop(slot.insert(item)),
+            Entry::Occupied(first) => join(first.into_mut(), item),
+            Entry::Vacant(slot) => {
+                slot.insert(item);
+            }
         }
     }
     items.extend(joined.into_values());
+}
+
+fn keep_first_by_key<T, K: Hash + Eq>(items: &mut Vec<T>, key: impl Fn(&T) -> K) {
+    let mut seen = HashSet::new();
+    items.retain(|item| seen.insert(key(item)));
 }

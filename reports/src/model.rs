@@ -1,4 +1,4 @@
-//! The result of a run. Every renderer reads this and nothing else, and the JSON report is this, serialized.
+//! The result of a run. The renderers read only these types, and the JSON report is their serialized form.
 
 use std::fmt;
 
@@ -8,9 +8,12 @@ use mcp_proctor_scenarios::{Revision, Role, Transport};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-/// The version of the JSON format.
+use crate::bench::Benchmark;
+
+/// The version of the formats of reports, snapshots and baselines.
 pub const FORMAT: u32 = 1;
 
+/// Everything that a run found.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Report {
     pub format: u32,
@@ -26,7 +29,7 @@ pub struct Report {
     /// Why the run could not be completed.
     #[serde(default)]
     pub incomplete: Vec<String>,
-    /// What the reader should know besides, such as which tools were left alone.
+    /// Information that is not a finding, such as which tools were not called.
     #[serde(default)]
     pub remarks: Vec<String>,
     #[serde(default)]
@@ -34,12 +37,12 @@ pub struct Report {
     /// The entries of a baseline that no longer fail.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub stale: Vec<StaleEntry>,
-    /// Which of how many parts of a run this is, counted from 1.
+    /// `(2, 3)` for the second of three shards.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<(usize, usize)>,
     /// What `bench` measured.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub bench: Option<crate::bench::Benchmark>,
+    pub bench: Option<Benchmark>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,7 +53,7 @@ pub enum Verdict {
     Incomplete,
 }
 
-/// Who was judged.
+/// A server or client that was judged.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Subject {
     pub role: Role,
@@ -60,7 +63,7 @@ pub struct Subject {
     pub identity: Option<String>,
     pub transport: Transport,
     pub revisions: Vec<Revision>,
-    /// What the report calls it, if there are several. [`Report::name_subject`] fills it in.
+    /// Its name in a report on several subjects. See [`Report::name_subject`].
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
 }
@@ -73,7 +76,7 @@ pub enum Severity {
     Error,
 }
 
-/// One cause, however often it was seen.
+/// Something that a subject did wrong. One cause has one finding, however often it was seen.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Finding {
     /// A catalogue id, or `scenario.expectation` or `scenario.budget` for a user's own scenario.
@@ -81,20 +84,22 @@ pub struct Finding {
     pub severity: Severity,
     pub revision: Revision,
     pub transport: Transport,
-    /// Who is blamed.
+    /// The side that is at fault.
     pub role: Role,
     /// What kind of thing went wrong.
     pub headline: String,
     /// What was seen the first time.
     pub message: String,
     pub count: u64,
-    /// A few other messages, where the times differed.
+    /// A few messages of later occurrences, if they differ from the first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub also: Vec<String>,
-    /// What led to it. The last line is the offending one.
+    /// The messages that led to it. The last is the offending one.
     #[serde(default)]
     pub evidence: Vec<Line>,
+    /// How to fix it.
     pub help: Option<String>,
+    /// The URL of the specification's section.
     pub spec: Option<String>,
     /// The scenario in which it was first seen.
     pub scenario: Option<String>,
@@ -105,7 +110,7 @@ pub struct Finding {
     pub location: Option<Location>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub difference: Option<Difference>,
-    /// Whose it is, in a report on several subjects. [`Report::name_subject`] fills it in.
+    /// The [`Subject::name`] of its subject, in a report on several.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub subject: Option<String>,
     /// Set by a baseline that lists it. A known finding does not fail the run.
@@ -121,7 +126,7 @@ pub struct Known {
     pub reason: Option<String>,
 }
 
-/// An entry of a baseline that was seen to pass.
+/// An entry of a baseline that lists something that now passes.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StaleEntry {
     pub entry: String,
@@ -135,6 +140,7 @@ pub struct Line {
     pub text: String,
 }
 
+/// A place in a file, with what is needed to show it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Location {
     pub file: String,
@@ -142,7 +148,7 @@ pub struct Location {
     pub line: usize,
     /// Counted from 1, in characters.
     pub column: usize,
-    /// How many characters the caret covers.
+    /// How many characters are marked.
     pub width: usize,
     /// The text of that line.
     pub text: String,
@@ -156,6 +162,7 @@ pub struct Difference {
     pub found: Value,
 }
 
+/// How one requirement ended, in one revision and over one transport.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RequirementResult {
     pub id: String,
@@ -163,12 +170,12 @@ pub struct RequirementResult {
     pub transport: Transport,
     pub role: Role,
     pub status: RequirementStatus,
-    /// Whose it is, in a report on several subjects. [`Report::name_subject`] fills it in.
+    /// The [`Subject::name`] of its subject, in a report on several.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub subject: Option<String>,
 }
 
-/// Ordered so that the greater wins when results are merged.
+/// When results are merged, the status that is later in this list wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum RequirementStatus {
@@ -178,6 +185,7 @@ pub enum RequirementStatus {
     Failed,
 }
 
+/// How one scenario ended, in one revision and over one transport.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ScenarioResult {
     pub name: String,
@@ -192,10 +200,10 @@ pub struct ScenarioResult {
     pub broken: Vec<String>,
     #[serde(default)]
     pub seconds: f64,
-    /// Kept only if a report that draws it was asked for.
+    /// The messages that were exchanged. They are kept only if an HTML report was asked for.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub conversation: Vec<Line>,
-    /// Whose it is, in a report on several subjects. [`Report::name_subject`] fills it in.
+    /// The [`Subject::name`] of its subject, in a report on several.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub subject: Option<String>,
 }
@@ -238,10 +246,11 @@ impl Report {
         if self.strict { Severity::Warning } else { Severity::Error }
     }
 
-    /// Sets the verdict from what the report holds.
+    /// Sorts the findings by severity, and sets the verdict.
     pub fn conclude(&mut self) {
         self.findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
-        self.verdict = if !self.stale.is_empty() || self.findings.iter().any(|finding| self.fails_on(finding)) {
+        let has_failure = self.findings.iter().any(|finding| self.fails_on(finding));
+        self.verdict = if has_failure || !self.stale.is_empty() {
             Verdict::Fail
         } else if self.incomplete.is_empty() {
             Verdict::Pass
@@ -261,33 +270,84 @@ impl Verdict {
     }
 }
 
+impl Subject {
+    #[doc(hidden)]
+    pub fn new(
+        role: Role,
+        target: String,
+        identity: Option<String>,
+        transport: Transport,
+        revisions: Vec<Revision>,
+    ) -> Subject {
+        Subject { role, target, identity, transport, revisions, name: None }
+    }
+}
+
 impl Finding {
+    /// The `requirement` of a finding on something that a scenario expects, and that the specification does not.
+    pub const EXPECTATION: &str = "scenario.expectation";
+    /// The `requirement` of a finding on a scenario's time limit.
+    pub const BUDGET: &str = "scenario.budget";
+
+    /// Returns an error that was seen once, with no details but its message.
+    #[doc(hidden)]
+    pub fn new(requirement: &str, role: Role, revision: Revision, transport: Transport, message: String) -> Finding {
+        Finding {
+            requirement: requirement.to_owned(),
+            severity: Severity::Error,
+            revision,
+            transport,
+            role,
+            headline: String::new(),
+            message,
+            count: 1,
+            also: Vec::new(),
+            evidence: Vec::new(),
+            help: None,
+            spec: None,
+            scenario: None,
+            again: None,
+            location: None,
+            difference: None,
+            subject: None,
+            known: None,
+        }
+    }
+
     /// Whether it breaks a requirement of the catalogue that has this tag.
+    #[doc(hidden)]
     pub fn has_tag(&self, tag: Tag) -> bool {
         catalogue::get(&self.requirement).is_some_and(|requirement| requirement.has_tag(tag))
     }
 
-    /// The user's scenario whose own expectation or budget failed, if this is no finding against the specification.
+    /// Whether it breaks a scenario's own expectation or time limit, and not the specification.
+    pub fn is_scenarios_own(&self) -> bool {
+        self.requirement == Finding::EXPECTATION || self.requirement == Finding::BUDGET
+    }
+
+    /// Returns the name of the scenario whose own expectation or time limit it breaks, if that is what it breaks.
     pub fn failed_scenario(&self) -> Option<&str> {
-        self.scenario.as_deref().filter(|_| self.is_scenarios_own())
+        if self.is_scenarios_own() { self.scenario.as_deref() } else { None }
     }
 }
 
 impl From<&Place> for Location {
     fn from(place: &Place) -> Location {
-        let (line, text) = (place.line_range(), &place.source.text);
+        let line = place.line_range();
+        let text = &place.source.text;
+        let marked = &text[place.range.start..place.range.end.min(line.end)];
         Location {
             file: place.source.name.clone(),
             line: place.line(),
             column: place.column(),
-            width: text[place.range.start..place.range.end.min(line.end)].trim_end().chars().count(),
+            width: marked.trim_end().chars().count(),
             text: text[line].trim_end().to_owned(),
         }
     }
 }
 
 impl Location {
-    /// The line in three parts: before the caret, above it, and after it.
+    /// Splits the line into the text before the marked part, that part, and the text after it.
     pub(crate) fn split(&self) -> [&str; 3] {
         let offset = |text: &str, chars: usize| text.char_indices().nth(chars).map_or(text.len(), |(offset, _)| offset);
         let (before, rest) = self.text.split_at(offset(&self.text, self.column.saturating_sub(1)));
@@ -313,62 +373,25 @@ macro_rules! display_as_in_json {
 }
 display_as_in_json!(Verdict, Severity, RequirementStatus, ScenarioStatus);
 
-impl Subject {
-    pub fn new(
-        role: Role,
-        target: String,
-        identity: Option<String>,
-        transport: Transport,
-        revisions: Vec<Revision>,
-    ) -> Subject {
-        Subject { role, target, identity, transport, revisions, name: None }
-    }
-}
-
-impl Finding {
-    /// An error that was seen once, with nothing said of it but its message.
-    pub fn new(requirement: &str, role: Role, revision: Revision, transport: Transport, message: String) -> Finding {
-        Finding {
-            requirement: requirement.to_owned(),
-            severity: Severity::Error,
-            revision,
-            transport,
-            role,
-            headline: String::new(),
-            message,
-            count: 1,
-            also: Vec::new(),
-            evidence: Vec::new(),
-            help: None,
-            spec: None,
-            scenario: None,
-            again: None,
-            location: None,
-            difference: None,
-            subject: None,
-            known: None,
-        }
-    }
-}
-
 impl RequirementResult {
+    #[doc(hidden)]
     pub fn new(id: &str, role: Role, revision: Revision, transport: Transport, status: RequirementStatus) -> Self {
         RequirementResult { id: id.to_owned(), revision, transport, role, status, subject: None }
     }
 }
 
 impl ScenarioResult {
+    #[doc(hidden)]
     pub fn new(name: &str, revision: Revision, transport: Transport, status: ScenarioStatus) -> ScenarioResult {
-        let (name, broken, conversation) = (name.to_owned(), Vec::new(), Vec::new());
         ScenarioResult {
-            name,
+            name: name.to_owned(),
             revision,
             transport,
             status,
             reason: None,
-            broken,
+            broken: Vec::new(),
             seconds: 0.0,
-            conversation,
+            conversation: Vec::new(),
             subject: None,
         }
     }

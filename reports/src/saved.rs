@@ -1,20 +1,33 @@
-//! Reading the JSON files that we wrote earlier.
+//! Reading the JSON files that mcp-proctor wrote earlier, and checking their format version.
 
+use mcp_proctor_scenarios::json;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::{FORMAT, Report};
+use crate::model::{FORMAT, Report};
+
+/// Why the text of a saved file cannot be used. `kind` names what was expected, such as "snapshot".
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum SavedFileError {
+    /// It is not JSON, or not of the expected shape.
+    #[error("this is not a {kind} of mcp-proctor: {error}")]
+    Malformed { kind: &'static str, error: serde_json::Error },
+    /// Another version of mcp-proctor wrote it, in a format that this one does not know.
+    #[error("this {kind} has format {found}, and this version of mcp-proctor reads only format {FORMAT}")]
+    UnknownFormat { kind: &'static str, found: String },
+}
 
 impl Report {
     /// Reads a report that was saved as JSON.
-    pub fn from_json(text: &str) -> Result<Report, String> {
-        read_versioned(text, "JSON report")
+    pub fn from_json(text: &str) -> Result<Report, SavedFileError> {
+        parse_versioned(text, "JSON report")
     }
 }
 
-/// Reads a JSON file of the kind `what`. Its version is looked at first, as another version may have any shape.
-pub fn read_versioned<T: DeserializeOwned>(text: &str, what: &str) -> Result<T, String> {
+/// Parses a JSON file that has a `format` member. That is checked first, as another format may have any shape.
+pub fn parse_versioned<T: DeserializeOwned>(text: &str, kind: &'static str) -> Result<T, SavedFileError> {
     #[derive(Deserialize)]
     #[serde(expecting = "a JSON object")]
     struct Versioned {
@@ -22,15 +35,20 @@ pub fn read_versioned<T: DeserializeOwned>(text: &str, what: &str) -> Result<T, 
     }
 
     let text = text.trim_start_matches('\u{feff}');
-    let foreign = |error: serde_json::Error| format!("this is not a {what} of mcp-proctor: {error}");
-    check_version(&serde_json::from_str::<Versioned>(text).map_err(foreign)?.format, what)?;
-    serde_json::from_str(text).map_err(foreign)
+    let malformed = |error| SavedFileError::Malformed { kind, error };
+    let versioned: Versioned = serde_json::from_str(text).map_err(malformed)?;
+    check_format(&versioned.format, kind)?;
+    serde_json::from_str(text).map_err(malformed)
 }
 
-pub(crate) fn check_version(format: &Value, what: &str) -> Result<(), String> {
+/// [`parse_versioned`], with its error as text.
+pub fn read_versioned<T: DeserializeOwned>(text: &str, kind: &'static str) -> Result<T, String> {
+    parse_versioned(text, kind).map_err(|error| error.to_string())
+}
+
+pub(crate) fn check_format(format: &Value, kind: &'static str) -> Result<(), SavedFileError> {
     if *format == FORMAT {
         return Ok(());
     }
-    let format = mcp_proctor_scenarios::json::brief(Some(format));
-    Err(format!("this {what} has format {format}, and this version of mcp-proctor reads only format {FORMAT}"))
+    Err(SavedFileError::UnknownFormat { kind, found: json::brief(Some(format)) })
 }

@@ -1,95 +1,83 @@
-//! Making a subject's text safe and short enough to show.
+//! Making text that came from a server or a client safe to print.
+//!
+//! Such text could steer a terminal, hide part of a line, or give orders to the CI service that reads our log. Nothing
+//! that the `visible` functions return can do so, wherever on a line it is printed.
 
 use std::borrow::Cow;
-use std::time::Duration;
 
 use serde::Serialize;
-use serde_json::Value;
-use similar::TextDiff;
 
-use crate::Difference;
-
-const DIFF_LINES: usize = 60;
-const DIFF_LINE_CHARS: usize = 200;
-const DIFF_TIME: Duration = Duration::from_secs(1);
+/// GitHub Actions obeys a line such as `::error::text`, even after leading spaces.
+const COMMAND_AT_START: &str = "::";
+/// It also obeys the older form `##[error]text`, anywhere in a line.
+const COMMAND_ANYWHERE: &str = "##[";
 
 /// Whether a character would steer a terminal, reorder a line, hide text, or break XML.
-fn hidden(c: char) -> bool {
+fn is_hidden(c: char) -> bool {
     c.is_control()
         || matches!(c, '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}')
         || matches!(c, '\u{2066}'..='\u{2069}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' | '\u{e0000}'..='\u{e007f}')
 }
 
-/// `text` on one line, with each hidden character spelled as an escape.
+/// Returns `text` as one line, with escapes in the place of hidden characters and of the start of a CI command.
 pub fn visible(text: &str) -> Cow<'_, str> {
-    if !text.contains(hidden) {
-        return Cow::Borrowed(text);
+    let mut shown = Cow::Borrowed(text);
+    if text.contains(is_hidden) {
+        shown = Cow::Owned(escape_hidden(text));
     }
-    let mut shown = String::with_capacity(text.len() + 8);
-    for c in text.chars() {
-        if hidden(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
+    if shown.trim_start().starts_with(COMMAND_AT_START) {
+        shown = Cow::Owned(shown.replacen(':', r"\u{3a}", 1));
     }
-    Cow::Owned(shown)
+    if shown.contains(COMMAND_ANYWHERE) {
+        shown = Cow::Owned(shown.replace(COMMAND_ANYWHERE, r"##\u{5b}"));
+    }
+    shown
 }
 
-/// Like [`visible`], but line breaks stay.
+fn escape_hidden(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len() + 8);
+    for c in text.chars() {
+        if is_hidden(c) {
+            escaped.extend(c.escape_default());
+        } else {
+            escaped.push(c);
+        }
+    }
+    escaped
+}
+
+/// Like [`visible`], but keeps the line breaks.
 pub fn visible_lines(text: &str) -> String {
     text.lines().map(visible).collect::<Vec<_>>().join("\n")
 }
 
-/// Indented JSON with a final newline, in which hidden characters are escaped as well.
+/// Returns `value` as indented JSON with a final newline. It uses JSON's own escapes, so it reads back unchanged.
 ///
 /// # Panics
 /// If `value` holds a map whose keys are not text.
 pub fn visible_json(value: &impl Serialize) -> String {
     let json = serde_json::to_string_pretty(value).expect("keys are text");
-    let (mut shown, mut done) = (String::with_capacity(json.len() + 1), 0);
-    for (start, character) in json.match_indices(|c| c >= '\u{7f}' && hidden(c)) {
-        shown += &json[done..start];
+    let mut shown = String::with_capacity(json.len() + 1);
+    let mut copied = 0;
+    // serde_json has escaped the control characters below U+007F, and those that remain are its own line breaks.
+    for (start, character) in json.match_indices(|c| c >= '\u{7f}' && is_hidden(c)) {
+        shown += &json[copied..start];
         shown.extend(character.encode_utf16().map(|unit| format!("\\u{unit:04x}")));
-        done = start + character.len();
+        copied = start + character.len();
     }
-    shown + &json[done..] + "\n"
+    shown += &json[copied..];
+    shown.push('\n');
+    // No line of JSON can start with a colon, so only this form of command needs care.
+    shown.replace(COMMAND_ANYWHERE, r"##\u005b")
 }
 
-/// A number with its noun, such as `1 error` or `2 errors`.
+/// Returns a number with its noun, such as `1 error`, `2 errors` or `2 entries`.
 pub fn counted(count: usize, noun: &str) -> String {
-    match (count, noun.strip_suffix('y')) {
-        (1, _) => format!("1 {noun}"),
-        (_, Some(stem)) => format!("{count} {stem}ies"),
-        (_, None) => format!("{count} {noun}s"),
+    if count == 1 {
+        return format!("1 {noun}");
     }
-}
-
-impl Difference {
-    /// The lines of a diff from what was expected to what was found. Each starts with `-`, `+` or a space.
-    pub(crate) fn lines(&self) -> Vec<String> {
-        let (expected, found) = (comparable(&self.expected), comparable(&self.found));
-        let diff = TextDiff::configure().timeout(DIFF_TIME).diff_lines(&expected, &found);
-        let mut lines = Vec::new();
-        for (index, group) in diff.grouped_ops(3).iter().enumerate() {
-            lines.extend((index > 0).then(|| "  …".to_owned()));
-            lines.extend(group.iter().flat_map(|op| diff.iter_changes(op)).map(|change| {
-                let text = mcp_proctor_scenarios::json::clip(change.value().trim_end_matches('\n'), DIFF_LINE_CHARS);
-                format!("{} {}", change.tag(), visible(&text))
-            }));
-        }
-        if lines.len() > DIFF_LINES {
-            let more = lines.drain(DIFF_LINES..).count();
-            lines.push(format!("  … and {}", counted(more, "more line")));
-        }
-        lines
-    }
-}
-
-/// A value as lines, in which the order of keys makes no difference.
-fn comparable(value: &Value) -> String {
-    match value {
-        Value::String(text) if text.contains('\n') => format!("{text}\n"),
-        _ => {
-            let mut sorted = value.clone();
-            sorted.sort_all_objects();
-            format!("{sorted:#}\n")
-        }
+    match noun.strip_suffix('y') {
+        Some(stem) => format!("{count} {stem}ies"),
+        None => format!("{count} {noun}s"),
     }
 }

@@ -1,147 +1,222 @@
-//! Which findings a baseline excuses, and which of its entries are stale.
+//! Matching a baseline against a report: which findings its entries excuse, and which entries are stale.
+//!
+//! An entry is stale if the run tested what it lists, and that passed.
 
 use std::collections::{HashMap, HashSet};
 
 use super::{Baseline, Entry, Listed};
-use crate::digest::{Blame, Setting};
-use crate::{Finding, Known, Report, RequirementStatus, ScenarioResult, ScenarioStatus, StaleEntry};
-
-/// A report, indexed for the questions that entries ask.
-struct Run<'a> {
-    report: &'a Report,
-    blame: Blame<'a>,
-    /// The scenarios that were played or skipped, by name.
-    scenarios: HashMap<&'a str, Vec<&'a ScenarioResult>>,
-}
-
-/// For each broken requirement, the top folders of the scenarios that break it and are in no entry.
-type Unlisted<'a> = HashMap<(Setting<'a>, &'a str), HashSet<Option<&'a str>>>;
+use crate::lookup::{FindingIndex, IndexedFinding, Setting};
+use crate::model::{Finding, Known, Report, RequirementStatus, ScenarioResult, ScenarioStatus, StaleEntry};
+use crate::secrets::{MASK, Secrets};
 
 impl Report {
-    /// Marks the findings that `baseline` lists as known, records its stale entries, and concludes again.
+    /// Marks the findings that `baseline` lists as known, records its stale entries, and sets the verdict again.
     pub fn apply(&mut self, baseline: &Baseline) {
-        let run = Run::new(self);
-        let unlisted = run.unlisted(baseline);
-        let mut known = vec![None; self.findings.len()];
-        let mut stale = Vec::new();
-        for entry in &baseline.entries {
-            let failing = run.findings_of(entry);
-            if failing.is_empty() && run.passes(entry) {
-                stale.extend(entry.location.clone().map(|location| StaleEntry { entry: entry.to_string(), location }));
-            }
-            for (index, _) in failing.into_iter().filter(|(_, finding)| run.covers(entry, finding, &unlisted)) {
-                known[index].get_or_insert_with(|| Known { entry: entry.to_string(), reason: entry.reason.clone() });
+        self.apply_unmasked(baseline, &Secrets::default());
+    }
+
+    /// Like [`Report::apply`], for a report that still holds `secrets`. An entry whose name was written with one of
+    /// them masked matches the scenario that has the whole name.
+    #[doc(hidden)]
+    pub fn apply_unmasked(&mut self, baseline: &Baseline, secrets: &Secrets) {
+        let matcher = Matcher::new(self, secrets);
+        let known = matcher.known_findings(baseline);
+        let stale = matcher.stale_entries(baseline);
+        let remarks = matcher.remarks_on_official_entries(baseline);
+
+        for (finding, known) in self.findings.iter_mut().zip(known) {
+            finding.known = known;
+        }
+        self.stale = stale;
+        for remark in remarks {
+            if !self.remarks.contains(&remark) {
+                self.remarks.push(remark);
             }
         }
-        let remarks: Vec<_> = run.remarks(baseline).filter(|remark| !self.remarks.contains(remark)).collect();
-        self.findings.iter_mut().zip(known).for_each(|(finding, known)| finding.known = known);
-        self.stale = stale;
-        self.remarks.extend(remarks);
         self.conclude();
     }
 }
 
-impl<'a> Run<'a> {
-    fn new(report: &'a Report) -> Run<'a> {
-        let mut scenarios = HashMap::<_, Vec<_>>::new();
-        report
-            .scenarios
-            .iter()
-            .for_each(|scenario| scenarios.entry(scenario.name.as_str()).or_default().push(scenario));
-        Run { report, blame: Blame::new(report), scenarios }
+/// Finds the scenarios and findings of one report that an entry refers to.
+pub(super) struct Matcher<'a> {
+    report: &'a Report,
+    secrets: &'a Secrets,
+    findings: FindingIndex<'a>,
+    scenarios_by_name: HashMap<&'a str, Vec<&'a ScenarioResult>>,
+}
+
+/// For each setting and requirement id, the scenarios that break the requirement and that no entry lists.
+type UnlistedScenarios<'a> = HashMap<(Setting<'a>, &'a str), Vec<&'a ScenarioResult>>;
+
+impl<'a> Matcher<'a> {
+    pub(super) fn new(report: &'a Report, secrets: &'a Secrets) -> Matcher<'a> {
+        let mut scenarios_by_name = HashMap::<_, Vec<_>>::new();
+        for scenario in &report.scenarios {
+            scenarios_by_name.entry(scenario.name.as_str()).or_default().push(scenario);
+        }
+        Matcher { report, secrets, findings: FindingIndex::new(report), scenarios_by_name }
     }
 
-    fn named(&self, name: &str) -> impl Iterator<Item = &'a ScenarioResult> {
-        self.scenarios.get(name).into_iter().flatten().copied()
+    /// Returns, for each finding of the report in order, the first entry that excuses it.
+    fn known_findings(&self, baseline: &Baseline) -> Vec<Option<Known>> {
+        let unlisted = self.unlisted_scenarios(baseline);
+        let mut known = vec![None; self.report.findings.len()];
+        for entry in &baseline.entries {
+            for IndexedFinding { index, finding } in self.findings_of(entry) {
+                if known[index].is_none() && self.excuses(entry, finding, &unlisted) {
+                    known[index] = Some(Known { entry: entry.to_string(), reason: entry.reason.clone() });
+                }
+            }
+        }
+        known
     }
 
-    fn judges_role_of(&self, entry: &Entry) -> bool {
+    fn stale_entries(&self, baseline: &Baseline) -> Vec<StaleEntry> {
+        let stale = baseline.entries.iter().filter(|entry| self.is_stale(entry));
+        stale
+            .filter_map(|entry| Some(StaleEntry { entry: entry.to_string(), location: entry.location.clone()? }))
+            .collect()
+    }
+
+    pub(super) fn is_stale(&self, entry: &Entry) -> bool {
+        // In an incomplete run, the fault may lie in the part that did not run.
+        self.report.incomplete.is_empty() && self.findings_of(entry).is_empty() && self.was_tested(entry)
+    }
+
+    /// Whether `written`, a name in an entry, stands for `actual`, a name in the report.
+    ///
+    /// Each mask in `written` stands for one of this run's secrets. It is not a wildcard, which would let
+    /// `[redacted] works` excuse every scenario whose name ends in `works`.
+    fn is_same_name(&self, written: &str, actual: &str) -> bool {
+        if written == actual {
+            return true;
+        }
+        let Some((before_mask, after_mask)) = written.split_once(MASK) else { return false };
+        let Some(rest) = actual.strip_prefix(before_mask) else { return false };
+        let mut splits = (1..=rest.len()).filter_map(|end| rest.split_at_checked(end));
+        splits.any(|(masked, after)| self.secrets.mask(masked) == MASK && self.is_same_name(after_mask, after))
+    }
+
+    fn scenarios_named(&self, written: &str) -> Vec<&'a ScenarioResult> {
+        if written.contains(MASK) {
+            return self
+                .report
+                .scenarios
+                .iter()
+                .filter(|scenario| self.is_same_name(written, &scenario.name))
+                .collect();
+        }
+        self.scenarios_by_name.get(written).cloned().unwrap_or_default()
+    }
+
+    /// Whether the entry's `subject`, `revision` and `transport` allow `setting`.
+    fn applies_in(&self, entry: &Entry, setting: Setting<'_>) -> bool {
+        let is_its_subject = |written: &str| setting.subject.is_some_and(|actual| self.is_same_name(written, actual));
+        entry.subject.as_deref().is_none_or(is_its_subject)
+            && entry.revision.is_none_or(|revisions| revisions.contains(setting.revision))
+            && entry.transport.is_none_or(|transport| transport == setting.transport)
+    }
+
+    fn run_judged_role_of(&self, entry: &Entry) -> bool {
         entry.role.is_none_or(|role| self.report.subjects.iter().any(|subject| subject.role == role))
     }
 
-    /// The scenarios that an entry lists. An official name is one of ours, or whole parts of one between its slashes.
+    /// Returns the scenarios that an entry lists.
     fn scenarios_of(&self, entry: &Entry) -> Vec<&'a ScenarioResult> {
-        let mut scenarios: Vec<_> = match &entry.listed {
-            _ if !self.judges_role_of(entry) => Vec::new(),
+        if !self.run_judged_role_of(entry) {
+            return Vec::new();
+        }
+        let mut scenarios = match &entry.listed {
             Listed::Requirement(_) => Vec::new(),
-            Listed::Scenario(name) => self.named(name).collect(),
+            Listed::Scenario(name) => self.scenarios_named(name),
             Listed::Official { scenario, .. } => {
-                let part = format!("/{scenario}/");
-                self.report.scenarios.iter().filter(|ours| format!("/{}/", ours.name).contains(&part)).collect()
+                // The official name `ping` matches our `fixtures/ping`, but not our `fixtures/ping-twice`.
+                let segment = format!("/{scenario}/");
+                self.report.scenarios.iter().filter(|ours| format!("/{}/", ours.name).contains(&segment)).collect()
             }
         };
-        scenarios.retain(|scenario| entry.holds_in(scenario.setting()));
+        scenarios.retain(|scenario| self.applies_in(entry, scenario.setting()));
         scenarios
     }
 
-    fn findings_of(&self, entry: &Entry) -> Vec<(usize, &'a Finding)> {
+    /// Returns the findings on the requirement, or in the scenarios, that an entry lists.
+    fn findings_of(&self, entry: &Entry) -> Vec<IndexedFinding<'a>> {
         let mut findings: Vec<_> = match &entry.listed {
-            Listed::Requirement(id) => {
-                let all = self.report.findings.iter().enumerate();
-                all.filter(|(_, finding)| finding.requirement == *id && entry.holds_in(finding.setting())).collect()
+            Listed::Requirement(id) => IndexedFinding::all(self.report)
+                .filter(|it| it.finding.requirement == *id && self.applies_in(entry, it.finding.setting()))
+                .collect(),
+            Listed::Scenario(_) | Listed::Official { .. } => {
+                self.scenarios_of(entry).into_iter().flat_map(|scenario| self.findings.of_scenario(scenario)).collect()
             }
-            _ => self.scenarios_of(entry).into_iter().flat_map(|scenario| self.blame.of_scenario(scenario)).collect(),
         };
-        findings.retain(|(_, finding)| entry.role.is_none_or(|role| role == finding.role));
+        if let Some(role) = entry.role {
+            findings.retain(|it| it.finding.role == role);
+        }
         if matches!(entry.listed, Listed::Scenario(_)) {
-            // Such an entry is stale once its scenario would no longer fail the run.
-            findings.retain(|(_, finding)| finding.severity >= self.report.failing_severity());
+            // Such an entry is stale as soon as its scenario would no longer fail the run.
+            findings.retain(|it| it.finding.severity >= self.report.failing_severity());
         }
         findings
     }
 
-    fn unlisted(&self, baseline: &Baseline) -> Unlisted<'a> {
+    fn unlisted_scenarios(&self, baseline: &Baseline) -> UnlistedScenarios<'a> {
         let identity = |scenario: &'a ScenarioResult| (scenario.setting(), &scenario.name);
         let listed: HashSet<_> =
             baseline.entries.iter().flat_map(|entry| self.scenarios_of(entry)).map(identity).collect();
-        let mut unlisted = Unlisted::new();
+        let mut unlisted = UnlistedScenarios::new();
         for scenario in self.report.scenarios.iter().filter(|scenario| !listed.contains(&identity(scenario))) {
             for id in &scenario.broken {
-                unlisted.entry((scenario.setting(), id)).or_default().insert(top_folder(scenario));
+                unlisted.entry((scenario.setting(), id)).or_default().push(scenario);
             }
         }
         unlisted
     }
 
-    /// A requirement has one finding, however many scenarios broke it. So a listed scenario excuses the finding only
-    /// if no other scenario shows it too. For an official entry only the scenarios in the same top folder count,
-    /// since the rest of our suite has no official names by which it could be listed.
-    fn covers(&self, entry: &Entry, finding: &'a Finding, unlisted: &Unlisted<'a>) -> bool {
-        let Some(folders) = unlisted.get(&(finding.setting(), finding.requirement.as_str())) else { return true };
+    /// Whether `entry` excuses `finding`, which is one of its [`Matcher::findings_of`].
+    ///
+    /// A requirement has one finding, however many scenarios broke it. So listing a scenario excuses that finding only
+    /// if every other scenario that broke the requirement is listed too.
+    fn excuses(&self, entry: &Entry, finding: &'a Finding, unlisted: &UnlistedScenarios<'a>) -> bool {
+        if finding.failed_scenario().is_some() {
+            return true;
+        }
+        let Some(others) = unlisted.get(&(finding.setting(), finding.requirement.as_str())) else { return true };
         match entry.listed {
             Listed::Requirement(_) => true,
-            _ if finding.failed_scenario().is_some() => true,
             Listed::Scenario(_) => false,
             Listed::Official { .. } => {
-                !self.scenarios_of(entry).into_iter().any(|ours| folders.contains(&top_folder(ours)))
+                // Only scenarios in the same top folder count, as the rest have no official names to be listed by.
+                let folders: HashSet<_> = self.scenarios_of(entry).into_iter().map(top_folder).collect();
+                !others.iter().any(|other| folders.contains(&top_folder(other)))
             }
         }
     }
 
-    /// Whether this run saw what the entry lists, when it has no finding for it.
-    fn passes(&self, entry: &Entry) -> bool {
-        let played = |scenario: &ScenarioResult| scenario.status != ScenarioStatus::Skipped;
+    /// Whether the run put what the entry lists to a test.
+    fn was_tested(&self, entry: &Entry) -> bool {
         match &entry.listed {
-            // The fault may lie in what did not run.
-            _ if !self.report.incomplete.is_empty() => false,
-            // We do not know the official checks, so we cannot see one pass.
+            // We do not run the official suite's checks, so we cannot see one pass.
             Listed::Official { check: Some(_), .. } => false,
-            Listed::Scenario(_) | Listed::Official { .. } => self.scenarios_of(entry).into_iter().any(played),
+            Listed::Scenario(_) | Listed::Official { .. } => self.scenarios_of(entry).into_iter().any(was_played),
             Listed::Requirement(id) => self.report.requirements.iter().any(|result| {
-                let provoked = |name| self.named(name).any(|ran| played(ran) && ran.setting() == result.setting());
                 result.id == *id
                     && result.status == RequirementStatus::Passed
-                    && entry.holds_in(result.setting())
+                    && self.applies_in(entry, result.setting())
                     && entry.role.is_none_or(|role| role == result.role)
-                    && entry.seen_in.as_deref().is_none_or(provoked)
+                    && entry.seen_in.as_deref().is_none_or(|name| self.was_played_in(name, result.setting()))
             }),
         }
     }
 
-    /// Says where the official suite's entries do not mean here what they mean there.
-    fn remarks(&self, baseline: &Baseline) -> impl Iterator<Item = String> {
-        let (mut unmatched, mut widened) = (Vec::new(), Vec::new());
-        for entry in baseline.entries.iter().filter(|entry| self.judges_role_of(entry)) {
+    fn was_played_in(&self, name: &str, setting: Setting<'_>) -> bool {
+        self.scenarios_named(name).into_iter().any(|scenario| was_played(scenario) && scenario.setting() == setting)
+    }
+
+    /// Tells the user which entries of an official expected-failures file excuse less, or more, than they do there.
+    fn remarks_on_official_entries(&self, baseline: &Baseline) -> Vec<String> {
+        let mut unmatched = Vec::new();
+        let mut widened = Vec::new();
+        for entry in baseline.entries.iter().filter(|entry| self.run_judged_role_of(entry)) {
             let Listed::Official { scenario, check } = &entry.listed else { continue };
             if self.scenarios_of(entry).is_empty() {
                 unmatched.push(scenario.as_str());
@@ -149,23 +224,30 @@ impl<'a> Run<'a> {
                 widened.push(scenario.as_str());
             }
         }
-        let remark = |mut names: Vec<&str>, text: &str| {
-            names.dedup();
-            (!names.is_empty()).then(|| format!("{text}: {}", names.join(", ")))
-        };
-        let no_counterpart = "these expected failures have no counterpart among the scenarios of this run, and excuse \
-            nothing (--fixtures adds the official fixtures; --write-baseline lists our own findings)";
-        let whole = "the official suite's checks have no counterparts, so these scenarios are excused whole";
-        remark(unmatched, no_counterpart).into_iter().chain(remark(widened, whole))
+        unmatched.dedup();
+        widened.dedup();
+
+        let mut remarks = Vec::new();
+        if !unmatched.is_empty() {
+            remarks.push(format!(
+                "these expected failures have no counterpart among the scenarios of this run, and excuse nothing \
+                 (--fixtures adds the official fixtures; --write-baseline lists our own findings): {}",
+                unmatched.join(", ")
+            ));
+        }
+        if !widened.is_empty() {
+            remarks.push(format!(
+                "mcp-proctor does not have the official suite's single checks, so all of each of these scenarios is \
+                 excused: {}",
+                widened.join(", ")
+            ));
+        }
+        remarks
     }
 }
 
-impl Entry {
-    fn holds_in(&self, setting: Setting<'_>) -> bool {
-        self.subject.as_deref().is_none_or(|subject| setting.subject == Some(subject))
-            && self.revision.is_none_or(|revisions| revisions.contains(setting.revision))
-            && self.transport.is_none_or(|transport| transport == setting.transport)
-    }
+fn was_played(scenario: &ScenarioResult) -> bool {
+    scenario.status != ScenarioStatus::Skipped
 }
 
 fn top_folder(scenario: &ScenarioResult) -> Option<&str> {

@@ -1,4 +1,4 @@
-//! A baseline as YAML: our own format, and the official suite's expected failures.
+//! A baseline as YAML. Two formats are read: our own, and the official conformance suite's expected failures.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -10,11 +10,14 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::{Baseline, Entry, Listed};
-use crate::saved::check_version;
-use crate::{FORMAT, Location};
+use crate::model::{FORMAT, Location};
+use crate::saved::check_format;
 
-const HEADER: &str = "# mcp-proctor baseline: known failures, which do not fail a run. An entry that passes does.
-# Give each entry a `reason:`. --write-baseline keeps reasons, but not comments.
+/// How every header that we have written starts.
+const HEADER_START: &str = "# mcp-proctor baseline";
+const HEADER: &str = "\
+# mcp-proctor baseline: known failures, which do not fail a run. Once one is fixed, runs fail until it is removed.
+# Give each entry a `reason:`. --write-baseline adds and removes entries, and keeps the rest of this file as it is.
 ";
 
 impl Baseline {
@@ -22,39 +25,48 @@ impl Baseline {
     pub fn parse(source: &Arc<Source>) -> Result<Baseline, Diagnostic> {
         let entries = match Node::documents(source)?.as_slice() {
             [] => Vec::new(),
-            [node] if node.get("format").or(node.get("known")).is_some() => ours(node)?,
-            [node] => official(node)?,
+            [root] if root.get("format").is_some() || root.get("known").is_some() => parse_own_format(root)?,
+            [root] => parse_official_format(root)?,
             [_, second, ..] => return Err(second.error("a baseline is one YAML document, and a second starts here")),
         };
         Ok(Baseline { entries })
     }
 
     /// Whether a file that starts with `head` is a baseline in our own format.
+    #[doc(hidden)]
     pub fn is_ours(head: &str) -> bool {
-        let has = |key: &str| head.trim_start_matches('\u{feff}').lines().any(|line| line.starts_with(key));
-        has("# mcp-proctor baseline") || (has("format:") && has("known:"))
+        // The lines are looked at first, as `head` may be cut short or have a mistake in it.
+        let has_line = |start: &str| head.trim_start_matches('\u{feff}').lines().any(|line| line.starts_with(start));
+        if has_line(HEADER_START) || (has_line("format:") && has_line("known:")) {
+            return true;
+        }
+        let documents = Node::documents(&Source::new("", head)).unwrap_or_default();
+        matches!(documents.as_slice(), [root] if root.get("format").is_some() && root.get("known").is_some())
     }
 
-    /// Our own format. An official suite's entries have no place in it: see [`Baseline::updated`].
+    /// Returns the text of a new file in our own format. Entries of the official suite are left out.
+    #[doc(hidden)]
     pub fn to_yaml(&self) -> String {
         #[derive(Serialize)]
         struct File<'a> {
             format: u32,
             known: Vec<&'a Entry>,
         }
-        let known = self.entries.iter().filter(|entry| !matches!(entry.listed, Listed::Official { .. })).collect();
-        HEADER.to_owned() + &serde_saphyr::to_string(&File { format: FORMAT, known }).expect("entries are plain text")
+        let file = File { format: FORMAT, known: self.own_entries().collect() };
+        HEADER.to_owned() + &serde_saphyr::to_string(&file).expect("entries are plain text")
     }
 }
 
-fn ours(node: &Node) -> Result<Vec<Entry>, Diagnostic> {
-    Fields::read(node, |fields| {
-        fields.required("format", |node| check_version(&node.to_value(), "baseline").map_err(|why| node.error(why)))?;
-        items(fields.take("known")).iter().map(our_entry).collect()
+fn parse_own_format(root: &Node) -> Result<Vec<Entry>, Diagnostic> {
+    Fields::read(root, |fields| {
+        fields.required("format", |node| {
+            check_format(&node.to_value(), "baseline").map_err(|error| node.error(error.to_string()))
+        })?;
+        list_items(fields.take("known")).iter().map(parse_own_entry).collect()
     })
 }
 
-fn our_entry(node: &Node) -> Result<Entry, Diagnostic> {
+pub(super) fn parse_own_entry(node: &Node) -> Result<Entry, Diagnostic> {
     node.entries().map_err(|error| error.with_help("write `- requirement: ID` or `- scenario: NAME`"))?;
     Fields::read(node, |fields| {
         let (key, name) = fields.one_of(&["requirement", "scenario"])?;
@@ -75,16 +87,17 @@ fn our_entry(node: &Node) -> Result<Entry, Diagnostic> {
     })
 }
 
-fn official(node: &Node) -> Result<Vec<Entry>, Diagnostic> {
+fn parse_official_format(root: &Node) -> Result<Vec<Entry>, Diagnostic> {
     let help = "a baseline has the keys `format` and `known`; the official suite's file has `server` and `client`";
     let lists =
-        Fields::read(node, |fields| Ok([(Role::Server, fields.take("server")), (Role::Client, fields.take("client"))]));
+        Fields::read(root, |fields| Ok([(Role::Server, fields.take("server")), (Role::Client, fields.take("client"))]));
     let mut entries = Vec::new();
     for (role, list) in lists.map_err(|error| error.with_help(help))? {
-        let mut has_checks = HashMap::new();
-        for node in items(list) {
-            let (scenario, check) = official_name(node)?;
-            if *has_checks.entry(scenario).or_insert(check.is_some()) != check.is_some() {
+        let mut is_listed_by_checks = HashMap::new();
+        for node in list_items(list) {
+            let (scenario, check) = parse_official_name(node)?;
+            let earlier = is_listed_by_checks.insert(scenario, check.is_some());
+            if earlier.is_some_and(|by_checks| by_checks != check.is_some()) {
                 return Err(node.error(format!("`{scenario}` is listed both whole and by its checks")));
             }
             let listed = Listed::Official { scenario: scenario.to_owned(), check: check.map(str::to_owned) };
@@ -94,17 +107,24 @@ fn official(node: &Node) -> Result<Vec<Entry>, Diagnostic> {
     Ok(entries)
 }
 
-fn official_name(node: &Node) -> Result<(&str, Option<&str>), Diagnostic> {
+/// Splits `scenario` or `scenario:check` into its two names.
+fn parse_official_name(node: &Node) -> Result<(&str, Option<&str>), Diagnostic> {
     let help = "write `scenario` or `scenario:check`, with no space after the colon";
     let text = node.as_str().map_err(|error| error.with_help(help))?;
-    let (scenario, check) = text.split_once(':').map_or((text, None), |(scenario, check)| (scenario, Some(check)));
+    let (scenario, check) = match text.split_once(':') {
+        Some((scenario, check)) => (scenario, Some(check)),
+        None => (text, None),
+    };
     if scenario.is_empty() || check == Some("") {
         return Err(node.error("a name is missing").with_help(help));
     }
     Ok((scenario, check))
 }
 
-/// The items of a list, whose key may be left with no value once its last item is deleted.
-fn items(list: Option<&Node>) -> &[Node] {
-    list.filter(|node| !matches!(node.kind, NodeKind::Scalar(Value::Null))).map_or(&[], Node::items)
+/// Returns the items of a list. A key has no value once its last item is deleted, and that counts as an empty list.
+pub(super) fn list_items(list: Option<&Node>) -> &[Node] {
+    match list {
+        Some(node) if !matches!(node.kind, NodeKind::Scalar(Value::Null)) => node.items(),
+        _ => &[],
+    }
 }

@@ -1,21 +1,28 @@
-//! Baselines: the failures that a project knows of, which do not fail its runs until they are fixed.
+//! Baselines: lists of the failures that a project knows of, which do not fail its runs.
+//!
+//! `file` reads and writes a baseline, `edit` changes an existing file in place, and `apply` matches the entries
+//! against a report.
 
 mod apply;
+mod edit;
 mod file;
 
+use std::collections::HashSet;
 use std::fmt;
 
 use mcp_proctor_scenarios::{Revisions, Role, Transport};
 use serde::Serialize;
 
-use crate::{Finding, Location, Report};
+use crate::model::{Finding, Location, Report};
+use crate::secrets::Secrets;
 
+/// A list of known failures. [`Report::apply`] marks the findings that it lists.
 #[derive(Clone, Debug, Default)]
 pub struct Baseline {
     entries: Vec<Entry>,
 }
 
-/// What is left out holds for all.
+/// One known failure. `subject`, `role`, `revision` and `transport` narrow it, and match anything if they are absent.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "kebab-case")]
 struct Entry {
@@ -29,22 +36,23 @@ struct Entry {
     revision: Option<Revisions>,
     #[serde(skip_serializing_if = "Option::is_none")]
     transport: Option<Transport>,
-    /// The scenario that provokes the fault. A run without it cannot show that the fault is gone.
+    /// The scenario that provokes the fault. A run that does not play it cannot show that the fault is gone.
     #[serde(skip_serializing_if = "Option::is_none")]
     seen_in: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<String>,
-    /// Where it was read.
+    /// Where the entry stands in its file, if it was read from one.
     #[serde(skip)]
     location: Option<Location>,
 }
 
+/// What an entry says is known to fail.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "kebab-case")]
 enum Listed {
     Requirement(String),
     Scenario(String),
-    /// A scenario of the official suite, or one check of it.
+    /// A scenario of the official conformance suite, or one check of it. Our own format cannot hold this.
     #[serde(skip)]
     Official {
         scenario: String,
@@ -52,21 +60,41 @@ enum Listed {
     },
 }
 
+/// Everything that a file says of an entry, for telling whether two entries are the same.
+#[derive(PartialEq, Eq, Hash)]
+struct EntryContent {
+    description: String,
+    is_scenario: bool,
+    seen_in: Option<String>,
+    reason: Option<String>,
+}
+
 impl Baseline {
-    /// This baseline brought up to date: without its stale entries, and with one for each finding that fails `report`.
-    /// Entries of which the report shows nothing stay, and so do their reasons.
-    pub fn updated(&self, report: &Report) -> Baseline {
-        let ours = self.entries.iter().filter(|entry| !matches!(entry.listed, Listed::Official { .. }));
-        let mut updated = Baseline { entries: ours.cloned().collect() };
+    /// Returns this baseline without its stale entries, followed by a new entry for each finding that fails `report`.
+    /// Entries about which the report shows nothing are kept. Credentials are masked in the names of new entries.
+    #[doc(hidden)]
+    pub fn updated(&self, report: &Report, secrets: &Secrets) -> Baseline {
+        let mut updated = Baseline { entries: self.own_entries().cloned().collect() };
         let mut report = report.clone();
-        report.apply(&updated);
-        let stale: std::collections::HashSet<&str> = report.stale.iter().map(|stale| stale.entry.as_str()).collect();
-        updated.entries.retain(|entry| !stale.contains(entry.to_string().as_str()));
+        report.apply_unmasked(&updated, secrets);
+        let matcher = apply::Matcher::new(&report, secrets);
+        updated.entries.retain(|entry| !matcher.is_stale(entry));
+
         let failing = report.findings.iter().filter(|finding| report.fails_on(finding));
-        updated.entries.extend(failing.map(|finding| Entry::excusing(finding, &report)));
-        updated.entries.sort_by_cached_key(Entry::to_string);
-        updated.entries.dedup_by_key(|entry| entry.to_string());
+        let mut added: Vec<Entry> = failing.map(|finding| Entry::for_finding(finding, &report, secrets)).collect();
+        added.sort_by_cached_key(Entry::to_string);
+        added.dedup_by_key(|entry| entry.to_string());
+        updated.entries.extend(added);
         updated
+    }
+
+    /// Puts back the entries that were added or edited between two readings of a file, `earlier` and `later`.
+    /// Whoever wrote them saw a failure that this run may have missed.
+    #[doc(hidden)]
+    pub fn keep_entries_added(&mut self, earlier: &Baseline, later: &Baseline) {
+        let accounted_for: HashSet<_> = earlier.entries.iter().chain(&self.entries).map(Entry::content).collect();
+        let added = later.own_entries().filter(|entry| !accounted_for.contains(&entry.content()));
+        self.entries.extend(added.cloned());
     }
 
     pub fn len(&self) -> usize {
@@ -75,6 +103,11 @@ impl Baseline {
 
     pub fn is_empty(&self) -> bool {
         self.entries.is_empty()
+    }
+
+    /// The entries that our own file format can hold.
+    fn own_entries(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().filter(|entry| !matches!(entry.listed, Listed::Official { .. }))
     }
 }
 
@@ -92,24 +125,35 @@ impl Entry {
         }
     }
 
-    fn excusing(finding: &Finding, report: &Report) -> Entry {
-        let played = |name: &String| report.scenarios.iter().any(|scenario| scenario.name == *name);
-        let (listed, seen_in) = match finding.failed_scenario() {
-            Some(scenario) => (Listed::Scenario(scenario.to_owned()), None),
-            None => (Listed::Requirement(finding.requirement.clone()), finding.scenario.clone().filter(played)),
+    /// Returns the narrowest entry that excuses `finding`.
+    fn for_finding(finding: &Finding, report: &Report, secrets: &Secrets) -> Entry {
+        let masked = |name: &str| secrets.mask_name(name).into_owned();
+        let mut entry = match finding.failed_scenario() {
+            Some(scenario) => Entry::new(Listed::Scenario(masked(scenario))),
+            None => {
+                let is_in_report = |name: &&str| report.scenarios.iter().any(|scenario| scenario.name == *name);
+                let seen_in = finding.scenario.as_deref().filter(is_in_report).map(masked);
+                Entry { seen_in, ..Entry::new(Listed::Requirement(finding.requirement.clone())) }
+            }
         };
-        Entry {
-            subject: finding.subject.clone(),
-            role: Some(finding.role),
-            revision: Some(finding.revision.into()),
-            transport: Some(finding.transport),
-            seen_in,
-            ..Entry::new(listed)
+        entry.subject = finding.subject.as_deref().map(|subject| secrets.mask_command(subject).into_owned());
+        entry.role = Some(finding.role);
+        entry.revision = Some(finding.revision.into());
+        entry.transport = Some(finding.transport);
+        entry
+    }
+
+    fn content(&self) -> EntryContent {
+        EntryContent {
+            description: self.to_string(),
+            is_scenario: matches!(self.listed, Listed::Scenario(_)),
+            seen_in: self.seen_in.clone(),
+            reason: self.reason.clone(),
         }
     }
 }
 
-/// What reports call an entry. Two entries with the same text excuse the same findings.
+/// How reports describe an entry. Two entries with the same description excuse the same findings.
 impl fmt::Display for Entry {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.listed {
@@ -117,9 +161,18 @@ impl fmt::Display for Entry {
             Listed::Scenario(scenario) | Listed::Official { scenario, check: None } => write!(f, "`{scenario}`")?,
             Listed::Official { scenario, check: Some(check) } => write!(f, "`{scenario}:{check}`")?,
         }
-        self.role.map_or(Ok(()), |role| write!(f, " for the {role}"))?;
-        self.subject.as_ref().map_or(Ok(()), |subject| write!(f, " ({subject})"))?;
-        self.revision.map_or(Ok(()), |revision| write!(f, " in {revision}"))?;
-        self.transport.map_or(Ok(()), |transport| write!(f, " over {transport}"))
+        if let Some(role) = self.role {
+            write!(f, " for the {role}")?;
+        }
+        if let Some(subject) = &self.subject {
+            write!(f, " ({subject})")?;
+        }
+        if let Some(revision) = self.revision {
+            write!(f, " in {revision}")?;
+        }
+        if let Some(transport) = self.transport {
+            write!(f, " over {transport}")?;
+        }
+        Ok(())
     }
 }

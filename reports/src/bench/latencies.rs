@@ -12,9 +12,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 /// The percentiles that reports show.
 pub const PERCENTILES: [f64; 6] = [50.0, 90.0, 95.0, 99.0, 99.9, 99.99];
 /// About 36 years, in nanoseconds. Longer times count as this.
-const LONGEST: u64 = 1 << 60;
-/// More than any run can record, and little enough that sums cannot overflow.
-const MOST_SAMPLES: u64 = 1 << 48;
+const MAX_NANOSECONDS: u64 = 1 << 60;
+/// The most samples in a saved histogram: more than any run records, and few enough that sums cannot overflow.
+const MAX_SAMPLES: u64 = 1 << 48;
 
 /// An HDR histogram of nanoseconds, exact to `DIGITS` significant digits.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,7 +28,7 @@ impl<const DIGITS: u8> Default for Latencies<DIGITS> {
 
 impl<const DIGITS: u8> Latencies<DIGITS> {
     pub fn record(&mut self, time: Duration) {
-        self.record_many(time.as_nanos().min(LONGEST.into()) as u64, 1);
+        self.record_many(time.as_nanos().min(MAX_NANOSECONDS.into()) as u64, 1);
     }
 
     fn record_many(&mut self, nanoseconds: u64, count: u64) {
@@ -47,7 +47,7 @@ impl<const DIGITS: u8> Latencies<DIGITS> {
         self.0.is_empty()
     }
 
-    /// The time that `percent` of the samples do not exceed.
+    /// Returns the time that `percent` of the samples do not exceed.
     pub fn percentile(&self, percent: f64) -> Option<Duration> {
         (!self.is_empty()).then(|| Duration::from_nanos(self.0.value_at_percentile(percent)))
     }
@@ -64,7 +64,7 @@ impl<const DIGITS: u8> Latencies<DIGITS> {
         (!self.is_empty()).then(|| Duration::from_nanos(self.0.mean() as u64))
     }
 
-    /// Each time that was recorded, from the shortest, with how often.
+    /// Returns each recorded time and how often it was recorded, the shortest first.
     pub fn samples(&self) -> impl Iterator<Item = (Duration, u64)> {
         self.0.iter_recorded().map(|step| (Duration::from_nanos(step.value_iterated_to()), step.count_at_value()))
     }
@@ -73,26 +73,31 @@ impl<const DIGITS: u8> Latencies<DIGITS> {
         let bytes = STANDARD.decode(text).ok()?;
         let saved: Histogram<u64> =
             hdrhistogram::serialization::Deserializer::new().deserialize(&mut &bytes[..]).ok()?;
+        if saved.len() > MAX_SAMPLES {
+            return None;
+        }
+        // The saved histogram may have any precision and range, so its samples are copied into one of ours.
         let mut latencies = Self::default();
-        (saved.len() <= MOST_SAMPLES).then(|| {
-            for step in saved.iter_recorded() {
-                latencies.record_many(step.value_iterated_to().min(LONGEST), step.count_at_value());
-            }
-            latencies
-        })
+        for step in saved.iter_recorded() {
+            latencies.record_many(step.value_iterated_to().min(MAX_NANOSECONDS), step.count_at_value());
+        }
+        Some(latencies)
     }
 }
 
-/// Figures in microseconds, and the histogram in HdrHistogram's compressed form. Only that is read back.
+/// Writes the main figures in microseconds, and the histogram in HdrHistogram's compressed form. Only the histogram is
+/// read back.
 impl<const DIGITS: u8> Serialize for Latencies<DIGITS> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("count", &self.count())?;
-        let percentiles = PERCENTILES.map(|percent| (format!("p{percent}"), self.percentile(percent)));
-        let others = [("min", self.min()), ("mean", self.mean()), ("max", self.max())];
-        for (name, time) in percentiles.into_iter().chain(others.map(|(name, time)| (name.to_owned(), time))) {
-            map.serialize_entry(&name, &time.map(|time| time.as_nanos() as f64 / 1e3))?;
+        let microseconds = |time: Option<Duration>| time.map(|time| time.as_nanos() as f64 / 1e3);
+        for percent in PERCENTILES {
+            map.serialize_entry(&format!("p{percent}"), &microseconds(self.percentile(percent)))?;
         }
+        map.serialize_entry("min", &microseconds(self.min()))?;
+        map.serialize_entry("mean", &microseconds(self.mean()))?;
+        map.serialize_entry("max", &microseconds(self.max()))?;
         let mut bytes = Vec::new();
         V2DeflateSerializer::new().serialize(&self.0, &mut bytes).map_err(serde::ser::Error::custom)?;
         map.serialize_entry("histogram", &STANDARD.encode(bytes))?;

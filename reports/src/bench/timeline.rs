@@ -1,4 +1,4 @@
-//! What happened when, in a bounded number of slices.
+//! The successes and failures of a run over time. However long the run, the number of slices is bounded.
 
 use std::time::Duration;
 
@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Latencies;
 
 const FIRST_WIDTH_MS: u64 = 100;
-/// Past this, neighbouring slices are joined.
+/// When a run needs more slices than this, neighbours are joined into slices of twice the width.
 const MAX_SLICES: u64 = 64;
 
 /// Slices of equal width from the start of a run. A request counts in the slice in which it ended.
@@ -19,16 +19,18 @@ pub struct Timeline {
     slices: Vec<Slice>,
 }
 
+/// A timeline as read from a file, before it is checked.
 #[derive(Deserialize)]
 struct Saved {
     slice_ms: u64,
     slices: Vec<Slice>,
 }
 
+/// The requests that ended in one stretch of time.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Slice {
     pub failed: u64,
-    /// The successes.
+    /// The latencies of the successes.
     #[serde(rename = "latency_us")]
     pub latency: Latencies<2>,
 }
@@ -36,7 +38,9 @@ pub struct Slice {
 impl Slice {
     pub(super) fn join(slices: &[Slice]) -> Slice {
         let mut all = Slice::default();
-        slices.iter().for_each(|slice| all.add(slice));
+        for slice in slices {
+            all.add(slice);
+        }
         all
     }
 
@@ -56,14 +60,16 @@ impl TryFrom<Saved> for Timeline {
     type Error = &'static str;
 
     fn try_from(Saved { slice_ms, slices }: Saved) -> Result<Timeline, Self::Error> {
-        let is_width = (0..32).any(|doublings| slice_ms == FIRST_WIDTH_MS << doublings);
-        (is_width && slices.len() as u64 <= MAX_SLICES)
-            .then_some(Timeline { slice_ms, slices })
-            .ok_or("a timeline is damaged")
+        let is_valid_width = (0..32).any(|doublings| slice_ms == FIRST_WIDTH_MS << doublings);
+        if !is_valid_width || slices.len() as u64 > MAX_SLICES {
+            return Err("a timeline is damaged");
+        }
+        Ok(Timeline { slice_ms, slices })
     }
 }
 
 impl Timeline {
+    /// Returns the length of each slice.
     pub fn width(&self) -> Duration {
         Duration::from_millis(self.slice_ms)
     }
@@ -72,11 +78,13 @@ impl Timeline {
         &self.slices
     }
 
-    /// The slices that lie wholly within a run of this length.
+    /// Returns the slices that lie wholly within a run of this length.
     pub(crate) fn whole_slices(&self, seconds: f64) -> &[Slice] {
-        &self.slices[..self.slices.len().min((seconds / self.width().as_secs_f64()) as usize)]
+        let count = (seconds / self.width().as_secs_f64()) as usize;
+        &self.slices[..count.min(self.slices.len())]
     }
 
+    /// Returns the slice that covers `time`, after extending the timeline that far.
     pub(super) fn at(&mut self, time: Duration) -> &mut Slice {
         let ms = time.as_millis() as u64;
         while ms / self.slice_ms >= MAX_SLICES {
@@ -100,7 +108,8 @@ impl Timeline {
             self.widen();
         }
         for (index, slice) in (0..).zip(&other.slices) {
-            self.at(offset + other.width() * index + other.width() / 2).add(slice);
+            let middle = offset + other.width() * index + other.width() / 2;
+            self.at(middle).add(slice);
         }
     }
 }

@@ -1,28 +1,44 @@
-//! Workflow commands, which GitHub Actions turns into annotations.
+//! The report as workflow commands, which GitHub Actions shows as annotations.
 
+use crate::model::{Location, Report, Severity, StaleEntry};
 use crate::text::{visible, visible_lines};
-use crate::{Location, Report, Severity, StaleEntry};
 
 pub fn render(report: &Report) -> String {
-    let incomplete = report.incomplete.iter().map(|why| annotation("error", "the run is incomplete", None, why));
-    let findings = report.causes().into_iter().filter(|cause| cause.finding.known.is_none()).map(|cause| {
-        let level = match cause.finding.severity {
-            _ if report.fails_on(&cause.finding) => "error",
-            Severity::Note => "notice",
-            _ => "warning",
+    let mut commands = String::new();
+    for why in &report.incomplete {
+        commands += &annotation("error", "the run is incomplete", None, why);
+    }
+    for group in report.finding_groups().iter().filter(|group| group.finding.known.is_none()) {
+        let finding = &group.finding;
+        let level = if report.fails_on(finding) {
+            "error"
+        } else if finding.severity == Severity::Note {
+            "notice"
+        } else {
+            "warning"
         };
-        annotation(level, &cause.finding.requirement, cause.finding.location.as_ref(), &cause.to_string())
-    });
-    let stale = report.stale.iter().map(|stale| {
+        commands += &annotation(level, &finding.requirement, finding.location.as_ref(), &group.to_string());
+    }
+    for stale in &report.stale {
         let text = format!("{}: {}", stale.headline(), StaleEntry::HELP);
-        annotation("error", StaleEntry::ID, Some(&stale.location), &text)
-    });
-    incomplete.chain(findings).chain(stale).collect()
+        commands += &annotation("error", StaleEntry::ID, Some(&stale.location), &text);
+    }
+    commands
 }
 
+/// Returns one line, such as `::error title=T,file=F,line=1,col=2::text`.
 fn annotation(level: &str, title: &str, location: Option<&Location>, text: &str) -> String {
-    let data = |text: &str| visible_lines(text).replace('%', "%25").replace('\n', "%0A");
-    let property = |text: &str| data(&visible(text)).replace(':', "%3A").replace(',', "%2C");
-    let place = location.map(|at| format!(",file={},line={},col={}", property(&at.file), at.line, at.column));
-    format!("::{level} title={}{}::{}\n", property(title), place.unwrap_or_default(), data(text))
+    let mut properties = format!("title={}", escape_property(title));
+    if let Some(Location { file, line, column, .. }) = location {
+        properties += &format!(",file={},line={line},col={column}", escape_property(file));
+    }
+    format!("::{level} {properties}::{}\n", escape_text(text))
+}
+
+fn escape_text(text: &str) -> String {
+    visible_lines(text).replace('%', "%25").replace('\n', "%0A")
+}
+
+fn escape_property(text: &str) -> String {
+    escape_text(&visible(text)).replace(':', "%3A").replace(',', "%2C")
 }

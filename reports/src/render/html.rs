@@ -1,25 +1,31 @@
-//! One self-contained page. The template escapes all text; this prepares what it shows.
+//! The report as one HTML page that loads nothing. This prepares the data for the files in `templates/`, which escape
+//! all text.
 
 use std::collections::{BTreeMap, HashMap};
 
 use askama::Template;
-use mcp_proctor_scenarios::{Revision, catalogue};
+use mcp_proctor_scenarios::catalogue;
+use similar::ChangeTag;
 
 use super::bench::{self, Section, plot};
-use crate::digest::{Blame, Cause, Setting, Tally};
+use super::diff::{self, DiffLine};
+use super::summary::{FindingGroup, Tally};
+use crate::cause::GroupKey;
+use crate::lookup::{FindingIndex, IndexedFinding, Setting};
+use crate::model::{Report, RequirementStatus, ScenarioResult, ScenarioStatus, StaleEntry};
 use crate::text::visible_lines;
-use crate::{Finding, Report, RequirementStatus, ScenarioResult, ScenarioStatus, StaleEntry};
 
 #[derive(Template)]
 #[template(path = "report.html")]
-struct Page<'a> {
+struct ReportPage<'a> {
     report: &'a Report,
     totals: String,
-    causes: &'a [Cause],
+    groups: Vec<FindingGroup>,
+    /// The settings are also the columns of the table of requirements.
     tallies: BTreeMap<Setting<'a>, Tally>,
-    /// The rows of the matrix, by the first part of their ids.
-    areas: BTreeMap<&'a str, Vec<Row<'a>>>,
-    scenarios: Vec<Played<'a>>,
+    /// The rows of the table of requirements, by the first part of their ids, such as `stdio`.
+    areas: BTreeMap<&'a str, Vec<RequirementRow<'a>>>,
+    scenarios: Vec<ScenarioRow<'a>>,
 }
 
 #[derive(Template)]
@@ -27,130 +33,148 @@ struct Page<'a> {
 struct BenchPage<'a> {
     report: &'a Report,
     totals: String,
-    causes: Vec<Cause>,
+    groups: Vec<FindingGroup>,
     sections: Vec<Section<'a>>,
 }
 
-struct Row<'a> {
+struct RequirementRow<'a> {
     id: &'a str,
+    /// The catalogue's statement of the requirement.
     says: &'a str,
     link: Option<String>,
     /// One for each setting.
-    marks: Vec<Mark>,
+    badges: Vec<Badge>,
 }
 
-struct Played<'a> {
+struct ScenarioRow<'a> {
     result: &'a ScenarioResult,
-    mark: Mark,
+    badge: Badge,
 }
 
-/// How a requirement or a scenario fared.
-struct Mark {
-    /// Names a style and a filter.
+/// The coloured word that says how a requirement or a scenario ended.
+struct Badge {
+    /// Its CSS class, which is also its value for the filter by result.
     kind: String,
     label: String,
-    /// The index of the cause that explains it.
-    cause: Option<usize>,
+    /// The index of the finding on the page that it links to.
+    finding: Option<usize>,
+}
+
+impl Badge {
+    fn new(kind: &str, label: &str) -> Badge {
+        Badge { kind: kind.into(), label: label.into(), finding: None }
+    }
 }
 
 pub fn render(report: &Report) -> String {
+    let groups = report.finding_groups();
+    let totals = report.totals(&groups);
     let page = match &report.bench {
-        Some(benchmark) => {
-            let causes = report.causes();
-            BenchPage { report, totals: report.totals(&causes), causes, sections: bench::sections(benchmark) }.render()
+        Some(benchmark) => BenchPage { report, totals, groups, sections: bench::sections(benchmark) }.render(),
+        None => {
+            let tallies = report.tallies(None);
+            let rows = RowBuilder::new(report, &groups);
+            let areas = rows.requirements_by_area(&tallies.keys().copied().collect::<Vec<_>>());
+            ReportPage { report, totals, groups, tallies, areas, scenarios: rows.scenarios() }.render()
         }
-        None => conformance_page(report),
     };
-    // No markup of ours holds a hidden character, so one pass serves all the text.
+    // The templates hold nothing that this would escape, so one pass over the page makes all the report's text safe.
     visible_lines(&page.expect("writing to memory cannot fail")) + "\n"
 }
 
-fn conformance_page(report: &Report) -> askama::Result<String> {
-    let (causes, tallies, blame) = (report.causes(), report.tallies(), Blame::new(report));
-    let anchors: HashMap<_, _> =
-        causes.iter().enumerate().map(|(index, cause)| (cause.finding.group(), index)).collect();
-    let failed = |findings: Vec<&Finding>| {
-        let gravest = findings.into_iter().max_by_key(|finding| (finding.known.is_none(), finding.severity));
-        gravest.map_or(Mark::new("error", "failed"), |finding| Mark {
-            kind: finding.label(),
-            label: finding.label(),
-            cause: anchors.get(&finding.group()).copied(),
-        })
-    };
-
-    let mut statuses = BTreeMap::<&str, BTreeMap<Setting, RequirementStatus>>::new();
-    for result in report.requirements.iter().filter(|result| result.status != RequirementStatus::NotApplicable) {
-        // A recording is judged for both roles.
-        let status = statuses.entry(&result.id).or_default().entry(result.setting()).or_insert(result.status);
-        *status = result.status.max(*status);
-    }
-    let mut areas = BTreeMap::<_, Vec<_>>::new();
-    for (id, statuses) in statuses {
-        let marks = tallies.keys().map(|setting| match statuses.get(setting) {
-            Some(RequirementStatus::Failed) => {
-                failed(blame.of_requirement(*setting, id).iter().map(|(_, finding)| *finding).collect())
-            }
-            Some(RequirementStatus::Passed) => Mark::new("passed", "passed"),
-            Some(RequirementStatus::NotObserved) => Mark::new("unseen", "not observed"),
-            Some(RequirementStatus::NotApplicable) | None => Mark::new("none", "n/a"),
-        });
-        let newest = statuses.keys().map(|setting| setting.revision).max();
-        areas.entry(id.split('.').next().unwrap_or(id)).or_default().push(Row::new(id, newest, marks.collect()));
-    }
-
-    let scenarios = report.scenarios.iter().map(|result| {
-        let mark = match result.status {
-            ScenarioStatus::Passed => Mark::new("passed", "passed"),
-            ScenarioStatus::Failed => failed(blame.of_scenario(result).into_values().collect()),
-            ScenarioStatus::Skipped => Mark::new("unseen", "skipped"),
-        };
-        Played { result, mark }
-    });
-    let mut scenarios: Vec<Played> = scenarios.collect();
-    scenarios.sort_by_key(|played| played.result.status != ScenarioStatus::Failed);
-
-    Page { report, totals: report.totals(&causes), causes: &causes, tallies, areas, scenarios }.render()
+/// Builds the rows of requirements and scenarios, and links each failure to its finding.
+struct RowBuilder<'a> {
+    report: &'a Report,
+    findings: FindingIndex<'a>,
+    /// The position on the page of each group of findings.
+    positions: HashMap<GroupKey, usize>,
 }
 
-impl Page<'_> {
-    /// The columns that `belongs` picks, for the filter by revision and transport.
-    fn columns(&self, belongs: impl Fn(&Setting) -> bool) -> String {
-        let picked = self.tallies.keys().enumerate().filter(|(_, setting)| belongs(setting));
-        picked.map(|(index, _)| index.to_string()).collect::<Vec<_>>().join(" ")
+impl<'a> RowBuilder<'a> {
+    fn new(report: &'a Report, groups: &[FindingGroup]) -> RowBuilder<'a> {
+        let positions = groups.iter().enumerate().map(|(index, group)| (group.finding.group_key(), index)).collect();
+        RowBuilder { report, findings: FindingIndex::new(report), positions }
     }
 
-    fn columns_of_cause(&self, cause: &Cause) -> String {
-        self.columns(|setting| {
-            setting.subject == cause.finding.subject.as_deref()
-                && cause.revisions.contains(&setting.revision)
-                && cause.transports.contains(&setting.transport)
+    fn requirements_by_area(&self, columns: &[Setting<'a>]) -> BTreeMap<&'a str, Vec<RequirementRow<'a>>> {
+        let mut statuses_by_id = BTreeMap::<&str, BTreeMap<Setting, RequirementStatus>>::new();
+        for result in self.report.requirements.iter().filter(|it| it.status != RequirementStatus::NotApplicable) {
+            // A recording has a result for each role, and the two share a cell.
+            let status = statuses_by_id.entry(&result.id).or_default().entry(result.setting()).or_insert(result.status);
+            *status = result.status.max(*status);
+        }
+        let mut areas = BTreeMap::<_, Vec<_>>::new();
+        for (id, statuses) in statuses_by_id {
+            let badge = |setting: &Setting<'a>| match statuses.get(setting) {
+                Some(RequirementStatus::Failed) => self.failure_badge(self.findings.of_requirement(*setting, id)),
+                Some(RequirementStatus::Passed) => Badge::new("passed", "passed"),
+                Some(RequirementStatus::NotObserved) => Badge::new("unseen", "not observed"),
+                Some(RequirementStatus::NotApplicable) | None => Badge::new("none", "n/a"),
+            };
+            let requirement = catalogue::get(id);
+            let newest_revision = statuses.keys().map(|setting| setting.revision).max();
+            let area = id.split('.').next().unwrap_or(id);
+            areas.entry(area).or_default().push(RequirementRow {
+                id,
+                says: requirement.map_or("", |requirement| &requirement.says),
+                link: requirement.and_then(|requirement| requirement.link(newest_revision?)),
+                badges: columns.iter().map(badge).collect(),
+            });
+        }
+        areas
+    }
+
+    /// Returns a row for each scenario, the failed ones first.
+    fn scenarios(&self) -> Vec<ScenarioRow<'a>> {
+        let mut rows = Vec::new();
+        for result in &self.report.scenarios {
+            let badge = match result.status {
+                ScenarioStatus::Passed => Badge::new("passed", "passed"),
+                ScenarioStatus::Failed => self.failure_badge(&self.findings.of_scenario(result)),
+                ScenarioStatus::Skipped => Badge::new("unseen", "skipped"),
+            };
+            rows.push(ScenarioRow { result, badge });
+        }
+        rows.sort_by_key(|row| row.result.status != ScenarioStatus::Failed);
+        rows
+    }
+
+    /// Returns a badge for the most severe of `findings`, preferring one that is not known.
+    fn failure_badge(&self, findings: &[IndexedFinding<'_>]) -> Badge {
+        let findings = findings.iter().map(|indexed| indexed.finding);
+        let Some(worst) = findings.max_by_key(|finding| (finding.known.is_none(), finding.severity)) else {
+            return Badge::new("error", "failed");
+        };
+        Badge { kind: worst.label(), label: worst.label(), finding: self.positions.get(&worst.group_key()).copied() }
+    }
+}
+
+impl ReportPage<'_> {
+    /// Returns the numbers of the columns whose setting is `wanted`, for the filter by revision and transport.
+    fn column_numbers(&self, wanted: impl Fn(&Setting) -> bool) -> String {
+        let columns = self.tallies.keys().enumerate().filter(|(_, setting)| wanted(setting));
+        columns.map(|(index, _)| index.to_string()).collect::<Vec<_>>().join(" ")
+    }
+
+    fn columns_of_group(&self, group: &FindingGroup) -> String {
+        self.column_numbers(|setting| {
+            setting.subject == group.finding.subject.as_deref()
+                && group.revisions.contains(&setting.revision)
+                && group.transports.contains(&setting.transport)
         })
     }
 
     fn columns_of_scenario(&self, scenario: &ScenarioResult) -> String {
-        self.columns(|setting| *setting == scenario.setting())
+        self.column_numbers(|setting| *setting == scenario.setting())
     }
 }
 
-impl<'a> Row<'a> {
-    fn new(id: &'a str, revision: Option<Revision>, marks: Vec<Mark>) -> Row<'a> {
-        let requirement = catalogue::get(id);
-        let link = requirement.zip(revision).and_then(|(requirement, revision)| requirement.link(revision));
-        Row { id, says: requirement.map_or("", |requirement| &requirement.says), link, marks }
-    }
-}
-
-impl Mark {
-    fn new(kind: &str, label: &str) -> Mark {
-        Mark { kind: kind.into(), label: label.into(), cause: None }
-    }
-}
-
-/// The style of a line of a diff.
-fn change(line: &str) -> &'static str {
-    match line.chars().next() {
-        Some('-') => "removed",
-        Some('+') => "added",
-        _ => "same",
+impl DiffLine {
+    fn css_class(&self) -> &'static str {
+        match self.tag {
+            ChangeTag::Delete => "removed",
+            ChangeTag::Insert => "added",
+            ChangeTag::Equal => "same",
+        }
     }
 }

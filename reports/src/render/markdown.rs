@@ -1,91 +1,112 @@
-//! Markdown, for a job summary or a comment. Foreign text stands only in code spans and code blocks, where it cannot
-//! become markup, a link or a mention.
+//! The report as Markdown, for a job summary or a comment.
+//!
+//! Text from a subject is put only in code spans and code blocks, where it cannot become markup, a link or a mention.
 
-use super::TOOL;
-use super::bench::{self, Section};
-use crate::digest::Cause;
+use super::summary::{FindingGroup, Tally};
+use super::{TOOL, bench};
+use crate::model::{Report, StaleEntry};
 use crate::text::{counted, visible, visible_lines};
-use crate::{Report, StaleEntry};
 
 /// GitHub drops a job summary of more than 1 MiB.
 const MAX_BYTES: usize = 900 << 10;
+const SEPARATOR: &str = "\n\n";
+const TABLE_HEAD: &str = "\
+| | Scenarios passed | failed | skipped | Requirements passed | failed | not observed |
+|---|--:|--:|--:|--:|--:|--:|";
 
 pub fn render(report: &Report) -> String {
-    let causes = report.causes();
-    let mut parts = vec![format!("## {TOOL}: {}", report.verdict), format!("**{}**", report.totals(&causes))];
-    parts.extend(report.incomplete.iter().map(|why| format!("The run is incomplete:\n\n{}", block(why))));
+    let groups = report.finding_groups();
+    let mut sections = vec![format!("## {TOOL}: {}", report.verdict), format!("**{}**", report.totals(&groups))];
+    for why in &report.incomplete {
+        sections.push(format!("The run is incomplete:\n\n{}", code_block(why)));
+    }
     if !report.never_started() {
-        parts.push(list(report.subjects.iter().map(|subject| span(&subject.to_string()))));
-        parts.push(match &report.bench {
-            Some(benchmark) => {
-                let section = |section: &Section| format!("### {}\n\n{}", span(&section.title), block(&section.text()));
-                bench::sections(benchmark).iter().map(section).collect::<Vec<_>>().join("\n\n")
-            }
-            None => table(report),
+        sections.push(bullet_list(report.subjects.iter().map(|subject| code_span(&subject.to_string()))));
+        sections.push(match &report.bench {
+            Some(benchmark) => bench::sections(benchmark).iter().map(bench_section).collect::<Vec<_>>().join(SEPARATOR),
+            None => tally_table(report),
         });
-        parts.extend(causes.iter().map(finding));
-        parts.extend(report.stale.iter().map(|stale| {
-            let text = format!("{}: {}\nhelp: {}", stale.location, stale.headline(), StaleEntry::HELP);
-            format!("### error: {}\n\n{}", span(StaleEntry::ID), block(&text))
-        }));
-        parts.extend(folded("Remarks", report.remarks.iter().map(|remark| span(remark))));
-        let skips = report.skips().into_iter().map(|(reason, count)| format!("{count}: {}", span(reason)));
-        parts.extend(folded("Skipped scenarios", skips));
+        sections.extend(groups.iter().map(finding_section));
+        sections.extend(report.stale.iter().map(stale_section));
+        sections.extend(collapsed_list("Remarks", report.remarks.iter().map(|remark| code_span(remark))));
+        let skipped = report.skipped().into_iter().map(|it| format!("{}: {}", it.count, code_span(it.reason)));
+        sections.extend(collapsed_list("Skipped scenarios", skipped));
     }
-    parts.retain(|part| !part.is_empty());
-    let mut size = 0;
-    if let Some(first) = parts.iter().map(String::len).position(|length| {
-        size += length + 2;
-        size > MAX_BYTES
-    }) {
-        let cut = parts.drain(first..).count();
-        parts
-            .push(format!("Left out for size: {}. The JSON and HTML reports are whole.", counted(cut, "more section")));
-    }
-    parts.join("\n\n") + "\n"
+    sections.retain(|section| !section.is_empty());
+    join_within_limit(&sections)
 }
 
-fn table(report: &Report) -> String {
-    let rows = report.tallies().into_iter().map(|(setting, tally)| {
-        let scenarios =
-            format!("{} | {} | {}", tally.scenarios_passed, tally.scenarios_failed, tally.scenarios_skipped);
-        let requirements = format!("{} | {} | {}", tally.passed, tally.failed, tally.not_observed);
-        format!("\n| {} | {scenarios} | {requirements} |", span(&setting.to_string()).replace('|', "¦"))
-    });
-    "| | Scenarios passed | failed | skipped | Requirements passed | failed | not observed |\n|---|--:|--:|--:|--:|--:|--:|"
-        .to_owned()
-        + &rows.collect::<String>()
+/// Joins as many sections as fit in [`MAX_BYTES`], and says how many did not.
+fn join_within_limit(sections: &[String]) -> String {
+    let mut text = String::new();
+    for (index, section) in sections.iter().enumerate() {
+        if index > 0 {
+            text += SEPARATOR;
+        }
+        if text.len() + section.len() > MAX_BYTES {
+            let left_out = counted(sections.len() - index, "more section");
+            text += &format!("Left out for size: {left_out}. The JSON and HTML reports have everything.");
+            break;
+        }
+        text += section;
+    }
+    text + "\n"
 }
 
-fn finding(cause: &Cause) -> String {
-    let finding = &cause.finding;
+fn tally_table(report: &Report) -> String {
+    let mut table = TABLE_HEAD.to_owned();
+    for (setting, Tally { scenarios, requirements }) in report.tallies(None) {
+        // A `|` ends a cell even inside a code span.
+        table += &format!("\n| {} |", code_span(&setting.to_string()).replace('|', "¦"));
+        for counts in [scenarios, requirements] {
+            table += &format!(" {} | {} | {} |", counts.passed, counts.failed, counts.untested);
+        }
+    }
+    table
+}
+
+fn bench_section(section: &bench::Section<'_>) -> String {
+    format!("### {}\n\n{}", code_span(&section.title), code_block(&section.body_as_text()))
+}
+
+fn finding_section(group: &FindingGroup) -> String {
+    let finding = &group.finding;
     let link = finding.link().map(|link| format!(" ([specification]({link}))")).unwrap_or_default();
-    let reason = finding.known.iter().flat_map(|known| &known.reason).map(|reason| format!("\n  reason: {reason}"));
-    let text = cause.to_string() + &reason.collect::<String>();
-    format!("### {}: {}{link}\n\n{}", finding.label(), span(&finding.requirement), block(&text))
+    let mut text = group.to_string();
+    if let Some(reason) = finding.known.as_ref().and_then(|known| known.reason.as_ref()) {
+        text += &format!("\n  reason: {reason}");
+    }
+    format!("### {}: {}{link}\n\n{}", finding.label(), code_span(&finding.requirement), code_block(&text))
 }
 
-fn folded(title: &str, items: impl Iterator<Item = String>) -> Option<String> {
-    let items = list(items);
-    (!items.is_empty()).then(|| format!("<details><summary>{title}</summary>\n\n{items}\n\n</details>"))
+fn stale_section(stale: &StaleEntry) -> String {
+    let text = format!("{}: {}\nhelp: {}", stale.location, stale.headline(), StaleEntry::HELP);
+    format!("### error: {}\n\n{}", code_span(StaleEntry::ID), code_block(&text))
 }
 
-fn list(items: impl Iterator<Item = String>) -> String {
+/// Returns a list that opens on a click, or `None` if there are no items.
+fn collapsed_list(title: &str, items: impl Iterator<Item = String>) -> Option<String> {
+    let list = bullet_list(items);
+    (!list.is_empty()).then(|| format!("<details><summary>{title}</summary>\n\n{list}\n\n</details>"))
+}
+
+fn bullet_list(items: impl Iterator<Item = String>) -> String {
     items.map(|item| format!("- {item}")).collect::<Vec<_>>().join("\n")
 }
 
-/// More backticks in a row than `text` has.
-fn fence(text: &str, at_least: usize) -> String {
-    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or_default();
-    "`".repeat(at_least.max(longest + 1))
+fn code_span(text: &str) -> String {
+    let fence = fence_for(text, 1);
+    let padding = if text.contains('`') || text.is_empty() { " " } else { "" };
+    format!("{fence}{padding}{}{padding}{fence}", visible(text))
 }
 
-fn span(text: &str) -> String {
-    let (fence, pad) = (fence(text, 1), if text.contains('`') || text.is_empty() { " " } else { "" });
-    format!("{fence}{pad}{}{pad}{fence}", visible(text))
-}
-
-fn block(text: &str) -> String {
-    let fence = fence(text, 3);
+fn code_block(text: &str) -> String {
+    let fence = fence_for(text, 3);
     format!("{fence}text\n{}\n{fence}", visible_lines(text))
+}
+
+/// Returns a row of backticks that is longer than any in `text`, so that `text` cannot close it.
+fn fence_for(text: &str, min_length: usize) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or_default();
+    "`".repeat(min_length.max(longest + 1))
 }

@@ -1,11 +1,13 @@
-//! One renderer for each format. Renderers only read the model.
+//! Turning a report into text, with one module for each format. `summary`, `diff` and `bench` hold what they share.
 
 mod bench;
+mod diff;
 mod github;
 mod html;
 mod junit;
 mod markdown;
 mod sarif;
+mod summary;
 mod terminal;
 
 use std::fmt;
@@ -13,13 +15,14 @@ use std::str::FromStr;
 
 use serde::Serialize;
 
-use crate::Report;
-use crate::bench::{Benchmark, Headline};
+use crate::bench::{Benchmark, KeyFigures};
+use crate::model::Report;
 use crate::text::visible_json;
 
-/// The name by which reports say what wrote them.
+/// The name that reports give for the tool that wrote them.
 const TOOL: &str = "mcp-proctor";
 
+/// A format in which a report can be rendered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     /// Text with ANSI styles, to be written through `anstream`.
@@ -65,31 +68,35 @@ impl fmt::Display for Format {
     }
 }
 
-/// Whether a file that starts with `head` is a report that we wrote. Terminal text and annotations bear no mark.
+/// Whether a file that starts with `head` is a report that we wrote. The terminal and GitHub formats are never files.
 pub fn is_report(head: &str) -> bool {
     let head: String = head.trim_start_matches('\u{feff}').split_whitespace().collect();
-    let marks = [
+    // For each format: how it starts, and text that only ours has. White space is left out.
+    let signatures = [
         (r#"{"format":"#, r#","verdict":"#),
         ("<?xml", r#"<testsuitesname="mcp-proctor""#),
         (r#"{"$schema":"#, r#""driver":{"name":"mcp-proctor""#),
         ("##mcp-proctor:", ""),
         ("<!doctypehtml>", r#"<metaname="generator"content="mcp-proctor">"#),
     ];
-    marks.iter().any(|(start, mark)| head.starts_with(start) && head.contains(mark))
+    signatures.iter().any(|(start, ours)| head.starts_with(start) && head.contains(ours))
 }
 
 #[derive(Serialize)]
-struct Json<'a> {
+struct JsonReport<'a> {
     #[serde(flatten)]
     report: &'a Report,
     #[serde(flatten)]
-    headline: Option<Headline>,
+    key_figures: Option<KeyFigures>,
 }
 
+/// Returns the text of `report` in `format`.
 pub fn render(report: &Report, format: Format) -> String {
     match format {
         Format::Terminal => terminal::render(report),
-        Format::Json => visible_json(&Json { report, headline: report.bench.as_ref().map(Benchmark::headline) }),
+        Format::Json => {
+            visible_json(&JsonReport { report, key_figures: report.bench.as_ref().map(Benchmark::key_figures) })
+        }
         Format::Junit => junit::render(report),
         Format::Sarif => sarif::render(report),
         Format::Markdown => markdown::render(report),

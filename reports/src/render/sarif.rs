@@ -1,4 +1,4 @@
-//! SARIF 2.1.0, for code-scanning services.
+//! The report as SARIF 2.1.0, for code-scanning services: a rule for each requirement, and a result for each cause.
 
 use indexmap::IndexMap;
 use mcp_proctor_scenarios::catalogue;
@@ -6,9 +6,9 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::TOOL;
-use crate::digest::Cause;
+use super::summary::FindingGroup;
+use crate::model::{Finding, Location, Report, StaleEntry};
 use crate::text::{visible, visible_json, visible_lines};
-use crate::{Finding, Location, Report, StaleEntry};
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 const ENCODED_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
@@ -16,19 +16,19 @@ const ENCODED_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').r
 pub fn render(report: &Report) -> String {
     let mut rules = IndexMap::new();
     let mut results = Vec::new();
-    for cause in report.causes() {
-        rules.entry(cause.finding.requirement.clone()).or_insert_with(|| rule(&cause.finding));
-        results.push(result(&cause));
+    for group in report.finding_groups() {
+        rules.entry(group.finding.requirement.clone()).or_insert_with(|| rule(&group.finding));
+        results.push(result(&group));
     }
     for stale in &report.stale {
-        let described = message("An entry of the baseline no longer fails.");
-        let rule = json!({ "id": StaleEntry::ID, "shortDescription": described, "help": message(StaleEntry::HELP) });
+        let description = message("An entry of the baseline no longer fails.");
+        let rule = json!({ "id": StaleEntry::ID, "shortDescription": description, "help": message(StaleEntry::HELP) });
         rules.insert(StaleEntry::ID.to_owned(), rule);
         results.push(json!({
             "ruleId": StaleEntry::ID,
             "level": "error",
             "message": message(&stale.headline()),
-            "locations": [in_file(&stale.location)],
+            "locations": [file_location(&stale.location)],
         }));
     }
     let notification = |why: &String| json!({ "level": "error", "message": message(why) });
@@ -53,12 +53,12 @@ pub fn render(report: &Report) -> String {
 }
 
 fn rule(finding: &Finding) -> Value {
-    let says = catalogue::get(&finding.requirement).map_or(&finding.headline, |requirement| &requirement.says);
+    let statement = catalogue::get(&finding.requirement).map_or(&finding.headline, |requirement| &requirement.says);
     let mut rule = json!({
         "id": finding.requirement,
         "shortDescription": message(&finding.headline),
-        "fullDescription": message(says),
-        "help": message(finding.help.as_ref().unwrap_or(says)),
+        "fullDescription": message(statement),
+        "help": message(finding.help.as_ref().unwrap_or(statement)),
         "defaultConfiguration": { "level": finding.severity },
     });
     if let Some(link) = finding.link() {
@@ -67,23 +67,23 @@ fn rule(finding: &Finding) -> Value {
     rule
 }
 
-fn result(cause: &Cause) -> Value {
-    let finding = &cause.finding;
+fn result(group: &FindingGroup) -> Value {
+    let finding = &group.finding;
     let subject = finding.subject.clone().unwrap_or_else(|| finding.role.to_string());
-    // GitHub refuses a result that has no file, so the subject stands in for one.
-    let without_file = || {
+    // GitHub refuses a result that has no file, so one is made up from the subject's name.
+    let made_up_location = || {
         let uri = format!("mcp/{}", utf8_percent_encode(&subject, NON_ALPHANUMERIC));
         json!({ "physicalLocation": { "artifactLocation": { "uri": uri }, "region": { "startLine": 1 } } })
     };
-    let identity = [&subject, &finding.requirement, finding.failed_scenario().unwrap_or_default()].join("|");
+    let fingerprint = [&subject, &finding.requirement, finding.failed_scenario().unwrap_or_default()].join("|");
     let mut result = json!({
         "ruleId": finding.requirement,
         "level": finding.severity,
-        "message": message(&format!("{}: {} ({})", finding.headline, finding.message, cause.context())),
-        "locations": [finding.location.as_ref().map_or_else(without_file, in_file)],
-        "partialFingerprints": { "cause/v1": identity },
+        "message": message(&format!("{}: {} ({})", finding.headline, finding.message, group.context())),
+        "locations": [finding.location.as_ref().map_or_else(made_up_location, file_location)],
+        "partialFingerprints": { "cause/v1": fingerprint },
         "occurrenceCount": finding.count.max(1),
-        "properties": { "revisions": cause.revisions, "transports": cause.transports, "details": cause.to_string() },
+        "properties": { "revisions": group.revisions, "transports": group.transports, "details": group.to_string() },
     });
     if let Some(known) = &finding.known {
         let justification = visible(known.reason.as_deref().unwrap_or("listed in the baseline"));
@@ -92,7 +92,7 @@ fn result(cause: &Cause) -> Value {
     result
 }
 
-fn in_file(location: &Location) -> Value {
+fn file_location(location: &Location) -> Value {
     let path = location.file.replace(std::path::MAIN_SEPARATOR, "/");
     let scheme = if path.starts_with('/') { "file://" } else { "" };
     let uri = format!("{scheme}{}", utf8_percent_encode(path.trim_start_matches("./"), ENCODED_IN_PATH));
@@ -107,7 +107,7 @@ fn in_file(location: &Location) -> Value {
     } })
 }
 
-/// In a message, `[text](target)` is a link and `{0}` a placeholder, unless they are escaped.
+/// Returns a SARIF message. Brackets and braces are escaped, as `[text](target)` would be a link and `{0}` a placeholder.
 fn message(text: &str) -> Value {
     let text = visible_lines(text).replace('[', r"\[").replace(']', r"\]").replace('{', "{{").replace('}', "}}");
     json!({ "text": text })

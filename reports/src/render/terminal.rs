@@ -1,17 +1,20 @@
-//! The report for a terminal. Other formats quote its findings, without the styles.
+//! The report for a terminal. The other formats quote findings as they are laid out here, without the styles.
 
 use std::fmt;
 
 use anstyle::{AnsiColor, Style};
 use mcp_proctor_scenarios::Role;
 use mcp_proctor_scenarios::json::clip;
+use similar::ChangeTag;
 use unicode_width::UnicodeWidthStr;
 
-use super::bench::{self, Section};
-use crate::digest::{Cause, Setting, Tally};
+use super::summary::{Counts, FindingGroup, Tally};
+use super::{bench, diff};
+use crate::lookup::Setting;
+use crate::model::{Difference, Finding, Location, Report, Severity, StaleEntry, Subject, Verdict};
 use crate::text::{counted, visible};
-use crate::{Difference, Finding, Location, Report, Severity, StaleEntry, Verdict};
 
+const PLAIN: Style = Style::new();
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
 const RED: Style = AnsiColor::Red.on_default();
@@ -19,29 +22,38 @@ const GREEN: Style = AnsiColor::Green.on_default();
 const YELLOW: Style = AnsiColor::Yellow.on_default();
 const CYAN: Style = AnsiColor::Cyan.on_default();
 
-/// The widest caret, so that the message beside it stays in view.
-const MAX_CARET: usize = 32;
-/// How much of a long source line is shown before, under and after the caret.
-const SOURCE_CHARS: usize = 80;
-const MAX_ALSO: usize = 5;
+/// The most carets under a line, so that the message after them stays in view.
+const MAX_CARETS: usize = 32;
+/// How much of a long source line is shown before the marked part, of that part, and after it.
+const MAX_SOURCE_CHARS: usize = 80;
+const MAX_OTHER_MESSAGES: usize = 5;
 const MAX_SKIP_REASONS: usize = 10;
 
 pub fn render(report: &Report) -> String {
-    let mut out = Screen::default();
-    let causes = report.causes();
+    let mut out = Printer::default();
+    let groups = report.finding_groups();
     for why in &report.incomplete {
         out.text(&format!("{}: ", paint(RED.bold(), "incomplete")), 2, why);
-        out.line("");
+        out.blank_line();
     }
     if !report.never_started() {
-        for cause in &causes {
-            out.cause(cause);
-            out.line("");
+        for group in &groups {
+            match &group.finding.known {
+                Some(known) => out.known_finding(group, known.reason.as_deref()),
+                None => out.finding(group),
+            }
+            out.blank_line();
         }
-        report.stale.iter().for_each(|stale| out.stale(stale));
-        out.asides(report);
-        out.summary(report);
-        report.bench.iter().flat_map(bench::sections).for_each(|section| out.section(&section));
+        for stale in &report.stale {
+            out.stale_entry(stale);
+        }
+        out.remarks_and_skips(report);
+        out.subjects_and_tallies(report);
+        if let Some(benchmark) = &report.bench {
+            for section in bench::sections(benchmark) {
+                out.bench_section(&section);
+            }
+        }
     }
     let style = match report.verdict {
         Verdict::Pass => GREEN,
@@ -49,196 +61,232 @@ pub fn render(report: &Report) -> String {
         Verdict::Incomplete => YELLOW,
     };
     let verdict = paint(style.bold(), &report.verdict.to_string().to_uppercase());
-    out.line(format_args!("{verdict} {} {DIM}({:.2} s){DIM:#}", report.totals(&causes), report.seconds));
-    // The log readers of CI services obey `##[…]` anywhere in a line.
-    out.0.replace("##[", r"##\u{5b}")
+    out.line(format_args!("{verdict} {} {DIM}({:.2} s){DIM:#}", report.totals(&groups), report.seconds));
+    out.text
 }
 
-/// A finding in full, as the terminal shows it but without styles.
+/// Shows a finding in full, as the terminal does but without styles.
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        Cause::from(self).fmt(f)
+        FindingGroup::of(self).fmt(f)
     }
 }
 
-impl fmt::Display for Cause {
+impl fmt::Display for FindingGroup {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut out = Screen::default();
+        let mut out = Printer::default();
         out.finding(self);
-        anstream::adapter::strip_str(out.0.trim_end()).fmt(f)
+        anstream::adapter::strip_str(out.text.trim_end()).fmt(f)
     }
 }
 
+/// Builds styled text. Any text from a report must go through [`visible`], as [`Printer::text`] and [`paint`] do.
 #[derive(Default)]
-struct Screen(String);
+struct Printer {
+    text: String,
+}
 
-impl Screen {
+impl Printer {
     fn line(&mut self, line: impl fmt::Display) {
-        self.0 += &format!("{line}\n");
+        self.text += &format!("{line}\n");
     }
 
-    /// Foreign text after `lead`. A bar starts its further lines, so that none can pose as one of ours.
-    fn text(&mut self, lead: &str, indent: usize, text: &str) {
+    fn blank_line(&mut self) {
+        self.text.push('\n');
+    }
+
+    /// Writes `prefix` and `text`. Further lines of `text` start with a bar, so that none looks like one of ours.
+    fn text(&mut self, prefix: &str, indent: usize, text: &str) {
         let mut lines = text.trim_end().lines();
-        self.line(format_args!("{lead}{}", visible(lines.next().unwrap_or_default())));
-        lines.for_each(|line| self.line(format_args!("{:indent$}{DIM}│{DIM:#} {}", "", visible(line))));
+        self.line(format_args!("{prefix}{}", visible(lines.next().unwrap_or_default())));
+        for line in lines {
+            self.line(format_args!("{:indent$}{DIM}│{DIM:#} {}", "", visible(line)));
+        }
     }
 
-    fn labelled(&mut self, label: &str, text: Option<&str>) {
-        text.inspect(|text| self.text(&format!("  {BOLD}{label}:{BOLD:#} "), 4, text));
+    fn labelled(&mut self, label: &str, text: &str) {
+        self.text(&format!("  {BOLD}{label}:{BOLD:#} "), 4, text);
     }
 
+    /// Writes a line such as `error[id]: headline`.
     fn title(&mut self, style: Style, label: &str, id: &str, headline: &str) {
         self.line(format_args!("{}: {}", paint(style.bold(), &format!("{label}[{id}]")), paint(BOLD, headline)));
     }
 
-    fn cause(&mut self, cause: &Cause) {
-        let Some(known) = &cause.finding.known else { return self.finding(cause) };
-        self.heading(cause);
-        self.labelled("reason", known.reason.as_deref());
+    fn title_and_context(&mut self, group: &FindingGroup) {
+        let finding = &group.finding;
+        self.title(style_of(finding), &finding.label(), &finding.requirement, &finding.headline);
+        self.line(format_args!("  {}", paint(DIM, &group.context())));
     }
 
-    fn heading(&mut self, cause: &Cause) {
-        let finding = &cause.finding;
-        self.title(colour(finding), &finding.label(), &finding.requirement, &finding.headline);
-        self.line(format_args!("  {}", paint(DIM, &cause.context())));
+    fn known_finding(&mut self, group: &FindingGroup, reason: Option<&str>) {
+        self.title_and_context(group);
+        if let Some(reason) = reason {
+            self.labelled("reason", reason);
+        }
     }
 
-    fn finding(&mut self, cause: &Cause) {
-        let finding = &cause.finding;
-        self.heading(cause);
+    fn finding(&mut self, group: &FindingGroup) {
+        let finding = &group.finding;
+        self.title_and_context(group);
         for line in &finding.evidence {
             let arrow = if line.sender == Role::Client { '→' } else { '←' };
             self.line(format_args!("  {DIM}{arrow}{DIM:#} {}", visible(&line.text)));
         }
-        match (&finding.location, finding.evidence.last()) {
-            (Some(location), _) => self.source(location, colour(finding), &finding.message),
-            (None, Some(last)) => self.caret("    ", &last.text, colour(finding), &finding.message),
-            (None, None) => self.labelled("seen", Some(&finding.message)),
+        if let Some(location) = &finding.location {
+            self.source_line(location, style_of(finding), &finding.message);
+        } else if let Some(last) = finding.evidence.last() {
+            self.carets("    ", &last.text, style_of(finding), &finding.message);
+        } else {
+            self.labelled("seen", &finding.message);
         }
-        finding.difference.iter().for_each(|difference| self.difference(difference));
-        finding.also.iter().take(MAX_ALSO).for_each(|message| self.labelled("also", Some(message)));
-        self.labelled("also", (finding.also.len() > MAX_ALSO).then_some("more, which --json lists"));
-        self.labelled("help", finding.help.as_deref());
-        self.labelled("spec", finding.spec.as_deref());
-        self.labelled("again", finding.again.as_deref());
+        if let Some(difference) = &finding.difference {
+            self.difference(difference);
+        }
+        for message in finding.also.iter().take(MAX_OTHER_MESSAGES) {
+            self.labelled("also", message);
+        }
+        if finding.also.len() > MAX_OTHER_MESSAGES {
+            self.labelled("also", "more, which --json lists");
+        }
+        for (label, text) in [("help", &finding.help), ("spec", &finding.spec), ("again", &finding.again)] {
+            if let Some(text) = text {
+                self.labelled(label, text);
+            }
+        }
     }
 
-    fn caret(&mut self, lead: &str, marked: &str, style: Style, message: &str) {
-        let caret = "^".repeat(visible(marked).width().clamp(1, MAX_CARET));
+    /// Writes `prefix`, a caret under each character of `marked` on the line above, and `message`.
+    fn carets(&mut self, prefix: &str, marked: &str, style: Style, message: &str) {
+        let carets = "^".repeat(visible(marked).width().clamp(1, MAX_CARETS));
         let gap = if message.is_empty() { "" } else { " " };
-        self.text(&format!("{lead}{}{gap}", paint(style.bold(), &caret)), 4, message);
+        self.text(&format!("{prefix}{}{gap}", paint(style.bold(), &carets)), 4, message);
     }
 
-    fn source(&mut self, location: &Location, style: Style, message: &str) {
+    /// Shows a place in a file as a compiler would.
+    fn source_line(&mut self, location: &Location, style: Style, message: &str) {
         self.line(format_args!("  {CYAN}-->{CYAN:#} {}", visible(&location.to_string())));
         if location.text.is_empty() {
-            return self.labelled("seen", Some(message));
+            self.labelled("seen", message);
+            return;
         }
         let [before, marked, after] = location.split();
-        let before: String = clip(&before.chars().rev().collect::<String>(), SOURCE_CHARS).chars().rev().collect();
-        let shown = format!("{before}{}{}", clip(marked, SOURCE_CHARS), clip(after, SOURCE_CHARS));
+        let before = clip_start(before, MAX_SOURCE_CHARS);
+        let shown = format!("{before}{}{}", clip(marked, MAX_SOURCE_CHARS), clip(after, MAX_SOURCE_CHARS));
         let number = location.line.to_string();
         self.line(format_args!("  {CYAN}{number} |{CYAN:#} {}", visible(&shown)));
-        let (gutter, indent) = (" ".repeat(number.len()), " ".repeat(visible(&before).width()));
-        self.caret(&format!("  {CYAN}{gutter} |{CYAN:#} {indent}"), marked, style, message);
+        let gutter = " ".repeat(number.len());
+        let indent = " ".repeat(visible(&before).width());
+        self.carets(&format!("  {CYAN}{gutter} |{CYAN:#} {indent}"), marked, style, message);
     }
 
     fn difference(&mut self, difference: &Difference) {
-        let path = if difference.path.is_empty() { "the top" } else { &difference.path };
-        self.line(format_args!(
-            "  {BOLD}at{BOLD:#} {} ({RED}- expected{RED:#}, {GREEN}+ found{GREEN:#})",
-            visible(path)
-        ));
-        for line in difference.lines() {
-            let style = match line.chars().next() {
-                Some('-') => RED,
-                Some('+') => GREEN,
-                _ => DIM,
+        let path = visible(if difference.path.is_empty() { "the top" } else { &difference.path });
+        self.line(format_args!("  {BOLD}at{BOLD:#} {path} ({RED}- expected{RED:#}, {GREEN}+ found{GREEN:#})"));
+        for line in diff::lines(difference) {
+            let style = match line.tag {
+                ChangeTag::Delete => RED,
+                ChangeTag::Insert => GREEN,
+                ChangeTag::Equal => DIM,
             };
-            self.line(format_args!("  {DIM}│{DIM:#} {}", paint(style, &line)));
+            self.line(format_args!("  {DIM}│{DIM:#} {}", paint(style, &line.text)));
         }
     }
 
-    fn stale(&mut self, stale: &StaleEntry) {
+    fn stale_entry(&mut self, stale: &StaleEntry) {
         self.title(RED, "error", StaleEntry::ID, &stale.headline());
-        self.source(&stale.location, RED, "");
-        self.labelled("help", Some(StaleEntry::HELP));
-        self.line("");
+        self.source_line(&stale.location, RED, "");
+        self.labelled("help", StaleEntry::HELP);
+        self.blank_line();
     }
 
-    fn asides(&mut self, report: &Report) {
-        let skips = report.skips();
-        report.remarks.iter().for_each(|remark| self.text(&format!("{CYAN}remark:{CYAN:#} "), 2, remark));
-        let (shown, rest) = skips.split_at(skips.len().min(MAX_SKIP_REASONS));
-        for (reason, count) in shown {
-            self.text(&format!("{DIM}skipped {count}:{DIM:#} "), 2, reason);
+    fn remarks_and_skips(&mut self, report: &Report) {
+        let skipped = report.skipped();
+        if skipped.is_empty() && report.remarks.is_empty() {
+            return;
+        }
+        for remark in &report.remarks {
+            self.text(&format!("{CYAN}remark:{CYAN:#} "), 2, remark);
+        }
+        let (shown, rest) = skipped.split_at(skipped.len().min(MAX_SKIP_REASONS));
+        for skipped in shown {
+            self.text(&format!("{DIM}skipped {}:{DIM:#} ", skipped.count), 2, skipped.reason);
         }
         if !rest.is_empty() {
-            let count: usize = rest.iter().map(|(_, count)| count).sum();
+            let count: usize = rest.iter().map(|skipped| skipped.count).sum();
             let reasons = counted(rest.len(), "other reason");
             self.line(format_args!("{DIM}skipped {count}:{DIM:#} for {reasons}, which --json lists"));
         }
-        if !(skips.is_empty() && report.remarks.is_empty()) {
-            self.line("");
-        }
+        self.blank_line();
     }
 
-    fn summary(&mut self, report: &Report) {
-        let mut tallies = report.tallies();
+    /// Writes each subject with its tallies below it, and then any tallies that belong to no subject.
+    fn subjects_and_tallies(&mut self, report: &Report) {
         for subject in &report.subjects {
             self.line(paint(BOLD, &subject.to_string()));
-            let is_its = |setting: &Setting| {
-                setting.subject == subject.name.as_deref() && setting.transport == subject.transport
-            };
-            tallies.retain(|setting, _| !is_its(setting));
-            for (setting, tally) in report.tallies_of(Some(subject.role)).iter().filter(|(setting, _)| is_its(setting))
-            {
-                self.tally(&format!("{} · {}", setting.revision, setting.transport), tally);
+            for (setting, tally) in report.tallies(Some(subject.role)) {
+                if belongs_to(setting, subject) {
+                    self.tally(&format!("{} · {}", setting.revision, setting.transport), &tally);
+                }
             }
         }
-        tallies.iter().for_each(|(setting, tally)| self.tally(&setting.to_string(), tally));
-    }
-
-    fn section(&mut self, section: &Section<'_>) {
-        self.line(paint(BOLD, &section.title));
-        section.lines.iter().for_each(|line| self.text("  ", 2, line));
-        let histogram = section.measurement.and_then(bench::histogram);
-        for table in section.tables.iter().chain(&histogram) {
-            self.line("");
-            for (line, row) in table.lines().iter().zip(0..) {
-                self.line(format_args!("  {}", paint(if row == 0 { DIM } else { Style::new() }, line)));
+        for (setting, tally) in report.tallies(None) {
+            if !report.subjects.iter().any(|subject| belongs_to(setting, subject)) {
+                self.tally(&setting.to_string(), &tally);
             }
-        }
-        self.line("");
-        for note in section.notes {
-            self.text(&format!("{YELLOW}note:{YELLOW:#} "), 2, note);
-            self.line("");
         }
     }
 
     fn tally(&mut self, setting: &str, tally: &Tally) {
-        let group = |name: &str, counts: [(usize, &str); 3]| {
-            let counts = counts.into_iter().zip([GREEN, RED, DIM]).filter(|((count, _), _)| *count > 0);
-            let counts: Vec<_> =
-                counts.map(|((count, what), style)| paint(style, &format!("{count} {what}"))).collect();
-            (!counts.is_empty()).then(|| format!("{name}: {}", counts.join(", ")))
-        };
-        let scenarios = [
-            (tally.scenarios_passed, "passed"),
-            (tally.scenarios_failed, "failed"),
-            (tally.scenarios_skipped, "skipped"),
-        ];
-        let requirements = [(tally.passed, "passed"), (tally.failed, "failed"), (tally.not_observed, "not observed")];
-        let groups: Vec<_> =
-            group("scenarios", scenarios).into_iter().chain(group("requirements", requirements)).collect();
-        self.line(format_args!("  {}  {}", visible(setting), groups.join("; ")));
+        let mut parts = Vec::new();
+        parts.extend(describe_counts("scenarios", &tally.scenarios, "skipped"));
+        parts.extend(describe_counts("requirements", &tally.requirements, "not observed"));
+        self.line(format_args!("  {}  {}", visible(setting), parts.join("; ")));
+    }
+
+    fn bench_section(&mut self, section: &bench::Section<'_>) {
+        self.line(paint(BOLD, &section.title));
+        for line in &section.lines {
+            self.text("  ", 2, line);
+        }
+        let histogram = section.measurement.and_then(bench::histogram::table);
+        for table in section.tables.iter().chain(&histogram) {
+            self.blank_line();
+            for (index, line) in table.lines().iter().enumerate() {
+                let style = if index == 0 { DIM } else { PLAIN };
+                self.line(format_args!("  {}", paint(style, line)));
+            }
+        }
+        self.blank_line();
+        for note in section.notes {
+            self.text(&format!("{YELLOW}note:{YELLOW:#} "), 2, note);
+            self.blank_line();
+        }
     }
 }
 
-fn colour(finding: &Finding) -> Style {
+fn belongs_to(setting: Setting<'_>, subject: &Subject) -> bool {
+    setting.subject == subject.name.as_deref() && setting.transport == subject.transport
+}
+
+/// Returns text such as `scenarios: 3 passed, 1 skipped`, or `None` if every count is zero.
+fn describe_counts(name: &str, counts: &Counts, untested: &str) -> Option<String> {
+    let mut parts = Vec::new();
+    for (count, word, style) in
+        [(counts.passed, "passed", GREEN), (counts.failed, "failed", RED), (counts.untested, untested, DIM)]
+    {
+        if count > 0 {
+            parts.push(paint(style, &format!("{count} {word}")));
+        }
+    }
+    (!parts.is_empty()).then(|| format!("{name}: {}", parts.join(", ")))
+}
+
+fn style_of(finding: &Finding) -> Style {
+    if finding.known.is_some() {
+        return DIM;
+    }
     match finding.severity {
-        _ if finding.known.is_some() => DIM,
         Severity::Error => RED,
         Severity::Warning => YELLOW,
         Severity::Note => CYAN,
@@ -247,4 +295,10 @@ fn colour(finding: &Finding) -> Style {
 
 fn paint(style: Style, text: &str) -> String {
     format!("{style}{}{style:#}", visible(text))
+}
+
+/// Like [`clip`], but keeps the end of `text`.
+fn clip_start(text: &str, max_chars: usize) -> String {
+    let reversed: String = text.chars().rev().collect();
+    clip(&reversed, max_chars).chars().rev().collect()
 }

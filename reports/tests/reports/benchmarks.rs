@@ -5,28 +5,34 @@ use std::time::Duration;
 use mcp_proctor_reports::bench::{
     Batch, Benchmark, Budget, Comparison, FailureKind, Load, Measurement, Operation, Sessions, Trend, Usage,
 };
-use mcp_proctor_reports::{Format, Report, Secrets, Verdict, render};
-use mcp_proctor_scenarios::{Era, Transport};
+use mcp_proctor_reports::{Finding, Format, Report, Secrets, Verdict, render};
+use mcp_proctor_scenarios::{Era, Role, Transport};
 use serde_json::Value;
 
 fn ms(milliseconds: f64) -> Duration {
     Duration::from_secs_f64(milliseconds / 1e3)
 }
 
-/// A run with one request in each millisecond. `latency` gets its number, and gives milliseconds.
+/// A run with one request in each millisecond. `latency` maps a request's number to its milliseconds.
 fn run(requests: u32, mut latency: impl FnMut(u32) -> f64) -> Measurement {
     let load = Load { concurrency: 1, rate: None, sessions: Sessions::Shared };
     let mut run = Measurement::new("server".into(), Era::Modern.newest(), Transport::Http, load);
-    (run.operations, run.seconds) = (vec![Operation::named("call")], f64::from(requests) / 1e3);
-    (0..requests).for_each(|number| run.succeed(0, ms(number.into()), ms(latency(number))));
+    run.operations = vec![Operation::named("call")];
+    run.seconds = f64::from(requests) / 1e3;
+    for number in 0..requests {
+        run.succeed(0, ms(number.into()), ms(latency(number)));
+    }
     run
 }
 
 /// Exponential latencies, on a machine whose speed changes by up to 10% from one half second to the next.
 fn noisy(seed: u64, mean: f64) -> Measurement {
-    let (mut random, mut speed) = (fastrand::Rng::with_seed(seed), 1.0);
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut speed = 1.0;
     run(5_000, |number| {
-        speed = if number % 500 == 0 { 0.9 + 0.2 * random.f64() } else { speed };
+        if number % 500 == 0 {
+            speed = 0.9 + 0.2 * random.f64();
+        }
         -(1.0 - random.f64()).ln() * mean * speed
     })
 }
@@ -78,6 +84,16 @@ fn failures_stay_out_of_the_latency_and_fail_the_run_unless_a_budget_allows_them
 }
 
 #[test]
+fn judging_again_replaces_only_the_findings_of_the_gates() {
+    let mut report = report(run(10, |_| 5.0), &["p50<1ms"]);
+    let other = Finding::new("bench.other", Role::Server, Era::Modern.newest(), Transport::Http, String::new());
+    report.findings.push(other);
+    report.judge_benchmark();
+    let ids: Vec<_> = report.findings.iter().map(|finding| &finding.requirement).collect();
+    assert_eq!(ids, ["bench.other", "bench.budget"]);
+}
+
+#[test]
 fn a_budget_that_could_be_misread_is_refused() {
     for text in ["", "p99", "p99<20", "p99>20ms", "p101<1s", "throughput<5", "errors<0.5", "errors<nan%", "q<1s"] {
         assert!(text.parse::<Budget>().is_err(), "{text}");
@@ -89,7 +105,8 @@ fn saved_parts_merge_into_exactly_the_whole_and_are_judged_again() {
     let latency = |number: u32| f64::from(number).powf(1.3) / 100.0;
     let parts = [0, 1_000].map(|first| saved(&report(run(1_000, |number| latency(first + number)), &["p50<100ms"])));
     assert_eq!(parts.each_ref().map(|part| part.verdict), [Verdict::Pass, Verdict::Fail]);
-    let (merged, whole) = (Report::merge(parts), json(&report(run(2_000, latency), &[])));
+    let merged = Report::merge(parts);
+    let whole = json(&report(run(2_000, latency), &[]));
     assert_eq!(json(&merged)["latency_us"], whole["latency_us"]);
     assert_eq!((merged.verdict, merged.seconds), (Verdict::Pass, 1.0));
     assert_eq!(json(&merged)["per_second"], 2_000.0);
@@ -154,18 +171,24 @@ fn the_nagle_plateau_is_named_and_a_broad_distribution_is_not() {
 fn a_generator_that_lags_says_so() {
     let mut paced = run(100, |_| 1.0);
     paced.load.rate = Some(1_000.0);
-    (0..100).for_each(|_| paced.lag.record(ms(0.1)));
+    for _ in 0..100 {
+        paced.lag.record(ms(0.1));
+    }
     assert_eq!(json(&report(paced.clone(), &[]))["kept_rate"], true);
-    (0..5).for_each(|_| paced.lag.record(ms(80.0)));
+    for _ in 0..5 {
+        paced.lag.record(ms(80.0));
+    }
     assert!(render(&report(paced, &[]), Format::Terminal).contains("could not keep the rate"));
 }
 
 #[test]
 fn foreign_text_stays_text_and_secrets_stay_out_in_every_format() {
     let mut odd = noisy(1, 1.0);
-    (odd.target, odd.operations[0].name) = ("http://x/?key=hunter2-secret".into(), "<img>\u{1b}]0;".into());
+    odd.target = "http://x/?key=hunter2-secret".into();
+    odd.operations[0].name = "<img>\u{1b}]0;".into();
     odd.fail(0, ms(5.0), FailureKind::JsonRpcError, 1, || "<img> hunter2-secret".into());
-    let (mut report, secrets) = (report(odd, &[]), Secrets::default());
+    let mut report = report(odd, &[]);
+    let secrets = Secrets::default();
     secrets.add("hunter2-secret");
     report.redact(&secrets);
     for format in Format::ALL {
@@ -185,6 +208,6 @@ fn a_damaged_file_is_refused() {
     {
         let mut damaged = whole.clone();
         *damaged.pointer_mut(&format!("/bench/measurements/0{place}")).unwrap() = value;
-        assert!(Report::from_json(&damaged.to_string()).unwrap_err().contains("damaged"), "{place}");
+        assert!(Report::from_json(&damaged.to_string()).unwrap_err().to_string().contains("damaged"), "{place}");
     }
 }

@@ -1,3 +1,6 @@
+//! What each format shows, and that text from a subject stays harmless in all of them.
+
+use mcp_proctor_reports::text::{visible, visible_json, visible_lines};
 use mcp_proctor_reports::{Format, Report, ScenarioStatus, is_report, render};
 use serde_json::{Value, json};
 
@@ -34,11 +37,33 @@ fn hidden_characters_are_spelled_out() {
     assert_eq!(Report::from_json(&render(&report, Format::Json)).unwrap().remarks, report.remarks);
 }
 
+const FORGED_COMMANDS: &str = "::error::a\n \u{a0}::error::b\r::error::c\r\n:::error::d\n##[error]e and ###[error]f";
+
+fn has_workflow_command(text: &str) -> bool {
+    text.split(['\n', '\r']).any(|line| line.trim_start().starts_with("::") || line.contains("##["))
+}
+
 #[test]
-fn foreign_lines_are_no_workflow_commands() {
-    let report = sample_with("\n::error::forged\n##[error]forged");
-    assert!(plain(&report).lines().all(|line| !line.trim_start().starts_with("::") && !line.contains("##[")));
-    assert_eq!(render(&report, Format::Github).lines().count(), 4);
+fn no_format_lets_a_subject_give_a_workflow_command() {
+    let report = sample_with(&format!("\n{FORGED_COMMANDS}"));
+    for format in Format::ALL.into_iter().filter(|format| *format != Format::Github) {
+        let text = anstream::adapter::strip_str(&render(&report, format)).to_string();
+        assert!(!has_workflow_command(&text), "{format}");
+    }
+    let annotations = render(&report, Format::Github);
+    assert_eq!(annotations.lines().count(), 4);
+    assert!(!annotations.contains("##["));
+    assert!(!has_workflow_command(&report.findings[0].to_string()));
+}
+
+#[test]
+fn each_function_for_text_escapes_workflow_commands() {
+    assert!(!has_workflow_command(&visible(FORGED_COMMANDS)));
+    assert!(!has_workflow_command(&visible_lines(FORGED_COMMANDS)));
+    let json = visible_json(&FORGED_COMMANDS);
+    assert!(!has_workflow_command(&json));
+    assert_eq!(serde_json::from_str::<String>(&json).unwrap(), FORGED_COMMANDS);
+    assert_eq!(visible("std::io at [::1] ## [a]"), "std::io at [::1] ## [a]");
 }
 
 #[test]
@@ -97,9 +122,9 @@ fn saved_reports_are_read_back_or_refused() {
     let saved = render(&sample(), Format::Json);
     let from_windows = format!("\u{feff}{}", saved.replace('\n', "\r\n"));
     assert_eq!(render(&Report::from_json(&from_windows).unwrap(), Format::Json), saved);
-    assert!(Report::from_json(r#"{"format": 2}"#).unwrap_err().contains("has format 2"));
-    assert!(Report::from_json("<html>").unwrap_err().contains("not a JSON report"));
-    assert!(Report::from_json(&SAMPLE[..500]).unwrap_err().contains("EOF"));
+    assert!(Report::from_json(r#"{"format": 2}"#).unwrap_err().to_string().contains("has format 2"));
+    assert!(Report::from_json("<html>").unwrap_err().to_string().contains("not a JSON report"));
+    assert!(Report::from_json(&SAMPLE[..500]).unwrap_err().to_string().contains("EOF"));
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod secrets;
 use mcp_proctor_reports::{Format, Report, render};
 use sample::{SAMPLE, sample, sample_with};
 
+/// The terminal format without its styles.
 fn plain(report: &Report) -> String {
     anstream::adapter::strip_str(&render(report, Format::Terminal)).to_string()
 }

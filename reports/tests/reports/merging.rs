@@ -1,19 +1,22 @@
+//! Merging the reports of shards and of different servers.
+
 use mcp_proctor_reports::{Report, RequirementStatus, Verdict};
 
 use crate::{plain, sample};
 
 #[test]
 fn shards_join_into_the_whole() {
-    let (mut first, mut second) = (sample(), sample());
-    (first.shard, second.shard) = (Some((1, 2)), Some((2, 2)));
+    let mut first = Report { shard: Some((1, 2)), seconds: 1.0, ..sample() };
+    let mut second = Report { shard: Some((2, 2)), seconds: 0.25, ..sample() };
     first.findings.truncate(1);
     first.scenarios.truncate(3);
     second.scenarios.drain(..3);
     second.subjects[0].target = "node ./server.js".into();
-    second.requirements.iter_mut().for_each(|requirement| requirement.status = RequirementStatus::NotObserved);
+    for requirement in &mut second.requirements {
+        requirement.status = RequirementStatus::NotObserved;
+    }
     first.findings[0].count = 1;
     second.findings[0].count = 1;
-    (first.seconds, second.seconds) = (1.0, 0.25);
     assert_eq!(plain(&Report::merge([first, second])), plain(&sample()));
 }
 

@@ -12,11 +12,20 @@ pub fn sample() -> Report {
 /// The sample, with `text` in every place that a subject or a user can fill.
 pub fn sample_with(text: &str) -> Report {
     fn fill(value: &mut Value, key: &str, text: &str) {
-        let free = "target identity headline message text help scenario again file path name reason remarks incomplete";
+        let free_text_keys =
+            "target identity headline message text help scenario again file path name reason remarks incomplete";
         match value {
-            Value::String(old) if free.split(' ').any(|name| name == key) => old.push_str(text),
-            Value::Array(items) => items.iter_mut().for_each(|item| fill(item, key, text)),
-            Value::Object(members) => members.iter_mut().for_each(|(key, member)| fill(member, key, text)),
+            Value::String(old) if free_text_keys.split(' ').any(|name| name == key) => old.push_str(text),
+            Value::Array(items) => {
+                for item in items {
+                    fill(item, key, text);
+                }
+            }
+            Value::Object(members) => {
+                for (key, member) in members {
+                    fill(member, key, text);
+                }
+            }
             _ => {}
         }
     }

@@ -36,23 +36,43 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     if args.gates.are_given() && parts.iter().all(|part| part.bench.is_none()) {
         return Err(Failure::usage("--budget and --compare are for the reports of `bench`"));
     }
-    let (gates, output) = (args.gates.prepare()?, args.output.prepare()?);
-    let (missing, alone) = (missing_shards(&parts), parts.len() == 1);
+    let gates = args.gates.prepare()?;
+    let output = args.output.prepare()?;
+    let is_single_file = parts.len() == 1;
+
+    // Writing one whole report back as JSON loses nothing. A shard would lose its number.
+    let is_written_back = is_single_file && parts[0].shard.is_none() && output.writes_json_to(&args.files[0]);
+    if !is_written_back {
+        output.protect_inputs(&args.files)?;
+    }
+    output.protect_inputs(&args.gates.compare)?;
+
+    let missing = describe_missing_shards(&parts);
     let mut report = Report::merge(parts);
-    // One file is only rendered again. Several are meant to make a whole.
-    if alone { &mut report.remarks } else { &mut report.incomplete }.extend(missing);
+    // One file is only being rendered again, but several are meant to make up a whole run.
+    if is_single_file {
+        report.remarks.extend(missing);
+    } else {
+        report.incomplete.extend(missing);
+    }
     gates.apply(&mut report);
     output.deliver(report)
 }
 
-fn missing_shards(parts: &[Report]) -> Vec<String> {
-    let mut given = BTreeMap::<usize, BTreeSet<usize>>::new();
-    for (shard, of) in parts.iter().filter_map(|part| part.shard) {
-        given.entry(of).or_default().insert(shard);
+/// Returns a sentence for each sharded run of which some shards are not among `parts`.
+fn describe_missing_shards(parts: &[Report]) -> Vec<String> {
+    let mut given_by_total = BTreeMap::<usize, BTreeSet<usize>>::new();
+    for (number, total) in parts.iter().filter_map(|part| part.shard) {
+        given_by_total.entry(total).or_default().insert(number);
     }
-    let first_missing = |(of, shards): (usize, BTreeSet<usize>)| {
-        let missing = (1..=of).find(|shard| !shards.contains(shard))?;
-        Some(format!("only {} of {of} shards are here: the first that is missing is {missing}/{of}", shards.len()))
-    };
-    given.into_iter().filter_map(first_missing).collect()
+    let mut sentences = Vec::new();
+    for (total, given) in given_by_total {
+        if let Some(missing) = (1..=total).find(|number| !given.contains(number)) {
+            let count = given.len();
+            sentences.push(format!(
+                "only {count} of {total} shards are here: the first that is missing is {missing}/{total}"
+            ));
+        }
+    }
+    sentences
 }

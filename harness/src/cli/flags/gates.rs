@@ -1,6 +1,7 @@
-//! The flags that hold a benchmark to limits, whether it is being run or was saved.
+//! The flags that make a benchmark pass or fail: limits on its figures, and a comparison with an earlier run.
+//! `bench` and `report` both take them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use mcp_proctor_reports::Report;
 use mcp_proctor_reports::bench::{Budget, Measurement};
@@ -11,7 +12,7 @@ use crate::cli::file::read_saved;
 #[derive(clap::Args, Clone, Debug)]
 #[command(next_help_heading = "Gates for a benchmark")]
 pub struct GateArgs {
-    /// A limit, such as 'p99<20ms', 'errors<1%' or 'throughput>500'. With none on errors, any failed request fails the run
+    /// A limit, such as 'p99<20ms', 'errors<1%' or 'throughput>500'. Without a limit on errors, any failed request fails the run
     #[arg(long, value_name = "LIMIT", value_delimiter = ',')]
     pub budget: Vec<Budget>,
 
@@ -19,21 +20,29 @@ pub struct GateArgs {
     #[arg(long, value_name = "FILE")]
     pub compare: Option<PathBuf>,
 
-    /// The change that a comparison lets pass
+    /// How much slower the server may get before a comparison fails
     #[arg(long, value_name = "PERCENT", default_value = "10%", value_parser = parse_percent)]
     pub tolerance: f64,
 }
 
+/// Reads `10%` as 0.1.
 fn parse_percent(text: &str) -> Result<f64, String> {
-    let percent = text.trim().strip_suffix('%').and_then(|number| number.trim().parse::<f64>().ok());
-    let percent = percent.filter(|percent| percent.is_finite() && *percent >= 0.0);
-    percent.map(|percent| percent / 100.0).ok_or_else(|| "expected a percentage, such as 10%".to_owned())
+    let number = text.trim().strip_suffix('%').and_then(|number| number.trim().parse::<f64>().ok());
+    match number {
+        Some(percent) if percent.is_finite() && percent >= 0.0 => Ok(percent / 100.0),
+        _ => Err("expected a percentage, such as 10%".to_owned()),
+    }
 }
 
-/// The gates, once the saved run has been read.
+/// The gates, with the file of `--compare` read.
 pub struct Gates<'a> {
     args: &'a GateArgs,
-    saved: Option<(String, Measurement)>,
+    earlier: Option<EarlierRun>,
+}
+
+struct EarlierRun {
+    file_name: String,
+    measurement: Measurement,
 }
 
 impl GateArgs {
@@ -42,22 +51,32 @@ impl GateArgs {
     }
 
     pub fn prepare(&self) -> Result<Gates<'_>, Failure> {
-        let subject = |text: &str| {
-            let measurements = Report::from_json(text)?.bench.unwrap_or_default().measurements;
-            measurements.into_iter().next().ok_or_else(|| "it holds no measurement of `bench`".to_owned())
+        Ok(Gates { args: self, earlier: self.compare.as_deref().map(EarlierRun::read).transpose()? })
+    }
+}
+
+impl EarlierRun {
+    fn read(path: &Path) -> Result<EarlierRun, Failure> {
+        let file_name = path.display().to_string();
+        let benchmark = read_saved(path, Report::from_json)?.bench.unwrap_or_default();
+        let Some(measurement) = benchmark.measurements.into_iter().next() else {
+            return Err(Failure::usage(format!("cannot read {file_name}: it holds no measurement of `bench`")));
         };
-        let saved =
-            self.compare.as_ref().map(|path| read_saved(path, subject).map(|it| (path.display().to_string(), it)));
-        Ok(Gates { args: self, saved: saved.transpose()? })
+        Ok(EarlierRun { file_name, measurement })
     }
 }
 
 impl Gates<'_> {
+    /// Adds a finding to `report` for each gate that its benchmark fails.
     pub fn apply(&self, report: &mut Report) {
         if let Some(bench) = &mut report.bench {
-            self.args.budget.iter().for_each(|budget| bench.add_budget(budget.clone()));
+            for budget in &self.args.budget {
+                bench.add_budget(budget.clone());
+            }
         }
-        self.saved.iter().for_each(|(name, saved)| report.compare_benchmark(name, saved, self.args.tolerance));
+        if let Some(earlier) = &self.earlier {
+            report.compare_benchmark(&earlier.file_name, &earlier.measurement, self.args.tolerance);
+        }
         report.judge_benchmark();
     }
 }

@@ -1,16 +1,21 @@
-//! The flags that say where a report goes, and what fails a run.
+//! The flags that say where a report goes and what fails a run, and the delivery of the finished report.
 
 use std::collections::HashSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use mcp_proctor_reports::text::counted;
-use mcp_proctor_reports::{Baseline, Format, Report, Verdict, is_report, render};
+use mcp_proctor_reports::{Baseline, Format, Report, Secrets, Verdict, is_report, render};
 use mcp_proctor_scenarios::language::Source;
 
 use crate::cli::file::Destination;
 use crate::cli::{Failure, print};
+use crate::judge::UnmaskedReport;
+
+/// The file name that stands for stdout.
+const STDOUT: &str = "-";
 
 #[derive(clap::Args, Clone, Debug, Default, PartialEq)]
 #[command(next_help_heading = "Output")]
@@ -19,7 +24,7 @@ pub struct OutputArgs {
     #[arg(long)]
     pub strict: bool,
 
-    /// Known failures, which do not fail the run. An entry that passes does
+    /// A list of known failures, which do not fail the run. The run fails if one of them is fixed but still listed
     #[arg(long, value_name = "FILE")]
     pub baseline: Option<PathBuf>,
 
@@ -33,113 +38,246 @@ pub struct OutputArgs {
 
     /// Also write a report: json, junit, sarif, markdown or html. The file `-` is stdout
     #[arg(long, value_name = "FORMAT=FILE", value_parser = parse_report)]
-    pub report: Vec<(Format, PathBuf)>,
+    pub report: Vec<ReportArg>,
 
     /// Overwrite files that mcp-proctor did not write
     #[arg(long)]
     pub force: bool,
 }
 
-fn parse_report(text: &str) -> Result<(Format, PathBuf), String> {
-    let parts = text.split_once('=').filter(|(_, file)| !file.is_empty());
-    let (format, file) = parts.ok_or("expected FORMAT=FILE, such as junit=results.xml")?;
-    match format.parse()? {
-        format @ (Format::Terminal | Format::Github) if file != "-" => {
-            Err(format!("this format is only printed: write {format}=-"))
-        }
-        format => Ok((format, file.into())),
-    }
+/// One `--report FORMAT=FILE`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ReportArg {
+    format: Format,
+    path: PathBuf,
 }
 
-/// The output flags, once all that can be checked before a run has been.
+fn parse_report(text: &str) -> Result<ReportArg, String> {
+    let parts = text.split_once('=').filter(|(_, file)| !file.is_empty());
+    let (format, file) = parts.ok_or("expected FORMAT=FILE, such as junit=results.xml")?;
+    let format: Format = format.parse()?;
+    if matches!(format, Format::Terminal | Format::Github) && file != STDOUT {
+        return Err(format!("this format can only be printed: write {format}=-"));
+    }
+    Ok(ReportArg { format, path: file.into() })
+}
+
+/// Where a report will go. Everything that can be checked before the run has been checked.
 pub struct Output {
     strict: bool,
-    printed: Format,
-    on_stderr: bool,
-    files: Vec<(Format, Destination)>,
-    baseline: Option<Baseline>,
-    /// Where to write a baseline, and the one to start from.
-    new_baseline: Option<(Destination, Baseline)>,
+    printed_format: Format,
+    prints_to_stderr: bool,
+    files: Vec<ReportFile>,
+    /// The file given with `--baseline`.
+    baseline: Option<BaselineFile>,
+    baseline_writer: Option<BaselineWriter>,
+}
+
+struct ReportFile {
+    format: Format,
+    destination: Destination,
+}
+
+/// A baseline, with the text that it was read from.
+#[derive(Clone)]
+struct BaselineFile {
+    source: Arc<Source>,
+    baseline: Baseline,
+}
+
+/// Carries out `--write-baseline`.
+struct BaselineWriter {
+    destination: Destination,
+    force: bool,
+    /// What the destination held when the run began, or else the file given with `--baseline`.
+    initial: Option<BaselineFile>,
 }
 
 impl OutputArgs {
+    /// Reads the baseline and claims the files to be written.
     pub fn prepare(&self) -> Result<Output, Failure> {
-        let (printed, files): (Vec<_>, Vec<_>) = self.report.iter().partition(|(_, path)| path == Path::new("-"));
-        let mut printed = printed.into_iter().map(|(format, _)| *format).chain(self.json.then_some(Format::Json));
-        let (printed, None) = (printed.next().unwrap_or(Format::Terminal), printed.next()) else {
-            return Err(Failure::usage("only one report can go to stdout"));
-        };
-        let baseline = self.baseline.as_deref().map(read_baseline).transpose()?;
-        let new_baseline = self.write_baseline.as_deref().map(|path| {
-            let destination = Destination::claim(path, "baseline", Baseline::is_ours, self.force)?;
-            let old = if destination.holds_ours { read_baseline(path)? } else { baseline.clone().unwrap_or_default() };
-            Ok::<_, Failure>((destination, old))
-        });
-        let new_baseline = new_baseline.transpose()?;
-        let claim = |(format, path): &(Format, PathBuf)| {
-            Ok((*format, Destination::claim(path, "report", is_report, self.force)?))
-        };
-        let files: Vec<_> = files.into_iter().map(claim).collect::<Result<_, Failure>>()?;
-
-        let mut taken = HashSet::new();
-        let mut all = files.iter().map(|(_, file)| file).chain(new_baseline.iter().map(|(file, _)| file));
-        if let Some(twice) = all.find(|one| one.file.as_ref().is_some_and(|file| !taken.insert(file))) {
-            return Err(Failure::usage(format!("{} is named for two outputs", twice.path.display())));
+        let printed_format = self.printed_format()?;
+        let baseline = self.baseline.as_deref().map(BaselineFile::read).transpose()?;
+        let mut baseline_writer = None;
+        if let Some(path) = &self.write_baseline {
+            let writer = BaselineWriter::claim(path, self.force, baseline.as_ref())?;
+            // Our own format is edited, which loses nothing. The official suite's would be replaced.
+            if !writer.destination.holds_ours {
+                writer.destination.protect_inputs(&self.baseline)?;
+            }
+            baseline_writer = Some(writer);
         }
-        Ok(Output { strict: self.strict, printed, on_stderr: false, files, baseline, new_baseline })
+        let mut files = Vec::new();
+        for report in self.report.iter().filter(|report| report.path != Path::new(STDOUT)) {
+            let destination = Destination::claim(&report.path, "report", is_report, self.force)?;
+            destination.protect_inputs(&self.baseline)?;
+            files.push(ReportFile { format: report.format, destination: destination.replacing_newer_of_ours() });
+        }
+        let output =
+            Output { strict: self.strict, printed_format, prints_to_stderr: false, files, baseline, baseline_writer };
+        output.check_destinations_differ()?;
+        Ok(output)
     }
-}
 
-fn read_baseline(path: &Path) -> Result<Baseline, Failure> {
-    Ok(Baseline::parse(&Source::read(path)?)?)
+    fn printed_format(&self) -> Result<Format, Failure> {
+        let to_stdout = self.report.iter().filter(|report| report.path == Path::new(STDOUT));
+        let mut formats: Vec<Format> = to_stdout.map(|report| report.format).collect();
+        if self.json {
+            formats.push(Format::Json);
+        }
+        match formats[..] {
+            [] => Ok(Format::Terminal),
+            [format] => Ok(format),
+            _ => Err(Failure::usage("only one report can go to stdout")),
+        }
+    }
 }
 
 impl Output {
-    /// For a command whose stdout is taken.
+    /// Prints the report to stderr, for a command whose stdout carries the protocol.
     pub fn on_stderr(self) -> Output {
-        Output { on_stderr: true, ..self }
+        Output { prints_to_stderr: true, ..self }
     }
 
-    /// Whether a report will draw the conversations.
+    /// Whether one of the reports shows each scenario's conversation, so that the run must keep them.
     pub fn wants_conversations(&self) -> bool {
-        self.printed == Format::Html || self.files.iter().any(|(format, _)| *format == Format::Html)
+        self.printed_format == Format::Html || self.files.iter().any(|file| file.format == Format::Html)
     }
 
-    /// Settles the verdict, and writes every report. One that cannot be written does not hold up the others.
-    pub fn deliver(&self, mut report: Report) -> Result<ExitCode, Failure> {
+    /// Fails if a report or the baseline would be written over one of the files that the command reads.
+    pub fn protect_inputs(&self, inputs: impl IntoIterator<Item: AsRef<Path>>) -> Result<(), Failure> {
+        let inputs: Vec<_> = inputs.into_iter().collect();
+        self.destinations().try_for_each(|destination| destination.protect_inputs(&inputs))
+    }
+
+    /// Whether the JSON report will be written to the existing file `path`.
+    pub fn writes_json_to(&self, path: &Path) -> bool {
+        self.files.iter().any(|file| file.format == Format::Json && file.destination.would_replace(path))
+    }
+
+    fn destinations(&self) -> impl Iterator<Item = &Destination> {
+        let reports = self.files.iter().map(|file| &file.destination);
+        reports.chain(self.baseline_writer.as_ref().map(|writer| &writer.destination))
+    }
+
+    fn check_destinations_differ(&self) -> Result<(), Failure> {
+        let mut seen = HashSet::new();
+        for destination in self.destinations() {
+            if let Some(file) = destination.real_path()
+                && !seen.insert(file)
+            {
+                return Err(Failure::usage(format!("{} is named for two outputs", destination.path.display())));
+            }
+        }
+        Ok(())
+    }
+
+    /// Applies the baseline, masks the secrets, writes every report, and returns the exit status.
+    ///
+    /// Masking comes after the baseline, so that it cannot change what an entry matches. If one file cannot be
+    /// written, the others still are.
+    pub fn deliver(&self, unmasked: impl Into<UnmaskedReport>) -> Result<ExitCode, Failure> {
+        let UnmaskedReport { mut report, secrets } = unmasked.into();
+        let mut failures = Vec::new();
         report.strict |= self.strict;
         report.conclude();
-        self.baseline.iter().for_each(|baseline| report.apply(baseline));
-        let mut outcomes = vec![self.write_baseline(&mut report)];
-        outcomes.extend(self.files.iter().map(|(format, file)| file.write(&render(&report, *format))));
-        let printed = render(&report, self.printed);
-        match self.on_stderr {
-            true => drop(write!(anstream::stderr(), "{printed}")),
-            false => outcomes.push(print(printed)),
+        if let Some(file) = &self.baseline {
+            report.apply_unmasked(&file.baseline, &secrets);
         }
-        if self.printed != Format::Github && std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value != "false") {
-            // The runner reads commands on both streams, and stdout may be wanted for JSON.
-            let _ = std::io::stderr().write_all(render(&report, Format::Github).as_bytes());
+        if let Some(writer) = &self.baseline_writer {
+            failures.extend(writer.write(&mut report, &secrets).err());
         }
-        let troubles: Vec<String> = outcomes.into_iter().filter_map(|outcome| Some(outcome.err()?.text)).collect();
-        if troubles.is_empty() {
+
+        report.redact(&secrets);
+        for file in &self.files {
+            failures.extend(file.destination.write(&render(&report, file.format)).err());
+        }
+        failures.extend(self.print(&report).err());
+
+        if failures.is_empty() {
             return Ok(ExitCode::from(report.verdict.exit_status()));
         }
         let verdict = if report.verdict == Verdict::Fail { Verdict::Fail } else { Verdict::Incomplete };
-        Err(Failure { status: verdict.exit_status(), text: troubles.join("\n") })
+        let texts: Vec<_> = failures.iter().map(|failure| secrets.mask_name(&failure.text)).collect();
+        Err(Failure { status: verdict.exit_status(), text: texts.join("\n") })
     }
 
-    /// Writes the baseline, and judges the report by it.
-    fn write_baseline(&self, report: &mut Report) -> Result<(), Failure> {
-        let Some((destination, old)) = &self.new_baseline else { return Ok(()) };
-        let path = destination.path.display();
-        if !report.incomplete.is_empty() {
-            return Err(Failure::incomplete(format!("{path} was not written, as the run is incomplete")));
+    fn print(&self, report: &Report) -> Result<(), Failure> {
+        let text = render(report, self.printed_format);
+        let printed = if self.prints_to_stderr {
+            let _ = write!(anstream::stderr(), "{text}");
+            Ok(())
+        } else {
+            print(text)
+        };
+        let in_github_actions = std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value != "false");
+        if in_github_actions && self.printed_format != Format::Github {
+            // GitHub reads annotations from both streams, and stdout may be wanted for JSON.
+            let _ = std::io::stderr().write_all(render(report, Format::Github).as_bytes());
         }
-        let new = old.updated(report);
-        destination.write(&new.to_yaml())?;
-        report.apply(&new);
-        report.remarks.push(format!("{path} now lists {}", counted(new.len(), "known failure")));
+        printed
+    }
+}
+
+/// A report that was read from a file has been masked already, so it has no secrets.
+impl From<Report> for UnmaskedReport {
+    fn from(report: Report) -> UnmaskedReport {
+        UnmaskedReport { report, secrets: Secrets::default() }
+    }
+}
+
+impl BaselineFile {
+    fn read(path: &Path) -> Result<BaselineFile, Failure> {
+        let source = Source::read(path)?;
+        Ok(BaselineFile { baseline: Baseline::parse(&source)?, source })
+    }
+}
+
+impl BaselineWriter {
+    /// Claims `path` and reads it. If it holds no baseline of ours yet, the new one starts from `fallback`.
+    fn claim(path: &Path, force: bool, fallback: Option<&BaselineFile>) -> Result<BaselineWriter, Failure> {
+        let destination = Destination::claim(path, "baseline", Baseline::is_ours, force)?;
+        let initial = if destination.holds_ours {
+            Some(BaselineFile::read(path)?)
+        } else {
+            fallback.filter(|file| Baseline::is_ours(&file.source.text)).cloned()
+        };
+        Ok(BaselineWriter { destination, force, initial })
+    }
+
+    /// Brings the file up to date with `report`, and marks the report's failures as known.
+    fn write(&self, report: &mut Report, secrets: &Secrets) -> Result<(), Failure> {
+        let path = &self.destination.path;
+        if !report.incomplete.is_empty() {
+            return Err(Failure::incomplete(format!("{} was not written, as the run is incomplete", path.display())));
+        }
+        // Another shard or the user may have changed the file during the run, so read it again.
+        let _lock = self.destination.lock();
+        let latest = BaselineWriter::claim(path, self.force, self.initial.as_ref())?;
+        let mut updated = latest.initial_baseline().updated(report, secrets);
+        updated.keep_entries_added(&self.initial_baseline(), &latest.initial_baseline());
+        latest.save(&updated)?;
+
+        report.apply_unmasked(&updated, secrets);
+        // The only entries that can still be stale were added by someone else during this run.
+        report.stale.clear();
+        report.conclude();
+        report.remarks.push(format!("{} now lists {}", path.display(), counted(updated.len(), "known failure")));
         Ok(())
+    }
+
+    fn save(&self, updated: &Baseline) -> Result<(), Failure> {
+        let Some(BaselineFile { source, .. }) = &self.initial else {
+            return self.destination.write(&updated.to_yaml());
+        };
+        let text = updated.edit_yaml(source)?;
+        if self.destination.holds_ours && text == source.text {
+            return Ok(());
+        }
+        self.destination.write_bytes(&source.encode(&text))
+    }
+
+    fn initial_baseline(&self) -> Baseline {
+        self.initial.as_ref().map(|file| file.baseline.clone()).unwrap_or_default()
     }
 }

@@ -1,17 +1,14 @@
-//! A benchmark as sections of plain text and tables, which the terminal, Markdown and HTML each lay out.
+//! A benchmark as sections of plain text and tables, which the terminal, Markdown and HTML each lay out in their way.
 
+mod axis;
+pub mod histogram;
 pub mod plot;
+mod table;
 
-use std::time::Duration;
+pub use table::Table;
 
-use unicode_width::UnicodeWidthStr;
-
-use crate::bench::figure::{self, optional_time};
-use crate::bench::{Benchmark, Comparison, Latencies, Measurement, Operation, PERCENTILES};
-use crate::text::{visible, visible_lines};
-
-const HISTOGRAM_ROWS: usize = 12;
-const BAR_CELLS: f64 = 40.0;
+use crate::bench::{Benchmark, Budget, Comparison, Latencies, Measurement, Operation, PERCENTILES, figure};
+use crate::text::visible_lines;
 
 #[derive(Default)]
 pub struct Section<'a> {
@@ -19,163 +16,148 @@ pub struct Section<'a> {
     pub lines: Vec<String>,
     pub tables: Vec<Table>,
     pub notes: &'a [String],
-    /// What to draw.
+    /// The measurement to draw a histogram or plots of.
     pub measurement: Option<&'a Measurement>,
 }
 
-pub struct Table {
-    pub head: Vec<String>,
-    pub rows: Vec<Vec<String>>,
-    /// The last column holds words, not numbers.
-    pub ends_in_words: bool,
-}
-
-impl Table {
-    fn new(head: &[&str], rows: impl Iterator<Item = Vec<String>>, ends_in_words: bool) -> Option<Table> {
-        let (head, rows): (_, Vec<_>) = (head.iter().map(|name| (*name).to_owned()).collect(), rows.collect());
-        (!rows.is_empty()).then_some(Table { head, rows, ends_in_words })
-    }
-
-    /// The head and each row, in columns.
-    pub fn lines(&self) -> Vec<String> {
-        let all = std::iter::once(&self.head).chain(&self.rows);
-        let rows: Vec<Vec<_>> = all.map(|row| row.iter().map(|cell| visible(cell)).collect()).collect();
-        let widest = |column: usize| rows.iter().map(|row| row[column].width()).max().unwrap_or_default();
-        let widths: Vec<usize> = (0..self.head.len()).map(widest).collect();
-        let line = |row: &Vec<std::borrow::Cow<str>>| {
-            let cells = row.iter().zip(&widths).enumerate().map(|(column, (cell, width))| {
-                let pad = " ".repeat(width - cell.width());
-                let is_words = column == 0 || (self.ends_in_words && column + 1 == widths.len());
-                if is_words { format!("{cell}{pad}") } else { format!("{pad}{cell}") }
-            });
-            cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()
-        };
-        rows.iter().map(line).collect()
-    }
-}
-
 impl Section<'_> {
-    /// All but the title, with no styles.
-    pub fn text(&self) -> String {
-        let tables = self.tables.iter().map(|table| table.lines().join("\n"));
-        let parts = [self.lines.join("\n")].into_iter().chain(tables).chain(self.notes.iter().cloned());
-        visible_lines(&parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n"))
+    /// Returns everything but the title, as text without styles.
+    pub fn body_as_text(&self) -> String {
+        let mut paragraphs = vec![self.lines.join("\n")];
+        paragraphs.extend(self.tables.iter().map(|table| table.lines().join("\n")));
+        paragraphs.extend_from_slice(self.notes);
+        paragraphs.retain(|paragraph| !paragraph.is_empty());
+        visible_lines(&paragraphs.join("\n\n"))
     }
 }
 
 pub fn sections(bench: &Benchmark) -> Vec<Section<'_>> {
-    let measurements = bench.measurements.iter().map(|one| measurement(one, bench));
-    sweep(bench).into_iter().chain(measurements).chain(bench.comparisons.iter().map(comparison)).collect()
-}
-
-fn measurement<'a>(one: &'a Measurement, bench: &Benchmark) -> Section<'a> {
-    let names: Vec<&str> = one.identity.iter().chain([&one.target]).map(String::as_str).collect();
-    let role = if one.is_reference { "reference" } else { "server" };
-    let mut lines = vec![
-        format!("{} · {} · {}", one.revision, one.transport, one.load),
-        format!("{} successes a second, over {:.2} s", figure::number(one.per_second()), one.seconds),
-    ];
-    if let Some(last) = one.usage.last() {
-        let peak = one.usage.iter().map(|usage| usage.memory_bytes).max().unwrap_or_default();
-        let each = last.cpu_seconds / (one.ok() as f64 + one.failed() as f64).max(1.0);
-        lines.push(format!(
-            "the server used {} of a core ({} for each request) and at most {}",
-            figure::percent(last.cpu_seconds / last.seconds),
-            figure::time(crate::bench::duration(each)),
-            figure::mebibytes(peak as f64)
-        ));
+    let mut sections = Vec::new();
+    if !bench.sweep.is_empty() {
+        sections.push(sweep_section(bench));
     }
-    let failures = one.operations.iter().flat_map(|operation| {
-        let failures = operation.failures.iter();
-        failures.map(|(kind, them)| {
-            vec![operation.name.clone(), kind.to_string(), them.count.to_string(), them.first.clone()]
-        })
-    });
-    let budgets = bench.budgets.iter().filter(|_| !one.is_reference).map(|budget| match budget.check(one) {
-        Ok(measured) => vec![budget.to_string(), measured, "met".to_owned()],
-        Err(measured) => vec![budget.to_string(), measured, "not met".to_owned()],
-    });
-    let tables = [
-        latencies(one),
-        Table::new(&["failures", "kind", "count", "first"], failures, true),
-        Table::new(&["budget", "measured", ""], budgets, true),
+    sections.extend(bench.measurements.iter().map(|measurement| measurement_section(measurement, &bench.budgets)));
+    sections.extend(bench.comparisons.iter().map(comparison_section));
+    sections
+}
+
+fn measurement_section<'a>(measurement: &'a Measurement, budgets: &[Budget]) -> Section<'a> {
+    let role = if measurement.is_reference { "reference" } else { "server" };
+    let title = match &measurement.identity {
+        Some(identity) => format!("{role} {identity} · {}", measurement.target),
+        None => format!("{role} {}", measurement.target),
+    };
+    let mut lines = vec![
+        format!("{} · {} · {}", measurement.revision, measurement.transport, measurement.load),
+        format!("{} successes a second, over {:.2} s", figure::number(measurement.per_second()), measurement.seconds),
     ];
-    let (title, tables) = (format!("{role} {}", names.join(" · ")), tables.into_iter().flatten().collect());
-    Section { title, lines, tables, notes: &one.notes, measurement: Some(one) }
+    lines.extend(describe_usage(measurement));
+    let mut tables = vec![latency_table(measurement), failure_table(measurement)];
+    if !measurement.is_reference {
+        tables.push(budget_table(measurement, budgets));
+    }
+    tables.retain(|table| !table.rows.is_empty());
+    Section { title, lines, tables, notes: &measurement.notes, measurement: Some(measurement) }
 }
 
-fn latencies(one: &Measurement) -> Option<Table> {
-    let row = |name: &str, latency: &Latencies, failed: Option<u64>| {
-        let counts =
-            [name.to_owned(), latency.count().to_string(), failed.map(|it| it.to_string()).unwrap_or_default()];
-        let times = PERCENTILES.iter().map(|percent| latency.percentile(*percent)).chain([latency.max()]);
-        counts.into_iter().chain(times.map(optional_time)).collect::<Vec<_>>()
-    };
-    let part = |(name, latency): (&str, &Latencies)| (!latency.is_empty()).then(|| row(name, latency, None));
-    let rows = |operation: &Operation| {
-        let parts = [("  first byte", &operation.first_byte), ("  first progress", &operation.first_progress)];
-        let whole = row(&operation.name, &operation.latency, Some(operation.failed()));
-        std::iter::once(whole).chain(parts.into_iter().filter_map(part)).collect::<Vec<_>>()
-    };
-    let total = (one.operations.len() > 1).then(|| row("all requests", &one.total().latency, Some(one.failed())));
-    let rows = (one.operations.iter().flat_map(rows).chain(total))
-        .chain(one.sequences.iter().flat_map(rows))
-        .chain(part(("generator's lag", &one.lag)));
-    let percentiles = PERCENTILES.map(|percent| format!("p{percent}"));
-    let head = ["", "ok", "failed"].into_iter().chain(percentiles.iter().map(String::as_str)).chain(["max"]);
-    Table::new(&head.collect::<Vec<_>>(), rows, false)
+/// Says how much CPU and memory the server used, if that was sampled.
+fn describe_usage(measurement: &Measurement) -> Option<String> {
+    let last = measurement.usage.last()?;
+    let peak_bytes = measurement.usage.iter().map(|usage| usage.memory_bytes).max()?;
+    let requests = measurement.ok() as f64 + measurement.failed() as f64;
+    Some(format!(
+        "the server used {} of a core ({} for each request) and at most {}",
+        figure::percent(last.cpu_seconds / last.seconds),
+        figure::seconds(last.cpu_seconds / requests.max(1.0)),
+        figure::mebibytes(peak_bytes as f64)
+    ))
 }
 
-fn comparison(comparison: &Comparison) -> Section<'_> {
-    let rows = comparison.changes.iter().map(|change| {
-        [change.metric.clone()].into_iter().chain(change.cells()).chain([change.verdict.to_string()]).collect()
-    });
+fn latency_table(measurement: &Measurement) -> Table {
+    let mut head = vec![String::new(), "ok".to_owned(), "failed".to_owned()];
+    head.extend(PERCENTILES.map(|percent| format!("p{percent}")));
+    head.push("max".to_owned());
+
+    let mut rows: Vec<_> = measurement.operations.iter().flat_map(operation_rows).collect();
+    if measurement.operations.len() > 1 {
+        rows.push(latency_row("all requests", &measurement.total().latency, Some(measurement.failed())));
+    }
+    rows.extend(measurement.sequences.iter().flat_map(operation_rows));
+    if !measurement.lag.is_empty() {
+        rows.push(latency_row("generator's lag", &measurement.lag, None));
+    }
+    Table { head, rows, ends_in_words: false }
+}
+
+fn operation_rows(operation: &Operation) -> Vec<Vec<String>> {
+    let mut rows = vec![latency_row(&operation.name, &operation.latency, Some(operation.failed()))];
+    if !operation.first_byte.is_empty() {
+        rows.push(latency_row("  first byte", &operation.first_byte, None));
+    }
+    if !operation.first_progress.is_empty() {
+        rows.push(latency_row("  first progress", &operation.first_progress, None));
+    }
+    rows
+}
+
+fn latency_row(name: &str, latency: &Latencies, failed: Option<u64>) -> Vec<String> {
+    let failed = failed.map(|count| count.to_string()).unwrap_or_default();
+    let mut row = vec![name.to_owned(), latency.count().to_string(), failed];
+    row.extend(PERCENTILES.map(|percent| figure::optional_time(latency.percentile(percent))));
+    row.push(figure::optional_time(latency.max()));
+    row
+}
+
+fn failure_table(measurement: &Measurement) -> Table {
+    let mut table = Table::ending_in_words(&["failures", "kind", "count", "first"]);
+    for Operation { name, failures, .. } in &measurement.operations {
+        for (kind, failures) in failures {
+            table.rows.push(vec![name.clone(), kind.to_string(), failures.count.to_string(), failures.first.clone()]);
+        }
+    }
+    table
+}
+
+fn budget_table(measurement: &Measurement, budgets: &[Budget]) -> Table {
+    let mut table = Table::ending_in_words(&["budget", "measured", ""]);
+    for budget in budgets {
+        let check = budget.check(measurement);
+        let verdict = if check.is_met { "met" } else { "not met" };
+        table.rows.push(vec![budget.to_string(), check.measured, verdict.to_owned()]);
+    }
+    table
+}
+
+fn comparison_section(comparison: &Comparison) -> Section<'_> {
+    let mut table = Table::ending_in_words(&["", "reference", "this", "change", "95% interval", ""]);
+    for change in &comparison.changes {
+        let text = change.text();
+        let verdict = change.verdict.to_string();
+        table.rows.push(vec![change.metric.clone(), text.before, text.after, text.change, text.interval, verdict]);
+    }
+    let tolerance = figure::percent(comparison.tolerance);
     Section {
         title: format!("compared with {}", comparison.reference),
-        lines: vec![format!(
-            "a change counts if all of its interval is past {}",
-            figure::percent(comparison.tolerance)
-        )],
-        tables: Table::new(&["", "reference", "this", "change", "95% interval", ""], rows, true).into_iter().collect(),
+        lines: vec![format!("a change counts if all of its interval is past {tolerance}")],
+        tables: if table.rows.is_empty() { Vec::new() } else { vec![table] },
         ..Section::default()
     }
 }
 
-fn sweep(bench: &Benchmark) -> Option<Section<'_>> {
-    let rows = bench.sweep.iter().map(|step| {
-        let rates = [step.rate, step.per_second].map(|rate| format!("{}/s", figure::number(rate)));
-        let times = [50.0, 99.0].map(|percent| optional_time(step.latency.percentile(percent)));
-        rates.into_iter().chain(times).chain([step.broke.clone().unwrap_or_else(|| "held".to_owned())]).collect()
-    });
-    let table = Table::new(&["rate", "successes", "p50", "p99", ""], rows, true)?;
+fn sweep_section(bench: &Benchmark) -> Section<'_> {
+    let mut table = Table::ending_in_words(&["rate", "successes", "p50", "p99", ""]);
+    for step in &bench.sweep {
+        table.rows.push(vec![
+            figure::rate(step.rate),
+            figure::rate(step.per_second),
+            figure::optional_time(step.latency.percentile(50.0)),
+            figure::optional_time(step.latency.percentile(99.0)),
+            step.broke.clone().unwrap_or_else(|| "held".to_owned()),
+        ]);
+    }
     let title = match bench.highest_rate() {
-        Some(rate) => format!("the highest rate that held is {}/s", figure::number(rate)),
+        Some(rate) => format!("the highest rate that held is {}", figure::rate(rate)),
         None => "no rate held".to_owned(),
     };
-    Some(Section { title, tables: vec![table], ..Section::default() })
-}
-
-/// The successes in buckets that grow by one factor, each with its upper end.
-fn buckets(latency: &Latencies, count: usize) -> Vec<(Duration, u64)> {
-    let (Some(min), Some(max)) = (latency.min(), latency.max()) else { return Vec::new() };
-    let [low, high] = [min, max].map(|time| (time.as_nanos().max(1) as f64).ln());
-    let step = ((high - low) / count as f64).max(0.01);
-    let end = |index: usize| Duration::from_nanos((low + step * (index + 1) as f64).exp() as u64);
-    let mut buckets: Vec<_> = (0..count).map(|index| (end(index), 0)).collect();
-    for (time, samples) in latency.samples() {
-        buckets[((((time.as_nanos() as f64).ln() - low) / step) as usize).min(count - 1)].1 += samples;
-    }
-    while buckets.pop_if(|(_, samples)| *samples == 0).is_some() {}
-    buckets
-}
-
-/// The successes as bars of text.
-pub fn histogram(measurement: &Measurement) -> Option<Table> {
-    let buckets = buckets(&measurement.total().latency, HISTOGRAM_ROWS);
-    let most = buckets.iter().map(|(_, count)| *count).max()? as f64;
-    let rows = buckets.into_iter().map(|(end, count)| {
-        let bar = "■".repeat((count as f64 / most * BAR_CELLS).ceil() as usize);
-        vec![format!("{:>7}", figure::time(end)), count.to_string(), bar]
-    });
-    Table::new(&["  up to", "ok", ""], rows, true)
+    Section { title, tables: vec![table], ..Section::default() }
 }
