@@ -1,7 +1,9 @@
 //! The command line: a thin shell over the library, with one file for each command.
 
+mod again;
 mod commands;
 mod config;
+mod failure;
 mod file;
 mod flags;
 mod play;
@@ -15,7 +17,10 @@ use clap::{CommandFactory, Parser, Subcommand};
 use commands::{
     audit, bench, check, check_client, diff, explain, init, list, mock, probe, record, report, run, snapshot,
 };
-use mcp_proctor_scenarios::language::{self, Diagnostic};
+pub use failure::Failure;
+use mcp_proctor_scenarios::language;
+
+pub use crate::connect::interruption::until_interrupted;
 
 /// A test harness and conformance suite for the Model Context Protocol.
 #[derive(Parser)]
@@ -122,31 +127,6 @@ impl Command {
     }
 }
 
-/// Why a command ended without a report.
-#[derive(Debug)]
-pub struct Failure {
-    status: u8,
-    text: String,
-}
-
-impl Failure {
-    /// Wrong usage, an invalid input file, or a selection that matches nothing.
-    pub fn usage(message: impl Display) -> Failure {
-        Failure { status: 2, text: format!("error: {message}") }
-    }
-
-    /// The work could not be completed.
-    pub fn incomplete(message: impl Display) -> Failure {
-        Failure { status: 3, ..Failure::usage(message) }
-    }
-}
-
-impl From<Diagnostic> for Failure {
-    fn from(diagnostic: Diagnostic) -> Failure {
-        Failure { status: 2, text: diagnostic.to_string() }
-    }
-}
-
 /// Writes to stdout, in colour only where that suits it. A reader that has gone away is no error.
 pub fn print(text: impl Display) -> Result<(), Failure> {
     let mut stdout = anstream::stdout().lock();
@@ -158,26 +138,26 @@ pub fn print(text: impl Display) -> Result<(), Failure> {
     }
 }
 
-/// Runs `work` until it is done or we are asked to stop. Dropping it ends the processes that it started.
-pub async fn until_interrupted<T>(work: impl Future<Output = T>) -> Option<T> {
-    let interruption = crate::connect::transport::Process::interruption();
-    tokio::select! {
-        done = work => Some(done),
-        () = interruption => None,
-    }
+pub fn main() -> ExitCode {
+    let command = match Cli::try_parse() {
+        Ok(cli) => cli.command,
+        Err(error) => return refuse_arguments(&error),
+    };
+    let runtime = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
+        Ok(runtime) => runtime,
+        Err(error) => return Failure::incomplete(error).exit(),
+    };
+    let outcome = runtime.block_on(command.run());
+    // A read of stdin cannot be cancelled, and must not hold up the exit.
+    runtime.shutdown_background();
+    outcome.unwrap_or_else(Failure::exit)
 }
 
-pub fn main() -> ExitCode {
-    let command = Cli::parse().command;
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Failure::incomplete);
-    let outcome = runtime.and_then(|runtime| {
-        let outcome = runtime.block_on(command.run());
-        // A read of stdin cannot be cancelled, and must not hold up the exit.
-        runtime.shutdown_background();
-        outcome
-    });
-    outcome.unwrap_or_else(|failure| {
-        let _ = writeln!(std::io::stderr(), "{}", mcp_proctor_reports::text::visible_lines(&failure.text));
-        ExitCode::from(failure.status)
-    })
+/// Prints the help, or what is wrong with the arguments. The latter may quote an argument that holds a secret.
+fn refuse_arguments(error: &clap::Error) -> ExitCode {
+    let text = error.to_string();
+    if error.use_stderr() && failure::secrets_of_our_command_line().is_in(&text) {
+        return Failure::labelled_usage(text.trim_end()).exit();
+    }
+    error.exit()
 }

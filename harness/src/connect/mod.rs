@@ -2,6 +2,7 @@
 
 mod connector;
 pub mod detect;
+pub mod interruption;
 pub mod oauth;
 pub mod probe;
 pub mod random;

@@ -1,9 +1,11 @@
 //! What a server speaks, found with lifecycle requests alone.
 
+use mcp_proctor_reports::{FORMAT, Secrets};
 use mcp_proctor_scenarios::{Era, Revision, Transport};
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::Error;
 use crate::connect::detect::{self, Handshake};
 use crate::connect::target::Target;
 use crate::connect::transport::Connector;
@@ -31,25 +33,35 @@ pub struct Clients {
     pub dual_era: bool,
 }
 
+impl Probe {
+    pub fn masked(mut self, secrets: &Secrets) -> Probe {
+        let secrets = secrets.without_words();
+        self.identity = self.identity.map(|identity| secrets.mask(&identity).into_owned());
+        for declared in self.capabilities.values_mut() {
+            secrets.mask_json(declared);
+        }
+        self
+    }
+}
+
 /// Fails with the reason if the server speaks no revision that we know.
-pub async fn probe(target: Target) -> Result<Probe, String> {
+pub async fn probe(target: Target) -> Result<Probe, Error> {
     let mut connector = Connector::start(target, false).await?;
     let mut detection = detect::detect(&mut connector, false).await;
     let newest: Vec<Handshake> = detection.legacy.iter().chain(&detection.modern).cloned().collect();
     let mut revisions: Vec<_> = newest.iter().map(|handshake| handshake.revision).collect();
-    for older in
-        Era::Legacy.revisions().filter(|older| newest.iter().any(|it| !it.revision.is_modern() && *older < it.revision))
-    {
+let newest_legacy = detection.legacy.as_ref().map(|handshake| handshake.revision);
+for older in Era::Legacy.revisions().filter(|revision| Some(*revision) < newest_legacy) {
         let agreed = detect::offer(&connector, older, &mut detection).await;
-        revisions.extend(agreed.map(|handshake| handshake.revision).filter(|agreed| *agreed == older));
+        if agreed.is_some_and(|handshake| handshake.revision == older) { revisions.push(older); }
     }
     revisions.sort();
     connector.stop().await;
-    detection.failure.map_or(Ok(()), Err)?;
+    if let Some(failure) = detection.failure { return Err(Error::Unusable(failure.to_string())); }
     // A dual-era client opens with `server/discover`, and falls back only if the server lives through that.
     let modern = detection.modern.is_some();
     Ok(Probe {
-        format: 1,
+        format: FORMAT,
         transport: connector.transport,
         identity: newest.iter().find_map(Handshake::identity),
         eras: newest.iter().map(|handshake| handshake.revision.era()).collect(),

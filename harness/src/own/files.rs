@@ -9,10 +9,12 @@ use walkdir::{DirEntry, WalkDir};
 /// Every document in the files, and in the YAML files below the folders, in the order of their paths. A file that is
 /// reached twice is read once. A path that holds nothing is an error, so that a wrong one cannot pass.
 pub fn documents(paths: &[impl AsRef<Path>]) -> Result<Vec<Node>, Diagnostic> {
-    let (mut all, mut seen) = (Vec::new(), HashSet::new());
+    let mut all = Vec::new();
+let mut seen = HashSet::new();
     for path in paths.iter().map(AsRef::as_ref) {
         let mut holds_any = false;
-        for file in if path.is_dir() { yaml_files(path)? } else { vec![path.to_owned()] } {
+let files = if path.is_dir() { yaml_files(path)? } else { vec![path.to_owned()] };
+for file in files {
             if !seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone())) {
                 holds_any = true;
                 continue;

@@ -19,7 +19,7 @@ use crate::server::FACTS;
 /// What some files and folders hold.
 pub struct Suite {
     pub scenarios: Vec<Scenario>,
-    /// The documents that play the server's side, still unread: mock scripts and tests of clients.
+    /// The documents that play the server's side, not yet parsed: mock scripts and tests of clients.
     pub scripts: Vec<Node>,
 }
 
@@ -42,15 +42,15 @@ impl Suite {
         }
     }
 
-    /// The tests of clients, of which there must be some. A script with no name and no expectation is only a mock's.
+    /// The tests of clients, of which there must be some. A script with no `name` and no `expect` is not a test.
     pub fn for_clients(self) -> Result<Vec<Case>, Diagnostic> {
         let tests = self.scripts.iter().filter(|script| script.get("name").or(script.get("expect")).is_some());
         let tests: Vec<_> = tests.map(ClientScenario::parse).collect::<Result<_, _>>()?;
         check_names(tests.iter().map(|test| &test.heading))?;
-        let habits: Vec<_> = tests.iter().flat_map(ClientScenario::shows).map(String::as_str).collect();
-        let mut needs = tests.iter().flat_map(|test| test.needs.iter().map(move |habit| (test, habit)));
-        if let Some((test, habit)) = needs.find(|(_, habit)| !habits.contains(&habit.as_str())) {
-            return Err(test.heading.place.unknown("habit", habit, &habits));
+        let behaviours: Vec<_> = tests.iter().flat_map(ClientScenario::shows).map(String::as_str).collect();
+        let mut needs = tests.iter().flat_map(|test| test.needs.iter().map(move |behaviour| (test, behaviour)));
+        if let Some((test, behaviour)) = needs.find(|(_, behaviour)| !behaviours.contains(&behaviour.as_str())) {
+            return Err(test.heading.place.unknown("habit", behaviour, &behaviours));
         }
         if tests.is_empty() {
             let error = Diagnostic::unplaced("there is no test of a client in these files");
@@ -85,7 +85,7 @@ pub(crate) fn check_names<'a>(headings: impl IntoIterator<Item = &'a Heading>) -
     Ok(())
 }
 
-/// Refuses a variable that the scenario reads and nothing defines. One that a `when` asks about may be missing.
+/// Refuses a variable that the scenario reads and nothing defines. One that a `when` tests for may be undefined.
 pub(crate) fn check_variables(scenario: &Scenario, given: &Map<String, Value>) -> Result<(), Diagnostic> {
     let conditions = scenario.all_steps().into_iter().map(|step| &step.when).chain([&scenario.heading.when]);
     let asked_about = conditions.flat_map(|when| &when.variables).map(|(name, _)| name);

@@ -1,86 +1,121 @@
-//! `--update`: which of the literals that failed may be rewritten, and what the report says of the others.
+//! `--update`: decides which of the literals that failed may be rewritten, and reports the others as failures.
+//!
+//! The run before this has let every literal pass, and has noted the value that each one met.
 
 use std::collections::{BTreeMap, HashMap};
 
 use mcp_proctor_reports::text::counted;
 use mcp_proctor_reports::{Finding, Report, ScenarioStatus, Secrets};
-use mcp_proctor_scenarios::language::Source;
+use mcp_proctor_scenarios::language::{ObservedValue, Source};
 use mcp_proctor_scenarios::{Role, json};
 
 use super::rewrite::{Change, rewrite};
+use crate::Error;
 use crate::options::{ObservedInScenario, Repeat};
 
-/// Rewrites the literals that failed, and gives each file's new text to `save`. The run took them as holding, so each
-/// that must stay fails `report` now.
+/// One literal of a file, as every value that it met: one for each revision, and for each round of a loop.
+#[derive(Default)]
+struct Literal<'a>(Vec<&'a ObservedInScenario>);
+
+/// A literal that failed and stays as it is.
+struct Refused<'a> {
+    literal: Literal<'a>,
+    why: String,
+}
+
+/// Rewrites the literals that failed, and gives each file's new text to `save`. Those that must stay fail `report`.
 pub fn update(
-    noted: &[ObservedInScenario],
+    observed: &[ObservedInScenario],
     secrets: &Secrets,
     repeat: &Repeat,
     report: &mut Report,
-    save: impl Fn(&Source, &str) -> Result<(), String>,
+    save: impl Fn(&Source, &str) -> Result<(), Error>,
 ) {
-    let mut files: BTreeMap<&str, BTreeMap<usize, Vec<&ObservedInScenario>>> = BTreeMap::new();
-    for one in noted {
+    let mut files: BTreeMap<&str, BTreeMap<usize, Literal<'_>>> = BTreeMap::new();
+    for one in observed {
         let place = &one.observed.place;
-        files.entry(&place.source.name).or_default().entry(place.range.start).or_default().push(one);
+        files.entry(&place.source.name).or_default().entry(place.range.start).or_default().0.push(one);
     }
-    // A value that was not seen in every revision may be right in only some.
-    let unfinished = (!report.incomplete.is_empty()).then(|| "nothing is updated from an incomplete run".to_owned());
+    let secrets = secrets.without_words();
     let mut refused = Vec::new();
     for literals in files.into_values() {
-        let mut wanted = Vec::new();
-        for times in literals.into_values().filter(|times| times.iter().any(|one| !one.observed.holds)) {
-            match unfinished.clone().or_else(|| objection(&times, secrets)) {
-                Some(why) => refused.push((times, why)),
-                None => wanted.push(times),
+        let mut to_rewrite = Vec::new();
+        for literal in literals.into_values().filter(Literal::failed) {
+            match literal.why_it_must_stay(report, &secrets) {
+                Some(why) => refused.push(Refused { literal, why }),
+                None => to_rewrite.push(literal),
             }
         }
-        let Some(source) = wanted.first().map(|times| times[0].observed.place.source.clone()) else { continue };
-        let changes = wanted.iter().map(|times| &times[0].observed);
-        let changes: Vec<_> =
-            changes.map(|seen| Change { range: seen.place.range.clone(), value: &seen.found }).collect();
-        let (text, outcomes) = rewrite(&source, &changes);
-        let saved = if text == source.text { Ok(()) } else { save(&source, &text) };
-        let mut lines = Vec::new();
-        for (times, outcome) in wanted.into_iter().zip(outcomes) {
-            match outcome.map_err(str::to_owned).and(saved.clone()) {
-                Ok(()) => lines.push(times[0].observed.place.line().to_string()),
-                Err(why) => refused.push((times, why)),
-            }
-        }
-        if !lines.is_empty() {
-            let values = counted(lines.len(), "value");
-            lines.dedup();
-            report.remarks.push(format!("updated {values} in {}:{}", source.name, json::clip(&lines.join(", "), 200)));
-        }
+        report.remarks.extend(update_file(to_rewrite, &save, &mut refused));
     }
-    fail(&refused, repeat, report);
-    report.redact(secrets);
+    report_refused(&refused, repeat, report);
 }
 
-/// Why the value that a literal met cannot take its place.
-fn objection(times: &[&ObservedInScenario], secrets: &Secrets) -> Option<String> {
-    let first = times[0];
-    let text = first.observed.found.to_string();
-    if secrets.mask(&text) != text {
-        return Some("the value holds a secret; match it with a variable or an operator".to_owned());
+impl Literal<'_> {
+    fn first(&self) -> &ObservedValue {
+        &self.0[0].observed
     }
-    let other = times.iter().find(|one| !json::equal(&one.observed.found, &first.observed.found))?;
-    let describe = |one: &ObservedInScenario| format!("{} in {}", json::brief(Some(&one.observed.found)), one.revision);
-    let (first, other) = (describe(first), describe(other));
-    Some(format!(
-        "the value is not always the same ({first}, {other}); use an operator, or a step for each with `when`"
-    ))
+
+    fn failed(&self) -> bool {
+        self.0.iter().any(|one| !one.observed.holds)
+    }
+
+    fn why_it_must_stay(&self, report: &Report, secrets: &Secrets) -> Option<String> {
+        // A value that was not seen in every revision may be right in only some.
+        if !report.incomplete.is_empty() {
+            return Some("nothing is updated from an incomplete run".to_owned());
+        }
+        if secrets.is_in(&self.first().found.to_string()) {
+            return Some("the value holds a secret; match it with a variable or an operator".to_owned());
+        }
+        let different = self.0.iter().find(|one| !json::equal(&one.observed.found, &self.first().found))?;
+        let describe = |one: &ObservedInScenario| format!("{} in {}", json::brief(Some(&one.observed.found)), one.revision);
+        Some(format!(
+            "the value is not always the same ({}, {}); use an operator, or a step for each with `when`",
+            describe(self.0[0]),
+            describe(different)
+        ))
+    }
 }
 
-fn fail(refused: &[(Vec<&ObservedInScenario>, String)], repeat: &Repeat, report: &mut Report) {
-    let mut failed = HashMap::new();
-    for (times, why) in refused {
-        let mut failing: Vec<_> = times.iter().filter(|one| !one.observed.holds).collect();
+/// Rewrites literals that are all in one file. Returns a remark that lists the changed lines, if there are any.
+fn update_file<'a>(
+    literals: Vec<Literal<'a>>,
+    save: impl Fn(&Source, &str) -> Result<(), Error>,
+    refused: &mut Vec<Refused<'a>>,
+) -> Option<String> {
+    let source = literals.first()?.first().place.source.clone();
+    let changes: Vec<_> = literals
+        .iter()
+        .map(|literal| Change { range: literal.first().place.range.clone(), value: &literal.first().found })
+        .collect();
+    let (text, outcomes) = rewrite(&source, &changes);
+    let saved = if text == source.text { Ok(()) } else { save(&source, &text) };
+    let mut lines = Vec::new();
+    for (literal, outcome) in literals.into_iter().zip(outcomes) {
+        match (outcome, &saved) {
+            (Ok(()), Ok(())) => lines.push(literal.first().place.line().to_string()),
+            (Err(obstacle), _) => refused.push(Refused { literal, why: format!("{obstacle}; edit it by hand") }),
+            (_, Err(error)) => refused.push(Refused { literal, why: error.to_string() }),
+        }
+    }
+    if lines.is_empty() {
+        return None;
+    }
+    let values = counted(lines.len(), "value");
+    lines.dedup();
+    Some(format!("updated {values} in {}:{}", source.name, json::clip(&lines.join(", "), 200)))
+}
+
+/// Adds a finding for each literal that stays, and fails its scenario.
+fn report_refused(refused: &[Refused<'_>], repeat: &Repeat, report: &mut Report) {
+    let mut reasons = HashMap::new();
+    for Refused { literal, why } in refused {
+        let mut failing: Vec<_> = literal.0.iter().filter(|one| !one.observed.holds).collect();
         failing.dedup_by_key(|one| one.revision);
         for ObservedInScenario { observed, scenario, revision, transport } in failing {
             let message = format!("{}: found {}", observed.path, json::brief(Some(&observed.found)));
-            failed.insert((scenario, *revision), format!("{}: {message}", observed.place));
+            reasons.insert((scenario, *revision), format!("{}: {message}", observed.place));
             report.findings.push(Finding {
                 headline: "an expectation failed, and was not updated".to_owned(),
                 help: Some(why.clone()),
@@ -92,8 +127,9 @@ fn fail(refused: &[(Vec<&ObservedInScenario>, String)], repeat: &Repeat, report:
         }
     }
     for result in &mut report.scenarios {
-        if let Some(reason) = failed.get(&(&result.name, result.revision)) {
-            (result.status, result.reason) = (ScenarioStatus::Failed, Some(reason.clone()));
+        if let Some(reason) = reasons.get(&(&result.name, result.revision)) {
+            result.status = ScenarioStatus::Failed;
+            result.reason = Some(reason.clone());
             result.broken.push(Finding::EXPECTATION.to_owned());
         }
     }

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use mcp_proctor_reports::Secrets;
 use mcp_proctor_scenarios::Era;
-use mcp_proctor_scenarios::json::brief;
+use mcp_proctor_scenarios::json::{self, brief};
 use mcp_proctor_scenarios::wire::Listing;
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -23,7 +24,20 @@ pub struct Change {
     pub message: String,
 }
 
-/// Collects the changes of one thing.
+impl Change {
+    /// Masks changes that were found in a live server, which may quote its secrets.
+    pub fn mask_all(changes: &mut [Change], secrets: &Secrets) {
+        let in_prose = secrets.without_words();
+        for change in changes {
+            let is_uri = matches!(change.kind, "resource" | "template");
+            change.name = if is_uri { in_prose.mask(&change.name) } else { secrets.mask_name(&change.name) }.into_owned();
+            change.path = secrets.mask_name(&change.path).into_owned();
+            change.message = in_prose.mask(&change.message).into_owned();
+        }
+    }
+}
+
+/// Collects the changes of one thing, such as a tool.
 struct Changes<'a> {
     all: &'a mut Vec<Change>,
     kind: &'static str,
@@ -31,13 +45,18 @@ struct Changes<'a> {
 }
 
 impl Snapshot {
-    /// The changes from this snapshot to `new`, the breaking ones first.
+    /// The changes from this snapshot to `new`, the breaking ones first. What is masked in either is not a change.
     pub fn changes_to(&self, new: &Snapshot) -> Vec<Change> {
+        self.unmasked_by(new).compare(&new.unmasked_by(self))
+    }
+
+    fn compare(&self, new: &Snapshot) -> Vec<Change> {
         let mut all = Vec::new();
         Changes { all: &mut all, kind: "server", name: "" }.server(self, new);
         capabilities(&mut all, "", &self.capabilities, &new.capabilities);
         for listing in Listing::ALL {
-            let (old, new) = (self.entries(listing), new.entries(listing));
+            let old = self.entries(listing);
+let new = new.entries(listing);
             let kind = listing.name().trim_end_matches('s');
             for name in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
                 Changes { all: &mut all, kind, name }.entry(old.get(name), new.get(name));
@@ -50,17 +69,18 @@ impl Snapshot {
 
 impl Changes<'_> {
     fn add(&mut self, breaking: bool, path: &str, message: impl Into<String>) {
-        let (kind, name) = (self.kind, self.name.to_owned());
-        self.all.push(Change { breaking, kind, name, path: path.to_owned(), message: message.into() });
+self.all.push(Change { breaking, kind: self.kind, name: self.name.to_owned(), path: path.to_owned(), message: message.into() });
     }
 
+    /// Adds a change if the two values differ.
     fn value(&mut self, breaking: bool, path: &str, old: &Value, new: &Value) {
-        let (before, after) = (brief(Some(old)), brief(Some(new)));
+        let before = brief(Some(old));
+let after = brief(Some(new));
         let message = match (old, new) {
             _ if old == new => return,
             (Value::Null, _) => format!("is now {after}"),
             (_, Value::Null) => format!("was removed (it was {before})"),
-            _ if before == after => format!("changed after its start, {before}"),
+            _ if before == after => format!("changed, but still starts with {before}"),
             _ => format!("is now {after} (it was {before})"),
         };
         self.add(breaking, path, message);
@@ -93,17 +113,18 @@ impl Changes<'_> {
             _ => return,
         };
         for member in keys(old, new) {
-            let (before, after) = (&old[member], &new[member]);
+            let before = &old[member];
+let after = &new[member];
             match member {
                 _ if before == after => {}
-                "inputSchema" => self.schema("input", &of_object(before), &of_object(after), Direction::Input),
+                "inputSchema" => self.schema("input", &as_object_schema(before), &as_object_schema(after), Direction::Input),
                 "outputSchema" if before.is_null() => self.add(false, "output", "now has a schema"),
                 "outputSchema" if after.is_null() => self.add(true, "output", "no longer has a schema"),
                 "outputSchema" => self.schema("output", before, after, Direction::Output),
                 "arguments" => self.arguments(before, after),
                 "annotations" | "execution" if before.is_object() || after.is_object() => {
                     for key in keys(before, after) {
-                        let breaking = withdraws(key, before, after);
+                        let breaking = takes_back_a_promise(key, before, after);
                         self.value(breaking, &format!("{member}.{key}"), &before[key], &after[key]);
                     }
                 }
@@ -122,32 +143,32 @@ impl Changes<'_> {
     fn arguments(&mut self, old: &Value, new: &Value) {
         let [old, new] = [old, new].map(|list| {
             let named = |argument: &Value| Some((argument["name"].as_str()?.to_owned(), argument.clone()));
-            list.as_array().into_iter().flatten().filter_map(named).collect::<Value>()
+            json::items(list).iter().filter_map(named).collect::<Value>()
         });
         for name in keys(&old, &new) {
-            let (path, before, after) = (format!("arguments.{name}"), &old[name], &new[name]);
+            let path = format!("arguments.{name}");
+let before = &old[name];
+let after = &new[name];
             match (before["required"] == true, after["required"] == true) {
                 _ if after.is_null() => self.add(true, &path, "was removed"),
                 (false, true) => self.add(true, &path, "is now required"),
                 (true, false) => self.add(false, &path, "is no longer required"),
                 _ if before.is_null() => self.add(false, &path, "was added"),
-                _ => keys(before, after)
-                    .into_iter()
-                    .for_each(|key| self.value(false, &format!("{path}.{key}"), &before[key], &after[key])),
+_ => { for key in keys(before, after) { self.value(false, &format!("{path}.{key}"), &before[key], &after[key]); } }
             }
         }
     }
 }
 
 /// Arguments are always an object, whether or not their schema says so.
-fn of_object(schema: &Value) -> Value {
+fn as_object_schema(schema: &Value) -> Value {
     let mut keywords = schema.as_object().cloned().unwrap_or_default();
     keywords.entry("type").or_insert("object".into());
     keywords.into()
 }
 
-/// Whether a tool takes back what hosts rely on: that it needs no confirmation, or that it can be called a given way.
-fn withdraws(key: &str, old: &Value, new: &Value) -> bool {
+/// Whether a change of `key` takes back what hosts rely on: that a tool needs no confirmation, or how it is called.
+fn takes_back_a_promise(key: &str, old: &Value, new: &Value) -> bool {
     let harmless = |hints: &Value| hints["readOnlyHint"] == true || hints["destructiveHint"] == false;
     let tasks = |execution: &Value| execution["taskSupport"].as_str().unwrap_or("forbidden").to_owned();
     match key {
@@ -158,10 +179,10 @@ fn withdraws(key: &str, old: &Value, new: &Value) -> bool {
     }
 }
 
-/// A capability is there if its value is anything but `false`.
+/// Compares a capability and those nested in it. One is offered if its value is anything but `false`.
 fn capabilities(all: &mut Vec<Change>, name: &str, old: &Value, new: &Value) {
     let offered = |value: &Value| !value.is_null() && *value != false;
-    // These only hold capabilities, so being empty is the same as being absent.
+    // The root, `experimental` and `extensions` only hold capabilities, so being empty is the same as being absent.
     if ["", "experimental", "extensions"].contains(&name) || (old.is_object() && new.is_object()) {
         for key in keys(old, new) {
             capabilities(all, format!("{name}.{key}").trim_start_matches('.'), &old[key], &new[key]);

@@ -1,6 +1,8 @@
-//! A server's surface as a file that can be reviewed, and the changes between two of them.
+//! A snapshot is a file that lists what a server offers: its capabilities, tools, prompts and resources.
+//! `diff` compares two, and says which changes could break a client.
 
 mod changes;
+mod masking;
 mod schema;
 mod take;
 
@@ -8,7 +10,7 @@ use std::collections::BTreeMap;
 
 pub use changes::Change;
 use mcp_proctor_reports::text::visible_json;
-use mcp_proctor_reports::{Secrets, read_versioned};
+use mcp_proctor_reports::read_versioned;
 use mcp_proctor_scenarios::Revision;
 use mcp_proctor_scenarios::wire::Listing;
 use serde::{Deserialize, Serialize};
@@ -17,7 +19,7 @@ use serde_json::Value;
 /// What a server lists, by name or URI.
 type Entries = BTreeMap<String, Value>;
 
-/// It holds nothing that changes without the surface changing: no time, version, address or order.
+/// It holds no time, version, address or order, so it changes only when what the server offers does.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Snapshot {
@@ -72,11 +74,4 @@ impl Snapshot {
             Listing::Templates => &self.templates,
         }
     }
-}
-
-/// A server's value as a snapshot keeps it: without secrets, and with its keys in order.
-fn settled(mut value: Value, secrets: &Secrets) -> Value {
-    secrets.mask_json(&mut value);
-    value.sort_all_objects();
-    value
 }

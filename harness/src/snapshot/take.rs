@@ -1,42 +1,44 @@
-//! Reads a live server's surface, with lifecycle and list requests alone.
+//! Reads what a live server offers, with lifecycle and list requests alone.
 
-use mcp_proctor_reports::{FORMAT, Secrets};
-use mcp_proctor_scenarios::Revision;
+use mcp_proctor_reports::FORMAT;
 use mcp_proctor_scenarios::wire::{Listing, code, declares, meta};
+use mcp_proctor_scenarios::{Revision, Revisions};
 use serde_json::Value;
 
-use super::{Entries, Snapshot, settled};
+use super::{Entries, Snapshot};
+use crate::Error;
 use crate::connect::detect::{self, Detection};
 use crate::connect::session::Session;
 use crate::connect::target::Target;
 use crate::connect::transport::Connector;
 
 impl Snapshot {
-    /// Reads the surface in the first of `wanted` that the server speaks. A list that cannot be read whole is an
-    /// error, since what is missing from it would count as removed.
-    pub async fn take(target: Target, wanted: &[Revision], secrets: &Secrets) -> Result<Snapshot, String> {
-        let taking = async {
-            let mut connector = Connector::start(target, true).await?;
-            let snapshot = connect(&mut connector, wanted, secrets).await;
-            connector.stop().await;
-            snapshot
-        };
-        taking.await.map_err(|why| secrets.mask(&why).into_owned())
+    /// Reads the server in the first of `wanted` that it speaks. The result may hold secrets: see [`Snapshot::masked`].
+    ///
+    /// A list that cannot be read whole is an error, since what is missing from it would count as removed.
+    pub async fn take(target: Target, wanted: &[Revision]) -> Result<Snapshot, Error> {
+        let mut connector = Connector::start(target, true).await?;
+        let snapshot = connect_and_read(&mut connector, wanted).await;
+        connector.stop().await;
+        snapshot
     }
 }
 
-async fn connect(connector: &mut Connector, wanted: &[Revision], secrets: &Secrets) -> Result<Snapshot, String> {
+async fn connect_and_read(connector: &mut Connector, wanted: &[Revision]) -> Result<Snapshot, Error> {
     let mut detection = detect::detect(connector, false).await;
-    detection.failure.take().map_or(Ok(()), Err)?;
+    if let Some(failure) = detection.failure.take() {
+        return Err(Error::Unusable(failure.to_string()));
+    }
     let speaks: Vec<_> = detection.legacy.iter().chain(&detection.modern).map(|handshake| handshake.revision).collect();
     let Some(revision) = first_spoken(connector, &mut detection, wanted).await else {
-        let listed = |revisions: &[Revision]| revisions.iter().copied().collect::<mcp_proctor_scenarios::Revisions>();
-        return Err(format!("the server does not speak {}; it offers {}", listed(wanted), listed(&speaks)));
+        let wanted: Revisions = wanted.iter().copied().collect();
+        let offered: Revisions = speaks.into_iter().collect();
+        return Err(Error::Unusable(format!("the server does not speak {wanted}; it offers {offered}")));
     };
     let mut session = Session::new(connector, revision, None)?;
     // Some servers list a tool only for a client that can answer what the tool asks.
     session.declare(Session::full_capabilities(revision));
-    let snapshot = read(&mut session, speaks, secrets).await;
+    let snapshot = read(&mut session, speaks).await;
     session.close(false).await;
     snapshot
 }
@@ -54,9 +56,12 @@ async fn first_spoken(connector: &Connector, detection: &mut Detection, wanted: 
     None
 }
 
-async fn read(session: &mut Session, speaks: Vec<Revision>, secrets: &Secrets) -> Result<Snapshot, String> {
+async fn read(session: &mut Session, speaks: Vec<Revision>) -> Result<Snapshot, Error> {
     session.open(false).await?;
-    let handshake = settled(session.handshake().cloned().ok_or("the server did not say what it offers")?, secrets);
+    let Some(mut handshake) = session.handshake().cloned() else {
+        return Err(Error::Unusable("the server did not say what it offers".to_owned()));
+    };
+    handshake.sort_all_objects();
     let text = |value: &Value| value.as_str().map(str::to_owned);
     Ok(Snapshot {
         format: FORMAT,
@@ -65,37 +70,42 @@ async fn read(session: &mut Session, speaks: Vec<Revision>, secrets: &Secrets) -
         name: text(&handshake["serverInfo"]["name"]).or(text(&handshake["_meta"][meta::SERVER_INFO]["name"])),
         instructions: text(&handshake["instructions"]),
         capabilities: handshake["capabilities"].clone(),
-        tools: list(session, Listing::Tools, secrets).await?,
-        prompts: list(session, Listing::Prompts, secrets).await?,
-        resources: list(session, Listing::Resources, secrets).await?,
-        templates: list(session, Listing::Templates, secrets).await?,
+        tools: list(session, Listing::Tools).await?,
+        prompts: list(session, Listing::Prompts).await?,
+        resources: list(session, Listing::Resources).await?,
+        templates: list(session, Listing::Templates).await?,
     })
 }
 
-async fn list(session: &mut Session, listing: Listing, secrets: &Secrets) -> Result<Entries, String> {
+async fn list(session: &mut Session, listing: Listing) -> Result<Entries, Error> {
     let mut entries = Entries::new();
     if !declares(session.server_capabilities(), listing.capability()) {
         return Ok(entries);
     }
     let pages = session.list(listing).await;
-    pages.cut_short.map_or(Ok(()), Err)?;
-    let malformed = |what: String| format!("{} gave {what}; `mcp-proctor check` says more", listing.method());
-    let not_served = pages.last.reply().and_then(|reply| reply.error_code()) == Some(code::METHOD_NOT_FOUND);
+    if let Some(why) = pages.cut_short {
+        return Err(Error::Limit(why.to_string()));
+    }
+    let malformed =
+        |what: String| Error::Unusable(format!("{} gave {what}; `mcp-proctor check` says more", listing.method()));
+    let is_unknown_method = pages.last.reply().and_then(|reply| reply.error_code()) == Some(code::METHOD_NOT_FOUND);
     match pages.last.result() {
         Some(result) if result[listing.member()].is_array() => {}
         Some(_) => return Err(malformed(format!("no array `{}`", listing.member()))),
         // Many servers that have resources do not list templates.
-        None if not_served && pages.entries.is_empty() => {}
-        None => return Err(format!("{} got {}", listing.method(), pages.last.trouble())),
+        None if is_unknown_method && pages.entries.is_empty() => {}
+        None => return Err(Error::Unusable(format!("{} got {}", listing.method(), pages.last.trouble()))),
     }
-    for entry in pages.entries {
-        let mut entry = settled(entry, secrets);
+    for mut entry in pages.entries {
+        entry.sort_all_objects();
         let Some(Value::String(key)) = remove(&mut entry, listing.key()) else {
             return Err(malformed(format!("an entry without `{}`", listing.key())));
         };
-        // These follow a resource's content.
+        // These two change with a resource's content, which is no part of a snapshot.
         remove(&mut entry, "size");
-        entry.get_mut("annotations").and_then(|annotations| remove(annotations, "lastModified"));
+        if let Some(annotations) = entry.get_mut("annotations") {
+            remove(annotations, "lastModified");
+        }
         entries.entry(key).or_insert(entry);
     }
     Ok(entries)

@@ -12,7 +12,7 @@
 //!
 //! The test target needs `harness = false` in `Cargo.toml`.
 
-mod playing;
+mod shared_run;
 mod tested;
 
 use std::path::PathBuf;
@@ -24,12 +24,13 @@ use libtest_mimic::{Arguments, Trial};
 use mcp_proctor_reports::Baseline;
 use mcp_proctor_reports::text::{visible, visible_lines};
 use mcp_proctor_scenarios::language::{Diagnostic, Heading, Source};
-use mcp_proctor_scenarios::{Revision, Revisions};
-use playing::Playing;
+use mcp_proctor_scenarios::{Revision, Revisions, json};
+use shared_run::SharedRun;
 use serde_json::Value;
 use tested::Planned;
 pub use tested::Tested;
 
+use crate::connect::secrets::in_marked_value;
 use crate::options::{Calls, Options, Purpose};
 use crate::server::suite;
 
@@ -56,26 +57,25 @@ pub fn run(all: impl IntoIterator<Item = Trials>) -> ExitCode {
     libtest_mimic::run(&arguments, trials).exit_code()
 }
 
-/// A test that fails with `error`. A filter by part of a name does not hide it, as the test that was asked for may be in the broken file.
-fn unreadable(name: String, error: &Diagnostic, arguments: &Arguments) -> Trial {
+/// A test that fails because the scenarios could not be loaded.
+fn failing_trial(name: String, error: &Diagnostic, arguments: &Arguments) -> Trial {
     let text = visible_lines(&error.to_string()).to_string();
     let named = |name: String| {
         let text = text.clone();
         Trial::test(name, move || Err(text.into()))
     };
-    match (named(name), &arguments.filter) {
-        (trial, Some(filter)) if arguments.is_filtered_out(&trial) && !arguments.exact => {
-            named(format!("{} ({filter})", trial.name()))
-        }
-        (trial, _) => trial,
+    let trial = named(name);
+    // The test that a filter asks for may be in the broken file, so this one is renamed to match the filter.
+    match &arguments.filter {
+        Some(filter) if arguments.is_filtered_out(&trial) && !arguments.exact => named(format!("{} ({filter})", trial.name())),
+        _ => trial,
     }
 }
 
 impl Trials {
     /// The built-in suite, as `mcp-proctor check` or `check-client` plays it.
     pub fn conformance(tested: impl Into<Tested>) -> Trials {
-        let (name, tested) = ("conformance".to_owned(), tested.into());
-        Trials { name, tested, path: None, options: Options::default(), baseline: None, skipped: Vec::new() }
+Trials { name: "conformance".to_owned(), tested: tested.into(), path: None, options: Options::default(), baseline: None, skipped: Vec::new() }
     }
 
     /// The scenarios in a file or below a folder, as `mcp-proctor run` plays them.
@@ -115,7 +115,10 @@ impl Trials {
     }
 
     pub fn variable(mut self, name: impl Into<String>, value: impl Into<Value>) -> Trials {
-        self.options.variables.insert(name.into(), value.into());
+let name = name.into();
+let value = value.into();
+in_marked_value(&name, &json::text(&value), &self.options.secrets);
+self.options.variables.insert(name, value);
         self
     }
 
@@ -142,53 +145,72 @@ impl Trials {
         let whole_name = format!("{}::{WHOLE_RUN}", self.name);
         let (scenarios, baseline) = match self.load() {
             Ok(loaded) => loaded,
-            Err(error) => return vec![unreadable(whole_name, &error, arguments)],
+            Err(error) => return vec![failing_trial(whole_name, &error, arguments)],
         };
-        let shared = Arc::new(OnceLock::<Playing>::new());
+        let shared = Arc::new(OnceLock::<SharedRun>::new());
         let is_chosen = |trial: &Trial| !arguments.is_filtered_out(trial) && !arguments.is_ignored(trial);
-        let playing = shared.clone();
-        let whole = Trial::test(whole_name, move || playing.wait().whole_run());
-        let is_whole = is_chosen(&whole);
-        let (mut trials, mut chosen, mut revisions) = (Vec::new(), Vec::new(), Vec::new());
+        let run = shared.clone();
+        let whole = Trial::test(whole_name, move || run.wait().whole_run());
+        let is_whole_chosen = is_chosen(&whole);
+
+        let mut trials = Vec::new();
+        let mut scenarios_to_play = Vec::new();
+        let mut revisions_to_play = Vec::new();
         for scenario in scenarios {
             let name = &scenario.heading().name;
             let is_skipped = self.skipped.iter().any(|filter| suite::is_named(name, filter));
             let mut is_played = false;
-            for revision in self.settings(scenario.heading()) {
-                let suffix = revision.map(|revision| format!("::{revision}")).unwrap_or_default();
-                let (title, name) = (format!("{}::{}{suffix}", self.name, visible(name)), name.clone());
-                let playing = shared.clone();
-                let trial = Trial::ignorable_test(title, move || playing.wait().scenario(&name, revision));
-                let trial = trial.with_ignored_flag(is_skipped);
-                if is_chosen(&trial) || (is_whole && !is_skipped) {
+            for revision in self.revision_of_each_test(scenario.heading()) {
+                let trial = self.trial(name, revision, &shared).with_ignored_flag(is_skipped);
+                if is_chosen(&trial) || (is_whole_chosen && !is_skipped) {
                     is_played = true;
-                    revisions.extend(revision);
+                    revisions_to_play.extend(revision);
                 }
                 trials.push(trial);
             }
-            chosen.extend(is_played.then_some(scenario));
+            if is_played {
+                scenarios_to_play.push(scenario);
+            }
         }
-        let mut options = Options { is_shard: !is_whole, ..self.options };
-        if !is_whole {
-            options.revisions = options.revisions.map(|_| revisions.into_iter().collect());
-        }
-        shared.get_or_init(|| Playing::new(self.tested, options, chosen, baseline));
         trials.push(whole);
+
+        let mut options = Options { is_shard: !is_whole_chosen, ..self.options };
+        if !is_whole_chosen && options.revisions.is_some() {
+            options.revisions = Some(revisions_to_play.into_iter().collect());
+        }
+        shared.get_or_init(|| SharedRun::new(self.tested, options, scenarios_to_play, baseline));
         trials
+    }
+
+    /// The test of one scenario, which takes its verdict from the shared run.
+    fn trial(&self, scenario: &str, revision: Option<Revision>, run: &Arc<OnceLock<SharedRun>>) -> Trial {
+        let suffix = revision.map(|revision| format!("::{revision}")).unwrap_or_default();
+        let title = format!("{}::{}{suffix}", self.name, visible(scenario));
+        let scenario = scenario.to_owned();
+        let run = run.clone();
+        Trial::ignorable_test(title, move || run.wait().scenario(&scenario, revision))
     }
 
     fn load(&self) -> Result<(Vec<Planned>, Option<Baseline>), Diagnostic> {
         let baseline = self.baseline.as_deref().map(|path| Baseline::parse(&Source::read(path)?)).transpose()?;
-        Ok((self.tested.scenarios(self.path.as_deref(), &self.options)?, baseline))
+        let scenarios = self.tested.scenarios(self.path.as_deref(), &self.options)?;
+        for filter in &self.skipped {
+            if !scenarios.iter().any(|scenario| suite::is_named(&scenario.heading().name, filter)) {
+                return Err(Diagnostic::unplaced(format!("`skip`: no scenario matches `{filter}`")));
+            }
+        }
+        Ok((scenarios, baseline))
     }
 
-    /// The revision of each of a scenario's tests. What is known not to apply gets no test.
-    fn settings(&self, heading: &Heading) -> Vec<Option<Revision>> {
+    /// One item for each of a scenario's tests. `None` is the single test that covers whichever revisions are spoken.
+    /// A scenario that is known not to apply gets no test.
+    fn revision_of_each_test(&self, heading: &Heading) -> Vec<Option<Revision>> {
         let transports = self.tested.transports();
         let applies = |revision: &Revision| transports.iter().any(|one| heading.when.applies_to(*revision, *one));
         match self.options.revisions {
             Some(revisions) => revisions.iter().filter(applies).map(Some).collect(),
-            None => Revision::ALL.iter().any(applies).then_some(None).into_iter().collect(),
+            None if Revision::ALL.iter().any(applies) => vec![None],
+None => Vec::new(),
         }
     }
 }

@@ -2,16 +2,18 @@
 
 use std::path::Path;
 
-use mcp_proctor_reports::Report;
 use mcp_proctor_scenarios::Transport;
 use mcp_proctor_scenarios::language::{Diagnostic, Heading, Scenario};
 
+use crate::connect::interruption::{until_interrupted, with_orderly_stop};
+use crate::judge::UnmaskedReport;
 use crate::client::{Case, Client, ClientRun, cases};
-use crate::connect::target::{Address, Launch, Target};
+use crate::connect::target::{Address, Target};
 use crate::options::Options;
 use crate::own::{self, Suite};
 use crate::server::{Run, suite};
 
+/// A server or a client. A [`Target`] and a [`Client`] each convert into it.
 #[derive(Clone)]
 pub enum Tested {
     Server(Box<Target>),
@@ -30,6 +32,7 @@ impl From<Client> for Tested {
     }
 }
 
+/// A scenario for either side.
 pub(super) enum Planned {
     Server(Box<Scenario>),
     Client(Box<Case>),
@@ -47,7 +50,8 @@ impl Planned {
 impl Tested {
     /// The scenarios at `path`, or the built-in ones.
     pub(super) fn scenarios(&self, path: Option<&Path>, options: &Options) -> Result<Vec<Planned>, Diagnostic> {
-        let (files, with_fixtures) = (path.map(|path| Suite::load(&[path])).transpose()?, options.calls.fixtures);
+        let files = path.map(|path| Suite::load(&[path])).transpose()?;
+let with_fixtures = options.calls.fixtures;
         if let Tested::Client(_) = self {
             let built_in = || Ok(cases::all(with_fixtures).into_iter().cloned().collect());
             let all = files.map_or_else(built_in, Suite::for_clients)?;
@@ -57,13 +61,14 @@ impl Tested {
             None => [suite::server(), if with_fixtures { suite::fixtures() } else { &[] }].concat(),
             Some(files) => {
                 let all = files.for_servers()?;
-                all.iter().try_for_each(|scenario| own::check_variables(scenario, &options.variables))?;
+                for scenario in &all { own::check_variables(scenario, &options.variables)?; }
                 all
             }
         };
         Ok(all.into_iter().map(|scenario| Planned::Server(Box::new(scenario))).collect())
     }
 
+    /// The transports that it may turn out to use.
     pub(super) fn transports(&self) -> Vec<Transport> {
         let transport = match self {
             Tested::Client(client) => client.transport,
@@ -73,32 +78,39 @@ impl Tested {
                 Address::Http { .. } => Transport::Http,
             },
         };
-        [transport].into_iter().chain(transport.is_http().then_some(Transport::Sse)).collect()
+        if transport.is_http() { vec![transport, Transport::Sse] } else { vec![transport] }
     }
 
-    pub(super) fn launch(&self) -> Option<&Launch> {
-        match self {
-            Tested::Server(target) => target.launch(),
-            Tested::Client(client) => client.launch(),
+    /// Plays the scenarios. Returns `None` if the user interrupts that.
+    ///
+    /// Ctrl-C does not reach a process that we launch, so it is caught then, in order to end that process.
+    pub(super) async fn play(&self, planned: &[Planned], options: Options) -> Option<UnmaskedReport> {
+        let mut scenarios = Vec::new();
+        let mut cases = Vec::new();
+        for one in planned {
+            match one {
+                Planned::Server(scenario) => scenarios.push(&**scenario),
+                Planned::Client(case) => cases.push(&**case),
+            }
         }
-    }
-
-    pub(super) async fn play(&self, planned: &[Planned], options: Options) -> Report {
-        let (mut scenarios, mut cases) = (Vec::new(), Vec::new());
-        planned.iter().for_each(|one| match one {
-            Planned::Server(scenario) => scenarios.push(&**scenario),
-            Planned::Client(case) => cases.push(&**case),
-        });
         match self {
             Tested::Server(target) => {
                 let run = Run::new(Target::clone(target), options);
-                run.play(&scenarios).await;
-                run.report()
+                if target.launch().is_none() {
+                    run.play(&scenarios).await;
+                } else if with_orderly_stop(run.play(&scenarios), || run.interrupt()).await {
+                    return None;
+                }
+                Some(run.unmasked_report())
             }
             Tested::Client(client) => {
                 let run = ClientRun::new(client.clone(), options);
-                run.play(&cases).await;
-                run.report()
+                if client.launch().is_none() {
+                    run.play(&cases).await;
+                } else {
+                    until_interrupted(run.play(&cases)).await?;
+                }
+                Some(run.unmasked_report())
             }
         }
     }

@@ -10,6 +10,7 @@ use mcp_proctor_reports::bench::{Sessions, figure};
 use mcp_proctor_scenarios::Revisions;
 use serde_json::{Map, Value, json};
 
+use crate::cli::flags::variables::parse_variables;
 use crate::bench::{Bench, Length, Options, Plan, Work};
 use crate::cli::flags::gates::GateArgs;
 use crate::cli::flags::output::OutputArgs;
@@ -149,13 +150,15 @@ fn parse_object(text: &str) -> Result<Map<String, Value>, String> {
 }
 
 fn parse_moment(text: &str) -> Result<SystemTime, String> {
-    let since_1970 =
-        text.parse().ok().and_then(|seconds| UNIX_EPOCH.checked_add(Duration::try_from_secs_f64(seconds).ok()?));
-    match since_1970.or_else(|| humantime::parse_rfc3339(text).ok()) {
+    let since_1970 = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let moment = match since_1970 {
+        Some(time) => UNIX_EPOCH.checked_add(time),
+        None => humantime::parse_rfc3339(text).ok(),
+    };
+    match moment {
+        None => Err("expected seconds since 1970, or a time such as 2027-01-31T12:00:00Z".to_owned()),
         Some(moment) if moment > SystemTime::now() + LONGEST_WAIT => Err("that is more than a day away".to_owned()),
-        moment => {
-            moment.ok_or_else(|| "expected seconds since 1970, or a time such as 2027-01-31T12:00:00Z".to_owned())
-        }
+        Some(moment) => Ok(moment),
     }
 }
 
@@ -168,33 +171,32 @@ impl WorkArgs {
             (None, Some(method)) => (method.as_str(), self.params.clone().map(Value::Object)),
             (None, None) if self.scenario.is_empty() => return Ok(Work::default()),
             (None, None) => {
-                let variables = super::run::parse_variables(&self.var, secrets)?;
+                let variables = parse_variables(&self.var, secrets)?;
                 return Ok(Work::scenarios(Suite::load(&self.scenario)?.for_servers()?, variables)?);
             }
         };
         if self.progress {
-            let meta = params.get_or_insert_default()["_meta"].take();
-            let mut meta = if meta.is_object() { meta } else { json!({}) };
-            meta["progressToken"] = 0.into();
-            params.get_or_insert_default()["_meta"] = meta;
+let meta = &mut params.get_or_insert_default()["_meta"];
+if !meta.is_object() { *meta = json!({}); }
+meta["progressToken"] = 0.into();
         }
         Ok(Work::request(method, params, self.expect.as_deref())?)
     }
 }
 
 impl Args {
-    fn plan(&self, target: &Target, secrets: &Secrets) -> Result<Plan, Failure> {
+    fn plan(&self, target: &Target) -> Result<Plan, Failure> {
         let address = match self.against.as_deref().map(str::trim) {
             None if self.compare_eras => return Ok(Plan::Eras),
             None if self.load.sweep => return Ok(Plan::Sweep),
             None => return Ok(Plan::Single),
             Some(url) if url.starts_with("http://") || url.starts_with("https://") => {
-                Target::url(parse_url(url, secrets)?).address
+                Target::url(parse_url(url)?).address
             }
             Some(command) => {
                 let words = shlex::split(command).filter(|words| !words.is_empty());
                 let words = words.ok_or_else(|| Failure::usage("--against takes a URL, or a command in quotes"))?;
-                Address::Command(Launch { env: parse_env(&self.target.env, secrets)?, ..Launch::new(words) })
+                Address::Command(Launch { env: parse_env(&self.target.env)?, ..Launch::new(words) })
             }
         };
         let credentials = target.credentials.clone().filter(|_| matches!(address, Address::Http { .. }));
@@ -203,10 +205,11 @@ impl Args {
 }
 
 pub async fn run(args: Args) -> Result<ExitCode, Failure> {
-    let (server, load) = (args.target.resolve(args.bare_url.as_deref())?, &args.load);
+    let server = args.target.resolve(args.bare_url.as_deref())?;
+let load = &args.load;
     let options = Options {
         work: args.work.work(&server.secrets)?,
-        plan: args.plan(&server.target, &server.secrets)?,
+        plan: args.plan(&server.target)?,
         revisions: args.work.revision.unwrap_or(Revisions::ALL),
         concurrency: load.concurrency,
         rate: load.rate,
@@ -223,30 +226,30 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
         tolerance: args.gates.tolerance,
         secrets: server.secrets,
     };
-    let bench = Bench::new(server.target, options).map_err(Failure::usage)?;
-    let (gates, output) = (args.gates.prepare()?, args.output.prepare()?);
+    let bench = Bench::new(server.target, options)?;
+    let gates = args.gates.prepare()?;
+let output = args.output.prepare()?;
     tokio::select! {
         _ = until_interrupted(bench.run()) => {}
         () = show_progress(&bench), if std::io::IsTerminal::is_terminal(&std::io::stderr()) => {}
     }
-    let mut report = bench.report();
-    drop(bench);
-    gates.apply(&mut report);
-    output.deliver(report)
+let mut measured = bench.unmasked_report();
+gates.apply(&mut measured.report);
+output.deliver(measured)
 }
 
-/// Goes on until it is dropped, and then leaves no trace.
+/// Shows a progress line until it is dropped, and then clears it.
 async fn show_progress(bench: &Bench) {
     let bar = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
     loop {
-        bar.set_message(bench.progress().map_or_else(
-            || "waiting".to_owned(),
-            |now| {
+        bar.set_message(match bench.progress() {
+            None => "waiting".to_owned(),
+            Some(now) => {
                 let seconds = now.elapsed.as_secs_f64();
                 let rate = figure::number(now.ok as f64 / seconds);
                 format!("{}: {seconds:.1} s, {} ok, {} failed, {rate}/s", now.phase, now.ok, now.failed)
-            },
-        ));
+            }
+        });
         bar.tick();
         tokio::time::sleep(Duration::from_millis(250)).await;
     }

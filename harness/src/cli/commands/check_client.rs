@@ -9,16 +9,16 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use mcp_proctor_mock::{Config, Mock};
-use mcp_proctor_reports::{Report, Secrets};
 use mcp_proctor_scenarios::Revisions;
 
+use crate::cli::again::Words;
 use crate::cli::flags::output::OutputArgs;
 use crate::cli::flags::selection::SelectionArgs;
 use crate::cli::flags::target::{parse_env, parse_time};
 use crate::cli::{Failure, progress, until_interrupted};
 use crate::client::relay::{self, Relay};
 use crate::client::{Case, Client, ClientRun, Watch, cases, placeholders};
-use crate::connect::target::{Launch, Timeouts, shell_word};
+use crate::connect::target::{Launch, Timeouts};
 use crate::options::{Options, Purpose, Repeat};
 
 #[derive(clap::Args)]
@@ -72,22 +72,24 @@ fn own_path() -> Result<PathBuf, Failure> {
 pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     if let Some(address) = args.listen {
         let output = args.output.prepare()?;
-        return output.deliver(listen(address, args.selection.revision).await?.report().masked());
+        return output.deliver(listen(address, args.selection.revision).await?.report());
     }
     let processors = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-    let plan = Plan {
+let mut start = Words::command("check-client");
+start.switch("--fixtures", args.fixtures);
+    let play = ClientPlay {
         purpose: Purpose::Conformance,
-        start: format!("mcp-proctor check-client{}", if args.fixtures { " --fixtures" } else { "" }),
+        start: start.to_string(),
         command: &args.command,
         env: &args.env,
         timeout: args.timeout,
         jobs: args.jobs.map_or(processors.min(MAX_DEFAULT_JOBS), NonZeroUsize::get),
     };
-    plan.play(&cases::all(args.fixtures), &args.selection, &args.output).await
+    play.run(&cases::all(args.fixtures), &args.selection, &args.output).await
 }
 
 /// How `check-client` and `run` launch a client.
-pub struct Plan<'a> {
+pub struct ClientPlay<'a> {
     pub purpose: Purpose,
     /// The start of a command that plays the same scenarios again.
     pub start: String,
@@ -97,11 +99,10 @@ pub struct Plan<'a> {
     pub jobs: usize,
 }
 
-impl Plan<'_> {
-    pub async fn play(self, all: &[&Case], selection: &SelectionArgs, flags: &OutputArgs) -> Result<ExitCode, Failure> {
+impl ClientPlay<'_> {
+    pub async fn run(self, all: &[&Case], selection: &SelectionArgs, flags: &OutputArgs) -> Result<ExitCode, Failure> {
         let chosen = selection.choose(all, |case| &case.scenario.heading)?;
-        let secrets = Secrets::default();
-        let launch = Launch { env: parse_env(self.env, &secrets)?, ..Launch::new(self.command) };
+        let launch = Launch { env: parse_env(self.env)?, ..Launch::new(self.command) };
         if placeholders(&launch) == [true; 2] {
             return Err(Failure::usage("give {url} for a client over HTTP or {server} for one over stdio, not both"));
         }
@@ -113,7 +114,6 @@ impl Plan<'_> {
             jobs: self.jobs,
             is_shard: selection.shard.is_some(),
             keep_conversations: output.wants_conversations(),
-            secrets,
             repeat: Some(Repeat { target: self.words(&launch), start: self.start }),
             progress: Some(progress::listener()),
             ..Options::default()
@@ -122,30 +122,35 @@ impl Plan<'_> {
         client.timeouts = self.timeout.map_or(client.timeouts, Timeouts::all);
         let run = ClientRun::new(client, options);
         until_interrupted(run.play(&chosen)).await;
-        let report = Report { shard: selection.shard, ..run.report() };
+        let mut played = run.unmasked_report();
+        played.report.shard = selection.shard;
+        // This takes the progress bar off the screen.
         drop(run);
-        output.deliver(report)
+        output.deliver(played)
     }
 
-    /// The shell fills in the variables, whose values are secret.
+    /// The end of a command that launches the same client again.
     fn words(&self, launch: &Launch) -> String {
-        let timeout = self.timeout.map(|time| format!("--timeout {}ms ", time.as_millis().max(1)));
-        let variables = launch.env.iter().map(|(name, _)| {
-            let variable = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-            format!("--env {}=\"${variable}\" ", shell_word(name))
-        });
-        format!("{}-- {launch}", timeout.into_iter().chain(variables).collect::<String>())
+        let mut words = Words::default();
+        words.timeout(self.timeout);
+        for (name, _) in &launch.env {
+            words.env(name);
+        }
+        words.push(format_args!("-- {launch}"));
+        words.to_string()
     }
 }
 
 async fn listen(address: SocketAddr, revisions: Option<Revisions>) -> Result<Watch, Failure> {
-    let (watch, revisions) = (Watch::default(), revisions.unwrap_or(Revisions::ALL));
+    let watch = Watch::default();
+let revisions = revisions.unwrap_or(Revisions::ALL);
     let mock = Mock::new(Config { revisions, observer: Some(watch.observer()), ..Config::default() });
     let failed = |error| Failure::incomplete(format!("cannot listen on {address}: {error}"));
     let listening = mock.listen(address).await.map_err(failed)?;
     let relay = Relay::start(mock, &own_path()?, None).await.map_err(failed)?;
     until_interrupted(async {
-        let (url, command) = (listening.url(), relay.executable.display());
+        let url = listening.url();
+let command = relay.executable.display();
         let _ = writeln!(
             std::io::stderr(),
             "url: {url}\ncommand: {command}\nGive your client either. Ctrl-C ends the check."

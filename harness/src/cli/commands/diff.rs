@@ -45,14 +45,21 @@ pub struct Args {
 pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let old = read_saved(&args.old, Snapshot::from_json)?;
     let url = args.new.as_deref().and_then(Path::to_str).filter(|new| new.contains("://"));
-    let new = match (&args.new, url, args.target.resolve(url)) {
-        (Some(_), None, Ok(_)) => return Err(Failure::usage("give a second snapshot or a server, not both")),
-        (Some(file), None, Err(_)) if args.target.config.is_none() => read_saved(file, Snapshot::from_json)?,
-        (.., server) => {
-            snapshot::take(server?, [old.revision].into_iter().chain(Revision::ALL.into_iter().rev())).await?
+    let changes = match &args.new {
+        Some(file) if url.is_none() => {
+            if args.target.names_a_server() {
+                return Err(Failure::usage("give a second snapshot or a server, not both"));
+            }
+            old.changes_to(&read_saved(file, Snapshot::from_json)?)
+        }
+        _ => {
+            let server = args.target.resolve(url)?;
+            let wanted = [old.revision].into_iter().chain(Revision::ALL.into_iter().rev());
+            let mut changes = old.changes_to(&snapshot::take(&server, wanted).await?);
+            Change::mask_all(&mut changes, &server.secrets);
+            changes
         }
     };
-    let changes = old.changes_to(&new);
     let verdict =
         if changes.iter().any(|change| change.breaking || args.strict) { Verdict::Fail } else { Verdict::Pass };
     if args.json {

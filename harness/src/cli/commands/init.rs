@@ -1,6 +1,7 @@
 //! `init`: write a starter suite from a live server.
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use mcp_proctor_reports::text::{counted, visible};
@@ -8,14 +9,15 @@ use mcp_proctor_reports::{Finding, Report};
 use mcp_proctor_scenarios::language::{Node, Scenario, Source};
 use mcp_proctor_scenarios::{Revisions, json};
 
-use super::check::CallArgs;
+use crate::cli::play::play;
+use crate::cli::flags::calls::CallArgs;
+use crate::cli::again::Words;
 use crate::cli::file::Destination;
 use crate::cli::flags::target::{Resolved, TargetArgs};
-use crate::cli::{Failure, print, progress, until_interrupted};
+use crate::cli::{Failure, print, until_interrupted};
 use crate::connect::target::shell_word;
 use crate::options::{Options, Purpose};
 use crate::own::authoring::{self, starter::Starter};
-use crate::server::Run;
 
 const COMMENT: &str = "\
 Scenarios for mcp-proctor, begun by `mcp-proctor init`. Edit them, and add your own.
@@ -53,67 +55,78 @@ pub struct Args {
 
 pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let server = args.target.resolve(args.bare_url.as_deref())?;
-    crate::connect::secrets::in_environment(&server.secrets);
     let path = if args.output.is_dir() { args.output.join("starter.yaml") } else { args.output.clone() };
     if !args.force && path.is_file() {
         return Err(Failure::usage(format!("{} exists; name another file with -o, or give --force", path.display())));
     }
     let file = Destination::claim(&path, "suite", |_| false, args.force)?;
-    let drawn = until_interrupted(draw(&args, &server)).await.unwrap_or_else(|| Err("interrupted".to_owned()));
-    let (starter, report) = drawn.map_err(|why| Failure::incomplete(server.secrets.mask(&why)))?;
+    let (starter, report) = write_and_try(&args, &server).await.map_err(|failure| failure.masked(&server.secrets))?;
     file.write(&authoring::file(COMMENT, &starter.scenarios))?;
-
-    let mut broken: Vec<_> = report
-        .findings
-        .iter()
-        .filter(|finding| is_violation(&report, finding))
-        .map(|finding| finding.requirement.clone())
-        .collect();
-    broken.sort();
-    broken.dedup();
-    let mut lines = vec![format!("wrote {} to {}", counted(starter.scenarios.len(), "scenario"), path.display())];
-    for (what, names, advice) in [
-        ("tools left alone", &starter.left_alone, "--call-read-only adds the read-only ones, and --call NAME any one"),
-        ("left out", &starter.unanswered, "they need real arguments or `answers`, or are slow or unsteady"),
-        ("broken requirements", &broken, "`run` fails on these until they are fixed, or listed by --write-baseline"),
-    ] {
-        let listed = json::clip(&names.join(", "), 400);
-        lines.extend((!names.is_empty()).then(|| format!("{what} ({}): {listed}; {advice}", names.len())));
+    for line in summary(&args, &server, &path, &starter, &report) {
+        print(format_args!("{}\n", visible(&server.secrets.mask_command(&line))))?;
     }
-    let revision = args.revision.iter().map(|wanted| format!(" --revision {}", shell_word(&wanted.to_string())));
-    let (path, revision) = (shell_word(&path.to_string_lossy()), revision.collect::<String>());
-    lines.push(format!("next: mcp-proctor run {path}{revision} {}", server.words));
-    print(lines.iter().map(|line| format!("{}\n", visible(&server.secrets.mask(line)))).collect::<String>())?;
     Ok(ExitCode::SUCCESS)
 }
 
-fn is_violation(report: &Report, finding: &Finding) -> bool {
-    report.fails_on(finding) && finding.failed_scenario().is_none()
-}
+/// Writes the scenarios, plays them as `run` would, and keeps those whose expectations held.
+async fn write_and_try(args: &Args, server: &Resolved) -> Result<(Starter, Report), Failure> {
+    let calls = args.calls.calls();
+    let writing = Starter::from_server(server.target.clone(), args.revision, &calls, &server.secrets);
+    let mut starter = until_interrupted(writing).await.ok_or_else(Failure::interrupted)??;
 
-/// Draws the suite, plays it as `run` would, and keeps the scenarios whose expectations held.
-async fn draw(args: &Args, server: &Resolved) -> Result<(Starter, Report), String> {
-    let mut starter = Starter::draw(server.target.clone(), args.revision, &args.calls.calls(), &server.secrets).await?;
     let documents = Node::documents(&Source::new("starter.yaml", authoring::file("", &starter.scenarios)));
-    let scenarios = documents.and_then(|all| all.iter().map(Scenario::parse).collect::<Result<Vec<_>, _>>());
-    let scenarios = scenarios.map_err(|error| format!("the suite cannot be written: {}", error.message))?;
-    let options = Options {
-        purpose: Purpose::Own,
-        revisions: args.revision,
-        isolate: true,
-        is_shard: true,
-        progress: Some(progress::listener()),
-        ..Options::default()
-    };
-    let run = Run::new(server.target.clone(), options);
-    run.play(&scenarios.iter().collect::<Vec<_>>()).await;
-    let report = run.report();
-    report.incomplete.first().cloned().map_or(Ok(()), Err)?;
+    let scenarios = documents
+        .and_then(|all| all.iter().map(Scenario::parse).collect::<Result<Vec<_>, _>>())
+        .map_err(|error| Failure::incomplete(format!("the suite cannot be written: {}", error.message)))?;
+    if scenarios.is_empty() {
+        return Err(Failure::incomplete("the server lists no tools, prompts or resources to write scenarios from"));
+    }
+    let options = Options { purpose: Purpose::Own, revisions: args.revision, isolate: true, ..Options::default() };
+    let scenarios: Vec<_> = scenarios.iter().collect();
+    let report = play(std::slice::from_ref(server), &scenarios, &options, "").await?.report;
+    if let Some(reason) = report.incomplete.first() {
+        return Err(Failure::incomplete(reason));
+    }
+
     let failed: Vec<_> = report.findings.iter().filter_map(Finding::failed_scenario).collect();
     let unsteady = starter.scenarios.extract_if(.., |scenario| failed.iter().any(|name| scenario["name"] == *name));
     starter.unanswered.extend(unsteady.map(|scenario| json::text(&scenario["name"])));
     if starter.scenarios.is_empty() {
-        return Err("the server lists no tools, prompts or resources to write scenarios from".to_owned());
+        return Err(Failure::incomplete("the server answers differently each time, so no scenario could be written"));
     }
     Ok((starter, report))
+}
+
+/// The lines that say what was written, what was not, and what to do next.
+fn summary(args: &Args, server: &Resolved, path: &Path, starter: &Starter, report: &Report) -> Vec<String> {
+    let violations = report.findings.iter().filter(|finding| report.fails_on(finding) && !finding.is_scenarios_own());
+    let broken: BTreeSet<_> = violations.map(|finding| finding.requirement.clone()).collect();
+
+    let mut lines = vec![format!("wrote {} to {}", counted(starter.scenarios.len(), "scenario"), path.display())];
+    let mut list = |title: &str, names: &[String], advice: &str| {
+        if !names.is_empty() {
+            lines.push(format!("{title} ({}): {}; {advice}", names.len(), json::clip(&names.join(", "), 400)));
+        }
+    };
+    list("tools left alone", &starter.not_permitted, "--call-read-only adds the read-only ones, and --call NAME any one");
+    list(
+        "left out",
+        &starter.unanswered,
+        "with made-up arguments each failed, asked for input, took too long or gave changing results, so write these by hand",
+    );
+    list("left out", &starter.holding_secrets, "their requests hold a secret, so write these by hand with --var");
+    list(
+        "broken requirements",
+        &Vec::from_iter(broken),
+        "`run` fails on these until they are fixed, or listed by --write-baseline",
+    );
+
+    let mut next = Words::command("run");
+    next.push(shell_word(&path.to_string_lossy()));
+    if let Some(revisions) = args.revision {
+        next.value("--revision", &revisions.to_string());
+    }
+    next.push(&server.words);
+    lines.push(format!("next: {next}"));
+    lines
 }

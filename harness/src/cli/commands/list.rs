@@ -36,47 +36,54 @@ enum What {
     Requirements,
 }
 
-/// A line's name and description, the revisions that it applies to, and its JSON.
-type Row = (String, String, Revisions, Value);
+/// One item of a list.
+struct Row {
+    name: String,
+    description: String,
+    /// The revisions that it applies to.
+    revisions: Revisions,
+    json: Value,
+}
 
 pub fn run(args: &Args) -> Result<ExitCode, Failure> {
-    let (key, mut rows): (_, Vec<Row>) = match args.what {
-        What::Scenarios => ("scenarios", headings().map(|(group, heading)| scenario(group, heading)).collect()),
+    let (json_key, mut rows): (_, Vec<Row>) = match args.what {
+        What::Scenarios => ("scenarios", headings().map(|(command, heading)| scenario(command, heading)).collect()),
         What::Faults => ("faults", faults::of_every_kind().map(fault).collect()),
         What::Requirements => {
             ("requirements", catalogue::all().iter().map(|entry| requirement(entry, args.revision)).collect())
         }
     };
-    rows.retain(|(_, _, revisions, _)| args.revision.iter().any(|revision| revisions.contains(revision)));
-    let width = rows.iter().map(|(name, ..)| name.len()).max().unwrap_or_default();
-    let text = match args.json {
-        true => format!("{:#}\n", json!({"format": 1, key: rows.into_iter().map(|row| row.3).collect::<Vec<_>>()})),
-        false => {
-            rows.iter().map(|(name, about, ..)| format!("{}\n", format!("{name:width$}  {about}").trim_end())).collect()
-        }
-    };
-    print(text).map(|()| ExitCode::SUCCESS)
+    rows.retain(|row| args.revision.iter().any(|revision| row.revisions.contains(revision)));
+    if args.json {
+        let items: Vec<_> = rows.into_iter().map(|row| row.json).collect();
+        print(format_args!("{:#}\n", json!({"format": 1, json_key: items})))?;
+    } else {
+        let width = rows.iter().map(|row| row.name.len()).max().unwrap_or_default();
+        let line = |row: &Row| format!("{:width$}  {}", row.name, row.description).trim_end().to_owned() + "\n";
+        print(rows.iter().map(line).collect::<String>())?;
+    }
+    Ok(ExitCode::SUCCESS)
 }
 
 fn names(revisions: Revisions) -> Value {
     json!(revisions.iter().collect::<Vec<_>>())
 }
 
-fn scenario(group: &str, heading: &Heading) -> Row {
+fn scenario(command: &str, heading: &Heading) -> Row {
     let revisions = heading.when.revisions;
     let about =
         heading.description.as_deref().or(heading.proves.map(|proves| proves.says.as_str())).unwrap_or_default();
-    let json = json!({"name": heading.name, "command": group, "description": about, "revisions": names(revisions)});
-    (heading.name.clone(), format!("[{group}] {}", about.trim().replace('\n', " ")), revisions, json)
+    let json = json!({"name": heading.name, "command": command, "description": about, "revisions": names(revisions)});
+    Row { name: heading.name.clone(), description: format!("[{command}] {}", about.trim().replace('\n', " ")), revisions, json }
 }
 
 fn fault(fault: &faults::Fault) -> Row {
-    let (heading, breaks) = (&fault.heading, fault.breaks);
+    let faults::Fault { heading, breaks, .. } = fault;
     let revisions = heading.when.revisions.iter().filter(|revision| breaks.revisions.contains(*revision)).collect();
     let transports = if heading.when.transports.is_empty() { &breaks.transports } else { &heading.when.transports };
     let json =
         json!({"name": heading.name, "breaks": breaks.id, "revisions": names(revisions), "transports": transports});
-    (heading.name.clone(), format!("breaks {}", breaks.id), revisions, json)
+    Row { name: heading.name.clone(), description: format!("breaks {}", breaks.id), revisions, json }
 }
 
 fn requirement(entry: &Requirement, among: Revisions) -> Row {
@@ -91,10 +98,10 @@ fn requirement(entry: &Requirement, among: Revisions) -> Row {
         "id": entry.id, "level": level, "binds": entry.binds, "judged": judged, "revisions": names(entry.revisions),
         "says": entry.says, "spec": link,
     });
-    (entry.id.to_string(), about, entry.revisions, json)
+    Row { name: entry.id.to_string(), description: about, revisions: entry.revisions, json }
 }
 
-/// Every built-in scenario's heading, after the command that plays it.
+/// Every built-in scenario's heading, with the command that plays it.
 pub fn headings() -> impl Iterator<Item = (&'static str, &'static Heading)> {
     let groups = [("check", suite::server()), ("check --fixtures", suite::fixtures())];
     groups

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use mcp_proctor_reports::FORMAT;
-use mcp_proctor_reports::text::visible;
+use mcp_proctor_reports::text::{visible, visible_json};
 use mcp_proctor_scenarios::Revisions;
 use serde_json::{Value, json};
 
@@ -31,35 +31,36 @@ pub struct Args {
 pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let servers = args.target.resolve_all(args.bare_url.as_deref())?;
     let secrets = &servers[0].secrets;
-    let (mut probes, mut failures) = (Vec::new(), Vec::new());
+    let mut probes = Vec::new();
+    let mut failures = Vec::new();
     for Resolved { target, name, .. } in &servers {
-        let name = name.as_deref().filter(|_| servers.len() > 1);
-        match until_interrupted(probe(target.clone())).await.ok_or_else(|| Failure::incomplete("interrupted"))? {
-            Ok(found) => probes.push((name, found)),
-            Err(why) => failures.push(name.map(|name| format!("{name}: ")).unwrap_or_default() + &why),
+        // A single server needs no label.
+        let label = name.as_deref().filter(|_| servers.len() > 1);
+        match (until_interrupted(probe(target.clone())).await.ok_or_else(Failure::interrupted)?, label) {
+            (Ok(found), _) => probes.push((label, found.masked(secrets))),
+            (Err(error), Some(label)) => failures.push(format!("{label}: {error}")),
+            (Err(error), None) => failures.push(error.to_string()),
         }
     }
-    let text = match &probes[..] {
+    print(match &probes[..] {
         [] => String::new(),
-        [(None, found)] if args.json => format!("{:#}\n", json!(found)),
+        [(None, found)] if args.json => visible_json(found),
         [(None, found)] => describe(found),
         _ if args.json => {
-            let each: Value = probes.iter().map(|(name, found)| (name.unwrap_or_default(), json!(found))).collect();
-            format!("{:#}\n", json!({"format": FORMAT, "servers": each}))
+            let each: Value = probes.iter().map(|(label, found)| (label.unwrap_or_default(), json!(found))).collect();
+            visible_json(&json!({"format": FORMAT, "servers": each}))
         }
         _ => {
-            let each = probes
-                .iter()
-                .map(|(name, found)| format!("{}:\n{}", visible(name.unwrap_or_default()), describe(found)));
-            each.collect::<Vec<_>>().join("\n")
+            let section = |(label, found): &(Option<&str>, Probe)| {
+                format!("{}:\n{}", visible(label.unwrap_or_default()), describe(found))
+            };
+            probes.iter().map(section).collect::<Vec<_>>().join("\n")
         }
-    };
-    print(secrets.mask(&text))?;
-    if failures.is_empty() {
-        Ok(ExitCode::SUCCESS)
-    } else {
-        Err(Failure::incomplete(secrets.mask(&failures.join("\n"))))
+    })?;
+    if !failures.is_empty() {
+        return Err(Failure::incomplete(failures.join("\n")).masked(secrets));
     }
+    Ok(ExitCode::SUCCESS)
 }
 
 fn describe(found: &Probe) -> String {
@@ -70,9 +71,7 @@ fn describe(found: &Probe) -> String {
         ("era".to_owned(), era),
         ("revisions".to_owned(), found.revisions.iter().copied().collect::<Revisions>().to_string()),
     ];
-    rows.extend(
-        found.capabilities.iter().map(|(era, declared)| (format!("{era} capabilities"), capabilities(declared))),
-    );
+for (era, declared) in &found.capabilities { rows.push((format!("{era} capabilities"), capabilities(declared))); }
     for (kind, works, why_not) in [
         ("legacy", found.clients.legacy, "it does not accept initialize"),
         ("modern", found.clients.modern, "it does not answer server/discover as a modern server"),
@@ -86,14 +85,13 @@ fn describe(found: &Probe) -> String {
     rows.iter().map(|(name, value)| format!("{name:<21}{}\n", visible(value))).collect()
 }
 
+/// The capabilities on one line, such as `logging, tools (listChanged)`.
 fn capabilities(declared: &Value) -> String {
-    let describe = |(name, settings): (&String, &Value)| {
-        let set = settings.as_object().into_iter().flatten().filter(|(_, value)| **value != false);
-        match set.map(|(setting, _)| setting.as_str()).collect::<Vec<_>>().join(", ") {
-            none if none.is_empty() => name.clone(),
-            some => format!("{name} ({some})"),
-        }
-    };
-    let all: Vec<_> = declared.as_object().into_iter().flatten().map(describe).collect();
+    let mut all = Vec::new();
+    for (name, settings) in declared.as_object().into_iter().flatten() {
+        let settings = settings.as_object().into_iter().flatten();
+        let enabled: Vec<&str> = settings.filter(|(_, value)| **value != false).map(|(key, _)| key.as_str()).collect();
+        all.push(if enabled.is_empty() { name.clone() } else { format!("{name} ({})", enabled.join(", ")) });
+    }
     if all.is_empty() { "none".to_owned() } else { all.join(", ") }
 }

@@ -4,11 +4,12 @@ use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use mcp_proctor_reports::Secrets;
 use mcp_proctor_scenarios::language::Source;
-use serde_json::{Map, Value};
 
-use super::check_client::Plan;
+use crate::cli::flags::variables::parse_variables;
+use crate::cli::again::Words;
+use crate::Error;
+use super::check_client::ClientPlay;
 use crate::cli::Failure;
 use crate::cli::file::Destination;
 use crate::cli::flags::output::OutputArgs;
@@ -20,7 +21,6 @@ use crate::connect::target::{Launch, shell_word};
 use crate::options::{ObservedValues, Options, Purpose, Repeat};
 use crate::own::update::update;
 use crate::own::{self, Suite};
-use crate::server::FACTS;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -66,19 +66,18 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let command = &args.target.command;
     let has_placeholder = placeholders(&Launch::new(command)).contains(&true);
     if has_placeholder || (suite.scenarios.is_empty() && !command.is_empty()) {
-        return run_on_client(&args, suite, words(&paths, &[]), bare_url.is_some()).await;
+        return run_on_client(&args, suite, command_start(&paths, &[]), bare_url.is_some()).await;
     }
     let mut all = suite.for_servers()?;
-    // What a client can answer is declared as its connection opens.
+    // A scenario with `answers` needs a connection of its own, as capabilities are declared when one opens.
     for scenario in all.iter_mut().filter(|scenario| scenario.all_answers().next().is_some()) {
         scenario.client.get_or_insert_default();
     }
     let scenarios = args.selection.choose(&all.iter().collect::<Vec<_>>(), |scenario| &scenario.heading)?;
     let servers = if args.update { vec![args.target.resolve(bare_url)?] } else { args.target.resolve_all(bare_url)? };
     let secrets = &servers[0].secrets;
-    crate::connect::secrets::in_environment(secrets);
     let variables = parse_variables(&args.var, secrets)?;
-    scenarios.iter().try_for_each(|scenario| own::check_variables(scenario, &variables))?;
+    for scenario in &scenarios { own::check_variables(scenario, &variables)?; }
     let output = args.output.prepare()?;
     let options = Options {
         purpose: Purpose::Own,
@@ -92,19 +91,14 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
         observed_values: args.update.then(ObservedValues::default),
         ..Options::default()
     };
-    let start = words(&paths, &args.var);
-    let mut report = play(&servers, &scenarios, &options, &start).await;
+    let start = command_start(&paths, &args.var);
+    let mut played = play(&servers, &scenarios, &options, &start).await?;
     if let Some(observed_values) = &options.observed_values {
-        update(
-            &observed_values.take(),
-            secrets,
-            &Repeat { start, target: servers[0].words.clone() },
-            &mut report,
-            save,
-        );
+        let repeat = Repeat { start, target: servers[0].words.clone() };
+        update(&observed_values.take(), &played.secrets, &repeat, &mut played.report, save);
     }
-    report.shard = args.selection.shard;
-    output.deliver(report)
+    played.report.shard = args.selection.shard;
+    output.deliver(played)
 }
 
 async fn run_on_client(args: &Args, suite: Suite, start: String, has_url: bool) -> Result<ExitCode, Failure> {
@@ -112,7 +106,7 @@ async fn run_on_client(args: &Args, suite: Suite, start: String, has_url: bool) 
     let for_servers = [
         ("a URL", has_url || target.url.is_some() || !target.replica.is_empty()),
         ("--header", !target.header.is_empty()),
-        ("signing in", !target.authorization.words().is_empty()),
+        ("signing in", target.has_authorization()),
         ("--var", !args.var.is_empty()),
         ("--update", args.update),
         ("--share-connection", args.share_connection),
@@ -120,52 +114,48 @@ async fn run_on_client(args: &Args, suite: Suite, start: String, has_url: bool) 
     if let Some((what, _)) = for_servers.iter().find(|(_, given)| *given) {
         return Err(Failure::usage(format!("{what} is for a server, and these scenarios test a client")));
     }
-    let (command, env, timeout) = (&target.command, &target.env, target.timeout);
-    let plan = Plan { purpose: Purpose::Own, start, command, env, timeout, jobs: args.jobs.get() };
-    plan.play(&suite.for_clients()?.iter().collect::<Vec<_>>(), &args.selection, &args.output).await
+    let play = ClientPlay {
+        purpose: Purpose::Own,
+        start,
+        command: &target.command,
+        env: &target.env,
+        timeout: target.timeout,
+        jobs: args.jobs.get(),
+    };
+    play.run(&suite.for_clients()?.iter().collect::<Vec<_>>(), &args.selection, &args.output).await
 }
 
 /// Replaces a scenario file, unless someone has edited it since it was read.
-fn save(source: &Source, text: &str) -> Result<(), String> {
+fn save(source: &Source, text: &str) -> Result<(), Error> {
     let path = Path::new(&source.name);
-    if Source::read(path).map_err(|error| error.message)?.text != source.text {
-        return Err("the file changed during the run; run again".to_owned());
+    if Source::read(path).map_err(|error| Error::Input(error.message))?.text != source.text {
+        return Err(Error::Input("the file changed during the run; run again".to_owned()));
     }
     let written = Destination::claim(path, "suite", |_| true, false).and_then(|file| file.write(text));
-    written.map_err(|failure| failure.text.trim_start_matches("error: ").to_owned())
+    written.map_err(|failure| Error::System(failure.to_string()))
 }
 
 /// The paths, and the URL that stands among them.
 fn split_url(words: &[PathBuf]) -> Result<(Vec<&PathBuf>, Option<&str>), Failure> {
     let is_url = |word: &&PathBuf| word.to_str().is_some_and(|word| word.contains("://"));
-    match words.iter().partition::<Vec<_>, _>(is_url) {
-        (_, paths) if paths.is_empty() => Err(Failure::usage("name a scenario file, or a folder of them")),
-        (urls, _) if urls.len() > 1 => Err(Failure::usage("give one URL; other instances go with --replica")),
-        (urls, paths) => Ok((paths, urls.first().and_then(|url| url.to_str()))),
+    let (urls, paths): (Vec<_>, Vec<_>) = words.iter().partition(is_url);
+    if paths.is_empty() {
+        return Err(Failure::usage("name a scenario file, or a folder of them"));
     }
-}
-
-pub fn parse_variables(given: &[String], secrets: &Secrets) -> Result<Map<String, Value>, Failure> {
-    let parse = |word: &String| {
-        let (name, text) = word.split_once('=').map_or((word.as_str(), None), |(name, text)| (name, Some(text)));
-        let (name, is_json) = name.strip_suffix(':').map_or((name, false), |name| (name, true));
-        if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-')) {
-            return Err("--var takes NAME=TEXT, NAME:=JSON or NAME, with letters, digits, _ and - in NAME".to_owned());
-        }
-        let value = match text {
-            _ if FACTS.contains(&name) => Err("mcp-proctor sets this variable itself".to_owned()),
-            Some(json) if is_json => serde_json::from_str(json).map_err(|error| format!("invalid JSON: {error}")),
-            Some(text) => Ok(text.into()),
-            None => std::env::var(name).inspect(|text| secrets.add(text)).map(Value::from).map_err(|e| e.to_string()),
-        };
-        Ok((name.to_owned(), value.map_err(|why| format!("--var {name}: {why}"))?))
-    };
-    given.iter().map(parse).collect::<Result<_, String>>().map_err(Failure::usage)
+    if urls.len() > 1 {
+        return Err(Failure::usage("give one URL; other instances go with --replica"));
+    }
+    Ok((paths, urls.first().and_then(|url| url.to_str())))
 }
 
 /// The start of a command that plays the same files again.
-fn words(paths: &[&PathBuf], variables: &[String]) -> String {
-    let paths = paths.iter().map(|path| format!(" {}", shell_word(&path.to_string_lossy())));
-    let variables = variables.iter().map(|variable| format!(" --var {}", shell_word(variable)));
-    std::iter::once("mcp-proctor run".to_owned()).chain(paths).chain(variables).collect()
+fn command_start(paths: &[&PathBuf], variables: &[String]) -> String {
+    let mut words = Words::command("run");
+    for path in paths {
+        words.push(shell_word(&path.to_string_lossy()));
+    }
+    for variable in variables {
+        words.value("--var", variable);
+    }
+    words.to_string()
 }

@@ -1,4 +1,4 @@
-//! `snapshot`: save a server's surface.
+//! `snapshot`: save what a server offers.
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -32,7 +32,7 @@ pub struct Args {
     #[arg(long)]
     json: bool,
 
-    /// Read the surface in this revision or era [default: the newest that is spoken]
+    /// Read the server in this revision or era [default: the newest that is spoken]
     #[arg(long, value_name = "R")]
     revision: Option<Revisions>,
 
@@ -44,16 +44,18 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let server = args.target.resolve(args.bare_url.as_deref())?;
     let path = args.output.as_deref().filter(|path| *path != Path::new("-"));
     let file = path.map(|path| Destination::claim(path, "snapshot", Snapshot::is_ours, args.force)).transpose()?;
-    let json = take(server, args.revision.unwrap_or_default().iter().rev()).await?.to_json();
-    file.as_ref().map_or(Ok(()), |file| file.write(&json))?;
+let snapshot = take(&server, args.revision.unwrap_or_default().iter().rev()).await?;
+let json = snapshot.masked(&server.secrets).to_json();
+if let Some(file) = &file { file.write(&json)?; }
     if args.json || file.is_none() {
         print(json)?;
     }
     Ok(ExitCode::SUCCESS)
 }
 
-/// The surface of `server`, in the first of `wanted` that it speaks.
-pub async fn take(server: Resolved, wanted: impl Iterator<Item = Revision>) -> Result<Snapshot, Failure> {
-    let taken = until_interrupted(Snapshot::take(server.target, &wanted.collect::<Vec<_>>(), &server.secrets)).await;
-    taken.ok_or_else(|| Failure::incomplete("interrupted"))?.map_err(Failure::incomplete)
+/// A snapshot of `server`, not yet masked, in the first of `wanted` that it speaks.
+pub async fn take(server: &Resolved, wanted: impl Iterator<Item = Revision>) -> Result<Snapshot, Failure> {
+    let wanted: Vec<_> = wanted.collect();
+    let taken = until_interrupted(Snapshot::take(server.target.clone(), &wanted)).await.ok_or_else(Failure::interrupted)?;
+    taken.map_err(|error| Failure::from(error).masked(&server.secrets))
 }

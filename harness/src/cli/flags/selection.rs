@@ -31,34 +31,52 @@ pub struct SelectionArgs {
 }
 
 fn parse_shard(text: &str) -> Result<(usize, usize), String> {
-    let parts = text.split_once('/').and_then(|(part, parts)| part.trim().parse().ok().zip(parts.trim().parse().ok()));
-    parts
-        .filter(|(part, parts)| (1..=*parts).contains(part))
-        .ok_or_else(|| "expected K/N, with K from 1 to N".to_owned())
+    if let Some((part, parts)) = text.split_once('/')
+        && let (Ok(part), Ok(parts)) = (part.trim().parse(), parts.trim().parse())
+        && (1..=parts).contains(&part)
+    {
+        return Ok((part, parts));
+    }
+    Err("expected K/N, with K from 1 to N".to_owned())
 }
 
 impl SelectionArgs {
     /// The chosen ones of `all`. A filter that matches nothing is an error, so that a typo cannot pass.
     pub fn choose<'a, T>(&self, all: &[&'a T], heading: impl Fn(&T) -> &Heading) -> Result<Vec<&'a T>, Failure> {
-        let names = || all.iter().map(|one| heading(one).name.as_str());
-        if let Some(filter) = self.only.iter().find(|filter| !names().any(|name| is_named(name, filter))) {
-            let hint = nearest(filter, names()).map(|name| format!("; did you mean `{name}`?")).unwrap_or_default();
-            return Err(Failure::usage(format!("no scenario matches `{filter}`{hint}")));
-        }
-        let is_chosen = |heading: &Heading| {
-            let named = |filters: &[String]| filters.iter().any(|filter| is_named(&heading.name, filter));
-            (self.only.is_empty() || named(&self.only))
-                && !named(&self.skip)
-                && (self.tag.is_empty() || self.tag.iter().any(|tag| heading.tags.contains(tag)))
-                && self
-                    .revision
-                    .is_none_or(|wanted| wanted.iter().any(|revision| heading.when.revisions.contains(revision)))
-        };
-        let chosen: Vec<_> = all.iter().copied().filter(|one| is_chosen(heading(one))).collect();
+        self.check_filters(&all.iter().map(|one| heading(one)).collect::<Vec<_>>())?;
+        let chosen: Vec<_> = all.iter().copied().filter(|one| self.includes(heading(one))).collect();
         if chosen.is_empty() {
             return Err(Failure::usage("the selection matches no scenario"));
         }
         let (part, parts) = self.shard.unwrap_or((1, 1));
         Ok(chosen.into_iter().skip(part - 1).step_by(parts).collect())
     }
+
+    fn check_filters(&self, headings: &[&Heading]) -> Result<(), Failure> {
+        let names: Vec<&str> = headings.iter().map(|heading| heading.name.as_str()).collect();
+        for (flag, filters) in [("--only", &self.only), ("--skip", &self.skip)] {
+            if let Some(filter) = filters.iter().find(|filter| !names.iter().any(|name| is_named(name, filter))) {
+                let hint = did_you_mean(filter, &names);
+                return Err(Failure::usage(format!("{flag}: no scenario matches `{filter}`{hint}")));
+            }
+        }
+        let tags: Vec<&str> = headings.iter().flat_map(|heading| &heading.tags).map(String::as_str).collect();
+        if let Some(tag) = self.tag.iter().find(|tag| !tags.contains(&tag.as_str())) {
+            return Err(Failure::usage(format!("--tag: no scenario has the tag `{tag}`{}", did_you_mean(tag, &tags))));
+        }
+        Ok(())
+    }
+
+    fn includes(&self, heading: &Heading) -> bool {
+        let is_named_by = |filters: &[String]| filters.iter().any(|filter| is_named(&heading.name, filter));
+        let has_name = self.only.is_empty() || is_named_by(&self.only);
+        let has_tag = self.tag.is_empty() || self.tag.iter().any(|tag| heading.tags.contains(tag));
+        let has_revision =
+            self.revision.is_none_or(|wanted| wanted.iter().any(|revision| heading.when.revisions.contains(revision)));
+        has_name && has_tag && has_revision && !is_named_by(&self.skip)
+    }
+}
+
+fn did_you_mean(typed: &str, known: &[&str]) -> String {
+    nearest(typed, known.iter().copied()).map(|name| format!("; did you mean `{name}`?")).unwrap_or_default()
 }

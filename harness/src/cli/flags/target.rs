@@ -8,10 +8,14 @@ use http::{HeaderMap, HeaderName, HeaderValue};
 use mcp_proctor_reports::Secrets;
 use url::Url;
 
+use crate::connect::secrets;
+use crate::cli::again::Words;
 use super::authorization::AuthorizationArgs;
 use crate::cli::Failure;
 use crate::cli::config::HostConfig;
-use crate::connect::target::{Address, Launch, Target, Timeouts, shell_word};
+use crate::connect::target::{Address, Launch, Target, Timeouts};
+
+const LONGEST_TIME: Duration = Duration::from_secs(365 * 24 * 3600);
 
 #[derive(clap::Args, Clone, Debug)]
 #[command(next_help_heading = "Target")]
@@ -59,6 +63,7 @@ pub struct TargetArgs {
 /// A server that the command line names.
 pub struct Resolved {
     pub target: Target,
+    /// All that must stay out of what we write about it.
     pub secrets: Secrets,
     /// The flags that name it again, without secrets.
     pub words: String,
@@ -68,7 +73,7 @@ pub struct Resolved {
 
 pub fn parse_time(text: &str) -> Result<Duration, String> {
     match humantime::parse_duration(text) {
-        Ok(time) if !time.is_zero() && time <= Duration::from_secs(365 * 24 * 3600) => Ok(time),
+        Ok(time) if !time.is_zero() && time <= LONGEST_TIME => Ok(time),
         _ => Err("expected a time above zero, with its unit, such as 500ms or 2s".to_owned()),
     }
 }
@@ -76,24 +81,35 @@ pub fn parse_time(text: &str) -> Result<Duration, String> {
 impl TargetArgs {
     /// The one server that is named. `bare_url` is a URL that was given without its flag.
     pub fn resolve(&self, bare_url: Option<&str>) -> Result<Resolved, Failure> {
-        self.servers(bare_url, Some("this works on one server")).map(|mut all| all.remove(0))
+        Ok(self.servers(bare_url, Some("this works on one server"))?.remove(0))
     }
 
     /// One server, or several of a host's configuration, which then share their secrets.
     pub fn resolve_all(&self, bare_url: Option<&str>) -> Result<Vec<Resolved>, Failure> {
-        let is_personal = !(self.header.is_empty() && self.replica.is_empty() && self.authorization.words().is_empty());
-        self.servers(bare_url, is_personal.then_some("headers, credentials and replicas are for one server"))
+        let has_flags_for_one = !self.header.is_empty() || !self.replica.is_empty() || self.has_authorization();
+        self.servers(bare_url, has_flags_for_one.then_some("headers, credentials and replicas are for one server"))
     }
 
+    pub fn names_a_server(&self) -> bool {
+        self.url.is_some() || self.mock || self.config.is_some() || !self.command.is_empty()
+    }
+
+    pub fn has_authorization(&self) -> bool {
+        !self.authorization.words().is_empty()
+    }
+
+    /// The named servers. If there is a `why_only_one`, more than one is an error.
     fn servers(&self, bare_url: Option<&str>, why_only_one: Option<&str>) -> Result<Vec<Resolved>, Failure> {
         let secrets = Secrets::default();
-        let env = parse_env(&self.env, &secrets)?;
+        let env = parse_env(&self.env)?;
         let Some(path) = &self.config else {
-            return Ok(vec![self.complete(self.address(bare_url, env, &secrets)?.into(), None, &secrets)?]);
+            return Ok(vec![self.complete(self.address(bare_url, env)?.into(), None, &secrets)?]);
         };
         if bare_url.is_some() {
             return Err(Failure::usage("give a URL or --config, not both"));
         }
+// These reach a remote server too, through references.
+for (name, value) in &env { secrets::in_given_value(name, value, &secrets); }
         let config = HostConfig::read(path)?;
         let names = config.choose(&self.server)?;
         if let Some(why) = why_only_one.filter(|_| names.len() > 1) {
@@ -108,13 +124,12 @@ impl TargetArgs {
     fn address(
         &self,
         bare_url: Option<&str>,
-        env: Vec<(String, String)>,
-        secrets: &Secrets,
+env: Vec<(String, String)>,
     ) -> Result<Address, Failure> {
         let launch = (!self.command.is_empty()).then(|| Launch { env, ..Launch::new(&self.command) });
         let url = match (self.url.as_deref(), bare_url) {
             (Some(_), Some(_)) => return Err(Failure::usage("give one URL; other instances go with --replica")),
-            (url, bare) => url.or(bare).map(|url| parse_url(url, secrets)).transpose()?,
+            (url, bare) => url.or(bare).map(parse_url).transpose()?,
         };
         Ok(match (url, launch) {
             (Some(_), _) if self.mock => return Err(Failure::usage("give a URL or --mock, not both")),
@@ -128,12 +143,12 @@ impl TargetArgs {
     /// Adds what the other flags say of a server.
     fn complete(&self, mut target: Target, name: Option<&str>, secrets: &Secrets) -> Result<Resolved, Failure> {
         if let Address::Http { replicas, .. } = &mut target.address {
-            *replicas = self.replica.iter().map(|url| parse_url(url, secrets)).collect::<Result<_, _>>()?;
-        } else if !(self.replica.is_empty() && self.header.is_empty()) {
+            *replicas = self.replica.iter().map(|url| parse_url(url)).collect::<Result<_, _>>()?;
+        } else if !self.replica.is_empty() || !self.header.is_empty() {
             return Err(Failure::usage("--header and --replica need a URL"));
         }
-        let headers = parse_headers(&self.header, secrets)?;
-        let words = self.authorization.words() + &self.words(&target.address, &headers, name);
+        let headers = parse_headers(&self.header)?;
+        let words = self.words(&target.address, &headers, name).to_string();
         target.headers.extend(headers);
         target.timeouts = self.timeout.map_or_else(Timeouts::default, Timeouts::all);
         self.authorization.apply(&mut target, secrets)?;
@@ -141,66 +156,74 @@ impl TargetArgs {
         Ok(Resolved { words, target, secrets: secrets.clone(), name: name.map(str::to_owned) })
     }
 
-    fn words(&self, address: &Address, headers: &HeaderMap, name: Option<&str>) -> String {
-        let mut words: Vec<String> = self
-            .timeout
-            .iter()
-            .map(|time| format!("--timeout {}", humantime::format_duration(*time).to_string().replace(' ', "")))
-            .collect();
-        // The shell fills these in from variables of the same names.
-        words.extend(
-            headers
-                .keys()
-                .map(|name| format!("--header {}\"${}\"", shell_word(&format!("{name}: ")), variable(name.as_str()))),
-        );
-        let names = self.env.iter().filter_map(|pair| pair.split('=').next());
-        words.extend(names.map(|name| format!("--env {}=\"${}\"", shell_word(name), variable(name))));
-        words.extend(self.replica.iter().map(|url| format!("--replica {}", shell_word(url))));
+    /// The flags that name the server again. `name` is its name in a host's configuration.
+    fn words(&self, address: &Address, headers: &HeaderMap, name: Option<&str>) -> Words {
+        let mut words = Words::default();
+        words.push(self.authorization.words());
+        words.timeout(self.timeout);
+        for header in headers.keys() {
+            words.header(header.as_str());
+        }
+        for (variable, _) in self.env.iter().filter_map(|pair| pair.split_once('=')) {
+            words.env(variable);
+        }
+        for url in &self.replica {
+            words.value("--replica", url);
+        }
+        if let Some((path, name)) = self.config.as_ref().zip(name) {
+            words.value("--config", &path.to_string_lossy());
+            words.value("--server", name);
+            return words;
+        }
         match address {
-            _ if let Some((path, name)) = self.config.as_ref().zip(name) => {
-                words.push(format!("--config {} --server {}", shell_word(&path.to_string_lossy()), shell_word(name)));
-            }
-            Address::Stream(_) => words.push("--mock".to_owned()),
-            Address::Command(launch) => words.push(format!("-- {launch}")),
+            Address::Stream(_) => words.push("--mock"),
+            Address::Command(launch) => words.push(format_args!("-- {launch}")),
             Address::Http { url, launch, .. } => {
-                words.push(format!("--url {}", shell_word(url.as_str())));
-                words.extend(launch.iter().map(|launch| format!("-- {launch}")));
+                words.value("--url", url.as_str());
+                if let Some(launch) = launch {
+                    words.push(format_args!("-- {launch}"));
+                }
             }
         }
-        words.join(" ")
+        words
     }
 }
 
-/// A name as an environment variable would spell it.
-pub fn variable(name: &str) -> String {
-    name.to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_")
-}
-
-pub fn parse_url(text: &str, secrets: &Secrets) -> Result<Url, Failure> {
-    let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
-        let shown = text.split(['?', '@']).next().unwrap_or_default();
-        Failure::usage(format!("`{shown}` is not an http:// or https:// URL; a command goes after `--`"))
-    })?;
+pub fn parse_url(text: &str) -> Result<Url, Failure> {
+    let Some(url) = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https")) else {
+        let shown = without_private_parts(text);
+        return Err(Failure::usage(format!("`{shown}` is not an http:// or https:// URL; a command goes after `--`")));
+    };
     if !url.username().is_empty() || url.password().is_some() {
         return Err(Failure::usage("the URL holds credentials; pass them with --header \"Authorization: …\" instead"));
     }
-    url.query_pairs().for_each(|(_, value)| secrets.add(&value));
     Ok(url)
 }
 
-pub fn parse_env(pairs: &[String], secrets: &Secrets) -> Result<Vec<(String, String)>, Failure> {
-    let parse = |pair: &String| {
-        let (name, value) = pair.split_once('=').filter(|(name, _)| !name.is_empty())?;
-        crate::connect::secrets::in_given_value(name, value, secrets);
-        Some((name.to_owned(), value.to_owned()))
-    };
-    pairs.iter().map(parse).collect::<Option<_>>().ok_or_else(|| Failure::usage("--env takes NAME=VALUE"))
+/// The scheme and host of what was meant as a URL. Any other part of it may hold a secret.
+fn without_private_parts(text: &str) -> String {
+    let scheme_length = text.find("://").map_or(0, |position| position + "://".len());
+    let (scheme, rest) = text.split_at(scheme_length);
+    let after_user = rest.rsplit('@').next().unwrap_or_default();
+    match after_user.split_once(['/', '?', '#']) {
+        // A file such as `./server.js` is no URL at all, and is shown whole.
+        Some(("" | "." | "..", _)) if scheme.is_empty() => after_user.to_owned(),
+        Some((host, _)) => format!("{scheme}{host}/…"),
+        None => format!("{scheme}{after_user}"),
+    }
 }
 
-pub fn parse_headers(lines: &[String], secrets: &Secrets) -> Result<HeaderMap, Failure> {
+pub fn parse_env(pairs: &[String]) -> Result<Vec<(String, String)>, Failure> {
+    let parse = |pair: &String| match pair.split_once('=') {
+        Some((name, value)) if !name.is_empty() => Ok((name.to_owned(), value.to_owned())),
+        _ => Err(Failure::usage("--env takes NAME=VALUE")),
+    };
+    pairs.iter().map(parse).collect()
+}
+
+pub fn parse_headers(lines: &[String]) -> Result<HeaderMap, Failure> {
     let parse = |line: &String| {
         let (name, value) = line.split_once(':')?;
-        secrets.add(value.trim());
         HeaderName::try_from(name.trim()).ok().zip(HeaderValue::try_from(value.trim()).ok())
     };
     let headers = lines.iter().map(parse).collect::<Option<_>>();

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::{literal, literal_key};
 use crate::connect::secrets::is_telling;
 
-/// Longer text is known by its start, and a longer array by what its items share.
+/// Of a longer text only the start is expected, and of a longer array only what its items share.
 const MAX_TEXT_CHARS: usize = 200;
 const START_CHARS: usize = 60;
 const MAX_ITEMS: usize = 12;
@@ -49,6 +49,7 @@ struct Loosener<'a> {
     secrets: &'a Secrets,
 }
 
+/// A pattern that only expects the types of the samples.
 fn of_type(samples: &[&Value]) -> Value {
     let mut types: Vec<_> = samples.iter().map(|sample| json::type_name(sample)).collect();
     types.sort_unstable();
@@ -56,18 +57,14 @@ fn of_type(samples: &[&Value]) -> Value {
     if let [only] = types[..] { json!({"$type": only}) } else { json!({"$type": types}) }
 }
 
-fn agree<T: PartialEq>(items: impl IntoIterator<Item = T>) -> bool {
+fn all_equal<T: PartialEq>(items: impl IntoIterator<Item = T>) -> bool {
     let mut items = items.into_iter();
     items.next().is_some_and(|first| items.all(|item| item == first))
 }
 
 impl Loosener<'_> {
-    fn is_secret(&self, text: &str) -> bool {
-        self.secrets.mask(text) != text
-    }
-
     fn pattern(&self, samples: &[&Value], depth: usize) -> Value {
-        if depth > MAX_DEPTH || !agree(samples.iter().map(|sample| json::type_name(sample))) {
+        if depth > MAX_DEPTH || !all_equal(samples.iter().map(|sample| json::type_name(sample))) {
             return of_type(samples);
         }
         let pattern = match samples[0] {
@@ -76,7 +73,7 @@ impl Loosener<'_> {
             Value::String(_) => self.text(&samples.iter().filter_map(|one| one.as_str()).collect::<Vec<_>>(), depth),
             scalar => {
                 let text = scalar.to_string();
-                (agree(samples) && !VOLATILE_TEXT.is_match(&text) && !self.is_secret(&text)).then(|| scalar.clone())
+                (all_equal(samples) && !VOLATILE_TEXT.is_match(&text) && !self.secrets.is_in(&text)).then(|| scalar.clone())
             }
         };
         pattern.unwrap_or_else(|| of_type(samples))
@@ -97,14 +94,14 @@ impl Loosener<'_> {
         };
         let names = samples[0].as_object().into_iter().flatten().map(|(name, _)| name);
         names
-            .filter(|name| *name != "_meta" && !self.is_secret(name) && !VOLATILE_TEXT.is_match(name))
+            .filter(|name| *name != "_meta" && !self.secrets.is_in(name) && !VOLATILE_TEXT.is_match(name))
             .filter_map(member)
             .collect()
     }
 
     fn array(&self, samples: &[&Vec<Value>], depth: usize) -> Option<Value> {
         let length = samples[0].len();
-        if length <= MAX_ITEMS && agree(samples.iter().map(|items| items.len())) {
+        if length <= MAX_ITEMS && all_equal(samples.iter().map(|items| items.len())) {
             let at = |index: usize| samples.iter().map(|items| &items[index]).collect::<Vec<_>>();
             return Some((0..length).map(|index| self.pattern(&at(index), depth + 1)).collect());
         }
@@ -118,11 +115,11 @@ impl Loosener<'_> {
             return Some(json!({"$json": self.pattern(&parsed.iter().collect::<Vec<_>>(), depth + 1)}));
         }
         let first = samples[0];
-        if self.is_secret(first) {
+        if self.secrets.is_in(first) {
             return None;
         }
         if first.chars().count() <= MAX_TEXT_CHARS {
-            if agree(samples) && !VOLATILE_TEXT.is_match(first) {
+            if all_equal(samples) && !VOLATILE_TEXT.is_match(first) {
                 return Some(literal(&first.into()));
             }
             if let Some(expression) = steady_parts(samples) {
@@ -134,25 +131,28 @@ impl Loosener<'_> {
     }
 }
 
-/// An expression for the first text with its volatile parts left open or, if the others need that, its numbers too.
+/// A regular expression that every sample matches: the first one, with its volatile parts left open. If the others
+/// differ from it in numbers, those are left open too.
 fn steady_parts(samples: &[&str]) -> Option<String> {
     static NUMBER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"-?\d+(\.\d+)?").expect("the expression is valid"));
     let parts: Vec<_> = VOLATILE_TEXT.split(samples[0]).collect();
-    let without_numbers = |part: &str| NUMBER.split(part).map(regex::escape).collect::<Vec<_>>().join(r"[-\d.]+");
-    let ways: [&dyn Fn(&str) -> String; 2] = [&regex::escape, &without_numbers];
-    let mut expressions =
-        ways.into_iter().map(|way| format!("^{}$", parts.iter().map(|part| way(part)).collect::<Vec<_>>().join(".+")));
-    let fits =
-        |expression: &String| Regex::new(expression).is_ok_and(|it| samples.iter().all(|text| it.is_match(text)));
-    expressions.find(fits).filter(|_| !parts.concat().is_empty())
+    if parts.concat().is_empty() {
+        return None;
+    }
+    let with_open_numbers = |part: &&str| NUMBER.split(part).map(regex::escape).collect::<Vec<_>>().join(r"[-\d.]+");
+    let exact: Vec<_> = parts.iter().map(|part| regex::escape(part)).collect();
+    let loose: Vec<_> = parts.iter().map(with_open_numbers).collect();
+    let matches_all =
+        |expression: &String| Regex::new(expression).is_ok_and(|regex| samples.iter().all(|text| regex.is_match(text)));
+    [exact, loose].map(|parts| format!("^{}$", parts.join(".+"))).into_iter().find(matches_all)
 }
 
 /// The whole words with which every text starts, up to the end of the line or anything volatile.
 fn steady_start<'a>(samples: &[&'a str]) -> &'a str {
     let first = VOLATILE_TEXT.split(samples[0].trim_start()).next().unwrap_or_default();
     let line = first.split_inclusive('\n').next().unwrap_or_default();
-    let ends = line.char_indices().take(START_CHARS).filter(|(_, c)| c.is_whitespace()).map(|(end, _)| &line[..end]);
-    ends.take_while(|start| samples.iter().all(|text| text.trim_start().starts_with(start))).last().unwrap_or_default()
+    let starts = line.char_indices().take(START_CHARS).filter(|(_, c)| c.is_whitespace()).map(|(end, _)| &line[..end]);
+    starts.take_while(|start| samples.iter().all(|text| text.trim_start().starts_with(start))).last().unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -33,7 +33,7 @@ pub fn step(method: &str, params: &Value, responses: &[&Value], secrets: &Secret
     params.shift_remove("_meta");
     let mut step = Map::new();
     let mut put = |key: &str, value: Value| {
-        step.extend((value != json!({})).then(|| (key.to_owned(), literal(&value))));
+        if value != json!({}) { step.insert(key.to_owned(), literal(&value)); }
     };
     if method == "tools/call" && params.get("name").is_some_and(Value::is_string) {
         put("tool", params.shift_remove("name").unwrap_or_default());
@@ -42,10 +42,11 @@ pub fn step(method: &str, params: &Value, responses: &[&Value], secrets: &Secret
         put("request", method.into());
     }
     put("params", params.into());
-    step.extend(expectation(responses, secrets).map(|(key, pattern)| (key.to_owned(), pattern)));
+    if let Some((key, pattern)) = expectation(responses, secrets) { step.insert(key.to_owned(), pattern); }
     step.into()
 }
 
+/// The key and the pattern of a step's expectation. `None` means that any success will do.
 fn expectation(responses: &[&Value], secrets: &Secrets) -> Option<(&'static str, Value)> {
     let anything = Some(("anything", true.into()));
     let every = |key: &str| responses.iter().map(|response| response.get(key)).collect::<Option<Vec<_>>>();
@@ -55,7 +56,8 @@ fn expectation(responses: &[&Value], secrets: &Secrets) -> Option<(&'static str,
         return codes.map(|codes| ("error", json!({"code": loosen(&codes, secrets)}))).or(anything);
     };
     let failures = results.iter().filter(|result| result["isError"] == true).count();
-    if results.is_empty() || (1..results.len()).contains(&failures) {
+let fails_only_sometimes = failures > 0 && failures < results.len();
+    if results.is_empty() || fails_only_sometimes {
         return anything;
     }
     let mut pattern = loosen(&results, secrets);
@@ -75,6 +77,7 @@ pub fn literal(value: &Value) -> Value {
     }
 }
 
+/// A key as a scenario must write it: one that looks like an operator gets a second `$`.
 pub(crate) fn literal_key(key: &str) -> String {
     let is_operator_like =
         key.starts_with('$') && !key.starts_with("${") && !["$ref", "$schema", "$defs", "$id"].contains(&key);
@@ -124,6 +127,15 @@ mod tests {
                 assert!(samples.iter().all(|sample| pattern.matches(Some(sample), &none)), "{samples:?}");
             }
         }
+    }
+
+    #[test]
+    fn a_very_long_key_is_read_back() {
+        let key = "k".repeat(1100);
+        let value = json!({"a": 1, key.clone(): {key: [1]}, "b": 2});
+        assert_eq!(read_back(value.clone()).to_value(), value);
+        let on_one_line = Node::documents(&Source::new("written.yaml", yaml::flow(&value))).unwrap();
+        assert_eq!(on_one_line[0].to_value(), value);
     }
 
     #[test]

@@ -3,11 +3,13 @@
 use std::collections::BTreeSet;
 
 use mcp_proctor_reports::Secrets;
+use mcp_proctor_scenarios::language::nearest;
 use mcp_proctor_scenarios::wire::{Listing, declares};
 use mcp_proctor_scenarios::{Revision, Revisions, json};
 use serde_json::{Value, json};
 
 use super::{literal, step};
+use crate::Error;
 use crate::connect::detect;
 use crate::connect::session::Session;
 use crate::connect::target::Target;
@@ -16,161 +18,204 @@ use crate::options::Calls;
 use crate::tools::{self, Fill};
 
 /// A starter suite is meant to be read, so it takes only so many entries of each list.
-const MAX_NAMED: usize = 50;
+const MAX_NAMES_IN_LIST: usize = 50;
 const MAX_TOOLS: usize = 25;
-const MAX_OTHERS: usize = 3;
+const MAX_PROMPTS_OR_RESOURCES: usize = 3;
 /// Each request is sent at least this often, to learn what changes from one time to the next.
 const MIN_ROUNDS: usize = 2;
 
+/// The scenarios of a starter suite, as JSON, and the names of what got none.
 pub struct Starter {
     pub scenarios: Vec<Value>,
     /// The tools that may not be called.
-    pub left_alone: Vec<String>,
-    /// The scenarios that were tried, and that got no result to build on.
+    pub not_permitted: Vec<String>,
+    /// The scenarios whose request did not succeed every time.
     pub unanswered: Vec<String>,
+    /// The scenarios whose request would have put a secret into the file.
+    pub holding_secrets: Vec<String>,
 }
 
-struct Request {
-    name: String,
+/// The request that one scenario will send.
+struct TriedRequest {
+    scenario_name: String,
     listing: Listing,
     method: &'static str,
     params: Value,
-    /// Nothing, once a round has gone without a result.
+    /// One for each round. `None` once a round has gone without a result.
     responses: Option<Vec<Value>>,
 }
 
+/// What the server has said in the rounds so far.
 #[derive(Default)]
-struct Notes {
-    /// For each list, the keys that every round saw.
-    keys: Vec<(Listing, Vec<Value>)>,
-    requests: Vec<Request>,
-    left_alone: Vec<String>,
+struct Observations {
+    /// For each list, the names or URIs that were in it in every round.
+    steady_keys: Vec<(Listing, Vec<String>)>,
+    requests: Vec<TriedRequest>,
+    not_permitted: Vec<String>,
 }
 
 impl Starter {
     /// Asks in each of `revisions` that is spoken or, by default, in the newest of each era.
-    pub async fn draw(
+    pub async fn from_server(
         target: Target,
         revisions: Option<Revisions>,
         calls: &Calls,
         secrets: &Secrets,
-    ) -> Result<Starter, String> {
+    ) -> Result<Starter, Error> {
         let mut connector = Connector::start(target, true).await?;
-        let notes = Notes::take(&mut connector, revisions, calls).await;
+        let observations = Observations::gather(&mut connector, revisions, calls).await;
         connector.stop().await;
-        Ok(notes?.into_starter(secrets))
+        Ok(observations?.into_starter(secrets))
     }
 }
 
-impl Notes {
-    async fn take(connector: &mut Connector, wanted: Option<Revisions>, calls: &Calls) -> Result<Notes, String> {
+/// A session like that of a scenario without `answers`, which declares no capabilities.
+async fn open_session(connector: &Connector, revision: Revision) -> Result<Session, Error> {
+    let mut session = Session::new(connector, revision, None)?;
+    session.declare(json!({}));
+    session.open(false).await?;
+    Ok(session)
+}
+
+impl Observations {
+    async fn gather(connector: &mut Connector, wanted: Option<Revisions>, calls: &Calls) -> Result<Observations, Error> {
         let mut detection = detect::detect(connector, false).await;
-        let handshakes = crate::connect::detect::choose_revisions(wanted, connector, &mut detection).await;
-        detection.failure.take().map_or(Ok(()), Err)?;
-        let rounds =
-            handshakes.iter().map(|handshake| handshake.revision).cycle().take(handshakes.len().max(MIN_ROUNDS));
-        let mut notes = Notes::default();
-        for (round, revision) in rounds.collect::<Vec<Revision>>().into_iter().enumerate() {
-            // A scenario without `answers` declares no capabilities, so neither does this.
-            let mut session = Session::new(connector, revision, None)?;
-            session.declare(json!({}));
-            session.open(false).await?;
-            notes.read_lists(&mut session, calls, round == 0).await;
-            for request in notes.requests.iter_mut().filter(|request| request.responses.is_some()) {
+        let handshakes = detect::choose_revisions(wanted, connector, &mut detection).await;
+        if let Some(failure) = detection.failure.take() {
+            return Err(Error::Unusable(failure.to_string()));
+        }
+        let mut observations = Observations::default();
+        let mut listed_tools = BTreeSet::new();
+        for round in 0..handshakes.len().max(MIN_ROUNDS) {
+            let revision = handshakes[round % handshakes.len()].revision;
+            let mut session = open_session(connector, revision).await?;
+            for listing in Listing::ALL {
+                let keys = observations.read_list(&mut session, listing, calls, round == 0).await;
+                if listing == Listing::Tools {
+                    listed_tools.extend(keys);
+                }
+            }
+            for request in observations.requests.iter_mut().filter(|request| request.responses.is_some()) {
                 if session.lost().is_some() {
-                    session = Session::new(connector, revision, None)?;
-                    session.declare(json!({}));
-                    session.open(false).await?;
+                    session = open_session(connector, revision).await?;
                     session.list(Listing::Tools).await;
                 }
-                let draft = session.request(request.method, request.params.as_object().cloned());
-                let (id, patience) = (session.start(draft), session.timeouts().work);
-                if !session.wait(id, patience).await {
-                    session.cancel(id);
-                }
-                let call = session.take(id);
-                let is_usable = call.result().is_some_and(|result| result["isError"] != true) && call.asked.is_empty();
-                match call.reply().filter(|_| is_usable).zip(request.responses.as_mut()) {
-                    Some((reply, responses)) => responses.push(reply.0.clone()),
-                    None => request.responses = None,
-                }
+                request.send(&mut session).await;
             }
             session.close(false).await;
         }
-        Ok(notes)
+        if let Some(unknown) = calls.named.iter().find(|name| !listed_tools.contains(*name)) {
+            let similar = nearest(unknown, listed_tools.iter().map(String::as_str));
+            let hint = similar.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default();
+            return Err(Error::Usage(format!("--call: the server has no tool `{unknown}`{hint}")));
+        }
+        Ok(observations)
     }
 
-    async fn read_lists(&mut self, session: &mut Session, calls: &Calls, is_first: bool) {
-        for listing in Listing::ALL {
-            let mut entries = Vec::new();
-            if declares(session.server_capabilities(), listing.capability()) {
-                entries = session.list(listing).await.entries;
-            }
-            // Of two tools with one name, either might be the one that runs.
-            let forbidden = entries.iter().filter(|tool| listing == Listing::Tools && !calls.permits(tool));
-            let forbidden: BTreeSet<String> = forbidden.map(|tool| json::text(&tool["name"])).collect();
-            let mut seen = BTreeSet::new();
-            entries.retain(|entry| entry[listing.key()].as_str().is_some_and(|key| seen.insert(key.to_owned())));
-            let may_use = |key: &Value| key.as_str().is_some_and(|key| seen.contains(key) && !forbidden.contains(key));
-            if is_first {
-                self.keys.push((listing, entries.iter().map(|entry| entry[listing.key()].clone()).collect()));
-                let usable = entries.iter().filter(|entry| may_use(&entry[listing.key()]));
-                let limit = if listing == Listing::Tools { MAX_TOOLS } else { MAX_OTHERS };
-                self.requests.extend(usable.filter_map(|entry| Request::using(listing, entry)).take(limit));
-                self.left_alone.extend(forbidden.iter().cloned());
-            }
-            for (_, keys) in self.keys.iter_mut().filter(|(own, _)| *own == listing) {
-                keys.retain(|key| key.as_str().is_some_and(|key| seen.contains(key)));
-            }
-            self.requests.retain(|request| request.listing != listing || may_use(&request.params[listing.key()]));
+    /// Reads one list, and returns its keys. The first round chooses the requests, and later ones can only drop them.
+    async fn read_list(
+        &mut self,
+        session: &mut Session,
+        listing: Listing,
+        calls: &Calls,
+        is_first_round: bool,
+    ) -> BTreeSet<String> {
+        let mut entries = Vec::new();
+        if declares(session.server_capabilities(), listing.capability()) {
+            entries = session.list(listing).await.entries;
         }
+        let key_of = |entry: &Value| json::text(&entry[listing.key()]);
+        // This comes before duplicates are dropped: of two tools with one name, either might be the one that runs.
+        let forbidden: BTreeSet<String> =
+            entries.iter().filter(|tool| listing == Listing::Tools && !calls.permits(tool)).map(key_of).collect();
+        let mut keys = BTreeSet::new();
+        entries.retain(|entry| entry[listing.key()].is_string() && keys.insert(key_of(entry)));
+        let may_use = |key: String| keys.contains(&key) && !forbidden.contains(&key);
+
+        if is_first_round {
+            self.steady_keys.push((listing, entries.iter().map(key_of).collect()));
+            let usable = entries.iter().filter(|entry| may_use(key_of(entry)));
+            let limit = if listing == Listing::Tools { MAX_TOOLS } else { MAX_PROMPTS_OR_RESOURCES };
+            self.requests.extend(usable.filter_map(|entry| TriedRequest::using(listing, entry)).take(limit));
+            self.not_permitted.extend(forbidden.iter().cloned());
+        }
+        for (_, steady) in self.steady_keys.iter_mut().filter(|(own, _)| *own == listing) {
+            steady.retain(|key| keys.contains(key));
+        }
+        self.requests.retain(|request| request.listing != listing || may_use(key_of(&request.params)));
+        keys
     }
 
     fn into_starter(self, secrets: &Secrets) -> Starter {
-        let is_open = |value: &Value| secrets.mask(&value.to_string()) == value.to_string();
-        let (mut scenarios, mut unanswered) = (Vec::new(), Vec::new());
-        for (listing, keys) in self.keys.iter().filter(|(_, keys)| !keys.is_empty()) {
-            let named: Vec<_> = keys.iter().filter(|key| is_open(key)).take(MAX_NAMED).map(literal).collect();
-            let expected = match named.len() == keys.len() {
-                true => json!({"$unordered": named}),
-                false => json!({"$length": {"$min": 1}}),
-            };
+        let in_names = secrets.only_credentials();
+        let in_values = secrets.without_words();
+        // A resource's URI is more than a name: it often holds a folder that was given with `--env`.
+        let in_keys = |listing: Listing| match listing {
+            Listing::Tools | Listing::Prompts => &in_names,
+            Listing::Resources | Listing::Templates => &in_values,
+        };
+        let mut starter = Starter {
+            scenarios: Vec::new(),
+            not_permitted: self.not_permitted,
+            unanswered: Vec::new(),
+            holding_secrets: Vec::new(),
+        };
+        for (listing, keys) in self.steady_keys.into_iter().filter(|(_, keys)| !keys.is_empty()) {
+            let can_name_all = keys.len() <= MAX_NAMES_IN_LIST && !keys.iter().any(|key| in_keys(listing).is_in(key));
+            let expected =
+                if can_name_all { json!({"$unordered": literal(&keys.into())}) } else { json!({"$length": {"$min": 1}}) };
             let steps = json!([{"list": listing.name(), "result": {"keys": expected}}]);
-            scenarios.push(json!({"name": format!("lists/{}", listing.name()), "steps": steps}));
+            starter.scenarios.push(json!({"name": format!("lists/{}", listing.name()), "steps": steps}));
         }
-        for Request { name, method, params, responses, .. } in
-            self.requests.into_iter().filter(|it| is_open(&it.params))
-        {
+        for TriedRequest { scenario_name, listing, method, params, responses } in self.requests {
             match responses {
-                Some(all) => {
-                    let step = step(method, &params, &all.iter().collect::<Vec<_>>(), secrets);
-                    scenarios.push(json!({"name": name, "steps": [step]}));
+                _ if in_keys(listing).is_in(&params.to_string()) => {
+                    starter.holding_secrets.push(in_keys(listing).mask(&scenario_name).into_owned());
                 }
-                None => unanswered.push(name),
+                Some(all) => {
+                    let step = step(method, &params, &all.iter().collect::<Vec<_>>(), &in_values);
+                    starter.scenarios.push(json!({"name": scenario_name, "steps": [step]}));
+                }
+                None => starter.unanswered.push(scenario_name),
             }
         }
-        Starter { scenarios, left_alone: self.left_alone, unanswered }
+        starter
     }
 }
 
-impl Request {
+impl TriedRequest {
     /// The request that uses an entry of a list, with as few arguments as it needs.
-    fn using(listing: Listing, entry: &Value) -> Option<Request> {
+    fn using(listing: Listing, entry: &Value) -> Option<TriedRequest> {
         let key = &entry[listing.key()];
         let (method, params) = match listing {
-            Listing::Tools => (
-                "tools/call",
-                json!({"name": key, "arguments": tools::instance(&entry["inputSchema"], Fill::Required)}),
-            ),
+            Listing::Tools => {
+                let arguments = tools::instance(&entry["inputSchema"], Fill::Required);
+                ("tools/call", json!({"name": key, "arguments": arguments}))
+            }
             Listing::Prompts => {
-                let required = entry["arguments"].as_array().into_iter().flatten().filter(|it| it["required"] == true);
+                let required = json::items(&entry["arguments"]).iter().filter(|argument| argument["required"] == true);
                 let arguments: Value = required.map(|argument| (json::text(&argument["name"]), "1")).collect();
                 ("prompts/get", json!({"name": key, "arguments": arguments}))
             }
             Listing::Resources => ("resources/read", json!({"uri": key})),
             Listing::Templates => return None,
         };
-        let name = format!("{}/{}", listing.name(), json::text(key));
-        Some(Request { name, listing, method, params, responses: Some(Vec::new()) })
+        let scenario_name = format!("{}/{}", listing.name(), json::text(key));
+        Some(TriedRequest { scenario_name, listing, method, params, responses: Some(Vec::new()) })
+    }
+
+    /// Sends the request once more. It is given up if it fails, or if the server asks for input to answer it.
+    async fn send(&mut self, session: &mut Session) {
+        let draft = session.request(self.method, self.params.as_object().cloned());
+        let id = session.start(draft);
+        if !session.wait(id, session.timeouts().work).await {
+            session.cancel(id);
+        }
+        let call = session.take(id);
+        let succeeded = call.result().is_some_and(|result| result["isError"] != true) && call.asked.is_empty();
+        match (call.reply(), &mut self.responses) {
+            (Some(reply), Some(responses)) if succeeded => responses.push(reply.0.clone()),
+            _ => self.responses = None,
+        }
     }
 }

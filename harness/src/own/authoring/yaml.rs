@@ -1,9 +1,14 @@
-//! YAML as people write scenarios: what fits on a line stays on one. The libraries choose one style for a whole file.
+//! Writes YAML as people write scenarios: what fits on a line stays on one.
+//!
+//! YAML libraries cannot do this, as they choose one style for a whole file.
 
 use mcp_proctor_reports::text::visible;
 use serde_json::Value;
 
 const WIDTH: usize = 100;
+/// YAML wants a key of more than 1024 characters to be marked with `?`.
+const MAX_PLAIN_KEY_BYTES: usize = 1000;
+const EXPLICIT_KEY: &str = "? ";
 /// Words that one version of YAML or another reads as something other than text.
 const RESERVED: [&str; 12] = ["true", "false", "null", "yes", "no", "y", "n", "on", "off", "nan", "inf", "infinity"];
 /// Keys whose items are steps, which read best with a line for each key.
@@ -19,28 +24,41 @@ pub fn block(value: &Value, indent: usize) -> String {
     lines(value, indent, false)
 }
 
+/// Like [`block`]. Items that `are_steps` always get a line for each key.
 fn lines(value: &Value, indent: usize, are_steps: bool) -> String {
-    let on_one_line = |value: &Value, start: usize| {
-        let is_short = |text: &String| start + text.chars().count() <= WIDTH;
-        Some(flow(value)).filter(|text| is_short(text) || !has_parts(value))
-    };
-    let item = |item: &Value| {
-        let line = on_one_line(item, indent + 2).filter(|_| !are_steps);
-        format!("- {}", line.unwrap_or_else(|| block(item, indent + 2)))
-    };
-    let member = |(name, value): (&String, &Value)| {
-        let (key, are_steps) = (key(name), STEP_LISTS.contains(&name.as_str()) && has_parts(value));
-        match on_one_line(value, indent + key.len() + 2).filter(|_| !are_steps) {
-            Some(line) => format!("{key}: {line}"),
-            None => format!("{key}:\n{}{}", " ".repeat(indent + 2), lines(value, indent + 2, are_steps)),
-        }
-    };
     let all: Vec<String> = match value {
-        Value::Array(items) if has_parts(value) => items.iter().map(item).collect(),
-        Value::Object(members) if has_parts(value) => members.iter().map(member).collect(),
+        Value::Array(items) if has_parts(value) => items.iter().map(|item| list_item(item, indent, are_steps)).collect(),
+        Value::Object(members) if has_parts(value) => members.iter().map(|(name, value)| member(name, value, indent)).collect(),
         _ => return flow(value),
     };
     all.join(&format!("\n{}", " ".repeat(indent)))
+}
+
+fn list_item(item: &Value, indent: usize, is_step: bool) -> String {
+    match on_one_line(item, indent + 2) {
+        Some(line) if !is_step => format!("- {line}"),
+        _ => format!("- {}", block(item, indent + 2)),
+    }
+}
+
+fn member(name: &str, value: &Value, indent: usize) -> String {
+    let mut key = key(name);
+    if key.starts_with(EXPLICIT_KEY) {
+        // Outside braces, the colon after such a key starts a line.
+        key = format!("{}\n{}", key.trim_end(), " ".repeat(indent));
+    }
+    let holds_steps = STEP_LISTS.contains(&name) && has_parts(value);
+    match on_one_line(value, indent + key.len() + 2) {
+        Some(line) if !holds_steps => format!("{key}: {line}"),
+        _ => format!("{key}:\n{}{}", " ".repeat(indent + 2), lines(value, indent + 2, holds_steps)),
+    }
+}
+
+/// The value on one line that starts at `column`, unless it is too long for that and can be split.
+fn on_one_line(value: &Value, column: usize) -> Option<String> {
+    let text = flow(value);
+    let fits = column + text.chars().count() <= WIDTH;
+    (fits || !has_parts(value)).then_some(text)
 }
 
 fn has_parts(value: &Value) -> bool {
@@ -64,7 +82,12 @@ pub fn flow(value: &Value) -> String {
 }
 
 fn key(name: &str) -> String {
-    if name == "on" { name.to_owned() } else { flow(&name.into()) }
+    // The key of a mock's step, which is a reserved word only in YAML 1.1.
+    if name == "on" {
+        return name.to_owned();
+    }
+    let text = flow(&name.into());
+    if text.len() > MAX_PLAIN_KEY_BYTES { format!("{EXPLICIT_KEY}{text} ") } else { text }
 }
 
 fn is_plain(text: &str) -> bool {

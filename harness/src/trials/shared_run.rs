@@ -1,0 +1,145 @@
+//! The one run behind a set of tests, and each test's share of its report.
+
+use std::collections::HashMap;
+use std::sync::OnceLock;
+
+use libtest_mimic::{Completion, Failed};
+use mcp_proctor_reports::text::visible_lines;
+use mcp_proctor_reports::{Baseline, Finding, Report, ScenarioResult, ScenarioStatus};
+use mcp_proctor_scenarios::Revision;
+use parking_lot::Mutex;
+
+use crate::judge::UnmaskedReport;
+use super::tested::{Planned, Tested};
+use crate::options::Options;
+
+/// The run that the tests share. The first test that needs its results starts it.
+pub struct SharedRun {
+    tested: Tested,
+    options: Options,
+    scenarios: Vec<Planned>,
+    baseline: Option<Baseline>,
+    results: OnceLock<RunResults>,
+}
+
+struct RunResults {
+    /// By the scenario's name, with one result for each revision.
+    scenarios: HashMap<String, Vec<ScenarioResult>>,
+    /// The text of each finding that fails the run.
+    failures: HashMap<FindingKey, Vec<String>>,
+    /// What is wrong and belongs to no one scenario.
+    whole_run_failures: Vec<String>,
+}
+
+/// Leads from a scenario's result to its findings.
+#[derive(PartialEq, Eq, Hash)]
+struct FindingKey {
+    requirement: String,
+    revision: Revision,
+    /// Only a scenario's own expectation has one. A finding against the specification fails every scenario that met it.
+    scenario: Option<String>,
+}
+
+impl SharedRun {
+    /// `options.is_shard` says that the test of the whole run is not among those chosen.
+    pub fn new(tested: Tested, options: Options, scenarios: Vec<Planned>, baseline: Option<Baseline>) -> SharedRun {
+        SharedRun { tested, options, scenarios, baseline, results: OnceLock::new() }
+    }
+
+    pub fn whole_run(&self) -> Result<(), Failed> {
+        fail_on(self.results().whole_run_failures.iter())
+    }
+
+    /// The verdict of one scenario's test, in one revision or in all that were played.
+    pub fn scenario(&self, name: &str, revision: Option<Revision>) -> Result<Completion, Failed> {
+        let all = self.results();
+        let results = all.scenarios.get(name).into_iter().flatten();
+        let results: Vec<_> = results.filter(|result| revision.is_none_or(|wanted| wanted == result.revision)).collect();
+        let mut failures = Vec::new();
+        for result in &results {
+            for requirement in &result.broken {
+                for scenario in [None, Some(name.to_owned())] {
+                    let key = FindingKey { requirement: requirement.clone(), revision: result.revision, scenario };
+                    failures.extend(all.failures.get(&key).into_iter().flatten());
+                }
+            }
+        }
+        // With no test of the whole run to fail, as under nextest, each test fails in its place.
+        if self.options.is_shard {
+            failures.extend(&all.whole_run_failures);
+        }
+        fail_on(failures.into_iter())?;
+        if results.iter().any(|result| result.status != ScenarioStatus::Skipped) {
+            return Ok(Completion::Completed);
+        }
+        let reason = results.iter().find_map(|result| result.reason.as_deref());
+        Ok(Completion::ignored_with(visible_lines(reason.unwrap_or("it was not played"))))
+    }
+
+    fn results(&self) -> &RunResults {
+        self.results.get_or_init(|| {
+            let mut played = self.play();
+            if let Some(baseline) = &self.baseline {
+                played.report.apply(baseline);
+            }
+            // The tests know scenarios by their real names, which masking may alter.
+            let unmasked = played.report.clone();
+            let report = played.masked();
+
+            let mut failures: HashMap<_, Vec<_>> = HashMap::new();
+            for (finding, shown) in unmasked.findings.iter().zip(&report.findings) {
+                if report.fails_on(finding) {
+                    let key = FindingKey {
+                        requirement: finding.requirement.clone(),
+                        revision: finding.revision,
+                        scenario: finding.failed_scenario().map(str::to_owned),
+                    };
+                    failures.entry(key).or_default().push(shown.to_string());
+                }
+            }
+            let mut scenarios: HashMap<_, Vec<_>> = HashMap::new();
+            for (result, shown) in unmasked.scenarios.into_iter().zip(&report.scenarios) {
+                scenarios.entry(result.name).or_default().push(shown.clone());
+            }
+            RunResults { scenarios, failures, whole_run_failures: self.whole_run_failures(&report) }
+        })
+    }
+
+    fn play(&self) -> UnmaskedReport {
+        // A server may hold a lock or a port, so one run goes on at a time.
+        static TURN: Mutex<()> = Mutex::new(());
+        let _turn = TURN.lock();
+        let runtime = tokio::runtime::Runtime::new().expect("a runtime can be started");
+        let played = runtime.block_on(self.tested.play(&self.scenarios, self.options.clone()));
+        runtime.shutdown_background();
+        /// The status of a process that Ctrl-C ended.
+        const INTERRUPTED: i32 = 130;
+        played.unwrap_or_else(|| std::process::exit(INTERRUPTED))
+    }
+
+    fn whole_run_failures(&self, report: &Report) -> Vec<String> {
+        let mut failures: Vec<_> = report.incomplete.iter().map(|why| format!("incomplete: {why}")).collect();
+        if failures.is_empty() {
+            let role = if let Tested::Client(_) = self.tested { "client" } else { "server" };
+            for revision in self.options.revisions.iter().flat_map(|wanted| wanted.iter()) {
+                if !report.subjects.iter().any(|subject| subject.revisions.contains(&revision)) {
+                    failures.push(format!("the {role} does not speak {revision}"));
+                }
+            }
+        }
+        let outside_scenarios = report.findings.iter().filter(|finding| finding.scenario.is_none());
+        failures.extend(outside_scenarios.filter(|finding| report.fails_on(finding)).map(Finding::to_string));
+        // A baseline's entry that passes in a part of the run may fail in the rest.
+        if !self.options.is_shard {
+            for stale in &report.stale {
+                failures.push(format!("{}: `{}` passes now; remove it", stale.location, stale.entry));
+            }
+        }
+        failures
+    }
+}
+
+fn fail_on<'a>(texts: impl Iterator<Item = &'a String>) -> Result<(), Failed> {
+    let texts: indexmap::IndexSet<&str> = texts.map(String::as_str).collect();
+    if texts.is_empty() { Ok(()) } else { Err(visible_lines(&Vec::from_iter(texts).join("\n\n")).into()) }
+}
