@@ -3,7 +3,7 @@
 use mcp_proctor_scenarios::wire::Disconnect;
 
 /// Decisions rest on the variant. Its text is only ever shown.
-#[derive(Clone, Debug, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// The options contradict each other or the target, or name something that does not exist.

@@ -38,6 +38,12 @@ impl Failure {
         Failure { is_labelled: true, ..Failure::usage(message) }
     }
 
+    /// Several failures as one, with a line for each.
+    pub fn joined(status: u8, failures: &[Failure]) -> Failure {
+        let lines: Vec<_> = failures.iter().map(Failure::labelled_message).collect();
+        Failure { status, message: lines.join("\n"), is_labelled: true }
+    }
+
     pub fn interrupted() -> Failure {
         Failure::incomplete("interrupted")
     }
@@ -47,11 +53,14 @@ impl Failure {
         Failure { message: secrets.mask(&self.message).into_owned(), ..self }
     }
 
+    fn labelled_message(&self) -> String {
+if self.is_labelled { self.message.clone() } else { format!("error: {}", self.message) }
+}
+
     /// Prints the failure on stderr, and returns its exit status.
     pub fn exit(self) -> ExitCode {
-        let label = if self.is_labelled { "" } else { "error: " };
-        let text = format!("{label}{}", secrets_of_our_command_line().mask_command(&self.message));
-        let _ = writeln!(std::io::stderr(), "{}", visible_lines(&text));
+let text = secrets_of_our_command_line().mask_command(&self.labelled_message()).into_owned();
+let _ = writeln!(std::io::stderr(), "{}", visible_lines(&text));
         ExitCode::from(self.status)
     }
 }

@@ -50,14 +50,18 @@ pub async fn probe(target: Target) -> Result<Probe, Error> {
     let mut detection = detect::detect(&mut connector, false).await;
     let newest: Vec<Handshake> = detection.legacy.iter().chain(&detection.modern).cloned().collect();
     let mut revisions: Vec<_> = newest.iter().map(|handshake| handshake.revision).collect();
-let newest_legacy = detection.legacy.as_ref().map(|handshake| handshake.revision);
-for older in Era::Legacy.revisions().filter(|revision| Some(*revision) < newest_legacy) {
+    let newest_legacy = detection.legacy.as_ref().map(|handshake| handshake.revision);
+    for older in Era::Legacy.revisions().filter(|revision| Some(*revision) < newest_legacy) {
         let agreed = detect::offer(&connector, older, &mut detection).await;
-        if agreed.is_some_and(|handshake| handshake.revision == older) { revisions.push(older); }
+        if agreed.is_some_and(|handshake| handshake.revision == older) {
+            revisions.push(older);
+        }
     }
     revisions.sort();
     connector.stop().await;
-    if let Some(failure) = detection.failure { return Err(Error::Unusable(failure.to_string())); }
+    if let Some(failure) = detection.failure {
+        return Err(Error::Unusable(failure.to_string()));
+    }
     // A dual-era client opens with `server/discover`, and falls back only if the server lives through that.
     let modern = detection.modern.is_some();
     Ok(Probe {

@@ -10,11 +10,11 @@ use walkdir::{DirEntry, WalkDir};
 /// reached twice is read once. A path that holds nothing is an error, so that a wrong one cannot pass.
 pub fn documents(paths: &[impl AsRef<Path>]) -> Result<Vec<Node>, Diagnostic> {
     let mut all = Vec::new();
-let mut seen = HashSet::new();
+    let mut seen = HashSet::new();
     for path in paths.iter().map(AsRef::as_ref) {
         let mut holds_any = false;
-let files = if path.is_dir() { yaml_files(path)? } else { vec![path.to_owned()] };
-for file in files {
+        let files = if path.is_dir() { yaml_files(path)? } else { vec![path.to_owned()] };
+        for file in files {
             if !seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone())) {
                 holds_any = true;
                 continue;

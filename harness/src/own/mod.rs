@@ -5,8 +5,8 @@ mod files;
 mod rewrite;
 pub(crate) mod update;
 
-use std::collections::HashMap;
-use std::path::Path;
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
 
 pub use files::documents;
 use mcp_proctor_scenarios::language::script::ClientScenario;
@@ -30,6 +30,13 @@ impl Suite {
         let scenarios: Vec<_> = scenarios.iter().map(Scenario::parse).collect::<Result<_, _>>()?;
         check_names(scenarios.iter().map(|scenario| &scenario.heading))?;
         Ok(Suite { scenarios, scripts })
+    }
+
+    /// The files that the documents came from.
+    pub fn files(&self) -> BTreeSet<PathBuf> {
+        let of_scenarios = self.scenarios.iter().map(|scenario| &scenario.heading.place);
+        let places = of_scenarios.chain(self.scripts.iter().map(|script| &script.place));
+        places.map(|place| PathBuf::from(&place.source.name)).collect()
     }
 
     /// The scenarios, of which there must be some.

@@ -82,7 +82,7 @@ fn apply(source: &Source, documents: &[Node], planned: &[PlannedChange<'_>]) -> 
     let mut edits: Vec<_> = planned.iter().flatten().flatten().collect();
     edits.sort_by_key(|edit| edit.range.start);
     let mut text = String::new();
-let mut done = 0;
+    let mut done = 0;
     for edit in &edits {
         text.extend([source.text.get(done..edit.range.start)?, &edit.text]);
         done = edit.range.end;
@@ -91,7 +91,7 @@ let mut done = 0;
     let values = edits.iter().map(|edit| (std::ptr::from_ref(edit.node), &edit.value)).collect();
     let read = Node::documents(&Source::new("", &text)).ok()?;
     let wanted = documents.iter().map(|node| with_values(node, &values));
-read.iter().map(Node::to_value).eq(wanted).then_some(text)
+    read.iter().map(Node::to_value).eq(wanted).then_some(text)
 }
 
 /// The JSON of `node`, with `values` in the place of the nodes that they are given for.
@@ -135,7 +135,8 @@ impl<'a> File<'a> {
             _ => None,
         };
         let Some(parts) = parts else { return self.replace(node, value).map(|edit| vec![edit]) };
-        let edits = parts.into_iter().map(|(node, value)| self.edits(node, value)).collect::<Result<Vec<_>, Obstacle>>()?;
+        let edits =
+            parts.into_iter().map(|(node, value)| self.edits(node, value)).collect::<Result<Vec<_>, Obstacle>>()?;
         Ok(edits.into_iter().flatten().collect())
     }
 
@@ -199,7 +200,7 @@ impl<'a> File<'a> {
     /// All the bytes of a node, whose own place covers only the start of a list or a map.
     fn extent(&self, node: &Node) -> Result<Range<usize>, Obstacle> {
         let text = &self.source.text;
-let start = node.place.range.start;
+        let start = node.place.range.start;
         let parts: Vec<Range<usize>> = match &node.kind {
             NodeKind::Scalar(_) => return Ok(start..start + text[node.place.range.clone()].trim_end().len()),
             NodeKind::List(items) => items.iter().map(|item| self.extent(item)).collect::<Result<_, Obstacle>>()?,

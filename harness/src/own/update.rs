@@ -69,7 +69,8 @@ impl Literal<'_> {
             return Some("the value holds a secret; match it with a variable or an operator".to_owned());
         }
         let different = self.0.iter().find(|one| !json::equal(&one.observed.found, &self.first().found))?;
-        let describe = |one: &ObservedInScenario| format!("{} in {}", json::brief(Some(&one.observed.found)), one.revision);
+        let describe =
+            |one: &ObservedInScenario| format!("{} in {}", json::brief(Some(&one.observed.found)), one.revision);
         Some(format!(
             "the value is not always the same ({}, {}); use an operator, or a step for each with `when`",
             describe(self.0[0]),

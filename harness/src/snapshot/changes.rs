@@ -30,7 +30,8 @@ impl Change {
         let in_prose = secrets.without_words();
         for change in changes {
             let is_uri = matches!(change.kind, "resource" | "template");
-            change.name = if is_uri { in_prose.mask(&change.name) } else { secrets.mask_name(&change.name) }.into_owned();
+            change.name =
+                if is_uri { in_prose.mask(&change.name) } else { secrets.mask_name(&change.name) }.into_owned();
             change.path = secrets.mask_name(&change.path).into_owned();
             change.message = in_prose.mask(&change.message).into_owned();
         }
@@ -56,7 +57,7 @@ impl Snapshot {
         capabilities(&mut all, "", &self.capabilities, &new.capabilities);
         for listing in Listing::ALL {
             let old = self.entries(listing);
-let new = new.entries(listing);
+            let new = new.entries(listing);
             let kind = listing.name().trim_end_matches('s');
             for name in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
                 Changes { all: &mut all, kind, name }.entry(old.get(name), new.get(name));
@@ -69,13 +70,19 @@ let new = new.entries(listing);
 
 impl Changes<'_> {
     fn add(&mut self, breaking: bool, path: &str, message: impl Into<String>) {
-self.all.push(Change { breaking, kind: self.kind, name: self.name.to_owned(), path: path.to_owned(), message: message.into() });
+        self.all.push(Change {
+            breaking,
+            kind: self.kind,
+            name: self.name.to_owned(),
+            path: path.to_owned(),
+            message: message.into(),
+        });
     }
 
     /// Adds a change if the two values differ.
     fn value(&mut self, breaking: bool, path: &str, old: &Value, new: &Value) {
         let before = brief(Some(old));
-let after = brief(Some(new));
+        let after = brief(Some(new));
         let message = match (old, new) {
             _ if old == new => return,
             (Value::Null, _) => format!("is now {after}"),
@@ -114,10 +121,12 @@ let after = brief(Some(new));
         };
         for member in keys(old, new) {
             let before = &old[member];
-let after = &new[member];
+            let after = &new[member];
             match member {
                 _ if before == after => {}
-                "inputSchema" => self.schema("input", &as_object_schema(before), &as_object_schema(after), Direction::Input),
+                "inputSchema" => {
+                    self.schema("input", &as_object_schema(before), &as_object_schema(after), Direction::Input)
+                }
                 "outputSchema" if before.is_null() => self.add(false, "output", "now has a schema"),
                 "outputSchema" if after.is_null() => self.add(true, "output", "no longer has a schema"),
                 "outputSchema" => self.schema("output", before, after, Direction::Output),
@@ -147,14 +156,18 @@ let after = &new[member];
         });
         for name in keys(&old, &new) {
             let path = format!("arguments.{name}");
-let before = &old[name];
-let after = &new[name];
+            let before = &old[name];
+            let after = &new[name];
             match (before["required"] == true, after["required"] == true) {
                 _ if after.is_null() => self.add(true, &path, "was removed"),
                 (false, true) => self.add(true, &path, "is now required"),
                 (true, false) => self.add(false, &path, "is no longer required"),
                 _ if before.is_null() => self.add(false, &path, "was added"),
-_ => { for key in keys(before, after) { self.value(false, &format!("{path}.{key}"), &before[key], &after[key]); } }
+                _ => {
+                    for key in keys(before, after) {
+                        self.value(false, &format!("{path}.{key}"), &before[key], &after[key]);
+                    }
+                }
             }
         }
     }

@@ -161,7 +161,8 @@ mod tests {
 
     #[test]
     fn a_masked_number_matches_any_number_but_other_changes_show() {
-        let saved = with_tools(json!({"a": {"inputSchema": {"maxProperties": "[redacted]"}, "title": "at [redacted]"}}));
+        let saved =
+            with_tools(json!({"a": {"inputSchema": {"maxProperties": "[redacted]"}, "title": "at [redacted]"}}));
         let live = |title: &str| with_tools(json!({"a": {"inputSchema": {"maxProperties": 100000}, "title": title}}));
         assert_eq!(saved.changes_to(&live("at home")), []);
         assert_eq!(saved.changes_to(&live("in town")).len(), 1);

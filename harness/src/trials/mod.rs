@@ -25,8 +25,8 @@ use mcp_proctor_reports::Baseline;
 use mcp_proctor_reports::text::{visible, visible_lines};
 use mcp_proctor_scenarios::language::{Diagnostic, Heading, Source};
 use mcp_proctor_scenarios::{Revision, Revisions, json};
-use shared_run::SharedRun;
 use serde_json::Value;
+use shared_run::SharedRun;
 use tested::Planned;
 pub use tested::Tested;
 
@@ -67,7 +67,9 @@ fn failing_trial(name: String, error: &Diagnostic, arguments: &Arguments) -> Tri
     let trial = named(name);
     // The test that a filter asks for may be in the broken file, so this one is renamed to match the filter.
     match &arguments.filter {
-        Some(filter) if arguments.is_filtered_out(&trial) && !arguments.exact => named(format!("{} ({filter})", trial.name())),
+        Some(filter) if arguments.is_filtered_out(&trial) && !arguments.exact => {
+            named(format!("{} ({filter})", trial.name()))
+        }
         _ => trial,
     }
 }
@@ -75,7 +77,14 @@ fn failing_trial(name: String, error: &Diagnostic, arguments: &Arguments) -> Tri
 impl Trials {
     /// The built-in suite, as `mcp-proctor check` or `check-client` plays it.
     pub fn conformance(tested: impl Into<Tested>) -> Trials {
-Trials { name: "conformance".to_owned(), tested: tested.into(), path: None, options: Options::default(), baseline: None, skipped: Vec::new() }
+        Trials {
+            name: "conformance".to_owned(),
+            tested: tested.into(),
+            path: None,
+            options: Options::default(),
+            baseline: None,
+            skipped: Vec::new(),
+        }
     }
 
     /// The scenarios in a file or below a folder, as `mcp-proctor run` plays them.
@@ -115,10 +124,10 @@ Trials { name: "conformance".to_owned(), tested: tested.into(), path: None, opti
     }
 
     pub fn variable(mut self, name: impl Into<String>, value: impl Into<Value>) -> Trials {
-let name = name.into();
-let value = value.into();
-in_marked_value(&name, &json::text(&value), &self.options.secrets);
-self.options.variables.insert(name, value);
+        let name = name.into();
+        let value = value.into();
+        in_marked_value(&name, &json::text(&value), &self.options.secrets);
+        self.options.variables.insert(name, value);
         self
     }
 
@@ -210,7 +219,7 @@ self.options.variables.insert(name, value);
         match self.options.revisions {
             Some(revisions) => revisions.iter().filter(applies).map(Some).collect(),
             None if Revision::ALL.iter().any(applies) => vec![None],
-None => Vec::new(),
+            None => Vec::new(),
         }
     }
 }

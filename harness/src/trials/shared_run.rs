@@ -9,8 +9,8 @@ use mcp_proctor_reports::{Baseline, Finding, Report, ScenarioResult, ScenarioSta
 use mcp_proctor_scenarios::Revision;
 use parking_lot::Mutex;
 
-use crate::judge::UnmaskedReport;
 use super::tested::{Planned, Tested};
+use crate::judge::UnmaskedReport;
 use crate::options::Options;
 
 /// The run that the tests share. The first test that needs its results starts it.
@@ -54,7 +54,8 @@ impl SharedRun {
     pub fn scenario(&self, name: &str, revision: Option<Revision>) -> Result<Completion, Failed> {
         let all = self.results();
         let results = all.scenarios.get(name).into_iter().flatten();
-        let results: Vec<_> = results.filter(|result| revision.is_none_or(|wanted| wanted == result.revision)).collect();
+        let results: Vec<_> =
+            results.filter(|result| revision.is_none_or(|wanted| wanted == result.revision)).collect();
         let mut failures = Vec::new();
         for result in &results {
             for requirement in &result.broken {

@@ -5,10 +5,10 @@ use std::path::Path;
 use mcp_proctor_scenarios::Transport;
 use mcp_proctor_scenarios::language::{Diagnostic, Heading, Scenario};
 
-use crate::connect::interruption::{until_interrupted, with_orderly_stop};
-use crate::judge::UnmaskedReport;
 use crate::client::{Case, Client, ClientRun, cases};
+use crate::connect::interruption::{until_interrupted, with_orderly_stop};
 use crate::connect::target::{Address, Target};
+use crate::judge::UnmaskedReport;
 use crate::options::Options;
 use crate::own::{self, Suite};
 use crate::server::{Run, suite};
@@ -51,7 +51,7 @@ impl Tested {
     /// The scenarios at `path`, or the built-in ones.
     pub(super) fn scenarios(&self, path: Option<&Path>, options: &Options) -> Result<Vec<Planned>, Diagnostic> {
         let files = path.map(|path| Suite::load(&[path])).transpose()?;
-let with_fixtures = options.calls.fixtures;
+        let with_fixtures = options.calls.fixtures;
         if let Tested::Client(_) = self {
             let built_in = || Ok(cases::all(with_fixtures).into_iter().cloned().collect());
             let all = files.map_or_else(built_in, Suite::for_clients)?;
@@ -61,7 +61,9 @@ let with_fixtures = options.calls.fixtures;
             None => [suite::server(), if with_fixtures { suite::fixtures() } else { &[] }].concat(),
             Some(files) => {
                 let all = files.for_servers()?;
-                for scenario in &all { own::check_variables(scenario, &options.variables)?; }
+                for scenario in &all {
+                    own::check_variables(scenario, &options.variables)?;
+                }
                 all
             }
         };

@@ -105,3 +105,20 @@ fn a_bad_file_names_the_cause_and_quotes_no_value() {
         assert!(finished.stderr.contains(cause) && !finished.stderr.contains("s3cret"), "{}", finished.stderr);
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn the_values_of_an_env_file_reach_the_server_unchanged() {
+    let config = json!({"servers": {"a": {"command": "sh", "args": ["-c", "printenv V > seen"], "envFile": ".env"}}});
+    for (line, value) in [
+        ("V=pa$word1", "pa$word1"),
+        ("export V=\"pa${word}1\" # why", "pa${word}1"),
+        (r#"V={"a":"b"}"#, r#"{"a":"b"}"#),
+        (r"V=C:\new\data", r"C:\new\data"),
+        ("V = two words\r", "two words"),
+    ] {
+        let folder = Folder::with(&[("mcp.json", &config.to_string()), (".env", &format!("{line}\n"))]);
+        folder.proctor(&["probe", "--config", "mcp.json"]);
+        assert_eq!(folder.read("seen"), format!("{value}\n"), "{line}");
+    }
+}

@@ -223,3 +223,17 @@ fn init_writes_a_suite_that_passes_and_notices_a_change() {
     assert_eq!(finish(again.env("SOME_API_KEY", "s3cret-value")).status, 0);
     assert!(folder.read("mcp-tests/starter.yaml").contains("text: { $type: string }"));
 }
+
+#[test]
+fn a_name_that_matches_nothing_is_refused() {
+    let folder = Folder::with(&[("a.yaml", "name: first\ntags: [quick]\nsteps: [{ tool: echo, arguments: { text: a } }]")]);
+    for (words, hint) in [
+        (&["run", "a.yaml", "--skip", "frist"][..], "`first`"),
+        (&["run", "a.yaml", "--tag", "quick", "--tag", "quikc"], "`quick`"),
+        (&["check", "--only", "tools", "--call", "ecoh"], "`echo`"),
+        (&["init", "--call", "ecoh"], "`echo`"),
+    ] {
+        let finished = folder.proctor(&[words, &["--mock"]].concat());
+        assert!(finished.status == 2 && finished.stderr.contains(hint), "{words:?}: {}", finished.stderr);
+    }
+}

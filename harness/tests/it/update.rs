@@ -1,6 +1,6 @@
 //! `run --update` rewrites failing literals, and nothing else.
 
-use crate::support::{Folder, finish};
+use crate::support::{BINARY, Folder, finish};
 
 /// The exit status, and the file afterwards.
 fn updated(text: &str) -> (i32, String) {
@@ -53,5 +53,16 @@ fn what_cannot_be_rewritten_safely_still_fails() {
         "- { tool: missing, result: { content: [] } }",
     ] {
         assert_eq!(updated(&scenario(steps)), (1, scenario(steps)));
+    }
+}
+
+#[test]
+fn an_outage_is_never_saved_as_the_expectation() {
+    let down = "tools: [{ name: search, reply: { isError: true, content: [{ type: text, text: db down }] } }]";
+    for expectation in ["{ content: [{ text: good }] }", "{ isError: false, content: [{ text: good }] }"] {
+        let text = scenario(&format!("- tool: search\n  result: {expectation}"));
+        let folder = Folder::with(&[("a.yaml", &text), ("down.yaml", down)]);
+        let finished = folder.proctor(&["run", "a.yaml", "--update", "--", BINARY, "mock", "--script", "down.yaml"]);
+        assert_eq!((finished.status, folder.read("a.yaml")), (1, text), "{}", finished.stdout);
     }
 }

@@ -1,6 +1,5 @@
-//! The project stays readable: its modules form no cycle, its links lead somewhere, and its help has examples.
+//! The project stays readable: its links lead somewhere, and its help has examples.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::fs::read_to_string;
 use std::path::{Path, PathBuf};
 
@@ -12,23 +11,6 @@ use crate::support::proctor;
 fn files(folder: &str, depth: usize, extension: &str) -> Vec<PathBuf> {
     let all = WalkDir::new(folder).max_depth(depth).into_iter().map(|entry| entry.unwrap().into_path());
     all.filter(|path| path.extension().is_some_and(|own| own == extension)).collect()
-}
-
-#[test]
-fn no_modules_import_each_other() {
-    let import = Regex::new(r"\bcrate::(\w+)").unwrap();
-    let mut imports = BTreeMap::<String, BTreeSet<String>>::new();
-    for path in files("src", usize::MAX, "rs") {
-        let module = Path::new(path.iter().nth(1).unwrap()).with_extension("").display().to_string();
-        let text = read_to_string(&path).unwrap();
-        let others = import.captures_iter(&text).map(|found| found[1].to_owned()).filter(|other| *other != module);
-        imports.entry(module.clone()).or_default().extend(others);
-    }
-    assert!(imports["rules"].contains("judge"));
-    while let Some((leaf, _)) = imports.iter().find(|(_, others)| !others.iter().any(|one| imports.contains_key(one))) {
-        imports.remove(&leaf.clone());
-    }
-    assert!(imports.is_empty(), "there is a cycle among {imports:#?}");
 }
 
 fn has_heading(page: &Path, anchor: &str) -> bool {

@@ -10,11 +10,11 @@ use mcp_proctor_reports::bench::{Sessions, figure};
 use mcp_proctor_scenarios::Revisions;
 use serde_json::{Map, Value, json};
 
-use crate::cli::flags::variables::parse_variables;
 use crate::bench::{Bench, Length, Options, Plan, Work};
 use crate::cli::flags::gates::GateArgs;
 use crate::cli::flags::output::OutputArgs;
 use crate::cli::flags::target::{TargetArgs, parse_env, parse_time, parse_url};
+use crate::cli::flags::variables::parse_variables;
 use crate::cli::{Failure, until_interrupted};
 use crate::connect::target::{Address, Launch, Target};
 use crate::own::Suite;
@@ -176,9 +176,11 @@ impl WorkArgs {
             }
         };
         if self.progress {
-let meta = &mut params.get_or_insert_default()["_meta"];
-if !meta.is_object() { *meta = json!({}); }
-meta["progressToken"] = 0.into();
+            let meta = &mut params.get_or_insert_default()["_meta"];
+            if !meta.is_object() {
+                *meta = json!({});
+            }
+            meta["progressToken"] = 0.into();
         }
         Ok(Work::request(method, params, self.expect.as_deref())?)
     }
@@ -206,7 +208,7 @@ impl Args {
 
 pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let server = args.target.resolve(args.bare_url.as_deref())?;
-let load = &args.load;
+    let load = &args.load;
     let options = Options {
         work: args.work.work(&server.secrets)?,
         plan: args.plan(&server.target)?,
@@ -228,14 +230,14 @@ let load = &args.load;
     };
     let bench = Bench::new(server.target, options)?;
     let gates = args.gates.prepare()?;
-let output = args.output.prepare()?;
+    let output = args.output.prepare()?;
     tokio::select! {
         _ = until_interrupted(bench.run()) => {}
         () = show_progress(&bench), if std::io::IsTerminal::is_terminal(&std::io::stderr()) => {}
     }
-let mut measured = bench.unmasked_report();
-gates.apply(&mut measured.report);
-output.deliver(measured)
+    let mut measured = bench.unmasked_report();
+    gates.apply(&mut measured.report);
+    output.deliver(measured)
 }
 
 /// Shows a progress line until it is dropped, and then clears it.

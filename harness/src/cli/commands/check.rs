@@ -4,9 +4,9 @@ use std::process::ExitCode;
 
 use mcp_proctor_mock::{Config, Mock};
 
-use crate::cli::flags::calls::CallArgs;
-use crate::cli::again::Words;
 use crate::cli::Failure;
+use crate::cli::again::Words;
+use crate::cli::flags::calls::CallArgs;
 use crate::cli::flags::output::OutputArgs;
 use crate::cli::flags::selection::SelectionArgs;
 use crate::cli::flags::target::TargetArgs;
@@ -48,7 +48,8 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let all: Vec<_> = suite::server().iter().chain(fixtures).collect();
     let scenarios = args.selection.choose(&all, |scenario| &scenario.heading)?;
     let mut servers = args.target.resolve_all(args.bare_url.as_deref())?;
-let output = args.output.prepare()?;
+    let output = args.output.prepare()?;
+output.protect_inputs(&args.target.config)?;
     if args.target.mock && args.calls.fixtures {
         servers[0].target.address =
             Target::mock(Mock::new(Config { schema_fixture: true, ..Config::default() })).address;
@@ -56,9 +57,9 @@ let output = args.output.prepare()?;
     if args.restart && servers.iter().all(|server| server.target.launch().is_none()) {
         return Err(Failure::usage("--restart needs the command that starts the server, after `--`"));
     }
-let mut command = Words::command("check");
-args.calls.write_to(&mut command);
-command.switch("--restart", args.restart);
+    let mut command = Words::command("check");
+    args.calls.write_to(&mut command);
+    command.switch("--restart", args.restart);
     let options = Options {
         restart: args.restart,
         revisions: args.selection.revision,
@@ -68,7 +69,7 @@ command.switch("--restart", args.restart);
         keep_conversations: output.wants_conversations(),
         ..Options::default()
     };
-let mut played = play(&servers, &scenarios, &options, &command.to_string()).await?;
-played.report.shard = args.selection.shard;
-output.deliver(played)
+    let mut played = play(&servers, &scenarios, &options, &command.to_string()).await?;
+    played.report.shard = args.selection.shard;
+    output.deliver(played)
 }

@@ -75,8 +75,8 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
         return output.deliver(listen(address, args.selection.revision).await?.report());
     }
     let processors = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-let mut start = Words::command("check-client");
-start.switch("--fixtures", args.fixtures);
+    let mut start = Words::command("check-client");
+    start.switch("--fixtures", args.fixtures);
     let play = ClientPlay {
         purpose: Purpose::Conformance,
         start: start.to_string(),
@@ -143,14 +143,14 @@ impl ClientPlay<'_> {
 
 async fn listen(address: SocketAddr, revisions: Option<Revisions>) -> Result<Watch, Failure> {
     let watch = Watch::default();
-let revisions = revisions.unwrap_or(Revisions::ALL);
+    let revisions = revisions.unwrap_or(Revisions::ALL);
     let mock = Mock::new(Config { revisions, observer: Some(watch.observer()), ..Config::default() });
     let failed = |error| Failure::incomplete(format!("cannot listen on {address}: {error}"));
     let listening = mock.listen(address).await.map_err(failed)?;
     let relay = Relay::start(mock, &own_path()?, None).await.map_err(failed)?;
     until_interrupted(async {
         let url = listening.url();
-let command = relay.executable.display();
+        let command = relay.executable.display();
         let _ = writeln!(
             std::io::stderr(),
             "url: {url}\ncommand: {command}\nGive your client either. Ctrl-C ends the check."

@@ -9,11 +9,11 @@ use mcp_proctor_reports::{Finding, Report};
 use mcp_proctor_scenarios::language::{Node, Scenario, Source};
 use mcp_proctor_scenarios::{Revisions, json};
 
-use crate::cli::play::play;
-use crate::cli::flags::calls::CallArgs;
 use crate::cli::again::Words;
 use crate::cli::file::Destination;
+use crate::cli::flags::calls::CallArgs;
 use crate::cli::flags::target::{Resolved, TargetArgs};
+use crate::cli::play::play;
 use crate::cli::{Failure, print, until_interrupted};
 use crate::connect::target::shell_word;
 use crate::options::{Options, Purpose};
@@ -60,6 +60,7 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
         return Err(Failure::usage(format!("{} exists; name another file with -o, or give --force", path.display())));
     }
     let file = Destination::claim(&path, "suite", |_| false, args.force)?;
+file.protect_inputs(&args.target.config)?;
     let (starter, report) = write_and_try(&args, &server).await.map_err(|failure| failure.masked(&server.secrets))?;
     file.write(&authoring::file(COMMENT, &starter.scenarios))?;
     for line in summary(&args, &server, &path, &starter, &report) {
@@ -108,7 +109,11 @@ fn summary(args: &Args, server: &Resolved, path: &Path, starter: &Starter, repor
             lines.push(format!("{title} ({}): {}; {advice}", names.len(), json::clip(&names.join(", "), 400)));
         }
     };
-    list("tools left alone", &starter.not_permitted, "--call-read-only adds the read-only ones, and --call NAME any one");
+    list(
+        "tools left alone",
+        &starter.not_permitted,
+        "--call-read-only adds the read-only ones, and --call NAME any one",
+    );
     list(
         "left out",
         &starter.unanswered,

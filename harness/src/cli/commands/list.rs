@@ -74,7 +74,12 @@ fn scenario(command: &str, heading: &Heading) -> Row {
     let about =
         heading.description.as_deref().or(heading.proves.map(|proves| proves.says.as_str())).unwrap_or_default();
     let json = json!({"name": heading.name, "command": command, "description": about, "revisions": names(revisions)});
-    Row { name: heading.name.clone(), description: format!("[{command}] {}", about.trim().replace('\n', " ")), revisions, json }
+    Row {
+        name: heading.name.clone(),
+        description: format!("[{command}] {}", about.trim().replace('\n', " ")),
+        revisions,
+        json,
+    }
 }
 
 fn fault(fault: &faults::Fault) -> Row {

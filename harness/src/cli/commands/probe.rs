@@ -71,7 +71,9 @@ fn describe(found: &Probe) -> String {
         ("era".to_owned(), era),
         ("revisions".to_owned(), found.revisions.iter().copied().collect::<Revisions>().to_string()),
     ];
-for (era, declared) in &found.capabilities { rows.push((format!("{era} capabilities"), capabilities(declared))); }
+    for (era, declared) in &found.capabilities {
+        rows.push((format!("{era} capabilities"), capabilities(declared)));
+    }
     for (kind, works, why_not) in [
         ("legacy", found.clients.legacy, "it does not accept initialize"),
         ("modern", found.clients.modern, "it does not answer server/discover as a modern server"),

@@ -6,15 +6,15 @@ use std::process::ExitCode;
 
 use mcp_proctor_scenarios::language::Source;
 
-use crate::cli::flags::variables::parse_variables;
-use crate::cli::again::Words;
-use crate::Error;
 use super::check_client::ClientPlay;
+use crate::Error;
 use crate::cli::Failure;
+use crate::cli::again::Words;
 use crate::cli::file::Destination;
 use crate::cli::flags::output::OutputArgs;
 use crate::cli::flags::selection::SelectionArgs;
 use crate::cli::flags::target::TargetArgs;
+use crate::cli::flags::variables::parse_variables;
 use crate::cli::play::play;
 use crate::client::placeholders;
 use crate::connect::target::{Launch, shell_word};
@@ -68,6 +68,7 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     if has_placeholder || (suite.scenarios.is_empty() && !command.is_empty()) {
         return run_on_client(&args, suite, command_start(&paths, &[]), bare_url.is_some()).await;
     }
+let files = suite.files();
     let mut all = suite.for_servers()?;
     // A scenario with `answers` needs a connection of its own, as capabilities are declared when one opens.
     for scenario in all.iter_mut().filter(|scenario| scenario.all_answers().next().is_some()) {
@@ -77,8 +78,11 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let servers = if args.update { vec![args.target.resolve(bare_url)?] } else { args.target.resolve_all(bare_url)? };
     let secrets = &servers[0].secrets;
     let variables = parse_variables(&args.var, secrets)?;
-    for scenario in &scenarios { own::check_variables(scenario, &variables)?; }
+    for scenario in &scenarios {
+        own::check_variables(scenario, &variables)?;
+    }
     let output = args.output.prepare()?;
+output.protect_inputs(files.iter().chain(&args.target.config))?;
     let options = Options {
         purpose: Purpose::Own,
         revisions: args.selection.revision,
@@ -131,7 +135,7 @@ fn save(source: &Source, text: &str) -> Result<(), Error> {
     if Source::read(path).map_err(|error| Error::Input(error.message))?.text != source.text {
         return Err(Error::Input("the file changed during the run; run again".to_owned()));
     }
-    let written = Destination::claim(path, "suite", |_| true, false).and_then(|file| file.write(text));
+    let written = Destination::claim(path, "suite", |_| true, false).and_then(|file| file.write_bytes(&source.encode(text)));
     written.map_err(|failure| Error::System(failure.to_string()))
 }
 

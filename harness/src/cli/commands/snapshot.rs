@@ -44,9 +44,12 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let server = args.target.resolve(args.bare_url.as_deref())?;
     let path = args.output.as_deref().filter(|path| *path != Path::new("-"));
     let file = path.map(|path| Destination::claim(path, "snapshot", Snapshot::is_ours, args.force)).transpose()?;
-let snapshot = take(&server, args.revision.unwrap_or_default().iter().rev()).await?;
-let json = snapshot.masked(&server.secrets).to_json();
-if let Some(file) = &file { file.write(&json)?; }
+if let Some(file) = &file { file.protect_inputs(&args.target.config)?; }
+    let snapshot = take(&server, args.revision.unwrap_or_default().iter().rev()).await?;
+    let json = snapshot.masked(&server.secrets).to_json();
+    if let Some(file) = &file {
+        file.write(&json)?;
+    }
     if args.json || file.is_none() {
         print(json)?;
     }
@@ -56,6 +59,7 @@ if let Some(file) = &file { file.write(&json)?; }
 /// A snapshot of `server`, not yet masked, in the first of `wanted` that it speaks.
 pub async fn take(server: &Resolved, wanted: impl Iterator<Item = Revision>) -> Result<Snapshot, Failure> {
     let wanted: Vec<_> = wanted.collect();
-    let taken = until_interrupted(Snapshot::take(server.target.clone(), &wanted)).await.ok_or_else(Failure::interrupted)?;
+    let taken =
+        until_interrupted(Snapshot::take(server.target.clone(), &wanted)).await.ok_or_else(Failure::interrupted)?;
     taken.map_err(|error| Failure::from(error).masked(&server.secrets))
 }

@@ -35,10 +35,12 @@ impl Entry<'_> {
     }
 
     fn remote(&self, key: &str) -> Result<Target, Failure> {
-let text = self.text(key)?.unwrap_or_default();
-let url = parse_url(&text).map_err(|_| Failure::usage(format!("`{key}` is not an http(s) URL without credentials")))?;
+        let text = self.text(key)?.unwrap_or_default();
+        let url = parse_url(&text)
+            .map_err(|_| Failure::usage(format!("`{key}` is not an http(s) URL without credentials")))?;
         let lines: Vec<_> = self.pairs("headers")?.iter().map(|(name, value)| format!("{name}: {value}")).collect();
-        let headers = parse_headers(&lines).map_err(|_| Failure::usage("one of `headers` is not a valid HTTP header"))?;
+        let headers =
+            parse_headers(&lines).map_err(|_| Failure::usage("one of `headers` is not a valid HTTP header"))?;
         Ok(Target { headers, ..Target::url(url) })
     }
 
@@ -48,7 +50,10 @@ let url = parse_url(&text).map_err(|_| Failure::usage(format!("`{key}` is not an
         if !folder.is_dir() {
             return Err(Failure::usage(format!("`cwd` is not a folder: {}", folder.display())));
         }
-        let mut env = match self.text("envFile")? { Some(file) => read_env_file(&workspace.join(file))?, None => Pairs::new() };
+        let mut env = match self.text("envFile")? {
+            Some(file) => read_env_file(&workspace.join(file))?,
+            None => Pairs::new(),
+        };
         env.extend(self.pairs("env")?.into_iter().chain(given.iter().cloned()));
 
         let command = self.text("command")?.unwrap_or_default();
@@ -59,7 +64,10 @@ let url = parse_url(&text).map_err(|_| Failure::usage(format!("`{key}` is not an
         };
         // Cursor takes a whole command line here.
         let is_line = arguments.is_empty() && command.contains(' ') && !folder.join(&command).exists();
-        let mut words = match shlex::split(&command) { Some(words) if is_line => words, _ => vec![command] };
+        let mut words = match shlex::split(&command) {
+            Some(words) if is_line => words,
+            _ => vec![command],
+        };
         for argument in arguments {
             words.push(self.references.expand(&scalar("args", argument)?, &env)?);
         }
@@ -99,6 +107,6 @@ fn read_env_file(path: &Path) -> Result<Pairs, Failure> {
     let source = Source::read(path).map_err(|error| Failure::usage(error.message))?;
     let mut pairs = Pairs::new();
     let mut add = |name: &str, value: &str| pairs.push((name.to_owned(), value.to_owned()));
-    deno_dotenv::parse_env_content_hook(source.text.trim_start_matches('\u{feff}'), &mut add);
+    deno_dotenv::parse_env_content_hook(&source.text, &mut add);
     Ok(pairs)
 }

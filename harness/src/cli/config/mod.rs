@@ -21,7 +21,6 @@ use crate::connect::target::Target;
 /// Where the hosts keep their servers: mcp.json, VS Code's settings and workspace files, and a dev container's file.
 const SECTIONS: [&str; 4] = ["", "/mcp", "/settings/mcp", "/customizations/vscode/mcp"];
 
-
 pub struct HostConfig {
     file: String,
     /// The folder that a host would have open.
@@ -34,16 +33,21 @@ impl HostConfig {
     pub fn read(path: &Path) -> Result<HostConfig, Failure> {
         let source = Source::read(path)?;
         let file = source.name.clone();
-let text = source.text.trim_start_matches('\u{feff}');
+        let text = &source.text;
         let options = ParseOptions { allow_missing_commas: false, ..ParseOptions::default() };
         let root: Value = jsonc_parser::parse_to_serde_value(text, &options).map_err(|error| {
-            Failure::usage(format!("{file}:{}:{}: invalid JSON: {}", error.line_display(), error.column_display(), error.kind()))
+            Failure::usage(format!(
+                "{file}:{}:{}: invalid JSON: {}",
+                error.line_display(),
+                error.column_display(),
+                error.kind()
+            ))
         })?;
         let workspace = workspace_of(path).map_err(|error| Failure::usage(format!("cannot read {file}: {error}")))?;
         // Claude Code keeps the servers of each project under its path.
         let project = root["projects"].get(&*workspace.to_string_lossy());
         let mut servers = Map::new();
-let mut inputs = Vec::new();
+        let mut inputs = Vec::new();
         for section in SECTIONS.iter().filter_map(|pointer| root.pointer(pointer)).chain(project) {
             let lists = ["mcpServers", "servers", "mcp.servers"].map(|key| section[key].as_object());
             servers.extend(lists.into_iter().flatten().flat_map(Map::clone));
@@ -90,11 +94,10 @@ fn workspace_of(path: &Path) -> std::io::Result<PathBuf> {
     let is_named = |path: &Path, names: &[&str]| names.iter().any(|name| path.ends_with(name));
     let project = match file.parent() {
         Some(folder) if is_named(folder, &[".vscode", ".cursor", ".devcontainer"]) => folder.parent(),
-folder if is_named(&file, &[".mcp.json"]) => folder,
-_ => None,
+        folder if is_named(&file, &[".mcp.json"]) => folder,
+        _ => None,
     };
-// A file in the home folder is for all projects.
+    // A file in the home folder is for all projects.
     let project = project.filter(|folder| std::env::home_dir().is_none_or(|home| home != *folder));
     project.map_or_else(std::env::current_dir, |folder| Ok(folder.to_owned()))
 }
-

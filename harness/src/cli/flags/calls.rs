@@ -4,7 +4,9 @@ use crate::cli::again::Words;
 use crate::options::Calls;
 
 #[derive(clap::Args, Clone, Debug)]
-#[command(next_help_heading = "Tools (by default, only those with readOnlyHint: true and openWorldHint: false are called)")]
+#[command(
+    next_help_heading = "Tools (by default, only those with readOnlyHint: true and openWorldHint: false are called)"
+)]
 pub struct CallArgs {
     /// Call every tool that is marked read-only
     #[arg(long)]

@@ -198,8 +198,7 @@ impl Output {
             return Ok(ExitCode::from(report.verdict.exit_status()));
         }
         let verdict = if report.verdict == Verdict::Fail { Verdict::Fail } else { Verdict::Incomplete };
-        let texts: Vec<_> = failures.iter().map(|failure| secrets.mask_name(&failure.text)).collect();
-        Err(Failure { status: verdict.exit_status(), text: texts.join("\n") })
+Err(Failure::joined(verdict.exit_status(), &failures).masked(&secrets.only_credentials()))
     }
 
     fn print(&self, report: &Report) -> Result<(), Failure> {

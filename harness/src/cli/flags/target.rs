@@ -8,11 +8,11 @@ use http::{HeaderMap, HeaderName, HeaderValue};
 use mcp_proctor_reports::Secrets;
 use url::Url;
 
-use crate::connect::secrets;
-use crate::cli::again::Words;
 use super::authorization::AuthorizationArgs;
 use crate::cli::Failure;
+use crate::cli::again::Words;
 use crate::cli::config::HostConfig;
+use crate::connect::secrets;
 use crate::connect::target::{Address, Launch, Target, Timeouts};
 
 const LONGEST_TIME: Duration = Duration::from_secs(365 * 24 * 3600);
@@ -108,8 +108,10 @@ impl TargetArgs {
         if bare_url.is_some() {
             return Err(Failure::usage("give a URL or --config, not both"));
         }
-// These reach a remote server too, through references.
-for (name, value) in &env { secrets::in_given_value(name, value, &secrets); }
+        // These reach a remote server too, through references.
+        for (name, value) in &env {
+            secrets::in_given_value(name, value, &secrets);
+        }
         let config = HostConfig::read(path)?;
         let names = config.choose(&self.server)?;
         if let Some(why) = why_only_one.filter(|_| names.len() > 1) {
@@ -121,11 +123,7 @@ for (name, value) in &env { secrets::in_given_value(name, value, &secrets); }
             .collect()
     }
 
-    fn address(
-        &self,
-        bare_url: Option<&str>,
-env: Vec<(String, String)>,
-    ) -> Result<Address, Failure> {
+    fn address(&self, bare_url: Option<&str>, env: Vec<(String, String)>) -> Result<Address, Failure> {
         let launch = (!self.command.is_empty()).then(|| Launch { env, ..Launch::new(&self.command) });
         let url = match (self.url.as_deref(), bare_url) {
             (Some(_), Some(_)) => return Err(Failure::usage("give one URL; other instances go with --replica")),

@@ -28,7 +28,9 @@ fn parse_variable(word: &str, secrets: &Secrets) -> Result<(String, Value), Fail
         return Err(refused("mcp-proctor sets this variable itself".to_owned()));
     }
     let value = match text {
-        Some(text) if is_json => serde_json::from_str(text).map_err(|error| refused(format!("invalid JSON: {error}")))?,
+        Some(text) if is_json => {
+            serde_json::from_str(text).map_err(|error| refused(format!("invalid JSON: {error}")))?
+        }
         Some(text) => Value::from(text),
         None => {
             let text = std::env::var(name).map_err(|error| refused(error.to_string()))?;

@@ -73,7 +73,8 @@ impl Loosener<'_> {
             Value::String(_) => self.text(&samples.iter().filter_map(|one| one.as_str()).collect::<Vec<_>>(), depth),
             scalar => {
                 let text = scalar.to_string();
-                (all_equal(samples) && !VOLATILE_TEXT.is_match(&text) && !self.secrets.is_in(&text)).then(|| scalar.clone())
+                (all_equal(samples) && !VOLATILE_TEXT.is_match(&text) && !self.secrets.is_in(&text))
+                    .then(|| scalar.clone())
             }
         };
         pattern.unwrap_or_else(|| of_type(samples))
@@ -152,7 +153,10 @@ fn steady_start<'a>(samples: &[&'a str]) -> &'a str {
     let first = VOLATILE_TEXT.split(samples[0].trim_start()).next().unwrap_or_default();
     let line = first.split_inclusive('\n').next().unwrap_or_default();
     let starts = line.char_indices().take(START_CHARS).filter(|(_, c)| c.is_whitespace()).map(|(end, _)| &line[..end]);
-    starts.take_while(|start| samples.iter().all(|text| text.trim_start().starts_with(start))).last().unwrap_or_default()
+    starts
+        .take_while(|start| samples.iter().all(|text| text.trim_start().starts_with(start)))
+        .last()
+        .unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -33,7 +33,9 @@ pub fn step(method: &str, params: &Value, responses: &[&Value], secrets: &Secret
     params.shift_remove("_meta");
     let mut step = Map::new();
     let mut put = |key: &str, value: Value| {
-        if value != json!({}) { step.insert(key.to_owned(), literal(&value)); }
+        if value != json!({}) {
+            step.insert(key.to_owned(), literal(&value));
+        }
     };
     if method == "tools/call" && params.get("name").is_some_and(Value::is_string) {
         put("tool", params.shift_remove("name").unwrap_or_default());
@@ -42,7 +44,9 @@ pub fn step(method: &str, params: &Value, responses: &[&Value], secrets: &Secret
         put("request", method.into());
     }
     put("params", params.into());
-    if let Some((key, pattern)) = expectation(responses, secrets) { step.insert(key.to_owned(), pattern); }
+    if let Some((key, pattern)) = expectation(responses, secrets) {
+        step.insert(key.to_owned(), pattern);
+    }
     step.into()
 }
 
@@ -56,7 +60,7 @@ fn expectation(responses: &[&Value], secrets: &Secrets) -> Option<(&'static str,
         return codes.map(|codes| ("error", json!({"code": loosen(&codes, secrets)}))).or(anything);
     };
     let failures = results.iter().filter(|result| result["isError"] == true).count();
-let fails_only_sometimes = failures > 0 && failures < results.len();
+    let fails_only_sometimes = failures > 0 && failures < results.len();
     if results.is_empty() || fails_only_sometimes {
         return anything;
     }

@@ -78,7 +78,11 @@ async fn open_session(connector: &Connector, revision: Revision) -> Result<Sessi
 }
 
 impl Observations {
-    async fn gather(connector: &mut Connector, wanted: Option<Revisions>, calls: &Calls) -> Result<Observations, Error> {
+    async fn gather(
+        connector: &mut Connector,
+        wanted: Option<Revisions>,
+        calls: &Calls,
+    ) -> Result<Observations, Error> {
         let mut detection = detect::detect(connector, false).await;
         let handshakes = detect::choose_revisions(wanted, connector, &mut detection).await;
         if let Some(failure) = detection.failure.take() {
@@ -162,8 +166,11 @@ impl Observations {
         };
         for (listing, keys) in self.steady_keys.into_iter().filter(|(_, keys)| !keys.is_empty()) {
             let can_name_all = keys.len() <= MAX_NAMES_IN_LIST && !keys.iter().any(|key| in_keys(listing).is_in(key));
-            let expected =
-                if can_name_all { json!({"$unordered": literal(&keys.into())}) } else { json!({"$length": {"$min": 1}}) };
+            let expected = if can_name_all {
+                json!({"$unordered": literal(&keys.into())})
+            } else {
+                json!({"$length": {"$min": 1}})
+            };
             let steps = json!([{"list": listing.name(), "result": {"keys": expected}}]);
             starter.scenarios.push(json!({"name": format!("lists/{}", listing.name()), "steps": steps}));
         }

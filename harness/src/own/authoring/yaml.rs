@@ -27,8 +27,12 @@ pub fn block(value: &Value, indent: usize) -> String {
 /// Like [`block`]. Items that `are_steps` always get a line for each key.
 fn lines(value: &Value, indent: usize, are_steps: bool) -> String {
     let all: Vec<String> = match value {
-        Value::Array(items) if has_parts(value) => items.iter().map(|item| list_item(item, indent, are_steps)).collect(),
-        Value::Object(members) if has_parts(value) => members.iter().map(|(name, value)| member(name, value, indent)).collect(),
+        Value::Array(items) if has_parts(value) => {
+            items.iter().map(|item| list_item(item, indent, are_steps)).collect()
+        }
+        Value::Object(members) if has_parts(value) => {
+            members.iter().map(|(name, value)| member(name, value, indent)).collect()
+        }
         _ => return flow(value),
     };
     all.join(&format!("\n{}", " ".repeat(indent)))
