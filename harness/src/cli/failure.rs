@@ -54,13 +54,13 @@ impl Failure {
     }
 
     fn labelled_message(&self) -> String {
-if self.is_labelled { self.message.clone() } else { format!("error: {}", self.message) }
-}
+        if self.is_labelled { self.message.clone() } else { format!("error: {}", self.message) }
+    }
 
     /// Prints the failure on stderr, and returns its exit status.
     pub fn exit(self) -> ExitCode {
-let text = secrets_of_our_command_line().mask_command(&self.labelled_message()).into_owned();
-let _ = writeln!(std::io::stderr(), "{}", visible_lines(&text));
+        let text = secrets_of_our_command_line().mask_command(&self.labelled_message()).into_owned();
+        let _ = writeln!(std::io::stderr(), "{}", visible_lines(&text));
         ExitCode::from(self.status)
     }
 }

@@ -96,7 +96,8 @@ fn violations(folder: &str, rows: &BTreeMap<String, usize>) -> BTreeSet<String> 
             let Some([name, ..]) = path.strip_prefix(&prefix[..]) else { continue };
             let imported = if rows.contains_key(name) { name } else { homes.get(name).unwrap_or(name) };
             if imported != importer && rows.get(imported).is_some_and(|row| Some(row) <= rows.get(importer)) {
-                violations.insert(format!("{folder}: `{}` imports `{imported}`, which is not below it", module.join("::")));
+                violations
+                    .insert(format!("{folder}: `{}` imports `{imported}`, which is not below it", module.join("::")));
             }
         }
     }

@@ -226,7 +226,8 @@ fn init_writes_a_suite_that_passes_and_notices_a_change() {
 
 #[test]
 fn a_name_that_matches_nothing_is_refused() {
-    let folder = Folder::with(&[("a.yaml", "name: first\ntags: [quick]\nsteps: [{ tool: echo, arguments: { text: a } }]")]);
+    let folder =
+        Folder::with(&[("a.yaml", "name: first\ntags: [quick]\nsteps: [{ tool: echo, arguments: { text: a } }]")]);
     for (words, hint) in [
         (&["run", "a.yaml", "--skip", "frist"][..], "`first`"),
         (&["run", "a.yaml", "--tag", "quick", "--tag", "quikc"], "`quick`"),

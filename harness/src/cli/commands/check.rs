@@ -49,7 +49,7 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let scenarios = args.selection.choose(&all, |scenario| &scenario.heading)?;
     let mut servers = args.target.resolve_all(args.bare_url.as_deref())?;
     let output = args.output.prepare()?;
-output.protect_inputs(&args.target.config)?;
+    output.protect_inputs(&args.target.config)?;
     if args.target.mock && args.calls.fixtures {
         servers[0].target.address =
             Target::mock(Mock::new(Config { schema_fixture: true, ..Config::default() })).address;

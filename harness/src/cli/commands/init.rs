@@ -60,7 +60,7 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
         return Err(Failure::usage(format!("{} exists; name another file with -o, or give --force", path.display())));
     }
     let file = Destination::claim(&path, "suite", |_| false, args.force)?;
-file.protect_inputs(&args.target.config)?;
+    file.protect_inputs(&args.target.config)?;
     let (starter, report) = write_and_try(&args, &server).await.map_err(|failure| failure.masked(&server.secrets))?;
     file.write(&authoring::file(COMMENT, &starter.scenarios))?;
     for line in summary(&args, &server, &path, &starter, &report) {

@@ -68,7 +68,7 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     if has_placeholder || (suite.scenarios.is_empty() && !command.is_empty()) {
         return run_on_client(&args, suite, command_start(&paths, &[]), bare_url.is_some()).await;
     }
-let files = suite.files();
+    let files = suite.files();
     let mut all = suite.for_servers()?;
     // A scenario with `answers` needs a connection of its own, as capabilities are declared when one opens.
     for scenario in all.iter_mut().filter(|scenario| scenario.all_answers().next().is_some()) {
@@ -82,7 +82,7 @@ let files = suite.files();
         own::check_variables(scenario, &variables)?;
     }
     let output = args.output.prepare()?;
-output.protect_inputs(files.iter().chain(&args.target.config))?;
+    output.protect_inputs(files.iter().chain(&args.target.config))?;
     let options = Options {
         purpose: Purpose::Own,
         revisions: args.selection.revision,
@@ -135,7 +135,8 @@ fn save(source: &Source, text: &str) -> Result<(), Error> {
     if Source::read(path).map_err(|error| Error::Input(error.message))?.text != source.text {
         return Err(Error::Input("the file changed during the run; run again".to_owned()));
     }
-    let written = Destination::claim(path, "suite", |_| true, false).and_then(|file| file.write_bytes(&source.encode(text)));
+    let written =
+        Destination::claim(path, "suite", |_| true, false).and_then(|file| file.write_bytes(&source.encode(text)));
     written.map_err(|failure| Error::System(failure.to_string()))
 }
 

@@ -44,7 +44,9 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let server = args.target.resolve(args.bare_url.as_deref())?;
     let path = args.output.as_deref().filter(|path| *path != Path::new("-"));
     let file = path.map(|path| Destination::claim(path, "snapshot", Snapshot::is_ours, args.force)).transpose()?;
-if let Some(file) = &file { file.protect_inputs(&args.target.config)?; }
+    if let Some(file) = &file {
+        file.protect_inputs(&args.target.config)?;
+    }
     let snapshot = take(&server, args.revision.unwrap_or_default().iter().rev()).await?;
     let json = snapshot.masked(&server.secrets).to_json();
     if let Some(file) = &file {

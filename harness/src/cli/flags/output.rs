@@ -198,7 +198,7 @@ impl Output {
             return Ok(ExitCode::from(report.verdict.exit_status()));
         }
         let verdict = if report.verdict == Verdict::Fail { Verdict::Fail } else { Verdict::Incomplete };
-Err(Failure::joined(verdict.exit_status(), &failures).masked(&secrets.only_credentials()))
+        Err(Failure::joined(verdict.exit_status(), &failures).masked(&secrets.only_credentials()))
     }
 
     fn print(&self, report: &Report) -> Result<(), Failure> {

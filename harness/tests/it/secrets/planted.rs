@@ -26,8 +26,16 @@ const ARGUMENTS: [&str; 6] = [
     "Authorization: Bearer zq9argumentheader",
 ];
 const REPORTS: [&str; 10] = [
-    "--report", "json=out/r.json", "--report", "junit=out/r.xml", "--report", "sarif=out/r.sarif",
-    "--report", "markdown=out/r.md", "--report", "html=out/r.html",
+    "--report",
+    "json=out/r.json",
+    "--report",
+    "junit=out/r.xml",
+    "--report",
+    "sarif=out/r.sarif",
+    "--report",
+    "markdown=out/r.md",
+    "--report",
+    "html=out/r.html",
 ];
 /// Its step fails, so that the report shows the server's reply.
 const SCENARIO: &str = "name: a\nsteps: [{ tool: tell, arguments: { a: '${API_TOKEN}', b: '${FROM_ENVIRONMENT}' }, result: { content: [] } }]";
