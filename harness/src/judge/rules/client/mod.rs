@@ -1,11 +1,11 @@
 //! What binds clients alone.
 
 mod answers;
-mod eras;
 mod handshake;
 mod headers;
 mod lists;
 mod mirrors;
+mod modern;
 mod retries;
 mod streams;
 
@@ -19,7 +19,7 @@ const MAX_REMEMBERED: usize = 1_000;
 pub fn all() -> Vec<Box<dyn Rule>> {
     vec![
         Box::<handshake::Handshake>::default(),
-        Box::<eras::Eras>::default(),
+        Box::<modern::Eras>::default(),
         Box::<headers::Headers>::default(),
         Box::new(mirrors::Mirrors),
         Box::<streams::Streams>::default(),

@@ -3,8 +3,8 @@
 pub(super) mod annotations;
 mod broadcasts;
 mod event_ids;
-mod old_transport;
 mod sessions;
+mod sse_transport;
 mod statuses;
 mod streams;
 
@@ -21,7 +21,7 @@ pub fn all() -> Vec<Box<dyn Rule>> {
         Box::<event_ids::EventIds>::default(),
         Box::<broadcasts::Broadcasts>::default(),
         Box::<sessions::Sessions>::default(),
-        Box::<old_transport::OldTransport>::default(),
+        Box::<sse_transport::OldTransport>::default(),
         Box::new(annotations::Annotations),
     ]
 }

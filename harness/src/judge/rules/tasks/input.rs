@@ -5,7 +5,7 @@ use mcp_proctor_scenarios::json::clip;
 use serde_json::Value;
 
 use super::MAX_REMEMBERED;
-use super::book::{Task, Tick, fingerprint};
+use super::table::{Task, Tick, fingerprint};
 use crate::judge::{Context, Request};
 
 const KEYS_UNIQUE: RequirementId = ids::TASKS_EXTENSION_INPUT_KEYS_UNIQUE;

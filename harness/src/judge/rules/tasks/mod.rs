@@ -3,21 +3,21 @@
 //! One rule keeps a book of each side's tasks, and its parts judge by that book. In 2025-11-25 either side can run a
 //! task (the receiver) for the other (the requestor).
 
-mod book;
 mod input;
-mod marks;
 mod negotiation;
-mod notices;
+mod notifications;
 mod outcomes;
+mod related_task;
 mod requestor;
 mod states;
+mod table;
 
 use std::sync::Arc;
 
-use book::Book;
 use mcp_proctor_scenarios::catalogue::RequirementId;
 use mcp_proctor_scenarios::wire::{TASKS_CAPABILITY, declares, is_circumstantial};
 use mcp_proctor_scenarios::{Message, Role};
+use table::Book;
 
 use crate::judge::{Context, Request, Rule};
 
@@ -25,7 +25,7 @@ use crate::judge::{Context, Request, Rule};
 const MAX_REMEMBERED: usize = 10_000;
 
 pub fn all() -> Vec<Box<dyn Rule>> {
-    vec![Box::<Tasks>::default(), Box::<negotiation::Negotiation>::default(), Box::<notices::Notices>::default()]
+    vec![Box::<Tasks>::default(), Box::<negotiation::Negotiation>::default(), Box::<notifications::Notices>::default()]
 }
 
 /// Of a requirement's ids in the core protocol and in the extension, the one that is in force.
@@ -62,9 +62,9 @@ impl Rule for Tasks {
             let book = &mut self.books[cx.sender().peer() as usize];
             book.note_request(request);
             requestor::request(cx, book, request);
-            marks::absent(cx, request.message());
+            related_task::absent(cx, request.message());
         } else {
-            marks::request(cx, &mut self.books[cx.sender() as usize], request);
+            related_task::request(cx, &mut self.books[cx.sender() as usize], request);
         }
     }
 
@@ -72,10 +72,10 @@ impl Rule for Tasks {
         let [own, other] = [cx.sender(), cx.sender().peer()].map(|role| role as usize);
         match notification.method() {
             "notifications/tasks/status" | "notifications/tasks" if has_tasks(cx) => {
-                marks::absent(cx, notification);
+                related_task::absent(cx, notification);
                 states::report(cx, &mut self.books[own], notification.params(), None);
             }
-            "notifications/progress" => marks::progress(cx, &self.books[own], notification),
+            "notifications/progress" => related_task::progress(cx, &self.books[own], notification),
             "notifications/cancelled" => requestor::cancelled(cx, &mut self.books[other], notification),
             _ => {}
         }
@@ -86,11 +86,11 @@ impl Rule for Tasks {
             return;
         }
         let book = &mut self.books[cx.sender() as usize];
-        if let Some(task) = book::created(cx, request, response) {
+        if let Some(task) = table::created(cx, request, response) {
             states::created(cx, book, request, task);
         } else if !request.method().starts_with("tasks/") {
             outcomes::direct(cx, book, request, response);
-            marks::response(cx, request, response);
+            related_task::response(cx, request, response);
         } else if let Some(sent) = book.sent.remove(&request.id).filter(|_| !is_turned_away(cx)) {
             states::response(cx, book, request, response, sent);
         }

@@ -8,7 +8,7 @@ use mcp_proctor_scenarios::json::brief;
 use mcp_proctor_scenarios::wire::{TASKS_CAPABILITY, code, declares, task_support};
 use mcp_proctor_scenarios::{Message, Role};
 
-use super::book::{call_print, created};
+use super::table::{call_print, created};
 use super::{declares_extension, is_turned_away};
 use crate::judge::{Context, Request, Rule};
 

@@ -7,8 +7,8 @@ use mcp_proctor_scenarios::shapes::{self, Part};
 use mcp_proctor_scenarios::wire::code;
 use serde_json::{Value, json};
 
-use super::book::{Book, Task, Tick, call_print, fingerprint};
-use super::{MAX_REMEMBERED, declares_extension, either, marks};
+use super::table::{Book, Task, Tick, call_print, fingerprint};
+use super::{MAX_REMEMBERED, declares_extension, either, related_task};
 use crate::judge::{Context, Request};
 
 const OUTCOME: RequirementId = ids::TASKS_RESULT_IS_THE_OUTCOME;
@@ -53,7 +53,7 @@ pub fn fetched(cx: &mut Context<'_>, book: &mut Book, request: &Request, respons
     let now = book.tick();
     let Some((task, outcome)) = book.named(request.params()).zip(Outcome::of(response)) else { return };
     if let Some(result) = response.result() {
-        marks::present(cx, response, &request.params()["taskId"], Severity::Error, "the result of tasks/result");
+        related_task::present(cx, response, &request.params()["taskId"], Severity::Error, "the result of tasks/result");
         let is_report = result.get("task").or(result.get("status")).is_some() && result.get("content").is_none();
         if is_report && task.method == "tools/call" {
             let requirement = if task.had_ended_by(sent) { OUTCOME } else { ids::TASKS_RESULT_WAITS };

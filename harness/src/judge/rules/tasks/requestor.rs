@@ -7,7 +7,7 @@ use mcp_proctor_scenarios::json::brief;
 use mcp_proctor_scenarios::wire::Id;
 use mcp_proctor_scenarios::{Message, Role};
 
-use super::book::{Book, Task};
+use super::table::{Book, Task};
 use super::{either, input};
 use crate::judge::{Context, Request};
 

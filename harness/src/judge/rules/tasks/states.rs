@@ -7,8 +7,8 @@ use mcp_proctor_scenarios::json::brief;
 use mcp_proctor_scenarios::wire::code;
 use serde_json::Value;
 
-use super::book::{Book, Task, Tick, is_terminal};
-use super::{MAX_REMEMBERED, declares_extension, either, input, marks, outcomes};
+use super::table::{Book, Task, Tick, is_terminal};
+use super::{MAX_REMEMBERED, declares_extension, either, input, outcomes, related_task};
 use crate::judge::{Context, Request};
 
 /// Two ids that differ in no more characters than this are a count or a time. Chance all but never does that.
@@ -77,7 +77,7 @@ pub fn response(cx: &mut Context<'_>, book: &mut Book, request: &Request, respon
         return;
     }
     if method != "tasks/result" && response.result().is_some() {
-        marks::absent(cx, response);
+        related_task::absent(cx, response);
     }
     match (method, response.result()) {
         ("tasks/get", Some(task)) if is_the_one(cx, params, task) => report(cx, book, task, Some(sent)),

@@ -7,7 +7,7 @@ use mcp_proctor_scenarios::json::{brief, clip};
 use mcp_proctor_scenarios::wire::meta;
 use serde_json::Value;
 
-use super::book::Book;
+use super::table::Book;
 use crate::judge::{Context, Request};
 
 const MARKED: RequirementId = ids::TASKS_RELATED_TASK_MARKED;
