@@ -1,6 +1,10 @@
-//! The harmless values that we send, mostly made from a JSON Schema: hosts lie under `.invalid`, and numbers are small.
+//! Makes the values that we send as arguments, mostly from a JSON Schema.
+//!
+//! They are meant to be harmless on a real server: hosts lie under `.invalid`, numbers are small, and waits are short.
 
 mod arguments;
+mod constraints;
+mod pattern;
 mod sampler;
 mod text;
 
@@ -9,18 +13,19 @@ use sampler::{Style, sample};
 use serde_json::{Value, json};
 pub use text::{CREDENTIAL, NOT_ASCII, WORD, for_name as text_for};
 
+/// Which properties of an object get a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fill {
     Required,
     Everything,
 }
 
-/// A value that is meant to fit `schema`. Callers that need certainty validate it.
+/// A value that is meant to fit `schema`. A caller that needs to be sure validates it.
 pub fn instance(schema: &Value, fill: Fill) -> Value {
     sample(schema, fill, Style::Plain)
 }
 
-/// Who we say that we are.
+/// The `clientInfo` with which we introduce ourselves.
 pub fn client_info() -> Value {
     json!({"name": WORD, "version": env!("CARGO_PKG_VERSION")})
 }

@@ -1,65 +1,48 @@
-//! Makes one value from a schema, within a bound on the work.
+//! Makes one harmless value from a JSON Schema. The work is bounded, so a recursive or huge schema is no danger.
 
+use mcp_proctor_scenarios::json::items;
 use mcp_proctor_scenarios::json_schema::resolve;
 use serde_json::{Map, Value, json};
 
-use super::{Fill, text};
+use super::constraints::Constraints;
+use super::{Fill, pattern, text};
 
-/// Deeper than this only what is required is filled in, so that a recursive schema comes to an end.
-const FULL_DEPTH: usize = 3;
+/// From this depth on, only what is required is filled in, so that a recursive schema comes to an end.
+const MAX_OPTIONAL_DEPTH: usize = 3;
 const MAX_DEPTH: usize = 16;
+/// How many subschemas are visited for one value.
 const MAX_STEPS: usize = 2000;
 const MAX_ITEMS: usize = 100;
-/// A default or an example beyond this might make a tool work hard.
-const SMALL_NUMBER: f64 = 100.0;
+/// A larger default or example might make a tool work hard.
+const MAX_EXAMPLE_NUMBER: f64 = 100.0;
+/// The numbers that [`Style::Choice`] goes through.
+const NUMBER_CHOICES: [f64; 5] = [1.0, 2.0, 0.5, 3.0, -1.0];
+/// Up to about here, an `f64` holds every integer exactly.
+const MAX_EXACT_INTEGER: f64 = 9e15;
 
+/// Which of the many values that fit a schema is made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Style {
+    /// Our own name for text, 1 for a number, `false`, and the first of any alternatives.
     Plain,
-    /// The schema's own defaults and examples.
-    Given,
+    /// The schema's own examples and defaults, where they look harmless.
+    Examples,
+    /// Text with characters outside ASCII.
     NotAscii,
     /// Empty text, empty lists and zero.
-    Least,
-    /// Wherever there is a choice, the alternative at this position.
+    Empty,
+    /// Wherever there is a choice, the alternative at this position. That includes booleans and numbers.
     Choice(usize),
+    /// Like `Plain`, but with the value at this position of each `enum`.
+    EnumChoice(usize),
 }
 
 pub fn sample(schema: &Value, fill: Fill, style: Style) -> Value {
     Sampler { root: schema, fill, style, steps_left: MAX_STEPS }.value(&[schema], "", 0)
 }
 
-/// The schemas that all apply to one value.
-struct Layers<'a>(Vec<&'a Value>);
-
-impl<'a> Layers<'a> {
-    fn all(&self, keyword: &'static str) -> impl Iterator<Item = &'a Value> {
-        self.0.iter().filter_map(move |layer| layer.get(keyword))
-    }
-
-    fn get(&self, keyword: &'static str) -> &'a Value {
-        self.all(keyword).next().unwrap_or(&Value::Null)
-    }
-
-    fn items(&self, keyword: &'static str) -> impl Iterator<Item = &'a Value> {
-        self.all(keyword).filter_map(Value::as_array).flatten()
-    }
-
-    fn lower(&self, keyword: &'static str) -> Option<f64> {
-        self.all(keyword).filter_map(Value::as_f64).reduce(f64::max)
-    }
-
-    fn upper(&self, keyword: &'static str) -> Option<f64> {
-        self.all(keyword).filter_map(Value::as_f64).reduce(f64::min)
-    }
-
-    fn size(&self, wanted: usize, least: &'static str, most: &'static str) -> usize {
-        let size = (wanted as f64).min(self.upper(most).unwrap_or(f64::MAX));
-        size.max(self.lower(least).unwrap_or_default()) as usize
-    }
-}
-
 struct Sampler<'a> {
+    /// The whole schema, in which references are resolved.
     root: &'a Value,
     fill: Fill,
     style: Style,
@@ -67,147 +50,193 @@ struct Sampler<'a> {
 }
 
 impl<'a> Sampler<'a> {
+    /// Makes a value that fits all of `schemas`. `name` is that of the property that it is for.
+    fn value(&mut self, schemas: &[&'a Value], name: &str, depth: usize) -> Value {
+        let constraints = self.expand(schemas);
+        if let Some(listed) = self.listed_value(&constraints, name) {
+            return listed.clone();
+        }
+        if depth > MAX_DEPTH || self.steps_left == 0 {
+            return Value::Null;
+        }
+        let default_type = if depth == 0 { "object" } else { "string" };
+        match self.named_type(&constraints).or(constraints.implied_type()).unwrap_or(default_type) {
+            "object" => self.object(&constraints, depth).into(),
+            "array" => self.array(&constraints, name, depth).into(),
+            kind @ ("integer" | "number") => self.number(&constraints, name, kind == "integer"),
+            "boolean" => self.is_odd_choice().into(),
+            "null" => Value::Null,
+            _ => self.text(&constraints, name).into(),
+        }
+    }
+
+    /// Which alternative to take, where a schema has several.
     fn choice(&self) -> usize {
         if let Style::Choice(position) = self.style { position } else { 0 }
     }
 
-    /// One of several alternatives. Null comes last, since it shows the least.
-    fn pick(&self, alternatives: &'a Value) -> Option<&'a Value> {
-        let mut all: Vec<_> = alternatives.as_array()?.iter().collect();
-        all.sort_by_key(|one| one.is_null() || *one == "null" || one["type"] == "null");
-        all.get(self.choice().checked_rem(all.len())?).copied()
+    /// Decides between two possibilities, so that the choices take turns.
+    fn is_odd_choice(&self) -> bool {
+        self.choice() % 2 == 1
     }
 
-    fn layers(&mut self, schemas: &[&'a Value]) -> Layers<'a> {
-        let (mut layers, mut next) = (schemas.to_vec(), 0);
-        while let Some(&layer) = layers.get(next).filter(|_| self.steps_left > 0) {
-            (next, self.steps_left) = (next + 1, self.steps_left - 1);
-            layers.extend(layer["$ref"].as_str().and_then(|reference| resolve(self.root, reference)));
-            layers.extend(layer["allOf"].as_array().into_iter().flatten().take(MAX_ITEMS));
-            layers.extend(["anyOf", "oneOf"].iter().filter_map(|keyword| self.pick(&layer[keyword])));
-            // The odd choices meet a condition, and the even ones try to do without.
-            layers.extend(["if", "then"].iter().filter_map(|key| layer.get(key)).filter(|_| self.choice() % 2 == 1));
-        }
-        layers.truncate(next);
-        Layers(layers)
-    }
+    /// Adds to `schemas` those that they bring in with `$ref`, `allOf`, `anyOf`, `oneOf` and `if`.
+    fn expand(&mut self, schemas: &[&'a Value]) -> Constraints<'a> {
+        let mut found = schemas.to_vec();
+        let mut visited = 0;
+        while visited < found.len() && self.steps_left > 0 {
+            let schema = found[visited];
+            visited += 1;
+            self.steps_left -= 1;
 
-    fn value(&mut self, schemas: &[&'a Value], name: &str, depth: usize) -> Value {
-        let layers = self.layers(schemas);
-        if let Some(fixed) = layers.all("const").next().or_else(|| self.given(&layers, name)) {
-            return fixed.clone();
-        }
-        if let Some(chosen) = self.pick(layers.get("enum")) {
-            return chosen.clone();
-        }
-        let named = layers.all("type").find_map(Value::as_str).or_else(|| self.pick(layers.get("type"))?.as_str());
-        let implied = [("properties", "object"), ("required", "object"), ("items", "array"), ("minimum", "number")];
-        let implied = implied.into_iter().find(|(keyword, _)| !layers.get(keyword).is_null()).map(|(_, kind)| kind);
-        match named.or(implied).unwrap_or(if depth == 0 { "object" } else { "string" }) {
-            _ if depth > MAX_DEPTH || self.steps_left == 0 => Value::Null,
-            "object" => self.object(&layers, depth).into(),
-            "array" => self.array(&layers, name, depth).into(),
-            kind @ ("integer" | "number") => self.number(&layers, name, kind == "integer"),
-            "boolean" => (self.choice() % 2 == 1).into(),
-            "null" => Value::Null,
-            _ => self.text(&layers, name).into(),
-        }
-    }
-
-    fn given(&self, layers: &Layers<'a>, name: &str) -> Option<&'a Value> {
-        let is_harmless = |value: &&Value| match value {
-            Value::Number(number) => number.as_f64().is_some_and(|n| n.abs() <= SMALL_NUMBER) && !is_wait(name),
-            Value::String(given) => {
-                let own = layers.get("format").as_str().and_then(text::for_format).or(text::for_name(name));
-                !given.contains("://") && own.is_none_or(|own| !own.contains(['.', ':']))
+            found.extend(schema["$ref"].as_str().and_then(|reference| resolve(self.root, reference)));
+            found.extend(items(&schema["allOf"]).iter().take(MAX_ITEMS));
+            found.extend(pick(&schema["anyOf"], self.choice()));
+            found.extend(pick(&schema["oneOf"], self.choice()));
+            // Every other choice meets the condition, and the rest try to do without it.
+            if self.is_odd_choice() {
+                found.extend(schema.get("if"));
+                found.extend(schema.get("then"));
             }
-            other => other.is_boolean(),
-        };
-        let is_wanted = self.style == Style::Given;
-        layers.items("examples").chain(layers.all("default")).filter(|_| is_wanted).find(is_harmless)
+        }
+        found.truncate(visited);
+        Constraints(found)
     }
 
-    fn object(&mut self, layers: &Layers<'a>, depth: usize) -> Map<String, Value> {
-        let declared = || layers.all("properties").filter_map(Value::as_object).flatten();
-        let is_full = self.fill == Fill::Everything && depth < FULL_DEPTH;
-        // Left out, a time to wait would have its default, which may be long.
-        let optional =
-            declared().filter(|(name, schema)| **schema != false && (is_full || (depth == 0 && is_wait(name))));
-        let mut names: Vec<_> = layers.items("required").filter_map(Value::as_str).collect();
-        names.extend(optional.map(|(name, _)| name.as_str()).take(MAX_ITEMS));
-        let lacking = layers.size(0, "minProperties", "maxProperties").saturating_sub(names.len());
-        names.extend(declared().map(|(name, _)| name.as_str()).chain([text::WORD]).take(lacking));
+    /// A value that the schema itself spells out: its `const`, an example, or one from its `enum`.
+    fn listed_value(&self, constraints: &Constraints<'a>, name: &str) -> Option<&'a Value> {
+        if let Some(constant) = constraints.all("const").next() {
+            return Some(constant);
+        }
+        if self.style == Style::Examples {
+            let mut examples = constraints.all_items("examples").chain(constraints.all("default"));
+            if let Some(example) = examples.find(|example| is_harmless_example(example, constraints, name)) {
+                return Some(example);
+            }
+        }
+        let position = if let Style::EnumChoice(position) = self.style { position } else { self.choice() };
+        pick(constraints.first("enum"), position)
+    }
+
+    /// The `type`, or one of them if it is a list.
+    fn named_type(&self, constraints: &Constraints<'a>) -> Option<&'a str> {
+        let single = constraints.all("type").find_map(Value::as_str);
+        single.or_else(|| pick(constraints.first("type"), self.choice())?.as_str())
+    }
+
+    fn object(&mut self, constraints: &Constraints<'a>, depth: usize) -> Map<String, Value> {
+        let mut names: Vec<&str> = constraints.all_items("required").filter_map(Value::as_str).collect();
+
+        let fills_optional = self.fill == Fill::Everything && depth < MAX_OPTIONAL_DEPTH;
+        let optional = constraints.properties().filter(|(name, schema)| {
+            let is_forbidden = **schema == false;
+            // A time to wait is always given, because its default may be long.
+            let is_wanted = fills_optional || (depth == 0 && text::is_wait_time(name));
+            is_wanted && !is_forbidden
+        });
+        names.extend(optional.map(|(name, _)| name).take(MAX_ITEMS));
+
+        let still_needed = constraints.nearest_size(0, "minProperties", "maxProperties").saturating_sub(names.len());
+        let spare_names = constraints.properties().map(|(name, _)| name).chain([text::WORD]);
+        names.extend(spare_names.take(still_needed));
+
         let mut members = Map::new();
         for name in names.into_iter().take(MAX_STEPS) {
-            let mut schemas: Vec<_> = layers.all("properties").filter_map(|properties| properties.get(name)).collect();
-            if schemas.is_empty() {
-                schemas.push(layers.get("additionalProperties"));
-            }
-            members.entry(name).or_insert_with(|| self.value(&schemas, name, depth + 1));
+            members.entry(name).or_insert_with(|| self.value(&constraints.of_member(name), name, depth + 1));
         }
         members
     }
 
-    fn array(&mut self, layers: &Layers<'a>, name: &str, depth: usize) -> Vec<Value> {
-        let leading: Vec<_> = layers.items("prefixItems").chain(layers.items("items")).collect();
-        let wanted = usize::from(self.style != Style::Least && depth < FULL_DEPTH).max(leading.len());
-        let rest: Vec<_> = layers.all("items").chain(layers.all("contains")).chain([&Value::Null]).collect();
-        let (style, first) = (self.style, self.choice());
-        let item = |position: usize| {
+    fn array(&mut self, constraints: &Constraints<'a>, name: &str, depth: usize) -> Vec<Value> {
+        // Older dialects give the schemas of the first items as a list in `items`.
+        let leading: Vec<_> = constraints.all_items("prefixItems").chain(constraints.all_items("items")).collect();
+        let other: Vec<_> = constraints.all("items").chain(constraints.all("contains")).chain([&Value::Null]).collect();
+
+        let wants_item = self.style != Style::Empty && depth < MAX_OPTIONAL_DEPTH;
+        let wanted = leading.len().max(usize::from(wants_item));
+        let length = constraints.nearest_size(wanted, "minItems", "maxItems").min(MAX_ITEMS);
+
+        let own_style = self.style;
+        let first_choice = self.choice();
+        let mut array = Vec::new();
+        for position in 0..length {
             // Later items differ from the first, in case they have to be unique.
-            self.style = if position == 0 { style } else { Style::Choice(first + position) };
-            self.value(leading.get(position).map_or(&rest[..], std::slice::from_ref), name, depth + 1)
-        };
-        let items = (0..layers.size(wanted, "minItems", "maxItems").min(MAX_ITEMS)).map(item).collect();
-        self.style = style;
-        items
-    }
-
-    fn number(&self, layers: &Layers<'a>, name: &str, is_whole: bool) -> Value {
-        let wanted = match self.style {
-            _ if is_wait(name) => {
-                if is_whole {
-                    0.0
-                } else {
-                    0.01
-                }
+            if position > 0 {
+                self.style = Style::Choice(first_choice + position);
             }
-            Style::Least => 0.0,
-            Style::Choice(position) => [1.0, 2.0, 0.5, 3.0, -1.0][position % 5],
-            _ => 1.0,
-        };
-        let step = layers.lower("multipleOf").filter(|step| *step > 0.0).or(is_whole.then_some(1.0));
-        let (above, below) = (layers.lower("exclusiveMinimum"), layers.upper("exclusiveMaximum"));
-        let low = layers.lower("minimum").into_iter().chain(above).fold(f64::MIN, f64::max);
-        let high = layers.upper("maximum").into_iter().chain(below).fold(f64::MAX, f64::min);
-        let near = f64::max(f64::min(wanted, high), low);
-        let (near, stride) =
-            step.map_or((near, ((high - low) / 2.0).min(0.5)), |step| ((near / step).round() * step, step));
-        let fits = |n: &f64| (low..=high).contains(n) && Some(*n) != above && Some(*n) != below;
-        let number = [near, near + stride, near - stride].into_iter().find(fits).unwrap_or(near);
-        if number.fract() == 0.0 && number.abs() < 9e15 { json!(number as i64) } else { json!(number) }
+            let schemas = leading.get(position).map_or(&other[..], std::slice::from_ref);
+            array.push(self.value(schemas, name, depth + 1));
+        }
+        self.style = own_style;
+        array
     }
 
-    fn text(&self, layers: &Layers<'a>, name: &str) -> String {
-        let format = layers.get("format").as_str().or(layers.get("contentEncoding").as_str());
-        let word = format.and_then(text::for_format).or(text::for_name(name)).map(str::to_owned);
-        let word = word.unwrap_or_else(|| match self.style {
+    fn number(&self, constraints: &Constraints<'a>, name: &str, is_integer: bool) -> Value {
+        let wanted = if text::is_wait_time(name) {
+            if is_integer { 0.0 } else { 0.01 }
+        } else if self.style == Style::Empty {
+            0.0
+        } else {
+            NUMBER_CHOICES[self.choice() % NUMBER_CHOICES.len()]
+        };
+        let number = constraints.nearest_number(wanted, is_integer);
+        // A whole number is written as `1` and not as `1.0`, which some servers do not take for an integer.
+        if number.fract() == 0.0 && number.abs() < MAX_EXACT_INTEGER { json!(number as i64) } else { json!(number) }
+    }
+
+    fn text(&self, constraints: &Constraints<'a>, name: &str) -> String {
+        let format = constraints.first("format").as_str().or(constraints.first("contentEncoding").as_str());
+        let preferred = match format.and_then(text::for_format).or(text::for_name(name)) {
+            Some(fitting) => fitting.to_owned(),
+            None => self.free_text(),
+        };
+        let nearest_length = |wanted| constraints.nearest_size(wanted, "minLength", "maxLength").min(text::MAX_LENGTH);
+        let length = nearest_length(preferred.chars().count());
+        let sized: String = preferred.chars().chain(std::iter::repeat('a')).take(length).collect();
+
+        // Our own address is kept even if it breaks the pattern, as one made from the pattern might be real.
+        let is_address = sized.contains(".invalid");
+        if !is_address
+            && let Some(pattern) = constraints.first("pattern").as_str()
+            && regex::Regex::new(pattern).is_ok_and(|regex| !regex.is_match(&sized))
+            && let Some(matching) = pattern::matching_text(pattern, nearest_length(1))
+        {
+            return matching;
+        }
+        sized
+    }
+
+    /// Text for a property whose schema and name say nothing about its form.
+    fn free_text(&self) -> String {
+        match self.style {
             Style::NotAscii => text::NOT_ASCII.to_owned(),
-            Style::Least => String::new(),
+            Style::Empty => String::new(),
             Style::Choice(position) if position > 0 => format!("{position}-{}", text::WORD),
             _ => text::WORD.to_owned(),
-        });
-        let length = layers.size(word.chars().count(), "minLength", "maxLength").min(text::MAX_LENGTH);
-        let word: String = word.chars().chain(std::iter::repeat('a')).take(length).collect();
-        let misses = |pattern: &&str| regex::Regex::new(pattern).is_ok_and(|regex| !regex.is_match(&word));
-        let least = layers.size(1, "minLength", "maxLength").min(text::MAX_LENGTH);
-        // An address made from a pattern might be a real one.
-        let pattern = layers.get("pattern").as_str().filter(|_| !word.contains(".invalid")).filter(misses);
-        pattern.and_then(|pattern| text::matching(pattern, least)).unwrap_or(word)
+        }
     }
 }
 
-fn is_wait(name: &str) -> bool {
-    let words = ["duration", "delay", "sleep", "wait", "seconds", "secs", "ms", "millis", "milliseconds"];
-    words.contains(&text::last_word(name).as_str()) && !name.to_ascii_lowercase().contains("timeout")
+/// The alternative at `position` in a list, counting round and round. Null comes last, since it tests the least.
+fn pick(alternatives: &Value, position: usize) -> Option<&Value> {
+    let mut alternatives: Vec<&Value> = items(alternatives).iter().collect();
+    alternatives.sort_by_key(|one| one.is_null() || *one == "null" || one["type"] == "null");
+    alternatives.get(position.checked_rem(alternatives.len())?).copied()
+}
+
+/// Whether a schema's own example is safe to send: it is no large number, no wait, and no address that may be real.
+fn is_harmless_example(example: &Value, constraints: &Constraints<'_>, name: &str) -> bool {
+    match example {
+        Value::Bool(_) => true,
+        Value::Number(number) => {
+            number.as_f64().is_some_and(|number| number.abs() <= MAX_EXAMPLE_NUMBER) && !text::is_wait_time(name)
+        }
+        Value::String(example) => {
+            // If our own text for this property has a dot or a colon, the property may well hold an address.
+            let own_text = constraints.first("format").as_str().and_then(text::for_format).or(text::for_name(name));
+            let may_be_address = example.contains("://") || own_text.is_some_and(|own| own.contains(['.', ':']));
+            !may_be_address
+        }
+        _ => false,
+    }
 }

@@ -1,16 +1,18 @@
-//! Text that fits a format, a pattern or the name of a parameter.
+//! Harmless text that fits a JSON Schema `format`, or the name of a parameter.
 
-use regex_syntax::hir::{Class, Hir, HirKind};
-
+/// The text that we send when any text will do. It also tells the server's owner who sent it.
 pub const WORD: &str = "mcp-proctor";
 /// Characters of two, three and four bytes, and those that careless framing takes for the end of a line.
 pub const NOT_ASCII: &str = "Zoë 世界 🙂\nsecond\u{2028}line";
 /// An `Authorization` header that no server has issued.
 pub const CREDENTIAL: &str = "Bearer mcp-proctor-invented-token";
+/// The longest text that we make, whatever a schema asks for.
+pub const MAX_LENGTH: usize = 4096;
+// No name under `.invalid` can ever be registered.
 const HOST: &str = "mcp-proctor.invalid";
 const URL: &str = "https://mcp-proctor.invalid/";
-pub const MAX_LENGTH: usize = 4096;
 
+/// Text in a `format` or `contentEncoding`, if we know it.
 pub fn for_format(format: &str) -> Option<&'static str> {
     Some(match format {
         "uri" | "url" | "iri" | "uri-reference" | "iri-reference" | "uri-template" => URL,
@@ -31,15 +33,7 @@ pub fn for_format(format: &str) -> Option<&'static str> {
     })
 }
 
-/// The last word of a name in snake case, kebab case or camel case.
-pub fn last_word(name: &str) -> String {
-    let tail = name.rsplit(['_', '-', '.', ' ']).next().unwrap_or_default();
-    let humps =
-        tail.as_bytes().windows(2).rposition(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
-    tail[humps.map_or(0, |at| at + 1)..].to_ascii_lowercase()
-}
-
-/// What a parameter's name asks for, if it says.
+/// Text of the kind that a parameter's name suggests, such as a URL for `homeUrl`.
 pub fn for_name(name: &str) -> Option<&'static str> {
     match last_word(name).as_str() {
         "urls" | "endpoint" | "link" | "href" => Some(URL),
@@ -52,35 +46,16 @@ pub fn for_name(name: &str) -> Option<&'static str> {
     }
 }
 
-/// Short text that `pattern` matches, with at least `length` characters where it can be stretched.
-pub fn matching(pattern: &str, length: usize) -> Option<String> {
-    let hir = regex_syntax::parse(pattern).ok()?;
-    let written = |mut spare| {
-        let mut text = String::new();
-        write(&hir, &mut text, &mut spare, &mut (4 * MAX_LENGTH)).map(|()| text)
-    };
-    written(length.saturating_sub(written(0)?.chars().count()))
+/// Whether a parameter's name suggests a time for which the tool will wait. A timeout only limits a wait.
+pub fn is_wait_time(name: &str) -> bool {
+    let words = ["duration", "delay", "sleep", "wait", "seconds", "secs", "ms", "millis", "milliseconds"];
+    words.contains(&last_word(name).as_str()) && !name.to_ascii_lowercase().contains("timeout")
 }
 
-fn write(hir: &Hir, text: &mut String, spare: &mut usize, steps_left: &mut usize) -> Option<()> {
-    *steps_left = steps_left.checked_sub(1).filter(|_| text.len() <= MAX_LENGTH)?;
-    match hir.kind() {
-        HirKind::Empty | HirKind::Look(_) => {}
-        HirKind::Literal(literal) => text.push_str(std::str::from_utf8(&literal.0).ok()?),
-        HirKind::Class(Class::Unicode(class)) => {
-            let has = |wanted: &char| class.iter().any(|range| (range.start()..=range.end()).contains(wanted));
-            text.push(['a', '1', 'A'].into_iter().find(has).or(class.iter().next().map(|range| range.start()))?);
-        }
-        HirKind::Class(Class::Bytes(_)) => return None,
-        HirKind::Repetition(repetition) => {
-            let room = repetition.max.map_or(usize::MAX, |max| (max - repetition.min) as usize);
-            let extra = room.min(*spare);
-            *spare -= extra;
-            (0..repetition.min as usize + extra).try_for_each(|_| write(&repetition.sub, text, spare, steps_left))?;
-        }
-        HirKind::Capture(group) => write(&group.sub, text, spare, steps_left)?,
-        HirKind::Concat(parts) => parts.iter().try_for_each(|part| write(part, text, spare, steps_left))?,
-        HirKind::Alternation(choices) => write(choices.first()?, text, spare, steps_left)?,
-    }
-    Some(())
+/// The last word of a name in snake case, kebab case or camel case, in lower case.
+fn last_word(name: &str) -> String {
+    let last_part = name.rsplit(['_', '-', '.', ' ']).next().unwrap_or_default();
+    let is_word_boundary = |pair: &[u8]| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase();
+    let start = last_part.as_bytes().windows(2).rposition(is_word_boundary).map_or(0, |before| before + 1);
+    last_part[start..].to_ascii_lowercase()
 }

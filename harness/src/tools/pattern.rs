@@ -1,0 +1,67 @@
+//! Makes short text that a regular expression matches, for a schema with a `pattern`.
+
+use regex_syntax::hir::{Class, ClassUnicode, Hir, HirKind};
+
+use super::text::MAX_LENGTH;
+
+/// Bounds the work for a pattern with nested repetitions that write nothing.
+const MAX_STEPS: usize = 4 * MAX_LENGTH;
+
+/// Text that `pattern` matches, with at least `min_length` characters if the pattern can be stretched that far.
+pub fn matching_text(pattern: &str, min_length: usize) -> Option<String> {
+    let parsed = regex_syntax::parse(pattern).ok()?;
+    let shortest = generate(&parsed, 0)?;
+    generate(&parsed, min_length.saturating_sub(shortest.chars().count()))
+}
+
+fn generate(pattern: &Hir, extra_repeats: usize) -> Option<String> {
+    let mut generator = Generator { text: String::new(), extra_repeats, steps_left: MAX_STEPS };
+    generator.write(pattern)?;
+    Some(generator.text)
+}
+
+struct Generator {
+    text: String,
+    /// How many repeats beyond their minimum are still to be spread over the pattern's repetitions.
+    extra_repeats: usize,
+    steps_left: usize,
+}
+
+impl Generator {
+    /// Appends text that matches `part`. Returns `None` if it cannot, or not within the limits.
+    fn write(&mut self, part: &Hir) -> Option<()> {
+        if self.steps_left == 0 || self.text.len() > MAX_LENGTH {
+            return None;
+        }
+        self.steps_left -= 1;
+        match part.kind() {
+            HirKind::Empty | HirKind::Look(_) => {}
+            HirKind::Literal(literal) => self.text.push_str(std::str::from_utf8(&literal.0).ok()?),
+            HirKind::Class(Class::Unicode(class)) => self.text.push(readable_member(class)?),
+            HirKind::Class(Class::Bytes(_)) => return None,
+            HirKind::Repetition(repetition) => {
+                let room = repetition.max.map_or(usize::MAX, |max| (max - repetition.min) as usize);
+                let extra = room.min(self.extra_repeats);
+                self.extra_repeats -= extra;
+                for _ in 0..repetition.min as usize + extra {
+                    self.write(&repetition.sub)?;
+                }
+            }
+            HirKind::Capture(group) => self.write(&group.sub)?,
+            HirKind::Concat(parts) => {
+                for part in parts {
+                    self.write(part)?;
+                }
+            }
+            HirKind::Alternation(alternatives) => self.write(alternatives.first()?)?,
+        }
+        Some(())
+    }
+}
+
+/// A letter or a digit if the class has one of the usual ones, and otherwise its first character.
+fn readable_member(class: &ClassUnicode) -> Option<char> {
+    let is_member = |wanted: &char| class.iter().any(|range| (range.start()..=range.end()).contains(wanted));
+    let first = class.iter().next()?.start();
+    Some(['a', '1', 'A'].into_iter().find(is_member).unwrap_or(first))
+}
