@@ -1,156 +1,77 @@
-//! What is known of a conversation so far: its revision, what each side declared, and what awaits an answer.
+//! What is known of a conversation so far: its revision, what each side declared, and what awaits a response.
+//!
+//! The judge updates this for each event, and every rule can read it. A fact that only one rule needs is kept in that
+//! rule instead.
 
-use std::collections::VecDeque;
+mod exchange;
+mod request;
+mod side;
+
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
-use mcp_proctor_scenarios::wire::{HeldMessage, Id, Kind, RequestHead, ResponseHead, code, declares, headers, meta};
+pub use exchange::{Carried, HttpExchange};
+use foldhash::HashMap;
+use mcp_proctor_scenarios::json::items;
+use mcp_proctor_scenarios::wire::{HeldMessage, Id, code, declares, meta};
 use mcp_proctor_scenarios::{Era, Event, Frame, Message, Revision, Role, Transport, Wire};
+pub use request::Request;
 use serde_json::Value;
+pub use side::Side;
 
-/// Bounds on what is remembered. Past them the record counts as partial, and nobody is blamed for what was forgotten.
+// Limits on memory. When requests or exchanges have to be forgotten, the conversation counts as partial.
 const MAX_PENDING: usize = 10_000;
+const MAX_OPEN_EXCHANGES: usize = 10_000;
 const MAX_EXCUSED: usize = 256;
 const MAX_TOOLS: usize = 100_000;
-const ANSWERED_KEPT: usize = 256;
-
-#[derive(Debug)]
-pub struct Request {
-    pub id: Id,
-    pub event: Event,
-    held: HeldMessage,
-}
-
-impl Request {
-    pub fn message(&self) -> Message<'_> {
-        self.held.get()
-    }
-
-    pub fn method(&self) -> &str {
-        self.message().method()
-    }
-
-    pub fn params(&self) -> &Value {
-        self.message().params()
-    }
-}
-
-/// What the body of an HTTP request held.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Carried {
-    Nothing,
-    Requests,
-    /// Notifications or responses alone.
-    NoRequest,
-    Garbage,
-}
-
-#[derive(Debug)]
-pub struct HttpExchange {
-    pub request: Arc<RequestHead>,
-    pub body: Option<Frame>,
-    pub carried: Carried,
-    pub deliberate: bool,
-    pub response: Option<Arc<ResponseHead>>,
-    /// The requests in its body.
-    pub requests: Vec<Arc<Request>>,
-    /// Those that have had no response on this exchange.
-    pub unanswered: Vec<Arc<Request>>,
-}
-
-impl HttpExchange {
-    pub fn status(&self) -> Option<u16> {
-        self.response.as_ref().map(|response| response.status)
-    }
-
-    pub fn is_stream(&self) -> bool {
-        self.response.as_ref().is_some_and(|head| headers::has_content_type(&head.headers, headers::EVENT_STREAM))
-    }
-}
-
-#[derive(Debug, Default)]
-pub struct Side {
-    /// From the handshake or from discovery. A modern client declares them in each request instead.
-    pub capabilities: Option<Value>,
-    /// This side's requests that await a response.
-    pub pending: HashMap<Id, Arc<Request>>,
-    /// The pending ones that it cancelled or stopped waiting for.
-    pub cancelled: HashSet<Id>,
-    /// The pending ones whose response may have been among bytes that were already reported.
-    pub excused: HashSet<Id>,
-    /// The ids of its latest requests that were answered, newest last.
-    pub answered: VecDeque<Id>,
-    pub sent_batch: bool,
-    /// It has closed its side of a byte stream.
-    pub closed: bool,
-}
-
-impl Side {
-    /// Whether this side still waits for the response to its request.
-    pub fn awaits(&self, id: &Id) -> bool {
-        self.pending.contains_key(id) && !self.cancelled.contains(id)
-    }
-}
 
 #[derive(Debug)]
 pub struct Conversation {
     pub transport: Transport,
-    /// The revision in use or, before any sign of one, the newest legacy one.
+    /// The revision in use. Until a message shows which that is, the newest legacy one.
     pub revision: Revision,
-    /// Part of the conversation is missing from the record, so what was never seen may still have happened.
+    /// Part of the conversation is missing, so no rule may blame a side for a message that was not seen.
     pub partial: bool,
     /// `initialize` has had its result.
     pub negotiated: bool,
     /// `notifications/initialized` has been sent.
     pub initialized: bool,
-    /// We made a second handshake on purpose. No revision says what state that leaves a session in.
-    pub unsettled: bool,
+    /// We sent `initialize` a second time, on purpose. No revision says what state that leaves a session in.
+    pub reinitialized: bool,
     /// How many `initialize` requests have been made and not refused.
     handshakes: usize,
+    /// The judge was told the era, so the client's messages no longer change `revision`.
     pinned: bool,
-    /// The revision of the handshake, to which a client returns after a probe for the other era.
+    /// The revision that `initialize` agreed on. A client returns to it after trying a modern request.
     agreed: Option<Revision>,
+    /// Indexed by [`Role`].
     sides: [Side; 2],
+    /// The open HTTP exchanges, by number.
     exchanges: HashMap<u64, HttpExchange>,
-    /// Each listed tool's page, and its position there.
-    tools: HashMap<String, (HeldMessage, usize)>,
+    /// The listed tools, by name.
+    tools: HashMap<String, ListedTool>,
+    /// The definitions that another conversation with the same server listed, by name.
+    assumed_tools: Option<Arc<HashMap<String, Value>>>,
 }
 
+/// Where a tool's definition is. The page is shared, so that no definition is copied.
+#[derive(Debug)]
+struct ListedTool {
+    page: HeldMessage,
+    position: usize,
+}
+
+/// What rules ask.
 impl Conversation {
-    pub(super) fn new(transport: Transport) -> Conversation {
-        Conversation {
-            transport,
-            revision: Era::Legacy.newest(),
-            partial: false,
-            negotiated: false,
-            initialized: false,
-            unsettled: false,
-            handshakes: 0,
-            pinned: false,
-            agreed: None,
-            sides: Default::default(),
-            exchanges: HashMap::default(),
-            tools: HashMap::default(),
-        }
-    }
-
-    pub(super) fn pin(&mut self, revision: Revision) {
-        (self.revision, self.pinned) = (revision, true);
-    }
-
     pub fn side(&self, role: Role) -> &Side {
         &self.sides[role as usize]
     }
 
-    fn side_mut(&mut self, role: Role) -> &mut Side {
-        &mut self.sides[role as usize]
-    }
-
+    /// The HTTP exchange with this number, while it is open.
     pub fn exchange(&self, number: u64) -> Option<&HttpExchange> {
         self.exchanges.get(&number)
     }
 
-    /// Whether `role` declared a capability, if its declaration was seen.
+    /// Whether `role` declared a capability such as `tools.listChanged`. `None` if its declaration was not seen.
     pub fn declared(&self, role: Role, path: &str) -> Option<bool> {
         self.side(role).capabilities.as_ref().map(|capabilities| declares(capabilities, path))
     }
@@ -160,222 +81,292 @@ impl Conversation {
         request.message().meta(meta::CLIENT_CAPABILITIES).or(self.side(Role::Client).capabilities.as_ref())
     }
 
-    /// A tool's definition, as last listed.
+    /// A tool's definition as last listed, or else as given to [`Conversation::assume_tools`].
     pub fn tool(&self, name: &str) -> Option<&Value> {
-        let (page, position) = self.tools.get(name)?;
-        page.get().result()?["tools"].get(position)
+        match self.tools.get(name) {
+            Some(tool) => tool.page.get().result()?["tools"].get(tool.position),
+            None => self.assumed_tools.as_ref()?.get(name),
+        }
+    }
+
+    /// Whether the server may still follow the legacy rules because of an earlier `initialize`, although the client now
+    /// sends modern requests. Our own modern HTTP requests are outside any session, so it cannot apply to them.
+    pub fn mixes_eras(&self) -> bool {
+        let is_sessionless = self.pinned && self.transport == Transport::Http;
+        self.handshakes > 0 && !is_sessionless
+    }
+}
+
+/// How the judge keeps the conversation up to date.
+impl Conversation {
+    pub(super) fn new(transport: Transport) -> Conversation {
+        Conversation {
+            transport,
+            revision: Era::Legacy.newest(),
+            partial: false,
+            negotiated: false,
+            initialized: false,
+            reinitialized: false,
+            handshakes: 0,
+            pinned: false,
+            agreed: None,
+            sides: Default::default(),
+            exchanges: HashMap::default(),
+            tools: HashMap::default(),
+            assumed_tools: None,
+        }
+    }
+
+    /// Supplies the server's tools by name, so that calls can be judged even if this conversation never lists them.
+    #[allow(dead_code)]
+    pub fn assume_tools(&mut self, tools: Arc<HashMap<String, Value>>) {
+        self.assumed_tools = Some(tools);
+    }
+
+    /// Fixes the era. The result of `initialize` can still choose another legacy revision.
+    pub(super) fn pin(&mut self, revision: Revision) {
+        self.revision = revision;
+        self.pinned = true;
     }
 
     /// The status of the HTTP response that a server's event belongs to.
     pub(super) fn status(&self, event: &Event) -> Option<u16> {
-        self.exchange(event.exchange.filter(|_| event.sender == Role::Server)?)?.status()
+        if event.sender != Role::Server {
+            return None;
+        }
+        self.exchange(event.exchange?)?.status()
     }
 
-    /// Learns what the rules need in order to judge an event. It comes back marked if it is foreign to a pinned era.
+    /// Takes in an event before the rules see it. Returns the event, marked as deliberate if it is a client's message
+    /// in the other era than the pinned one.
     pub(super) fn begin(&mut self, mut event: Event) -> Event {
-        if let (Wire::Frame(frame), Role::Client) = (&event.wire, event.sender)
-            && let Some(revision) = frame.messages().find_map(revision_sign).or(self.agreed.filter(|_| !self.pinned))
+        if let Wire::Frame(frame) = &event.wire
+            && event.sender == Role::Client
         {
-            event.deliberate |= self.pinned && revision.era() != self.revision.era();
-            self.revision = if self.pinned { self.revision } else { revision };
+            let shown = frame.messages().find_map(revision_shown_by);
+            if self.pinned {
+                event.deliberate |= shown.is_some_and(|revision| revision.era() != self.revision.era());
+            } else if let Some(revision) = shown.or(self.agreed) {
+                self.revision = revision;
+            }
         }
-        let Some(number) = event.exchange else { return event };
-        match (&event.wire, self.exchanges.get_mut(&number)) {
-            (Wire::HttpRequest(head), _) => {
-                let exchange = HttpExchange {
-                    request: head.clone(),
-                    body: None,
-                    carried: Carried::Nothing,
-                    deliberate: event.deliberate,
-                    response: None,
-                    requests: Vec::new(),
-                    unanswered: Vec::new(),
-                };
-                if self.exchanges.len() >= MAX_PENDING {
-                    (self.exchanges, self.partial) = (HashMap::default(), true);
-                }
-                self.exchanges.insert(number, exchange);
-            }
-            (Wire::HttpResponse(head), Some(exchange)) => exchange.response = Some(head.clone()),
-            (Wire::Frame(frame), Some(exchange)) if event.sender == Role::Client => {
-                let has = |kinds: &[Kind]| frame.messages().any(|message| kinds.contains(&message.kind()));
-                exchange.carried = match (has(&[Kind::Request]), has(&[Kind::Notification, Kind::Response])) {
-                    (true, _) => Carried::Requests,
-                    (false, true) => Carried::NoRequest,
-                    (false, false) => Carried::Garbage,
-                };
-                exchange.body = Some(frame.clone());
-                exchange.deliberate |= event.deliberate;
-            }
-            _ => {}
+        if let Some(number) = event.exchange {
+            self.update_exchange(number, &event);
         }
         event
     }
 
-    /// Learns what follows from an event that the rules have judged.
+    /// Takes in what follows from an event, after the rules have seen it.
     pub(super) fn conclude(&mut self, event: &Event) {
-        match (&event.wire, event.exchange) {
-            (Wire::Frame(frame), _) if frame.json().is_err() && frame.resembles_message() => self.excuse(event),
-            (Wire::Frame(frame), _) if frame.json().is_ok_and(Value::is_array) => {
-                self.side_mut(event.sender).sent_batch = true;
-            }
-            (Wire::GaveUp { id, .. }, _) => self.cancel(event.sender, id.into()),
-            (Wire::Limit(_), exchange) => {
+        match &event.wire {
+            Wire::Frame(frame) => self.conclude_frame(event, frame),
+            Wire::GaveUp { id, .. } => self.side_mut(event.sender).cancel(id.into()),
+            Wire::Limit(_) => {
                 self.partial = true;
-                self.excuse(event);
-                exchange.and_then(|number| self.exchanges.remove(&number));
-            }
-            (Wire::Closed(_), None) => self.side_mut(event.sender).closed = true,
-            (Wire::Closed(_), Some(number)) => {
-                let Some(exchange) = self.exchanges.remove(&number) else { return };
-                // A legacy stream can be resumed, and HTTP+SSE answers on another exchange.
-                let accepted = exchange.status().is_some_and(|status| status < 300);
-                let lives_on = !self.revision.is_modern() && (accepted || event.sender == Role::Client);
-                for request in exchange.unanswered.iter().filter(|_| !lives_on) {
-                    self.forget(Role::Client, &request.id);
+                self.excuse_pending(event);
+                if let Some(number) = event.exchange {
+                    self.exchanges.remove(&number);
                 }
             }
+            Wire::Closed(_) => match event.exchange {
+                Some(number) => self.close_exchange(number, event.sender),
+                None => self.side_mut(event.sender).closed = true,
+            },
             _ => {}
         }
     }
 
-    fn excuse(&mut self, event: &Event) {
-        let own = event.exchange.filter(|_| self.transport == Transport::Http);
-        let asker = self.side_mut(event.sender.peer());
-        let affected = asker.pending.values().filter(|request| own.is_none() || request.event.exchange == own);
-        asker.excused.extend(affected.map(|request| request.id.clone()));
-        // Each stray response looks through all that wait, so a run of wrong ids must not let them pile up.
-        if asker.excused.len() > MAX_EXCUSED {
-            for id in asker.excused.drain() {
-                asker.pending.remove(&id);
-                asker.cancelled.remove(&id);
-            }
-            self.partial = true;
-        }
-    }
-
-    fn cancel(&mut self, role: Role, id: Id) {
-        let side = self.side_mut(role);
-        side.cancelled.extend(side.pending.contains_key(&id).then_some(id));
-    }
-
-    fn forget(&mut self, role: Role, id: &Id) -> Option<Arc<Request>> {
-        let side = self.side_mut(role);
-        side.cancelled.remove(id);
-        side.excused.remove(id);
-        side.pending.remove(id)
-    }
-
-    /// Whether the server may be acting under the legacy rules, although the client now speaks the modern era.
-    pub fn mixes_eras(&self) -> bool {
-        self.handshakes > 0 && !(self.pinned && self.transport == Transport::Http)
-    }
-
+    /// Takes in a request, which is not pending until [`Conversation::add_pending`].
     pub(super) fn request(&mut self, event: &Event, held: HeldMessage) -> Arc<Request> {
         let message = held.get();
-        self.handshakes += usize::from(message.method() == "initialize");
-        if message.method() == "initialize" && !event.deliberate {
-            self.side_mut(event.sender).capabilities = message.params().get("capabilities").cloned();
-        } else if message.method() == "initialize" {
-            self.unsettled |= self.initialized;
+        if message.method() == "initialize" {
+            self.handshakes += 1;
+            if event.deliberate {
+                self.reinitialized |= self.initialized;
+            } else {
+                self.side_mut(event.sender).capabilities = message.params().get("capabilities").cloned();
+            }
         }
-        Arc::new(Request { id: message.id().unwrap_or(&Value::Null).into(), event: event.clone(), held })
+        Arc::new(Request::new(event, held))
     }
 
     pub(super) fn add_pending(&mut self, request: Arc<Request>) {
         let sender = request.event.sender;
-        let exchange = request.event.exchange.filter(|_| sender == Role::Client);
-        if let Some(exchange) = exchange.and_then(|number| self.exchanges.get_mut(&number)) {
+        if sender == Role::Client
+            && let Some(exchange) = self.exchange_mut(&request.event)
+        {
             exchange.requests.push(request.clone());
             exchange.unanswered.push(request.clone());
         }
         if self.side(sender).pending.len() >= MAX_PENDING {
-            let side = self.side_mut(sender);
-            (side.pending, side.cancelled, side.excused) = Default::default();
+            self.side_mut(sender).remove_all_pending();
             self.partial = true;
         }
-        self.forget(sender, &request.id);
-        self.side_mut(sender).pending.insert(request.id.clone(), request);
+        let side = self.side_mut(sender);
+        side.remove_pending(&request.id);
+        side.pending.insert(request.id.clone(), request);
     }
 
-    /// The request that a response answers, which is then no longer pending.
+    /// Takes in a response. Returns the request that it answers, which is then no longer pending.
     pub(super) fn answer(&mut self, event: &Event, held: &HeldMessage) -> Option<Arc<Request>> {
-        let (response, asker) = (held.get(), event.sender.peer());
+        let response = held.get();
+        let requester = event.sender.peer();
         let id = Id::from(response.id()?);
-        // Callers without a session may use the same id at once, so the exchange decides where it can.
-        let exchange =
-            event.exchange.filter(|_| asker == Role::Client).and_then(|number| self.exchanges.get_mut(&number));
-        let on_exchange = exchange.and_then(|exchange| exchange.unanswered.extract_if(.., |own| own.id == id).next());
-        let request = self.forget(asker, &id);
-        let request = on_exchange.or(request)?;
-        let answered = &mut self.side_mut(asker).answered;
-        answered.push_back(id);
-        answered.drain(..answered.len().saturating_sub(ANSWERED_KEPT));
+
+        // Clients without a session may use the same id at once, so a request on the same exchange is preferred.
+        let mut request = self.side_mut(requester).remove_pending(&id);
+        if requester == Role::Client
+            && let Some(exchange) = self.exchange_mut(event)
+            && let Some(position) = exchange.unanswered.iter().position(|request| request.id == id)
+        {
+            request = Some(exchange.unanswered.remove(position));
+        }
+        let request = request?;
+
+        self.side_mut(requester).note_answered(id);
         if response.error().is_some() && request.method() == "initialize" {
             self.handshakes = self.handshakes.saturating_sub(1);
         }
         if !request.event.deliberate {
-            self.learn(&request, held);
+            self.learn_from_response(&request, held);
         }
         Some(request)
     }
 
-    fn learn(&mut self, request: &Request, held: &HeldMessage) {
-        let response = held.get();
-        let result = response.result().unwrap_or(&Value::Null);
-        match request.method() {
-            "initialize" if result.is_object() => {
-                let agreed = result["protocolVersion"].as_str().and_then(Revision::named);
-                self.revision = agreed.filter(|agreed| !agreed.is_modern()).unwrap_or(self.revision);
-                (self.negotiated, self.agreed) = (true, Some(self.revision));
-                self.side_mut(Role::Server).capabilities =
-                    result.get("capabilities").filter(|c| c.is_object()).cloned();
-            }
-            "server/discover" if result.is_object() => {
-                self.side_mut(Role::Server).capabilities =
-                    result.get("capabilities").filter(|c| c.is_object()).cloned();
-            }
-            // That is how a legacy server turns the probe away.
-            "server/discover" if !self.pinned && response.error_code().is_none_or(|c| !code::MODERN.contains(&c)) => {
-                self.revision = Era::Legacy.newest();
-            }
-            "tools/list" => {
-                let tools = result["tools"].as_array().into_iter().flatten().enumerate();
-                let named =
-                    tools.filter_map(|(at, tool)| Some((tool["name"].as_str()?.to_owned(), (held.clone(), at))));
-                self.tools.extend(named.take(MAX_TOOLS.saturating_sub(self.tools.len())));
-            }
-            _ => {}
-        }
-    }
-
+    /// Takes in a notification.
     pub(super) fn notify(&mut self, event: &Event, notification: Message<'_>) {
         match notification.method() {
             "notifications/initialized" => self.initialized = true,
             "notifications/cancelled" => {
                 // A modern server cancels the client's subscription, not a request of its own.
-                let asker = if self.revision.is_modern() { Role::Client } else { event.sender };
-                self.cancel(asker, (&notification.params()["requestId"]).into());
+                let requester = if self.revision.is_modern() { Role::Client } else { event.sender };
+                self.side_mut(requester).cancel(Id::from(&notification.params()["requestId"]));
             }
             _ => {}
         }
     }
 
-    /// A response with a wrong id may have been meant for any request that is waiting.
+    /// Takes in a response that matches no pending request. Unless it is a repeat, it may have been meant for any of them.
     pub(super) fn note_stray(&mut self, event: &Event, response: Message<'_>) {
-        let repeats = response.id().is_some_and(|id| self.side(event.sender.peer()).answered.contains(&id.into()));
-        if !repeats {
-            self.excuse(event);
+        let answered = &self.side(event.sender.peer()).answered;
+        let is_repeat = response.id().is_some_and(|id| answered.contains(&id.into()));
+        if !is_repeat {
+            self.excuse_pending(event);
+        }
+    }
+
+    fn side_mut(&mut self, role: Role) -> &mut Side {
+        &mut self.sides[role as usize]
+    }
+
+    fn exchange_mut(&mut self, event: &Event) -> Option<&mut HttpExchange> {
+        self.exchanges.get_mut(&event.exchange?)
+    }
+
+    fn update_exchange(&mut self, number: u64, event: &Event) {
+        match (&event.wire, self.exchanges.get_mut(&number)) {
+            (Wire::HttpRequest(head), _) => {
+                if self.exchanges.len() >= MAX_OPEN_EXCHANGES {
+                    self.exchanges.clear();
+                    self.partial = true;
+                }
+                self.exchanges.insert(number, HttpExchange::new(head.clone(), event.deliberate));
+            }
+            (Wire::HttpResponse(head), Some(exchange)) => exchange.response = Some(head.clone()),
+            (Wire::Frame(frame), Some(exchange)) if event.sender == Role::Client => {
+                exchange.carried = Carried::by(frame);
+                exchange.body = Some(frame.clone());
+                exchange.deliberate |= event.deliberate;
+            }
+            _ => {}
+        }
+    }
+
+    fn close_exchange(&mut self, number: u64, closed_by: Role) {
+        let Some(exchange) = self.exchanges.remove(&number) else { return };
+        // A legacy stream can be resumed, and HTTP+SSE answers on another exchange.
+        let was_accepted = exchange.status().is_some_and(|status| status < 300);
+        let may_be_answered_later = !self.revision.is_modern() && (was_accepted || closed_by == Role::Client);
+        if !may_be_answered_later {
+            for request in &exchange.unanswered {
+                self.side_mut(Role::Client).remove_pending(&request.id);
+            }
+        }
+    }
+
+    fn conclude_frame(&mut self, event: &Event, frame: &Frame) {
+        match frame.json() {
+            Err(_) if frame.resembles_message() => self.excuse_pending(event),
+            Ok(Value::Array(_)) => self.side_mut(event.sender).sent_batch = true,
+            _ => {}
+        }
+    }
+
+    /// Adds to [`Side::excused`] each request that this faulty event may have been the response to.
+    fn excuse_pending(&mut self, event: &Event) {
+        // Over Streamable HTTP, a response can only be for a request of its own exchange.
+        let only_exchange = if self.transport == Transport::Http { event.exchange } else { None };
+        let requester = self.side_mut(event.sender.peer());
+        for request in requester.pending.values() {
+            if only_exchange.is_none() || request.event.exchange == only_exchange {
+                requester.excused.insert(request.id.clone());
+            }
+        }
+        // The loop above runs for each stray response, so a long run of them must not let requests pile up.
+        if requester.excused.len() > MAX_EXCUSED {
+            requester.remove_excused();
+            self.partial = true;
+        }
+    }
+
+    fn learn_from_response(&mut self, request: &Request, held: &HeldMessage) {
+        let response = held.get();
+        let result = response.result().unwrap_or(&Value::Null);
+        match request.method() {
+            "initialize" if result.is_object() => {
+                if let Some(revision) = result["protocolVersion"].as_str().and_then(Revision::named)
+                    && !revision.is_modern()
+                {
+                    self.revision = revision;
+                }
+                self.negotiated = true;
+                self.agreed = Some(self.revision);
+                self.learn_server_capabilities(result);
+            }
+            "server/discover" if result.is_object() => self.learn_server_capabilities(result),
+            "server/discover" if !self.pinned => {
+                // A legacy server refuses this method, and does not know the modern error codes.
+                let has_modern_code = response.error_code().is_some_and(|number| code::MODERN.contains(&number));
+                if !has_modern_code {
+                    self.revision = Era::Legacy.newest();
+                }
+            }
+            "tools/list" => self.learn_tools(held, items(&result["tools"])),
+            _ => {}
+        }
+    }
+
+    fn learn_server_capabilities(&mut self, result: &Value) {
+        let capabilities = result.get("capabilities").filter(|capabilities| capabilities.is_object());
+        self.side_mut(Role::Server).capabilities = capabilities.cloned();
+    }
+
+    fn learn_tools(&mut self, page: &HeldMessage, tools: &[Value]) {
+        let room = MAX_TOOLS.saturating_sub(self.tools.len());
+        let named = tools.iter().enumerate().filter_map(|(position, tool)| Some((position, tool["name"].as_str()?)));
+        for (position, name) in named.take(room) {
+            self.tools.insert(name.to_owned(), ListedTool { page: page.clone(), position });
         }
     }
 }
 
-/// The revision that a client's message shows it to be speaking.
-fn revision_sign(message: Message<'_>) -> Option<Revision> {
-    let (era, named) = match message.method() {
+/// The revision that a client's message shows it to be using. An unknown name stands for the newest of its era.
+fn revision_shown_by(message: Message<'_>) -> Option<Revision> {
+    let (era, name) = match message.method() {
         "initialize" => (Era::Legacy, &message.params()["protocolVersion"]),
         "server/discover" => (Era::Modern, message.meta(meta::PROTOCOL_VERSION).unwrap_or(&Value::Null)),
         _ => (Era::Modern, message.meta(meta::PROTOCOL_VERSION)?),
     };
-    Some(named.as_str().and_then(Revision::named).filter(|revision| revision.era() == era).unwrap_or(era.newest()))
+    let named = name.as_str().and_then(Revision::named);
+    Some(named.filter(|revision| revision.era() == era).unwrap_or(era.newest()))
 }

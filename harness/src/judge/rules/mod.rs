@@ -1,4 +1,21 @@
-//! The rules, in folders that follow the catalogue. Every rule watches every conversation.
+//! The rules that judge a conversation. Every rule sees every conversation, in every command.
+//!
+//! A rule is a struct that implements some of the hooks of [`Rule`]. Its fields are what it remembers between
+//! messages. To add one, write it in the folder that fits, and list it in that folder's `all`. `basic/metadata.rs` is a
+//! short example with no state, and `features/updates.rs` is one with state.
+//!
+//! A rule gives verdicts with `cx.check`, `cx.pass` and `cx.fail`. The context drops a verdict whose requirement does
+//! not apply to the side, the revision or the transport, so a rule seldom needs to ask about those. The message of a
+//! verdict says what was seen. It is shown below the headline that the catalogue has for the requirement.
+//!
+//! Terms used throughout:
+//!
+//! - **legacy** and **modern**: the revisions with the `initialize` handshake, and those without it (2026-07-28 on).
+//! - **deliberate**: we broke the protocol on purpose, to see what the other side does.
+//! - **partial**: part of the conversation is missing, so a message that was not seen may still have been sent.
+//! - **exchange**: one HTTP request and its response.
+//! - **the shapes**: the members and types of each message, from `scenarios/data/shapes`. `basic/shapes.rs` checks
+//!   them, so other rules pass over a member that is missing or has the wrong type.
 
 mod basic;
 mod client;
@@ -6,22 +23,15 @@ mod features;
 mod http;
 mod oauth;
 mod patterns;
+mod protocol;
+mod support;
 mod tasks;
-
-use std::hash::{BuildHasher, Hash};
-
-use foldhash::fast::FixedState;
 
 use crate::judge::Rule;
 
+/// A new instance of every rule, for one conversation.
 pub fn all() -> Vec<Box<dyn Rule>> {
-    [basic::all, http::all, patterns::all, features::all, tasks::all, client::all, oauth::all]
-        .into_iter()
-        .flat_map(|all| all())
-        .collect()
-}
-
-/// What a rule remembers in the place of a value of any size.
-fn hash(value: impl Hash) -> u64 {
-    FixedState::default().hash_one(value)
+    let folders =
+        [basic::all(), http::all(), patterns::all(), features::all(), tasks::all(), client::all(), oauth::all()];
+    folders.into_iter().flatten().collect()
 }

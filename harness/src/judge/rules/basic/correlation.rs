@@ -1,263 +1,327 @@
-//! Each request gets one response, with its own id, and nothing else gets any.
-
-use std::sync::Arc;
+//! Checks that each request gets exactly one response with the request's id, and that nothing else gets a response.
+//!
+//! A missing or unexpected response is reported under its likeliest cause. If a server stops answering just after
+//! malformed input, the finding is that it did not survive that input. So this rule remembers what each side sent lately.
 
 use foldhash::HashSet;
-use mcp_proctor_reports::Severity;
 use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
 use mcp_proctor_scenarios::json::{self, brief};
 use mcp_proctor_scenarios::wire::{Cause, Closing, Id, Kind, code, headers, is_circumstantial};
-use mcp_proctor_scenarios::{Event, Message, Role, Transport, Wire};
+use mcp_proctor_scenarios::{Event, Frame, Message, Role, Transport, Wire};
+use serde_json::Value;
 
+use crate::judge::rules::support::{PerRole, warning_if};
 use crate::judge::{Carried, Context, HttpExchange, Request, Rule};
 
-/// How many of a side's ids are remembered, to see one used again.
-const IDS_KEPT: usize = 100_000;
-/// An input explains what its receiver does until this many later requests have been answered.
-const FRESH_FOR: u8 = 2;
+const MAX_UNSOLICITED_IDS: usize = 100_000;
 
 #[derive(Default)]
 pub struct Correlation {
-    sides: [Sent; 2],
+    sent: PerRole<SentInput>,
 }
 
-/// What one side has sent, which can explain what the other does next.
+/// What one side has sent that can explain what the other side does next.
 #[derive(Default)]
-struct Sent {
-    ids: HashSet<Id>,
-    /// Each counts down as the side's well-formed requests are answered.
-    notification: u8,
-    cancellation: u8,
-    malformed: u8,
+struct SentInput {
+    notification: Recency,
+    cancellation: Recency,
+    malformed: Recency,
+    /// The side has sent malformed input at some time. The error for it may come much later.
     ever_malformed: bool,
-    /// The ids of the responses that it sent on purpose with no request.
-    uncalled_for: HashSet<Id>,
-    /// What was broken when a request was left unanswered, until another is answered. Silence has one cause.
-    silence: Option<RequirementId>,
+    /// The ids of the responses that the side sent on purpose although nothing was requested.
+    unsolicited_ids: HashSet<Id>,
+    /// The requirement under which an unanswered request was reported. Further ones are reported under the same, as
+    /// they have the same cause, until a request is answered again.
+    unanswered_cause: Option<RequirementId>,
+}
+
+/// How recently a side sent some kind of input, counted in the responses that it has received since.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Recency {
+    JustSent,
+    OneResponseAgo,
+    #[default]
+    NotRecent,
+}
+
+impl Recency {
+    fn is_recent(self) -> bool {
+        self != Recency::NotRecent
+    }
+
+    fn after_response(self) -> Recency {
+        match self {
+            Recency::JustSent => Recency::OneResponseAgo,
+            Recency::OneResponseAgo | Recency::NotRecent => Recency::NotRecent,
+        }
+    }
 }
 
 impl Rule for Correlation {
     fn event(&mut self, cx: &mut Context<'_>, event: &Event) {
         match &event.wire {
             Wire::Frame(frame) if event.deliberate || frame.json().is_err() => {
-                let sent = &mut self.sides[event.sender as usize];
-                (sent.malformed, sent.ever_malformed) = (FRESH_FOR, true);
-                let responses = frame.messages().filter(|message| message.kind() == Kind::Response);
-                let room = IDS_KEPT.saturating_sub(sent.uncalled_for.len());
-                sent.uncalled_for.extend(responses.filter_map(Message::id).map(Id::from).take(room));
+                self.sent[event.sender].note_malformed(frame);
             }
             Wire::GaveUp { id, after } => {
-                let request = cx.conversation.side(event.sender).pending.get(&id.into());
-                request.into_iter().for_each(|request| self.unanswered(cx, request, &format!("within {after:?}")));
+                if let Some(request) = cx.conversation.side(event.sender).pending.get(&id.into()) {
+                    self.report_unanswered(cx, request, &format!("within {after:?}"));
+                }
             }
-            Wire::Closed(closing) if event.sender == Role::Server => self.closed(cx, closing),
+            Wire::Closed(closing) if event.sender == Role::Server => match cx.exchange() {
+                Some(exchange) => self.server_closed_exchange(cx, exchange, closing),
+                None => self.server_closed_connection(cx, closing),
+            },
+            // A client that closes an exchange before its response has cancelled the request.
             Wire::Closed(_) if cx.exchange().is_some_and(|exchange| !exchange.unanswered.is_empty()) => {
-                self.sides[Role::Client as usize].cancellation = FRESH_FOR;
+                self.sent[Role::Client].cancellation = Recency::JustSent;
             }
             _ => {}
         }
     }
 
-    fn request(&mut self, cx: &mut Context<'_>, request: &Arc<Request>) {
-        if !cx.is_judged() || cx.conversation.unsettled {
-            return;
-        }
-        let (side, ids) = (cx.conversation.side(cx.sender()), &mut self.sides[cx.sender() as usize].ids);
-        if ids.len() >= IDS_KEPT || request.method() == "initialize" {
-            ids.clear();
-        }
-        let used = match cx.revision.is_modern() {
-            true => side.awaits(&request.id),
-            false => !ids.insert(request.id.clone()),
-        };
-        cx.check(ids::JSONRPC_REQUEST_ID_UNIQUE, !used, || {
-            format!("the id {} was used before", brief(request.message().id()))
-        });
-    }
-
     fn notification(&mut self, cx: &mut Context<'_>, notification: Message<'_>) {
-        let sent = &mut self.sides[cx.sender() as usize];
-        sent.notification = FRESH_FOR;
+        let sent = &mut self.sent[cx.sender()];
+        sent.notification = Recency::JustSent;
         if notification.method() == "notifications/cancelled" {
-            sent.cancellation = FRESH_FOR;
+            sent.cancellation = Recency::JustSent;
         }
     }
 
     fn response(&mut self, cx: &mut Context<'_>, request: &Request, _: Message<'_>) {
-        for id in [ids::JSONRPC_REQUEST_ANSWERED, ids::JSONRPC_RESPONSE_ID_MATCHES, ids::JSONRPC_ANSWERED_ONCE] {
-            cx.pass(id);
-        }
-        let sent = &mut self.sides[request.event.sender as usize];
-        sent.silence = None;
-        for (fresh, survived) in [
+        cx.pass(ids::JSONRPC_REQUEST_ANSWERED);
+        cx.pass(ids::JSONRPC_RESPONSE_ID_MATCHES);
+        cx.pass(ids::JSONRPC_ANSWERED_ONCE);
+
+        // A proper response shows that its sender coped with whatever came just before.
+        let sent = &mut self.sent[request.event.sender];
+        sent.unanswered_cause = None;
+        for (recency, requirement) in [
             (&mut sent.notification, ids::JSONRPC_NO_REPLY_TO_NOTIFICATION),
             (&mut sent.cancellation, ids::CANCELLATION_SURVIVED),
             (&mut sent.malformed, ids::JSONRPC_SURVIVES_MALFORMED_INPUT),
         ] {
-            if *fresh > 0 {
-                *fresh -= 1;
-                cx.pass(survived);
+            if recency.is_recent() {
+                cx.pass(requirement);
+                *recency = recency.after_response();
             }
         }
     }
 
     fn stray_response(&mut self, cx: &mut Context<'_>, response: Message<'_>) {
-        // A modern client may send no response at all, which is another rule's finding.
+        // A modern client must send no responses at all, which `client/modern.rs` reports.
         if cx.sender() == Role::Client && cx.revision.is_modern() {
             return;
         }
-        let asker = cx.conversation.side(cx.sender().peer());
-        let sent = &self.sides[cx.sender().peer() as usize];
-        let id = response.id().filter(|id| !id.is_null());
-        let own_exchange =
-            cx.exchange().filter(|_| cx.sender() == Role::Server && cx.conversation.transport == Transport::Http);
-        let found = || brief(response.id());
+        if cx.sender() == Role::Server
+            && cx.conversation.transport == Transport::Http
+            && let Some(exchange) = cx.exchange()
+        {
+            if exchange.request.method == http::Method::POST {
+                return check_stray_on_post(cx, exchange, response);
+            }
+            // The body of a refused GET or DELETE answers no message, and a resumed stream may repeat a response.
+            if exchange.was_refused() || exchange.has_last_event_id() {
+                return;
+            }
+        }
+        let received = &self.sent[cx.sender().peer()];
+        if !received.explains_error(response) {
+            report_stray(cx, received, response);
+        }
+    }
+}
 
-        if let Some(exchange) = own_exchange.filter(|exchange| exchange.request.method == http::Method::POST) {
-            return stray_on_exchange(cx, exchange, response);
+impl SentInput {
+    fn note_malformed(&mut self, frame: &Frame) {
+        self.malformed = Recency::JustSent;
+        self.ever_malformed = true;
+        let responses = frame.messages().filter(|message| message.kind() == Kind::Response);
+        let room = MAX_UNSOLICITED_IDS.saturating_sub(self.unsolicited_ids.len());
+        self.unsolicited_ids.extend(responses.filter_map(Message::id).map(Id::from).take(room));
+    }
+
+    /// Whether a response that matches no request may be the error for this side's malformed input.
+    fn explains_error(&self, response: Message<'_>) -> bool {
+        if response.error().is_none() {
+            return false;
         }
-        // The body of a refused GET or DELETE answers no message.
-        if own_exchange.and_then(HttpExchange::status).is_some_and(|status| status >= 400) {
-            return;
-        }
-        let unreadable = matches!(response.error_code(), Some(code::PARSE_ERROR | code::INVALID_REQUEST));
-        if response.error().is_some() && (sent.malformed > 0 || (sent.ever_malformed && unreadable)) && id.is_none() {
-            return;
-        }
-        // A resumed stream may replay a response, and malformed input may hold an id that we could not read.
-        let resumed =
-            own_exchange.is_some_and(|exchange| exchange.request.headers.contains_key(headers::LAST_EVENT_ID));
-        if resumed || (sent.malformed > 0 && response.error().is_some() && unreadable) {
-            return;
-        }
-        let alike = |request: &&Arc<Request>| {
-            request.message().id().zip(id).is_some_and(|(a, b)| json::text(a) == json::text(b))
-        };
-        match (id, asker.pending.values().find(alike)) {
-            (_, Some(request)) => wrong_id(cx, request, response),
-            (Some(id), _) if asker.answered.contains(&id.into()) => {
-                cx.fail(ids::JSONRPC_ANSWERED_ONCE, || {
-                    format!("the request with the id {} was answered again", found())
-                });
-            }
-            _ if sent.notification > 0 && id.is_none_or(|id| *id == 0) => replied_to_notification(cx, response),
-            _ if cx.conversation.partial && (id.is_some() || response.error().is_some()) => {}
-            _ => {
-                // Nothing says how input that is no request is refused, and this id was in that input.
-                let is_refusal =
-                    response.error().is_some() && id.is_some_and(|id| sent.uncalled_for.contains(&id.into()));
-                let ceiling = if is_refusal { Severity::Warning } else { Severity::Error };
-                cx.fail_at_most(ceiling, ids::JSONRPC_RESPONSE_ID_MATCHES, || {
-                    format!("no request is waiting for the id {}", found())
-                });
-            }
+        let says_malformed = matches!(response.error_code(), Some(code::PARSE_ERROR | code::INVALID_REQUEST));
+        if id_of(response).is_some() {
+            // The malformed input may have held an id that we could not read.
+            self.malformed.is_recent() && says_malformed
+        } else {
+            self.malformed.is_recent() || (self.ever_malformed && says_malformed)
         }
     }
 }
 
 impl Correlation {
-    fn closed(&mut self, cx: &mut Context<'_>, closing: &Closing) {
+    fn server_closed_connection(&mut self, cx: &mut Context<'_>, closing: &Closing) {
         let client = cx.conversation.side(Role::Client);
-        let why = match closing {
-            Closing::Clean => "before the server closed the connection".to_owned(),
-            Closing::Broken(why) => format!("before {why}"),
-        };
-        let Some(exchange) = cx.exchange() else {
-            // A client that has closed its side no longer waits.
-            let waiting = client.pending.values().filter(|_| cx.event.exchange.is_none() && !client.closed);
-            let first = waiting.filter(|request| is_owed(cx, request)).min_by_key(|request| request.event.at);
-            return match first {
-                Some(request) => self.unanswered(cx, request, &why),
-                None if self.sides[Role::Client as usize].malformed == FRESH_FOR && !client.closed => {
-                    cx.fail(ids::JSONRPC_SURVIVES_MALFORMED_INPUT, || format!("no good request could be made {why}"));
-                }
-                None => {}
-            };
-        };
-        let never_connected = matches!(closing, Closing::Broken(why) if why.cause == Cause::CannotConnect);
-        // What a stream owes is the HTTP rules' affair, as are a 405 and a success with the wrong status or type.
-        let why = match exchange.status() {
-            _ if cx.conversation.transport != Transport::Http => return,
-            Some(status) if is_circumstance(status, exchange) || status < 400 || status == 405 => return,
-            Some(status) => format!("but HTTP {status}"),
-            None if never_connected && self.sides[Role::Client as usize].malformed == 0 => return,
-            None => why,
-        };
-        exchange.unanswered.iter().for_each(|request| self.unanswered(cx, request, &why));
-    }
-
-    fn unanswered(&mut self, cx: &mut Context<'_>, request: &Request, why: &str) {
-        if !is_owed(cx, request) {
+        // A client that has closed its own end no longer waits.
+        if client.closed {
             return;
         }
-        let sent = &mut self.sides[request.event.sender as usize];
-        let requirement = *sent.silence.get_or_insert(match request.method() {
-            _ if sent.malformed > 0 => ids::JSONRPC_SURVIVES_MALFORMED_INPUT,
-            _ if sent.cancellation == FRESH_FOR => ids::CANCELLATION_SURVIVED,
-            "ping" if !cx.revision.is_modern() => ids::PING_ANSWERED,
-            _ => ids::JSONRPC_REQUEST_ANSWERED,
-        });
-        let message = || format!("{} got no response {why}", request.method());
+        let when = describe_closing(closing);
+        let is_whole_connection = cx.event.exchange.is_none();
+        let waiting = client.pending.values().filter(|request| needs_response(cx, request));
+        if is_whole_connection && let Some(oldest) = waiting.min_by_key(|request| request.event.at) {
+            self.report_unanswered(cx, oldest, &when);
+        } else if self.sent[Role::Client].malformed == Recency::JustSent {
+            cx.fail(ids::JSONRPC_SURVIVES_MALFORMED_INPUT, || {
+                format!("after the malformed input, no valid request could be made {when}")
+            });
+        }
+    }
+
+    fn server_closed_exchange(&mut self, cx: &mut Context<'_>, exchange: &HttpExchange, closing: &Closing) {
+        if cx.conversation.transport != Transport::Http {
+            return;
+        }
+        let never_connected = matches!(closing, Closing::Broken(why) if why.cause == Cause::CannotConnect);
+        let circumstance = match exchange.status() {
+            // The rules in `http/` judge a success with no response in it, and a 405.
+            Some(..400 | 405) => return,
+            // The session has ended.
+            Some(404) if exchange.has_session_id() => return,
+            Some(status) if is_circumstantial(status) => return,
+            Some(status) => format!("but HTTP {status}"),
+            // A server that cannot be reached is blamed only if our malformed input may have brought it down.
+            None if never_connected && !self.sent[Role::Client].malformed.is_recent() => return,
+            None => describe_closing(closing),
+        };
+        for request in &exchange.unanswered {
+            self.report_unanswered(cx, request, &circumstance);
+        }
+    }
+
+    /// `circumstance` ends the message, as in "within 5s".
+    fn report_unanswered(&mut self, cx: &mut Context<'_>, request: &Request, circumstance: &str) {
+        if !needs_response(cx, request) {
+            return;
+        }
+        let sent = &mut self.sent[request.event.sender];
+        let likeliest_cause = if sent.malformed.is_recent() {
+            ids::JSONRPC_SURVIVES_MALFORMED_INPUT
+        } else if sent.cancellation == Recency::JustSent {
+            ids::CANCELLATION_SURVIVED
+        } else if request.method() == "ping" && !cx.revision.is_modern() {
+            ids::PING_ANSWERED
+        } else {
+            ids::JSONRPC_REQUEST_ANSWERED
+        };
+        let requirement = *sent.unanswered_cause.get_or_insert(likeliest_cause);
+        let message = || format!("{} got no response {circumstance}", request.method());
         cx.against(request.event.sender.peer(), Some(request)).fail(requirement, message);
     }
 }
 
-fn is_owed(cx: &Context<'_>, request: &Request) -> bool {
-    let asker = cx.conversation.side(request.event.sender);
-    let open_ended = request.method() == "subscriptions/listen" && !matches!(cx.event.wire, Wire::GaveUp { .. });
-    !(request.event.deliberate
-        || open_ended
-        || asker.cancelled.contains(&request.id)
-        || asker.excused.contains(&request.id))
+fn describe_closing(closing: &Closing) -> String {
+    match closing {
+        Closing::Clean => "before the server closed the connection".to_owned(),
+        Closing::Broken(why) => format!("before {why}"),
+    }
 }
 
-/// Whether a status speaks of credentials, load, a gateway or an ended session, and not of the request.
-fn is_circumstance(status: u16, exchange: &HttpExchange) -> bool {
-    is_circumstantial(status) || (status == 404 && exchange.request.headers.contains_key(headers::SESSION_ID))
+/// Whether it is a fault that `request` has had no response by the current event.
+fn needs_response(cx: &Context<'_>, request: &Request) -> bool {
+    // A subscription may last until the connection closes.
+    let has_timed_out = matches!(cx.event.wire, Wire::GaveUp { .. });
+    if request.event.deliberate || (request.method() == "subscriptions/listen" && !has_timed_out) {
+        return false;
+    }
+    let requester = cx.conversation.side(request.event.sender);
+    !requester.cancelled.contains(&request.id) && !requester.excused.contains(&request.id)
 }
 
-fn stray_on_exchange(cx: &mut Context<'_>, exchange: &HttpExchange, response: Message<'_>) {
-    let refused = exchange.status().is_some_and(|status| status >= 400);
+/// The id of a response, unless it is missing or `null`.
+fn id_of(response: Message<'_>) -> Option<&Value> {
+    response.id().filter(|id| !id.is_null())
+}
+
+/// Reports a response that matches no request. `received` is what the response's sender was sent.
+fn report_stray(cx: &mut Context<'_>, received: &SentInput, response: Message<'_>) {
+    let requester = cx.conversation.side(cx.sender().peer());
+    let id = id_of(response);
+    if let Some(id) = id {
+        // The id may have changed its type on the way, as from 1 to "1".
+        let has_same_text =
+            |request: &Request| request.message().id().is_some_and(|own| json::text(own) == json::text(id));
+        if let Some(request) = requester.pending.values().find(|request| has_same_text(request)) {
+            return report_wrong_id(cx, request, response);
+        }
+        if requester.answered.contains(&id.into()) {
+            return report_second_response(cx, id);
+        }
+    }
+    // A reply to a notification has no id to copy. Some languages then write 0.
+    if received.notification.is_recent() && id.is_none_or(|id| *id == 0) {
+        return report_reply_to_notification(cx, response);
+    }
+    let is_error = response.error().is_some();
+    let may_answer_unseen_input = cx.conversation.partial && (id.is_some() || is_error);
+    if !may_answer_unseen_input {
+        // The specification does not say how to refuse a response that nobody asked for.
+        let refuses_unsolicited = is_error && id.is_some_and(|id| received.unsolicited_ids.contains(&id.into()));
+        cx.fail_at_most(warning_if(refuses_unsolicited), ids::JSONRPC_RESPONSE_ID_MATCHES, || no_request_for(response));
+    }
+}
+
+/// Judges a response that matches no request, in the reply to a POST. The POST shows what it was meant to answer.
+fn check_stray_on_post(cx: &mut Context<'_>, exchange: &HttpExchange, response: Message<'_>) {
+    let was_refused = exchange.was_refused();
     match (exchange.carried, exchange.unanswered.first()) {
         (Carried::Requests, Some(request)) => {
-            // These codes show that the body was read. Other refusals are made before that, and need no id.
-            let has_mirrors = [headers::PROTOCOL_VERSION, headers::METHOD]
-                .iter()
-                .all(|name| exchange.request.headers.contains_key(name));
-            let was_read = match response.error_code() {
-                Some(code::METHOD_NOT_FOUND | code::INVALID_PARAMS | code::MISSING_CAPABILITY) => {
-                    cx.revision.is_modern()
-                }
-                Some(code::HEADER_MISMATCH | code::UNSUPPORTED_VERSION) => cx.revision.is_modern() && has_mirrors,
-                _ => false,
-            };
-            let readable =
-                request.message().0["jsonrpc"] == "2.0" && matches!(request.id, Id::Integer(_) | Id::Text(_));
-            let has_no_id = response.id().is_none_or(|id| id.is_null()) && response.error().is_some();
-            let excusable = refused || (exchange.deliberate && has_no_id);
-            if !excusable || (was_read && readable && request.params().is_object()) {
-                wrong_id(cx, request, response);
+            // A server may refuse a POST before it has read the id.
+            let is_error_without_id = response.error().is_some() && id_of(response).is_none();
+            let may_lack_id = was_refused || (exchange.deliberate && is_error_without_id);
+            if !may_lack_id || must_have_read_id(cx, exchange, request, response) {
+                report_wrong_id(cx, request, response);
             }
         }
-        (Carried::Requests, None) if !refused => match response.id() {
+        (Carried::Requests, None) if !was_refused => match response.id() {
             Some(id) if exchange.requests.iter().any(|request| request.id == id.into()) => {
-                cx.fail(ids::JSONRPC_ANSWERED_ONCE, || format!("the request with the id {id} was answered again"));
+                report_second_response(cx, id)
             }
-            id => {
-                cx.fail(ids::JSONRPC_RESPONSE_ID_MATCHES, || format!("no request is waiting for the id {}", brief(id)))
-            }
+            _ => cx.fail(ids::JSONRPC_RESPONSE_ID_MATCHES, || no_request_for(response)),
         },
-        (Carried::NoRequest, _) if !refused && !exchange.deliberate => replied_to_notification(cx, response),
+        (Carried::NoRequest, _) if !was_refused && !exchange.deliberate => report_reply_to_notification(cx, response),
         _ => {}
     }
 }
 
-fn wrong_id(cx: &mut Context<'_>, request: &Request, response: Message<'_>) {
+/// Whether a modern server's error shows that it read the body of a well-formed request, and so knew the id.
+fn must_have_read_id(cx: &Context<'_>, exchange: &HttpExchange, request: &Request, response: Message<'_>) -> bool {
+    let sent_headers = &exchange.request.headers;
+    let error_is_about_body = match response.error_code() {
+        Some(code::METHOD_NOT_FOUND | code::INVALID_PARAMS | code::MISSING_CAPABILITY) => true,
+        // A missing header can be refused without a look at the body.
+        Some(code::HEADER_MISMATCH | code::UNSUPPORTED_VERSION) => {
+            sent_headers.contains_key(headers::PROTOCOL_VERSION) && sent_headers.contains_key(headers::METHOD)
+        }
+        _ => false,
+    };
+    let is_well_formed = request.message().0["jsonrpc"] == "2.0"
+        && matches!(request.id, Id::Integer(_) | Id::Text(_))
+        && request.params().is_object();
+    cx.revision.is_modern() && error_is_about_body && is_well_formed
+}
+
+fn no_request_for(response: Message<'_>) -> String {
+    format!("no request is waiting for the id {}", brief(response.id()))
+}
+
+fn report_wrong_id(cx: &mut Context<'_>, request: &Request, response: Message<'_>) {
     let message = || format!("id: expected {}, found {}", brief(request.message().id()), brief(response.id()));
     cx.against(cx.sender(), Some(request)).fail(ids::JSONRPC_RESPONSE_ID_MATCHES, message);
 }
 
-fn replied_to_notification(cx: &mut Context<'_>, response: Message<'_>) {
+fn report_second_response(cx: &mut Context<'_>, id: &Value) {
+    cx.fail(ids::JSONRPC_ANSWERED_ONCE, || format!("the request with the id {} was answered again", brief(Some(id))));
+}
+
+fn report_reply_to_notification(cx: &mut Context<'_>, response: Message<'_>) {
     cx.fail(ids::JSONRPC_NO_REPLY_TO_NOTIFICATION, || {
         format!("a notification was answered, with the id {}", brief(response.id()))
     });

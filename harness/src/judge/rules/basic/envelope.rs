@@ -1,4 +1,4 @@
-//! The members that JSON-RPC gives each kind of message.
+//! Checks the members that JSON-RPC gives each kind of message: `jsonrpc`, `method`, `id`, `result` and `error`.
 
 use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::json::{brief, is_integer};
@@ -12,66 +12,87 @@ pub struct Envelope;
 
 impl Rule for Envelope {
     fn message(&mut self, cx: &mut Context<'_>, message: Message<'_>) {
-        let (kind, version) = (message.kind(), message.0.get("jsonrpc"));
-        // An object with no trace of JSON-RPC is the framing rule's finding.
-        if !cx.is_judged() || (kind == Kind::Other && version.is_none()) {
+        if !cx.is_judged() {
             return;
         }
-        let method = message.0.get("method");
-        let problem = match kind {
-            _ if version.is_none_or(|version| version != "2.0") => {
-                Some(format!("jsonrpc: expected \"2.0\", found {}", brief(version)))
-            }
-            Kind::Other => Some("the object is not a request, a notification or a response".to_owned()),
-            Kind::Response => None,
-            _ if !method.is_some_and(Value::is_string) => {
-                Some(format!("method: expected a string, found {}", brief(method)))
-            }
-            _ => None,
-        };
-        cx.check(ids::JSONRPC_ENVELOPE, problem.is_none(), || problem.unwrap_or_default());
+        let kind = message.kind();
+        // `framing.rs` reports an object with no trace of JSON-RPC.
+        if kind == Kind::Other && message.0.get("jsonrpc").is_none() {
+            return;
+        }
+        match envelope_problem(message, kind) {
+            None => cx.pass(ids::JSONRPC_ENVELOPE),
+            Some(problem) => cx.fail(ids::JSONRPC_ENVELOPE, || problem),
+        }
         match kind {
-            Kind::Request => request(cx, message),
-            Kind::Notification => notification(cx, message),
-            Kind::Response => response(cx, message),
+            Kind::Request => check_request(cx, message),
+            Kind::Notification => check_notification(cx, message),
+            Kind::Response => check_response(cx, message),
             Kind::Other => {}
         }
     }
 }
 
-fn request(cx: &mut Context<'_>, message: Message<'_>) {
-    if shapes::method(cx.revision, message.method()).is_some_and(|method| !method.is_request) {
-        return cx.fail(ids::JSONRPC_NOTIFICATION_HAS_NO_ID, || {
-            format!("{} has the id {}", message.method(), brief(message.id()))
-        });
+fn envelope_problem(message: Message<'_>, kind: Kind) -> Option<String> {
+    let version = message.0.get("jsonrpc");
+    if version.is_none_or(|version| version != "2.0") {
+        return Some(format!("jsonrpc: expected \"2.0\", found {}", brief(version)));
     }
-    cx.check(ids::JSONRPC_REQUEST_ID_TYPE, message.id().is_some_and(|id| id.is_string() || is_integer(id)), || {
-        format!("id: expected a string or an integer, found {}", brief(message.id()))
-    });
+    match kind {
+        Kind::Request | Kind::Notification => match message.0.get("method") {
+            Some(Value::String(_)) => None,
+            method => Some(format!("method: expected a string, found {}", brief(method))),
+        },
+        Kind::Response => None,
+        Kind::Other => Some("the object is not a request, a notification or a response".to_owned()),
+    }
 }
 
-fn notification(cx: &mut Context<'_>, message: Message<'_>) {
-    if shapes::method(cx.revision, message.method()).is_some_and(|method| method.is_request) {
-        cx.fail(ids::JSONRPC_REQUEST_ID_TYPE, || format!("the request {} has no id", message.method()));
+fn check_request(cx: &mut Context<'_>, request: Message<'_>) {
+    let id = request.id();
+    let is_notification_method = shapes::method(cx.revision, request.method()).is_some_and(|method| !method.is_request);
+    if is_notification_method {
+        cx.fail(ids::JSONRPC_NOTIFICATION_HAS_NO_ID, || format!("{} has the id {}", request.method(), brief(id)));
+    } else {
+        cx.check(ids::JSONRPC_REQUEST_ID_TYPE, id.is_some_and(|id| id.is_string() || is_integer(id)), || {
+            format!("id: expected a string or an integer, found {}", brief(id))
+        });
+    }
+}
+
+fn check_notification(cx: &mut Context<'_>, notification: Message<'_>) {
+    let is_request_method = shapes::method(cx.revision, notification.method()).is_some_and(|method| method.is_request);
+    if is_request_method {
+        cx.fail(ids::JSONRPC_REQUEST_ID_TYPE, || format!("the request {} has no id", notification.method()));
     } else {
         cx.pass(ids::JSONRPC_NOTIFICATION_HAS_NO_ID);
     }
 }
 
-fn response(cx: &mut Context<'_>, message: Message<'_>) {
-    let (result, error) = (message.result(), message.error());
-    let one = cx.check(ids::JSONRPC_RESULT_XOR_ERROR, result.is_some() != error.is_some(), || match result {
-        Some(_) => "the response has both `result` and `error`".into(),
-        None => "the response has neither `result` nor `error`".into(),
-    });
-    let Some(error) = error.filter(|_| one) else { return };
-    let problem = match (error.get("code"), error.get("message")) {
-        _ if !error.is_object() => Some(format!("error: expected an object, found {}", brief(Some(error)))),
-        (code, _) if !code.is_some_and(is_integer) => {
-            Some(format!("error.code: expected an integer, found {}", brief(code)))
+fn check_response(cx: &mut Context<'_>, response: Message<'_>) {
+    let exactly_one = ids::JSONRPC_RESULT_XOR_ERROR;
+    match (response.result(), response.error()) {
+        (Some(_), Some(_)) => cx.fail(exactly_one, || "the response has both `result` and `error`".into()),
+        (None, None) => cx.fail(exactly_one, || "the response has neither `result` nor `error`".into()),
+        (Some(_), None) => cx.pass(exactly_one),
+        (None, Some(error)) => {
+            cx.pass(exactly_one);
+            match error_problem(error) {
+                None => cx.pass(ids::JSONRPC_ERROR_OBJECT),
+                Some(problem) => cx.fail(ids::JSONRPC_ERROR_OBJECT, || problem),
+            }
         }
-        (_, Some(Value::String(_))) => None,
-        (_, text) => Some(format!("error.message: expected a string, found {}", brief(text))),
-    };
-    cx.check(ids::JSONRPC_ERROR_OBJECT, problem.is_none(), || problem.unwrap_or_default());
+    }
+}
+
+fn error_problem(error: &Value) -> Option<String> {
+    if !error.is_object() {
+        Some(format!("error: expected an object, found {}", brief(Some(error))))
+    } else if !is_integer(&error["code"]) {
+        Some(format!("error.code: expected an integer, found {}", brief(error.get("code"))))
+    } else if !error["message"].is_string() {
+        Some(format!("error.message: expected a string, found {}", brief(error.get("message"))))
+    } else {
+        None
+    }
 }

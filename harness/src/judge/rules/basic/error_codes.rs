@@ -1,58 +1,83 @@
-//! The ranges of error codes that 2026-07-28 sets apart.
+//! Checks that a modern server's error codes keep out of the ranges that are retired or reserved.
+
+use std::ops::RangeInclusive;
 
 use mcp_proctor_scenarios::Message;
 use mcp_proctor_scenarios::catalogue::ids;
-use mcp_proctor_scenarios::wire::{code, meta};
+use mcp_proctor_scenarios::json::items;
+use mcp_proctor_scenarios::wire::{code, headers, meta};
 
 use crate::judge::{Context, Request, Rule};
+
+/// SDKs gave these codes meanings of their own before the specification divided the range.
+const LEGACY: RangeInclusive<i64> = -32019..=-32000;
+/// Only the MCP specification may define these.
+const RESERVED_BY_MCP: RangeInclusive<i64> = -32099..=-32020;
+/// JSON-RPC reserves these, and defines five of them.
+const RESERVED_BY_JSONRPC: RangeInclusive<i64> = -32768..=-32100;
 
 pub struct ErrorCodes;
 
 impl Rule for ErrorCodes {
     fn response(&mut self, cx: &mut Context<'_>, request: &Request, response: Message<'_>) {
-        judge(cx, request, response);
+        check_code(cx, request, response);
     }
 
     fn response_to_invalid(&mut self, cx: &mut Context<'_>, request: &Request, response: Message<'_>) {
-        // A dual-era server may take anything else for legacy traffic, and refuse it in that era's codes.
-        let headers_are_modern = cx.exchange().is_none_or(|exchange| {
-            exchange.request.headers.contains_key(mcp_proctor_scenarios::wire::headers::PROTOCOL_VERSION)
-        });
-        if headers_are_modern
-            && request.message().meta(meta::PROTOCOL_VERSION).is_some_and(|version| *version == cx.revision.as_str())
-        {
-            judge(cx, request, response);
+        // A server that supports both eras may refuse with a legacy code whatever is not clearly a modern request.
+        let has_modern_headers =
+            cx.exchange().is_none_or(|exchange| exchange.request.headers.contains_key(headers::PROTOCOL_VERSION));
+        let names_revision =
+            request.message().meta(meta::PROTOCOL_VERSION).is_some_and(|version| version == cx.revision.as_str());
+        if has_modern_headers && names_revision {
+            check_code(cx, request, response);
         }
     }
 }
 
-fn judge(cx: &mut Context<'_>, request: &Request, response: Message<'_>) {
-    let Some(number) = response.error_code().filter(|_| cx.revision.is_modern()) else { return };
-    let got = |what: &'static str| move || format!("{} got the code {number}, {what}", request.method());
-    let retired = matches!(number, code::RESOURCE_NOT_FOUND | code::URL_ELICITATION_REQUIRED);
-    if !cx.check(ids::JSONRPC_RETIRED_ERROR_CODES, !retired, got("which only earlier revisions have")) {
+fn check_code(cx: &mut Context<'_>, request: &Request, response: Message<'_>) {
+    if !cx.revision.is_modern() {
         return;
     }
-    let standard = number == code::PARSE_ERROR || (code::INTERNAL_ERROR..=code::INVALID_REQUEST).contains(&number);
-    cx.check(
-        ids::JSONRPC_LEGACY_ERROR_CODES_AVOIDED,
-        !(-32019..=-32000).contains(&number),
-        got("from the legacy range"),
-    );
-    let is_own_in_reserved = (-32768..=-32100).contains(&number) && !standard;
-    cx.check(ids::JSONRPC_OWN_ERROR_CODES_OUTSIDE_RESERVED, !is_own_in_reserved, got("which JSON-RPC reserves"));
+    let Some(number) = response.error_code() else { return };
+    let message = |remark: &str| format!("{} got the error code {number}, {remark}", request.method());
 
-    let version = request.message().meta(meta::PROTOCOL_VERSION);
-    let supported = response.error().and_then(|error| error["data"]["supported"].as_array());
-    let misuse = match number {
-        code::HEADER_MISMATCH if !cx.conversation.transport.is_http() => Some("but there are no headers"),
-        code::UNSUPPORTED_VERSION
-            if !request.event.deliberate && supported.zip(version).is_some_and(|(all, one)| all.contains(one)) =>
-        {
-            Some("but it lists that revision as supported")
+    let is_retired = matches!(number, code::RESOURCE_NOT_FOUND | code::URL_ELICITATION_REQUIRED);
+    cx.check(ids::JSONRPC_RETIRED_ERROR_CODES, !is_retired, || message("which only earlier revisions have"));
+    if is_retired {
+        return;
+    }
+    cx.check(ids::JSONRPC_LEGACY_ERROR_CODES_AVOIDED, !LEGACY.contains(&number), || {
+        message("which is in the legacy range from -32019 to -32000")
+    });
+
+    let is_standard = number == code::PARSE_ERROR || (code::INTERNAL_ERROR..=code::INVALID_REQUEST).contains(&number);
+    let is_allowed = is_standard || !RESERVED_BY_JSONRPC.contains(&number);
+    cx.check(ids::JSONRPC_OWN_ERROR_CODES_OUTSIDE_RESERVED, is_allowed, || message("which JSON-RPC reserves"));
+
+    match misuse_of_mcp_code(cx, request, response, number) {
+        None => cx.pass(ids::JSONRPC_RESERVED_ERROR_CODES),
+        Some(remark) => cx.fail(ids::JSONRPC_RESERVED_ERROR_CODES, || message(remark)),
+    }
+}
+
+/// Says what is wrong, if a code that MCP reserves is undefined or cannot have its defined meaning here.
+fn misuse_of_mcp_code(cx: &Context<'_>, request: &Request, response: Message<'_>, number: i64) -> Option<&'static str> {
+    match number {
+        code::HEADER_MISMATCH if !cx.conversation.transport.is_http() => {
+            Some("which is about HTTP headers, and stdio has none")
         }
-        -32099..=-32020 if !code::MODERN.contains(&number) => Some("which the specification has not defined"),
+        code::UNSUPPORTED_VERSION if !request.event.deliberate && lists_requested_version(request, response) => {
+            Some("which refuses the revision, although the error lists that revision as supported")
+        }
+        _ if RESERVED_BY_MCP.contains(&number) && !code::MODERN.contains(&number) => {
+            Some("which the specification reserves and has not defined")
+        }
         _ => None,
-    };
-    cx.check(ids::JSONRPC_RESERVED_ERROR_CODES, misuse.is_none(), got(misuse.unwrap_or_default()));
+    }
+}
+
+fn lists_requested_version(request: &Request, response: Message<'_>) -> bool {
+    let supported = items(&response.0["error"]["data"]["supported"]);
+    request.message().meta(meta::PROTOCOL_VERSION).is_some_and(|version| supported.contains(version))
 }

@@ -1,19 +1,33 @@
-//! Each line, body and SSE event holds one message, as UTF-8 JSON.
+//! Checks that each stdio line, HTTP body and SSE event holds one JSON-RPC message, as UTF-8 JSON.
 
-use mcp_proctor_reports::Severity;
 use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::json::type_name;
 use mcp_proctor_scenarios::wire::sse::SseFields;
-use mcp_proctor_scenarios::wire::{self, Kind, Unreadable, headers};
-use mcp_proctor_scenarios::{Event, Frame, Role, Wire};
+use mcp_proctor_scenarios::wire::{self, Kind, Unreadable};
+use mcp_proctor_scenarios::{Event, Frame, Message, Role, Wire};
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
+use crate::judge::rules::support::{PerRole, warning_if};
 use crate::judge::{Carried, Context, Rule};
+
+/// The Language Server Protocol starts each message with this header. MCP does not.
+const CONTENT_LENGTH: &[u8] = b"content-length:";
 
 #[derive(Default)]
 pub struct Framing {
-    /// A side has spread a message over several lines, so its other scraps have that same cause.
-    spreads_messages: [bool; 2],
+    /// The side does not write one message on each line. Its later unreadable lines are put down to that, and not to
+    /// stray output.
+    has_wrong_line_breaks: PerRole<bool>,
+}
+
+/// What a frame turned out to hold.
+enum Content {
+    Message,
+    /// No message. The text says what the frame is instead. Each transport has its own requirement against that.
+    NoMessage(String),
+    /// A fault that is the same on every transport, and that has been dealt with.
+    AlreadyJudged,
 }
 
 impl Rule for Framing {
@@ -23,75 +37,72 @@ impl Rule for Framing {
             return;
         }
         match frame.framing() {
-            wire::Framing::Line { ended } => self.line(cx, frame, *ended),
-            wire::Framing::Body => body(cx, frame),
-            wire::Framing::Sse(fields) => sse_event(cx, frame, fields),
+            wire::Framing::Line { ended } => self.check_line(cx, frame, *ended),
+            wire::Framing::Body => check_body(cx, frame),
+            wire::Framing::Sse(fields) => check_sse_event(cx, frame, fields),
         }
     }
 }
 
 impl Framing {
-    fn line(&mut self, cx: &mut Context<'_>, frame: &Frame, ended: bool) {
+    fn check_line(&mut self, cx: &mut Context<'_>, frame: &Frame, has_newline: bool) {
+        let one_per_line = ids::STDIO_ONE_MESSAGE_PER_LINE;
         let only_messages = match cx.sender() {
             Role::Server => ids::STDIO_ONLY_MESSAGES_ON_STDOUT,
             Role::Client => ids::STDIO_ONLY_MESSAGES_ON_STDIN,
         };
-        let text = frame.bytes().trim_ascii();
-        let has_length = text.get(..15).is_some_and(|start| start.eq_ignore_ascii_case(b"content-length:"));
-        let spreads = &mut self.spreads_messages[cx.sender() as usize];
-        *spreads |=
-            has_length || (frame.json().is_err() && text.starts_with(b"{") && (text.len() == 1 || is_run(text)));
-        match problem(cx, frame) {
-            None => {
+        let line = frame.bytes().trim_ascii();
+        let is_length_header =
+            line.get(..CONTENT_LENGTH.len()).is_some_and(|start| start.eq_ignore_ascii_case(CONTENT_LENGTH));
+        let starts_indented_json = line == b"{";
+        if is_length_header || starts_indented_json || (frame.json().is_err() && is_joined_objects(line)) {
+            self.has_wrong_line_breaks[cx.sender()] = true;
+        }
+        match check_content(cx, frame) {
+            Content::Message => {
                 cx.pass(only_messages);
-                cx.check(ids::STDIO_ONE_MESSAGE_PER_LINE, ended, || "the last message has no newline after it".into());
+                cx.check(one_per_line, has_newline, || "the last message has no newline after it".into());
             }
-            Some(Problem::Reported) => {}
-            Some(Problem::NoMessage(_)) if has_length => {
-                cx.fail(ids::STDIO_ONE_MESSAGE_PER_LINE, || "stdio has no Content-Length framing".into());
+            Content::NoMessage(_) if is_length_header => {
+                cx.fail(one_per_line, || "the line is a Content-Length header, which MCP does not use on stdio".into());
             }
-            Some(Problem::NoMessage(why)) => {
-                cx.fail(if *spreads { ids::STDIO_ONE_MESSAGE_PER_LINE } else { only_messages }, || why);
-            }
+            Content::NoMessage(what) if self.has_wrong_line_breaks[cx.sender()] => cx.fail(one_per_line, || what),
+            Content::NoMessage(what) => cx.fail(only_messages, || what),
+            Content::AlreadyJudged => {}
         }
     }
 }
 
-/// Whether a line is several JSON values with no newline between them.
-fn is_run(text: &[u8]) -> bool {
-    serde_json::Deserializer::from_slice(text).into_iter::<serde::de::IgnoredAny>().all(|value| value.is_ok())
+/// Whether a line is JSON objects with no newline between them.
+fn is_joined_objects(line: &[u8]) -> bool {
+    line.starts_with(b"{")
+        && serde_json::Deserializer::from_slice(line).into_iter::<IgnoredAny>().all(|value| value.is_ok())
 }
 
-fn body(cx: &mut Context<'_>, frame: &Frame) {
+fn check_body(cx: &mut Context<'_>, frame: &Frame) {
     let Some(exchange) = cx.exchange() else { return };
+    let answers_requests = exchange.status() == Some(200) && exchange.carried == Carried::Requests;
     let requirement = match cx.sender() {
         Role::Client if exchange.request.method == http::Method::POST => ids::HTTP_MESSAGE_IS_OWN_POST,
-        Role::Server if exchange.status() == Some(200) && exchange.carried == Carried::Requests => {
-            let json =
-                exchange.response.as_ref().is_some_and(|head| headers::has_content_type(&head.headers, headers::JSON));
-            // Any other media type is the HTTP rules' finding.
-            if !json {
-                return;
-            }
-            ids::HTTP_REPLY_CONTENT_TYPE
-        }
+        // `http/statuses.rs` reports any other media type.
+        Role::Server if answers_requests && exchange.is_json() => ids::HTTP_REPLY_CONTENT_TYPE,
         _ => return,
     };
-    match problem(cx, frame) {
-        None => cx.pass(requirement),
-        Some(Problem::NoMessage(why)) => cx.fail(requirement, || format!("the body is {why}")),
-        Some(Problem::Reported) => {}
+    match check_content(cx, frame) {
+        Content::Message => cx.pass(requirement),
+        Content::NoMessage(what) => cx.fail(requirement, || format!("the body is {what}")),
+        Content::AlreadyJudged => {}
     }
 }
 
-fn sse_event(cx: &mut Context<'_>, frame: &Frame, fields: &SseFields) {
+fn check_sse_event(cx: &mut Context<'_>, frame: &Frame, fields: &SseFields) {
     if !frame.is_for_messages(None) {
         return;
     }
     if fields.bare {
         return cx.fail(ids::SSE_STREAM_WELL_FORMED, || "the message is not in a `data` field".into());
     }
-    // A stream may be cut anywhere, but one that ends just after a whole message has left out the blank line.
+    // A connection may break anywhere. But a stream that ends just after a whole message has left out the blank line.
     if fields.truncated && frame.json().is_err() {
         return;
     }
@@ -99,60 +110,61 @@ fn sse_event(cx: &mut Context<'_>, frame: &Frame, fields: &SseFields) {
     cx.check(ids::SSE_MESSAGE_EVENT_TYPE, fields.is_message(), || {
         format!("the event's type is {:?}", fields.event.as_deref().unwrap_or_default())
     });
-    match problem(cx, frame) {
-        None => [ids::SSE_DATA_IS_MESSAGE, ids::SSE_STREAM_WELL_FORMED].into_iter().for_each(|id| cx.pass(id)),
-        Some(Problem::NoMessage(why)) => cx.fail(ids::SSE_DATA_IS_MESSAGE, || format!("the data is {why}")),
-        Some(Problem::Reported) => {}
+    match check_content(cx, frame) {
+        Content::Message => {
+            cx.pass(ids::SSE_DATA_IS_MESSAGE);
+            cx.pass(ids::SSE_STREAM_WELL_FORMED);
+        }
+        Content::NoMessage(what) => cx.fail(ids::SSE_DATA_IS_MESSAGE, || format!("the data is {what}")),
+        Content::AlreadyJudged => {}
     }
 }
 
-enum Problem {
-    /// The frame holds no message, which each transport forbids in its own words.
-    NoMessage(String),
-    Reported,
-}
-
-/// Judges what is the same on every transport: the encoding, and batches.
-fn problem(cx: &mut Context<'_>, frame: &Frame) -> Option<Problem> {
-    let is_message = |value: &Value| value.get("jsonrpc").is_some() || frame_kind(value) != Kind::Other;
-    let why = match frame.json() {
-        Ok(Value::Array(items)) if items.is_empty() || items.iter().any(is_message) => return batch(cx, items),
+/// Judges what is the same on every transport, which is the encoding and batches, and says what the frame holds.
+fn check_content(cx: &mut Context<'_>, frame: &Frame) -> Content {
+    let what = match frame.json() {
+        Ok(Value::Array(items)) if items.is_empty() || items.iter().any(is_message) => return check_batch(cx, items),
         Ok(value) if is_message(value) => {
-            [ids::JSONRPC_UTF_8, ids::JSONRPC_NO_BATCHES].into_iter().for_each(|id| cx.pass(id));
-            return None;
+            cx.pass(ids::JSONRPC_UTF_8);
+            cx.pass(ids::JSONRPC_NO_BATCHES);
+            return Content::Message;
         }
         Ok(value) => format!("a JSON {}, but no JSON-RPC message", type_name(value)),
+        // The requirement of UTF-8 came in the same revision as Streamable HTTP.
         Err(Unreadable::NotUtf8) if frame.resembles_message() && cx.revision.has_streamable_http() => {
             cx.fail(ids::JSONRPC_UTF_8, || "the message is not valid UTF-8".into());
-            return Some(Problem::Reported);
+            return Content::AlreadyJudged;
         }
         Err(Unreadable::NotUtf8) => "not UTF-8".to_owned(),
         Err(_) if frame.is_blank() => "blank".to_owned(),
         Err(Unreadable::NotJson(why)) if frame.resembles_message() => format!("not JSON: {why}"),
         Err(_) => "not JSON".to_owned(),
     };
-    Some(Problem::NoMessage(why))
+    Content::NoMessage(what)
 }
 
-fn frame_kind(value: &Value) -> Kind {
-    mcp_proctor_scenarios::Message(value).kind()
+/// Whether a value is meant as a JSON-RPC message, even if a faulty one.
+fn is_message(value: &Value) -> bool {
+    value.get("jsonrpc").is_some() || Message(value).kind() != Kind::Other
 }
 
-fn batch(cx: &mut Context<'_>, items: &[Value]) -> Option<Problem> {
+fn check_batch(cx: &mut Context<'_>, items: &[Value]) -> Content {
     if !cx.revision.has_batches() {
-        // An array of errors is how JSON-RPC refuses a batch, so the server may be answering ours.
-        let refusals = items.iter().all(|item| item.get("error").is_some());
-        let answers_batch = cx.conversation.side(cx.sender().peer()).sent_batch;
-        if !(answers_batch && refusals) {
-            let ceiling = if answers_batch { Severity::Warning } else { Severity::Error };
-            cx.fail_at_most(ceiling, ids::JSONRPC_NO_BATCHES, || format!("an array of {} was sent", items.len()));
+        // An array of errors is how JSON-RPC refuses a batch, so that is no fault after the peer has sent one.
+        let may_answer_batch = cx.conversation.side(cx.sender().peer()).sent_batch;
+        let refuses_batch = may_answer_batch && items.iter().all(|item| item.get("error").is_some());
+        if !refuses_batch {
+            cx.fail_at_most(warning_if(may_answer_batch), ids::JSONRPC_NO_BATCHES, || {
+                format!("an array of {} messages was sent", items.len())
+            });
         }
-        return Some(Problem::Reported);
+        return Content::AlreadyJudged;
     }
-    let responses = items.iter().filter(|item| frame_kind(item) == Kind::Response).count();
-    let uniform = items.iter().all(Value::is_object) && (responses == 0 || responses == items.len());
-    let holds = cx.check(ids::JSONRPC_BATCH_WELL_FORMED, uniform && !items.is_empty(), || {
-        format!("a batch of {} has {responses} responses", items.len())
+    let responses = items.iter().filter(|item| Message(item).kind() == Kind::Response).count();
+    let is_mixed = responses > 0 && responses < items.len();
+    let is_well_formed = !items.is_empty() && items.iter().all(Value::is_object) && !is_mixed;
+    cx.check(ids::JSONRPC_BATCH_WELL_FORMED, is_well_formed, || {
+        format!("the batch has {} items, of which {responses} are responses", items.len())
     });
-    (!holds).then_some(Problem::Reported)
+    if is_well_formed { Content::Message } else { Content::AlreadyJudged }
 }

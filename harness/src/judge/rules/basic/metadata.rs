@@ -1,9 +1,12 @@
-//! What a message's own `_meta` holds. The grammar of its keys is among the shapes.
+//! Checks the `_meta` of a message: the prefixes of its keys, and that a modern server names itself in each result.
+//!
+//! The shapes check which characters a key may have.
 
 use mcp_proctor_scenarios::Message;
 use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::wire::meta;
 
+use crate::judge::rules::support::members;
 use crate::judge::{Context, Request, Rule};
 
 const OFFICIAL_PREFIX: &str = "io.modelcontextprotocol";
@@ -13,31 +16,42 @@ pub struct Metadata;
 
 impl Rule for Metadata {
     fn message(&mut self, cx: &mut Context<'_>, message: Message<'_>) {
-        let body = message.0.get("params").or(message.result()).filter(|_| cx.is_judged());
-        let keys = body.and_then(|body| body.get("_meta")?.as_object()).into_iter().flat_map(|all| all.keys());
-        let mut judged_official = false;
-        for (key, (prefix, _)) in keys.filter_map(|key| Some((key, key.split_once('/')?))) {
-            if prefix == OFFICIAL_PREFIX && std::mem::replace(&mut judged_official, true) {
-                continue;
+        if !cx.is_judged() {
+            return;
+        }
+        let Some(body) = message.0.get("params").or(message.result()) else { return };
+        let mut has_official_key = false;
+        for (key, _) in members(&body["_meta"]) {
+            match key.split_once('/') {
+                // Official extensions add keys under this prefix, so no key there is known to be wrong.
+                Some((OFFICIAL_PREFIX, _)) => has_official_key = true,
+                Some((prefix, _)) => check_prefix(cx, key, prefix),
+                None => {}
             }
-            let is_domain = |label: Option<&str>| label.is_some_and(|label| TOP_LEVEL_DOMAINS.contains(&label));
-            let forward = is_domain(prefix.rsplit('.').next()) && !is_domain(prefix.split('.').next());
-            cx.check(ids::META_PREFIX_REVERSE_DNS, !forward, || {
-                format!("the key {key:?} ends its prefix with a top-level domain")
-            });
-            // Official extensions add keys under the official prefix, so only the other reserved ones can be told.
-            let reserved =
-                matches!(prefix.split('.').nth(1), Some("mcp" | "modelcontextprotocol")) && prefix != OFFICIAL_PREFIX;
-            cx.check(ids::META_RESERVED_PREFIX, !reserved, || format!("the key {key:?} has a reserved prefix"));
+        }
+        if has_official_key {
+            cx.pass(ids::META_PREFIX_REVERSE_DNS);
+            cx.pass(ids::META_RESERVED_PREFIX);
         }
     }
 
     fn response(&mut self, cx: &mut Context<'_>, request: &Request, response: Message<'_>) {
         if cx.revision.is_modern() && response.result().is_some_and(|result| result.is_object()) {
-            let named = response.meta(meta::SERVER_INFO).is_some();
-            cx.check(ids::META_SERVER_INFO_SENT, named, || {
+            cx.check(ids::META_SERVER_INFO_SENT, response.meta(meta::SERVER_INFO).is_some(), || {
                 format!("the result of {} has no serverInfo", request.method())
             });
         }
     }
+}
+
+fn check_prefix(cx: &mut Context<'_>, key: &str, prefix: &str) {
+    // The prefix should read `com.example`, not `example.com`.
+    let is_top_level = |label: Option<&str>| label.is_some_and(|label| TOP_LEVEL_DOMAINS.contains(&label));
+    let is_wrong_way_round = is_top_level(prefix.rsplit('.').next()) && !is_top_level(prefix.split('.').next());
+    cx.check(ids::META_PREFIX_REVERSE_DNS, !is_wrong_way_round, || {
+        format!("the prefix of the key {key:?} ends with a top-level domain, and should start with it")
+    });
+
+    let is_reserved = matches!(prefix.split('.').nth(1), Some("mcp" | "modelcontextprotocol"));
+    cx.check(ids::META_RESERVED_PREFIX, !is_reserved, || format!("the key {key:?} has a reserved prefix"));
 }

@@ -1,4 +1,4 @@
-//! The base protocol: framing, JSON-RPC and the shapes of messages.
+//! Rules for the base protocol: framing, JSON-RPC, the handshake and the shapes of messages. They bind both sides.
 
 mod correlation;
 mod envelope;
@@ -6,6 +6,8 @@ mod error_codes;
 mod framing;
 mod lifecycle;
 mod metadata;
+mod ping;
+mod request_ids;
 mod shapes;
 
 use crate::judge::Rule;
@@ -14,10 +16,12 @@ pub fn all() -> Vec<Box<dyn Rule>> {
     vec![
         Box::<framing::Framing>::default(),
         Box::new(envelope::Envelope),
+        Box::<request_ids::RequestIds>::default(),
         Box::<correlation::Correlation>::default(),
         Box::new(shapes::Shapes),
         Box::new(error_codes::ErrorCodes),
-        Box::<lifecycle::Lifecycle>::default(),
+        Box::new(lifecycle::Lifecycle),
+        Box::<ping::Pings>::default(),
         Box::new(metadata::Metadata),
     ]
 }

@@ -1,9 +1,12 @@
-//! Parameters, results and error data have the shapes of their method and revision.
+//! Checks that parameters, results and error data have the members and types that their method and revision define.
+//!
+//! The definitions are data, in `scenarios/data/shapes`. This rule only picks the one that applies to a message.
 
 use std::sync::Arc;
 
-use mcp_proctor_scenarios::Message;
 use mcp_proctor_scenarios::shapes::{self, Part};
+use mcp_proctor_scenarios::{Message, Role};
+use serde_json::Value;
 
 use crate::judge::{Context, Request, Rule};
 
@@ -11,32 +14,35 @@ pub struct Shapes;
 
 impl Rule for Shapes {
     fn request(&mut self, cx: &mut Context<'_>, request: &Arc<Request>) {
-        params(cx, request.message());
+        check_params(cx, request.message());
     }
 
     fn notification(&mut self, cx: &mut Context<'_>, notification: Message<'_>) {
-        params(cx, notification);
+        check_params(cx, notification);
     }
 
     fn response(&mut self, cx: &mut Context<'_>, request: &Request, response: Message<'_>) {
+        if !cx.is_judged() {
+            return;
+        }
         match (response.result(), response.error()) {
-            _ if !cx.is_judged() => {}
             (Some(result), None) => shapes::check(cx.revision, request.method(), Part::Result, Some(result), cx),
             (None, Some(error)) => shapes::check_error(cx.revision, error, cx),
+            // `envelope.rs` reports a response with both or neither.
             _ => {}
         }
     }
 
-    /// In a fragment the request may be missing. An opening's result is known by its members, and any other by none.
+    /// In a partial conversation, a result's request may be missing.
     fn stray_response(&mut self, cx: &mut Context<'_>, response: Message<'_>) {
-        let Some(result) = response.result().filter(|_| cx.conversation.partial && cx.is_judged()) else { return };
-        let has = |name: &str| cx.sender() == mcp_proctor_scenarios::Role::Server && result.get(name).is_some();
-        let method = match cx.revision.is_modern() {
-            true if has("supportedVersions") => "server/discover",
-            false if has("protocolVersion") || has("serverInfo") => "initialize",
-            _ => "",
-        };
-        shapes::check(cx.revision, method, Part::Result, Some(result), cx);
+        if cx.conversation.partial
+            && cx.is_judged()
+            && let Some(result) = response.result()
+        {
+            // With no method, only what all results have in common is checked.
+            let method = guess_method(cx, result).unwrap_or_default();
+            shapes::check(cx.revision, method, Part::Result, Some(result), cx);
+        }
     }
 
     fn response_to_invalid(&mut self, cx: &mut Context<'_>, _: &Request, response: Message<'_>) {
@@ -46,8 +52,20 @@ impl Rule for Shapes {
     }
 }
 
-fn params(cx: &mut Context<'_>, message: Message<'_>) {
+fn check_params(cx: &mut Context<'_>, message: Message<'_>) {
     if cx.is_judged() {
         shapes::check(cx.revision, message.method(), Part::Params, message.0.get("params"), cx);
+    }
+}
+
+/// Recognises the result of `initialize` or `server/discover` by its members.
+fn guess_method(cx: &Context<'_>, result: &Value) -> Option<&'static str> {
+    let has = |name: &str| result.get(name).is_some();
+    if cx.sender() != Role::Server {
+        None
+    } else if cx.revision.is_modern() {
+        has("supportedVersions").then_some("server/discover")
+    } else {
+        (has("protocolVersion") || has("serverInfo")).then_some("initialize")
     }
 }

@@ -1,145 +1,195 @@
-//! A client's answers to requests for roots, sampling and elicitation agree with what it declared and was asked.
+//! Checks a client's answers when the server asks it for roots, sampling or elicitation: it serves what it declared,
+//! refuses what it did not, and answers what was asked.
+//!
+//! The rule here covers legacy revisions, in which the server asks with a request of its own. `retries.rs` calls
+//! [`check_answer`] for modern ones.
 
-use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
-use mcp_proctor_scenarios::json::{self, brief};
+use std::collections::BTreeSet;
+
+use mcp_proctor_scenarios::catalogue::ids;
+use mcp_proctor_scenarios::json::{self, brief, items};
 use mcp_proctor_scenarios::json_schema::Schema;
 use mcp_proctor_scenarios::wire::{code, declares};
 use mcp_proctor_scenarios::{Message, Role};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::by_client;
+use super::is_from_judged_client;
+use crate::judge::rules::protocol::{content_blocks, supports_elicitation_mode};
 use crate::judge::{Context, Request, Rule};
 
-const TOOLS_REFUSED: RequirementId = ids::SAMPLING_UNDECLARED_TOOLS_REFUSED;
-
-/// The legacy era, in which the server asks by a request of its own.
 #[derive(Default)]
 pub struct Answers {
-    roots: Option<Value>,
-    /// How often the roots were seen to change, and how often the client said so. Over HTTP either can come first.
-    changes: usize,
-    notices: usize,
-    took_named_form: bool,
+    /// The URIs in the latest answer to `roots/list`, to see whether the next one differs.
+    root_uris: Option<BTreeSet<String>>,
+    /// Two answers differed. Over HTTP the notification can come before or after that, so it is judged at the end.
+    roots_changed: bool,
+    /// The client has sent `notifications/roots/list_changed`.
+    announced_roots_change: bool,
+    /// The client has served an elicitation with `mode: "form"`, so it should serve one with no mode too.
+    served_explicit_form: bool,
 }
 
 impl Rule for Answers {
     fn notification(&mut self, cx: &mut Context<'_>, notification: Message<'_>) {
-        self.notices += usize::from(by_client(cx) && notification.method() == "notifications/roots/list_changed");
+        if is_from_judged_client(cx) && notification.method() == "notifications/roots/list_changed" {
+            self.announced_roots_change = true;
+        }
     }
 
     fn response(&mut self, cx: &mut Context<'_>, request: &Request, response: Message<'_>) {
-        let declared = cx.conversation.side(Role::Client).capabilities.as_ref();
-        let Some(declared) = declared.filter(|_| by_client(cx) && !cx.revision.is_modern()) else { return };
-        let (asked, error) = (request.message(), response.error_code());
-        let got = || format!("{} got {}", asked.method(), brief(response.error().or(response.result())));
-        let (capability, served) = match asked.method() {
-            "roots/list" => ("roots", ids::ROOTS_DECLARED_IS_SERVED),
-            "sampling/createMessage" => ("sampling", ids::SAMPLING_DECLARED_IS_SERVED),
-            "elicitation/create" => ("elicitation", ids::ELICITATION_DECLARED_IS_SERVED),
-            _ => return,
-        };
+        if !is_from_judged_client(cx) || cx.revision.is_modern() {
+            return;
+        }
+        let Some(capabilities) = &cx.conversation.side(Role::Client).capabilities else { return };
         if let Some(result) = response.result() {
-            check(cx, asked, result, declared);
+            check_answer(cx, request.message(), result, capabilities);
         }
-        if !declares(declared, capability) {
-            if capability == "roots" && !response.result().is_some_and(has_roots) {
-                cx.check(ids::ROOTS_UNSUPPORTED_ERROR, error == Some(code::METHOD_NOT_FOUND), got);
-            }
-            return;
-        }
-        let mode = asked.params()["mode"].as_str();
-        if capability == "sampling" && error.is_some() && offers_undeclared_tools(asked.params(), declared) {
-            return cx.pass(TOOLS_REFUSED);
-        }
-        if capability == "elicitation" && !declares_mode(declared, mode.unwrap_or("form")) {
-            cx.check(ids::ELICITATION_UNDECLARED_MODE_ERROR, error == Some(code::INVALID_PARAMS), got);
-            return;
-        }
-        cx.check(served, error != Some(code::METHOD_NOT_FOUND), got);
-        match (capability, response.result()) {
-            ("roots", Some(result)) if declares(declared, "roots.listChanged") => {
-                let old = self.roots.replace(result["roots"].clone());
-                self.changes += usize::from(old.is_some_and(|old| !same_roots(&old, &result["roots"])));
-            }
-            ("elicitation", result) if mode == Some("form") => self.took_named_form |= result.is_some(),
-            ("elicitation", result) if mode.is_none() && (result.is_some() || self.took_named_form) => {
-                cx.check(ids::ELICITATION_FORM_IS_DEFAULT_MODE, error != Some(code::INVALID_PARAMS), got);
-            }
+        match request.method() {
+            "roots/list" => self.check_roots_served(cx, request, response, capabilities),
+            "sampling/createMessage" => check_sampling_served(cx, request, response, capabilities),
+            "elicitation/create" => self.check_elicitation_served(cx, request, response, capabilities),
             _ => {}
         }
     }
 
     fn end(&mut self, cx: &mut Context<'_>) {
-        if self.changes > 0 && !cx.conversation.partial {
-            let message = || "two answers to roots/list differ, and no notification came".to_owned();
-            cx.against(Role::Client, None).check(ids::ROOTS_LIST_CHANGE_NOTIFIED, self.notices > 0, message);
+        if self.roots_changed && !cx.conversation.partial {
+            cx.against(Role::Client, None).check(ids::ROOTS_LIST_CHANGE_NOTIFIED, self.announced_roots_change, || {
+                "two answers to roots/list differ, and no notifications/roots/list_changed came".to_owned()
+            });
         }
     }
 }
 
-fn has_roots(result: &Value) -> bool {
-    result["roots"].as_array().is_some_and(|roots| !roots.is_empty())
+impl Answers {
+    fn check_roots_served(
+        &mut self,
+        cx: &mut Context<'_>,
+        request: &Request,
+        response: Message<'_>,
+        capabilities: &Value,
+    ) {
+        let is_unknown_method = response.error_code() == Some(code::METHOD_NOT_FOUND);
+        if !declares(capabilities, "roots") {
+            // `check_answer` has reported a client that lists roots without declaring them.
+            if !response.result().is_some_and(has_roots) {
+                cx.check(ids::ROOTS_UNSUPPORTED_ERROR, is_unknown_method, || describe(request, response));
+            }
+            return;
+        }
+        cx.check(ids::ROOTS_DECLARED_IS_SERVED, !is_unknown_method, || describe(request, response));
+        if let Some(result) = response.result()
+            && declares(capabilities, "roots.listChanged")
+        {
+            let uris = items(&result["roots"]).iter().map(|root| json::text(&root["uri"])).collect();
+            self.roots_changed |= self.root_uris.as_ref().is_some_and(|earlier| *earlier != uris);
+            self.root_uris = Some(uris);
+        }
+    }
+
+    fn check_elicitation_served(
+        &mut self,
+        cx: &mut Context<'_>,
+        request: &Request,
+        response: Message<'_>,
+        capabilities: &Value,
+    ) {
+        if !declares(capabilities, "elicitation") {
+            return;
+        }
+        let message = || describe(request, response);
+        let mode = request.params()["mode"].as_str();
+        let error = response.error_code();
+        if !supports_elicitation_mode(&capabilities["elicitation"], mode.unwrap_or("form")) {
+            cx.check(ids::ELICITATION_UNDECLARED_MODE_ERROR, error == Some(code::INVALID_PARAMS), message);
+            return;
+        }
+        cx.check(ids::ELICITATION_DECLARED_IS_SERVED, error != Some(code::METHOD_NOT_FOUND), message);
+        let was_served = response.result().is_some();
+        match mode {
+            Some("form") => self.served_explicit_form |= was_served,
+            None if was_served || self.served_explicit_form => {
+                cx.check(ids::ELICITATION_FORM_IS_DEFAULT_MODE, error != Some(code::INVALID_PARAMS), message);
+            }
+            _ => {}
+        }
+    }
 }
 
-fn same_roots(old: &Value, new: &Value) -> bool {
-    let uris = |roots: &Value| -> std::collections::BTreeSet<_> {
-        roots.as_array().into_iter().flatten().map(|root| json::text(&root["uri"])).collect()
-    };
-    uris(old) == uris(new)
+fn check_sampling_served(cx: &mut Context<'_>, request: &Request, response: Message<'_>, capabilities: &Value) {
+    if !declares(capabilities, "sampling") {
+        return;
+    }
+    let error = response.error_code();
+    if error.is_some() && offers_undeclared_tools(request.params(), capabilities) {
+        cx.pass(ids::SAMPLING_UNDECLARED_TOOLS_REFUSED);
+    } else {
+        cx.check(ids::SAMPLING_DECLARED_IS_SERVED, error != Some(code::METHOD_NOT_FOUND), || {
+            describe(request, response)
+        });
+    }
 }
 
-/// A declaration that names no mode stands for forms.
-fn declares_mode(declared: &Value, mode: &str) -> bool {
-    let modes = &declared["elicitation"];
-    declares(modes, mode) || (mode == "form" && !declares(modes, "url"))
+fn describe(request: &Request, response: Message<'_>) -> String {
+    format!("{} got {}", request.method(), brief(response.error().or(response.result())))
 }
 
-/// Judges the `result` for a request for input, in either era. `declared` holds the client's capabilities.
-pub(super) fn check(cx: &mut Context<'_>, asked: Message<'_>, result: &Value, declared: &Value) {
-    let params = asked.params();
-    // To decline, or to list no roots, shows no support for the feature.
-    let (requirement, capability, supports) = match asked.method() {
+/// Judges the `result` that a client with these `capabilities` gave to a server's `request`, in either era.
+pub(super) fn check_answer(cx: &mut Context<'_>, request: Message<'_>, result: &Value, capabilities: &Value) {
+    // A client that lists no roots, or declines an elicitation, has not shown that it has the feature.
+    let (requirement, capability, shows_feature) = match request.method() {
         "roots/list" => (ids::ROOTS_CAPABILITY_DECLARED, "roots", has_roots(result)),
         "sampling/createMessage" => (ids::SAMPLING_CAPABILITY_DECLARED, "sampling", true),
         "elicitation/create" => (ids::ELICITATION_CAPABILITY_DECLARED, "elicitation", result["action"] == "accept"),
         _ => return,
     };
-    let has = declares(declared, capability);
-    if has || supports {
-        cx.check(requirement, has, || format!("it serves {}, and does not declare `{capability}`", asked.method()));
+    let is_declared = declares(capabilities, capability);
+    if is_declared || shows_feature {
+        cx.check(requirement, is_declared, || {
+            format!("the client serves {}, and does not declare `{capability}`", request.method())
+        });
     }
     match (capability, result.get("content")) {
-        ("sampling", Some(content)) if has => check_sample(cx, params, content, declared),
-        ("elicitation", content) if supports && params["mode"] == "url" => {
-            cx.check(ids::ELICITATION_URL_ANSWER_HAS_NO_CONTENT, content.is_none_or(Value::is_null), || {
-                "the answer has `content`".to_owned()
-            });
+        ("sampling", Some(content)) if is_declared => {
+            check_sampled_content(cx, request.params(), content, capabilities)
         }
-        ("elicitation", content) if supports => {
-            let Some(Ok(schema)) = params.get("requestedSchema").map(Schema::compile) else { return };
-            // What a person typed is theirs, so the validator's words, which quote it, are left out.
-            let fits = schema.validate(content.unwrap_or(&serde_json::json!({}))).is_ok();
-            cx.check(ids::ELICITATION_CLIENT_VALIDATES_ANSWER, fits, || {
-                "`content` breaks the form's schema".to_owned()
-            });
-        }
+        ("elicitation", content) if shows_feature => check_accepted_elicitation(cx, request.params(), content),
         _ => {}
     }
 }
 
-fn offers_undeclared_tools(params: &Value, declared: &Value) -> bool {
-    params.get("tools").or(params.get("toolChoice")).is_some() && !declares(declared, "sampling.tools")
-}
-
-fn check_sample(cx: &mut Context<'_>, params: &Value, content: &Value, declared: &Value) {
-    if offers_undeclared_tools(params, declared) {
-        return cx.fail(TOOLS_REFUSED, || "a request with tools got a result".to_owned());
-    }
-    let blocks = content.as_array().map_or(std::slice::from_ref(content), Vec::as_slice);
-    let uses_tool = blocks.iter().any(|block| block["type"] == "tool_use");
-    if let Some(mode @ ("required" | "none")) = params["toolChoice"]["mode"].as_str() {
-        cx.check(ids::SAMPLING_TOOL_CHOICE_OBEYED, uses_tool == (mode == "required"), || {
-            format!("the mode is `{mode}`, and the answer uses {} tool", if uses_tool { "a" } else { "no" })
+fn check_accepted_elicitation(cx: &mut Context<'_>, params: &Value, content: Option<&Value>) {
+    if params["mode"] == "url" {
+        cx.check(ids::ELICITATION_URL_ANSWER_HAS_NO_CONTENT, content.is_none_or(Value::is_null), || {
+            "the answer has `content`".to_owned()
+        });
+    } else if let Some(Ok(schema)) = params.get("requestedSchema").map(Schema::compile) {
+        // The validator's own message is left out, because it would quote what a person typed.
+        let fits = schema.validate(content.unwrap_or(&json!({}))).is_ok();
+        cx.check(ids::ELICITATION_CLIENT_VALIDATES_ANSWER, fits, || {
+            "`content` does not match the form's `requestedSchema`".to_owned()
         });
     }
+}
+
+fn check_sampled_content(cx: &mut Context<'_>, params: &Value, content: &Value, capabilities: &Value) {
+    if offers_undeclared_tools(params, capabilities) {
+        return cx.fail(ids::SAMPLING_UNDECLARED_TOOLS_REFUSED, || "a request with tools got a result".to_owned());
+    }
+    let uses_tool = content_blocks(content).iter().any(|block| block["type"] == "tool_use");
+    if let Some(mode @ ("required" | "none")) = params["toolChoice"]["mode"].as_str() {
+        let must_use_tool = mode == "required";
+        cx.check(ids::SAMPLING_TOOL_CHOICE_OBEYED, uses_tool == must_use_tool, || {
+            format!("`toolChoice` is `{mode}`, and the answer uses {} tool", if uses_tool { "a" } else { "no" })
+        });
+    }
+}
+
+fn has_roots(result: &Value) -> bool {
+    !items(&result["roots"]).is_empty()
+}
+
+fn offers_undeclared_tools(params: &Value, capabilities: &Value) -> bool {
+    let offers_tools = params.get("tools").is_some() || params.get("toolChoice").is_some();
+    offers_tools && !declares(capabilities, "sampling.tools")
 }

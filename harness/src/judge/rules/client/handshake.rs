@@ -1,71 +1,79 @@
-//! A legacy client opens with `initialize`, waits for its result, and then says that it is ready.
+//! Checks a legacy client's part of the handshake: it sends `initialize` first, with a real revision, waits for the
+//! result, and then sends `notifications/initialized`.
 
 use std::sync::Arc;
 
 use mcp_proctor_reports::Severity;
-use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
-use mcp_proctor_scenarios::json::{brief, clip};
+use mcp_proctor_scenarios::catalogue::ids;
+use mcp_proctor_scenarios::wire::Id;
 use mcp_proctor_scenarios::{Message, Revision, Role, Wire};
 use serde_json::Value;
 
-use super::by_client;
+use super::is_from_judged_client;
+use crate::judge::rules::protocol::may_be_newer_revision;
+use crate::judge::rules::support::{quoted, short, warning_if};
 use crate::judge::{Context, Request, Rule};
-
-const INITIALIZED: RequirementId = ids::LIFECYCLE_INITIALIZED_SENT;
 
 #[derive(Default)]
 pub struct Handshake {
-    opening: Option<Arc<Request>>,
-    /// The first request that came after the result of `initialize` and before the notification.
-    early: Option<Arc<Request>>,
+    /// The client's latest `initialize` request.
+    initialize: Option<Arc<Request>>,
+    /// The first request after the result of `initialize` and before `notifications/initialized`. It is reported when
+    /// the notification comes, or at the end if it never does.
+    premature_request: Option<Arc<Request>>,
 }
 
 impl Rule for Handshake {
     fn request(&mut self, cx: &mut Context<'_>, request: &Arc<Request>) {
-        if !by_client(cx) || cx.revision.is_modern() {
+        if !is_from_judged_client(cx) || cx.revision.is_modern() {
             return;
         }
-        match (request.method(), &self.opening) {
+        match (request.method(), &self.initialize) {
             ("initialize", _) => {
-                cx.pass(ids::LIFECYCLE_INITIALIZE_FIRST);
-                let batched = matches!(&cx.event.wire, Wire::Frame(frame) if frame.json().is_ok_and(Value::is_array));
-                cx.check(ids::LIFECYCLE_INITIALIZE_NOT_BATCHED, !batched, || "initialize came in a batch".to_owned());
-                check_offer(cx, &request.params()["protocolVersion"]);
-                self.opening = Some(request.clone());
+                check_initialize(cx, request);
+                self.initialize = Some(request.clone());
             }
-            (method, None) => too_soon(cx, method),
-            ("ping", _) => {}
-            (method, Some(opening)) => {
-                let waited = !is_pending(cx, opening);
-                cx.check(ids::LIFECYCLE_CLIENT_WAITS_FOR_INITIALIZE, waited, || {
-                    format!("{} came before the result of initialize", clip(method, 100))
+            (method, None) => report_before_initialize(cx, method),
+            ("ping", Some(_)) => {}
+            (method, Some(initialize)) => {
+                let has_waited = !is_pending(cx, initialize);
+                cx.check(ids::LIFECYCLE_CLIENT_WAITS_FOR_INITIALIZE, has_waited, || {
+                    format!("{} came before the result of initialize", short(method))
                 });
-                if waited && cx.conversation.negotiated && !cx.conversation.initialized {
-                    self.early.get_or_insert_with(|| request.clone());
+                if has_waited && cx.conversation.negotiated && !cx.conversation.initialized {
+                    self.premature_request.get_or_insert_with(|| request.clone());
                 }
             }
         }
     }
 
     fn notification(&mut self, cx: &mut Context<'_>, notification: Message<'_>) {
-        if !by_client(cx) || cx.revision.is_modern() {
+        if !is_from_judged_client(cx) || cx.revision.is_modern() {
             return;
         }
-        match (notification.method(), &self.opening) {
-            // That may be about a probe for the other era.
+        match (notification.method(), &self.initialize) {
+            // The client may be cancelling a modern request with which it tested the server.
             ("notifications/cancelled", None) => {}
-            (method, None) => too_soon(cx, method),
-            ("notifications/cancelled", Some(opening)) => {
-                let named = opening.id == (&notification.params()["requestId"]).into();
-                cx.check(ids::CANCELLATION_NOT_INITIALIZE, !named, || "the id is that of initialize".to_owned());
+            (method, None) => report_before_initialize(cx, method),
+            ("notifications/cancelled", Some(initialize)) => {
+                let cancels_initialize = initialize.id == Id::from(&notification.params()["requestId"]);
+                cx.check(ids::CANCELLATION_NOT_INITIALIZE, !cancels_initialize, || {
+                    "`requestId` is the id of the initialize request".to_owned()
+                });
             }
-            ("notifications/initialized", Some(opening)) => {
-                let late = self.early.take().map(|request| format!("it came only after {}", request.method()));
-                let early = is_pending(cx, opening).then(|| "it came before the result of initialize".to_owned());
-                // The order is implied, and not spelt out.
-                match late.or(early) {
-                    Some(message) => cx.fail_at_most(Severity::Warning, INITIALIZED, || message),
-                    None => cx.pass(INITIALIZED),
+            ("notifications/initialized", Some(initialize)) => {
+                // The specification implies this order without stating it, so a wrong one is only a warning.
+                let requirement = ids::LIFECYCLE_INITIALIZED_SENT;
+                if let Some(request) = self.premature_request.take() {
+                    cx.fail_at_most(Severity::Warning, requirement, || {
+                        format!("notifications/initialized came only after {}", request.method())
+                    });
+                } else if is_pending(cx, initialize) {
+                    cx.fail_at_most(Severity::Warning, requirement, || {
+                        "notifications/initialized came before the result of initialize".to_owned()
+                    });
+                } else {
+                    cx.pass(requirement);
                 }
             }
             _ => {}
@@ -73,41 +81,45 @@ impl Rule for Handshake {
     }
 
     fn end(&mut self, cx: &mut Context<'_>) {
-        if let Some(request) = self.early.as_ref().filter(|_| !cx.conversation.partial) {
-            let message = || format!("it went on to {}, and never sent the notification", clip(request.method(), 100));
-            cx.against(Role::Client, Some(request)).fail(INITIALIZED, message);
+        if let Some(request) = &self.premature_request
+            && !cx.conversation.partial
+        {
+            cx.against(Role::Client, Some(request)).fail(ids::LIFECYCLE_INITIALIZED_SENT, || {
+                format!("the client went on to {}, and never sent notifications/initialized", short(request.method()))
+            });
         }
     }
 }
 
+/// Whether this very request is pending, and not a later one with the same id.
 fn is_pending(cx: &Context<'_>, request: &Arc<Request>) -> bool {
-    cx.conversation.side(Role::Client).pending.get(&request.id).is_some_and(|known| Arc::ptr_eq(known, request))
+    cx.conversation.side(Role::Client).pending.get(&request.id).is_some_and(|pending| Arc::ptr_eq(pending, request))
 }
 
-fn too_soon(cx: &mut Context<'_>, method: &str) {
-    // Pings are allowed until `initialize` is answered, which may be read to begin before it is sent.
-    let ceiling = if method == "ping" { Severity::Warning } else { Severity::Error };
-    if !cx.conversation.partial {
-        cx.fail_at_most(ceiling, ids::LIFECYCLE_INITIALIZE_FIRST, || {
-            format!("{} came before initialize", clip(method, 100))
-        });
+fn report_before_initialize(cx: &mut Context<'_>, method: &str) {
+    if cx.conversation.partial {
+        return;
     }
+    // Pings are allowed until `initialize` is answered, which can be read to include the time before it is sent.
+    cx.fail_at_most(warning_if(method == "ping"), ids::LIFECYCLE_INITIALIZE_FIRST, || {
+        format!("{} came before initialize", short(method))
+    });
 }
 
-fn check_offer(cx: &mut Context<'_>, offer: &Value) {
+fn check_initialize(cx: &mut Context<'_>, request: &Request) {
+    cx.pass(ids::LIFECYCLE_INITIALIZE_FIRST);
+    let is_in_batch = matches!(&cx.event.wire, Wire::Frame(frame) if frame.json().is_ok_and(Value::is_array));
+    cx.check(ids::LIFECYCLE_INITIALIZE_NOT_BATCHED, !is_in_batch, || "initialize came in a batch".to_owned());
+
+    let Some(offer) = request.params()["protocolVersion"].as_str() else { return };
     let requirement = ids::LIFECYCLE_CLIENT_OFFERS_SUPPORTED_VERSION;
-    let Some(name) = offer.as_str() else { return };
-    // A later date or a draft may be a revision that we do not know.
-    let is_date = name.split('-').map(|part| part.parse::<u16>().map(|_| part.len())).eq([4, 2, 2].map(Ok));
-    let may_exist = (is_date && Revision::ALL.iter().all(|known| known.as_str() < name))
-        || name.to_lowercase().starts_with("draft")
-        || name == Revision::PRERELEASE;
-    match Revision::named(name) {
-        Some(revision) if revision.is_modern() => {
-            cx.fail_at_most(Severity::Warning, requirement, || format!("it offers {revision}, which has no handshake"));
-        }
+    let is_draft = offer.to_lowercase().starts_with("draft") || offer == Revision::PRERELEASE;
+    match Revision::named(offer) {
+        Some(revision) if revision.is_modern() => cx.fail_at_most(Severity::Warning, requirement, || {
+            format!("the client offers {revision}, a revision that does not use initialize")
+        }),
         Some(_) => cx.pass(requirement),
-        None if may_exist => {}
-        None => cx.fail(requirement, || format!("it offers {}, which is no revision", brief(Some(offer)))),
+        None if is_draft || may_be_newer_revision(offer) => {}
+        None => cx.fail(requirement, || format!("the client offers {}, which is not a revision of MCP", quoted(offer))),
     }
 }

@@ -1,54 +1,54 @@
-//! What a client's HTTP requests carry: where they go, what they accept, their session and their revision.
+//! Checks a client's HTTP requests: their method and target, `Accept` and `Content-Type`, and in legacy revisions the
+//! headers that name the session and the revision.
 
 use http::header::{ACCEPT, CONTENT_TYPE};
 use http::{HeaderMap, HeaderName, HeaderValue, Method};
 use mcp_proctor_reports::Severity;
-use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
-use mcp_proctor_scenarios::json::clip;
+use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::wire::{RequestHead, headers};
 use mcp_proctor_scenarios::{Event, Frame, Message, Role, Transport, Wire};
 
-use super::{by_client, judges_client};
+use super::{is_client_judged, is_from_judged_client};
+use crate::judge::rules::support::short;
 use crate::judge::{Context, Request, Rule};
-
-const OWN_POST: RequirementId = ids::HTTP_MESSAGE_IS_OWN_POST;
-const SESSION: RequirementId = ids::HTTP_SESSION_ID_SENT;
 
 #[derive(Default)]
 pub struct Headers {
-    /// The path of the first POST. What goes elsewhere without a message is not MCP.
-    path: Option<String>,
-    /// What the latest reply to `initialize` gave.
-    session: Option<HeaderValue>,
-    /// The revision in that reply, which may be one that we do not know.
-    agreed: String,
-    /// The data of the `endpoint` event of HTTP+SSE.
-    endpoint: Option<String>,
+    /// The path of the first POST with a message. A GET or DELETE for another path is not MCP, and is not judged.
+    mcp_path: Option<String>,
+    /// The session id that came with the latest response to `initialize`.
+    session_id: Option<HeaderValue>,
+    /// The revision in that response. It is text, because it may be one that we do not know.
+    agreed_version: String,
+    /// Where an HTTP+SSE server told the client to POST, in its `endpoint` event.
+    sse_endpoint: Option<String>,
 }
 
 impl Rule for Headers {
     fn response(&mut self, _: &mut Context<'_>, request: &Request, response: Message<'_>) {
-        if let Some(agreed) =
-            response.0["result"]["protocolVersion"].as_str().filter(|_| request.method() == "initialize")
+        if request.method() == "initialize"
+            && let Some(version) = response.0["result"]["protocolVersion"].as_str()
         {
-            self.agreed = clip(agreed, 100);
+            self.agreed_version = short(version);
         }
     }
 
     fn event(&mut self, cx: &mut Context<'_>, event: &Event) {
-        let Some(exchange) = cx.exchange().filter(|_| judges_client(cx)) else { return };
+        let Some(exchange) = cx.exchange() else { return };
+        if !is_client_judged(cx) {
+            return;
+        }
         let head = &*exchange.request;
+        if cx.conversation.transport == Transport::Sse {
+            return self.follow_sse_transport(cx, event, head);
+        }
         match &event.wire {
-            Wire::Frame(frame) if event.sender == Role::Server && frame.is_endpoint() => {
-                self.endpoint = Some(String::from_utf8_lossy(frame.bytes()).trim().to_owned());
+            Wire::Frame(frame) if is_from_judged_client(cx) && frame.messages().next().is_some() => {
+                self.check_request_with_message(cx, head, frame);
             }
-            Wire::Frame(_) if event.sender == Role::Server => {}
-            Wire::Frame(_) if cx.conversation.transport == Transport::Sse => self.check_endpoint(cx, head),
-            _ if cx.conversation.transport == Transport::Sse => {}
-            Wire::Frame(frame) if by_client(cx) && frame.messages().next().is_some() => self.message(cx, head, frame),
-            Wire::HttpRequest(_) if self.path.as_deref() == Some(head.path()) => self.bodiless(cx, head),
-            Wire::HttpResponse(response) if exchange.requests.iter().any(|one| one.method() == "initialize") => {
-                self.session = response.headers.get(headers::SESSION_ID).cloned();
+            Wire::HttpRequest(_) if self.mcp_path.as_deref() == Some(head.path()) => self.check_get_or_delete(cx, head),
+            Wire::HttpResponse(response) if exchange.carries_initialize() => {
+                self.session_id = response.headers.get(headers::SESSION_ID).cloned();
             }
             _ => {}
         }
@@ -56,78 +56,109 @@ impl Rule for Headers {
 }
 
 impl Headers {
-    fn message(&mut self, cx: &mut Context<'_>, head: &RequestHead, frame: &Frame) {
+    fn check_request_with_message(&mut self, cx: &mut Context<'_>, head: &RequestHead, body: &Frame) {
         if head.method != Method::POST {
-            return cx.fail(OWN_POST, || format!("a message came with {}", head.method));
+            return cx.fail(ids::HTTP_MESSAGE_IS_OWN_POST, || format!("a message came in a {} request", head.method));
         }
-        self.path.get_or_insert_with(|| head.path().to_owned());
-        let lacking =
-            [headers::JSON, headers::EVENT_STREAM].into_iter().find(|one| !headers::lists_accepted(&head.headers, one));
-        cx.check(ids::HTTP_POST_ACCEPT_HEADER, lacking.is_none(), || {
-            format!("Accept is {}, which does not list {}", shown(&head.headers, &ACCEPT), lacking.unwrap_or_default())
+        self.mcp_path.get_or_insert_with(|| head.path().to_owned());
+
+        let needed = [headers::JSON, headers::EVENT_STREAM];
+        let missing = needed.into_iter().find(|media_type| !headers::lists_accepted(&head.headers, media_type));
+        cx.check(ids::HTTP_POST_ACCEPT_HEADER, missing.is_none(), || {
+            let accept = describe_header(&head.headers, &ACCEPT);
+            format!("Accept is {accept}, which does not list {}", missing.unwrap_or_default())
         });
         if !headers::has_content_type(&head.headers, headers::JSON) {
             // The specification names no media type for the request, but the SDKs' servers refuse any other.
-            let message = || format!("Content-Type is {}, not {}", shown(&head.headers, &CONTENT_TYPE), headers::JSON);
-            cx.fail_at_most(Severity::Warning, OWN_POST, message);
+            cx.fail_at_most(Severity::Warning, ids::HTTP_MESSAGE_IS_OWN_POST, || {
+                format!("Content-Type is {}, not {}", describe_header(&head.headers, &CONTENT_TYPE), headers::JSON)
+            });
         }
-        if !frame.messages().any(|message| message.method() == "initialize") {
-            self.check_session(cx, head);
+        if !body.messages().any(|message| message.method() == "initialize") {
+            self.check_headers_after_handshake(cx, head);
         }
     }
 
-    fn bodiless(&self, cx: &mut Context<'_>, head: &RequestHead) {
+    fn check_get_or_delete(&self, cx: &mut Context<'_>, head: &RequestHead) {
         if head.method == Method::GET {
-            cx.check(
-                ids::HTTP_GET_ACCEPT_HEADER,
-                headers::lists_accepted(&head.headers, headers::EVENT_STREAM),
-                || format!("Accept is {}", shown(&head.headers, &ACCEPT)),
-            );
+            let accepts_stream = headers::lists_accepted(&head.headers, headers::EVENT_STREAM);
+            cx.check(ids::HTTP_GET_ACCEPT_HEADER, accepts_stream, || {
+                format!("Accept is {}", describe_header(&head.headers, &ACCEPT))
+            });
         }
-        if [Method::GET, Method::DELETE].contains(&head.method) {
-            self.check_session(cx, head);
+        if head.method == Method::GET || head.method == Method::DELETE {
+            self.check_headers_after_handshake(cx, head);
         }
     }
 
-    /// What every legacy request carries once `initialize` is answered.
-    fn check_session(&self, cx: &mut Context<'_>, head: &RequestHead) {
+    /// Checks the two headers that every legacy request has once `initialize` is answered.
+    fn check_headers_after_handshake(&self, cx: &mut Context<'_>, head: &RequestHead) {
         if cx.revision.is_modern() || !cx.conversation.negotiated {
             return;
         }
+        self.check_session_id(cx, head);
+        // A client that rejects the server's revision has none to name when it ends the session.
+        let abandons_handshake = head.method == Method::DELETE && !cx.conversation.initialized;
+        if !abandons_handshake {
+            self.check_protocol_version(cx, head);
+        }
+    }
+
+    fn check_session_id(&self, cx: &mut Context<'_>, head: &RequestHead) {
+        let requirement = ids::HTTP_SESSION_ID_SENT;
         let method = &head.method;
-        match (&self.session, head.headers.get(headers::SESSION_ID)) {
-            (Some(given), Some(sent)) if given == sent => cx.pass(SESSION),
-            (Some(_), None) => cx.fail(SESSION, || format!("a {method} has no Mcp-Session-Id")),
-            _ if cx.conversation.partial => {}
-            (Some(_), Some(_)) => cx.fail(SESSION, || format!("a {method} has another id than the server gave")),
-            (None, Some(_)) => cx
-                .fail_at_most(Severity::Warning, SESSION, || format!("a {method} has an id, and the server gave none")),
+        match (&self.session_id, head.headers.get(headers::SESSION_ID)) {
+            (Some(given), Some(sent)) if given == sent => cx.pass(requirement),
+            (Some(_), None) => cx.fail(requirement, || format!("a {method} has no Mcp-Session-Id")),
+            // The id may come from a handshake that was not seen.
+            (_, Some(_)) if cx.conversation.partial => {}
+            (Some(_), Some(_)) => {
+                cx.fail(requirement, || format!("a {method} has another Mcp-Session-Id than the server gave"));
+            }
+            (None, Some(_)) => cx.fail_at_most(Severity::Warning, requirement, || {
+                format!("a {method} has an Mcp-Session-Id, and the server gave none")
+            }),
             (None, None) => {}
         }
-        // A client that turns the server's revision down has none to name as it leaves.
-        if method == Method::DELETE && !cx.conversation.initialized {
-            return;
-        }
-        let (sent, agreed) = (head.headers.get(headers::PROTOCOL_VERSION), &self.agreed);
-        if cx.check(ids::HTTP_VERSION_HEADER_SENT, sent.is_some(), || format!("a {method} has no MCP-Protocol-Version"))
-        {
-            cx.check(ids::HTTP_VERSION_HEADER_AGREES, sent.is_some_and(|sent| sent == agreed.as_str()), || {
-                format!("the header is {}, and {agreed} was agreed", shown(&head.headers, &headers::PROTOCOL_VERSION))
+    }
+
+    fn check_protocol_version(&self, cx: &mut Context<'_>, head: &RequestHead) {
+        let Some(sent) = head.headers.get(headers::PROTOCOL_VERSION) else {
+            return cx.fail(ids::HTTP_VERSION_HEADER_SENT, || format!("a {} has no MCP-Protocol-Version", head.method));
+        };
+        cx.pass(ids::HTTP_VERSION_HEADER_SENT);
+        cx.check(ids::HTTP_VERSION_HEADER_AGREES, sent == self.agreed_version.as_str(), || {
+            let sent = describe_header(&head.headers, &headers::PROTOCOL_VERSION);
+            format!("MCP-Protocol-Version is {sent}, and {} was agreed", self.agreed_version)
+        });
+    }
+
+    /// Over HTTP+SSE, the client must POST each message to the endpoint that the server named.
+    fn follow_sse_transport(&mut self, cx: &mut Context<'_>, event: &Event, head: &RequestHead) {
+        let Wire::Frame(frame) = &event.wire else { return };
+        if event.sender == Role::Server {
+            if frame.is_endpoint() {
+                self.sse_endpoint = Some(String::from_utf8_lossy(frame.bytes()).trim().to_owned());
+            }
+        } else if let Some(endpoint) = &self.sse_endpoint {
+            let matches_relative = head.target.ends_with(endpoint.trim_start_matches('.'));
+            let matches_absolute = endpoint.ends_with(&head.target);
+            let is_right = head.method == Method::POST && (matches_relative || matches_absolute);
+            cx.check(ids::SSE_POSTS_TO_ENDPOINT, is_right, || {
+                format!(
+                    "a {} went to {}, not to the announced endpoint with its query",
+                    head.method,
+                    short(head.path())
+                )
             });
         }
     }
-
-    fn check_endpoint(&self, cx: &mut Context<'_>, head: &RequestHead) {
-        let Some(endpoint) = &self.endpoint else { return };
-        // A relative endpoint ends the target, and an absolute one ends with it.
-        let follows = head.target.ends_with(endpoint.trim_start_matches('.')) || endpoint.ends_with(&head.target);
-        cx.check(ids::SSE_POSTS_TO_ENDPOINT, follows && head.method == Method::POST, || {
-            format!("a {} went to {}, not to the endpoint with its query", head.method, clip(head.path(), 100))
-        });
-    }
 }
 
-pub(super) fn shown(all: &HeaderMap, name: &HeaderName) -> String {
-    let quoted = |value: &HeaderValue| format!("{:?}", clip(&String::from_utf8_lossy(value.as_bytes()), 100));
-    all.get(name).map_or_else(|| "missing".to_owned(), quoted)
+/// A header's value in quotes, or the word "missing".
+pub(super) fn describe_header(all: &HeaderMap, name: &HeaderName) -> String {
+    match all.get(name) {
+        Some(value) => format!("{:?}", short(&String::from_utf8_lossy(value.as_bytes()))),
+        None => "missing".to_owned(),
+    }
 }

@@ -1,104 +1,133 @@
-//! A modern client's retry after an input-required result: a new id, the same state, and the inputs under their keys.
+//! Checks how a modern client repeats a request after an `input_required` result: the retry has a new id, the same
+//! `requestState`, and an answer for each input that was asked for.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
 use mcp_proctor_scenarios::Message;
-use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
-use mcp_proctor_scenarios::json::{self, brief, clip};
+use mcp_proctor_scenarios::catalogue::ids;
+use mcp_proctor_scenarios::json::brief;
 use mcp_proctor_scenarios::wire::{Id, meta};
 use serde_json::Value;
 
-use super::{MAX_REMEMBERED, answers, by_client, judges_client};
+use super::{MAX_REMEMBERED, answers, is_client_judged, is_from_judged_client};
+use crate::judge::rules::support::{members, push_bounded, short};
 use crate::judge::{Context, Request, Rule};
-
-const ECHOED: RequirementId = ids::MRTR_STATE_ECHOED;
-const STAYS: RequirementId = ids::MRTR_STATE_STAYS_WITH_REQUEST;
 
 #[derive(Default)]
 pub struct Retries {
-    rounds: VecDeque<Round>,
+    /// The latest `input_required` results, oldest first.
+    results: VecDeque<InputRequired>,
 }
 
-/// An input-required result.
-struct Round {
-    id: Id,
-    subject: Value,
-    state: Option<Value>,
-    inputs: Value,
-    retried: bool,
+/// An `input_required` result, which a retry is compared with.
+struct InputRequired {
+    request_id: Id,
+    operation: Operation,
+    request_state: Option<Value>,
+    input_requests: Value,
+    was_retried: bool,
 }
 
 /// What a retry has in common with the request that it repeats.
-fn subject(request: &Request) -> Value {
-    serde_json::json!([request.method(), request.params()["name"], request.params()["uri"]])
+#[derive(PartialEq)]
+struct Operation {
+    method: String,
+    name: Value,
+    uri: Value,
+}
+
+impl Operation {
+    fn of(request: &Request) -> Operation {
+        let params = request.params();
+        Operation { method: request.method().to_owned(), name: params["name"].clone(), uri: params["uri"].clone() }
+    }
+
+    fn describe(&self) -> String {
+        match [&self.name, &self.uri].into_iter().find(|target| !target.is_null()) {
+            Some(target) => format!("{} of {}", short(&self.method), brief(Some(target))),
+            None => short(&self.method),
+        }
+    }
 }
 
 impl Rule for Retries {
     fn response(&mut self, cx: &mut Context<'_>, request: &Request, response: Message<'_>) {
-        if cx.revision.is_modern() && response.result_type() == Some("input_required") && judges_client(cx) {
+        if cx.revision.is_modern() && response.result_type() == Some("input_required") && is_client_judged(cx) {
             let result = &response.0["result"];
-            let (state, inputs) = (result.get("requestState").cloned(), result["inputRequests"].clone());
-            self.rounds.push_back(Round {
-                id: request.id.clone(),
-                subject: subject(request),
-                state,
-                inputs,
-                retried: false,
-            });
-            self.rounds.drain(..self.rounds.len().saturating_sub(MAX_REMEMBERED));
+            let input_required = InputRequired {
+                request_id: request.id.clone(),
+                operation: Operation::of(request),
+                request_state: result.get("requestState").cloned(),
+                input_requests: result["inputRequests"].clone(),
+                was_retried: false,
+            };
+            push_bounded(&mut self.results, input_required, MAX_REMEMBERED);
         }
     }
 
     fn request(&mut self, cx: &mut Context<'_>, request: &Arc<Request>) {
-        if self.rounds.is_empty() || !by_client(cx) {
+        if self.results.is_empty() || !is_from_judged_client(cx) {
             return;
         }
-        let (params, subject) = (request.params(), subject(request));
-        let state = params.get("requestState").filter(|state| !state.is_null());
-        let given = params["inputResponses"].as_object().filter(|given| !given.is_empty());
-        // With neither, it may be a fresh request for the same thing.
-        if state.is_none() && given.is_none() {
-            return cx.pass(STAYS);
+        let requirement = ids::MRTR_STATE_STAYS_WITH_REQUEST;
+        let state = request.params().get("requestState").filter(|state| !state.is_null());
+        let responses = &request.params()["inputResponses"];
+        // With neither, this may be a new request for the same thing.
+        if state.is_none() && members(responses).next().is_none() {
+            return cx.pass(requirement);
         }
-        // Several may be open at once, and a retry may itself be repeated.
-        let own = self.rounds.iter_mut().filter(|round| round.subject == subject);
-        let fit = |round: &&mut Round| {
-            let answers = given.is_some_and(|given| given.keys().any(|key| round.inputs.get(key).is_some()));
-            (!round.retried, round.state.as_ref() == state, answers)
-        };
-        let Some(round) = own.max_by_key(fit) else {
-            if !cx.conversation.partial {
-                cx.fail(STAYS, || {
-                    format!("{} has inputs or state, and was asked for none", clip(&json::text(&subject), 150))
-                });
+        let operation = Operation::of(request);
+        match self.likeliest_result(&operation, state, responses) {
+            Some(result) => {
+                cx.pass(requirement);
+                result.was_retried = true;
+                result.check_retry(cx, request, state);
             }
-            return;
-        };
-        cx.pass(STAYS);
-        round.check(cx, request, state);
+            None if cx.conversation.partial => {}
+            None => cx.fail(requirement, || {
+                format!("{} has inputResponses or requestState, and the server asked it for none", operation.describe())
+            }),
+        }
     }
 }
 
-impl Round {
-    fn check(&mut self, cx: &mut Context<'_>, retry: &Request, state: Option<&Value>) {
-        self.retried = true;
-        cx.check(ids::MRTR_RETRY_HAS_NEW_ID, retry.id != self.id, || {
-            format!("the id is {} again", brief(retry.message().id()))
+impl Retries {
+    /// The result that a retry most likely follows. Several can be open at once, and a retry can itself be repeated.
+    fn likeliest_result(
+        &mut self,
+        operation: &Operation,
+        state: Option<&Value>,
+        responses: &Value,
+    ) -> Option<&mut InputRequired> {
+        let candidates = self.results.iter_mut().filter(|result| result.operation == *operation);
+        candidates.max_by_key(|result| {
+            let has_same_state = result.request_state.as_ref() == state;
+            let asked_for_these = members(responses).any(|(key, _)| result.input_requests.get(key).is_some());
+            // The weightiest sign comes first.
+            [!result.was_retried, has_same_state, asked_for_these]
+        })
+    }
+}
+
+impl InputRequired {
+    fn check_retry(&self, cx: &mut Context<'_>, retry: &Request, state: Option<&Value>) {
+        cx.check(ids::MRTR_RETRY_HAS_NEW_ID, retry.id != self.request_id, || {
+            format!("the retry has the id {} again", brief(retry.message().id()))
         });
-        // The state may be a sealed credential, so it is not quoted.
-        cx.check(ECHOED, state == self.state.as_ref(), || match (state, &self.state) {
+        // The state is not quoted, because it may hold a credential.
+        cx.check(ids::MRTR_STATE_ECHOED, state == self.request_state.as_ref(), || match (state, &self.request_state) {
             (None, _) => "the retry has no requestState".to_owned(),
             (_, None) => "the retry has a requestState, and the result had none".to_owned(),
-            _ => "the retry's requestState is not that of the result".to_owned(),
+            _ => "the retry's requestState differs from the result's".to_owned(),
         });
-        for (key, asked) in self.inputs.as_object().into_iter().flatten() {
+        for (key, input_request) in members(&self.input_requests) {
             let answer = retry.params()["inputResponses"].get(key);
-            cx.check(ids::MRTR_INPUTS_SUPPLIED, answer.is_some(), || {
-                format!("inputResponses lacks `{}`", clip(key, 100))
-            });
-            if let Some((answer, declared)) = answer.zip(retry.message().meta(meta::CLIENT_CAPABILITIES)) {
-                answers::check(cx, Message(asked), answer, declared);
+            cx.check(ids::MRTR_INPUTS_SUPPLIED, answer.is_some(), || format!("inputResponses lacks `{}`", short(key)));
+            if let Some(answer) = answer
+                && let Some(capabilities) = retry.message().meta(meta::CLIENT_CAPABILITIES)
+            {
+                answers::check_answer(cx, Message(input_request), answer, capabilities);
             }
         }
     }

@@ -1,66 +1,72 @@
-//! How a legacy client leaves an event stream, and how it comes back to one.
+//! Checks how a legacy client leaves and resumes an event stream: it cancels a request with a notification and not
+//! just by disconnecting, it resumes from an event id that it was given, and it waits for the server's `retry` time.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
-use mcp_proctor_scenarios::json::clip;
+use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::wire::sse::SseFields;
-use mcp_proctor_scenarios::wire::{Framing, headers};
+use mcp_proctor_scenarios::wire::{Framing, Id, headers};
 use mcp_proctor_scenarios::{Event, Message, Role, Transport, Wire};
 
-use super::{MAX_REMEMBERED, by_client, judges_client};
+use super::{MAX_REMEMBERED, is_client_judged, is_from_judged_client};
+use crate::judge::rules::support::{has_timestamp, push_bounded, short};
 use crate::judge::{Context, Request, Rule};
 
-const RESUMES: RequirementId = ids::HTTP_RESUMES_WITH_LAST_EVENT_ID;
-const CANCELS: RequirementId = ids::HTTP_CANCELS_EXPLICITLY;
-/// Timers are not exact.
-const EARLY_SHARE: f64 = 0.9;
+/// Timers are not exact, so waiting for this share of the `retry` time is enough.
+const ENOUGH_OF_RETRY_TIME: f64 = 0.9;
 
 #[derive(Default)]
 pub struct Streams {
-    /// The latest events that had an id, each with its exchange.
-    ids: VecDeque<(String, u64)>,
-    /// The latest streams that named a `retry`.
-    waits: VecDeque<Wait>,
-    /// A request whose stream the client closed, and whether it has made another since.
-    dropped: Option<(Arc<Request>, bool)>,
+    /// The latest event ids that the server sent, from which the client may resume.
+    event_ids: VecDeque<EventId>,
+    /// The latest `retry` fields that the server sent.
+    retry_times: VecDeque<RetryTime>,
+    /// The first request whose stream the client closed, until the client cancels or resumes it.
+    abandoned: Option<AbandonedRequest>,
 }
 
-struct Wait {
+struct EventId {
+    id: String,
     exchange: u64,
-    retry: Duration,
-    /// When the server closed the stream.
-    since: Option<Duration>,
+}
+
+/// How long the client must wait before it resumes a stream.
+struct RetryTime {
+    exchange: u64,
+    wait: Duration,
+    /// When the server closed the stream, which is when the wait begins.
+    closed_at: Option<Duration>,
+}
+
+struct AbandonedRequest {
+    request: Arc<Request>,
+    /// The client has made another request since. A client that shuts down closes its streams too, and is not blamed.
+    client_went_on: bool,
 }
 
 impl Rule for Streams {
     fn event(&mut self, cx: &mut Context<'_>, event: &Event) {
-        let applies = cx.conversation.transport == Transport::Http && !cx.revision.is_modern() && judges_client(cx);
-        let Some(number) = event.exchange.filter(|_| applies) else { return };
+        if cx.conversation.transport != Transport::Http || cx.revision.is_modern() || !is_client_judged(cx) {
+            return;
+        }
+        let Some(exchange) = event.exchange else { return };
         match (&event.wire, event.sender) {
             (Wire::Frame(frame), Role::Server) => {
                 if let Framing::Sse(fields) = frame.framing() {
-                    self.note(number, fields);
+                    self.note_sse_event(exchange, fields);
                 }
             }
             (Wire::Closed(_), Role::Server) => {
-                self.waits
-                    .iter_mut()
-                    .filter(|wait| wait.exchange == number)
-                    .for_each(|wait| wait.since = Some(event.at));
+                for retry in self.retry_times.iter_mut().filter(|retry| retry.exchange == exchange) {
+                    retry.closed_at = Some(event.at);
+                }
             }
-            (Wire::Closed(_), Role::Client) if self.dropped.is_none() => {
-                let cancelled = &cx.conversation.side(Role::Client).cancelled;
-                let unanswered = cx.exchange().into_iter().flat_map(|exchange| &exchange.unanswered);
-                let mut abandoned =
-                    unanswered.filter(|one| one.method() != "initialize" && !cancelled.contains(&one.id));
-                self.dropped = abandoned.next().map(|request| (request.clone(), false));
-            }
+            (Wire::Closed(_), Role::Client) if self.abandoned.is_none() => self.abandoned = abandoned_request(cx),
             (Wire::HttpRequest(head), _) if head.method == http::Method::GET => {
                 if let Some(id) = headers::text(&head.headers, headers::LAST_EVENT_ID) {
-                    self.resume(cx, id);
+                    self.check_resumption(cx, id);
                 }
             }
             _ => {}
@@ -68,52 +74,72 @@ impl Rule for Streams {
     }
 
     fn request(&mut self, cx: &mut Context<'_>, _: &Arc<Request>) {
-        if let Some((_, went_on)) = self.dropped.as_mut().filter(|_| by_client(cx)) {
-            *went_on = true;
+        if let Some(abandoned) = &mut self.abandoned
+            && is_from_judged_client(cx)
+        {
+            abandoned.client_went_on = true;
         }
     }
 
     fn notification(&mut self, cx: &mut Context<'_>, notification: Message<'_>) {
-        if by_client(cx) && notification.method() == "notifications/cancelled" {
-            cx.pass(CANCELS);
-            self.dropped.take_if(|(request, _)| request.id == (&notification.params()["requestId"]).into());
+        if is_from_judged_client(cx) && notification.method() == "notifications/cancelled" {
+            cx.pass(ids::HTTP_CANCELS_EXPLICITLY);
+            let cancelled = Id::from(&notification.params()["requestId"]);
+            self.abandoned.take_if(|abandoned| abandoned.request.id == cancelled);
         }
     }
 
     fn end(&mut self, cx: &mut Context<'_>) {
-        // A client that stops altogether drops its streams too, so only one that went on had given up.
-        if let Some((request, true)) = &self.dropped {
-            let message = || format!("it closed the stream of {}, and went on with no notification", request.method());
-            cx.against(Role::Client, Some(request)).fail(CANCELS, message);
+        if let Some(AbandonedRequest { request, client_went_on: true }) = &self.abandoned {
+            cx.against(Role::Client, Some(request)).fail(ids::HTTP_CANCELS_EXPLICITLY, || {
+                format!("the client closed the stream of {}, and sent no notifications/cancelled", request.method())
+            });
         }
     }
 }
 
 impl Streams {
-    fn note(&mut self, exchange: u64, fields: &SseFields) {
-        self.ids.extend(fields.id.clone().map(|id| (id, exchange)));
-        self.ids.drain(..self.ids.len().saturating_sub(MAX_REMEMBERED));
-        let retry = fields.retry.as_ref().and_then(|retry| retry.parse().ok()).map(Duration::from_millis);
-        self.waits.extend(retry.map(|retry| Wait { exchange, retry, since: None }));
-        self.waits.drain(..self.waits.len().saturating_sub(MAX_REMEMBERED));
+    fn note_sse_event(&mut self, exchange: u64, fields: &SseFields) {
+        if let Some(id) = &fields.id {
+            push_bounded(&mut self.event_ids, EventId { id: id.clone(), exchange }, MAX_REMEMBERED);
+        }
+        if let Some(millis) = fields.retry.as_ref().and_then(|retry| retry.parse().ok()) {
+            let retry = RetryTime { exchange, wait: Duration::from_millis(millis), closed_at: None };
+            push_bounded(&mut self.retry_times, retry, MAX_REMEMBERED);
+        }
     }
 
-    fn resume(&mut self, cx: &mut Context<'_>, id: &str) {
-        let Some((_, exchange)) = self.ids.iter().rfind(|(known, _)| known == id) else {
-            if !cx.conversation.partial && self.ids.len() < MAX_REMEMBERED {
-                cx.fail(RESUMES, || format!("no event had the id {:?}", clip(id, 100)));
+    fn check_resumption(&mut self, cx: &mut Context<'_>, last_event_id: &str) {
+        let requirement = ids::HTTP_RESUMES_WITH_LAST_EVENT_ID;
+        let Some(&EventId { exchange, .. }) = self.event_ids.iter().rfind(|known| known.id == last_event_id) else {
+            let knows_all_ids = !cx.conversation.partial && self.event_ids.len() < MAX_REMEMBERED;
+            if knows_all_ids {
+                cx.fail(requirement, || {
+                    format!("Last-Event-ID is {:?}, and no event had that id", short(last_event_id))
+                });
             }
             return;
         };
-        cx.pass(RESUMES);
-        self.dropped.take_if(|(request, _)| request.event.exchange == Some(*exchange));
-        // A recording without times puts everything at zero.
-        let wait = self.waits.iter().rfind(|wait| wait.exchange == *exchange).filter(|_| !cx.event.at.is_zero());
-        if let Some(Wait { retry, since: Some(since), .. }) = wait {
-            let waited = cx.event.at.saturating_sub(*since);
-            cx.check(ids::HTTP_CLIENT_RESPECTS_RETRY, waited >= retry.mul_f64(EARLY_SHARE), || {
-                format!("retry was {} ms, and it came back after {} ms", retry.as_millis(), waited.as_millis())
+        cx.pass(requirement);
+        self.abandoned.take_if(|abandoned| abandoned.request.event.exchange == Some(exchange));
+
+        if let Some(retry) = self.retry_times.iter().rfind(|retry| retry.exchange == exchange)
+            && let Some(closed_at) = retry.closed_at
+            && has_timestamp(cx)
+        {
+            let waited = cx.event.at.saturating_sub(closed_at);
+            cx.check(ids::HTTP_CLIENT_RESPECTS_RETRY, waited >= retry.wait.mul_f64(ENOUGH_OF_RETRY_TIME), || {
+                let asked = retry.wait.as_millis();
+                format!("`retry` was {asked} ms, and the client reconnected after {} ms", waited.as_millis())
             });
         }
     }
+}
+
+/// The request that the client gives up by closing the current exchange. `initialize` cannot be cancelled.
+fn abandoned_request(cx: &Context<'_>) -> Option<AbandonedRequest> {
+    let cancelled = &cx.conversation.side(Role::Client).cancelled;
+    let mut unanswered = cx.exchange()?.unanswered.iter();
+    let request = unanswered.find(|request| request.method() != "initialize" && !cancelled.contains(&request.id))?;
+    Some(AbandonedRequest { request: request.clone(), client_went_on: false })
 }

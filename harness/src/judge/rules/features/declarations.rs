@@ -1,7 +1,7 @@
-//! A server declares the features that it turns out to have.
+//! Checks that a server which serves tools, prompts, resources or completions has declared that capability.
 
 use mcp_proctor_scenarios::catalogue::ids;
-use mcp_proctor_scenarios::wire::Listing;
+use mcp_proctor_scenarios::wire::meta;
 use mcp_proctor_scenarios::{Message, Role};
 
 use crate::judge::{Context, Request, Rule};
@@ -10,37 +10,39 @@ pub struct Declarations;
 
 impl Rule for Declarations {
     fn response(&mut self, cx: &mut Context<'_>, request: &Request, response: Message<'_>) {
-        let (Some(result), method) = (response.result(), request.method()) else { return };
-        let (capability, requirement, member) = match method {
-            "tools/list" => ("tools", ids::TOOLS_CAPABILITY_DECLARED, Listing::Tools.member()),
-            "tools/call" => ("tools", ids::TOOLS_CAPABILITY_DECLARED, "content"),
-            "prompts/list" => ("prompts", ids::PROMPTS_CAPABILITY_DECLARED, Listing::Prompts.member()),
-            "prompts/get" => ("prompts", ids::PROMPTS_CAPABILITY_DECLARED, "messages"),
-            "resources/list" => ("resources", ids::RESOURCES_CAPABILITY_DECLARED, Listing::Resources.member()),
-            "resources/templates/list" => {
-                ("resources", ids::RESOURCES_CAPABILITY_DECLARED, Listing::Templates.member())
-            }
-            "resources/read" => ("resources", ids::RESOURCES_CAPABILITY_DECLARED, "contents"),
-            "completion/complete" => ("completions", ids::COMPLETION_CAPABILITY_DECLARED, "values"),
-            _ => return,
-        };
-        // Some SDKs answer for a feature that they lack with an empty list, which offers nothing.
-        let offered = if member == "values" { &result["completion"][member] } else { &result[member] };
-        match cx.conversation.declared(Role::Server, capability) {
-            Some(true) => cx.pass(requirement),
-            Some(false) if offered.get(0).is_some() && !response.is_tool_error() => {
-                cx.fail(requirement, || format!("{method} gave `{member}`, but `{capability}` is not declared"));
-            }
-            _ => {}
-        }
+        check_declared(cx, request.method(), response);
     }
 
-    /// Asking for what was not declared is itself against the protocol.
+    /// Our request for a feature that was not declared is deliberate, so its response comes here.
     fn response_to_invalid(&mut self, cx: &mut Context<'_>, request: &Request, response: Message<'_>) {
-        // A dual-era server may have declared other things in the era of this request.
-        let is_modern = request.message().meta(mcp_proctor_scenarios::wire::meta::PROTOCOL_VERSION).is_some();
-        if is_modern == cx.revision.is_modern() {
-            self.response(cx, request, response);
+        // A server that supports both eras may declare other capabilities in the other one.
+        let is_modern_request = request.message().meta(meta::PROTOCOL_VERSION).is_some();
+        if is_modern_request == cx.revision.is_modern() {
+            check_declared(cx, request.method(), response);
         }
+    }
+}
+
+fn check_declared(cx: &mut Context<'_>, method: &str, response: Message<'_>) {
+    let Some(result) = response.result() else { return };
+    let (capability, requirement, served) = match method {
+        "tools/list" => ("tools", ids::TOOLS_CAPABILITY_DECLARED, &result["tools"]),
+        "tools/call" => ("tools", ids::TOOLS_CAPABILITY_DECLARED, &result["content"]),
+        "prompts/list" => ("prompts", ids::PROMPTS_CAPABILITY_DECLARED, &result["prompts"]),
+        "prompts/get" => ("prompts", ids::PROMPTS_CAPABILITY_DECLARED, &result["messages"]),
+        "resources/list" => ("resources", ids::RESOURCES_CAPABILITY_DECLARED, &result["resources"]),
+        "resources/templates/list" => ("resources", ids::RESOURCES_CAPABILITY_DECLARED, &result["resourceTemplates"]),
+        "resources/read" => ("resources", ids::RESOURCES_CAPABILITY_DECLARED, &result["contents"]),
+        "completion/complete" => ("completions", ids::COMPLETION_CAPABILITY_DECLARED, &result["completion"]["values"]),
+        _ => return,
+    };
+    // Some SDKs answer with an empty list for a feature that the server lacks.
+    let shows_feature = served.get(0).is_some() && !response.is_tool_error();
+    match cx.conversation.declared(Role::Server, capability) {
+        Some(true) => cx.pass(requirement),
+        Some(false) if shows_feature => {
+            cx.fail(requirement, || format!("{method} is served, but `{capability}` is not among the capabilities"));
+        }
+        _ => {}
     }
 }

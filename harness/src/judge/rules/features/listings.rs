@@ -1,222 +1,205 @@
-//! Follows each list from its first page to its last, and from one reading to the next.
+//! Compares each reading of a list of tools, prompts or resources with the one before. A server that declares
+//! `listChanged` must announce a difference, and tools that have not changed should keep their order.
+//!
+//! `pagination.rs` checks the pages within one reading.
 
-use foldhash::HashSet;
-use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
-use mcp_proctor_scenarios::json::{brief, items};
+use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::wire::{Id, Listing, headers, meta};
 use mcp_proctor_scenarios::{Event, Message, Role, Transport, Wire};
-use serde_json::Value;
 
-use super::MAX_REMEMBERED;
-use crate::judge::rules::hash;
+use super::pagination::Reading;
+use crate::judge::rules::protocol::{LIST_CHANGES, ListChange};
+use crate::judge::rules::support::hash;
 use crate::judge::{Context, Request, Rule};
-
-/// Pages in a row that may repeat earlier entries, under new cursors, before the list counts as endless.
-const MAX_REPEATING_PAGES: usize = 10;
 
 #[derive(Default)]
 pub struct Listings {
+    /// Indexed by [`Listing`].
     lists: [List; Listing::ALL.len()],
-    /// The latest GET stream of a legacy HTTP session.
-    stream: Option<u64>,
+    /// The exchange of the GET stream on which a legacy HTTP server can announce changes.
+    get_stream: Option<u64>,
 }
 
 #[derive(Default)]
 struct List {
-    walk: Option<Walk>,
-    last: Option<Walk>,
+    /// The reading whose last page has not come yet.
+    in_progress: Option<ClientReading>,
+    /// The latest complete reading, which the next one is compared with.
+    previous: Option<ClientReading>,
     /// The subscription on which a modern server has agreed to announce changes.
     subscription: Option<Id>,
-    /// An announcement has come that no change has been put down to yet.
-    announced: bool,
-    /// A change was seen, and its announcement is still to come.
-    owed: bool,
+    /// An announcement came, and the change that it is about has not been seen yet.
+    has_unmatched_announcement: bool,
+    /// A change was seen, and its announcement has not come yet. It can still come until the conversation ends.
+    has_unannounced_change: bool,
 }
 
-/// One reading of a list. Names and cursors are kept as hashes.
-#[derive(Default)]
-struct Walk {
+/// A reading, with the client's circumstances when it began.
+struct ClientReading {
+    reading: Reading,
+    /// A hash of what the list may rightly depend on. Readings with different hashes are not compared.
     caller: u64,
-    /// The channel on which the client could hear of changes when it began.
-    channel: Option<Id>,
-    scope: Option<String>,
-    next: Option<String>,
-    order: Vec<u64>,
-    keys: HashSet<u64>,
-    cursors: HashSet<u64>,
-    repeating_pages: usize,
-    /// The list changed meanwhile, so its pages need not fit together.
-    disturbed: bool,
+    channel: Option<Channel>,
 }
 
-struct Terms {
-    unique: RequirementId,
-    notified: RequirementId,
-    notification: &'static str,
-    capability: &'static str,
-    filter: &'static str,
-}
-
-fn terms(listing: Listing) -> Option<Terms> {
-    match listing {
-        Listing::Tools => Some(Terms {
-            unique: ids::TOOLS_NAME_UNIQUE,
-            notified: ids::TOOLS_LIST_CHANGE_NOTIFIED,
-            notification: "notifications/tools/list_changed",
-            capability: "tools.listChanged",
-            filter: "toolsListChanged",
-        }),
-        Listing::Prompts => Some(Terms {
-            unique: ids::PROMPTS_NAME_UNIQUE,
-            notified: ids::PROMPTS_LIST_CHANGE_NOTIFIED,
-            notification: "notifications/prompts/list_changed",
-            capability: "prompts.listChanged",
-            filter: "promptsListChanged",
-        }),
-        Listing::Resources => Some(Terms {
-            unique: ids::RESOURCES_URI_UNIQUE,
-            notified: ids::RESOURCES_LIST_CHANGE_NOTIFIED,
-            notification: "notifications/resources/list_changed",
-            capability: "resources.listChanged",
-            filter: "resourcesListChanged",
-        }),
-        Listing::Templates => None,
-    }
+/// Where a client can receive announcements. One is expected only if the same channel was open for both readings.
+#[derive(Clone, PartialEq)]
+enum Channel {
+    /// Legacy stdio or HTTP+SSE, after the handshake.
+    Connection,
+    /// Legacy Streamable HTTP.
+    GetStream { exchange: u64 },
+    /// Any modern transport.
+    Subscription(Id),
 }
 
 impl Rule for Listings {
     fn event(&mut self, cx: &mut Context<'_>, event: &Event) {
-        if matches!(event.wire, Wire::HttpResponse(_))
+        let opens_get_stream = matches!(event.wire, Wire::HttpResponse(_))
             && cx
                 .exchange()
-                .is_some_and(|exchange| exchange.request.method == http::Method::GET && exchange.is_stream())
-            && self.stream.is_none_or(|open| cx.conversation.exchange(open).is_none())
-        {
-            self.stream = event.exchange;
+                .is_some_and(|exchange| exchange.request.method == http::Method::GET && exchange.is_stream());
+        if opens_get_stream && self.open_get_stream(cx).is_none() {
+            self.get_stream = event.exchange;
         }
     }
 
     fn notification(&mut self, cx: &mut Context<'_>, notification: Message<'_>) {
-        let method = notification.method();
-        let acknowledges = method == "notifications/subscriptions/acknowledged";
-        if cx.sender() != Role::Server || !(acknowledges || method.ends_with("list_changed")) {
+        if cx.sender() != Role::Server {
             return;
         }
-        for (list, terms) in self.lists.iter_mut().zip(Listing::ALL.into_iter().map_while(terms)) {
-            if acknowledges && notification.params()["notifications"][terms.filter] == true {
-                list.subscription = notification.meta(meta::SUBSCRIPTION_ID).map(Id::from);
-            } else if method == terms.notification {
-                list.announced = !std::mem::take(&mut list.owed);
-                list.walk.iter_mut().for_each(|walk| walk.disturbed = true);
-                cx.pass(terms.notified);
+        if let Some(change) = ListChange::of_notification(notification.method()) {
+            self.lists[change.listing as usize].note_announcement();
+            cx.pass(change.requirement);
+        } else if notification.method() == "notifications/subscriptions/acknowledged" {
+            let agreed = &notification.params()["notifications"];
+            for change in LIST_CHANGES.iter().filter(|change| agreed[change.filter] == true) {
+                self.lists[change.listing as usize].subscription =
+                    notification.meta(meta::SUBSCRIPTION_ID).map(Id::from);
             }
         }
     }
 
     fn response(&mut self, cx: &mut Context<'_>, request: &Request, response: Message<'_>) {
-        let Some(listing) = Listing::of_method(request.method()).filter(|_| cx.is_judged()) else { return };
-        let Some(result) = response.result().filter(|result| result[listing.member()].is_array()) else { return };
-        let (caller, channel) = (caller(cx, request), self.channel(cx, listing));
+        let Some(listing) = Listing::of_method(request.method()) else { return };
+        let Some(page) = response.result() else { return };
+        if !cx.is_judged() || !page[listing.member()].is_array() {
+            return;
+        }
+        let caller = caller_hash(cx, request);
+        let channel = self.open_channel(cx, listing);
         let list = &mut self.lists[listing as usize];
-        let mut walk = match request.params()["cursor"].as_str() {
-            None => Walk { caller, channel: channel.clone(), ..Walk::default() },
-            cursor => match list.walk.take_if(|walk| walk.next.as_deref() == cursor && walk.caller == caller) {
-                Some(walk) => walk,
+
+        let mut current = match request.params()["cursor"].as_str() {
+            None => ClientReading { reading: Reading::default(), caller, channel: channel.clone() },
+            Some(cursor) => match list.in_progress.take_if(|current| current.continues_with(cursor, caller)) {
+                Some(current) => current,
                 None => return,
             },
         };
-        let goes_on = walk.add_page(cx, listing, result);
-        list.walk = None;
-        if walk.next.is_none() {
-            list.compare(cx, listing, &walk, channel);
-            list.last = Some(walk).filter(|walk| !walk.disturbed);
-        } else if goes_on && walk.order.len() + walk.cursors.len() < MAX_REMEMBERED {
-            list.walk = Some(walk);
+        current.reading.check_page(cx, listing, page);
+
+        list.in_progress = None;
+        if current.reading.next_cursor.is_none() {
+            list.finish_reading(cx, listing, current, channel);
+        } else if current.reading.is_worth_following() {
+            list.in_progress = Some(current);
         }
     }
 
     fn end(&mut self, cx: &mut Context<'_>) {
-        for (list, listing) in self.lists.iter().zip(Listing::ALL) {
-            if let Some(terms) = terms(listing).filter(|_| list.owed && !cx.conversation.partial) {
-                let message = || format!("two readings of {} differed, and no announcement came", listing.method());
-                cx.against(Role::Server, None).fail(terms.notified, message);
+        if cx.conversation.partial {
+            return;
+        }
+        for change in &LIST_CHANGES {
+            if self.lists[change.listing as usize].has_unannounced_change {
+                cx.against(Role::Server, None).fail(change.requirement, || {
+                    format!("the result of {} changed, and no {} came", change.listing.method(), change.notification)
+                });
             }
         }
     }
 }
 
 impl Listings {
-    /// What tells the open channel for announcements from any earlier one.
-    fn channel(&self, cx: &Context<'_>, listing: Listing) -> Option<Id> {
-        let (conversation, client) = (cx.conversation, cx.conversation.side(Role::Client));
-        if cx.revision.is_modern() {
-            let subscription = self.lists[listing as usize].subscription.clone();
-            return subscription.filter(|id| client.awaits(id));
-        }
-        match conversation.transport {
-            Transport::Http => self.stream.filter(|open| conversation.exchange(*open).is_some()),
-            _ => conversation.initialized.then_some(0),
-        }
-        .map(|number| Id::Integer(number as i64))
+    fn open_get_stream(&self, cx: &Context<'_>) -> Option<u64> {
+        self.get_stream.filter(|number| cx.conversation.exchange(*number).is_some())
     }
-}
 
-/// What a list may rightly depend on: the credentials, and what the request says of its client.
-fn caller(cx: &Context<'_>, request: &Request) -> u64 {
-    let credentials = cx.exchange().and_then(|exchange| headers::text(&exchange.request.headers, "authorization"));
-    hash((credentials, request.message().meta(meta::CLIENT_CAPABILITIES)))
-}
-
-impl Walk {
-    /// Returns whether the list may still come to an end.
-    fn add_page(&mut self, cx: &mut Context<'_>, listing: Listing, result: &Value) -> bool {
-        let (method, is_first) = (listing.method(), self.next.is_none());
-        let entries = items(&result[listing.member()]);
-        let (known, mut twice) = (self.keys.len(), None);
-        for key in entries.iter().map(|entry| &entry[listing.key()]).filter(|key| key.is_string()) {
-            self.order.push(hash(key));
-            twice = twice.or((!self.keys.insert(hash(key))).then_some(key));
+    fn open_channel(&self, cx: &Context<'_>, listing: Listing) -> Option<Channel> {
+        if cx.revision.is_modern() {
+            let id = self.lists[listing as usize].subscription.as_ref()?;
+            cx.conversation.side(Role::Client).awaits(id).then(|| Channel::Subscription(id.clone()))
+        } else if cx.conversation.transport == Transport::Http {
+            self.open_get_stream(cx).map(|exchange| Channel::GetStream { exchange })
+        } else {
+            cx.conversation.initialized.then_some(Channel::Connection)
         }
-        self.next = result["nextCursor"].as_str().map(str::to_owned);
-        let is_idle = self.keys.len() == known;
-        self.repeating_pages = if is_idle && twice.is_some() { self.repeating_pages + 1 } else { 0 };
-        let circles = self.next.as_ref().is_some_and(|cursor| {
-            (!self.cursors.insert(hash(cursor)) && is_idle) || self.repeating_pages >= MAX_REPEATING_PAGES
-        });
-        if circles || (!is_first && self.next.is_none()) {
-            cx.check(ids::PAGINATION_CURSOR_ENDS, !circles, || {
-                format!("{method} brought nothing new, and gave the cursor {}", brief(result.get("nextCursor")))
-            });
-        }
-        // A page that only repeats others is judged as a cursor that goes round.
-        if let Some(terms) = terms(listing).filter(|_| !(self.disturbed || is_idle && self.next.is_some())) {
-            cx.check(terms.unique, twice.is_none(), || format!("{} is listed twice", brief(twice)));
-        }
-        match (result["cacheScope"].as_str(), &self.scope) {
-            (Some(scope), Some(first)) => drop(cx.check(ids::CACHING_SCOPE_SAME_ON_ALL_PAGES, scope == first, || {
-                format!("{method} began as {first:?}, and a later page is {}", brief(result.get("cacheScope")))
-            })),
-            (scope, None) => self.scope = scope.map(str::to_owned),
-            (None, _) => {}
-        }
-        !circles
     }
 }
 
 impl List {
-    fn compare(&mut self, cx: &mut Context<'_>, listing: Listing, walk: &Walk, channel: Option<Id>) {
-        let Some(last) = self.last.as_ref().filter(|last| last.caller == walk.caller && !walk.disturbed) else {
-            return;
-        };
-        if last.keys != walk.keys {
-            let promised = terms(listing).and_then(|terms| cx.conversation.declared(Role::Server, terms.capability));
-            let was_listening = channel.is_some() && channel == last.channel;
-            self.owed |= !std::mem::take(&mut self.announced) && was_listening && promised == Some(true);
-        } else if listing == Listing::Tools && last.order.len() == walk.order.len() {
-            let moved = last.order.iter().zip(&walk.order).position(|(before, now)| before != now);
-            cx.check(ids::TOOLS_LIST_ORDER_STABLE, moved.is_none(), || {
-                format!("tools[{}] is another tool than before", moved.unwrap_or_default())
-            });
+    fn note_announcement(&mut self) {
+        self.has_unmatched_announcement = !self.has_unannounced_change;
+        self.has_unannounced_change = false;
+        if let Some(current) = &mut self.in_progress {
+            current.reading.changed_meanwhile = true;
         }
+    }
+
+    /// Compares a complete reading with the previous one, and keeps it. `channel` is the one that is open now.
+    fn finish_reading(
+        &mut self,
+        cx: &mut Context<'_>,
+        listing: Listing,
+        current: ClientReading,
+        channel: Option<Channel>,
+    ) {
+        let previous = self.previous.take();
+        if current.reading.changed_meanwhile {
+            return;
+        }
+        if let Some(previous) = previous.filter(|previous| previous.caller == current.caller) {
+            if previous.reading.keys != current.reading.keys {
+                let was_announced = std::mem::take(&mut self.has_unmatched_announcement);
+                let was_listening = channel.is_some() && channel == previous.channel;
+                if !was_announced && was_listening && promises_announcements(cx, listing) {
+                    self.has_unannounced_change = true;
+                }
+            } else if listing == Listing::Tools {
+                check_same_order(cx, &previous.reading.keys_in_order, &current.reading.keys_in_order);
+            }
+        }
+        self.previous = Some(current);
+    }
+}
+
+impl ClientReading {
+    fn continues_with(&self, cursor: &str, caller: u64) -> bool {
+        self.reading.next_cursor.as_deref() == Some(cursor) && self.caller == caller
+    }
+}
+
+/// A list may depend on the client's credentials and on the capabilities in its request.
+fn caller_hash(cx: &Context<'_>, request: &Request) -> u64 {
+    let credentials = cx.exchange().and_then(|exchange| headers::text(&exchange.request.headers, "authorization"));
+    hash((credentials, request.message().meta(meta::CLIENT_CAPABILITIES)))
+}
+
+fn promises_announcements(cx: &Context<'_>, listing: Listing) -> bool {
+    let change = LIST_CHANGES.iter().find(|change| change.listing == listing);
+    change.is_some_and(|change| cx.conversation.declared(Role::Server, change.capability) == Some(true))
+}
+
+fn check_same_order(cx: &mut Context<'_>, before: &[u64], now: &[u64]) {
+    // The same tools in lists of different lengths means that one is listed twice, which has been reported.
+    if before.len() != now.len() {
+        return;
+    }
+    match before.iter().zip(now).position(|(before, now)| before != now) {
+        None => cx.pass(ids::TOOLS_LIST_ORDER_STABLE),
+        Some(position) => cx.fail(ids::TOOLS_LIST_ORDER_STABLE, || {
+            format!("two readings have the same tools in another order, starting at tools[{position}]")
+        }),
     }
 }

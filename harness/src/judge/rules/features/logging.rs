@@ -1,149 +1,214 @@
-//! Log messages: declared, asked for, at the right level, and free of credentials.
+//! Checks a server's log messages (`notifications/message`): it has declared `logging`, it sends nothing below the
+//! level that the client asked for, and it does not log the client's token.
+//!
+//! A legacy client sets one level for the session, with `logging/setLevel`. A modern client names a level in each
+//! request, and the server may then log only while it works on that request.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use foldhash::HashMap;
-use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
+use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::json::brief;
 use mcp_proctor_scenarios::wire::{Id, LOG_LEVELS, headers, log_level, meta};
 use mcp_proctor_scenarios::{Event, Message, Role, Transport, Wire};
 
-use super::{MAX_REMEMBERED, OVERTAKING};
+use super::{MAX_REMEMBERED, MAX_STREAM_LAG};
 use crate::judge::{Context, Request, Rule};
 
-const REQUESTED: RequirementId = ids::LOGGING_ONLY_WHEN_REQUESTED;
-const ON_STREAM: RequirementId = ids::LOGGING_ON_REQUEST_STREAM;
-/// A shorter credential might appear in a log by chance.
-const MIN_CREDENTIAL_BYTES: usize = 16;
+const SET_LEVEL: &str = "logging/setLevel";
+/// A shorter token might appear in a log by chance.
+const MIN_TOKEN_BYTES: usize = 16;
+
+/// A position in [`LOG_LEVELS`], where 0 is the least severe.
+type Level = usize;
 
 #[derive(Default)]
 pub struct Logging {
-    /// The legacy level, and when the server agreed to it. It is unknown while a change is under way.
-    level: Option<(usize, Duration)>,
-    changes_under_way: usize,
-    /// The modern requests that named a level and have had no response.
-    asking: HashMap<Id, usize>,
-    /// The latest response was to a request that named a level.
-    just_answered: bool,
-    /// A message came before the server had declared anything.
-    logged_early: bool,
-    credential: Option<String>,
+    /// The level of a legacy session. It is unknown while a change is under way.
+    session_level: Option<SessionLevel>,
+    /// How many `logging/setLevel` requests have had no response.
+    pending_level_changes: usize,
+    /// The level of each modern request that named one and has had no response.
+    request_levels: HashMap<Id, Level>,
+    /// The latest response was to a request that named a level, so a log message now is probably a late one of its.
+    last_answered_had_level: bool,
+    /// The server logged before its capabilities were known, so they are checked once they are.
+    logged_before_declaring: bool,
+    /// The token in the client's latest `Authorization` header.
+    token: Option<String>,
 }
 
-/// An invalid level counts as the lowest, since serving it at all is another finding.
-fn requested_level(request: &Request) -> Option<usize> {
-    let named = request.message().meta(meta::LOG_LEVEL).filter(|_| request.method() != "subscriptions/listen");
-    named.map(|level| log_level(level).unwrap_or_default())
+#[derive(Clone, Copy)]
+struct SessionLevel {
+    level: Level,
+    /// When the server answered `logging/setLevel`.
+    agreed_at: Duration,
+}
+
+/// How a modern log message relates to the client's requests.
+enum LogOrigin {
+    /// A running request asked for logs from this level up.
+    Requested(Level),
+    /// The request that asked for logs has been answered.
+    AfterResponse,
+    NotRequested,
 }
 
 impl Rule for Logging {
     fn event(&mut self, _: &mut Context<'_>, event: &Event) {
         if let Wire::HttpRequest(head) = &event.wire
-            && let Some(token) =
-                headers::text(&head.headers, "authorization").and_then(|value| value.rsplit(' ').next())
-            && token.len() >= MIN_CREDENTIAL_BYTES
             && !event.deliberate
+            && let Some(authorization) = headers::text(&head.headers, "authorization")
+            && let Some(token) = authorization.rsplit(' ').next()
+            && token.len() >= MIN_TOKEN_BYTES
         {
-            token.clone_into(self.credential.get_or_insert_default());
+            token.clone_into(self.token.get_or_insert_default());
         }
     }
 
     fn request(&mut self, _: &mut Context<'_>, request: &Arc<Request>) {
-        if request.method() == "logging/setLevel" {
-            (self.level, self.changes_under_way) = (None, self.changes_under_way + 1);
-        } else if let Some(level) = requested_level(request).filter(|_| self.asking.len() < MAX_REMEMBERED) {
-            self.asking.insert(request.id.clone(), level);
+        if request.method() == SET_LEVEL {
+            self.session_level = None;
+            self.pending_level_changes += 1;
+        } else if let Some(level) = requested_level(request)
+            && self.request_levels.len() < MAX_REMEMBERED
+        {
+            self.request_levels.insert(request.id.clone(), level);
         }
     }
 
     fn response(&mut self, cx: &mut Context<'_>, request: &Request, response: Message<'_>) {
-        self.response_to_invalid(cx, request, response);
-        if request.method() == "logging/setLevel" && response.result().is_some() && self.changes_under_way == 0 {
-            self.level = log_level(&request.params()["level"]).map(|level| (level, cx.event.at));
+        self.note_answered(request);
+        if request.method() == SET_LEVEL && response.result().is_some() && self.pending_level_changes == 0 {
+            let level = log_level(&request.params()["level"]);
+            self.session_level = level.map(|level| SessionLevel { level, agreed_at: cx.event.at });
         }
-        if self.logged_early && cx.sender() == Role::Server {
-            self.logged_early = !judge_declaration(cx);
+        if self.logged_before_declaring
+            && cx.sender() == Role::Server
+            && let Some(is_declared) = cx.conversation.declared(Role::Server, "logging")
+        {
+            self.logged_before_declaring = false;
+            check_declared(cx, is_declared);
         }
     }
 
     fn response_to_invalid(&mut self, _: &mut Context<'_>, request: &Request, _: Message<'_>) {
-        self.just_answered = !self.asking.is_empty() && self.asking.remove(&request.id).is_some();
-        if request.method() == "logging/setLevel" {
-            self.changes_under_way = self.changes_under_way.saturating_sub(1);
-        }
+        self.note_answered(request);
     }
 
     fn notification(&mut self, cx: &mut Context<'_>, log: Message<'_>) {
         if log.method() != "notifications/message" || cx.sender() != Role::Server || !cx.is_judged() {
             return;
         }
-        let floor = match cx.revision.is_modern() {
-            true if cx.conversation.mixes_eras() => return,
-            true if cx.exchange().is_some_and(|exchange| exchange.deliberate) => return,
-            true => self.modern_floor(cx, log),
-            false => self.legacy_floor(cx),
+        let lowest_allowed = if cx.revision.is_modern() {
+            // In either case the server may be logging as a legacy server would.
+            if cx.conversation.mixes_eras() || cx.exchange().is_some_and(|exchange| exchange.deliberate) {
+                return;
+            }
+            self.check_requested(cx, log)
+        } else {
+            self.known_session_level(cx)
         };
-        self.logged_early |= !judge_declaration(cx);
-        if let Some((floor, level)) = floor.zip(log_level(&log.params()["level"])) {
-            cx.check(ids::LOGGING_LEVEL_RESPECTED, level >= floor, || {
-                format!("a message at `{}` came after the client asked for `{}`", LOG_LEVELS[level], LOG_LEVELS[floor])
+
+        match cx.conversation.declared(Role::Server, "logging") {
+            Some(is_declared) => check_declared(cx, is_declared),
+            None => self.logged_before_declaring = true,
+        }
+        if let Some(lowest) = lowest_allowed
+            && let Some(level) = log_level(&log.params()["level"])
+        {
+            cx.check(ids::LOGGING_LEVEL_RESPECTED, level >= lowest, || {
+                format!("a message at `{}` came after the client asked for `{}`", LOG_LEVELS[level], LOG_LEVELS[lowest])
             });
         }
-        if let Some(credential) = &self.credential {
-            cx.check(ids::LOGGING_NO_SECRETS, !log.params().to_string().contains(credential), || {
+        if let Some(token) = &self.token {
+            cx.check(ids::LOGGING_NO_SECRETS, !log.params().to_string().contains(token), || {
                 "the message holds the token from the `Authorization` header".to_owned()
             });
         }
     }
 }
 
-/// Returns whether the server's declaration is known.
-fn judge_declaration(cx: &mut Context<'_>) -> bool {
-    let declared = cx.conversation.declared(Role::Server, "logging");
-    declared
-        .inspect(|&declared| {
-            cx.check(ids::LOGGING_CAPABILITY_DECLARED, declared, || "notifications/message was sent".to_owned());
+impl Logging {
+    fn note_answered(&mut self, request: &Request) {
+        self.last_answered_had_level =
+            !self.request_levels.is_empty() && self.request_levels.remove(&request.id).is_some();
+        if request.method() == SET_LEVEL {
+            self.pending_level_changes = self.pending_level_changes.saturating_sub(1);
+        }
+    }
+
+    /// The session's level, if the server must have known it when it began the work that it now logs about.
+    fn known_session_level(&self, cx: &Context<'_>) -> Option<Level> {
+        let SessionLevel { level, agreed_at } = self.session_level?;
+        let began_afterwards = |request: &Arc<Request>| request.event.at >= agreed_at;
+        let was_known = match cx.exchange().and_then(|exchange| exchange.requests.first()) {
+            Some(request) => began_afterwards(request),
+            None if cx.conversation.transport == Transport::Http => cx.event.at > agreed_at + MAX_STREAM_LAG,
+            None => cx.conversation.side(Role::Client).pending.values().all(began_afterwards),
+        };
+        was_known.then_some(level)
+    }
+
+    /// Checks that a running modern request asked for this log message. Returns the level that it asked for.
+    fn check_requested(&self, cx: &mut Context<'_>, log: Message<'_>) -> Option<Level> {
+        let origin = self.origin(cx)?;
+        let stream_request = cx.exchange().and_then(|exchange| exchange.requests.first());
+        let is_on_subscription = log.meta(meta::SUBSCRIPTION_ID).is_some()
+            || stream_request.is_some_and(|request| request.method() == "subscriptions/listen");
+        match origin {
+            _ if is_on_subscription => {
+                cx.fail(ids::LOGGING_ON_REQUEST_STREAM, || "the message came on a subscription".to_owned());
+            }
+            LogOrigin::Requested(_) => {
+                cx.pass(ids::LOGGING_ONLY_WHEN_REQUESTED);
+                cx.pass(ids::LOGGING_ON_REQUEST_STREAM);
+            }
+            LogOrigin::AfterResponse => {
+                cx.fail(ids::LOGGING_ON_REQUEST_STREAM, || "the message came after its request's response".to_owned());
+            }
+            LogOrigin::NotRequested => cx.fail(ids::LOGGING_ONLY_WHEN_REQUESTED, || {
+                format!("a message at {} came, and no request had named a log level", brief(log.params().get("level")))
+            }),
+        }
+        if let LogOrigin::Requested(level) = origin { Some(level) } else { None }
+    }
+
+    /// `None` if the messages cannot tell.
+    fn origin(&self, cx: &Context<'_>) -> Option<LogOrigin> {
+        if let Some(exchange) = cx.exchange()
+            && let Some(request) = exchange.requests.first()
+        {
+            return Some(match requested_level(request) {
+                Some(_) if exchange.unanswered.is_empty() => LogOrigin::AfterResponse,
+                Some(level) => LogOrigin::Requested(level),
+                None => LogOrigin::NotRequested,
+            });
+        }
+        if cx.conversation.partial || cx.conversation.transport.is_http() {
+            return None;
+        }
+        // On stdio the message may belong to any running request.
+        let nothing_is_running = cx.conversation.side(Role::Client).pending.is_empty();
+        Some(match self.request_levels.values().min() {
+            Some(level) => LogOrigin::Requested(*level),
+            None if self.last_answered_had_level && nothing_is_running => LogOrigin::AfterResponse,
+            None => LogOrigin::NotRequested,
         })
-        .is_some()
+    }
 }
 
-impl Logging {
-    /// The level that the server must have known of when it sent the message at hand.
-    fn legacy_floor(&self, cx: &Context<'_>) -> Option<usize> {
-        let (level, since) = self.level?;
-        let is_known = match cx.exchange().and_then(|exchange| exchange.requests.first()) {
-            Some(request) => request.event.at >= since,
-            None if cx.conversation.transport == Transport::Http => cx.event.at > since + OVERTAKING,
-            None => cx.conversation.side(Role::Client).pending.values().all(|request| request.event.at >= since),
-        };
-        is_known.then_some(level)
+/// The level that a modern request names. An invalid one counts as the lowest, as serving it is another finding.
+fn requested_level(request: &Request) -> Option<Level> {
+    if request.method() == "subscriptions/listen" {
+        return None;
     }
+    request.message().meta(meta::LOG_LEVEL).map(|level| log_level(level).unwrap_or_default())
+}
 
-    /// Judges whether the message was asked for, and gives the level that it was asked for at.
-    fn modern_floor(&self, cx: &mut Context<'_>, log: Message<'_>) -> Option<usize> {
-        let own = cx.exchange().and_then(|exchange| Some((exchange.requests.first()?, exchange.unanswered.is_empty())));
-        let (floor, is_late) = match own {
-            Some((request, is_answered)) => {
-                let level = requested_level(request);
-                (level.filter(|_| !is_answered), level.is_some())
-            }
-            None if cx.conversation.partial || cx.conversation.transport.is_http() => return None,
-            None => {
-                let is_idle = cx.conversation.side(Role::Client).pending.is_empty();
-                (self.asking.values().min().copied(), self.just_answered && is_idle)
-            }
-        };
-        let on_subscription = log.meta(meta::SUBSCRIPTION_ID).is_some()
-            || own.is_some_and(|(request, _)| request.method() == "subscriptions/listen");
-        match floor {
-            _ if on_subscription => cx.fail(ON_STREAM, || "the message came on a subscription".to_owned()),
-            Some(_) => [REQUESTED, ON_STREAM].into_iter().for_each(|requirement| cx.pass(requirement)),
-            None if is_late => cx.fail(ON_STREAM, || "the message came after its request's response".to_owned()),
-            None => {
-                cx.fail(REQUESTED, || format!("a message at {} was not asked for", brief(log.params().get("level"))))
-            }
-        }
-        floor
-    }
+fn check_declared(cx: &mut Context<'_>, is_declared: bool) {
+    cx.check(ids::LOGGING_CAPABILITY_DECLARED, is_declared, || {
+        "notifications/message was sent, but `logging` is not among the capabilities".to_owned()
+    });
 }

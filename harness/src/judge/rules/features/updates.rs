@@ -1,37 +1,43 @@
-//! A legacy server sends updates of resources only to a client that has subscribed.
+//! Checks that a legacy server sends `notifications/resources/updated` only while the client has a subscription.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use foldhash::HashSet;
-use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
+use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::json::brief;
 use mcp_proctor_scenarios::{Message, Role, Transport};
 
-use super::{MAX_REMEMBERED, OVERTAKING};
+use super::{MAX_REMEMBERED, MAX_STREAM_LAG};
 use crate::judge::{Context, Request, Rule};
-
-const SUBSCRIBED: RequirementId = ids::RESOURCES_UPDATE_ONLY_WHEN_SUBSCRIBED;
 
 #[derive(Default)]
 pub struct Updates {
+    /// The URIs that the client is subscribed to. One counts from the request on, as an update can precede the response.
     subscribed: HashSet<String>,
-    /// When a subscription last ended, and whether the client has made a request since.
-    ended: Option<(Duration, bool)>,
+    /// When a subscription last ended. An update may still be on its way then.
+    last_ended_at: Option<Duration>,
+    /// A request has been made since. On a single stream, that shows that no earlier update is still on its way.
+    has_request_since: bool,
 }
 
 impl Rule for Updates {
     fn request(&mut self, _: &mut Context<'_>, request: &Arc<Request>) {
-        self.ended.iter_mut().for_each(|(_, has_asked)| *has_asked = true);
+        self.has_request_since = true;
         if request.method() == "resources/subscribe" && self.subscribed.len() < MAX_REMEMBERED {
-            self.subscribed.insert(request.params()["uri"].as_str().unwrap_or_default().to_owned());
+            self.subscribed.insert(uri_of(request).to_owned());
         }
     }
 
     fn response(&mut self, cx: &mut Context<'_>, request: &Request, response: Message<'_>) {
-        let ending = if response.result().is_some() { "resources/unsubscribe" } else { "resources/subscribe" };
-        if request.method() == ending && self.subscribed.remove(request.params()["uri"].as_str().unwrap_or_default()) {
-            self.ended = Some((cx.event.at, false));
+        let ends_subscription = match request.method() {
+            "resources/unsubscribe" => response.result().is_some(),
+            "resources/subscribe" => response.result().is_none(),
+            _ => false,
+        };
+        if ends_subscription && self.subscribed.remove(uri_of(request)) {
+            self.last_ended_at = Some(cx.event.at);
+            self.has_request_since = false;
         }
     }
 
@@ -39,15 +45,29 @@ impl Rule for Updates {
         if update.method() != "notifications/resources/updated" || cx.sender() != Role::Server {
             return;
         }
-        let may_trail = self.ended.is_some_and(|(at, has_asked)| {
-            (cx.conversation.transport == Transport::Http || !has_asked) && cx.event.at < at + OVERTAKING
-        });
-        let uri = update.params().get("uri");
-        // Only the server knows what is part of what, so any subscription may account for any update.
-        if uri.and_then(|uri| uri.as_str()).is_some_and(|uri| self.subscribed.contains(uri)) {
-            cx.pass(SUBSCRIBED);
-        } else if self.subscribed.is_empty() && !may_trail && cx.conversation.negotiated && !cx.conversation.partial {
-            cx.fail(SUBSCRIBED, || format!("an update of {} came while nothing was subscribed to", brief(uri)));
+        let requirement = ids::RESOURCES_UPDATE_ONLY_WHEN_SUBSCRIBED;
+        if update.params()["uri"].as_str().is_some_and(|uri| self.subscribed.contains(uri)) {
+            return cx.pass(requirement);
+        }
+        // An update may be about a part of a subscribed resource, so any subscription can account for it.
+        let saw_whole_session = cx.conversation.negotiated && !cx.conversation.partial;
+        if self.subscribed.is_empty() && saw_whole_session && !self.may_be_late_update(cx) {
+            cx.fail(requirement, || {
+                format!("an update of {} came while nothing was subscribed to", brief(update.params().get("uri")))
+            });
         }
     }
+}
+
+impl Updates {
+    /// Whether the server may have sent the current update before the last subscription ended.
+    fn may_be_late_update(&self, cx: &Context<'_>) -> bool {
+        let ended_just_now = self.last_ended_at.is_some_and(|at| cx.event.at < at + MAX_STREAM_LAG);
+        let has_several_streams = cx.conversation.transport == Transport::Http;
+        ended_just_now && (has_several_streams || !self.has_request_since)
+    }
+}
+
+fn uri_of(request: &Request) -> &str {
+    request.params()["uri"].as_str().unwrap_or_default()
 }

@@ -1,6 +1,7 @@
-//! Each message goes out on one stream.
+//! Checks that a server with several open streams sends each message on only one of them.
 //!
-//! Two equal notifications may be two messages, so they count as one only if they come together, with one cause.
+//! Two equal notifications may really be two messages. They count as one only if they arrive close together, and
+//! nothing could have caused them twice.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,102 +9,136 @@ use std::time::Duration;
 use bytes::Bytes;
 use foldhash::HashSet;
 use mcp_proctor_reports::Severity;
-use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
+use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::wire::Kind;
 use mcp_proctor_scenarios::{Event, Message, Role, Transport, Wire};
 
-use super::{listens, resumes, succeeded};
-use crate::judge::{Context, Request, Rule};
+use crate::judge::{Context, HttpExchange, Request, Rule};
 
-const ON_ONE_STREAM: RequirementId = ids::HTTP_MESSAGE_ON_ONE_STREAM;
-const TOGETHER: Duration = Duration::from_millis(100);
-const MAX_RECENT: usize = 32;
-const MAX_LISTENING: usize = 100;
+/// Copies of one message arrive within this time of each other.
+const MAX_GAP_BETWEEN_COPIES: Duration = Duration::from_millis(100);
+const MAX_MESSAGES: usize = 32;
+const MAX_GET_STREAMS: usize = 100;
 
 #[derive(Default)]
 pub struct Broadcasts {
-    /// The GET streams that are open.
-    listening: HashSet<u64>,
-    /// Those of them that have carried nothing, and since whose opening no work was asked for.
-    untouched: HashSet<u64>,
-    /// What the server says on a new stream, and so may say anew on each.
-    handshakes: Vec<Bytes>,
-    /// What the server has sent since the client's last request.
-    recent: Vec<Sent>,
+    /// The open GET streams, by exchange.
+    get_streams: HashSet<u64>,
+    /// Those of them that have carried nothing yet, and were opened after the client's latest request.
+    new_get_streams: HashSet<u64>,
+    /// The notifications that the server sent unprompted on a new stream. It may well send them on each new one.
+    opening_notifications: Vec<Bytes>,
+    /// What the server has just sent, since the client's latest request.
+    recent: Vec<SentMessage>,
     /// Several requests are running, and each may cause an equal notification.
-    is_crowded: bool,
+    has_concurrent_requests: bool,
 }
 
-struct Sent {
+struct SentMessage {
     bytes: Bytes,
-    at: Duration,
+    first_seen_at: Duration,
+    /// The exchanges on which it came.
     streams: Vec<u64>,
 }
 
 impl Rule for Broadcasts {
     fn event(&mut self, cx: &mut Context<'_>, event: &Event) {
-        match (&event.wire, event.exchange) {
-            (Wire::HttpResponse(_), Some(number)) if self.listening.len() < MAX_LISTENING => {
-                let opened = cx.exchange().is_some_and(|own| listens(own) && succeeded(own) && own.is_stream());
-                self.listening.extend(opened.then_some(number));
-                self.untouched.extend(opened.then_some(number));
+        let Some(number) = event.exchange else { return };
+        match &event.wire {
+            Wire::HttpResponse(_)
+                if self.get_streams.len() < MAX_GET_STREAMS && cx.exchange().is_some_and(opens_get_stream) =>
+            {
+                self.get_streams.insert(number);
+                self.new_get_streams.insert(number);
             }
-            (Wire::Closed(_) | Wire::Limit(_), Some(number)) => {
-                self.listening.remove(&number);
-                self.untouched.remove(&number);
+            Wire::Closed(_) | Wire::Limit(_) => {
+                self.get_streams.remove(&number);
+                self.new_get_streams.remove(&number);
             }
             _ => {}
         }
     }
 
     fn request(&mut self, cx: &mut Context<'_>, request: &Arc<Request>) {
+        // A ping causes no notifications.
         if cx.sender() == Role::Client && request.method() != "ping" {
             let client = cx.conversation.side(Role::Client);
-            self.is_crowded = client.pending.len() > client.cancelled.len();
+            self.has_concurrent_requests = client.pending.len() > client.cancelled.len();
             self.recent.clear();
-            self.untouched.clear();
+            self.new_get_streams.clear();
         }
     }
 
     fn message(&mut self, cx: &mut Context<'_>, message: Message<'_>) {
-        let (Wire::Frame(frame), Some(stream)) = (&cx.event.wire, cx.event.exchange) else { return };
-        let is_candidate = cx.sender() == Role::Server && cx.conversation.transport == Transport::Http;
-        if !is_candidate || message.kind() == Kind::Response || cx.exchange().is_none_or(resumes) {
-            return;
-        }
-        if self.untouched.remove(&stream) && message.kind() == Kind::Notification && self.handshakes.len() < MAX_RECENT
+        if cx.sender() != Role::Server
+            || cx.conversation.transport != Transport::Http
+            || message.kind() == Kind::Response
         {
-            self.handshakes.push(frame.bytes().clone());
-        }
-        if self.handshakes.contains(frame.bytes()) {
             return;
         }
-        let now = cx.event.at;
-        self.recent.retain(|sent| now.saturating_sub(sent.at) < TOGETHER);
-        let Some(sent) = self.recent.iter_mut().find(|sent| sent.bytes == frame.bytes()) else {
-            if self.recent.len() < MAX_RECENT {
-                self.recent.push(Sent { bytes: frame.bytes().clone(), at: now, streams: vec![stream] });
-            }
-            if !self.listening.is_empty() {
-                cx.pass(ON_ONE_STREAM);
-            }
-            return;
-        };
-        if sent.streams.contains(&stream) {
+        // A resumed stream repeats messages on purpose.
+        if cx.exchange().is_none_or(HttpExchange::is_resuming_get) {
             return;
         }
-        sent.streams.push(stream);
-        let on_get = sent.streams.iter().filter(|stream| self.listening.contains(stream)).count();
-        // An id or a token tells one message from the next, but without sessions each POST may count its own ids.
-        let is_unmistakable =
-            (message.kind() == Kind::Request && on_get > 0) || message.method() == "notifications/progress";
-        let ceiling = match sent.streams.len() {
-            _ if is_unmistakable => Severity::Error,
-            _ if self.is_crowded || on_get == 0 || on_get < self.listening.len() => return,
-            // Two messages may have been dealt out to two streams in turn.
-            2 if on_get == 2 => Severity::Warning,
-            _ => Severity::Error,
-        };
-        cx.fail_at_most(ceiling, ON_ONE_STREAM, || format!("the same {} came on several streams", message.method()));
+        let Wire::Frame(frame) = &cx.event.wire else { return };
+        let Some(stream) = cx.event.exchange else { return };
+        let bytes = frame.bytes();
+
+        let is_first_on_stream = self.new_get_streams.remove(&stream);
+        if is_first_on_stream && message.kind() == Kind::Notification && self.opening_notifications.len() < MAX_MESSAGES
+        {
+            self.opening_notifications.push(bytes.clone());
+        }
+        if !self.opening_notifications.contains(bytes) {
+            self.check_not_copied(cx, message, bytes, stream);
+        }
     }
+}
+
+impl Broadcasts {
+    fn check_not_copied(&mut self, cx: &mut Context<'_>, message: Message<'_>, bytes: &Bytes, stream: u64) {
+        let now = cx.event.at;
+        self.recent.retain(|sent| now.saturating_sub(sent.first_seen_at) < MAX_GAP_BETWEEN_COPIES);
+        let Some(position) = self.recent.iter().position(|sent| sent.bytes == bytes) else {
+            if self.recent.len() < MAX_MESSAGES {
+                self.recent.push(SentMessage { bytes: bytes.clone(), first_seen_at: now, streams: vec![stream] });
+            }
+            // The server had a choice of streams only if a GET stream is open.
+            if !self.get_streams.is_empty() {
+                cx.pass(ids::HTTP_MESSAGE_ON_ONE_STREAM);
+            }
+            return;
+        };
+        if self.recent[position].streams.contains(&stream) {
+            return;
+        }
+        self.recent[position].streams.push(stream);
+        if let Some(severity) = self.severity_of_copies(message, &self.recent[position].streams) {
+            cx.fail_at_most(severity, ids::HTTP_MESSAGE_ON_ONE_STREAM, || {
+                format!("the same {} came on several streams", message.method())
+            });
+        }
+    }
+
+    /// How sure it is that equal messages on these streams are copies of one. `None` if they may well not be.
+    fn severity_of_copies(&self, message: Message<'_>, streams: &[u64]) -> Option<Severity> {
+        let on_get_streams = streams.iter().filter(|stream| self.get_streams.contains(stream)).count();
+        // A request's id or a progress token identifies the message. But without sessions, each POST may number its
+        // own requests.
+        let is_identified_request = message.kind() == Kind::Request && on_get_streams > 0;
+        if is_identified_request || message.method() == "notifications/progress" {
+            return Some(Severity::Error);
+        }
+        let is_on_every_get_stream = on_get_streams > 0 && on_get_streams == self.get_streams.len();
+        if self.has_concurrent_requests || !is_on_every_get_stream {
+            return None;
+        }
+        // Two separate messages may have gone to two GET streams in turn.
+        let may_be_round_robin = streams.len() == 2 && on_get_streams == 2;
+        Some(if may_be_round_robin { Severity::Warning } else { Severity::Error })
+    }
+}
+
+fn opens_get_stream(exchange: &HttpExchange) -> bool {
+    exchange.is_listening_get() && exchange.succeeded() && exchange.is_stream()
 }

@@ -1,35 +1,36 @@
-//! An event id is used once in a session, and leads back to its own stream alone.
+//! Checks the ids of a legacy server's SSE events: each is used once in a session, and a client that resumes from one
+//! gets only the messages of that event's own stream.
 
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
-use mcp_proctor_scenarios::json::{brief, clip};
+use mcp_proctor_scenarios::catalogue::ids;
+use mcp_proctor_scenarios::json::brief;
 use mcp_proctor_scenarios::wire::{Framing, Id, Kind, headers};
-use mcp_proctor_scenarios::{Event, Frame, Role, Transport, Wire};
+use mcp_proctor_scenarios::{Event, Frame, Message, Role, Transport, Wire};
 
-use super::{resumes, succeeded};
-use crate::judge::rules::hash;
+use crate::judge::rules::support::{hash, short};
 use crate::judge::{Context, HttpExchange, Request, Rule};
 
-const IDS_KEPT: usize = 50_000;
-const SAME_STREAM_ONLY: RequirementId = ids::HTTP_REPLAY_SAME_STREAM_ONLY;
+const MAX_EVENTS: usize = 50_000;
 
 #[derive(Default)]
 pub struct EventIds {
-    /// By a hash of the session and the event id.
-    seen: HashMap<u64, Seen>,
+    /// The events that had an id, by [`event_key`].
+    seen: HashMap<u64, SeenEvent>,
 }
 
-struct Seen {
-    stream: Stream,
+struct SeenEvent {
+    stream: LogicalStream,
+    /// Tells a replay of the event from another event with the same id.
     data_hash: u64,
 }
 
-/// A stream, which outlives the connections that carry it.
+/// A stream, which goes on when the client resumes it on a new exchange.
 #[derive(Clone)]
-struct Stream {
+struct LogicalStream {
     first_exchange: Option<u64>,
+    /// The requests whose responses belong on it.
     requests: Vec<Id>,
 }
 
@@ -37,35 +38,22 @@ impl Rule for EventIds {
     fn event(&mut self, cx: &mut Context<'_>, event: &Event) {
         let Wire::Frame(frame) = &event.wire else { return };
         let Framing::Sse(fields) = frame.framing() else { return };
-        if cx.conversation.transport != Transport::Http || cx.revision.is_modern() {
+        let Some(exchange) = cx.exchange() else { return };
+        let is_legacy_http = cx.conversation.transport == Transport::Http && !cx.revision.is_modern();
+        if !is_legacy_http || !exchange.succeeded() || exchange.deliberate {
             return;
         }
-        let Some(exchange) = cx.exchange().filter(|exchange| succeeded(exchange) && !exchange.deliberate) else {
-            return;
-        };
-        let id = fields.id.as_deref().filter(|id| !id.is_empty() && !fields.truncated);
-        let stream = if resumes(exchange) {
-            let from = headers::text(&exchange.request.headers, headers::LAST_EVENT_ID).unwrap_or_default();
-            let Some(from) = self.seen.get(&key(exchange, from)) else { return };
-            let earlier = id.and_then(|id| self.seen.get(&key(exchange, id)));
-            // An empty event may only repeat where the stream stands.
-            if frame.is_blank() || is_replay(cx, &from.stream, earlier, frame) {
-                return;
-            }
-            from.stream.clone()
-        } else {
-            let requests = exchange.requests.iter().filter(|_| id.is_some()).map(|request| request.id.clone());
-            Stream { first_exchange: event.exchange, requests: requests.collect() }
-        };
-        let Some(id) = id else { return };
-        if self.seen.len() >= IDS_KEPT {
-            self.seen.clear();
+        // An event that was cut short does not count, and an empty id only resets the client's last one.
+        let id = if fields.truncated { None } else { fields.id.as_deref().filter(|id| !id.is_empty()) };
+        if exchange.is_resuming_get() {
+            self.check_resumed_event(cx, exchange, frame, id);
+        } else if let Some(id) = id {
+            let requests = exchange.requests.iter().map(|request| request.id.clone()).collect();
+            self.check_unique(cx, exchange, frame, id, LogicalStream { first_exchange: event.exchange, requests });
         }
-        let earlier = self.seen.insert(key(exchange, id), Seen { stream, data_hash: hash(frame.bytes()) });
-        cx.check(ids::HTTP_EVENT_ID_UNIQUE, earlier.is_none(), || format!("the id {:?} was used before", clip(id, 80)));
     }
 
-    /// Without sessions, a handshake is the only sign of another client.
+    /// Without sessions, a new handshake is the only sign of another client, whose ids may start again.
     fn request(&mut self, cx: &mut Context<'_>, request: &Arc<Request>) {
         if cx.sender() == Role::Client && request.method() == "initialize" {
             self.seen.clear();
@@ -73,20 +61,57 @@ impl Rule for EventIds {
     }
 }
 
-/// Judges an event on a resumed stream. Returns whether it was sent before, there or elsewhere.
-fn is_replay(cx: &mut Context<'_>, stream: &Stream, earlier: Option<&Seen>, frame: &Frame) -> bool {
-    let same = earlier.filter(|earlier| earlier.data_hash == hash(frame.bytes()));
-    let mut answered = frame.messages().filter(|message| message.kind() == Kind::Response).filter_map(|one| one.id());
-    if let Some(id) = answered.find(|id| !stream.requests.contains(&(*id).into())) {
-        cx.fail(SAME_STREAM_ONLY, || format!("the request with the id {} had another stream", brief(Some(id))));
-        return true;
+impl EventIds {
+    fn check_unique(
+        &mut self,
+        cx: &mut Context<'_>,
+        exchange: &HttpExchange,
+        frame: &Frame,
+        id: &str,
+        stream: LogicalStream,
+    ) {
+        if self.seen.len() >= MAX_EVENTS {
+            self.seen.clear();
+        }
+        let earlier = self.seen.insert(event_key(exchange, id), SeenEvent { stream, data_hash: hash(frame.bytes()) });
+        cx.check(ids::HTTP_EVENT_ID_UNIQUE, earlier.is_none(), || {
+            format!("the event id {:?} was used before", short(id))
+        });
     }
-    let is_own = same.is_none_or(|same| same.stream.first_exchange == stream.first_exchange);
-    cx.check(SAME_STREAM_ONLY, is_own, || "this event was first sent on another stream".into());
-    same.is_some()
+
+    fn check_resumed_event(&mut self, cx: &mut Context<'_>, exchange: &HttpExchange, frame: &Frame, id: Option<&str>) {
+        // An event with no data may just repeat the id that the stream has reached.
+        if frame.is_blank() {
+            return;
+        }
+        let last_event_id = headers::text(&exchange.request.headers, headers::LAST_EVENT_ID).unwrap_or_default();
+        let Some(SeenEvent { stream, .. }) = self.seen.get(&event_key(exchange, last_event_id)) else { return };
+        let requirement = ids::HTTP_REPLAY_SAME_STREAM_ONLY;
+
+        let mut answered_ids =
+            frame.messages().filter(|message| message.kind() == Kind::Response).filter_map(Message::id);
+        if let Some(foreign) = answered_ids.find(|id| !stream.requests.contains(&Id::from(*id))) {
+            return cx.fail(requirement, || {
+                format!("this answers the request with the id {}, which had another stream", brief(Some(foreign)))
+            });
+        }
+        let with_same_id = id.and_then(|id| self.seen.get(&event_key(exchange, id)));
+        if let Some(original) = with_same_id.filter(|seen| seen.data_hash == hash(frame.bytes())) {
+            cx.check(requirement, original.stream.first_exchange == stream.first_exchange, || {
+                "this event was first sent on another stream".into()
+            });
+            return;
+        }
+        cx.pass(requirement);
+        if let Some(id) = id {
+            self.check_unique(cx, exchange, frame, id, stream.clone());
+        }
+    }
 }
 
-fn key(exchange: &HttpExchange, id: &str) -> u64 {
-    let assigned = || exchange.response.as_ref()?.headers.get(headers::SESSION_ID);
-    hash((exchange.request.headers.get(headers::SESSION_ID).or_else(assigned), id))
+/// A hash of the session and an event id. The response to `initialize` has the session only in its own headers.
+fn event_key(exchange: &HttpExchange, id: &str) -> u64 {
+    let in_response = || exchange.response.as_ref()?.headers.get(headers::SESSION_ID);
+    let session = exchange.request.headers.get(headers::SESSION_ID).or_else(in_response);
+    hash((session, id))
 }

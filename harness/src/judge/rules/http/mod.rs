@@ -1,4 +1,4 @@
-//! What a server owes over HTTP.
+//! Rules for a server's HTTP transports. Those for a client's HTTP requests are in `client/`.
 
 pub(super) mod annotations;
 mod broadcasts;
@@ -6,9 +6,11 @@ mod event_ids;
 mod sessions;
 mod sse_transport;
 mod statuses;
+mod stream_contents;
 mod streams;
 
-use http::Method;
+use std::sync::Arc;
+
 use mcp_proctor_scenarios::Role;
 use mcp_proctor_scenarios::wire::headers;
 
@@ -21,41 +23,26 @@ pub fn all() -> Vec<Box<dyn Rule>> {
         Box::<event_ids::EventIds>::default(),
         Box::<broadcasts::Broadcasts>::default(),
         Box::<sessions::Sessions>::default(),
-        Box::<sse_transport::OldTransport>::default(),
+        Box::<sse_transport::SseTransport>::default(),
         Box::new(annotations::Annotations),
     ]
 }
 
-/// Whether the exchange is a GET that takes up an earlier stream.
-fn resumes(exchange: &HttpExchange) -> bool {
-    exchange.request.method == Method::GET && exchange.request.headers.contains_key(headers::LAST_EVENT_ID)
-}
-
-/// Whether the exchange is a GET for whatever the server has to say.
-fn listens(exchange: &HttpExchange) -> bool {
-    exchange.request.method == Method::GET && !resumes(exchange)
-}
-
-fn succeeded(exchange: &HttpExchange) -> bool {
-    matches!(exchange.status(), Some(200..=299))
-}
-
-/// Whether the client still waits for the response to a well-formed request. A subscription may end without one.
-fn is_owed(cx: &Context<'_>, request: &Request) -> bool {
+/// Whether the server still has to answer a request of the client's. A subscription may end without a response.
+fn needs_response(cx: &Context<'_>, request: &Request) -> bool {
     let client = cx.conversation.side(Role::Client);
-    client.awaits(&request.id)
-        && !(request.event.deliberate
-            || request.method() == "subscriptions/listen"
-            || client.excused.contains(&request.id))
+    let is_exempt =
+        request.event.deliberate || request.method() == "subscriptions/listen" || client.excused.contains(&request.id);
+    client.awaits(&request.id) && !is_exempt
 }
 
-/// The first request of an exchange that is still owed a response.
-fn first_owed<'a>(cx: &Context<'_>, exchange: &'a HttpExchange) -> Option<&'a std::sync::Arc<Request>> {
-    exchange.unanswered.iter().find(|request| is_owed(cx, request))
+/// The first request of an exchange that the server still has to answer.
+fn first_needing_response<'a>(cx: &Context<'_>, exchange: &'a HttpExchange) -> Option<&'a Arc<Request>> {
+    exchange.unanswered.iter().find(|request| needs_response(cx, request))
 }
 
-/// A response's status and media type, in words.
-fn describe(exchange: &HttpExchange) -> String {
+/// A response's status and media type, as in "HTTP 200 with text/html".
+fn describe_response(exchange: &HttpExchange) -> String {
     let media_type = exchange.response.as_ref().and_then(|head| headers::text(&head.headers, "content-type"));
     format!("HTTP {} with {}", exchange.status().unwrap_or_default(), media_type.unwrap_or("no Content-Type"))
 }

@@ -1,4 +1,5 @@
-//! The HTTP+SSE transport: one stream that names an endpoint, and then carries all that the server says.
+//! Checks a server on the old HTTP+SSE transport. The client opens one stream with a GET. The server's first event
+//! there names the endpoint for POSTs, and all its messages then come on that stream.
 
 use http::Method;
 use iri_string::types::IriReferenceStr;
@@ -6,45 +7,57 @@ use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::wire::is_circumstantial;
 use mcp_proctor_scenarios::{Event, Frame, Message, Role, Transport, Wire};
 
-use super::{describe, first_owed, is_owed, succeeded};
+use super::{describe_response, first_needing_response, needs_response};
 use crate::judge::{Context, HttpExchange, Request, Rule};
 
 #[derive(Default)]
-pub struct OldTransport {
+pub struct SseTransport {
     /// The exchange of the stream, while it is open.
     stream: Option<u64>,
+    /// The stream has had its `endpoint` event.
     has_endpoint: bool,
-    /// The endpoint is a URI, so a POST that fails there has a cause of its own.
-    is_usable: bool,
+    /// That event held a URI. If not, it has been reported, and the failed POSTs that follow are not.
+    endpoint_is_valid: bool,
 }
 
-impl Rule for OldTransport {
+impl Rule for SseTransport {
     fn event(&mut self, cx: &mut Context<'_>, event: &Event) {
         if cx.conversation.transport != Transport::Sse {
             return;
         }
         let Some(exchange) = cx.exchange().filter(|exchange| !exchange.deliberate) else { return };
-        let on_stream = self.stream == event.exchange;
+        let is_on_stream = self.stream == event.exchange;
         match &event.wire {
             Wire::HttpResponse(_) if exchange.request.method == Method::GET && self.stream.is_none() => {
-                self.stream = event.exchange.filter(|_| succeeded(exchange) && exchange.is_stream());
+                if exchange.succeeded() && exchange.is_stream() {
+                    self.stream = event.exchange;
+                }
                 self.has_endpoint = false;
             }
-            Wire::Frame(frame) if on_stream => self.frame(cx, frame),
-            Wire::GaveUp { after, .. } if on_stream && !self.has_endpoint => {
-                cx.against(Role::Server, None).fail(ids::SSE_ENDPOINT_EVENT, || format!("none came within {after:?}"));
+            Wire::Frame(frame) if is_on_stream && frame.is_endpoint() => self.check_endpoint(cx, frame),
+            Wire::GaveUp { after, .. } if is_on_stream && !self.has_endpoint => {
+                let message = || format!("no `endpoint` event came within {after:?}");
+                cx.against(Role::Server, None).fail(ids::SSE_ENDPOINT_EVENT, message);
             }
-            Wire::Closed(_) if on_stream => self.closed(cx),
-            Wire::Closed(_) if event.sender == Role::Server && self.stream.is_some() && self.is_usable => {
-                posted(cx, exchange)
+            Wire::Closed(_) if is_on_stream => {
+                self.stream = None;
+                if event.sender == Role::Server {
+                    self.check_end_of_stream(cx);
+                }
+            }
+            Wire::Closed(_) if event.sender == Role::Server && self.stream.is_some() && self.endpoint_is_valid => {
+                check_post_accepted(cx, exchange);
             }
             _ => {}
         }
     }
 
     fn response(&mut self, cx: &mut Context<'_>, request: &Request, _: Message<'_>) {
-        let is_candidate = cx.conversation.transport == Transport::Sse && cx.sender() == Role::Server;
-        if let Some(exchange) = cx.exchange().filter(|exchange| is_candidate && succeeded(exchange)) {
+        if cx.conversation.transport == Transport::Sse
+            && cx.sender() == Role::Server
+            && let Some(exchange) = cx.exchange()
+            && exchange.succeeded()
+        {
             cx.check(ids::SSE_TWO_ENDPOINTS, exchange.request.method == Method::GET, || {
                 format!("{} was answered on its POST, and not on the stream", request.method())
             });
@@ -52,35 +65,33 @@ impl Rule for OldTransport {
     }
 }
 
-impl OldTransport {
-    fn frame(&mut self, cx: &mut Context<'_>, frame: &Frame) {
-        if frame.is_endpoint() {
-            self.has_endpoint = true;
-            let uri = std::str::from_utf8(frame.bytes().trim_ascii()).unwrap_or_default();
-            self.is_usable = !uri.is_empty() && IriReferenceStr::new(uri).is_ok();
-            cx.check(ids::SSE_ENDPOINT_EVENT, self.is_usable, || "the event's data is not a URI".into());
-        }
+impl SseTransport {
+    fn check_endpoint(&mut self, cx: &mut Context<'_>, frame: &Frame) {
+        let uri = std::str::from_utf8(frame.bytes().trim_ascii()).unwrap_or_default();
+        self.has_endpoint = true;
+        self.endpoint_is_valid = !uri.is_empty() && IriReferenceStr::new(uri).is_ok();
+        cx.check(ids::SSE_ENDPOINT_EVENT, self.endpoint_is_valid, || "the `endpoint` event's data is not a URI".into());
     }
 
-    fn closed(&mut self, cx: &mut Context<'_>) {
-        self.stream = None;
-        if cx.sender() != Role::Server {
-            return;
-        }
+    fn check_end_of_stream(&self, cx: &mut Context<'_>) {
         if !self.has_endpoint {
-            return cx.fail(ids::SSE_ENDPOINT_EVENT, || "the stream ended without one".into());
+            return cx.fail(ids::SSE_ENDPOINT_EVENT, || "the stream ended without an `endpoint` event".into());
         }
-        let waiting = cx.conversation.side(Role::Client).pending.values().filter(|request| is_owed(cx, request));
-        if let Some(request) = waiting.min_by_key(|request| request.event.at) {
-            let message = || format!("{} got no response before the server closed its stream", request.method());
-            cx.against(Role::Server, Some(request)).fail(ids::JSONRPC_REQUEST_ANSWERED, message);
+        let waiting = cx.conversation.side(Role::Client).pending.values().filter(|request| needs_response(cx, request));
+        if let Some(oldest) = waiting.min_by_key(|request| request.event.at) {
+            let message = || format!("{} got no response before the server closed its stream", oldest.method());
+            cx.against(Role::Server, Some(oldest)).fail(ids::JSONRPC_REQUEST_ANSWERED, message);
         }
     }
 }
 
-fn posted(cx: &mut Context<'_>, exchange: &HttpExchange) {
-    let refused = exchange.status().is_some_and(|status| status >= 400 && !is_circumstantial(status));
-    if let Some(request) = first_owed(cx, exchange).filter(|_| refused) {
-        cx.fail(ids::SSE_TWO_ENDPOINTS, || format!("the POST of {} got {}", request.method(), describe(exchange)));
+fn check_post_accepted(cx: &mut Context<'_>, exchange: &HttpExchange) {
+    if exchange.was_refused()
+        && !exchange.status().is_some_and(is_circumstantial)
+        && let Some(request) = first_needing_response(cx, exchange)
+    {
+        cx.fail(ids::SSE_TWO_ENDPOINTS, || {
+            format!("the POST of {} got {}", request.method(), describe_response(exchange))
+        });
     }
 }

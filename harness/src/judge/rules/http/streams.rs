@@ -1,4 +1,7 @@
-//! What a stream of Streamable HTTP carries, and how it begins and ends.
+//! Checks how the event stream that answers a POST begins and ends: it starts with an event id to resume from, it
+//! carries the response or can be resumed, and it closes after the response.
+//!
+//! This rule also hands each message on a stream to `stream_contents.rs`, which checks that it belongs there.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -6,50 +9,61 @@ use std::time::Duration;
 use foldhash::HashMap;
 use http::Method;
 use mcp_proctor_reports::Severity;
-use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
-use mcp_proctor_scenarios::wire::{Closing, Framing, Id, Kind, headers, is_circumstantial, meta};
+use mcp_proctor_scenarios::catalogue::ids;
+use mcp_proctor_scenarios::wire::{Closing, Framing, Kind, headers, is_circumstantial};
 use mcp_proctor_scenarios::{Event, Frame, Message, Role, Transport, Wire};
 
-use super::{first_owed, is_owed, listens, resumes, succeeded};
+use super::{first_needing_response, needs_response, stream_contents};
 use crate::judge::{Carried, Context, HttpExchange, Request, Rule};
 
 const MAX_STREAMS: usize = 10_000;
 /// How long a stream may stay open after its response.
-const TIME_TO_END: Duration = Duration::from_millis(200);
+const TIME_TO_CLOSE: Duration = Duration::from_millis(200);
 
 #[derive(Default)]
 pub struct Streams {
-    /// The streams that answer requests, by exchange.
+    /// The open streams that answer requests, by exchange.
     open: HashMap<u64, Stream>,
-    /// The requests whose streams were dropped, by the event id from which they can be resumed.
-    dropped: HashMap<String, Arc<Request>>,
-    /// The client has asked to end the session, which may end its streams.
-    is_ending: bool,
+    /// The requests whose streams ended before the response, by the event id from which the client can resume.
+    resumable: HashMap<String, Arc<Request>>,
+    /// The client has sent DELETE, after which the server may end its streams.
+    session_is_ending: bool,
 }
 
 #[derive(Default)]
 struct Stream {
-    has_begun: bool,
-    last_id: Option<String>,
+    has_had_event: bool,
+    /// The id from which the client would resume.
+    last_event_id: Option<String>,
+    /// The server has said, in a `retry` field, how long to wait before resuming.
     has_retry: bool,
+    /// When the last of its requests was answered.
     answered_at: Option<Duration>,
 }
 
 impl Rule for Streams {
     fn event(&mut self, cx: &mut Context<'_>, event: &Event) {
-        let Some(number) = event.exchange.filter(|_| cx.conversation.transport == Transport::Http) else { return };
+        if cx.conversation.transport != Transport::Http {
+            return;
+        }
+        let Some(number) = event.exchange else { return };
         match (&event.wire, cx.exchange()) {
-            (Wire::HttpRequest(head), _) => self.is_ending |= head.method == Method::DELETE,
-            (Wire::HttpResponse(head), Some(exchange)) if resumes(exchange) => self.resumed(cx, exchange, head.status),
-            (Wire::HttpResponse(_), Some(exchange)) if exchange.carried == Carried::Requests => {
-                let opens = succeeded(exchange) && exchange.is_stream() && !exchange.deliberate;
-                self.open.extend((opens && self.open.len() < MAX_STREAMS).then(|| (number, Stream::default())));
+            (Wire::HttpRequest(head), _) if head.method == Method::DELETE => self.session_is_ending = true,
+            (Wire::HttpResponse(head), Some(exchange)) if exchange.is_resuming_get() => {
+                self.check_resumption(cx, exchange, head.status);
             }
-            (Wire::Frame(frame), _) if let Some(stream) = self.open.get_mut(&number) => stream.frame(cx, frame),
+            (Wire::HttpResponse(_), Some(exchange))
+                if opens_request_stream(exchange) && self.open.len() < MAX_STREAMS =>
+            {
+                self.open.insert(number, Stream::default());
+            }
+            (Wire::Frame(frame), _) if let Some(stream) = self.open.get_mut(&number) => stream.check_event(cx, frame),
             (Wire::Closed(closing), Some(exchange)) if let Some(stream) = self.open.remove(&number) => {
-                self.closed(cx, exchange, stream, closing);
+                self.check_closing(cx, exchange, stream, closing);
             }
-            (Wire::Limit(_), _) => drop(self.open.remove(&number)),
+            (Wire::Limit(_), _) => {
+                self.open.remove(&number);
+            }
             _ => {}
         }
     }
@@ -58,9 +72,9 @@ impl Rule for Streams {
         if cx.sender() != Role::Server || cx.conversation.transport != Transport::Http {
             return;
         }
-        let Some(exchange) = cx.exchange().filter(|exchange| succeeded(exchange)) else { return };
-        if listens(exchange) {
-            return on_get_stream(cx, message);
+        let Some(exchange) = cx.exchange().filter(|exchange| exchange.succeeded()) else { return };
+        if exchange.is_listening_get() {
+            return stream_contents::check_on_get_stream(cx, message);
         }
         let Some(stream) = cx.event.exchange.and_then(|number| self.open.get_mut(&number)) else { return };
         match message.kind() {
@@ -68,104 +82,93 @@ impl Rule for Streams {
                 stream.answered_at = Some(cx.event.at);
                 cx.pass(ids::HTTP_STREAM_CARRIES_RESPONSE);
             }
-            Kind::Notification => on_request_stream(cx, exchange, message),
+            Kind::Notification => stream_contents::check_on_request_stream(cx, exchange, message),
             _ => {}
         }
     }
 }
 
+fn opens_request_stream(exchange: &HttpExchange) -> bool {
+    exchange.carried == Carried::Requests && exchange.succeeded() && exchange.is_stream() && !exchange.deliberate
+}
+
 impl Stream {
-    fn frame(&mut self, cx: &mut Context<'_>, frame: &Frame) {
+    fn check_event(&mut self, cx: &mut Context<'_>, frame: &Frame) {
         let Framing::Sse(fields) = frame.framing() else { return };
         self.has_retry |= fields.retry.is_some();
-        self.last_id = fields.id.clone().or(self.last_id.take()).filter(|id| !id.is_empty());
-        // A `retry` field on its own is no event.
-        if (fields.id.is_some() || !frame.is_blank()) && !std::mem::replace(&mut self.has_begun, true) {
-            cx.check(ids::HTTP_STREAM_PRIMED, fields.id.is_some() && frame.is_blank(), || {
-                format!("the first event has {}", if fields.id.is_some() { "data" } else { "no id" })
+        if let Some(id) = &fields.id {
+            // An empty id takes back the one before.
+            self.last_event_id = if id.is_empty() { None } else { Some(id.clone()) };
+        }
+        let has_id = fields.id.is_some();
+        let has_data = !frame.is_blank();
+        // A `retry` field on its own is not an event.
+        if !self.has_had_event && (has_id || has_data) {
+            self.has_had_event = true;
+            cx.check(ids::HTTP_STREAM_PRIMED, has_id && !has_data, || {
+                format!("the stream's first event has {}", if has_id { "data" } else { "no id" })
             });
         }
     }
 }
 
 impl Streams {
-    fn closed(&mut self, cx: &mut Context<'_>, exchange: &HttpExchange, stream: Stream, closing: &Closing) {
+    fn check_closing(&mut self, cx: &mut Context<'_>, exchange: &HttpExchange, stream: Stream, closing: &Closing) {
         match (cx.sender(), stream.answered_at) {
             (Role::Server, Some(_)) => cx.pass(ids::HTTP_STREAM_ENDS_AFTER_RESPONSE),
-            (Role::Client, Some(at)) if cx.event.at.saturating_sub(at) >= TIME_TO_END => {
+            (Role::Client, Some(answered_at)) if cx.event.at.saturating_sub(answered_at) >= TIME_TO_CLOSE => {
                 let message = || "the stream stayed open until the client closed it".into();
                 cx.against(Role::Server, None).fail(ids::HTTP_STREAM_ENDS_AFTER_RESPONSE, message);
             }
-            (Role::Server, None) if let Some(request) = first_owed(cx, exchange).filter(|_| !self.is_ending) => {
-                self.ended_early(cx, request, stream, closing);
+            (Role::Server, None) if !self.session_is_ending => {
+                if let Some(request) = first_needing_response(cx, exchange) {
+                    self.check_end_before_response(cx, request, stream, closing);
+                }
             }
             _ => {}
         }
     }
 
-    fn ended_early(&mut self, cx: &mut Context<'_>, request: &Arc<Request>, stream: Stream, closing: &Closing) {
+    fn check_end_before_response(
+        &mut self,
+        cx: &mut Context<'_>,
+        request: &Arc<Request>,
+        stream: Stream,
+        closing: &Closing,
+    ) {
         let message = || format!("{} got no response before its stream ended", request.method());
-        match stream.last_id.filter(|_| !cx.revision.is_modern()) {
-            Some(id) => {
-                if cx.revision.has_priming_events() {
-                    cx.check(ids::HTTP_RETRY_BEFORE_DISCONNECT, stream.has_retry, message);
-                } else {
-                    cx.fail(ids::HTTP_STREAM_CARRIES_RESPONSE, message);
-                }
-                self.dropped.extend((self.dropped.len() < MAX_STREAMS).then(|| (id, request.clone())));
+        // Only a legacy stream with an event id can be resumed.
+        if let Some(id) = stream.last_event_id
+            && !cx.revision.is_modern()
+        {
+            if cx.revision.has_priming_events() {
+                cx.check(ids::HTTP_RETRY_BEFORE_DISCONNECT, stream.has_retry, message);
+            } else {
+                cx.fail(ids::HTTP_STREAM_CARRIES_RESPONSE, message);
             }
-            // With no way to resume, the response can never come.
-            None if *closing == Closing::Clean => cx.fail(ids::JSONRPC_REQUEST_ANSWERED, message),
-            None if cx.revision.is_modern() => {
-                cx.fail_at_most(Severity::Warning, ids::JSONRPC_REQUEST_ANSWERED, message)
+            if self.resumable.len() < MAX_STREAMS {
+                self.resumable.insert(id, request.clone());
             }
-            None => cx.fail(ids::HTTP_STREAM_CARRIES_RESPONSE, message),
+        } else if *closing == Closing::Clean {
+            cx.fail(ids::JSONRPC_REQUEST_ANSWERED, message);
+        } else if cx.revision.is_modern() {
+            // The connection broke, which need not be the server's doing.
+            cx.fail_at_most(Severity::Warning, ids::JSONRPC_REQUEST_ANSWERED, message);
+        } else {
+            cx.fail(ids::HTTP_STREAM_CARRIES_RESPONSE, message);
         }
     }
 
-    fn resumed(&mut self, cx: &mut Context<'_>, exchange: &HttpExchange, status: u16) {
-        let from = headers::text(&exchange.request.headers, headers::LAST_EVENT_ID).unwrap_or_default();
-        let Some(request) = self.dropped.remove(from).filter(|request| is_owed(cx, request)) else { return };
-        if status >= 400 && status != 404 && !is_circumstantial(status) {
+    /// A server that ended a stream before the response must let the client resume it.
+    fn check_resumption(&mut self, cx: &mut Context<'_>, exchange: &HttpExchange, status: u16) {
+        let last_event_id = headers::text(&exchange.request.headers, headers::LAST_EVENT_ID).unwrap_or_default();
+        let Some(request) = self.resumable.remove(last_event_id) else { return };
+        // A 404 says that the session has ended.
+        let is_refused = exchange.was_refused() && status != 404 && !is_circumstantial(status);
+        if is_refused && needs_response(cx, &request) {
             cx.against(Role::Server, Some(&request)).fail(ids::JSONRPC_REQUEST_ANSWERED, || {
                 format!("{} got no response: its stream ended, and resuming it got HTTP {status}", request.method())
             });
         }
     }
-}
-
-fn on_get_stream(cx: &mut Context<'_>, message: Message<'_>) {
-    let is_response = message.kind() == Kind::Response;
-    cx.check(ids::HTTP_NO_RESPONSE_ON_GET_STREAM, !is_response, || "this GET resumes no stream".into());
-    if !is_response {
-        let running = cx.conversation.side(Role::Client).pending.values();
-        let concerned = running.into_iter().find(|request| is_progress_of(message, request));
-        cx.check(ids::HTTP_GET_STREAM_UNRELATED, concerned.is_none(), || {
-            format!("this is the progress of a running {}", concerned.map_or("", |request| request.method()))
-        });
-    }
-}
-
-fn on_request_stream(cx: &mut Context<'_>, exchange: &HttpExchange, notification: Message<'_>) {
-    const RELATED: RequirementId = ids::HTTP_STREAM_MESSAGES_RELATED;
-    let (method, Some(own)) = (notification.method(), exchange.requests.first()) else { return };
-    if exchange.requests.iter().any(|request| is_progress_of(notification, request)) {
-        return cx.pass(RELATED);
-    }
-    let is_of_another = method == "notifications/progress"
-        && cx.conversation.side(Role::Client).pending.values().any(|other| is_progress_of(notification, other));
-    // Reading changes nothing, so a notice of change cannot come of it. The modern era leaves these to subscriptions.
-    let is_change = method.ends_with("/list_changed") || method == "notifications/resources/updated";
-    let only_reads = own.method().ends_with("/list") || own.method() == "ping";
-    if is_of_another || (is_change && only_reads && !cx.revision.is_modern() && exchange.requests.len() == 1) {
-        cx.fail(RELATED, || format!("this {method} does not concern the {} whose stream it is on", own.method()));
-    }
-}
-
-fn is_progress_of(message: Message<'_>, request: &Request) -> bool {
-    message.method() == "notifications/progress"
-        && request
-            .message()
-            .meta(meta::PROGRESS_TOKEN)
-            .is_some_and(|token| Id::from(token) == Id::from(&message.params()[meta::PROGRESS_TOKEN]))
 }

@@ -1,21 +1,24 @@
-//! An elicitation is in a mode that the client declared, and keeps secrets out of forms and URLs.
+//! Checks an elicitation, in which a server asks the user for something by a form or by sending them to a URL. It must
+//! use a mode that the client declared, and keep secrets out of forms and URLs.
+//!
+//! The rule in `input.rs` finds the elicitations, and calls these checks.
 
 use foldhash::HashMap;
 use mcp_proctor_mock::oauth::uri::is_loopback;
-use mcp_proctor_reports::Severity;
 use mcp_proctor_scenarios::Transport;
 use mcp_proctor_scenarios::catalogue::ids;
-use mcp_proctor_scenarios::json::{brief, clip};
-use mcp_proctor_scenarios::wire::declares;
+use mcp_proctor_scenarios::json::brief;
 use ring::digest::{Digest, SHA256, digest};
 use serde_json::Value;
 use url::Url;
 
 use super::MAX_REMEMBERED;
 use crate::judge::Context;
+use crate::judge::rules::protocol::supports_elicitation_mode;
+use crate::judge::rules::support::{short, warning_if};
 
-/// How a name ends that can stand for nothing but a secret. `token` and `key` alone have harmless meanings too.
-const SECRET_NAMES: [&str; 16] = [
+/// A name with one of these endings can only be that of a secret. `token` and `key` alone have harmless meanings too.
+const SECRET_ENDINGS: [&str; 16] = [
     "password",
     "passwd",
     "passphrase",
@@ -36,19 +39,20 @@ const SECRET_NAMES: [&str; 16] = [
 
 #[derive(Default)]
 pub struct Elicitations {
-    /// A digest of each URL elicitation's address, by its id.
-    visits: HashMap<String, Digest>,
+    /// A digest of the URL of each elicitation that had an id, by that id.
+    urls: HashMap<String, Digest>,
 }
 
 impl Elicitations {
-    /// `declared` is the client's `elicitation` capability, if it is known.
-    pub fn judge(&mut self, cx: &mut Context<'_>, params: &Value, declared: Option<&Value>) {
+    /// `capability` is the client's `elicitation` capability, if it is known.
+    pub fn check_request(&mut self, cx: &mut Context<'_>, params: &Value, capability: Option<&Value>) {
         let mode = params["mode"].as_str().unwrap_or("form");
-        if let Some(declared) = declared.filter(|_| matches!(mode, "form" | "url")) {
-            // A declaration that names no mode stands for forms.
-            let supported = declares(declared, mode) || (mode == "form" && !declares(declared, "url"));
-            cx.check(ids::ELICITATION_MODE_SUPPORTED, supported, || {
-                format!("the mode is `{mode}`, and the client declared {}", brief(Some(declared)))
+        // The shapes report any other mode.
+        if let Some(capability) = capability
+            && matches!(mode, "form" | "url")
+        {
+            cx.check(ids::ELICITATION_MODE_SUPPORTED, supports_elicitation_mode(capability, mode), || {
+                format!("the mode is `{mode}`, and the client declared {}", brief(Some(capability)))
             });
         }
         if mode != "url" {
@@ -58,71 +62,95 @@ impl Elicitations {
             check_url(cx, &url);
         }
         if let Some(id) = params["elicitationId"].as_str() {
-            let is_own = self.visits.get(id).is_none_or(|earlier| earlier.as_ref() == address(params).as_ref());
-            cx.check(ids::ELICITATION_ID_UNIQUE, is_own, || format!("`{}` was the id of another URL", clip(id, 100)));
+            let had_other_url =
+                self.urls.get(id).is_some_and(|earlier| earlier.as_ref() != url_digest(params).as_ref());
+            cx.check(ids::ELICITATION_ID_UNIQUE, !had_other_url, || {
+                format!("the elicitationId `{}` was used before, for another URL", short(id))
+            });
         }
         self.remember(params);
     }
 
+    /// Notes an elicitation's id, so that the server may later say that it is complete.
     pub fn remember(&mut self, params: &Value) {
-        if let Some(id) = params["elicitationId"].as_str().filter(|_| self.visits.len() < MAX_REMEMBERED) {
-            self.visits.insert(id.to_owned(), address(params));
+        if let Some(id) = params["elicitationId"].as_str()
+            && self.urls.len() < MAX_REMEMBERED
+        {
+            self.urls.insert(id.to_owned(), url_digest(params));
         }
     }
 
-    pub fn complete(&self, cx: &mut Context<'_>, params: &Value) {
+    /// Checks that `notifications/elicitation/complete` names an elicitation that this client was sent.
+    pub fn check_completion(&self, cx: &mut Context<'_>, params: &Value) {
         let requirement = ids::ELICITATION_COMPLETION_NAMES_OWN_ELICITATION;
         let Some(id) = params["elicitationId"].as_str() else { return };
-        if self.visits.contains_key(id) {
+        let knows_all_ids = !cx.conversation.partial && self.urls.len() < MAX_REMEMBERED;
+        if self.urls.contains_key(id) {
             cx.pass(requirement);
-        } else if !cx.conversation.partial && self.visits.len() < MAX_REMEMBERED {
+        } else if knows_all_ids {
             // Over HTTP the elicitation may be on a slower stream, or in an earlier session of the same client.
-            let ceiling =
-                if cx.conversation.transport == Transport::Http { Severity::Warning } else { Severity::Error };
-            cx.fail_at_most(ceiling, requirement, || format!("no elicitation had the id `{}`", clip(id, 100)));
+            let severity = warning_if(cx.conversation.transport == Transport::Http);
+            cx.fail_at_most(severity, requirement, || format!("no elicitation had the id `{}`", short(id)));
         }
     }
 }
 
-fn address(params: &Value) -> Digest {
+fn url_digest(params: &Value) -> Digest {
     digest(&SHA256, params["url"].as_str().unwrap_or_default().as_bytes())
 }
 
-fn names_secret(name: &str) -> bool {
-    let letters: String = name.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect();
-    SECRET_NAMES.iter().any(|secret| letters.ends_with(secret))
+fn is_name_of_secret(name: &str) -> bool {
+    let mut plain: String = name.chars().filter(char::is_ascii_alphanumeric).collect();
+    plain.make_ascii_lowercase();
+    SECRET_ENDINGS.iter().any(|ending| plain.ends_with(ending))
 }
 
 fn check_form(cx: &mut Context<'_>, params: &Value) {
     let Some(fields) = params["requestedSchema"]["properties"].as_object() else { return };
     // A choice or a checkbox cannot take a secret, whatever it is called.
-    let is_free_text = |field: &Value| field["type"] == "string" && field.get("enum").or(field.get("oneOf")).is_none();
-    let secret = fields.iter().find(|(name, field)| is_free_text(field) && names_secret(name)).map(|(name, _)| name);
-    cx.check(ids::ELICITATION_NO_SECRETS_IN_FORMS, secret.is_none(), || {
-        format!("the form has the field `{}`", clip(secret.map_or("", String::as_str), 100))
-    });
+    match fields.iter().find(|(name, field)| is_free_text(field) && is_name_of_secret(name)) {
+        Some((name, _)) => {
+            cx.fail(ids::ELICITATION_NO_SECRETS_IN_FORMS, || format!("the form has the field `{}`", short(name)));
+        }
+        None => cx.pass(ids::ELICITATION_NO_SECRETS_IN_FORMS),
+    }
+
     // A field that takes a URL may well show an example of one.
-    let labels = fields.values().filter(|field| field["format"] != "uri").map(|field| &field["description"]);
-    let mut texts = labels.chain([&params["message"]]);
+    let descriptions = fields.values().filter(|field| field["format"] != "uri").map(|field| &field["description"]);
+    let mut texts = descriptions.chain([&params["message"]]);
     let link = texts.find(|text| text.as_str().is_some_and(invites_click));
     cx.check(ids::ELICITATION_NO_LINKS_IN_FORMS, link.is_none(), || format!("the form says {}", brief(link)));
 }
 
+fn is_free_text(field: &Value) -> bool {
+    field["type"] == "string" && field.get("enum").is_none() && field.get("oneOf").is_none()
+}
+
 /// Whether text sends its reader to a URL, and does not merely mention one.
 fn invites_click(text: &str) -> bool {
+    const INVITATIONS: [&str; 8] = ["](http", "href=", "click", "visit ", "open ", "go to ", "sign in", "log in"];
     let text = text.to_lowercase();
-    let has = |words: &[&str]| words.iter().any(|word| text.contains(word));
-    has(&["http://", "https://"])
-        && has(&["](http", "href=", "click", "visit ", "open ", "go to ", "sign in", "log in"])
+    let has_url = text.contains("http://") || text.contains("https://");
+    has_url && INVITATIONS.iter().any(|invitation| text.contains(invitation))
 }
 
 fn check_url(cx: &mut Context<'_>, url: &Url) {
-    let in_query = url.query_pairs().find(|(name, value)| names_secret(name) && !value.is_empty());
-    let secret = url.password().map(|_| "password".into()).or(in_query.map(|(name, _)| name));
-    cx.check(ids::ELICITATION_URL_HAS_NO_SECRETS, secret.is_none(), || {
-        format!("the URL holds a value for `{}`", clip(&secret.unwrap_or_default(), 100))
-    });
+    match secret_in(url) {
+        Some(name) => {
+            cx.fail(ids::ELICITATION_URL_HAS_NO_SECRETS, || format!("the URL holds a value for `{}`", short(&name)));
+        }
+        None => cx.pass(ids::ELICITATION_URL_HAS_NO_SECRETS),
+    }
     cx.check(ids::ELICITATION_URL_USES_HTTPS, url.scheme() != "http" || is_loopback(url), || {
-        format!("the URL is on {}", clip(&url.origin().ascii_serialization(), 100))
+        format!("the URL is on {}", short(&url.origin().ascii_serialization()))
     });
+}
+
+/// The name of a secret that the URL holds.
+fn secret_in(url: &Url) -> Option<String> {
+    if url.password().is_some() {
+        return Some("password".to_owned());
+    }
+    let (name, _) = url.query_pairs().find(|(name, value)| is_name_of_secret(name) && !value.is_empty())?;
+    Some(name.into_owned())
 }

@@ -1,11 +1,14 @@
-//! A server's requests for input: as requests of its own in the legacy era, and inside a result in the modern one.
+//! Checks how a server asks the client for input: roots, sampling or elicitation.
+//!
+//! A legacy server sends a request of its own. A modern server must not: it answers with an `input_required` result,
+//! whose `inputRequests` hold what it needs. Either way, `elicitation.rs` and `sampling.rs` check each request.
 
 use std::fmt;
 use std::sync::Arc;
 
 use foldhash::HashSet;
 use mcp_proctor_scenarios::catalogue::ids;
-use mcp_proctor_scenarios::json::{clip, items};
+use mcp_proctor_scenarios::json::items;
 use mcp_proctor_scenarios::wire::{capability_for, code, declares};
 use mcp_proctor_scenarios::{Message, Role, Wire};
 use serde::Deserialize;
@@ -14,29 +17,35 @@ use serde_json::Value;
 
 use super::elicitation::Elicitations;
 use super::sampling;
+use crate::judge::rules::support::short;
 use crate::judge::{Context, Request, Rule};
 
 #[derive(Default)]
-pub struct Input {
+pub struct InputRequests {
     elicitations: Elicitations,
 }
 
-impl Rule for Input {
+impl Rule for InputRequests {
     fn request(&mut self, cx: &mut Context<'_>, request: &Arc<Request>) {
-        let method = request.method();
-        if cx.sender() == Role::Client {
+        if cx.sender() != Role::Server {
             return;
         }
         if !cx.revision.is_modern() {
-            self.judge(cx, request.message(), cx.conversation.side(Role::Client).capabilities.as_ref());
-        } else if !cx.conversation.mixes_eras() && !method.starts_with("notifications/") {
-            cx.fail(ids::MRTR_NO_SERVER_REQUESTS, || format!("the server sent the request {}", clip(method, 100)));
+            let capabilities = cx.conversation.side(Role::Client).capabilities.as_ref();
+            return self.check_input_request(cx, request.message(), capabilities);
+        }
+        // `basic/envelope.rs` reports a notification with an id.
+        let is_notification = request.method().starts_with("notifications/");
+        if !is_notification && !cx.conversation.mixes_eras() {
+            cx.fail(ids::MRTR_NO_SERVER_REQUESTS, || {
+                format!("the server sent the request {}", short(request.method()))
+            });
         }
     }
 
     fn notification(&mut self, cx: &mut Context<'_>, notification: Message<'_>) {
         if notification.method() == "notifications/elicitation/complete" {
-            self.elicitations.complete(cx, notification.params());
+            self.elicitations.check_completion(cx, notification.params());
         }
     }
 
@@ -45,70 +54,85 @@ impl Rule for Input {
             return;
         }
         if response.error_code() == Some(code::URL_ELICITATION_REQUIRED) {
-            for elicitation in items(&response.0["error"]["data"]["elicitations"]) {
-                self.elicitations.judge(cx, elicitation, None);
+            for elicitation in elicitations_in_error(response) {
+                self.elicitations.check_request(cx, elicitation, None);
             }
         }
-        if !cx.revision.is_modern() || response.result_type() != Some("input_required") {
-            return;
-        }
-        cx.pass(ids::MRTR_NO_SERVER_REQUESTS);
-        let Some(requests) = response.0["result"]["inputRequests"].as_object() else { return };
-        check_keys(cx);
-        let capabilities = cx.conversation.client_capabilities(request);
-        for asked in requests.values().map(Message) {
-            if let Some((needed, declared)) = capability_for(asked.method(), cx.revision).zip(capabilities)
-                && matches!(needed, "sampling" | "elicitation" | "roots")
-            {
-                cx.check(ids::MRTR_DECLARED_CAPABILITIES_ONLY, declares(declared, needed), || {
-                    format!("{} needs `{needed}`, which the request did not declare", asked.method())
-                });
-            }
-            self.judge(cx, asked, capabilities);
+        if cx.revision.is_modern() && response.result_type() == Some("input_required") {
+            self.check_input_required(cx, request, &response.0["result"]);
         }
     }
 
     fn response_to_invalid(&mut self, _: &mut Context<'_>, _: &Request, response: Message<'_>) {
-        items(&response.0["error"]["data"]["elicitations"]).iter().for_each(|one| self.elicitations.remember(one));
+        for elicitation in elicitations_in_error(response) {
+            self.elicitations.remember(elicitation);
+        }
     }
 }
 
-impl Input {
-    fn judge(&mut self, cx: &mut Context<'_>, asked: Message<'_>, capabilities: Option<&Value>) {
-        // A capability that is missing as a whole has been reported, so its parts are not.
-        let declared = |name: &str| capabilities.map(|all| &all[name]).filter(|declared| declared.is_object());
-        match asked.method() {
-            _ if !cx.is_judged() => {}
-            "elicitation/create" => self.elicitations.judge(cx, asked.params(), declared("elicitation")),
-            "sampling/createMessage" => sampling::judge(cx, asked.params(), declared("sampling")),
+impl InputRequests {
+    fn check_input_required(&mut self, cx: &mut Context<'_>, request: &Request, result: &Value) {
+        cx.pass(ids::MRTR_NO_SERVER_REQUESTS);
+        let Some(input_requests) = result["inputRequests"].as_object() else { return };
+        check_keys_are_unique(cx);
+        let capabilities = cx.conversation.client_capabilities(request);
+        for input_request in input_requests.values().map(Message) {
+            let method = input_request.method();
+            if let Some(capabilities) = capabilities
+                && let Some(needed @ ("sampling" | "elicitation" | "roots")) = capability_for(method, cx.revision)
+            {
+                cx.check(ids::MRTR_DECLARED_CAPABILITIES_ONLY, declares(capabilities, needed), || {
+                    format!("{method} needs `{needed}`, which the client's request did not declare")
+                });
+            }
+            self.check_input_request(cx, input_request, capabilities);
+        }
+    }
+
+    /// `capabilities` are the client's, if they are known.
+    fn check_input_request(&mut self, cx: &mut Context<'_>, request: Message<'_>, capabilities: Option<&Value>) {
+        if !cx.is_judged() {
+            return;
+        }
+        // A capability that is missing as a whole has been reported, so its parts are not judged.
+        let capability = |name: &str| capabilities.map(|all| &all[name]).filter(|capability| capability.is_object());
+        match request.method() {
+            "elicitation/create" => self.elicitations.check_request(cx, request.params(), capability("elicitation")),
+            "sampling/createMessage" => sampling::check_request(cx, request.params(), capability("sampling")),
             _ => {}
         }
     }
 }
 
-/// A parsed object hides a repeated key, so the bytes are read again.
-fn check_keys(cx: &mut Context<'_>) {
+/// The URL elicitations that the error -32042 carries.
+fn elicitations_in_error(response: Message<'_>) -> &[Value] {
+    items(&response.0["error"]["data"]["elicitations"])
+}
+
+/// Parsing into a `Value` hides a repeated key, so this reads the bytes of the response again.
+fn check_keys_are_unique(cx: &mut Context<'_>) {
     #[derive(Deserialize)]
     struct Response {
-        result: Interim,
+        result: InputRequired,
     }
     #[derive(Deserialize)]
-    struct Interim {
-        #[serde(rename = "inputRequests", deserialize_with = "repeated_key")]
-        repeated: Option<String>,
+    struct InputRequired {
+        #[serde(rename = "inputRequests", deserialize_with = "first_repeated_key")]
+        repeated_key: Option<String>,
     }
-    if let Wire::Frame(frame) = &cx.event.wire
-        && let Ok(Response { result: Interim { repeated } }) = serde_json::from_slice(frame.bytes())
-    {
-        cx.check(ids::MRTR_INPUT_KEYS_UNIQUE, repeated.is_none(), || {
-            format!("inputRequests has the key `{}` twice", clip(&repeated.unwrap_or_default(), 100))
-        });
+    let Wire::Frame(frame) = &cx.event.wire else { return };
+    let Ok(response) = serde_json::from_slice::<Response>(frame.bytes()) else { return };
+    match response.result.repeated_key {
+        Some(key) => {
+            cx.fail(ids::MRTR_INPUT_KEYS_UNIQUE, || format!("inputRequests has the key `{}` twice", short(&key)))
+        }
+        None => cx.pass(ids::MRTR_INPUT_KEYS_UNIQUE),
     }
 }
 
-fn repeated_key<'de, D: Deserializer<'de>>(object: D) -> Result<Option<String>, D::Error> {
-    struct Keys;
-    impl<'de> Visitor<'de> for Keys {
+fn first_repeated_key<'de, D: Deserializer<'de>>(object: D) -> Result<Option<String>, D::Error> {
+    struct KeyVisitor;
+    impl<'de> Visitor<'de> for KeyVisitor {
         type Value = Option<String>;
 
         fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -116,12 +140,14 @@ fn repeated_key<'de, D: Deserializer<'de>>(object: D) -> Result<Option<String>, 
         }
 
         fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<Option<String>, A::Error> {
-            let (mut seen, mut repeated) = (HashSet::default(), None);
+            let mut seen = HashSet::default();
+            let mut repeated = None;
             while let Some((key, IgnoredAny)) = members.next_entry::<String, _>()? {
-                repeated = repeated.or(seen.replace(key));
+                let same_key = seen.replace(key);
+                repeated = repeated.or(same_key);
             }
             Ok(repeated)
         }
     }
-    object.deserialize_map(Keys)
+    object.deserialize_map(KeyVisitor)
 }

@@ -1,4 +1,5 @@
-//! Progress, cancellation, subscriptions, requests for input, and the features of clients that a server uses.
+//! Rules for exchanges that span several messages: progress, cancellation, subscriptions, and a server's requests for
+//! input from the client.
 
 mod cancellation;
 mod capabilities;
@@ -8,12 +9,13 @@ mod progress;
 mod sampling;
 mod subscriptions;
 
+use mcp_proctor_scenarios::json::is_integer;
 use mcp_proctor_scenarios::wire::Id;
 use serde_json::Value;
 
 use crate::judge::Rule;
 
-/// How many tokens or ids one rule remembers. Past that it forgets them, and blames nobody for an unknown one.
+/// How many tokens or ids one rule remembers. Past that, nobody is blamed for naming an unknown one.
 const MAX_REMEMBERED: usize = 50_000;
 
 pub fn all() -> Vec<Box<dyn Rule>> {
@@ -21,12 +23,12 @@ pub fn all() -> Vec<Box<dyn Rule>> {
         Box::<progress::Progress>::default(),
         Box::<cancellation::Cancellation>::default(),
         Box::<subscriptions::Subscriptions>::default(),
-        Box::<input::Input>::default(),
+        Box::<input::InputRequests>::default(),
         Box::new(capabilities::Capabilities),
     ]
 }
 
-/// An id or token of a legal type. The shapes report any other.
-fn well_typed(value: &Value) -> Option<Id> {
-    (value.is_string() || mcp_proctor_scenarios::json::is_integer(value)).then(|| value.into())
+/// A request id or progress token, if it is a string or an integer. The shapes report any other type.
+fn valid_id(value: &Value) -> Option<Id> {
+    (value.is_string() || is_integer(value)).then(|| value.into())
 }

@@ -1,4 +1,5 @@
-//! Progress names the token of a running request, grows, and stops with the response or with the task's end.
+//! Checks `notifications/progress`: it names the token of a running request, its value increases, it does not come in
+//! floods, and it stops with the response. If the request became a task, it stops when the task ends.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,186 +8,231 @@ use foldhash::HashMap;
 use mcp_proctor_reports::Severity;
 use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::json::brief;
-use mcp_proctor_scenarios::wire::{Id, headers, meta};
+use mcp_proctor_scenarios::wire::{Id, meta};
 use mcp_proctor_scenarios::{Event, Message, Role, Transport};
 use serde_json::Value;
 
-use super::{MAX_REMEMBERED, well_typed};
-use crate::judge::{Context, Request, Rule};
+use super::{MAX_REMEMBERED, valid_id};
+use crate::judge::rules::protocol::is_terminal;
+use crate::judge::rules::support::{PerRole, has_timestamp};
+use crate::judge::{Context, HttpExchange, Request, Rule};
 
-/// More notifications than this for one token, within a second, are a flood.
-const FLOOD: u32 = 200;
+/// This many notifications for one token within a second are a flood.
+const FLOOD_PER_SECOND: u32 = 200;
 /// How far one HTTP stream can plausibly lag behind another.
-const OVERTAKING: Duration = Duration::from_secs(1);
+const MAX_STREAM_LAG: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub struct Progress {
-    /// By the side that supplied the tokens.
-    sides: [Supplied; 2],
+    /// By the side that supplied the tokens in its requests.
+    tokens: PerRole<Tokens>,
 }
 
 #[derive(Default)]
-struct Supplied {
-    tokens: HashMap<Id, Operation>,
-    /// The token of each task that has not ended.
-    tasks: HashMap<String, Id>,
-    forgot: bool,
+struct Tokens {
+    /// The latest operation for each token, even after it has ended.
+    operations: HashMap<Id, Operation>,
+    /// The token of each task that has not ended, by the task's id.
+    running_tasks: HashMap<String, Id>,
+    /// Tokens were dropped to save memory, so an unknown one may be real.
+    forgot_some: bool,
 }
 
+/// The work that a progress token stands for.
 struct Operation {
-    request: Id,
+    request_id: Id,
     /// Another request with this token may still be running, so a notification could be about either.
-    ambiguous: bool,
+    is_ambiguous: bool,
     is_task: bool,
-    last: Option<(f64, Moment)>,
-    ended: Option<Moment>,
-    /// When the current second began, and the notifications in it.
-    burst: (Duration, u32),
+    latest: Option<ReportedProgress>,
+    ended: Option<Arrival>,
+    /// When the current second began, and how many notifications have come in it.
+    second_began: Duration,
+    count_in_second: u32,
 }
 
 #[derive(Clone, Copy)]
-struct Moment {
+struct ReportedProgress {
+    value: f64,
+    arrival: Arrival,
+}
+
+/// When a message came, and on which stream.
+#[derive(Clone, Copy)]
+struct Arrival {
     at: Duration,
     exchange: Option<u64>,
 }
 
-impl Moment {
-    fn of(event: &Event) -> Moment {
-        Moment { at: event.at, exchange: event.exchange }
+impl Arrival {
+    fn of(event: &Event) -> Arrival {
+        Arrival { at: event.at, exchange: event.exchange }
     }
 
-    /// Whether this was certainly sent before the event at hand. Only one stream keeps its order.
-    fn precedes(self, cx: &Context<'_>) -> bool {
-        self.exchange == cx.event.exchange
+    /// Only messages on the same stream are sure to arrive in the order in which they were sent.
+    fn is_on_same_stream_as(self, event: &Event) -> bool {
+        self.exchange == event.exchange
     }
 }
 
 impl Rule for Progress {
     fn request(&mut self, cx: &mut Context<'_>, request: &Arc<Request>) {
-        let Some(given) = request.message().meta(meta::PROGRESS_TOKEN) else { return };
-        let (side, supplied) = (cx.conversation.side(cx.sender()), &mut self.sides[cx.sender() as usize]);
-        if supplied.tokens.len() >= MAX_REMEMBERED {
-            *supplied = Supplied { forgot: true, ..Supplied::default() };
+        if let Some(token) = request.message().meta(meta::PROGRESS_TOKEN) {
+            self.tokens[cx.sender()].start_operation(cx, request, token);
         }
-        let token = Id::from(given);
-        let unfinished = supplied.tokens.get(&token).filter(|earlier| earlier.ended.is_none() || earlier.ambiguous);
-        let is_active = |earlier: &Operation| side.awaits(&earlier.request);
-        cx.check(ids::PROGRESS_TOKEN_UNIQUE, !unfinished.is_some_and(is_active), || {
-            format!("the token {} belongs to a request that is still running", brief(Some(given)))
-        });
-        let operation = Operation {
-            request: request.id.clone(),
-            ambiguous: unfinished.is_some(),
-            is_task: false,
-            last: None,
-            ended: None,
-            burst: (cx.event.at, 0),
-        };
-        supplied.tokens.insert(token, operation);
     }
 
     fn notification(&mut self, cx: &mut Context<'_>, notification: Message<'_>) {
-        let supplied = &mut self.sides[cx.sender().peer() as usize];
+        let tokens = &mut self.tokens[cx.sender().peer()];
         match notification.method() {
-            "notifications/progress" if cx.is_judged() => supplied.judge(cx, notification.params()),
-            "notifications/tasks/status" => supplied.note_status(cx, notification.params()),
+            "notifications/progress" if cx.is_judged() => tokens.check_progress(cx, notification.params()),
+            "notifications/tasks/status" => tokens.note_task_status(cx, notification.params()),
             _ => {}
         }
     }
 
     fn response(&mut self, cx: &mut Context<'_>, request: &Request, response: Message<'_>) {
-        let supplied = &mut self.sides[request.event.sender as usize];
+        let tokens = &mut self.tokens[request.event.sender];
         let result = response.result().unwrap_or(&Value::Null);
         match request.method() {
-            "tasks/get" | "tasks/cancel" => supplied.note_status(cx, result),
-            "tasks/result" if !result.is_null() => supplied.end_task(cx, &request.params()["taskId"]),
+            "tasks/get" | "tasks/cancel" => tokens.note_task_status(cx, result),
+            "tasks/result" if !result.is_null() => tokens.end_task(cx, &request.params()["taskId"]),
             _ => {}
         }
-        let Some(token) = request.message().meta(meta::PROGRESS_TOKEN).map(Id::from) else { return };
-        let Some(operation) = supplied.tokens.get_mut(&token).filter(|known| known.request == request.id) else {
-            return;
-        };
-        let task = if response.result_type() == Some("task") { result } else { &result["task"] };
-        if let Some(task) = task["taskId"].as_str().filter(|_| supplied.tasks.len() < MAX_REMEMBERED) {
-            operation.is_task = true;
-            supplied.tasks.insert(task.to_owned(), token);
-            return;
-        }
-        operation.ended = Some(Moment::of(cx.event));
-        if operation.last.is_some() {
-            cx.pass(ids::PROGRESS_STOPS_AFTER_COMPLETION);
+        if let Some(token) = request.message().meta(meta::PROGRESS_TOKEN) {
+            // A modern result is the task itself, and a legacy one holds it.
+            let task = if response.result_type() == Some("task") { result } else { &result["task"] };
+            tokens.note_response(cx, request, Id::from(token), task["taskId"].as_str());
         }
     }
 }
 
-impl Supplied {
-    fn note_status(&mut self, cx: &Context<'_>, task: &Value) {
-        if matches!(task["status"].as_str(), Some("completed" | "failed" | "cancelled")) {
+impl Tokens {
+    fn start_operation(&mut self, cx: &mut Context<'_>, request: &Request, token: &Value) {
+        if self.operations.len() >= MAX_REMEMBERED {
+            *self = Tokens { forgot_some: true, ..Tokens::default() };
+        }
+        let key = Id::from(token);
+        let unfinished = self.operations.get(&key).filter(|earlier| earlier.ended.is_none() || earlier.is_ambiguous);
+        let is_in_use = unfinished.is_some_and(|earlier| cx.conversation.side(cx.sender()).awaits(&earlier.request_id));
+        cx.check(ids::PROGRESS_TOKEN_UNIQUE, !is_in_use, || {
+            format!("the token {} belongs to a request that is still running", brief(Some(token)))
+        });
+        let operation = Operation {
+            request_id: request.id.clone(),
+            is_ambiguous: unfinished.is_some(),
+            is_task: false,
+            latest: None,
+            ended: None,
+            second_began: cx.event.at,
+            count_in_second: 0,
+        };
+        self.operations.insert(key, operation);
+    }
+
+    /// A response ends the operation, unless it created the task `task_id`.
+    fn note_response(&mut self, cx: &mut Context<'_>, request: &Request, token: Id, task_id: Option<&str>) {
+        let Some(operation) = self.operations.get_mut(&token) else { return };
+        if operation.request_id != request.id {
+            return;
+        }
+        if let Some(task_id) = task_id
+            && self.running_tasks.len() < MAX_REMEMBERED
+        {
+            operation.is_task = true;
+            self.running_tasks.insert(task_id.to_owned(), token);
+            return;
+        }
+        operation.ended = Some(Arrival::of(cx.event));
+        if operation.latest.is_some() {
+            cx.pass(ids::PROGRESS_STOPS_AFTER_COMPLETION);
+        }
+    }
+
+    fn note_task_status(&mut self, cx: &Context<'_>, task: &Value) {
+        if task["status"].as_str().is_some_and(is_terminal) {
             self.end_task(cx, &task["taskId"]);
         }
     }
 
-    fn end_task(&mut self, cx: &Context<'_>, task: &Value) {
-        let token = task.as_str().and_then(|task| self.tasks.remove(task));
-        if let Some(operation) = token.and_then(|token| self.tokens.get_mut(&token)).filter(|known| known.is_task) {
-            operation.ended = Some(Moment::of(cx.event));
+    fn end_task(&mut self, cx: &Context<'_>, task_id: &Value) {
+        if let Some(task_id) = task_id.as_str()
+            && let Some(token) = self.running_tasks.remove(task_id)
+            && let Some(operation) = self.operations.get_mut(&token)
+            && operation.is_task
+        {
+            operation.ended = Some(Arrival::of(cx.event));
         }
     }
 
-    fn judge(&mut self, cx: &mut Context<'_>, params: &Value) {
-        let Some(token) = well_typed(&params[meta::PROGRESS_TOKEN]) else { return };
-        let shown = || brief(params.get(meta::PROGRESS_TOKEN));
+    fn check_progress(&mut self, cx: &mut Context<'_>, params: &Value) {
+        let token = &params[meta::PROGRESS_TOKEN];
+        let Some(key) = valid_id(token) else { return };
         // A resumed stream may repeat what was seen, or belong to an earlier connection.
-        let is_replay = cx.sender() == Role::Server
+        let may_be_replay = cx.sender() == Role::Server
             && cx.conversation.transport == Transport::Http
-            && cx.exchange().is_some_and(|exchange| exchange.request.headers.contains_key(headers::LAST_EVENT_ID));
-        let Some(operation) = self.tokens.get_mut(&token) else {
-            if !(cx.conversation.partial || self.forgot || is_replay) {
-                cx.fail(ids::PROGRESS_TOKEN_KNOWN, || format!("no request supplied the token {}", shown()));
+            && cx.exchange().is_some_and(HttpExchange::has_last_event_id);
+
+        let Some(operation) = self.operations.get_mut(&key) else {
+            let may_have_missed_request = cx.conversation.partial || self.forgot_some || may_be_replay;
+            if !may_have_missed_request {
+                cx.fail(ids::PROGRESS_TOKEN_KNOWN, || format!("no request supplied the token {}", brief(Some(token))));
             }
             return;
         };
         cx.pass(ids::PROGRESS_TOKEN_KNOWN);
-        if operation.ambiguous || is_replay {
+        if operation.is_ambiguous || may_be_replay {
             return;
         }
         if let Some(ended) = operation.ended {
-            let (requirement, end) = match operation.is_task {
-                true => (ids::PROGRESS_TASK_KEEPS_TOKEN, "its task had ended"),
-                false => (ids::PROGRESS_STOPS_AFTER_COMPLETION, "the response to its request"),
-            };
-            let message = || format!("progress for the token {} came after {end}", shown());
-            if ended.precedes(cx) {
-                cx.fail(requirement, message);
-            } else if cx.event.at > ended.at + OVERTAKING {
-                cx.fail_at_most(Severity::Warning, requirement, message);
-            }
-            return;
+            return operation.report_late_progress(cx, token, ended);
         }
         if operation.is_task {
             cx.pass(ids::PROGRESS_TASK_KEEPS_TOKEN);
         }
-        operation.advance(cx, params, shown);
+        if let Some(value) = params["progress"].as_f64() {
+            operation.check_increase(cx, token, value);
+            operation.check_rate(cx, token);
+        }
     }
 }
 
 impl Operation {
-    fn advance(&mut self, cx: &mut Context<'_>, params: &Value, token: impl Fn() -> String) {
-        let Some(progress) = params["progress"].as_f64() else { return };
-        if let Some((last, _)) = self.last.filter(|(_, moment)| moment.precedes(cx)) {
-            cx.check(ids::PROGRESS_INCREASES, progress > last, || {
-                format!("progress for the token {} went from {last} to {progress}", token())
+    fn report_late_progress(&self, cx: &mut Context<'_>, token: &Value, ended: Arrival) {
+        let requirement =
+            if self.is_task { ids::PROGRESS_TASK_KEEPS_TOKEN } else { ids::PROGRESS_STOPS_AFTER_COMPLETION };
+        let end = if self.is_task { "its task had ended" } else { "the response to its request" };
+        let message = || format!("progress for the token {} came after {end}", brief(Some(token)));
+        if ended.is_on_same_stream_as(cx.event) {
+            cx.fail(requirement, message);
+        } else if cx.event.at > ended.at + MAX_STREAM_LAG {
+            cx.fail_at_most(Severity::Warning, requirement, message);
+        }
+    }
+
+    fn check_increase(&mut self, cx: &mut Context<'_>, token: &Value, value: f64) {
+        if let Some(before) = self.latest
+            && before.arrival.is_on_same_stream_as(cx.event)
+        {
+            cx.check(ids::PROGRESS_INCREASES, value > before.value, || {
+                format!("progress for the token {} went from {} to {value}", brief(Some(token)), before.value)
             });
         }
-        self.last = Some((progress, Moment::of(cx.event)));
-        // A recording without times cannot show a rate.
-        if cx.event.at.is_zero() {
+        self.latest = Some(ReportedProgress { value, arrival: Arrival::of(cx.event) });
+    }
+
+    fn check_rate(&mut self, cx: &mut Context<'_>, token: &Value) {
+        if !has_timestamp(cx) {
             return;
         }
-        let (began, count) = self.burst;
-        self.burst = if cx.event.at < began + Duration::from_secs(1) { (began, count + 1) } else { (cx.event.at, 1) };
-        cx.check(ids::PROGRESS_RATE_LIMITED, self.burst.1 != FLOOD, || {
-            format!("{FLOOD} notifications for the token {} came within a second", token())
+        if cx.event.at >= self.second_began + Duration::from_secs(1) {
+            self.second_began = cx.event.at;
+            self.count_in_second = 0;
+        }
+        self.count_in_second += 1;
+        // A flood is reported once in each second, when it reaches the limit.
+        cx.check(ids::PROGRESS_RATE_LIMITED, self.count_in_second != FLOOD_PER_SECOND, || {
+            format!("{FLOOD_PER_SECOND} notifications for the token {} came within a second", brief(Some(token)))
         });
     }
 }

@@ -1,73 +1,105 @@
-//! A sampling request stays within what the client declared, and pairs each use of a tool with its result.
+//! Checks a sampling request, in which a server asks the client's model for a message. It must use only what the
+//! client declared, and in its `messages` each use of a tool must be followed by that tool's result.
+//!
+//! The rule in `input.rs` finds the sampling requests, and calls these checks.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use mcp_proctor_scenarios::catalogue::ids;
-use mcp_proctor_scenarios::json::{clip, items};
+use mcp_proctor_scenarios::json::items;
 use mcp_proctor_scenarios::json_schema::Schema;
 use mcp_proctor_scenarios::wire::declares;
 use serde_json::Value;
 
 use crate::judge::Context;
+use crate::judge::rules::protocol::content_blocks;
+use crate::judge::rules::support::short;
 
-/// `declared` is the client's `sampling` capability, if it is known.
-pub fn judge(cx: &mut Context<'_>, params: &Value, declared: Option<&Value>) {
-    if let Some(declared) = declared {
-        let offered = ["tools", "toolChoice"].into_iter().find(|member| !params[member].is_null());
-        cx.check(ids::SAMPLING_TOOLS_NEED_CAPABILITY, offered.is_none() || declares(declared, "tools"), || {
-            format!("the request has `{}`", offered.unwrap_or_default())
-        });
-        let context = params["includeContext"].as_str().filter(|value| matches!(*value, "thisServer" | "allServers"));
-        cx.check(ids::SAMPLING_CONTEXT_NEEDS_CAPABILITY, context.is_none() || declares(declared, "context"), || {
-            format!("includeContext is `{}`", context.unwrap_or_default())
-        });
+/// The `name` in each `tool_use` block of a message, by the block's `id`.
+type ToolUses<'a> = BTreeMap<&'a str, &'a Value>;
+
+/// `capability` is the client's `sampling` capability, if it is known.
+pub fn check_request(cx: &mut Context<'_>, params: &Value, capability: Option<&Value>) {
+    if let Some(capability) = capability {
+        check_declared(cx, params, capability);
     }
-    // The name of each tool that the message before used, by the id of the use.
-    let mut used = BTreeMap::new();
     let messages = items(&params["messages"]);
+    let mut previous_uses = ToolUses::new();
     for (position, message) in messages.iter().enumerate() {
-        let content = &message["content"];
-        let blocks = content.as_array().map_or(std::slice::from_ref(content), Vec::as_slice);
-        let of_type = |name: &'static str| blocks.iter().filter(move |block| block["type"] == name);
-        let results: Vec<_> = of_type("tool_result").collect();
+        let blocks = content_blocks(&message["content"]);
+        let results: Vec<&Value> = blocks.iter().filter(|block| block["type"] == "tool_result").collect();
         if !results.is_empty() {
             cx.check(ids::SAMPLING_TOOL_RESULTS_ALONE, results.len() == blocks.len(), || {
                 format!("messages[{position}] holds a tool result and something else")
             });
         }
-        check_pairs(cx, position, &used, &results, message["role"] == "user");
+        check_uses_answered(cx, position, &previous_uses, &results, message["role"] == "user");
         for result in results {
-            let name = result["toolUseId"].as_str().and_then(|id| used.get(id));
-            let tool = items(&params["tools"]).iter().find(|tool| name == Some(&&tool["name"]));
-            tool.into_iter().for_each(|tool| check_output(cx, position, tool, result));
+            if let Some(tool) = tool_that_gave(result, &previous_uses, items(&params["tools"])) {
+                check_tool_result(cx, position, tool, result);
+            }
         }
-        used = of_type("tool_use").filter_map(|block| Some((block["id"].as_str()?, &block["name"]))).collect();
+        let uses = blocks.iter().filter(|block| block["type"] == "tool_use");
+        previous_uses = uses.filter_map(|block| Some((block["id"].as_str()?, &block["name"]))).collect();
     }
-    check_pairs(cx, messages.len(), &used, &[], true);
+    // The last message must not leave a use of a tool unanswered.
+    check_uses_answered(cx, messages.len(), &previous_uses, &[], true);
 }
 
-fn check_pairs(cx: &mut Context<'_>, position: usize, used: &BTreeMap<&str, &Value>, results: &[&Value], user: bool) {
-    if used.is_empty() && results.is_empty() {
+fn check_declared(cx: &mut Context<'_>, params: &Value, capability: &Value) {
+    match ["tools", "toolChoice"].into_iter().find(|member| !params[member].is_null()) {
+        Some(member) if !declares(capability, "tools") => cx.fail(ids::SAMPLING_TOOLS_NEED_CAPABILITY, || {
+            format!("the request has `{member}`, and the client did not declare `sampling.tools`")
+        }),
+        _ => cx.pass(ids::SAMPLING_TOOLS_NEED_CAPABILITY),
+    }
+    match params["includeContext"].as_str() {
+        Some(context @ ("thisServer" | "allServers")) if !declares(capability, "context") => {
+            cx.fail(ids::SAMPLING_CONTEXT_NEEDS_CAPABILITY, || {
+                format!("includeContext is `{context}`, and the client did not declare `sampling.context`")
+            });
+        }
+        _ => cx.pass(ids::SAMPLING_CONTEXT_NEEDS_CAPABILITY),
+    }
+}
+
+/// Checks that the message at `position` is the user's, and has a result for exactly the `uses` of the one before.
+fn check_uses_answered(
+    cx: &mut Context<'_>,
+    position: usize,
+    uses: &ToolUses<'_>,
+    results: &[&Value],
+    is_from_user: bool,
+) {
+    if uses.is_empty() && results.is_empty() {
         return;
     }
-    let answered: BTreeSet<_> = results.iter().filter_map(|result| result["toolUseId"].as_str()).collect();
-    cx.check(ids::SAMPLING_TOOL_USES_ANSWERED, user && answered.iter().eq(used.keys()), || {
-        let (wanted, found) = (format!("{:?}", used.keys()), format!("{:?}", Vec::from_iter(&answered)));
+    let used: BTreeSet<&str> = uses.keys().copied().collect();
+    let answered: BTreeSet<&str> = results.iter().filter_map(|result| result["toolUseId"].as_str()).collect();
+    cx.check(ids::SAMPLING_TOOL_USES_ANSWERED, is_from_user && answered == used, || {
+        let list = |ids: &BTreeSet<&str>| short(&format!("{:?}", Vec::from_iter(ids)));
         format!(
-            "messages[{position}]: expected the user's results for {}, found results for {}",
-            clip(&wanted, 100),
-            clip(&found, 100)
+            "messages[{position}]: expected a user message with the tool results for {}, found results for {}",
+            list(&used),
+            list(&answered)
         )
     });
 }
 
-fn check_output(cx: &mut Context<'_>, position: usize, tool: &Value, result: &Value) {
-    if let Some(output) = result.get("structuredContent").filter(|_| result["isError"] != true)
-        && let Some(Ok(schema)) = tool.get("outputSchema").map(Schema::compile)
-    {
-        let outcome = schema.validate(output);
-        cx.check(ids::SAMPLING_TOOL_RESULT_MATCHES_SCHEMA, outcome.is_ok(), || {
-            format!("messages[{position}]: {}", outcome.err().unwrap_or_default())
-        });
+/// The definition of the tool that a `tool_result` block comes from.
+fn tool_that_gave<'a>(result: &Value, uses: &ToolUses<'_>, tools: &'a [Value]) -> Option<&'a Value> {
+    let name = *uses.get(result["toolUseId"].as_str()?)?;
+    tools.iter().find(|tool| tool["name"] == *name)
+}
+
+fn check_tool_result(cx: &mut Context<'_>, position: usize, tool: &Value, result: &Value) {
+    if result["isError"] == true {
+        return;
+    }
+    let Some(output) = result.get("structuredContent") else { return };
+    let Some(Ok(schema)) = tool.get("outputSchema").map(Schema::compile) else { return };
+    match schema.validate(output) {
+        Ok(()) => cx.pass(ids::SAMPLING_TOOL_RESULT_MATCHES_SCHEMA),
+        Err(why) => cx.fail(ids::SAMPLING_TOOL_RESULT_MATCHES_SCHEMA, || format!("messages[{position}]: {why}")),
     }
 }

@@ -1,4 +1,7 @@
-//! A subscription opens with its acknowledgment, carries only what was asked for under its own id, and ends openly.
+//! Checks a modern server's subscriptions, which a client opens with `subscriptions/listen` and a filter.
+//!
+//! The server first acknowledges the subscription. It then sends only the notifications that the filter asks for, each
+//! tagged with the id of the request. To end the subscription, it sends `notifications/cancelled` or the response.
 
 use std::sync::Arc;
 
@@ -10,43 +13,36 @@ use mcp_proctor_scenarios::wire::{Closing, Id, code, meta};
 use mcp_proctor_scenarios::{Event, Message, Role, Wire};
 use serde_json::Value;
 
-use super::well_typed;
+use super::valid_id;
+use crate::judge::rules::protocol::{LIST_CHANGES, ListChange};
+use crate::judge::rules::support::{quoted, warning_if};
 use crate::judge::{Context, Request, Rule};
 
 const LISTEN: &str = "subscriptions/listen";
 const ACKNOWLEDGED: &str = "notifications/subscriptions/acknowledged";
 const CANCELLED: &str = "notifications/cancelled";
-const RESOURCES: &str = "resourceSubscriptions";
-/// Each notice of change, the member of the filter that asks for it, and the feature that it is about.
-const CHANGES: [(&str, &str, &str); 4] = [
-    ("notifications/tools/list_changed", "toolsListChanged", "tools"),
-    ("notifications/prompts/list_changed", "promptsListChanged", "prompts"),
-    ("notifications/resources/list_changed", "resourcesListChanged", "resources"),
-    ("notifications/resources/updated", RESOURCES, "resources"),
-];
+/// The member of a filter that lists the URIs whose updates are wanted.
+const RESOURCE_FILTER: &str = "resourceSubscriptions";
 const MAX_SUBSCRIPTIONS: usize = 1_000;
 
 #[derive(Default)]
 pub struct Subscriptions {
-    /// Ended ones too, since their messages may still be on the way.
-    all: HashMap<Id, Subscription>,
-    forgot: bool,
-    /// The server has answered in the modern era, so it knows that this client is modern.
-    knows_era: bool,
+    /// By the id of the request. Ended ones are kept, since their messages may still be on the way.
+    by_id: HashMap<Id, Subscription>,
+    /// Subscriptions were dropped to save memory, so an unknown one may be real.
+    forgot_some: bool,
+    /// A modern request has been answered. Until then, the server may take the client for a legacy one.
+    server_knows_era: bool,
 }
 
 struct Subscription {
     request: Arc<Request>,
-    /// An earlier subscription had this id, and a message may be about either.
-    ambiguous: bool,
-    acknowledged: bool,
-    torn_down: bool,
-    answered: bool,
-}
-
-/// Whether a filter asks for a kind of notice.
-fn asks_for(filter: &Value, member: &str) -> bool {
-    filter[member] == true || !items(&filter[member]).is_empty()
+    /// An earlier subscription on the same connection had this id, so a message may be about either.
+    is_ambiguous: bool,
+    is_acknowledged: bool,
+    /// The server has ended it with `notifications/cancelled`, and should then answer the request.
+    is_cancelled_by_server: bool,
+    is_answered: bool,
 }
 
 impl Rule for Subscriptions {
@@ -54,12 +50,14 @@ impl Rule for Subscriptions {
         if !matches!(event.wire, Wire::Closed(Closing::Clean)) || event.sender != Role::Server {
             return;
         }
-        let unanswered = cx.exchange().and_then(|exchange| exchange.unanswered.first());
-        let Some(subscription) = unanswered.and_then(|request| self.all.get_mut(&request.id)) else { return };
-        if subscription.torn_down {
-            subscription.lacks_result(cx);
-        } else if subscription.acknowledged {
-            cx.fail(ids::SUBSCRIPTIONS_TEARDOWN_CANCELLED, || "the stream of a subscription just ended".to_owned());
+        let Some(request) = cx.exchange().and_then(|exchange| exchange.unanswered.first()) else { return };
+        let Some(subscription) = self.by_id.get(&request.id) else { return };
+        if subscription.is_cancelled_by_server {
+            subscription.check_answered(cx);
+        } else if subscription.is_acknowledged {
+            cx.fail(ids::SUBSCRIPTIONS_TEARDOWN_CANCELLED, || {
+                "the stream of a subscription ended with neither notifications/cancelled nor a response".to_owned()
+            });
         }
     }
 
@@ -67,105 +65,125 @@ impl Rule for Subscriptions {
         if request.method() != LISTEN || cx.sender() != Role::Client {
             return;
         }
-        if self.all.len() >= MAX_SUBSCRIPTIONS {
-            (self.all, self.forgot) = (HashMap::default(), true);
+        if self.by_id.len() >= MAX_SUBSCRIPTIONS {
+            self.by_id.clear();
+            self.forgot_some = true;
         }
-        let ambiguous = cx.event.exchange.is_none() && self.all.get(&request.id).is_some_and(|old| !old.answered);
-        let request = request.clone();
-        self.all.insert(
-            request.id.clone(),
-            Subscription { request, ambiguous, acknowledged: false, torn_down: false, answered: false },
-        );
+        let is_on_stdio = cx.event.exchange.is_none();
+        let subscription = Subscription {
+            request: request.clone(),
+            is_ambiguous: is_on_stdio && self.by_id.get(&request.id).is_some_and(|earlier| !earlier.is_answered),
+            is_acknowledged: false,
+            is_cancelled_by_server: false,
+            is_answered: false,
+        };
+        self.by_id.insert(request.id.clone(), subscription);
     }
 
     fn notification(&mut self, cx: &mut Context<'_>, notification: Message<'_>) {
         if !cx.revision.is_modern() || cx.sender() != Role::Server || !cx.is_judged() {
             return;
         }
-        let (method, tag) = (notification.method(), notification.meta(meta::SUBSCRIPTION_ID));
-        let stream = cx.exchange().and_then(|exchange| exchange.requests.first());
-        let stream = stream.filter(|request| request.method() == LISTEN);
-        if let Some(request) = stream {
-            // The page on cancellation shows that notification without the id.
-            check_tag(cx, request, notification, if method == CANCELLED { Severity::Warning } else { Severity::Error });
+        let is_cancellation = notification.method() == CANCELLED;
+        // Over HTTP, the stream shows which subscription a message belongs to. Otherwise only its tag does.
+        let stream_request = cx.exchange().and_then(|exchange| exchange.requests.first());
+        let stream_request = stream_request.filter(|request| request.method() == LISTEN);
+        if let Some(request) = stream_request {
+            // The specification's own example of a cancellation has no tag.
+            check_tag(cx, request, notification, warning_if(is_cancellation));
         }
-        if method == CANCELLED {
-            return self.tear_down(cx, &notification.params()["requestId"]);
+        if is_cancellation {
+            return self.check_cancellation(cx, &notification.params()["requestId"]);
         }
-        let id = stream.map(|request| request.id.clone()).or(tag.map(Id::from));
-        match id.and_then(|id| self.all.get_mut(&id)) {
-            // Callers without a session may use the same id at once.
-            Some(known) if stream.is_some_and(|request| !Arc::ptr_eq(request, &known.request)) => {}
-            Some(subscription) => subscription.receive(cx, notification),
-            None if cx.conversation.partial || self.forgot => {}
-            None => self.stray(cx, notification),
+        let id = match stream_request {
+            Some(request) => Some(request.id.clone()),
+            None => notification.meta(meta::SUBSCRIPTION_ID).map(Id::from),
+        };
+        match id.and_then(|id| self.by_id.get_mut(&id)) {
+            // Clients without a session may use the same id at once, and only the latest is followed.
+            Some(latest) if stream_request.is_some_and(|request| !Arc::ptr_eq(request, &latest.request)) => {}
+            Some(subscription) => subscription.check_notification(cx, notification),
+            None if cx.conversation.partial || self.forgot_some => {}
+            None => self.check_outside_subscription(cx, notification),
         }
     }
 
     fn response(&mut self, cx: &mut Context<'_>, request: &Request, response: Message<'_>) {
-        self.knows_era |= cx.revision.is_modern();
+        self.server_knows_era |= cx.revision.is_modern();
         if request.method() != LISTEN {
             return;
         }
-        let Some(subscription) = self.all.get_mut(&request.id) else { return };
-        subscription.answered = true;
+        let Some(subscription) = self.by_id.get_mut(&request.id) else { return };
+        subscription.is_answered = true;
         if response.error_code() == Some(code::METHOD_NOT_FOUND) {
-            check_nothing_promised(cx, subscription.filter());
+            check_no_announcements_promised(cx, subscription.filter());
         } else if response.result().is_some() {
             cx.pass(ids::SUBSCRIPTIONS_CLOSED_WITH_RESULT);
             cx.pass(ids::SUBSCRIPTIONS_TEARDOWN_CANCELLED);
-            cx.check(ids::SUBSCRIPTIONS_ACKNOWLEDGED_FIRST, subscription.acknowledged, || {
+            cx.check(ids::SUBSCRIPTIONS_ACKNOWLEDGED_FIRST, subscription.is_acknowledged, || {
                 "the subscription got its closing result, and was never acknowledged".to_owned()
             });
-            // The shapes report a result with no id.
+            // The shapes report a result with no tag.
             if response.meta(meta::SUBSCRIPTION_ID).is_some() {
                 check_tag(cx, request, response, Severity::Error);
             }
         }
     }
 
+    /// Over HTTP, a subscription was judged when its stream closed.
     fn end(&mut self, cx: &mut Context<'_>) {
-        let on_byte_stream = |one: &&mut Subscription| one.request.event.exchange.is_none();
-        for subscription in self.all.values_mut().filter(on_byte_stream).filter(|one| one.torn_down) {
-            subscription.lacks_result(cx);
+        for subscription in self.by_id.values() {
+            let is_on_stdio = subscription.request.event.exchange.is_none();
+            if is_on_stdio && subscription.is_cancelled_by_server {
+                subscription.check_answered(cx);
+            }
         }
     }
 }
 
 impl Subscriptions {
-    fn tear_down(&mut self, cx: &mut Context<'_>, named: &Value) {
-        let Some(id) = well_typed(named) else { return };
+    /// A modern server may cancel nothing but a subscription.
+    fn check_cancellation(&mut self, cx: &mut Context<'_>, request_id: &Value) {
+        let Some(id) = valid_id(request_id) else { return };
         let client = cx.conversation.side(Role::Client);
-        match self.all.get_mut(&id) {
-            Some(subscription) => {
-                // No result is owed for what the client has cancelled.
-                subscription.torn_down |= !client.cancelled.contains(&id) && !client.closed;
-                cx.pass(ids::CANCELLATION_SERVER_CANCELS_ONLY_SUBSCRIPTIONS);
-                cx.pass(ids::SUBSCRIPTIONS_TEARDOWN_CANCELLED);
+        if let Some(subscription) = self.by_id.get_mut(&id) {
+            // No response is needed if the client had ended the subscription itself.
+            if !client.cancelled.contains(&id) && !client.closed {
+                subscription.is_cancelled_by_server = true;
             }
-            None if cx.conversation.mixes_eras() => {}
-            None if (cx.conversation.partial || self.forgot) && !client.pending.contains_key(&id) => {}
-            None => cx.fail(ids::CANCELLATION_SERVER_CANCELS_ONLY_SUBSCRIPTIONS, || {
-                format!("{} is not the id of a {LISTEN} request", brief(Some(named)))
-            }),
+            cx.pass(ids::CANCELLATION_SERVER_CANCELS_ONLY_SUBSCRIPTIONS);
+            cx.pass(ids::SUBSCRIPTIONS_TEARDOWN_CANCELLED);
+            return;
+        }
+        let may_be_unseen_subscription =
+            (cx.conversation.partial || self.forgot_some) && !client.pending.contains_key(&id);
+        if !may_be_unseen_subscription && !cx.conversation.mixes_eras() {
+            cx.fail(ids::CANCELLATION_SERVER_CANCELS_ONLY_SUBSCRIPTIONS, || {
+                format!("{} is not the id of a {LISTEN} request", brief(Some(request_id)))
+            });
         }
     }
 
-    /// A notification that names no subscription, or one that does not exist.
-    fn stray(&mut self, cx: &mut Context<'_>, notification: Message<'_>) {
-        let (method, tag) = (notification.method(), notification.meta(meta::SUBSCRIPTION_ID));
-        let member = CHANGES.iter().find(|(change, ..)| *change == method).map(|(_, member, _)| *member);
+    /// Judges a notification with no tag, or with the tag of no subscription. If an open subscription expects such a
+    /// notification, the fault is the tag. Otherwise it should not have been sent.
+    fn check_outside_subscription(&mut self, cx: &mut Context<'_>, notification: Message<'_>) {
+        let method = notification.method();
         let client = cx.conversation.side(Role::Client);
-        let mut open = self.all.values_mut().filter(|one| client.pending.contains_key(&one.request.id));
-        let meant = match member {
-            _ if method == ACKNOWLEDGED => open.find(|one| !one.acknowledged),
-            Some(_) if tag.is_none() && (cx.conversation.mixes_eras() || !self.knows_era) => return,
-            Some(member) => open.find(|one| asks_for(one.filter(), member)),
-            None => return,
+        let mut open = self.by_id.values_mut().filter(|known| client.pending.contains_key(&known.request.id));
+        let expecting = if method == ACKNOWLEDGED {
+            open.find(|subscription| !subscription.is_acknowledged)
+        } else {
+            let Some(member) = filter_member_for(method) else { return };
+            // A legacy server announces changes without any subscription.
+            let may_act_as_legacy = cx.conversation.mixes_eras() || !self.server_knows_era;
+            if may_act_as_legacy && notification.meta(meta::SUBSCRIPTION_ID).is_none() {
+                return;
+            }
+            open.find(|subscription| asks_for(subscription.filter(), member))
         };
-        match meant {
+        match expecting {
             Some(subscription) => {
-                subscription.acknowledged |= method == ACKNOWLEDGED;
+                subscription.is_acknowledged |= method == ACKNOWLEDGED;
                 check_tag(cx, &subscription.request, notification, Severity::Error);
             }
             None => cx.fail(ids::SUBSCRIPTIONS_ONLY_REQUESTED_NOTIFICATIONS, || {
@@ -180,80 +198,119 @@ impl Subscription {
         &self.request.params()["notifications"]
     }
 
-    fn lacks_result(&self, cx: &mut Context<'_>) {
+    fn check_answered(&self, cx: &mut Context<'_>) {
+        let message = || "the server cancelled a subscription, and never answered its request".to_owned();
         cx.against(Role::Server, Some(&self.request)).check(
             ids::SUBSCRIPTIONS_CLOSED_WITH_RESULT,
-            self.answered,
-            || "the server cancelled a subscription, and never answered its request".to_owned(),
+            self.is_answered,
+            message,
         );
     }
 
-    fn receive(&mut self, cx: &mut Context<'_>, notification: Message<'_>) {
-        let method = notification.method();
-        let was_acknowledged = std::mem::replace(&mut self.acknowledged, true);
-        if self.ambiguous || self.request.event.deliberate {
+    fn check_notification(&mut self, cx: &mut Context<'_>, notification: Message<'_>) {
+        // A missing acknowledgment is reported once, so any first message counts as one from here on.
+        let is_first = !self.is_acknowledged;
+        self.is_acknowledged = true;
+        if self.is_ambiguous || self.request.event.deliberate {
             return;
         }
+        let method = notification.method();
+        let params = notification.params();
         let cx = &mut cx.against(Role::Server, Some(&self.request));
         cx.pass(ids::SUBSCRIPTIONS_ID_ON_EVERY_MESSAGE);
-        cx.check(ids::SUBSCRIPTIONS_ACKNOWLEDGED_FIRST, was_acknowledged || method == ACKNOWLEDGED, || {
+        cx.check(ids::SUBSCRIPTIONS_ACKNOWLEDGED_FIRST, !is_first || method == ACKNOWLEDGED, || {
             format!("{method} came before the acknowledgment")
         });
         if method == ACKNOWLEDGED {
-            return self.check_agreed(cx, &notification.params()["notifications"]);
-        }
-        let id = ids::SUBSCRIPTIONS_ONLY_REQUESTED_NOTIFICATIONS;
-        if method == "notifications/progress"
-            && notification.params().get(meta::PROGRESS_TOKEN) != self.request.message().meta(meta::PROGRESS_TOKEN)
+            self.check_acknowledged_filter(cx, &params["notifications"]);
+        } else if let Some(member) = filter_member_for(method) {
+            self.check_change_was_requested(cx, notification, member);
+        } else if method == "notifications/progress"
+            && params.get(meta::PROGRESS_TOKEN) != self.request.message().meta(meta::PROGRESS_TOKEN)
         {
-            cx.fail(id, || "another request's progress came as part of the subscription".to_owned());
-        }
-        let Some((_, member, _)) = CHANGES.iter().find(|(change, ..)| *change == method) else { return };
-        let requested = cx.check(id, !self.answered, || format!("{method} came after the subscription had ended"))
-            && cx.check(id, asks_for(self.filter(), member), || {
-                format!("{method} came without `{member}` in the filter")
+            cx.fail(ids::SUBSCRIPTIONS_ONLY_REQUESTED_NOTIFICATIONS, || {
+                "another request's progress came as part of the subscription".to_owned()
             });
-        // An update may be about a part of a resource, and what counts as a part is not defined.
-        if let Some(uri) = notification.params()["uri"].as_str().filter(|_| requested && *member == RESOURCES) {
-            let mut wanted = items(&self.filter()[RESOURCES]).iter().filter_map(Value::as_str);
+        }
+    }
+
+    /// `member` is the member of a filter that asks for this notification.
+    fn check_change_was_requested(&self, cx: &mut Context<'_>, notification: Message<'_>, member: &str) {
+        let requirement = ids::SUBSCRIPTIONS_ONLY_REQUESTED_NOTIFICATIONS;
+        let method = notification.method();
+        if self.is_answered {
+            return cx.fail(requirement, || format!("{method} came after the subscription had ended"));
+        }
+        if !asks_for(self.filter(), member) {
+            return cx.fail(requirement, || format!("{method} came, and the subscription did not ask for `{member}`"));
+        }
+        cx.pass(requirement);
+        if member == RESOURCE_FILTER
+            && let Some(uri) = notification.params()["uri"].as_str()
+        {
+            // An update may be about a part of a resource. What counts as a part is not defined, hence the warning.
+            let mut wanted = items(&self.filter()[RESOURCE_FILTER]).iter().filter_map(Value::as_str);
             if !wanted.any(|wanted| uri.starts_with(wanted.trim_end_matches('/'))) {
-                cx.fail_at_most(Severity::Warning, id, || {
-                    format!("{} is not in `{RESOURCES}`", brief(notification.params().get("uri")))
+                cx.fail_at_most(Severity::Warning, requirement, || {
+                    format!("{} is not in `{RESOURCE_FILTER}`", quoted(uri))
                 });
             }
         }
     }
 
-    fn check_agreed(&self, cx: &mut Context<'_>, agreed: &Value) {
-        let id = ids::SUBSCRIPTIONS_ACKNOWLEDGES_SUBSET;
-        cx.pass(id);
-        for (_, member, feature) in CHANGES.into_iter().filter(|(_, member, _)| asks_for(agreed, member)) {
-            let wanted = items(&self.filter()[member]);
-            if !asks_for(self.filter(), member) || !items(&agreed[member]).iter().all(|uri| wanted.contains(uri)) {
-                cx.fail(id, || format!("`{member}`: {} was not asked for", brief(agreed.get(member))));
+    /// The server may agree to less than was asked for, but not to more, and not for a feature that it lacks.
+    fn check_acknowledged_filter(&self, cx: &mut Context<'_>, agreed: &Value) {
+        let requirement = ids::SUBSCRIPTIONS_ACKNOWLEDGES_SUBSET;
+        cx.pass(requirement);
+        let list_members = LIST_CHANGES.iter().map(|change| (change.filter, change.feature));
+        for (member, feature) in list_members.chain([(RESOURCE_FILTER, "resources")]) {
+            if !asks_for(agreed, member) {
+                continue;
+            }
+            let wanted_uris = items(&self.filter()[member]);
+            let has_only_wanted_uris = items(&agreed[member]).iter().all(|uri| wanted_uris.contains(uri));
+            if !asks_for(self.filter(), member) || !has_only_wanted_uris {
+                cx.fail(requirement, || format!("`{member}`: {} was not asked for", brief(agreed.get(member))));
             } else if cx.conversation.declared(Role::Server, feature) == Some(false) {
-                cx.fail(id, || format!("`{member}` is acknowledged, and the server does not declare `{feature}`"));
+                cx.fail(requirement, || {
+                    format!("`{member}` is acknowledged, and the server does not declare `{feature}`")
+                });
             }
         }
     }
 }
 
-/// A server may lack subscriptions, unless it has said that it announces changes.
-fn check_nothing_promised(cx: &mut Context<'_>, filter: &Value) {
-    let requirements =
-        [ids::TOOLS_LIST_CHANGE_NOTIFIED, ids::PROMPTS_LIST_CHANGE_NOTIFIED, ids::RESOURCES_LIST_CHANGE_NOTIFIED];
-    for ((_, member, feature), requirement) in CHANGES.into_iter().zip(requirements) {
-        let capability = format!("{feature}.listChanged");
-        if asks_for(filter, member) && cx.conversation.declared(Role::Server, &capability) == Some(true) {
-            return cx.fail(requirement, || format!("`{capability}` is declared, and {LISTEN} is an unknown method"));
-        }
+/// The member of a filter that asks for this notification.
+fn filter_member_for(method: &str) -> Option<&'static str> {
+    match method {
+        "notifications/resources/updated" => Some(RESOURCE_FILTER),
+        _ => ListChange::of_notification(method).map(|change| change.filter),
     }
 }
 
-fn check_tag(cx: &mut Context<'_>, request: &Request, message: Message<'_>, ceiling: Severity) {
+/// Whether a member of a filter is `true`, or a list with something in it.
+fn asks_for(filter: &Value, member: &str) -> bool {
+    filter[member] == true || !items(&filter[member]).is_empty()
+}
+
+/// A server may lack `subscriptions/listen`, unless it has declared that it announces changes.
+fn check_no_announcements_promised(cx: &mut Context<'_>, filter: &Value) {
+    let promised = LIST_CHANGES.iter().find(|change| {
+        asks_for(filter, change.filter) && cx.conversation.declared(Role::Server, change.capability) == Some(true)
+    });
+    if let Some(change) = promised {
+        cx.fail(change.requirement, || {
+            format!("`{}` is declared, and {LISTEN} is an unknown method", change.capability)
+        });
+    }
+}
+
+/// Checks that the subscription id in a message's `_meta` is the id of `request`.
+fn check_tag(cx: &mut Context<'_>, request: &Request, message: Message<'_>, severity: Severity) {
     let tag = message.meta(meta::SUBSCRIPTION_ID);
-    if tag.is_none_or(|tag| well_typed(tag).is_some_and(|tag| tag != request.id)) {
-        cx.against(Role::Server, Some(request)).fail_at_most(ceiling, ids::SUBSCRIPTIONS_ID_ON_EVERY_MESSAGE, || {
+    let names_another = tag.and_then(valid_id).is_some_and(|id| id != request.id);
+    if tag.is_none() || names_another {
+        cx.against(Role::Server, Some(request)).fail_at_most(severity, ids::SUBSCRIPTIONS_ID_ON_EVERY_MESSAGE, || {
             format!("the subscription id: expected {}, found {}", brief(request.message().id()), brief(tag))
         });
     }

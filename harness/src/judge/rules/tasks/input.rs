@@ -1,58 +1,71 @@
-//! A task that needs input says so, under keys that each stand for one request and are answered once.
+//! Checks a task that needs input from its requestor.
+//!
+//! In the core version, the task must not be `working` while it waits. In the extension, each key of its
+//! `inputRequests` stands for one request, and is answered once.
 
-use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
-use mcp_proctor_scenarios::json::clip;
+use mcp_proctor_scenarios::catalogue::ids;
 use serde_json::Value;
 
 use super::MAX_REMEMBERED;
-use super::table::{Task, Tick, fingerprint};
+use super::table::{InputKey, Task, Tick, fingerprint, is_newer};
+use crate::judge::rules::support::{members, short};
 use crate::judge::{Context, Request};
 
-const KEYS_UNIQUE: RequirementId = ids::TASKS_EXTENSION_INPUT_KEYS_UNIQUE;
+/// Checks the receiver's `report` of a task. `asked_at` is when it was requested, unless it is a notification.
+pub fn check_report(cx: &mut Context<'_>, task: &mut Task, report: &Value, asked_at: Option<Tick>, now: Tick) {
+    check_status_while_waiting(cx, task, report, asked_at);
 
-/// A key of a task's `inputRequests`.
-pub struct Key {
-    print: u64,
-    seen: Tick,
-    pub answered: bool,
-    /// When a report first lacked it after it was answered.
-    gone: Option<Tick>,
-}
-
-pub fn report(cx: &mut Context<'_>, task: &mut Task, report: &Value, sent: Option<Tick>, now: Tick) {
-    let is_after = |tick: Tick| sent.is_some_and(|sent| tick < sent);
-    if let Some((id, _)) = task.asking.as_ref().filter(|(_, asked)| is_after(*asked) && task.ended.is_none()) {
-        let receiver = cx.conversation.side(cx.sender());
-        if let Some(request) = receiver.pending.get(id).filter(|_| !receiver.cancelled.contains(id)) {
-            cx.check(ids::TASKS_INPUT_REQUIRED_STATUS, report["status"] != "working", || {
-                format!("the task is `working` while its {} awaits an answer", clip(request.method(), 100))
-            });
+    let open_requests = &report["inputRequests"];
+    for (name, key) in &mut task.input_keys {
+        if key.is_answered && open_requests.get(name).is_none() && is_newer(asked_at, key.first_seen) {
+            key.removed.get_or_insert(now);
         }
     }
-    let open = &report["inputRequests"];
-    for (_, key) in task.keys.iter_mut().filter(|(name, key)| key.answered && open.get(name).is_none()) {
-        key.gone = key.gone.or(is_after(key.seen).then_some(now));
-    }
-    for (name, request) in open.as_object().into_iter().flatten() {
-        let print = fingerprint(request.clone());
-        let Some(key) = task.keys.get(name) else {
-            let new = Key { print, seen: now, answered: false, gone: None };
-            task.keys.extend((task.keys.len() < MAX_REMEMBERED).then(|| (name.clone(), new)));
-            continue;
-        };
-        let name = clip(name, 100);
-        let _ = cx.check(KEYS_UNIQUE, key.print == print, || format!("`{name}` stands for two different requests"))
-            && cx.check(KEYS_UNIQUE, !key.gone.is_some_and(is_after), || format!("`{name}` is back after its answer"));
+    for (name, request) in members(open_requests) {
+        let fingerprint = fingerprint(request.clone());
+        if let Some(key) = task.input_keys.get(name) {
+            check_known_key(cx, name, key, fingerprint, asked_at);
+        } else if task.input_keys.len() < MAX_REMEMBERED {
+            task.input_keys
+                .insert(name.clone(), InputKey { fingerprint, first_seen: now, is_answered: false, removed: None });
+        }
     }
 }
 
-pub fn update(cx: &mut Context<'_>, task: &mut Task, request: &Request) {
-    for name in request.params()["inputResponses"].as_object().into_iter().flatten().map(|(name, _)| name) {
-        let Some(key) = task.keys.get_mut(name) else { continue };
-        cx.pass(ids::TASKS_EXTENSION_INPUT_SUPPLIED);
-        cx.check(ids::TASKS_EXTENSION_INPUT_ANSWERED_ONCE, !key.answered, || {
-            format!("`{}` was answered before", clip(name, 100))
+fn check_status_while_waiting(cx: &mut Context<'_>, task: &Task, report: &Value, asked_at: Option<Tick>) {
+    let Some(input_request) = &task.input_request else { return };
+    if task.ended.is_some() || !is_newer(asked_at, input_request.seen) {
+        return;
+    }
+    let receiver = cx.conversation.side(cx.sender());
+    if let Some(request) = receiver.pending.get(&input_request.id)
+        && receiver.awaits(&request.id)
+    {
+        cx.check(ids::TASKS_INPUT_REQUIRED_STATUS, report["status"] != "working", || {
+            format!("the task is `working` while its {} awaits an answer", short(request.method()))
         });
-        key.answered = true;
+    }
+}
+
+fn check_known_key(cx: &mut Context<'_>, name: &str, key: &InputKey, fingerprint: u64, asked_at: Option<Tick>) {
+    let requirement = ids::TASKS_EXTENSION_INPUT_KEYS_UNIQUE;
+    if key.fingerprint != fingerprint {
+        cx.fail(requirement, || format!("the key `{}` stands for two different requests", short(name)));
+    } else if key.removed.is_some_and(|removed| is_newer(asked_at, removed)) {
+        cx.fail(requirement, || format!("the key `{}` came back after it was answered", short(name)));
+    } else {
+        cx.pass(requirement);
+    }
+}
+
+/// Checks the requestor's answers in a `tasks/update` request.
+pub fn check_update(cx: &mut Context<'_>, task: &mut Task, request: &Request) {
+    for (name, _) in members(&request.params()["inputResponses"]) {
+        let Some(key) = task.input_keys.get_mut(name) else { continue };
+        cx.pass(ids::TASKS_EXTENSION_INPUT_SUPPLIED);
+        cx.check(ids::TASKS_EXTENSION_INPUT_ANSWERED_ONCE, !key.is_answered, || {
+            format!("the key `{}` was answered before", short(name))
+        });
+        key.is_answered = true;
     }
 }

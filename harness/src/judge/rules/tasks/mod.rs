@@ -1,8 +1,22 @@
-//! Tasks, in 2025-11-25 and as an extension.
+//! Rules for tasks, by which a slow request is answered at once with a task id, and its result is fetched later.
 //!
-//! One rule keeps a book of each side's tasks, and its parts judge by that book. In 2025-11-25 either side can run a
-//! task (the receiver) for the other (the requestor).
+//! There are two versions. Tasks are part of the *core* protocol in 2025-11-25, and an *extension* in modern revisions.
+//! The *requestor* asks for a task and the *receiver* runs it. In the core version, either side can be either.
+//!
+//! The [`Tasks`] rule keeps a [`TaskTable`] for each receiver, and hands each message to the module that checks it:
+//!
+//! | Module | Checks |
+//! |---|---|
+//! | `creation` | A new task's status and id |
+//! | `states` | The receiver's answers to the task methods, and its reports of a task's status |
+//! | `outcomes` | The result in which a task ends |
+//! | `input` | A task's requests for input |
+//! | `related_task` | The `_meta` that ties a message to its task |
+//! | `requestor` | How the requestor polls and cancels |
+//!
+//! `negotiation` and `notifications` are rules of their own, which need no table.
 
+mod creation;
 mod input;
 mod negotiation;
 mod notifications;
@@ -17,92 +31,125 @@ use std::sync::Arc;
 use mcp_proctor_scenarios::catalogue::RequirementId;
 use mcp_proctor_scenarios::wire::{TASKS_CAPABILITY, declares, is_circumstantial};
 use mcp_proctor_scenarios::{Message, Role};
-use table::Book;
+use serde_json::Value;
+use table::TaskTable;
 
-use crate::judge::{Context, Request, Rule};
+use crate::judge::rules::support::PerRole;
+use crate::judge::{Context, HttpExchange, Request, Rule};
 
 /// How many tasks, keys or cursors are remembered. Later ones are not judged.
 const MAX_REMEMBERED: usize = 10_000;
 
 pub fn all() -> Vec<Box<dyn Rule>> {
-    vec![Box::<Tasks>::default(), Box::<negotiation::Negotiation>::default(), Box::<notifications::Notices>::default()]
-}
-
-/// Of a requirement's ids in the core protocol and in the extension, the one that is in force.
-fn either(cx: &Context<'_>, core: RequirementId, extension: RequirementId) -> RequirementId {
-    if cx.revision.is_modern() { extension } else { core }
-}
-
-fn has_tasks(cx: &Context<'_>) -> bool {
-    cx.revision.has_core_tasks() || cx.revision.is_modern()
-}
-
-fn declares_extension(cx: &Context<'_>, request: &Request) -> bool {
-    cx.conversation.client_capabilities(request).is_some_and(|capabilities| declares(capabilities, TASKS_CAPABILITY))
-}
-
-/// Whether the transport turned the request away, so that the reply says nothing of tasks.
-fn is_turned_away(cx: &Context<'_>) -> bool {
-    let status = cx.exchange().and_then(|exchange| exchange.status()).filter(|_| cx.sender() == Role::Server);
-    status.is_some_and(|status| is_circumstantial(status) || (status == 404 && !cx.revision.is_modern()))
+    vec![
+        Box::<Tasks>::default(),
+        Box::<negotiation::Negotiation>::default(),
+        Box::<notifications::TaskNotifications>::default(),
+    ]
 }
 
 #[derive(Default)]
 struct Tasks {
-    /// By the receiver.
-    books: [Book; 2],
+    /// By the side that runs the tasks.
+    tables: PerRole<TaskTable>,
 }
 
 impl Rule for Tasks {
     fn request(&mut self, cx: &mut Context<'_>, request: &Arc<Request>) {
-        if !has_tasks(cx) {
+        if !revision_has_tasks(cx) {
             return;
         }
-        if request.method().starts_with("tasks/") {
-            let book = &mut self.books[cx.sender().peer() as usize];
-            book.note_request(request);
-            requestor::request(cx, book, request);
-            related_task::absent(cx, request.message());
+        if is_task_method(request) {
+            let table = &mut self.tables[cx.sender().peer()];
+            table.note_request(request);
+            requestor::check_request(cx, table, request);
+            related_task::check_absent(cx, request.message());
         } else {
-            related_task::request(cx, &mut self.books[cx.sender() as usize], request);
+            related_task::check_receivers_request(cx, &mut self.tables[cx.sender()], request);
         }
     }
 
     fn notification(&mut self, cx: &mut Context<'_>, notification: Message<'_>) {
-        let [own, other] = [cx.sender(), cx.sender().peer()].map(|role| role as usize);
+        let sender = cx.sender();
         match notification.method() {
-            "notifications/tasks/status" | "notifications/tasks" if has_tasks(cx) => {
-                related_task::absent(cx, notification);
-                states::report(cx, &mut self.books[own], notification.params(), None);
+            "notifications/tasks/status" | "notifications/tasks" if revision_has_tasks(cx) => {
+                related_task::check_absent(cx, notification);
+                states::check_report(cx, &mut self.tables[sender], notification.params(), None);
             }
-            "notifications/progress" => related_task::progress(cx, &self.books[own], notification),
-            "notifications/cancelled" => requestor::cancelled(cx, &mut self.books[other], notification),
+            "notifications/progress" => related_task::check_progress(cx, &self.tables[sender], notification),
+            "notifications/cancelled" => requestor::check_cancelled(cx, &mut self.tables[sender.peer()], notification),
             _ => {}
         }
     }
 
     fn response(&mut self, cx: &mut Context<'_>, request: &Request, response: Message<'_>) {
-        if !has_tasks(cx) {
+        if !revision_has_tasks(cx) {
             return;
         }
-        let book = &mut self.books[cx.sender() as usize];
-        if let Some(task) = table::created(cx, request, response) {
-            states::created(cx, book, request, task);
-        } else if !request.method().starts_with("tasks/") {
-            outcomes::direct(cx, book, request, response);
-            related_task::response(cx, request, response);
-        } else if let Some(sent) = book.sent.remove(&request.id).filter(|_| !is_turned_away(cx)) {
-            states::response(cx, book, request, response, sent);
+        let table = &mut self.tables[cx.sender()];
+        if is_task_method(request) {
+            if let Some(asked_at) = table.pending_requests.remove(&request.id)
+                && !was_refused_by_transport(cx)
+            {
+                states::check_response(cx, table, request, response, asked_at);
+            }
+        } else if let Some(task) = created_task(cx, request, response) {
+            creation::check_new_task(cx, table, request, task);
+        } else {
+            outcomes::check_direct_response(cx, table, request, response);
+            related_task::check_response(cx, request, response);
         }
     }
 
     fn response_to_invalid(&mut self, cx: &mut Context<'_>, request: &Request, _: Message<'_>) {
-        self.books[cx.sender() as usize].sent.remove(&request.id);
+        self.tables[cx.sender()].pending_requests.remove(&request.id);
     }
 
     fn end(&mut self, cx: &mut Context<'_>) {
-        for receiver in [Role::Client, Role::Server] {
-            requestor::end(&mut cx.against(receiver.peer(), None), &self.books[receiver as usize], receiver.peer());
+        for requestor in [Role::Server, Role::Client] {
+            let table = &self.tables[requestor.peer()];
+            requestor::check_followed_to_end(&mut cx.against(requestor, None), table, requestor);
         }
     }
+}
+
+/// Picks the requirement that is in force, of two that say the same for the core version and for the extension.
+fn core_or_extension(cx: &Context<'_>, core: RequirementId, extension: RequirementId) -> RequirementId {
+    if cx.revision.is_modern() { extension } else { core }
+}
+
+fn revision_has_tasks(cx: &Context<'_>) -> bool {
+    cx.revision.has_core_tasks() || cx.revision.is_modern()
+}
+
+fn is_task_method(request: &Request) -> bool {
+    request.method().starts_with("tasks/")
+}
+
+/// The task that a response creates, if it does.
+fn created_task<'a>(cx: &Context<'_>, request: &Request, response: Message<'a>) -> Option<&'a Value> {
+    let result = response.result()?;
+    if is_task_method(request) {
+        None
+    } else if cx.revision.is_modern() {
+        (response.result_type() == Some("task")).then_some(result)
+    } else {
+        let asked_for_task = request.params().get("task").is_some();
+        (asked_for_task && result["task"].is_object()).then_some(&result["task"])
+    }
+}
+
+fn client_declares_extension(cx: &Context<'_>, request: &Request) -> bool {
+    cx.conversation.client_capabilities(request).is_some_and(|capabilities| declares(capabilities, TASKS_CAPABILITY))
+}
+
+fn server_declares_extension(cx: &Context<'_>) -> bool {
+    cx.conversation.declared(Role::Server, TASKS_CAPABILITY) == Some(true)
+}
+
+/// Whether the HTTP status is about credentials, load or an ended session, so that the response says nothing of tasks.
+fn was_refused_by_transport(cx: &Context<'_>) -> bool {
+    let Some(status) = cx.exchange().and_then(HttpExchange::status) else { return false };
+    let session_has_ended = status == 404 && !cx.revision.is_modern();
+    cx.sender() == Role::Server && (is_circumstantial(status) || session_has_ended)
 }

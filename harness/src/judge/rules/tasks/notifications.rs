@@ -1,50 +1,56 @@
-//! A modern server tells of a task only on a subscription to it, and sends nothing else of the task there.
+//! Checks `notifications/tasks`, by which a modern server reports a task's status unasked.
+//!
+//! It may come only on a subscription that names the task, and such a subscription carries no progress or log messages.
 
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use mcp_proctor_reports::Severity;
-use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
-use mcp_proctor_scenarios::json::brief;
-use mcp_proctor_scenarios::wire::{Id, TASKS_CAPABILITY, meta};
+use mcp_proctor_scenarios::catalogue::ids;
+use mcp_proctor_scenarios::json::{brief, items};
+use mcp_proctor_scenarios::wire::{Id, meta};
 use mcp_proctor_scenarios::{Message, Role};
 use serde_json::Value;
 
-use super::{MAX_REMEMBERED, declares_extension};
+use super::{MAX_REMEMBERED, client_declares_extension, server_declares_extension};
+use crate::judge::rules::support::warning_if;
 use crate::judge::{Context, Request, Rule};
 
-const BOTH_SIDES: RequirementId = ids::VERSIONING_EXTENSION_NEEDS_BOTH_SIDES;
-const QUIET: RequirementId = ids::TASKS_EXTENSION_NO_PROGRESS_OR_LOGS;
-
 #[derive(Default)]
-pub struct Notices {
-    /// The subscriptions that name tasks, with the ids that were acknowledged.
-    subscriptions: HashMap<Id, (Arc<Request>, Vec<Value>)>,
-    /// Some request has declared the extension.
-    declared: bool,
+pub struct TaskNotifications {
+    /// The subscriptions that name tasks, by the id of their request.
+    subscriptions: HashMap<Id, TaskSubscription>,
+    /// Some request of the client's has declared the extension.
+    client_has_declared: bool,
 }
 
-impl Rule for Notices {
+struct TaskSubscription {
+    request: Arc<Request>,
+    /// The ids of the tasks that the server agreed to report on.
+    acknowledged_tasks: Vec<Value>,
+}
+
+impl Rule for TaskNotifications {
     fn request(&mut self, cx: &mut Context<'_>, request: &Arc<Request>) {
         if !cx.revision.is_modern() {
             return;
         }
-        self.declared = self.declared || declares_extension(cx, request);
+        self.client_has_declared = self.client_has_declared || client_declares_extension(cx, request);
         if request.method() != "subscriptions/listen" {
             return;
         }
         self.subscriptions.remove(&request.id);
-        if request.params()["notifications"]["taskIds"].get(0).is_some() && self.subscriptions.len() < MAX_REMEMBERED {
-            self.subscriptions.insert(request.id.clone(), (request.clone(), Vec::new()));
+        let names_tasks = request.params()["notifications"]["taskIds"].get(0).is_some();
+        if names_tasks && self.subscriptions.len() < MAX_REMEMBERED {
+            let subscription = TaskSubscription { request: request.clone(), acknowledged_tasks: Vec::new() };
+            self.subscriptions.insert(request.id.clone(), subscription);
         }
     }
 
+    /// A call from a client without the extension is where a server with it could wrongly send these notifications.
     fn response(&mut self, cx: &mut Context<'_>, request: &Request, _: Message<'_>) {
-        let only_server = || {
-            cx.conversation.declared(Role::Server, TASKS_CAPABILITY) == Some(true) && !declares_extension(cx, request)
-        };
-        if cx.revision.is_modern() && request.method() == "tools/call" && only_server() {
-            cx.pass(BOTH_SIDES);
+        let is_modern_call = cx.revision.is_modern() && request.method() == "tools/call";
+        if is_modern_call && server_declares_extension(cx) && !client_declares_extension(cx, request) {
+            cx.pass(ids::VERSIONING_EXTENSION_NEEDS_BOTH_SIDES);
         }
     }
 
@@ -52,39 +58,60 @@ impl Rule for Notices {
         if !cx.revision.is_modern() || cx.sender() != Role::Server {
             return;
         }
-        let stream = cx.exchange().and_then(|exchange| exchange.requests.first()).map(|request| request.id.clone());
-        let id = stream.or_else(|| notification.meta(meta::SUBSCRIPTION_ID).map(Id::from));
-        let (method, params) = (notification.method(), notification.params());
-        match (method, id.and_then(|id| self.subscriptions.get_mut(&id))) {
-            ("notifications/subscriptions/acknowledged", Some((request, agreed))) => {
-                *agreed = params["notifications"]["taskIds"].as_array().cloned().unwrap_or_default();
-                let has_tasks = cx.conversation.declared(Role::Server, TASKS_CAPABILITY) == Some(true);
-                if has_tasks && !declares_extension(cx, request) {
-                    // A server that grants none of them may not have task notifications at all.
-                    let ceiling = if agreed.is_empty() { Severity::Warning } else { Severity::Error };
-                    cx.fail_at_most(ceiling, ids::TASKS_EXTENSION_MISSING_CAPABILITY_ERROR, || {
-                        "a subscription with `taskIds` was acknowledged".to_owned()
-                    });
-                }
-            }
-            ("notifications/progress" | "notifications/message", Some(_)) => {
-                cx.fail(QUIET, || format!("{method} came"))
-            }
-            ("notifications/tasks", _) if cx.conversation.partial => {}
-            ("notifications/tasks", _) if !self.declared => {
-                cx.fail(BOTH_SIDES, || format!("{method} came, and no request has declared the tasks extension"));
-            }
-            ("notifications/tasks", own) => {
-                let covers = |agreed: &[Value]| agreed.contains(&params["taskId"]);
-                // One that names no subscription is the finding of the rule on subscriptions.
-                let is_covered = own.map(|(_, agreed)| covers(agreed));
-                let is_covered = is_covered.unwrap_or_else(|| self.subscriptions.values().any(|(_, ids)| covers(ids)));
-                cx.pass(QUIET);
-                cx.check(ids::TASKS_EXTENSION_NOTIFIED_ONLY_WHEN_SUBSCRIBED, is_covered, || {
-                    format!("no subscription was acknowledged for the task {}", brief(params.get("taskId")))
+        let subscription_id = match cx.exchange().and_then(|exchange| exchange.requests.first()) {
+            Some(request) => Some(request.id.clone()),
+            None => notification.meta(meta::SUBSCRIPTION_ID).map(Id::from),
+        };
+        let method = notification.method();
+        if method == "notifications/tasks" {
+            return self.check_subscribed(cx, notification, subscription_id);
+        }
+        let Some(subscription) = subscription_id.and_then(|id| self.subscriptions.get_mut(&id)) else { return };
+        match method {
+            "notifications/subscriptions/acknowledged" => subscription.check_acknowledgment(cx, notification),
+            "notifications/progress" | "notifications/message" => {
+                cx.fail(ids::TASKS_EXTENSION_NO_PROGRESS_OR_LOGS, || {
+                    format!("{method} came on a subscription to tasks")
                 });
             }
             _ => {}
+        }
+    }
+}
+
+impl TaskNotifications {
+    fn check_subscribed(&self, cx: &mut Context<'_>, notification: Message<'_>, subscription_id: Option<Id>) {
+        if cx.conversation.partial {
+            return;
+        }
+        if !self.client_has_declared {
+            return cx.fail(ids::VERSIONING_EXTENSION_NEEDS_BOTH_SIDES, || {
+                "notifications/tasks came, and no request has declared the tasks extension".to_owned()
+            });
+        }
+        let params = notification.params();
+        let covers_task = |subscription: &TaskSubscription| subscription.acknowledged_tasks.contains(&params["taskId"]);
+        let is_subscribed = match subscription_id.and_then(|id| self.subscriptions.get(&id)) {
+            Some(subscription) => covers_task(subscription),
+            // The rule on subscriptions reports a missing subscription id, so any subscription will do here.
+            None => self.subscriptions.values().any(covers_task),
+        };
+        cx.pass(ids::TASKS_EXTENSION_NO_PROGRESS_OR_LOGS);
+        cx.check(ids::TASKS_EXTENSION_NOTIFIED_ONLY_WHEN_SUBSCRIBED, is_subscribed, || {
+            format!("no subscription was acknowledged for the task {}", brief(params.get("taskId")))
+        });
+    }
+}
+
+impl TaskSubscription {
+    fn check_acknowledgment(&mut self, cx: &mut Context<'_>, acknowledgment: Message<'_>) {
+        self.acknowledged_tasks = items(&acknowledgment.params()["notifications"]["taskIds"]).to_vec();
+        if server_declares_extension(cx) && !client_declares_extension(cx, &self.request) {
+            // A server that agrees to none of the tasks may not have these notifications at all.
+            let severity = warning_if(self.acknowledged_tasks.is_empty());
+            cx.fail_at_most(severity, ids::TASKS_EXTENSION_MISSING_CAPABILITY_ERROR, || {
+                "a subscription with `taskIds` was acknowledged for a client without the tasks extension".to_owned()
+            });
         }
     }
 }

@@ -1,152 +1,206 @@
-//! A task ends in what its request would have got, and has the status that goes with that.
+//! Checks what a task ends in. That must be what its request would have got without a task, and the task's final
+//! status must agree with it.
+//!
+//! The core version gives the outcome in the response to `tasks/result`. The extension gives it inside the ended task.
 
 use mcp_proctor_reports::Severity;
 use mcp_proctor_scenarios::Message;
-use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
+use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::shapes::{self, Part};
 use mcp_proctor_scenarios::wire::code;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::table::{Book, Task, Tick, call_print, fingerprint};
-use super::{MAX_REMEMBERED, declares_extension, either, related_task};
+use super::table::{
+    CallOutcome, FirstResult, OutcomeKind, Task, TaskOutcome, TaskTable, Tick, call_fingerprint, fingerprint,
+    without_members,
+};
+use super::{MAX_REMEMBERED, client_declares_extension, core_or_extension, related_task};
 use crate::judge::{Context, Request};
 
-const OUTCOME: RequirementId = ids::TASKS_RESULT_IS_THE_OUTCOME;
-const ONLY_PROTOCOL_ERRORS: RequirementId = ids::TASKS_EXTENSION_FAILED_ONLY_FOR_PROTOCOL_ERRORS;
+/// How many of a call's latest outcomes are compared: two as a task and two direct ones.
+const COMPARED_OUTCOMES: usize = 4;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Outcome {
-    kind: Kind,
-    print: u64,
-}
+/// Checks the response to `tasks/result`, which was sent at `asked_at`.
+pub fn check_task_result(
+    cx: &mut Context<'_>,
+    table: &mut TaskTable,
+    request: &Request,
+    response: Message<'_>,
+    asked_at: Tick,
+) {
+    let now = table.tick();
+    let Some(task) = table.task_named_in(request.params()) else { return };
+    let Some(outcome) = outcome_of(response) else { return };
+    let was_asked_early = !task.had_ended_by(asked_at);
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
-    Success,
-    ToolError,
-    Error(Option<i64>),
-}
-
-impl Outcome {
-    /// Of a response, or of a modern task that has ended.
-    fn of(message: Message<'_>) -> Option<Outcome> {
-        if message.error().is_some() {
-            return Some(Outcome { kind: Kind::Error(message.error_code()), print: 0 });
-        }
-        let members = message.result()?.as_object()?.iter();
-        let said = members.filter(|(name, _)| !matches!(name.as_str(), "_meta" | "resultType" | "isError"));
-        let print = fingerprint(said.map(|(name, value)| (name, value.clone())).collect());
-        Some(Outcome { kind: if message.is_tool_error() { Kind::ToolError } else { Kind::Success }, print })
-    }
-
-    fn describe(self) -> String {
-        match self.kind {
-            Kind::Success => "a result".to_owned(),
-            Kind::ToolError => "a result with `isError`".to_owned(),
-            Kind::Error(code) => format!("the error {}", json!(code)),
-        }
-    }
-}
-
-/// The response to `tasks/result`.
-pub fn fetched(cx: &mut Context<'_>, book: &mut Book, request: &Request, response: Message<'_>, sent: Tick) {
-    let now = book.tick();
-    let Some((task, outcome)) = book.named(request.params()).zip(Outcome::of(response)) else { return };
     if let Some(result) = response.result() {
-        related_task::present(cx, response, &request.params()["taskId"], Severity::Error, "the result of tasks/result");
-        let is_report = result.get("task").or(result.get("status")).is_some() && result.get("content").is_none();
-        if is_report && task.method == "tools/call" {
-            let requirement = if task.had_ended_by(sent) { OUTCOME } else { ids::TASKS_RESULT_WAITS };
-            return cx.fail(requirement, || "it gave a task, and no result of the tool".to_owned());
+        let task_id = &request.params()["taskId"];
+        related_task::check_present(cx, response, task_id, Severity::Error, "the result of tasks/result");
+        if task.origin.method == "tools/call" && looks_like_task(result) {
+            let requirement = if was_asked_early { ids::TASKS_RESULT_WAITS } else { ids::TASKS_RESULT_IS_THE_OUTCOME };
+            return cx
+                .fail(requirement, || "tasks/result gave the task's status, and not the tool's result".to_owned());
         }
-        if cx.is_judged() && task.status != "cancelled" && !task.cancel_asked {
-            shapes::check(cx.revision, &task.method, Part::Result, Some(result), cx);
+        if cx.is_judged() && !task.may_be_cancelled() {
+            shapes::check(cx.revision, &task.origin.method, Part::Result, Some(result), cx);
         }
     }
-    if task.cancel_asked || task.status == "cancelled" || (response.error().is_some() && task.may_have_expired(cx)) {
+    let may_be_gone = response.error().is_some() && task.may_have_expired(cx);
+    if task.may_be_cancelled() || may_be_gone {
         return;
     }
-    if let Some(earlier) = task.outcome {
-        cx.check(OUTCOME, earlier == outcome, || match earlier.kind == outcome.kind {
-            true => "a second tasks/result gave another result than the first".to_owned(),
-            false => format!("it gave {}, and then {}", earlier.describe(), outcome.describe()),
+    if let Some(first) = task.outcome {
+        cx.check(ids::TASKS_RESULT_IS_THE_OUTCOME, first == outcome, || {
+            if first.kind == outcome.kind {
+                "a second tasks/result gave another result than the first".to_owned()
+            } else {
+                format!("tasks/result gave {}, and then {}", describe(first), describe(outcome))
+            }
         });
         return;
     }
-    (task.outcome, task.resolved) = (Some(outcome), Some((now, !task.had_ended_by(sent))));
-    agrees_with_status(cx, task);
-    let call = task.call;
-    compare(cx, book, call, true, outcome);
-}
-
-/// A task's state, as the book now has it.
-pub fn reported(cx: &mut Context<'_>, book: &mut Book, report: &Value) {
-    let Some(task) = book.named(report).filter(|task| task.ended.is_some()) else { return };
-    if !cx.revision.is_modern() {
-        return agrees_with_status(cx, task);
-    }
-    let Some(outcome) = Outcome::of(Message(report)).filter(|_| task.outcome.is_none()) else { return };
     task.outcome = Some(outcome);
-    if task.status == "failed" || outcome.kind == Kind::ToolError {
-        let holds = task.status != "failed" || (report["error"].is_object() && report["result"]["isError"] != true);
-        cx.check(ONLY_PROTOCOL_ERRORS, holds, || "the failed task has the tool's `result`".to_owned());
-    }
-    let call = task.call;
-    compare(cx, book, call, true, outcome);
+    task.first_result = Some(FirstResult { seen: now, was_asked_early });
+    check_status_agrees(cx, task);
+    let call = task.origin.fingerprint;
+    compare_with_earlier_calls(cx, table, call, CallOutcome::AsTask(outcome));
 }
 
-fn agrees_with_status(cx: &mut Context<'_>, task: &Task) {
-    let Some((outcome, (_, early))) = task.outcome.zip(task.resolved) else { return };
-    let message = || format!("the task is `{}`, and tasks/result gave {}", task.status, outcome.describe());
+/// Checks a report of a task that the table already knows to have ended.
+pub fn check_report(cx: &mut Context<'_>, table: &mut TaskTable, report: &Value) {
+    let Some(task) = table.task_named_in(report).filter(|task| task.ended.is_some()) else { return };
+    if !cx.revision.is_modern() {
+        return check_status_agrees(cx, task);
+    }
+    if task.outcome.is_some() {
+        return;
+    }
+    let Some(outcome) = outcome_of(Message(report)) else { return };
+    task.outcome = Some(outcome);
+
+    // In the extension, `failed` is for JSON-RPC errors alone, and a tool's own error completes the task.
+    let requirement = ids::TASKS_EXTENSION_FAILED_ONLY_FOR_PROTOCOL_ERRORS;
+    if task.status == "failed" {
+        let is_protocol_error = report["error"].is_object() && report["result"]["isError"] != true;
+        cx.check(requirement, is_protocol_error, || "the failed task has the tool's `result`".to_owned());
+    } else if outcome.kind == OutcomeKind::ToolError {
+        cx.pass(requirement);
+    }
+    let call = task.origin.fingerprint;
+    compare_with_earlier_calls(cx, table, call, CallOutcome::AsTask(outcome));
+}
+
+/// Compares the response to a request that did not become a task with what the same request gave as one.
+pub fn check_direct_response(cx: &mut Context<'_>, table: &mut TaskTable, request: &Request, response: Message<'_>) {
+    if table.outcomes.is_empty() || request.method() != "tools/call" {
+        return;
+    }
+    let could_have_become_task = cx.revision.is_modern() && client_declares_extension(cx, request);
+    let is_final = response.result_type().is_none_or(|kind| kind == "complete");
+    if could_have_become_task || !is_final {
+        return;
+    }
+    let call = call_fingerprint(request);
+    if table.outcomes.contains_key(&call)
+        && let Some(outcome) = outcome_of(response)
+    {
+        compare_with_earlier_calls(cx, table, call, CallOutcome::Direct(outcome));
+    }
+}
+
+/// In the core version, a task is `completed` after a success and `failed` after any error.
+fn check_status_agrees(cx: &mut Context<'_>, task: &Task) {
+    let Some(outcome) = task.outcome else { return };
+    let Some(first_result) = task.first_result else { return };
+    let message = || format!("the task is `{}`, and tasks/result gave {}", task.status, describe(outcome));
     match (task.status.as_str(), outcome.kind) {
-        ("completed", Kind::Success) => cx.pass(OUTCOME),
-        ("completed", Kind::ToolError) => cx.fail(ids::TASKS_TOOL_ERROR_FAILS_TASK, message),
-        ("completed", Kind::Error(_)) => cx.fail(if early { ids::TASKS_RESULT_WAITS } else { OUTCOME }, message),
-        // A task that the receiver itself gave up has no request's outcome to match.
-        ("failed", Kind::Success) => cx.fail_at_most(Severity::Warning, OUTCOME, message),
+        ("completed", OutcomeKind::Success) => cx.pass(ids::TASKS_RESULT_IS_THE_OUTCOME),
+        ("completed", OutcomeKind::ToolError) => cx.fail(ids::TASKS_TOOL_ERROR_FAILS_TASK, message),
+        // The error was probably given because the task was still running.
+        ("completed", OutcomeKind::Error(_)) if first_result.was_asked_early => {
+            cx.fail(ids::TASKS_RESULT_WAITS, message)
+        }
+        ("completed", OutcomeKind::Error(_)) => cx.fail(ids::TASKS_RESULT_IS_THE_OUTCOME, message),
+        // The receiver may have failed the task for reasons of its own, whatever the request gave.
+        ("failed", OutcomeKind::Success) => {
+            cx.fail_at_most(Severity::Warning, ids::TASKS_RESULT_IS_THE_OUTCOME, message)
+        }
         ("failed", _) => cx.pass(ids::TASKS_TOOL_ERROR_FAILS_TASK),
         _ => {}
     }
 }
 
-/// The response to a request that did not become a task.
-pub fn direct(cx: &mut Context<'_>, book: &mut Book, request: &Request, response: Message<'_>) {
-    let is_plain = || !cx.revision.is_modern() || !declares_extension(cx, request);
-    if book.outcomes.is_empty() || request.method() != "tools/call" || !is_plain() {
-        return;
+/// A tool may answer differently each time. But if a call is made as a task and directly by turns, and each way gives
+/// its own outcome twice, then the task is what makes the difference.
+fn compare_with_earlier_calls(cx: &mut Context<'_>, table: &mut TaskTable, call: u64, outcome: CallOutcome) {
+    use CallOutcome::{AsTask, Direct};
+
+    if table.outcomes.len() >= MAX_REMEMBERED {
+        table.outcomes.clear();
     }
-    let call = call_print(request);
-    let is_final = book.outcomes.contains_key(&call) && response.result_type().is_none_or(|kind| kind == "complete");
-    if let Some(outcome) = is_final.then(|| Outcome::of(response)).flatten() {
-        compare(cx, book, call, false, outcome);
+    let latest = table.outcomes.entry(call).or_default();
+    latest.push(outcome);
+    if latest.len() > COMPARED_OUTCOMES {
+        latest.remove(0);
+    }
+    if let [AsTask(as_task), Direct(direct), AsTask(as_task_again), Direct(direct_again)] = latest[..]
+        && as_task == as_task_again
+        && direct == direct_again
+        && as_task != direct
+    {
+        report_difference(cx, as_task, direct);
     }
 }
 
-/// A tool may answer differently each time. But if a call is made as a task and directly by turns, and each way twice
-/// gives its own outcome, then the way is what makes the difference.
-fn compare(cx: &mut Context<'_>, book: &mut Book, call: u64, as_task: bool, outcome: Outcome) {
-    if book.outcomes.len() >= MAX_REMEMBERED {
-        book.outcomes.clear();
-    }
-    let latest = book.outcomes.entry(call).or_default();
-    latest.push((as_task, outcome));
-    latest.drain(..latest.len().saturating_sub(4));
-    let [(true, task), (false, direct), (true, task_again), (false, direct_again)] = latest[..] else { return };
-    if (task, direct) != (task_again, direct_again) || task == direct {
-        return;
-    }
-    let message = || match task.kind == direct.kind {
-        true => "as a task, the call gives another result than it does directly".to_owned(),
-        false => format!("the call gives {} as a task, and {} directly", task.describe(), direct.describe()),
-    };
-    match (task.kind, direct.kind) {
-        (_, Kind::Error(Some(code::MISSING_CAPABILITY | code::INVALID_REQUEST))) => {}
-        (Kind::Success, Kind::Error(_)) if cx.revision.is_modern() => {
-            cx.fail(ids::TASKS_EXTENSION_MISSING_CAPABILITY_ERROR, message);
+fn report_difference(cx: &mut Context<'_>, as_task: TaskOutcome, direct: TaskOutcome) {
+    use OutcomeKind::{Error, Success, ToolError};
+
+    let message = || {
+        if as_task.kind == direct.kind {
+            "as a task, the call gives another result than it does directly".to_owned()
+        } else {
+            format!("the call gives {} as a task, and {} directly", describe(as_task), describe(direct))
         }
-        (Kind::Error(_), Kind::ToolError) if cx.revision.is_modern() => cx.fail(ONLY_PROTOCOL_ERRORS, message),
-        (Kind::Error(_), Kind::ToolError) | (Kind::ToolError, Kind::Error(_)) => cx.fail(OUTCOME, message),
-        // A tool may know that it runs as a task, and say so.
-        _ => cx.fail_at_most(Severity::Warning, either(cx, OUTCOME, ids::TASKS_EXTENSION_STATUS_PAYLOAD), message),
+    };
+    let is_extension = cx.revision.is_modern();
+    match (as_task.kind, direct.kind) {
+        // The tool can only be called as a task, and says so.
+        (_, Error(Some(code::MISSING_CAPABILITY | code::INVALID_REQUEST))) => {}
+        (Success, Error(_)) if is_extension => cx.fail(ids::TASKS_EXTENSION_MISSING_CAPABILITY_ERROR, message),
+        (Error(_), ToolError) if is_extension => cx.fail(ids::TASKS_EXTENSION_FAILED_ONLY_FOR_PROTOCOL_ERRORS, message),
+        (Error(_), ToolError) | (ToolError, Error(_)) => cx.fail(ids::TASKS_RESULT_IS_THE_OUTCOME, message),
+        // A tool may know that it runs as a task, and say so in its result.
+        _ => {
+            let requirement =
+                core_or_extension(cx, ids::TASKS_RESULT_IS_THE_OUTCOME, ids::TASKS_EXTENSION_STATUS_PAYLOAD);
+            cx.fail_at_most(Severity::Warning, requirement, message);
+        }
+    }
+}
+
+/// The outcome in a response, or in an ended task of the extension, which has `result` or `error` likewise.
+fn outcome_of(message: Message<'_>) -> Option<TaskOutcome> {
+    if message.error().is_some() {
+        return Some(TaskOutcome { kind: OutcomeKind::Error(message.error_code()), fingerprint: 0 });
+    }
+    let result = message.result().filter(|result| result.is_object())?;
+    Some(TaskOutcome {
+        kind: if message.is_tool_error() { OutcomeKind::ToolError } else { OutcomeKind::Success },
+        fingerprint: fingerprint(without_members(result, &["_meta", "resultType", "isError"])),
+    })
+}
+
+/// Whether what should be a tool's result describes the task instead.
+fn looks_like_task(result: &Value) -> bool {
+    let has = |member: &str| result.get(member).is_some();
+    (has("task") || has("status")) && !has("content")
+}
+
+fn describe(outcome: TaskOutcome) -> String {
+    match outcome.kind {
+        OutcomeKind::Success => "a result".to_owned(),
+        OutcomeKind::ToolError => "a result with `isError`".to_owned(),
+        OutcomeKind::Error(Some(code)) => format!("the error {code}"),
+        OutcomeKind::Error(None) => "an error".to_owned(),
     }
 }

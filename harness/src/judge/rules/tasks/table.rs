@@ -1,116 +1,192 @@
 //! What is known of the tasks that one side runs.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
-use mcp_proctor_scenarios::Message;
 use mcp_proctor_scenarios::wire::{Id, meta};
 use serde_json::{Value, json};
 
 use super::MAX_REMEMBERED;
-use super::input::Key;
-use super::outcomes::Outcome;
+use crate::judge::rules::support::{has_timestamp, hash, members};
 use crate::judge::{Context, Request};
 
-/// A place in the order of events. Replies may overtake each other, so what a reply shows is only known to be later
-/// than what had been seen when its request was sent.
+/// A position in the order in which we saw things.
+///
+/// Responses can overtake each other. So what a response says is only known to be newer than what had been seen when
+/// its request was sent, and checks compare that request's tick with the tick of the earlier fact.
 pub type Tick = u64;
 
 #[derive(Default)]
-pub struct Book {
+pub struct TaskTable {
+    /// By id.
     pub tasks: HashMap<String, Task>,
+    /// The id of the newest task, to see whether the next could be guessed from it.
     pub latest_id: Option<String>,
-    /// When each unanswered request of a task method was sent.
-    pub sent: HashMap<Id, Tick>,
-    /// The cursors that `tasks/list` gave.
+    /// When each unanswered `tasks/…` request was sent.
+    pub pending_requests: HashMap<Id, Tick>,
+    /// The cursors that `tasks/list` has given out.
     pub cursors: HashSet<String>,
-    /// The latest outcomes of each call that has been made as a task, and whether each came from one.
-    pub outcomes: HashMap<u64, Vec<(bool, Outcome)>>,
+    /// The latest outcomes of each call that has been made as a task, by [`call_fingerprint`].
+    pub outcomes: HashMap<u64, Vec<CallOutcome>>,
     clock: Tick,
 }
 
 pub struct Task {
-    /// The request that became the task: its method, its id, its progress token and its fingerprint.
-    pub method: String,
-    pub request: Id,
-    pub token: Option<Value>,
-    pub call: u64,
-    born: Duration,
-    /// `None` is no limit.
+    /// The request that became this task.
+    pub origin: OriginalRequest,
+    /// How long the receiver keeps the task. `None` is without limit.
     ttl: Option<Duration>,
+    /// How long the requestor is asked to wait between polls.
+    pub poll_interval: Option<Duration>,
+    /// The latest status. It no longer changes once the task has ended.
     pub status: String,
+    /// When the task was first seen to have ended.
     pub ended: Option<Tick>,
-    pub fetched: bool,
-    pub cancel_asked: bool,
+    /// A `tasks/get` has returned the task.
+    pub was_fetched: bool,
+    /// The requestor has tried to cancel the task, after which the receiver may drop it.
+    pub cancel_requested: bool,
+    /// When the receiver answered `tasks/cancel` with an error.
     pub cancel_refused: Option<Tick>,
-    pub outcome: Option<Outcome>,
-    /// When `tasks/result` was first answered, and whether the task was then not known to have ended.
-    pub resolved: Option<(Tick, bool)>,
-    pub interval: Option<Duration>,
-    pub polled: Option<Duration>,
-    /// When the requestor last heard of it in a reply.
-    pub heard: Duration,
-    /// The receiver's latest request on behalf of the task.
-    pub asking: Option<(Id, Tick)>,
-    pub keys: HashMap<String, Key>,
+    /// What the task ended in, once that has been seen.
+    pub outcome: Option<TaskOutcome>,
+    /// The first response to `tasks/result`, which only the core version has.
+    pub first_result: Option<FirstResult>,
+    /// When the requestor last sent `tasks/get`, unless it has made another request about the task since.
+    pub last_polled_at: Option<Duration>,
+    /// When the requestor last had a response about the task.
+    pub last_response_at: Duration,
+    /// The latest request that the receiver made on behalf of the task, in the core version.
+    pub input_request: Option<InputRequest>,
+    /// Each key that the task's `inputRequests` has had, in the extension.
+    pub input_keys: HashMap<String, InputKey>,
 }
 
-impl Book {
+pub struct OriginalRequest {
+    pub method: String,
+    pub id: Id,
+    pub progress_token: Option<Value>,
+    /// Its [`call_fingerprint`].
+    pub fingerprint: u64,
+    sent_at: Duration,
+}
+
+#[derive(Clone, Copy)]
+pub struct FirstResult {
+    pub seen: Tick,
+    /// The task was not yet known to have ended when `tasks/result` was sent.
+    pub was_asked_early: bool,
+}
+
+pub struct InputRequest {
+    pub id: Id,
+    pub seen: Tick,
+}
+
+pub struct InputKey {
+    /// The [`fingerprint`] of the request under this key.
+    pub fingerprint: u64,
+    pub first_seen: Tick,
+    pub is_answered: bool,
+    /// When a report of the task first lacked the key, after it was answered.
+    pub removed: Option<Tick>,
+}
+
+/// What a request ended in, reduced to what is needed to compare it with another.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct TaskOutcome {
+    pub kind: OutcomeKind,
+    /// The [`fingerprint`] of the result. Errors are compared by their code alone, and have 0.
+    pub fingerprint: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OutcomeKind {
+    Success,
+    /// A result with `isError: true`.
+    ToolError,
+    /// A JSON-RPC error, with its code.
+    Error(Option<i64>),
+}
+
+/// The outcome of a call, by the way in which the call was made.
+#[derive(Clone, Copy)]
+pub enum CallOutcome {
+    AsTask(TaskOutcome),
+    Direct(TaskOutcome),
+}
+
+impl TaskTable {
+    /// A tick that is later than every earlier one.
     pub fn tick(&mut self) -> Tick {
         self.clock += 1;
         self.clock
     }
 
     pub fn note_request(&mut self, request: &Request) {
-        if self.sent.len() >= MAX_REMEMBERED {
-            self.sent.clear();
+        if self.pending_requests.len() >= MAX_REMEMBERED {
+            self.pending_requests.clear();
         }
         let now = self.tick();
-        self.sent.insert(request.id.clone(), now);
+        self.pending_requests.insert(request.id.clone(), now);
     }
 
-    /// The task that has the `taskId` of this object.
-    pub fn named(&mut self, object: &Value) -> Option<&mut Task> {
+    /// The task whose id is the `taskId` of this object.
+    pub fn task_named_in(&mut self, object: &Value) -> Option<&mut Task> {
         self.tasks.get_mut(object["taskId"].as_str()?)
     }
 }
 
 impl Task {
-    pub fn new(request: &Request) -> Task {
+    /// The task that the current response creates for `request`.
+    pub fn new(cx: &Context<'_>, request: &Request, status: &str) -> Task {
         Task {
-            method: request.method().to_owned(),
-            request: request.id.clone(),
-            token: request.message().meta(meta::PROGRESS_TOKEN).cloned(),
-            call: call_print(request),
-            born: request.event.at,
+            origin: OriginalRequest {
+                method: request.method().to_owned(),
+                id: request.id.clone(),
+                progress_token: request.message().meta(meta::PROGRESS_TOKEN).cloned(),
+                fingerprint: call_fingerprint(request),
+                sent_at: request.event.at,
+            },
             ttl: None,
-            status: String::new(),
+            poll_interval: None,
+            status: status.to_owned(),
             ended: None,
-            fetched: false,
-            cancel_asked: false,
+            was_fetched: false,
+            cancel_requested: false,
             cancel_refused: None,
             outcome: None,
-            resolved: None,
-            interval: None,
-            polled: None,
-            heard: request.event.at,
-            asking: None,
-            keys: HashMap::default(),
+            first_result: None,
+            last_polled_at: None,
+            last_response_at: cx.event.at,
+            input_request: None,
+            input_keys: HashMap::default(),
         }
     }
 
-    pub fn learn_timing(&mut self, cx: &Context<'_>, report: &Value) {
-        let (ttl, interval) =
-            if cx.revision.is_modern() { ("ttlMs", "pollIntervalMs") } else { ("ttl", "pollInterval") };
-        let time = |value: &Value| Duration::try_from_secs_f64(value.as_f64()? / 1000.0).ok();
-        self.ttl = (report.get(ttl) != Some(&Value::Null)).then(|| time(&report[ttl]).unwrap_or_default());
-        self.interval = time(&report[interval]);
+    /// Reads the time to live and the polling interval from the receiver's report of the task.
+    pub fn update_timing(&mut self, cx: &Context<'_>, report: &Value) {
+        let is_extension = cx.revision.is_modern();
+        self.ttl = match report.get(if is_extension { "ttlMs" } else { "ttl" }) {
+            Some(Value::Null) => None,
+            // With a missing or invalid time, the task may expire at once.
+            ttl => Some(ttl.and_then(milliseconds).unwrap_or_default()),
+        };
+        self.poll_interval = milliseconds(&report[if is_extension { "pollIntervalMs" } else { "pollInterval" }]);
     }
 
-    /// A recording without times cannot show that a task is still within its `ttl`.
+    /// In a recording without times, any task with a time to live may have expired.
     pub fn may_have_expired(&self, cx: &Context<'_>) -> bool {
-        self.ttl.is_some_and(|ttl| cx.event.at.is_zero() || cx.event.at.saturating_sub(self.born) >= ttl)
+        self.ttl.is_some_and(|ttl| !has_timestamp(cx) || cx.event.at.saturating_sub(self.origin.sent_at) >= ttl)
+    }
+
+    pub fn may_be_cancelled(&self) -> bool {
+        self.cancel_requested || self.status == "cancelled"
+    }
+
+    /// Whether the task's status or its result has shown that it is over.
+    pub fn is_over(&self) -> bool {
+        self.ended.is_some() || self.first_result.is_some()
     }
 
     pub fn had_ended_by(&self, tick: Tick) -> bool {
@@ -118,30 +194,29 @@ impl Task {
     }
 }
 
-pub fn is_terminal(status: &str) -> bool {
-    matches!(status, "completed" | "failed" | "cancelled")
+fn milliseconds(number: &Value) -> Option<Duration> {
+    Duration::try_from_secs_f64(number.as_f64()? / 1000.0).ok()
 }
 
-/// The task with which a response answers its request, if it does.
-pub fn created<'a>(cx: &Context<'_>, request: &Request, response: Message<'a>) -> Option<&'a Value> {
-    let result = response.result().filter(|_| !request.method().starts_with("tasks/"))?;
-    match cx.revision.is_modern() {
-        true => (response.result_type() == Some("task")).then_some(result),
-        false => request.params().get("task").and(result.get("task")).filter(|task| task.is_object()),
-    }
+/// Whether a report is known to be newer than what was seen at `tick`. `asked_at` is when the request for the report
+/// was sent. A notification has no request, and so is never known to be newer.
+pub fn is_newer(asked_at: Option<Tick>, tick: Tick) -> bool {
+    asked_at.is_some_and(|asked_at| tick < asked_at)
 }
 
-/// The same for equal values, whatever the order of their members.
+/// A hash that is the same for equal values, whatever the order of their members.
 pub fn fingerprint(mut value: Value) -> u64 {
     value.sort_all_objects();
-    let mut hasher = DefaultHasher::new();
-    value.to_string().hash(&mut hasher);
-    hasher.finish()
+    hash(value.to_string())
 }
 
-/// The same for requests that ask for the same, as a task or not.
-pub fn call_print(request: &Request) -> u64 {
-    let params = request.params().as_object().into_iter().flatten();
-    let asked = params.filter(|(name, _)| !matches!(name.as_str(), "task" | "_meta"));
-    fingerprint(json!([request.method(), asked.map(|(name, value)| (name, value.clone())).collect::<Value>()]))
+/// A copy of an object without the members that `left_out` names.
+pub fn without_members(object: &Value, left_out: &[&str]) -> Value {
+    let kept = members(object).filter(|(name, _)| !left_out.contains(&name.as_str()));
+    kept.map(|(name, value)| (name, value.clone())).collect()
+}
+
+/// A hash that is the same for requests that ask for the same thing, whether as a task or not.
+pub fn call_fingerprint(request: &Request) -> u64 {
+    fingerprint(json!([request.method(), without_members(request.params(), &["task", "_meta"])]))
 }
