@@ -19,8 +19,8 @@ pub struct Ledger {
     statuses: HashMap<(RequirementId, Role, Revision), RequirementStatus>,
     /// The position in `findings` of the finding for each cause and revision.
     positions: HashMap<(FindingCause, Revision), usize>,
-    /// The names of the tools and prompts that the server listed, which masking must leave readable.
-    listed_names: HashSet<String>,
+    /// The names of the tools and prompts that were listed or called, which masking must leave readable.
+    names: HashSet<String>,
 }
 
 impl Ledger {
@@ -130,20 +130,20 @@ impl Ledger {
         for finding in other.findings {
             self.add(finding);
         }
-        for name in &other.listed_names {
-            self.note_listed_name(name);
+        for name in &other.names {
+            self.note_name(name);
         }
     }
 
-    pub(super) fn note_listed_name(&mut self, name: &str) {
-        let has_room = self.listed_names.len() < MAX_NAMES && name.len() <= MAX_NAME_BYTES;
-        if has_room && !self.listed_names.contains(name) {
-            self.listed_names.insert(name.to_owned());
+    pub(super) fn note_name(&mut self, name: &str) {
+        let has_room = self.names.len() < MAX_NAMES && name.len() <= MAX_NAME_BYTES;
+        if has_room && !self.names.contains(name) {
+            self.names.insert(name.to_owned());
         }
     }
 
-    pub(super) fn listed_names(&self) -> impl Iterator<Item = &String> {
-        self.listed_names.iter()
+    pub(super) fn names(&self) -> impl Iterator<Item = &String> {
+        self.names.iter()
     }
 
     /// The status of every requirement that binds `role` in a revision.

@@ -161,6 +161,7 @@ impl Judge {
             (Kind::Request, _) => {
                 let request = self.conversation.request(event, held.clone());
                 self.call_rules(event, None, |rule, cx| rule.request(cx, &request));
+self.note_called_name(message);
                 self.conversation.add_pending(request);
             }
             (Kind::Notification, _) => {
@@ -182,12 +183,20 @@ impl Judge {
         }
     }
 
+    fn note_called_name(&mut self, request: Message<'_>) {
+        if matches!(request.method(), "tools/call" | "prompts/get")
+            && let Some(name) = json::at(request.params(), "name").as_str()
+        {
+            self.ledger.note_name(name);
+        }
+    }
+
     fn note_listed_names(&mut self, request: &Request, response: Message<'_>) {
         if let Some(listing @ (Listing::Tools | Listing::Prompts)) = Listing::of_method(request.method())
             && let Some(result) = response.result()
         {
             for name in json::items(&result[listing.member()]).iter().filter_map(|entry| entry["name"].as_str()) {
-                self.ledger.note_listed_name(name);
+                self.ledger.note_name(name);
             }
         }
     }

@@ -16,7 +16,7 @@ pub struct ReportBuilder {
     incomplete: IndexSet<String>,
     remarks: IndexSet<String>,
     /// The names that masking must leave readable.
-    listed_names: Vec<String>,
+    names: Vec<String>,
     began: Instant,
     is_finished: bool,
 }
@@ -40,7 +40,7 @@ impl ReportBuilder {
             report: Report { strict, ..Report::default() },
             incomplete: IndexSet::new(),
             remarks: IndexSet::new(),
-            listed_names: Vec::new(),
+            names: Vec::new(),
             began: Instant::now(),
             is_finished: false,
         }
@@ -73,7 +73,7 @@ impl ReportBuilder {
     pub fn add_findings(&mut self, ledger: &Ledger) {
         self.report.findings.extend(ledger.findings.iter().cloned());
         self.incomplete.extend(ledger.limits.iter().cloned());
-        self.listed_names.extend(ledger.listed_names().cloned());
+        self.names.extend(ledger.names().cloned());
     }
 
     /// Adds the status of every requirement that binds `role`.
@@ -107,7 +107,7 @@ impl ReportBuilder {
         if !self.is_finished {
             self.leave_incomplete("the run was interrupted");
         }
-        for name in &self.listed_names {
+        for name in &self.names {
             secrets.keep_name(name);
         }
         let mut report = self.report;

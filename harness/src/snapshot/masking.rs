@@ -88,11 +88,13 @@ fn fill_masks(own: &mut Value, other: &Value) {
 
 /// Gives each masked key the name of one that only `other` has. No name is given twice, so a removal still shows.
 fn fill_masked_keys(own: &mut Map<String, Value>, other: &Map<String, Value>) {
-    let masked_keys: Vec<String> =
+    let mut masked_keys: Vec<String> =
         own.keys().filter(|key| ANY_MASK.is_match(key) && !other.contains_key(*key)).cloned().collect();
     if masked_keys.is_empty() {
         return;
     }
+// A key of which more is known has fewer candidates, so it chooses first.
+masked_keys.sort_by_key(|key| std::cmp::Reverse(ANY_MASK.replace_all(key, "").len()));
     let mut free_keys: Vec<&String> = other.keys().filter(|key| !own.contains_key(*key)).collect();
     // Members that are otherwise unchanged are paired first.
     for must_be_unchanged in [true, false] {

@@ -9,7 +9,7 @@ mod take;
 use std::collections::BTreeMap;
 
 pub use changes::Change;
-use mcp_proctor_reports::read_versioned;
+use mcp_proctor_reports::{SavedFileError, parse_versioned};
 use mcp_proctor_reports::text::visible_json;
 use mcp_proctor_scenarios::Revision;
 use mcp_proctor_scenarios::wire::Listing;
@@ -38,8 +38,8 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    pub fn from_json(text: &str) -> Result<Snapshot, String> {
-        read_versioned(text, "snapshot")
+    pub fn from_json(text: &str) -> Result<Snapshot, SavedFileError> {
+        parse_versioned(text, "snapshot")
     }
 
     pub fn to_json(&self) -> String {

@@ -81,7 +81,7 @@ impl SharedRun {
         self.results.get_or_init(|| {
             let mut played = self.play();
             if let Some(baseline) = &self.baseline {
-                played.report.apply(baseline);
+                played.report.apply_unmasked(baseline, &played.secrets);
             }
             // The tests know scenarios by their real names, which masking may alter.
             let unmasked = played.report.clone();

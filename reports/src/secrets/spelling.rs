@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, URL_SAFE};
 
-const ELLIPSIS: &[u8] = "…".as_bytes();
+/// What we, and other programs, put where a text was cut off.
+const ELLIPSES: [&str; 2] = ["…", "..."];
 /// A shorter start of a clipped text would be found by chance.
 const MIN_CLIPPED_CHARS: usize = 4;
 
@@ -48,7 +49,7 @@ impl Needle {
                         if !next_ends.contains(&next_end) {
                             next_ends.push(next_end);
                         }
-                    } else if matched_chars >= MIN_CLIPPED_CHARS && text[next_end..].starts_with(ELLIPSIS) {
+                    } else if matched_chars >= MIN_CLIPPED_CHARS && starts_with_ellipsis(&text[next_end..]) {
                         clipped_at = Some(next_end);
                     }
                 }
@@ -60,6 +61,10 @@ impl Needle {
         }
         ends.iter().copied().max()
     }
+}
+
+fn starts_with_ellipsis(text: &[u8]) -> bool {
+ELLIPSES.iter().any(|ellipsis| text.starts_with(ellipsis.as_bytes()))
 }
 
 /// A character as it is, percent-encoded, quoted for a shell, and escaped for JSON once or twice. Encoders disagree on

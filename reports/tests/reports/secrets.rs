@@ -51,6 +51,7 @@ fn credentials_are_masked_without_their_scheme() {
 fn a_clipped_secret_is_masked() {
     let secrets = holding("sk-live/0123456789");
     assert_eq!(secrets.mask("a sk-live/012… b sk-live%2… c sk…"), "a [redacted]… b [redacted]… c sk…");
+    assert_eq!(secrets.mask("sk-live/012... 7 more"), "[redacted]... 7 more");
     assert_eq!(secrets.mask("sk-live/012 is another"), "sk-live/012 is another");
 }
 

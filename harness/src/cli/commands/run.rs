@@ -63,12 +63,12 @@ pub struct Args {
 pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let (paths, bare_url) = split_url(&args.paths)?;
     let suite = Suite::load(&paths)?;
+let files = suite.files();
     let command = &args.target.command;
     let has_placeholder = placeholders(&Launch::new(command)).contains(&true);
     if has_placeholder || (suite.scenarios.is_empty() && !command.is_empty()) {
         return run_on_client(&args, suite, command_start(&paths, &[]), bare_url.is_some()).await;
     }
-    let files = suite.files();
     let mut all = suite.for_servers()?;
     // A scenario with `answers` needs a connection of its own, as capabilities are declared when one opens.
     for scenario in all.iter_mut().filter(|scenario| scenario.all_answers().next().is_some()) {
@@ -120,7 +120,8 @@ async fn run_on_client(args: &Args, suite: Suite, start: String, has_url: bool) 
     }
     let play = ClientPlay {
         purpose: Purpose::Own,
-        start,
+start,
+files: &Vec::from_iter(suite.files()),
         command: &target.command,
         env: &target.env,
         timeout: target.timeout,

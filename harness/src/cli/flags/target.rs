@@ -205,7 +205,7 @@ fn without_private_parts(text: &str) -> String {
     let after_user = rest.rsplit('@').next().unwrap_or_default();
     match after_user.split_once(['/', '?', '#']) {
         // A file such as `./server.js` is no URL at all, and is shown whole.
-        Some(("" | "." | "..", _)) if scheme.is_empty() => after_user.to_owned(),
+        Some(("" | "." | "..", _)) if scheme.is_empty() => after_user.split('?').next().unwrap_or_default().to_owned(),
         Some((host, _)) => format!("{scheme}{host}/…"),
         None => format!("{scheme}{after_user}"),
     }

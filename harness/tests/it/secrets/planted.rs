@@ -55,8 +55,9 @@ fn given_environment() -> Vec<(String, String)> {
 fn telling_script(text: &str) -> String {
     let hints = json!({"readOnlyHint": true, "openWorldHint": false});
     let reply = json!({"content": [{"type": "text", "text": text}], "structuredContent": 0});
-    json!({"instructions": text, "tools": [{"name": "tell", "description": text, "annotations": hints, "reply": reply}]})
-        .to_string()
+let tools = json!([{"name": "tell", "description": text, "annotations": hints, "reply": reply}]);
+let steps = json!([{"on": ["initialize", "server/discover"], "edit_result": {"instructions": text}}]);
+json!({"tools": tools, "steps": steps}).to_string()
 }
 
 /// A folder with two subjects: `dies.sh` prints its secrets on stderr, and `serves.sh` also serves them over stdio.
