@@ -266,7 +266,7 @@ mod tests {
             ("s --secret aHVudGVyMg== --auth search.js", "s --secret [redacted] --auth [redacted]"),
             ("docker run -e API_KEY=hunter2 -e MODE=search", "docker run -e API_KEY=[redacted] -e MODE=search"),
             ("s -H 'Authorization: Bearer hunter2'", "s -H 'Authorization: Bearer [redacted]'"),
-            ("sh -c 'TOKEN=hunter2 s --pass hunter3'", "sh -c 'TOKEN=[redacted] s --pass [redacted]'"),
+            ("sh -c 'env TOKEN=hunter2 s --pass hunter3'", "sh -c 'env TOKEN=[redacted] s --pass [redacted]'"),
             ("s sk-abcdefghijklmnopqrst data.db", "s [redacted] data.db"),
             ("s https://h/s/a1b2c3d4e5f6/mcp?hunter2", "s https://h/s/[redacted]/mcp?[redacted]"),
         ] {

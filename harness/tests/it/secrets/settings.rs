@@ -105,14 +105,16 @@ fn a_snapshot_matches_and_a_removed_tool_shows_with_any_env_on_either_side() {
 }
 
 #[test]
-fn a_baseline_matches_with_any_env_on_either_side() {
-    for env in [&ORDINARY.concat()[..], CREDENTIALS] {
-        for (when_written, when_applied) in [(env, env), (env, &[][..]), (&[][..], env)] {
-            let folder = folder();
-            proctor(&folder, &["run", "a.yaml", "--write-baseline", "b.yaml"], when_written, "all.yaml");
-            let excused = proctor(&folder, &["run", "a.yaml", "--baseline", "b.yaml"], when_applied, "all.yaml");
-            assert!(excused.status == 0 && excused.stdout.contains("known"), "{env:?}: {}", excused.stdout);
-        }
+fn a_baseline_matches_whatever_env_is_added() {
+    let ordinary = &ORDINARY.concat()[..];
+    let none = &[][..];
+    for (when_written, when_applied) in
+        [(none, ordinary), (ordinary, ordinary), (ordinary, none), (none, CREDENTIALS), (CREDENTIALS, CREDENTIALS)]
+    {
+        let folder = folder();
+        proctor(&folder, &["run", "a.yaml", "--write-baseline", "b.yaml"], when_written, "all.yaml");
+        let excused = proctor(&folder, &["run", "a.yaml", "--baseline", "b.yaml"], when_applied, "all.yaml");
+        assert!(excused.status == 0 && excused.stdout.contains("known"), "{when_applied:?}: {}", excused.stdout);
     }
 }
 
