@@ -150,12 +150,16 @@ fn a_server_at_a_url() {
     folder.write("script.yaml", &telling_script("zq9header zq9cookie zq9query zq9inherited"));
     let server = HttpMock::start(&["--script", &folder.path("script.yaml").to_string_lossy()]);
     let origin = server.url.trim_end_matches("/mcp");
-    // Nothing is served at the second, so the commands say where they looked.
-    for path in ["/mcp?key=zq9query", "/s/zq9path1234567890/mcp?zq9bare"] {
-        let url = format!("{origin}{path}");
-        let target = ["-H", "X-Key: zq9header", "-H", "Cookie: a=1; sid=zq9cookie", "--url", &url].map(str::to_owned);
-        assert!(try_every_command(&folder, &target).contains(&"check"), "{path}");
-    }
+    let target = |path: &str| {
+        ["-H", "X-Key: zq9header", "-H", "Cookie: a=1; sid=zq9cookie", "--url", &format!("{origin}{path}")].map(str::to_owned)
+    };
+    let masking = try_every_command(&folder, &target("/mcp?key=zq9query"));
+    assert!(["check", "run", "bench", "snapshot", "diff"].iter().all(|name| masking.contains(name)), "{masking:?}");
+
+    // Nothing is served here, but the report names its subject.
+    try_every_command(&folder, &target("/s/zq9path1234567890/mcp?zq9bare"));
+    let report = folder.proctor(&["check", "--json", &format!("{origin}/s/zq9path1234567890/mcp?zq9bare")]).json();
+    assert_eq!(report["subjects"][0]["target"], format!("{origin}/s/[redacted]/mcp?[redacted]"));
 }
 
 #[test]
