@@ -161,7 +161,7 @@ impl Judge {
             (Kind::Request, _) => {
                 let request = self.conversation.request(event, held.clone());
                 self.call_rules(event, None, |rule, cx| rule.request(cx, &request));
-self.note_called_name(message);
+                self.note_called_name(message);
                 self.conversation.add_pending(request);
             }
             (Kind::Notification, _) => {

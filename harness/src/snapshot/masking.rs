@@ -93,8 +93,8 @@ fn fill_masked_keys(own: &mut Map<String, Value>, other: &Map<String, Value>) {
     if masked_keys.is_empty() {
         return;
     }
-// A key of which more is known has fewer candidates, so it chooses first.
-masked_keys.sort_by_key(|key| std::cmp::Reverse(ANY_MASK.replace_all(key, "").len()));
+    // A key of which more is known has fewer candidates, so it chooses first.
+    masked_keys.sort_by_key(|key| std::cmp::Reverse(ANY_MASK.replace_all(key, "").len()));
     let mut free_keys: Vec<&String> = other.keys().filter(|key| !own.contains_key(*key)).collect();
     // Members that are otherwise unchanged are paired first.
     for must_be_unchanged in [true, false] {

@@ -9,8 +9,8 @@ mod take;
 use std::collections::BTreeMap;
 
 pub use changes::Change;
-use mcp_proctor_reports::{SavedFileError, parse_versioned};
 use mcp_proctor_reports::text::visible_json;
+use mcp_proctor_reports::{SavedFileError, parse_versioned};
 use mcp_proctor_scenarios::Revision;
 use mcp_proctor_scenarios::wire::Listing;
 use serde::{Deserialize, Serialize};

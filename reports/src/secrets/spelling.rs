@@ -64,7 +64,7 @@ impl Needle {
 }
 
 fn starts_with_ellipsis(text: &[u8]) -> bool {
-ELLIPSES.iter().any(|ellipsis| text.starts_with(ellipsis.as_bytes()))
+    ELLIPSES.iter().any(|ellipsis| text.starts_with(ellipsis.as_bytes()))
 }
 
 /// A character as it is, percent-encoded, quoted for a shell, and escaped for JSON once or twice. Encoders disagree on

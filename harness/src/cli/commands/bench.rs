@@ -231,7 +231,7 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let bench = Bench::new(server.target, options)?;
     let gates = args.gates.prepare()?;
     let output = args.output.prepare()?;
-output.protect_inputs(args.gates.compare.iter().chain(&args.work.scenario).chain(&args.target.config))?;
+    output.protect_inputs(args.gates.compare.iter().chain(&args.work.scenario).chain(&args.target.config))?;
     tokio::select! {
         _ = until_interrupted(bench.run()) => {}
         () = show_progress(&bench), if std::io::IsTerminal::is_terminal(&std::io::stderr()) => {}

@@ -80,8 +80,8 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let play = ClientPlay {
         purpose: Purpose::Conformance,
         start: start.to_string(),
-files: &[],
-command: &args.command,
+        files: &[],
+        command: &args.command,
         env: &args.env,
         timeout: args.timeout,
         jobs: args.jobs.map_or(processors.min(MAX_DEFAULT_JOBS), NonZeroUsize::get),
@@ -94,8 +94,8 @@ pub struct ClientPlay<'a> {
     pub purpose: Purpose,
     /// The start of a command that plays the same scenarios again.
     pub start: String,
-/// The user's scenario files, which no report may replace.
-pub files: &'a [PathBuf],
+    /// The user's scenario files, which no report may replace.
+    pub files: &'a [PathBuf],
     pub command: &'a [OsString],
     pub env: &'a [String],
     pub timeout: Option<Duration>,
@@ -110,7 +110,7 @@ impl ClientPlay<'_> {
             return Err(Failure::usage("give {url} for a client over HTTP or {server} for one over stdio, not both"));
         }
         let output = flags.prepare()?;
-output.protect_inputs(self.files)?;
+        output.protect_inputs(self.files)?;
         let options = Options {
             purpose: self.purpose,
             revisions: selection.revision,

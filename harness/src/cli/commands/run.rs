@@ -63,7 +63,7 @@ pub struct Args {
 pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let (paths, bare_url) = split_url(&args.paths)?;
     let suite = Suite::load(&paths)?;
-let files = suite.files();
+    let files = suite.files();
     let command = &args.target.command;
     let has_placeholder = placeholders(&Launch::new(command)).contains(&true);
     if has_placeholder || (suite.scenarios.is_empty() && !command.is_empty()) {
@@ -120,8 +120,8 @@ async fn run_on_client(args: &Args, suite: Suite, start: String, has_url: bool) 
     }
     let play = ClientPlay {
         purpose: Purpose::Own,
-start,
-files: &Vec::from_iter(suite.files()),
+        start,
+        files: &Vec::from_iter(suite.files()),
         command: &target.command,
         env: &target.env,
         timeout: target.timeout,

@@ -55,9 +55,9 @@ fn given_environment() -> Vec<(String, String)> {
 fn telling_script(text: &str) -> String {
     let hints = json!({"readOnlyHint": true, "openWorldHint": false});
     let reply = json!({"content": [{"type": "text", "text": text}], "structuredContent": 0});
-let tools = json!([{"name": "tell", "description": text, "annotations": hints, "reply": reply}]);
-let steps = json!([{"on": ["initialize", "server/discover"], "edit_result": {"instructions": text}}]);
-json!({"tools": tools, "steps": steps}).to_string()
+    let tools = json!([{"name": "tell", "description": text, "annotations": hints, "reply": reply}]);
+    let steps = json!([{"on": ["initialize", "server/discover"], "edit_result": {"instructions": text}}]);
+    json!({"tools": tools, "steps": steps}).to_string()
 }
 
 /// A folder with two subjects: `dies.sh` prints its secrets on stderr, and `serves.sh` also serves them over stdio.
@@ -151,7 +151,8 @@ fn a_server_at_a_url() {
     let server = HttpMock::start(&["--script", &folder.path("script.yaml").to_string_lossy()]);
     let origin = server.url.trim_end_matches("/mcp");
     let target = |path: &str| {
-        ["-H", "X-Key: zq9header", "-H", "Cookie: a=1; sid=zq9cookie", "--url", &format!("{origin}{path}")].map(str::to_owned)
+        ["-H", "X-Key: zq9header", "-H", "Cookie: a=1; sid=zq9cookie", "--url", &format!("{origin}{path}")]
+            .map(str::to_owned)
     };
     let masking = try_every_command(&folder, &target("/mcp?key=zq9query"));
     assert!(["check", "run", "bench", "snapshot", "diff"].iter().all(|name| masking.contains(name)), "{masking:?}");
