@@ -38,7 +38,7 @@
   source: https://github.com/github/copilot-cli/issues/1876
   says: Some hosts do not resolve `$ref` in an `inputSchema`, and so cannot build the arguments.
   broken: a tool's `inputSchema` uses `$ref`, which some hosts do not resolve
-  help: inline the definitions that are not recursive
+  help: replace each `$ref` with the definition that it points to, unless that is recursive
 
 - id: hosts.property-name-characters
   binds: server
@@ -46,7 +46,7 @@
   sections:
     all: server/tools#tool
   source: https://github.com/twilio-labs/mcp/issues/58
-  says: Anthropic's API takes only argument names of 1 to 64 ASCII letters, digits, `_`, `.` and `-`. One other name fails every request.
+  says: Anthropic's API takes only argument names of 1 to 64 ASCII letters, digits, `_`, `.` and `-`. A single name outside that rule makes every request fail.
   broken: a tool has an argument whose name some hosts reject
   help: rename the argument, with at most 64 letters, digits, `_` and `-`
 

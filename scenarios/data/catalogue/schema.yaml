@@ -6,7 +6,7 @@
   sections: { all: schema#request }
   says: A request's `params` have the members and types that the schema gives its method. An optional member may be left out, but may not be null.
   broken: the {peer} sent a request whose params do not fit the schema
-  help: correct the member that is named, and leave out optional members that have no value
+  help: correct the field that is named; leave out an optional field that has no value, instead of sending null
 
 - id: schema.notification
   binds: both
@@ -14,7 +14,7 @@
   sections: { all: schema#notification }
   says: A notification's `params` have the members and types that the schema gives its method. An optional member may be left out, but may not be null.
   broken: the {peer} sent a notification whose params do not fit the schema
-  help: correct the member that is named, and leave out optional members that have no value
+  help: correct the field that is named; leave out an optional field that has no value, instead of sending null
 
 - id: schema.result
   binds: both
@@ -22,7 +22,7 @@
   sections: { all: schema#result }
   says: A result has the members and types that the schema gives the method of its request. An optional member may be left out, but may not be null.
   broken: the {peer} sent a result that does not fit the schema
-  help: correct the member that is named, and leave out optional members that have no value
+  help: correct the field that is named; leave out an optional field that has no value, instead of sending null
 
 - id: schema.input-request
   binds: server
@@ -30,15 +30,15 @@
   sections: { 2026-07-28: schema#inputrequests }
   says: An input request has the `params` that the schema gives its method.
   broken: the server asked for input with params that do not fit the schema
-  help: correct the member that is named, and leave out optional members that have no value
+  help: correct the field that is named; leave out an optional field that has no value, instead of sending null
 
 - id: schema.error-data
   binds: server
   level: must
   sections: { 2026-07-28: [schema#unsupportedprotocolversionerror, schema#missingrequiredclientcapabilityerror] }
   says: The `data` of error -32022 has `supported` and `requested`, and that of -32021 has `requiredCapabilities`.
-  broken: the server sent an error without the data that its code promises
-  help: fill in `data`, which clients need in order to retry
+  broken: the server sent an error without the `data` that its code requires
+  help: send `data.supported` and `data.requested` with -32022, and `data.requiredCapabilities` with -32021
 
 - id: schema.tool-schema-is-object
   binds: server
@@ -55,7 +55,7 @@
   source: https://www.rfc-editor.org/rfc/rfc4648#section-4
   says: The `data` of an image or a sound, and the `blob` of an embedded resource, are base64.
   broken: the {peer} sent binary content that is not base64
-  help: use the standard alphabet, with no `data:` prefix
+  help: encode the bytes as standard base64 (with `+` and `/`), with no `data:` prefix
 
 - id: schema.base64-canonical
   binds: both
@@ -98,7 +98,7 @@
   level: unclear
   sections: { all: [schema#resource, schema#imagecontent] }
   source: https://www.rfc-editor.org/rfc/rfc9110#section-8.3.1
-  says: A `mimeType` is a type and a subtype. The schema describes it so, but types it as any string.
+  says: A `mimeType` has a type and a subtype, as in `image/png`. The schema says so in words, but accepts any string.
   broken: the {peer} sent a malformed MIME type
   help: write it like `image/png`, or leave an optional one out
 
@@ -115,7 +115,7 @@
   level: unclear
   sections: { 2025-06-18..: schema#annotations }
   source: https://www.rfc-editor.org/rfc/rfc3339#section-5.6
-  says: A time has a date, a time of day and an offset, as in every example. The specification asks only for ISO 8601, and of `lastModified` only in lower case.
+  says: A timestamp has a date, a time of day and a time zone, as in all of the specification's examples. Its text asks only for ISO 8601, and for `lastModified` only recommends that.
   broken: the {peer} sent a time that strict parsers refuse
   help: write it like `2025-01-12T15:00:58Z`
 
@@ -131,6 +131,6 @@
   binds: server
   level: unclear
   sections: { 2025-06-18..: schema#enumschema }
-  says: The choices of a form's field are strings, and each titled one has `const` and `title`. Read loosely, a field with other choices is a text field with unknown members.
+  says: The choices of a form's field are strings, and a choice with a title has `const` and `title`. The schema does not strictly forbid other choices, as such a field could pass for a text field.
   broken: the server sent a form with malformed choices
   help: list strings in `enum`, or objects with `const` and `title` in `oneOf`

@@ -12,8 +12,8 @@
       - basic/authorization/authorization-server-discovery#protected-resource-metadata-discovery-requirements
   transports: [http]
   source: https://datatracker.ietf.org/doc/html/draft-ietf-oauth-v2-1-13#section-5.3.1
-  says: A 401 carries a well-formed Bearer challenge in `WWW-Authenticate`. OAuth 2.1 demands it, though from 2025-11-25 discovery can work without.
-  broken: a 401 has no valid Bearer challenge
+  says: "A 401 response has a well-formed `WWW-Authenticate: Bearer` header, which is called the challenge. OAuth 2.1 requires it, although from 2025-11-25 a client can find the authorization server without it."
+  broken: "a 401 response has no valid `WWW-Authenticate: Bearer` header"
   help: 'send `WWW-Authenticate: Bearer resource_metadata="…"` with every 401'
 
 - id: auth.challenge-names-metadata
@@ -23,9 +23,9 @@
   sections:
     2025-06-18: basic/authorization#authorization-server-location
   transports: [http]
-  says: The challenge of a 401 gives the URL of the protected resource metadata.
-  broken: the challenge has no `resource_metadata`
-  help: add `resource_metadata="…"` to the Bearer challenge
+  says: The `WWW-Authenticate` header of a 401 gives the URL of the protected resource metadata, the document that tells a client where to sign in.
+  broken: the `WWW-Authenticate` header of a 401 has no `resource_metadata`
+  help: add `resource_metadata="…"` to the header, with the URL of your /.well-known/oauth-protected-resource document
 
 - id: auth.resource-metadata
   binds: server
@@ -44,9 +44,9 @@
       - basic/authorization#authorization-server-discovery
   transports: [http]
   source: https://www.rfc-editor.org/rfc/rfc9728#section-3
-  says: A protected server publishes resource metadata, as a JSON object, at the URL in its challenge or at a well-known one.
+  says: "A server that needs a token publishes a JSON object that tells clients where to sign in: the protected resource metadata. It is at the URL given in `WWW-Authenticate`, or at a well-known URL."
   broken: the protected resource metadata is missing or malformed
-  help: serve it without authentication at /.well-known/oauth-protected-resource, followed by the path of the endpoint
+  help: serve JSON with `resource` and `authorization_servers`, without authentication, at /.well-known/oauth-protected-resource followed by the path of your MCP endpoint
 
 - id: auth.resource-metadata-matches
   binds: server
@@ -82,7 +82,7 @@
     2025-06-18..: basic/authorization#overview
   transports: [http]
   source: https://www.rfc-editor.org/rfc/rfc8414#section-2
-  says: An authorization server publishes its metadata at a well-known URL. In 2025-03-26 that is at the root of the MCP server; from 2025-11-25 OpenID Connect discovery will do.
+  says: An authorization server publishes its metadata at a well-known URL. In 2025-03-26 that URL is at the root of the MCP server. From 2025-11-25, an OpenID Connect discovery document is enough.
   broken: the authorization server metadata is missing or malformed
   help: serve `issuer`, `response_types_supported` and the endpoints at /.well-known/oauth-authorization-server
 
@@ -99,7 +99,7 @@
   source: https://www.rfc-editor.org/rfc/rfc8414#section-3.3
   says: The `issuer` in the metadata is, character for character, the URL by which the authorization server was named.
   broken: the authorization server metadata names another issuer
-  help: spell the issuer alike in both documents, down to the trailing slash
+  help: make its `issuer` exactly the URL that `authorization_servers` lists in the protected resource metadata, including any trailing slash
 
 - id: auth.default-endpoints
   binds: server
@@ -123,9 +123,9 @@
       - basic/authorization/authorization-server-discovery#protected-resource-metadata-discovery-requirements
       - basic/authorization#overview
   transports: [http]
-  says: A client fetches resource metadata from the URL in the challenge. From 2025-11-25, without one, it tries the well-known URL with the path of the endpoint and then the one without.
+  says: A client fetches the protected resource metadata from the URL in `WWW-Authenticate`. From 2025-11-25, if there is none, it tries the well-known URL first with the endpoint's path and then without.
   broken: the client did not look for the protected resource metadata as required
-  help: use `resource_metadata` if the challenge has it, and otherwise try the well-known URLs in order
+  help: use `resource_metadata` from `WWW-Authenticate`; without it, try /.well-known/oauth-protected-resource/PATH and then /.well-known/oauth-protected-resource
 
 - id: auth.client-checks-resource
   binds: client
@@ -156,7 +156,7 @@
   transports: [http]
   says: A client fetches the authorization server's metadata and uses the endpoints in it. From 2025-11-25 it tries the OAuth and the OpenID Connect locations, in the given order.
   broken: the client did not look for the authorization server metadata as required
-  help: try oauth-authorization-server, then openid-configuration, each before the path of the issuer, and last openid-configuration after it
+  help: for an issuer with the path /PATH, try /.well-known/oauth-authorization-server/PATH, then /.well-known/openid-configuration/PATH, then /PATH/.well-known/openid-configuration
 
 - id: auth.client-checks-issuer
   binds: client
@@ -181,7 +181,7 @@
   transports: [http]
   says: Where there is no metadata, a client uses /register, /authorize and /token at the root of the server.
   broken: the client did not fall back to the default endpoints
-  help: drop the path from the server's URL and add the default one
+  help: if there is no metadata, use /register, /authorize and /token at the root of the server's URL
 
 - id: auth.discovery-version-header
   binds: client

@@ -6,8 +6,8 @@
     2025-03-26..: basic/authorization#protocol-requirements
   transports: [http]
   says: A server that wants credentials over HTTP uses the OAuth framework of the specification.
-  broken: the server wants credentials, and shows no sign of OAuth
-  help: publish protected resource metadata and name it in a Bearer challenge, so that any host can sign in
+  broken: the server asks for credentials, but does not tell clients how to sign in with OAuth
+  help: serve /.well-known/oauth-protected-resource, and give its URL as `resource_metadata` in the `WWW-Authenticate` header of each 401
 
 - id: auth.other-transports-secured
   binds: both
@@ -27,9 +27,9 @@
     2025-03-26..: basic/authorization#overview
   transports: [http]
   source: https://datatracker.ietf.org/doc/html/draft-ietf-oauth-v2-1-13#section-3.2.3
-  says: An authorization server implements OAuth 2.1. Among other things, it issues bearer tokens in the standard reply, and only for the verifier that matches the code.
+  says: An authorization server implements OAuth 2.1. For example, its token response has the standard form, and it issues a token only if the PKCE `code_verifier` matches the code.
   broken: the authorization server broke a rule of OAuth 2.1
-  help: compare the PKCE verifier with the challenge, and return `access_token` and `token_type`
+  help: check `code_verifier` against the `code_challenge`, and return `access_token` and `token_type`
 
 - id: auth.grant-types-fit-audience
   binds: server
@@ -38,7 +38,7 @@
   sections:
     2025-03-26: basic/authorization#oauth-grant-types
   transports: [http]
-  says: A server offers the grants that suit those who use it.
+  says: A server offers the OAuth grant types that suit its users, whether they are people or other programs.
   unobservable: Who a server is meant for does not show on the wire.
 
 - id: auth.client-signs-in
@@ -64,6 +64,6 @@
     2025-06-18..: [basic/authorization#security-considerations, basic/authorization#overview]
   transports: [http]
   source: https://datatracker.ietf.org/doc/html/draft-ietf-oauth-v2-1-13#section-2.4
-  says: A client identifies itself at the token endpoint in the one way that it registered or that the authorization server offers.
+  says: "A client authenticates at the token endpoint with exactly one method: the one that it registered, or one that the authorization server offers."
   broken: the client did not authenticate properly at the token endpoint
   help: use a method from `token_endpoint_auth_methods_supported`, and only one

@@ -7,7 +7,7 @@
     2025-11-25: [basic/authorization#client-id-metadata-documents, basic/authorization#overview]
     2026-07-28: [basic/authorization/client-registration#client-id-metadata-documents, basic/authorization#overview]
   transports: [http]
-  says: 'An authorization server admits clients that it has never met: by dynamic registration, or from 2025-11-25 by client ID metadata documents.'
+  says: "An authorization server lets new clients sign in without being set up by hand: by dynamic registration or, from 2025-11-25, by client ID metadata documents."
   broken: the authorization server does not offer the recommended kind of registration
   help: advertise `client_id_metadata_document_supported`, and for older revisions a `registration_endpoint`
 
@@ -54,7 +54,7 @@
   transports: [http]
   says: A client uses a client ID metadata document where the authorization server advertises support, and only there.
   broken: the client did not heed `client_id_metadata_document_supported`
-  help: use the URL of a metadata document as the client id when that is true, and register otherwise
+  help: if the authorization server sets it to true, use the URL of your metadata document as the client id; otherwise register
 
 - id: auth.metadata-document-url
   binds: client
@@ -150,8 +150,8 @@
       - basic/authorization/client-registration#authorization-server-binding
       - basic/authorization/authorization-server-discovery#authorization-server-location
   transports: [http]
-  says: A client keeps credentials apart by issuer. When the server names a new authorization server, it registers again and reuses nothing.
-  broken: the client carried credentials from one authorization server to another, or did not follow the move
+  says: A client stores credentials separately for each authorization server. When the MCP server names a new one, the client registers there and reuses nothing from the old one.
+  broken: the client reused credentials with a different authorization server, or did not switch to the new one
   help: key the stored registration and tokens by issuer, and repeat discovery after a 401
 
 - id: auth.preregistration-mismatch-reported

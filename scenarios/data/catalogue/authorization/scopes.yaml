@@ -6,9 +6,9 @@
     2025-11-25: basic/authorization#protected-resource-metadata-discovery-requirements
     2026-07-28: basic/authorization#scope-selection-strategy
   transports: [http]
-  says: The challenge of a 401 names the scopes that the request needs.
-  broken: the challenge has no `scope`
-  help: add `scope="…"` to the Bearer challenge
+  says: The `WWW-Authenticate` header of a 401 names the scopes that the request needs.
+  broken: the `WWW-Authenticate` header of a 401 has no `scope`
+  help: add `scope="…"` to the header, with the scopes that the request needs
 
 - id: auth.challenged-scope-requested
   binds: client
@@ -20,9 +20,9 @@
       - basic/authorization#scope-selection-strategy
     2026-07-28: basic/authorization#scope-selection-strategy
   transports: [http]
-  says: A client takes the scopes of a challenge as authoritative, whatever `scopes_supported` lists. One passage makes this a MUST and another a SHOULD.
-  broken: the client did not ask for the scopes in the challenge
-  help: request the `scope` of the challenge when there is one
+  says: A client asks for the scopes in the server's `WWW-Authenticate` header, whatever `scopes_supported` lists. One passage makes this a MUST and another a SHOULD.
+  broken: the client did not ask for the scopes that `WWW-Authenticate` named
+  help: request the `scope` from that header when there is one
 
 - id: auth.scope-selection
   binds: client
@@ -34,9 +34,9 @@
       - basic/authorization#protected-resource-metadata-discovery-requirements
     2026-07-28: basic/authorization#scope-selection-strategy
   transports: [http]
-  says: 'A client asks for no more than it needs: the challenged scopes, or else those in the resource metadata, or else none.'
+  says: "A client asks for no more scopes than it needs: those in `WWW-Authenticate`, or else those in the resource metadata, or else none."
   broken: the client chose other scopes than the server indicated
-  help: without a challenged scope, request all of `scopes_supported`, or leave `scope` out if that is absent
+  help: if `WWW-Authenticate` has no `scope`, request all of `scopes_supported`; if that is absent too, leave `scope` out
 
 - id: auth.scopes-consistent
   binds: server
@@ -48,7 +48,7 @@
       - basic/authorization#runtime-insufficient-scope-errors
     2026-07-28: [basic/authorization#scope-selection-strategy, basic/authorization#runtime-insufficient-scope-errors]
   transports: [http]
-  says: A server builds its sets of scopes in a consistent way, and with the effort of its users in mind.
+  says: A server decides consistently which scopes it asks for, and avoids making users authorize again and again.
   unobservable: The specification gives no measure of consistency, and lets the sets differ freely.
 
 - id: auth.insufficient-scope-status
@@ -81,7 +81,7 @@
   sections:
     2026-07-28: basic/authorization#step-up-authorization-flow
   transports: [http]
-  says: A server lets a broad scope stand for the narrower ones that it implies.
+  says: A server accepts a broad scope in place of the narrower ones that it implies.
   unobservable: Which scope implies which is the server's own knowledge, and is published nowhere.
 
 - id: auth.step-up
@@ -91,7 +91,7 @@
   sections:
     2025-11-25..: basic/authorization#step-up-authorization-flow
   transports: [http]
-  says: A client that acts for a user answers `insufficient_scope` by authorizing again, with the challenged scopes.
+  says: When a request gets `insufficient_scope`, a client that acts for a user authorizes again, with the scopes that the response names.
   broken: the client did not ask for the scope that a 403 demanded
   help: on 403 with `insufficient_scope`, authorize again and repeat the request
 
@@ -104,7 +104,7 @@
   transports: [http]
   says: When it authorizes again, a client asks for its earlier scopes as well as the new ones.
   broken: the client dropped earlier scopes when it asked for more
-  help: request the union of the earlier scopes and the challenged ones
+  help: request the earlier scopes together with those that the 403 names
 
 - id: auth.retry-limit
   binds: client

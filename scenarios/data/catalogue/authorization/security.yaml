@@ -140,7 +140,7 @@
   transports: [http]
   says: A client sends `state`, and discards a response that does not return it unchanged.
   broken: the client does not send or does not verify `state`
-  help: send a random `state`, and compare it before redeeming the code
+  help: send a random `state`, and compare it before exchanging the code for a token
 
 - id: auth.iss-sent
   binds: authorization-server
@@ -174,8 +174,8 @@
     2026-07-28: basic/authorization#authorization-response-validation
   transports: [http]
   source: https://www.rfc-editor.org/rfc/rfc9207#section-2.4
-  says: Before it redeems a code, a client compares `iss` with the issuer that it recorded, with no normalization, and rejects a response that lacks an advertised `iss`.
-  broken: the client redeemed a code from a response with a wrong or missing `iss`
+  says: Before it exchanges a code for a token, a client checks that the response's `iss` is exactly the expected issuer. If the authorization server advertises `iss`, a response without it is rejected too.
+  broken: the client used a code from a response with a wrong or missing `iss`
   help: compare `iss` with the `issuer` of the metadata, as plain strings
 
 - id: auth.foreign-error-ignored
@@ -217,5 +217,5 @@
   sections:
     2025-03-26: [basic/authorization#session-binding-requirements, basic/authorization#security-considerations-2]
   transports: [http]
-  says: A server that delegates to a third party ties its tokens to that party's, keeps those safe, and follows their expiry and failures.
+  says: A server that lets a third party authorize its users ties its own tokens to that party's tokens, stores those safely, and handles their expiry and failure.
   unobservable: The exchange with the third party happens out of the sight of the client.

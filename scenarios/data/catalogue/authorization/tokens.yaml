@@ -38,7 +38,7 @@
     2025-06-18..: basic/authorization#canonical-server-uri
   transports: [http]
   says: The `resource` is as specific as the client can make it, and has no needless trailing slash.
-  broken: the `resource` is vaguer than the one that the server published, or spelt otherwise
+  broken: the `resource` is less specific than the one that the server published, or is spelt differently
   help: send the `resource` of the protected resource metadata unchanged
 
 - id: auth.resource-case-tolerated
@@ -84,7 +84,7 @@
     2025-03-26..: basic/authorization#token-requirements
   transports: [http]
   source: https://datatracker.ietf.org/doc/html/draft-ietf-oauth-v2-1-13#section-5.1
-  says: Tokens do not travel in the query string. The specification says so of clients, and OAuth 2.1 has servers ignore such a token.
+  says: A server ignores an access token in the query string, as OAuth 2.1 requires. The MCP specification itself only forbids clients to put one there.
   broken: the server accepted a token from the query string
   help: read the token from the Authorization header alone
 
@@ -172,8 +172,8 @@
       - basic/authorization/security-considerations#access-token-privilege-restriction
   transports: [http]
   says: A server accepts only tokens that were issued for it, and answers others with 401.
-  broken: a token for another audience was not answered with 401
-  help: compare the token's audience with the server's own URL
+  broken: a token that was issued for another server was not answered with 401
+  help: check that the token's audience (`aud` in a JWT) is this server's own URL
 
 - id: auth.no-token-passthrough
   binds: server
@@ -206,7 +206,7 @@
   sections:
     2026-07-28: basic/authorization#refresh-tokens
   transports: [http]
-  says: A client may ask for `offline_access` where the authorization server lists it, which implies that it does not elsewhere.
+  says: A client asks for the scope `offline_access` only if the authorization server lists it. The specification implies this, and does not state it.
   broken: the client asked for `offline_access`, which the authorization server does not list
   help: look in the authorization server's `scopes_supported` first
 
@@ -230,4 +230,4 @@
   transports: [http]
   says: A server names `offline_access` neither in its challenge nor in its `scopes_supported`.
   broken: the server lists `offline_access` as one of its scopes
-  help: leave that scope to the authorization server
+  help: remove it from `scopes_supported` and `WWW-Authenticate`; only the authorization server should list it

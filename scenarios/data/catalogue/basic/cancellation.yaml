@@ -22,8 +22,8 @@
   level: must
   sections:
     2025-11-25: basic/utilities/cancellation#behavior-requirements
-  says: A task-augmented request is cancelled with `tasks/cancel`, not with the notification.
-  broken: the {peer} used notifications/cancelled on a task-augmented request
+  says: A request that asked for a task is cancelled with `tasks/cancel`, not with `notifications/cancelled`.
+  broken: the {peer} used notifications/cancelled on a request that asked for a task
   help: send tasks/cancel
 
 - id: cancellation.stops-work
@@ -34,7 +34,7 @@
     2026-07-28: [basic/patterns/cancellation#behavior-requirements, basic/transports/stdio#cancellation, basic/transports/streamable-http#cancellation]
   says: A receiver stops a cancelled request, frees what it held and sends no response, unless the request is finished or cannot be cancelled.
   broken: the {peer} went on with a cancelled request, or answered it
-  help: abort the handler and drop its response
+  help: when notifications/cancelled arrives, stop the request's handler and send no response for it
 
 - id: cancellation.nothing-sent-afterward
   binds: server
@@ -64,8 +64,8 @@
     ..2025-11-25: basic/utilities/cancellation#timing-considerations
     2026-07-28: basic/patterns/cancellation#timing-considerations
   says: A peer goes on working after a cancellation, whether it arrives before or after the request finishes.
-  broken: the {peer} died or fell silent after a cancellation
-  help: confine a cancellation to its own request
+  broken: the {peer} exited or stopped answering after a cancellation
+  help: let a cancellation stop only the request that it names, and catch the error that aborting its handler raises
 
 - id: cancellation.invalid-ignored
   binds: both
@@ -75,7 +75,7 @@
     2026-07-28: basic/patterns/cancellation#error-handling
   says: A cancellation that is malformed, or names an unknown or finished request, is ignored.
   broken: the {peer} reacted to an invalid cancellation
-  help: drop it silently
+  help: ignore a notifications/cancelled that is malformed or names no running request, and send nothing back
 
 - id: cancellation.logged-and-shown
   binds: both
@@ -111,4 +111,4 @@
     2026-07-28: [basic/patterns/cancellation, basic/patterns/cancellation#behavior-requirements]
   says: A server sends `notifications/cancelled` only to end a `subscriptions/listen` request.
   broken: the server cancelled something other than a subscription
-  help: end other requests with an error response
+  help: to stop any other request, answer it with an error

@@ -12,6 +12,6 @@
   level: unclear
   sections:
     2026-07-28: server/discover#discoverresult
-  says: "`supportedVersions` has the revision of the request that it answers, and only revisions that the server serves."
+  says: "`supportedVersions` lists only revisions that the server accepts, including the one in which the request was made."
   broken: the server's supportedVersions disagrees with what it serves
   help: build the list from the revisions that you accept

@@ -4,9 +4,9 @@
   sections:
     2026-07-28: [basic/transports/streamable-http#standard-request-headers, basic/transports/streamable-http#sending-messages, basic/transports/streamable-http#client-behavior]
   transports: [http]
-  says: Every request mirrors its method in `Mcp-Method`. `tools/call`, `prompts/get` and `resources/read` also mirror their name or URI in `Mcp-Name`.
+  says: Every request repeats its method in the `Mcp-Method` header. `tools/call`, `prompts/get` and `resources/read` also repeat their name or URI in `Mcp-Name`.
   broken: the client's Mcp-Method or Mcp-Name header is missing or differs from the body
-  help: derive both headers from the body
+  help: copy `method` into Mcp-Method, and `params.name` or `params.uri` into Mcp-Name
 
 - id: http.param-headers-sent
   binds: client
@@ -14,8 +14,8 @@
   sections:
     2026-07-28: [basic/transports/streamable-http#custom-headers-from-tool-parameters, basic/transports/streamable-http#client-behavior, basic/transports/streamable-http#server-behavior-for-custom-headers]
   transports: [http]
-  says: A client mirrors each argument marked with `x-mcp-header` in an `Mcp-Param-` header, and leaves the header out if the argument is null or absent.
-  broken: the client's Mcp-Param headers do not mirror the marked arguments
+  says: A client copies each argument that the tool's schema marks with `x-mcp-header` into an `Mcp-Param-` header. It leaves the header out if the argument is null or absent.
+  broken: the client's Mcp-Param headers do not match the arguments marked with x-mcp-header
   help: send one header for each marked argument that has a value
 
 - id: http.header-annotation-valid
@@ -23,9 +23,9 @@
   level: must
   sections:
     2026-07-28: basic/transports/streamable-http#schema-extension
-  says: An `x-mcp-header` is a non-empty HTTP token, unique in its schema whatever the case, on a string, integer or boolean that is reached through `properties` alone.
+  says: An `x-mcp-header` is a legal HTTP header name, and is unique in its schema regardless of letter case. It stands on a string, integer or boolean property that is reached from the root through `properties` alone.
   broken: a tool has an invalid x-mcp-header annotation
-  help: use a unique token, on a plain string, integer or boolean property
+  help: use a name of letters, digits and `-` that no other property uses, on a string, integer or boolean property
 
 - id: http.header-integer-safe
   binds: client
@@ -33,9 +33,9 @@
   sections:
     2026-07-28: basic/transports/streamable-http#schema-extension
   transports: [http]
-  says: A mirrored integer lies within JavaScript's safe range.
-  broken: the client mirrored an integer outside the safe range
-  help: keep mirrored integers below 2^53 in size
+  says: An integer argument that is copied into a header is one that JavaScript can hold exactly.
+  broken: the client copied an integer into a header that is too large for JavaScript
+  help: keep such arguments between -(2^53 - 1) and 2^53 - 1
 
 - id: http.invalid-annotation-rejected
   binds: client
@@ -62,9 +62,9 @@
   sections:
     2026-07-28: [basic/transports/streamable-http#value-encoding, basic/transports/streamable-http#standard-request-headers]
   transports: [http]
-  says: Mirrored integers are decimal and booleans lower case. Text that is unsafe in a header, or looks like the sentinel, is sent as base64 of its UTF-8 between `=?base64?` and `?=`.
-  broken: the client encoded a mirrored header wrongly
-  help: use the base64 sentinel for non-ASCII text, control characters and outer whitespace
+  says: In a header that repeats part of the body, an integer is decimal and a boolean is lower case. Text that a header cannot hold safely, or that looks encoded already, is sent as `=?base64?…?=` around the base64 of its UTF-8.
+  broken: the client encoded a value wrongly in an Mcp-Name or Mcp-Param header
+  help: write `=?base64?…?=` for text with non-ASCII characters, control characters, or spaces at either end
 
 - id: http.header-value-decoded
   binds: server
@@ -74,7 +74,7 @@
   transports: [http]
   says: A server decodes a base64 `Mcp-Name` or `Mcp-Param-` value before comparing it with the body.
   broken: the server refused a correctly encoded header
-  help: decode the base64 sentinel first
+  help: if a header has the form `=?base64?…?=`, decode it before comparing it with the body
 
 - id: http.relists-after-mismatch
   binds: client
@@ -92,9 +92,9 @@
   sections:
     2026-07-28: [basic/transports/streamable-http#server-validation, basic/transports/streamable-http#protocol-version-header, basic/transports/streamable-http#server-behavior-for-custom-headers]
   transports: [http]
-  says: A request whose mirrored header differs from its body, even in letter case, gets status 400 and error -32020.
+  says: If `MCP-Protocol-Version`, `Mcp-Method`, `Mcp-Name` or an `Mcp-Param-` header differs from the request's body, even in letter case, the request gets status 400 and error -32020.
   broken: the server did not refuse a header that differs from the body with 400 and -32020
-  help: compare every mirrored header with the body before dispatching
+  help: before handling a request, compare MCP-Protocol-Version, Mcp-Method, Mcp-Name and each Mcp-Param header with the body
 
 - id: http.header-missing
   binds: server
@@ -102,7 +102,7 @@
   sections:
     2026-07-28: [basic/transports/streamable-http#server-validation, basic/transports/streamable-http#protocol-version-header, basic/transports/streamable-http#server-behavior-for-custom-headers]
   transports: [http]
-  says: A request that lacks a required mirrored header gets status 400 and error -32020. A server that serves revisions before 2025-06-18 may excuse the version header.
+  says: A request that lacks a required MCP header gets status 400 and error -32020. A server that supports revisions before 2025-06-18 may accept a request without `MCP-Protocol-Version`.
   broken: the server did not refuse a missing header with 400 and -32020
   help: require MCP-Protocol-Version, Mcp-Method, and the Mcp-Name and Mcp-Param headers that apply
 
@@ -112,8 +112,8 @@
   sections:
     2026-07-28: [basic/transports/streamable-http#server-behavior-for-custom-headers, basic/transports/streamable-http#server-validation]
   transports: [http]
-  says: A mirrored header with invalid characters or a broken encoding is refused.
-  broken: the server accepted a malformed mirrored header
+  says: An `Mcp-Name` or `Mcp-Param-` header with invalid characters or invalid base64 is refused.
+  broken: the server accepted a malformed Mcp-Name or Mcp-Param header
   help: refuse it with 400 and -32020
 
 - id: http.absent-param-needs-no-header
@@ -133,7 +133,7 @@
     2026-07-28: basic/transports/streamable-http#server-behavior-for-custom-headers
   transports: [http]
   says: An intermediary passes on, and otherwise ignores, an `Mcp-Param-` header that it does not know.
-  broken: the server refused a request over an Mcp-Param header that it does not know
+  broken: the server refused a request because of an Mcp-Param header that it does not know
   help: check only the headers that the tool declares
 
 - id: http.header-names-ignore-case
@@ -154,9 +154,9 @@
   sections:
     2026-07-28: basic/transports/streamable-http#server-validation
   transports: [http]
-  says: A mirrored integer is compared with the body as a number, so 42.0 equals 42.
-  broken: the server compared a mirrored integer as text
-  help: parse both values before comparing
+  says: An integer in an `Mcp-Param-` header is compared with the body as a number, so 42.0 equals 42.
+  broken: the server compared an integer in an Mcp-Param header as text
+  help: parse the header as a number before comparing it with the argument
 
 - id: http.intermediary-validation
   binds: server
@@ -173,5 +173,5 @@
   sections:
     2026-07-28: basic/transports/streamable-http#server-validation
   transports: [http]
-  says: An intermediary that bases policy on mirrored headers refuses revisions in which nobody validates them.
+  says: An intermediary that makes decisions from the MCP headers refuses requests in older revisions, in which servers do not check those headers against the body.
   unobservable: A caller cannot tell whether an intermediary bases policy on these headers.

@@ -7,8 +7,8 @@
     2026-07-28: basic/transports/streamable-http
   transports: [http]
   says: A server has one endpoint path that takes every POST and, before 2026-07-28, GET.
-  broken: the server's endpoint did not take a POST
-  help: route all MCP traffic through one path
+  broken: the server's MCP endpoint did not accept a POST
+  help: accept POST, and GET if you offer a stream, at one and the same path
 
 - id: http.origin-validated
   binds: server
@@ -52,7 +52,7 @@
   transports: [http, sse]
   says: A local server that serves any `Host` has one less defense against DNS rebinding. The specification requires only the `Origin` check.
   broken: the server served a request for a foreign Host
-  help: accept only the host names that the server is meant to have
+  help: accept only your own names in the Host header, such as localhost and 127.0.0.1, and answer 403 otherwise
 
 - id: http.binds-to-loopback
   binds: server
@@ -105,7 +105,7 @@
   transports: [http]
   says: A POST that holds no request gets an empty 202 if it is accepted, and an HTTP error status if not.
   broken: the server answered a notification or response with neither an empty 202 nor an HTTP error
-  help: answer 202 with no body
+  help: answer a POST that holds only notifications or responses with 202 and no body
 
 - id: http.reply-content-type
   binds: server
@@ -117,7 +117,7 @@
   transports: [http]
   says: A request is answered with `application/json` and one JSON response, or with `text/event-stream` and a stream.
   broken: the server answered a request with neither a JSON response nor an event stream
-  help: set Content-Type to match the body
+  help: "send the JSON-RPC response with Content-Type: application/json, or as an event with Content-Type: text/event-stream"
 
 - id: http.client-reads-both-reply-forms
   binds: client
@@ -126,7 +126,7 @@
     2025-03-26..2025-11-25: basic/transports#sending-messages-to-the-server
     2026-07-28: basic/transports/streamable-http#sending-messages
   transports: [http]
-  says: A client reads a reply that is JSON and one that is a stream, with other messages ahead of the response or parameters on the media type.
+  says: A client can read a reply that is JSON and one that is an event stream. The stream may have other messages before the response, and the `Content-Type` may have parameters such as `charset`.
   broken: the client failed on a legal form of reply
   help: choose the parser by media type, and read a stream until the response arrives
 
@@ -137,8 +137,8 @@
     2025-11-25: basic/transports#sending-messages-to-the-server
   transports: [http]
   says: A stream that answers a POST starts with an event that has an id and empty data, so that the client can reconnect.
-  broken: the server's stream did not start with a priming event
-  help: first send an event with an id and an empty data field
+  broken: the server's stream did not start with an empty event that has an id
+  help: first send an event with an id and an empty data field, so that the client can resume if the connection drops
 
 - id: http.retry-before-disconnect
   binds: server
@@ -148,7 +148,7 @@
   transports: [http]
   says: A server that drops the connection of an unfinished stream first sends a `retry` field.
   broken: the server dropped an unfinished stream without a retry field
-  help: send retry before closing the connection
+  help: before closing the connection, send an SSE `retry:` line with the milliseconds that the client should wait
 
 - id: http.client-reconnects
   binds: client
@@ -168,7 +168,7 @@
   transports: [http]
   says: A client waits as long as the `retry` field says before it reconnects.
   broken: the client reconnected sooner than the retry field allows
-  help: wait the given milliseconds
+  help: wait for the milliseconds in the stream's `retry` field before reconnecting
 
 - id: http.stream-carries-response
   binds: server
@@ -262,7 +262,7 @@
   transports: [http]
   says: A GET is answered with an event stream or with 405.
   broken: the server answered GET with neither a stream nor 405
-  help: answer 405 if you offer no stream
+  help: "answer GET with Content-Type: text/event-stream, or with 405 if you offer no stream"
 
 - id: http.client-tolerates-405
   binds: client
@@ -272,7 +272,7 @@
   transports: [http]
   says: A client carries on when GET or DELETE is answered with 405, which any server may do.
   broken: the client failed when the server answered GET or DELETE with 405
-  help: treat 405 as a feature that the server lacks
+  help: carry on without the GET stream, or without ending the session
 
 - id: http.get-stream-unrelated
   binds: server
@@ -312,7 +312,7 @@
   transports: [http]
   says: Event ids are unique over all the streams of a session, or of a client where there are no sessions.
   broken: the server reused an event id
-  help: combine a stream id with a counter
+  help: make each SSE event id from an id for its stream and a counter
 
 - id: http.event-id-names-stream
   binds: server
@@ -341,7 +341,7 @@
   transports: [http]
   says: A resumed stream replays nothing that belongs to another stream.
   broken: the server replayed a message from another stream
-  help: store and replay events by stream
+  help: record which stream each event was sent on, and replay only the stream that Last-Event-ID belongs to
 
 - id: http.session-id-unguessable
   binds: server
@@ -393,7 +393,7 @@
   transports: [http]
   says: A server that needs a session id answers 400 to any request but `initialize` that lacks one.
   broken: the server refused a request without a session id with a status other than 400
-  help: answer 400
+  help: answer 400 when the Mcp-Session-Id header is missing
 
 - id: http.ended-session-404
   binds: server
@@ -431,7 +431,7 @@
   sections:
     2025-03-26..2025-11-25: basic/transports#session-management
   transports: [http]
-  says: A session that only one process knows is lost behind a load balancer or after a restart.
+  says: A session works on every instance of the server. One that only a single process knows is lost behind a load balancer or after a restart.
   broken: a session did not carry over to another instance of the server
   help: share the session store, route by session id, or issue no sessions
 
@@ -445,7 +445,7 @@
   transports: [http, sse]
   says: A response, and progress toward it, goes to the caller that made the request and to no other, even if both use the same ids and tokens.
   broken: one caller received another caller's message
-  help: keep a transport and a table of requests for each caller
+  help: create a transport for each session, or for each request if you have no sessions, and do not share one between clients
 
 - id: http.version-header-sent
   binds: client
@@ -475,7 +475,7 @@
   sections:
     2025-06-18..2025-11-25: basic/transports#protocol-version-header
   transports: [http]
-  says: Without a version header or any other clue, a server assumes 2025-03-26.
+  says: If a request has no `MCP-Protocol-Version` header, and nothing else shows its revision, a server assumes 2025-03-26.
   broken: the server refused a request for lacking the version header
   help: fall back to the session's revision, or to 2025-03-26
 
@@ -506,8 +506,8 @@
   sections:
     2026-07-28: basic/transports/streamable-http#earlier-streamable-http-revisions
   transports: [http]
-  says: A server with no legacy revision answers GET and DELETE with 405.
-  broken: the modern-only server did not answer GET or DELETE with 405
+  says: A server that supports no revision before 2026-07-28 answers GET and DELETE with 405.
+  broken: the server has no revision before 2026-07-28, but did not answer GET or DELETE with 405
   help: allow only POST on the endpoint
 
 - id: http.legacy-headers-ignored
@@ -516,6 +516,6 @@
   sections:
     2026-07-28: basic/transports/streamable-http#earlier-streamable-http-revisions
   transports: [http]
-  says: A server with no legacy revision ignores `Mcp-Session-Id` and `Last-Event-ID`, and never sends a session id.
-  broken: the modern-only server acted on, or sent, a session or resumption header
-  help: ignore both headers
+  says: A server that supports no revision before 2026-07-28 ignores `Mcp-Session-Id` and `Last-Event-ID`, and never sends a session id.
+  broken: the server has no revision before 2026-07-28, but still uses Mcp-Session-Id or Last-Event-ID
+  help: ignore both headers in requests, and send no Mcp-Session-Id

@@ -20,7 +20,7 @@
   sections:
     2025-11-25..: basic#icons
   says: An icon's source is an HTTP(S) or `data:` URI. Clients have to refuse unsafe schemes.
-  broken: the server offered an icon under a scheme that clients have to refuse
+  broken: the server offered an icon whose URI has a scheme that clients must refuse
   help: "use an https: or data: URI"
 
 - id: icons.fetched-safely

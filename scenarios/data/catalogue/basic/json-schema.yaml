@@ -16,7 +16,7 @@
     2025-11-25..: basic#schema-dialect
   says: Schemas are best written in JSON Schema 2020-12.
   broken: the {peer} sent a schema in a dialect other than 2020-12
-  help: generate 2020-12, the only dialect that every peer has to support
+  help: generate JSON Schema 2020-12, the only version that every client and server has to support
   unobservable:
     client: The protocol has no message in which a client sends a schema.
 
@@ -44,8 +44,8 @@
   sections:
     2025-11-25..: basic#schema-validation
   says: A schema is valid in the dialect that it declares, or in 2020-12 if it declares none.
-  broken: the {peer} sent a schema that is not valid in its dialect
-  help: check the schema against its meta-schema
+  broken: the {peer} sent an invalid JSON Schema
+  help: correct the keyword that is named; a schema without `$schema` is read as JSON Schema 2020-12
   unobservable:
     client: The protocol has no message in which a client sends a schema.
 

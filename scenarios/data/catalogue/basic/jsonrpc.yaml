@@ -51,9 +51,9 @@
     2024-11-05: [basic/messages, basic]
     2025-03-26..: basic#messages
   source: https://www.jsonrpc.org/specification
-  says: Every well-formed request that is not cancelled gets a response, whatever its method or legal id, and however its JSON is laid out.
+  says: Every well-formed request gets a response unless it is cancelled. That holds for any method, any legal id and any layout of its JSON.
   broken: the {peer} did not answer a request
-  help: reply on every path, with an error for unknown methods and failures; 0 and "" are valid ids
+  help: always send a response, with an error if the method is unknown or the handler fails; 0 and "" are valid ids
 
 - id: jsonrpc.answered-once
   binds: both
@@ -150,7 +150,7 @@
   source: https://www.jsonrpc.org/specification
   says: JSON that is not a valid request is not served. If it is answered, the answer is error -32600.
   broken: the {peer} served an invalid request, or refused it with a code other than -32600
-  help: check the envelope before dispatching, and refuse with -32600
+  help: check `jsonrpc`, `id` and `method` before handling a request, and answer -32600 if one is invalid
 
 - id: jsonrpc.unknown-method-refused
   binds: both
@@ -196,9 +196,9 @@
     2024-11-05: [basic/messages, basic]
     2025-03-26..: basic#messages
   source: https://www.jsonrpc.org/specification
-  says: After malformed input or a stray response, a peer goes on answering well-formed requests.
-  broken: the {peer} died or fell silent after malformed input
-  help: catch errors for each message and keep reading
+  says: After malformed input, or a response to no request, a peer goes on answering well-formed requests.
+  broken: the {peer} exited or stopped answering after malformed input
+  help: catch the error for each message separately, and keep reading
 
 - id: jsonrpc.batch-accepted
   binds: both
@@ -209,7 +209,7 @@
   source: https://www.jsonrpc.org/specification
   says: A peer accepts a batch and answers each request in it. A batch of notifications alone gets no reply.
   broken: the {peer} did not handle a batch
-  help: process each item of an array, or stop offering 2025-03-26
+  help: accept a JSON array of messages and answer each request in it, or stop offering revision 2025-03-26
 
 - id: jsonrpc.batch-well-formed
   binds: both
@@ -220,7 +220,7 @@
   source: https://www.jsonrpc.org/specification
   says: A batch is not empty, and holds either requests and notifications, or responses.
   broken: the {peer} sent an empty or mixed batch
-  help: send nothing in place of an empty array, and batch responses apart
+  help: never send an empty array, and do not put responses in one array with requests or notifications
 
 - id: jsonrpc.no-batches
   binds: both
@@ -281,7 +281,7 @@
   sections:
     2026-07-28: basic#error-codes
   says: New implementations do not use error codes from -32000 to -32019.
-  broken: the server used an error code from the legacy range
+  broken: the server used an error code from -32019 to -32000, which new code should avoid
   help: use a standard code, or one outside -32768 to -32000
 
 - id: jsonrpc.legacy-error-codes-opaque

@@ -4,7 +4,7 @@
   sections:
     2024-11-05: basic#protocol-layers
     2025-03-26..: basic
-  says: Every implementation speaks the base protocol, with the lifecycle or, from 2026-07-28, with versioning and the message patterns.
+  says: Every implementation supports the base protocol. That includes the `initialize` handshake or, from 2026-07-28, the revision and capabilities in each request.
   broken: the {peer} does not speak the base protocol
   help: implement initialize or, for 2026-07-28, per-request metadata and server/discover
 
@@ -58,7 +58,7 @@
   level: should
   sections:
     ..2025-11-25: basic/lifecycle#initialization
-  says: Until `notifications/initialized` arrives, a server requests nothing but pings. It may log.
+  says: Until `notifications/initialized` arrives, a server sends no request but `ping`. It may send log messages.
   broken: the server sent a request before notifications/initialized
   help: hold requests until the notification arrives
 
@@ -85,7 +85,7 @@
   level: must
   sections:
     ..2025-11-25: basic/lifecycle#version-negotiation
-  says: A server that supports the offered revision answers with that one.
+  says: If a server supports the revision that the client offers in `initialize`, it answers with that same revision.
   broken: the server answered with another revision although it supports the offered one
   help: return the offered revision when you support it
 
@@ -94,16 +94,16 @@
   level: must
   sections:
     ..2025-11-25: basic/lifecycle#version-negotiation
-  says: A server answers an offer that it does not support with a revision that it does.
+  says: If a server does not support the revision that the client offers in `initialize`, it answers with one that it does support.
   broken: the server answered with a revision that it cannot support
-  help: check the offer against your own list rather than echoing it
+  help: if the client's protocolVersion is not one that you support, answer with one that is, and do not echo it
 
 - id: lifecycle.unsupported-version-not-refused
   binds: server
   level: unclear
   sections:
     ..2025-11-25: [basic/lifecycle#version-negotiation, basic/lifecycle#error-handling]
-  says: An unsupported offer gets a counter-offer rather than an error, although the specification's example shows such an error.
+  says: A server answers an unsupported revision in `initialize` with one of its own, and not with an error. The specification's own example does show such an error.
   broken: the server refused an unsupported revision instead of offering its own
   help: answer with your newest revision, and let the client decide
 
@@ -112,8 +112,8 @@
   level: should
   sections:
     ..2025-11-25: basic/lifecycle#version-negotiation
-  says: A server's counter-offer is the newest revision that it supports.
-  broken: the server countered with an older revision than its newest
+  says: When a server answers `initialize` with another revision than the client's, that is the newest one that it supports.
+  broken: the server answered an unsupported revision with one that is not its newest
   help: fall back to your newest revision
 
 - id: lifecycle.client-leaves-unsupported-version
@@ -140,8 +140,8 @@
   sections:
     ..2025-11-25: basic/lifecycle#operation
   says: Both sides use only the capabilities that were declared during initialization.
-  broken: the {peer} used a capability that was not negotiated
-  help: check the declared capabilities first, and declare those that you use
+  broken: the {peer} used a capability that was not declared in initialize
+  help: declare each capability that you use, and check the other side's before relying on one
 
 - id: lifecycle.requests-time-out
   binds: both

@@ -21,7 +21,7 @@
   level: unclear
   sections:
     2025-06-18..: basic#_meta
-  says: Prefixes that name `mcp` or `modelcontextprotocol` in the reserved position belong to the specification and its official extensions.
+  says: A `_meta` prefix whose second label is `mcp` or `modelcontextprotocol` is reserved for the specification and its official extensions. In 2025-06-18, that label may be anywhere but last.
   broken: the {peer} made up a _meta key under a prefix that MCP reserves
   help: use a prefix of your own domain
 
@@ -30,7 +30,7 @@
   level: must
   sections:
     2025-06-18..: basic#_meta
-  says: A peer assumes nothing about the values under reserved `_meta` keys, so an unfamiliar one does not upset it.
+  says: A peer makes no assumptions about the values of reserved `_meta` keys, so it does not fail on one that it does not know.
   broken: the {peer} failed on a _meta key that it does not know
   help: ignore _meta entries that you do not use
 
@@ -85,7 +85,7 @@
   sections:
     2026-07-28: [basic#_meta, server/discover#discoverresult]
   says: Neither behavior nor a security decision depends on the name and version that the other side reports.
-  broken: the {peer} behaved differently when only the other side's reported identity changed
+  broken: the {peer} behaved differently when only the other side's name or version changed
   help: use clientInfo and serverInfo only for display and logs
 
 - id: meta.trace-context-format

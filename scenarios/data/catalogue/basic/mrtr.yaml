@@ -3,9 +3,9 @@
   level: must
   sections:
     2026-07-28: [basic/patterns, basic/patterns/mrtr, basic/transports#messages, basic/transports/stdio#receiving-messages, basic/transports/streamable-http#receiving-messages]
-  says: A server sends no JSON-RPC requests. It asks for input in an input-required result.
+  says: A server sends no JSON-RPC requests. To ask the client for something, it returns a result whose `resultType` is `input_required`.
   broken: the server sent a request of its own
-  help: return an input-required result with inputRequests
+  help: return a result with "resultType":"input_required", and put the request in its `inputRequests`
 
 - id: mrtr.no-client-responses
   binds: client
@@ -14,7 +14,7 @@
     2026-07-28: [basic/transports/stdio#sending-messages, basic/transports/streamable-http#sending-messages, basic/transports#messages, basic/patterns]
   says: A client sends no JSON-RPC responses.
   broken: the client sent a JSON-RPC response
-  help: put answers in inputResponses on a retry
+  help: to answer a server, repeat the original request with the answers in `inputResponses`
 
 - id: mrtr.supported-methods-only
   binds: server
@@ -41,14 +41,14 @@
     2026-07-28: basic/patterns/mrtr#server-requirements-basic-workflow
   says: Each input request is `elicitation/create`, `sampling/createMessage` or `roots/list`.
   broken: the server asked for an unknown kind of input
-  help: use one of the three defined requests
+  help: ask only with `elicitation/create`, `sampling/createMessage` or `roots/list`
 
 - id: mrtr.state-integrity
   binds: server
   level: unclear
   sections:
     2026-07-28: [basic/patterns/mrtr#server-requirements-basic-workflow, basic/patterns/mrtr#security-considerations]
-  says: A server distrusts `requestState`. If it affects access or business logic, the server protects it and refuses an altered one. Harmless state needs no protection, and a client cannot tell which kind it holds.
+  says: A client can alter `requestState`. If the state affects access or business logic, the server protects it and refuses an altered one. Harmless state needs no protection, and a client cannot tell which kind it holds.
   broken: the server accepted an altered requestState
   help: sign or encrypt the state, and verify it on every retry
 
@@ -57,16 +57,16 @@
   level: should
   sections:
     2026-07-28: basic/patterns/mrtr#server-requirements-basic-workflow
-  says: Protected state is tied to its caller and request, and expires soon.
+  says: A protected `requestState` is valid only for the user and the request that it was made for, and expires soon.
   broken: the server accepted requestState from another request or caller
-  help: seal the principal, an expiry and a digest of the request into the state
+  help: put the user, an expiry time and a hash of the request inside the signed state, and check them on each retry
 
 - id: mrtr.single-use-enforced
   binds: server
   level: must
   sections:
     2026-07-28: basic/patterns/mrtr#server-requirements-basic-workflow
-  says: A server that needs a state to be used only once enforces that itself.
+  says: If a `requestState` must be used only once, the server enforces that itself.
   unobservable: Only the server knows which of its states are meant for one use.
 
 - id: mrtr.state-carries-over
@@ -74,9 +74,9 @@
   level: note
   sections:
     2026-07-28: basic/patterns/mrtr#server-requirements-basic-workflow
-  says: State that only one process can read makes a retry fail behind a load balancer or after a restart.
+  says: A `requestState` works on every instance of the server. If only one process can read it, a retry fails behind a load balancer or after a restart.
   broken: requestState did not carry over to another instance of the server
-  help: make the state self-contained, and share its key between instances
+  help: put all that the retry needs inside the state, and give every instance the same signing key
 
 - id: mrtr.result-not-empty
   binds: server
@@ -102,8 +102,8 @@
   sections:
     2026-07-28: basic/patterns/mrtr#server-requirements-basic-workflow
   says: A server does not count on the client supplying the input or retrying.
-  broken: the server stalled when an input-required result was not followed up
-  help: hold nothing open between rounds
+  broken: the server stalled when the client did not retry after an input-required result
+  help: finish the request when you return input_required, and keep no lock or handler waiting for the retry
 
 - id: mrtr.inputs-supplied
   binds: client
@@ -130,7 +130,7 @@
     2026-07-28: [basic/patterns/mrtr#client-requirements-basic-workflow, server/tools#input-required-tool-results]
   says: A retry has a different id from the request that it repeats.
   broken: the client retried under the same id
-  help: take a fresh id for each round
+  help: give each retry a new id
 
 - id: mrtr.state-stays-with-request
   binds: client
@@ -139,7 +139,7 @@
     2026-07-28: basic/patterns/mrtr#client-requirements-basic-workflow
   says: Inputs and state are used only in the retry of the request that they belong to.
   broken: the client put one request's inputs or state on another
-  help: keep them with the request, not the connection
+  help: store inputResponses and requestState with the request that they belong to, not with the connection
 
 - id: mrtr.responses-validated
   binds: server

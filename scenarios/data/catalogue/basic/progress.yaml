@@ -52,7 +52,7 @@
   level: must
   sections:
     2025-11-25: basic/utilities/progress#behavior-requirements
-  says: Progress for a task uses the token of the request that created it, until the task reaches a final status and no longer.
+  says: Progress for a task uses the token of the request that created the task, and stops when the task ends.
   broken: the {peer} reported a task's progress under another token or after its end
   help: keep the token with the task, and stop at a final status
 
@@ -83,4 +83,4 @@
     2026-07-28: basic/patterns/progress#implementation-notes
   says: Progress stops once the operation is complete.
   broken: the {peer} reported progress after its response
-  help: send or drop pending progress before responding
+  help: send all progress before the response, and drop any that is still queued

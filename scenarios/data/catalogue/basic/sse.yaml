@@ -38,7 +38,7 @@
   source: https://html.spec.whatwg.org/multipage/server-sent-events.html#event-stream-interpretation
   says: The data of a message event, unless empty, is a JSON-RPC message.
   broken: the server sent an event whose data is not a JSON-RPC message
-  help: send one message in each event, and use comment lines to keep the stream alive
+  help: put one JSON-RPC message in each event; to keep the stream alive, send comment lines that start with a colon
 
 - id: sse.message-event-type
   binds: server

@@ -14,7 +14,7 @@
     2026-07-28: basic#statelessness
   says: A server copes with requests from several tasks or conversations at once.
   broken: the server failed when unrelated requests were interleaved
-  help: keep each request's state apart from the connection
+  help: keep state for each request, and none for the connection
 
 - id: stateless.any-connection
   binds: server
@@ -41,5 +41,5 @@
     2026-07-28: basic#statelessness
   says: State that spans requests is named by an identifier that the client passes each time.
   broken: the server kept state between requests that no identifier names
-  help: return a handle, and have the client send it back
+  help: return an id for the state, and have the client pass it in each later request
   unobservable: A client cannot tell state that hangs on its connection from data that has simply changed.

@@ -15,8 +15,8 @@
     2026-07-28: basic/transports/stdio
   transports: [stdio]
   says: Each message is one line, ended by a newline, with no newline inside it and no other framing.
-  broken: the {peer} did not frame a message as a single line
-  help: write compact JSON and a newline, with no Content-Length header
+  broken: the {peer} did not write a message as a single line
+  help: write each message as JSON without indentation, followed by a newline, with no Content-Length header
 
 - id: stdio.reads-any-chunking
   binds: both
@@ -27,8 +27,8 @@
     2026-07-28: basic/transports/stdio
   transports: [stdio]
   says: Only newlines delimit messages, so a reader copes with a message split over several writes and with several in one write.
-  broken: the {peer} lost a message that was split across writes or shared one
-  help: buffer bytes and cut at newlines before decoding
+  broken: the {peer} lost a message that came in several pieces, or together with another
+  help: collect the input in a buffer, and parse a message at each newline
 
 - id: stdio.only-messages-on-stdout
   binds: server
@@ -76,7 +76,7 @@
   transports: [stdio]
   says: To stop a server, a client closes its stdin, waits, and only then ends the process by force.
   broken: the client did not stop the server by closing stdin first
-  help: close stdin, wait for the exit, then escalate to signals
+  help: close stdin and wait for the server to exit, and only then send SIGTERM or SIGKILL
 
 - id: stdio.exits-when-stdin-closes
   binds: server
@@ -88,7 +88,7 @@
   transports: [stdio]
   says: A server exits soon after its stdin closes.
   broken: the server kept running after its stdin closed
-  help: stop timers and background work, and exit, at end of input
+  help: when stdin ends, stop timers and background work, and exit
 
 - id: stdio.restarts-after-exit
   binds: client

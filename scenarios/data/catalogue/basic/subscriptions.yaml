@@ -5,7 +5,7 @@
     2026-07-28: basic/patterns/subscriptions#opening-a-stream
   says: A server sends only the kinds of change notification that a subscription asked for.
   broken: the server sent a notification that no subscription asked for
-  help: apply each subscription's filter
+  help: send a notification only on an open subscriptions/listen request that asked for that kind
 
 - id: subscriptions.acknowledged-first
   binds: server
@@ -14,14 +14,14 @@
     2026-07-28: basic/patterns/subscriptions#acknowledgment
   says: A subscription's first message is `notifications/subscriptions/acknowledged`.
   broken: the server did not start a subscription with its acknowledgment
-  help: acknowledge before sending any notification
+  help: send notifications/subscriptions/acknowledged before any other notification
 
 - id: subscriptions.acknowledges-subset
   binds: server
   level: unclear
   sections:
     2026-07-28: basic/patterns/subscriptions#acknowledgment
-  says: The acknowledged filter is the part of the requested one that the server will honor.
+  says: The acknowledgment of a subscription lists those of the requested notifications that the server will send.
   broken: the server acknowledged something that was not requested or that it does not support
   help: acknowledge only what is both requested and supported
 
@@ -59,14 +59,14 @@
     2026-07-28: [basic/patterns/subscriptions#graceful-closure, basic/patterns/subscriptions#cancellation]
   says: A server that ends a subscription first answers the listen request with a result.
   broken: the server ended a subscription without a closing result
-  help: answer the listen request, then close the stream
+  help: send a result for the subscriptions/listen request, and then close the stream
 
 - id: subscriptions.teardown-cancelled
   binds: server
   level: unclear
   sections:
     2026-07-28: basic/patterns/cancellation
-  says: A server that ends a subscription sends `notifications/cancelled` for it. The page on subscriptions describes the same ending with a result alone.
+  says: A server that ends a subscription sends `notifications/cancelled` for it. Another page of the specification ends one with only a result.
   broken: the server ended a subscription with neither a cancellation nor a result
   help: send notifications/cancelled for the listen request, and its closing result
 

@@ -4,7 +4,7 @@
   sections:
     2026-07-28: [basic/versioning#protocol-version-negotiation, basic/transports/streamable-http#protocol-version-header]
   says: A request in a revision that the server does not support gets error -32022, with the supported revisions.
-  broken: the server did not answer an unsupported revision with -32022 and those that it supports
+  broken: the server did not answer an unsupported revision with error -32022 and a list of those that it supports
   help: return -32022 with data.supported and data.requested
 
 - id: versioning.retries-with-supported-version
@@ -48,9 +48,9 @@
   sections:
     2026-07-28: [basic/transports/stdio#backward-compatibility, server/discover#when-to-call, basic/versioning#compatibility-matrix]
   transports: [stdio]
-  says: Over stdio, a client's first request is `server/discover`, above all if it also speaks a legacy revision.
+  says: Over stdio, a client's first request is `server/discover`. That matters most if it also supports revisions before 2026-07-28.
   broken: the client did not start with server/discover
-  help: probe with server/discover before any other request
+  help: send server/discover before any other request
 
 - id: versioning.fallback-on-any-error
   binds: client
@@ -58,17 +58,17 @@
   sections:
     2026-07-28: basic/transports/stdio#backward-compatibility
   transports: [stdio]
-  says: A dual-era client falls back to `initialize` on silence and on any error that is not a modern one, not on one code alone.
-  broken: the client's fallback to initialize depends on how the probe fails
-  help: fall back on every error that is not a modern one, and on a timeout
+  says: A client that also supports older revisions falls back to `initialize` if `server/discover` times out, or gets any error other than those that 2026-07-28 defines.
+  broken: the client falls back to initialize after only some failures of server/discover
+  help: fall back on a timeout, and on every error other than -32020, -32021 and -32022
 
 - id: versioning.no-fallback-on-modern-error
   binds: client
   level: should
   sections:
     2026-07-28: [basic/transports/streamable-http#backward-compatibility, basic/transports/stdio#backward-compatibility, basic/versioning#backward-compatibility-with-initialization-based-versions]
-  says: A modern error marks a modern server, so the client corrects its request rather than falling back. Over HTTP it reads the body of a 400 to tell.
-  broken: the client fell back to initialize after a modern error
+  says: An error that 2026-07-28 defines shows that the server supports such a revision, so the client corrects its request and does not fall back to `initialize`. Over HTTP it reads the body of a 400 to tell.
+  broken: the client fell back to initialize after an error that only a 2026-07-28 server sends
   help: read the error, then retry in a supported revision
 
 - id: versioning.http-falls-back
@@ -77,25 +77,25 @@
   sections:
     2026-07-28: basic/transports/streamable-http#backward-compatibility
   transports: [http]
-  says: A dual-era client falls back to `initialize` when a 400 has an empty body or no modern error.
-  broken: the dual-era client did not fall back to initialize
-  help: treat a 400 without a modern error as a legacy server
+  says: A client that also supports older revisions falls back to `initialize` when a 400 has none of the errors that 2026-07-28 defines.
+  broken: the client did not fall back to initialize for an older server
+  help: send initialize after a 400 whose body has none of the errors -32020, -32021 and -32022
 
 - id: versioning.era-remembered
   binds: client
   level: should
   sections:
     2026-07-28: basic/versioning#backward-compatibility-with-initialization-based-versions
-  says: A client remembers a server's era for as long as the process or origin lasts.
-  broken: the client probed the same server's era again
-  help: keep the result of the first probe
+  says: A client remembers whether a server uses `initialize`, for as long as the server's process or origin lasts.
+  broken: the client tested again whether the same server uses initialize
+  help: remember the result of the first test
 
 - id: versioning.initialize-error-names-versions
   binds: server
   level: should
   sections:
     2026-07-28: basic/versioning#backward-compatibility-with-initialization-based-versions
-  says: A server with no legacy revision names its revisions when it refuses `initialize`.
+  says: A server that supports no revision before 2026-07-28 names its revisions when it refuses `initialize`.
   broken: the server refused initialize without naming the revisions that it supports
   help: list them in the error's message
 
@@ -105,15 +105,15 @@
   sections:
     ..2025-11-25: basic/lifecycle#initialization
   source: https://modelcontextprotocol.io/specification/2026-07-28/basic/transports/stdio#backward-compatibility
-  says: Dual-era hosts send `server/discover` before `initialize`. A legacy server that dies on it, or stays silent, breaks or delays them.
-  broken: the legacy server died on, or never answered, server/discover
-  help: answer unknown methods with an error, before initialize too
+  says: Hosts that support 2026-07-28 send `server/discover` before `initialize`. An older server that exits on it, or never answers, breaks or delays them.
+  broken: the server exited or did not answer when server/discover came before initialize
+  help: answer unknown methods with error -32601, even before initialize
 
 - id: versioning.eras-offer-the-same
   binds: server
   level: note
   sections:
     2026-07-28: basic/versioning#backward-compatibility-with-initialization-based-versions
-  says: If a dual-era server offers different things in its two eras, what users get depends on their host.
-  broken: the server offers different things in its two eras
-  help: serve both eras from the same tools, prompts and resources
+  says: A server that supports both 2026-07-28 and older revisions offers the same things in each. Otherwise what users get depends on their host.
+  broken: the server offers different things in 2026-07-28 than in older revisions
+  help: serve every revision from the same tools, prompts and resources

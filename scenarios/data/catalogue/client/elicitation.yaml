@@ -6,7 +6,7 @@
     2025-11-25..: [client/elicitation#user-interaction-model, client/elicitation#form-mode-security]
   says: A form never asks for a secret such as a password, API key, token or payment credential. From 2025-11-25, URL mode is for those.
   broken: an elicitation form asks for a secret
-  help: collect the secret outside MCP, through URL mode where the revision has it
+  help: collect the secret on a web page of your own; from 2025-11-25, send the user there with an elicitation whose `mode` is `url`
 
 - id: elicitation.user-in-control
   binds: client
@@ -39,9 +39,9 @@
   level: must
   sections:
     2025-11-25..: client/elicitation#capabilities
-  says: A server elicits only in a mode that the client has declared.
-  broken: the server elicited in a mode that the client did not declare
-  help: check `elicitation.form` or `elicitation.url` first; an empty object means forms only
+  says: A server asks the user with a form or a URL only if the client has declared that mode of elicitation.
+  broken: the server used a mode of elicitation that the client did not declare
+  help: check the client's `elicitation.form` or `elicitation.url` capability first; an empty `elicitation` means forms only
 
 - id: elicitation.request-complete
   binds: server
@@ -53,7 +53,7 @@
       - client/elicitation#url-mode-elicitation-requests
   says: An elicitation has a `message`. A form adds `requestedSchema`. URL mode adds `mode` and `url`, and in 2025-11-25 an `elicitationId`.
   broken: an elicitation lacks a parameter that its mode requires
-  help: send `message` with `requestedSchema`, or with the mode `url` and its parameters
+  help: send `message` and `requestedSchema` for a form; for a URL send `message`, `mode`, `url` and, in 2025-11-25, `elicitationId`
 
 - id: elicitation.form-is-default-mode
   binds: client
@@ -72,7 +72,7 @@
     2025-11-25..: [schema#elicitrequestformparams, client/elicitation#requested-schema]
   says: A form's schema is a flat object of strings, numbers, booleans and enumerations, with multiple choice from 2025-11-25.
   broken: an elicitation's `requestedSchema` is nested, or has a type that forms do not support
-  help: flatten the form into properties of primitive types
+  help: make each property a string, number, boolean or enum, with no nested objects
 
 - id: elicitation.defaults-prefilled
   binds: client
@@ -106,7 +106,7 @@
   level: must
   sections:
     2025-11-25: schema#elicitrequesturlparams
-  says: A client reads nothing into an `elicitationId`.
+  says: A client treats an `elicitationId` as an arbitrary string.
   broken: the client refused an elicitation because of the form of its `elicitationId`
   help: accept any string as the id
 
@@ -179,8 +179,8 @@
     2025-06-18..2025-11-25: client/elicitation#response-actions
     2026-07-28: client/elicitation#error-handling
   says: A server copes when an elicitation is declined, cancelled or fails.
-  broken: the server hung or died after an elicitation was declined, cancelled or failed
-  help: handle all three actions, and finish the request in each case
+  broken: the server hung or exited after an elicitation was declined, cancelled or failed
+  help: handle the actions `accept`, `decline` and `cancel`, and an error, and answer the original request in each case
 
 - id: elicitation.state-bound-to-user
   binds: server
@@ -263,7 +263,7 @@
   level: must
   sections:
     2025-11-25..: [client/elicitation#safe-url-handling, client/elicitation#user-interaction-model]
-  says: A client shows the whole URL and its host first, and opens it where neither client nor model can look in.
+  says: A client shows the whole URL and its host before opening it, and opens it where neither the client nor the model can read the page.
   unobservable: It concerns the host's user interface and browser, which never show on the wire.
 
 - id: elicitation.url-warnings
@@ -279,7 +279,7 @@
   level: must
   sections:
     2025-11-25..: [client/elicitation#identifying-the-user, client/elicitation#phishing]
-  says: A server verifies who the user is rather than take the client's word, and that whoever opens the URL is the user who started the flow, even if the URL was altered.
+  says: A server does not take the client's word for who the user is. It also verifies that whoever opens an elicitation's URL is the user for whom it was made, even if the URL was altered.
   unobservable: It happens on the server's web pages, and only a phishing attack would test it.
 
 - id: elicitation.client-validates-answer

@@ -64,7 +64,7 @@
   level: must
   sections:
     all: client/roots#security-considerations
-  says: A client exposes only roots that it may, checks them for path traversal, controls access and watches that they stay reachable.
+  says: A client exposes only roots that it has permission for, checks them for path traversal, controls access to them, and monitors whether they are still accessible.
   unobservable: It concerns the client's own files and permissions, which a server cannot inspect over MCP.
 
 - id: roots.server-stays-within
@@ -88,7 +88,7 @@
   level: should
   sections:
     ..2025-11-25: client/roots#implementation-guidelines
-  says: A server takes a change of roots in its stride.
+  says: A server keeps working when the client's roots change.
   broken: the server stopped serving after `notifications/roots/list_changed`
   help: list the roots again, or ignore the notification
 

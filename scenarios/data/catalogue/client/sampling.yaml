@@ -55,7 +55,7 @@
   level: should
   sections:
     2025-11-25..: client/sampling#capabilities
-  says: A server avoids the `includeContext` values `thisServer` and `allServers`, and above all with a client that does not declare `sampling.context`.
+  says: A server avoids the `includeContext` values `thisServer` and `allServers`, especially if the client does not declare `sampling.context`.
   broken: the server asked for context from a client that did not declare `sampling.context`
   help: leave `includeContext` out
 
@@ -76,9 +76,9 @@
       - client/sampling#tool-use-and-result-balance
       - client/sampling#security-considerations
       - schema#toolresultcontent
-  says: The message after an assistant's tool uses is the user's, with a result for each of their ids and for no other.
+  says: An assistant message with `tool_use` blocks is followed by a user message that has one `tool_result` for each of them, and no others.
   broken: the tool uses and tool results in a sampling request do not pair up
-  help: follow the tool uses at once with one result for each, under its `toolUseId`
+  help: follow each message that has `tool_use` blocks with a user message that has one `tool_result` for each, matched by `toolUseId`
 
 - id: sampling.tool-choice-obeyed
   binds: client
@@ -136,7 +136,7 @@
   level: should
   sections:
     all: [client/sampling#security-considerations, schema#modelpreferences, schema#modelhint]
-  says: A client heeds the model hints, as parts of model names, ahead of the numeric priorities.
+  says: A client matches the model hints against parts of model names, and gives them more weight than the numeric priorities.
   unobservable: A server does not know which models the client has, and the client may substitute an equivalent.
 
 - id: sampling.max-tokens-respected

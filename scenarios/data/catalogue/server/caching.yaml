@@ -21,7 +21,7 @@
   level: must
   sections:
     2026-07-28: server/utilities/caching#cache-key
-  says: A cached result stands in only for a request with the same method and parameters.
+  says: A cached result is reused only for a request with the same method and parameters.
   broken: the client reused a cached result for a different request
   help: key the cache on the method and on parameters such as `uri` and `cursor`
 
@@ -41,7 +41,7 @@
       - server/utilities/caching#time-to-live-ttl-field
       - server/utilities/caching#freshness-calculation
       - server/utilities/caching#interaction-with-pagination
-  says: A client that needs a result or page again after its `ttlMs` fetches it anew. A `ttlMs` that is zero, negative or absent has run out at once.
+  says: A client that needs a result or page after its `ttlMs` has passed fetches it again. A `ttlMs` that is zero, negative or absent means that it is stale at once.
   unobservable: A server cannot tell a client that reuses a stale result from one that has no more need of it.
 
 - id: caching.fresh-reused
@@ -126,8 +126,8 @@
   level: unclear
   sections:
     2026-07-28: [server/utilities/caching#security-considerations, server/utilities/caching#cache-scope-field]
-  says: A `public` result may reach any caller, even from an authenticated endpoint, so it holds nothing that is particular to one user.
-  broken: a result marked `public` differs from one caller's credentials to another's
+  says: A result whose `cacheScope` is `public` may be served to any caller, even if the endpoint needs authentication. So it holds nothing that is specific to one user.
+  broken: a result with the `cacheScope` `public` differs between callers with different credentials
   help: mark results that depend on the caller as `private`
 
 - id: caching.scope-is-not-access-control

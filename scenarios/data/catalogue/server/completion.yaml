@@ -89,7 +89,7 @@
   level: unclear
   sections:
     all: [server/utilities/completion#security, server/utilities/completion#implementation-considerations]
-  says: A server validates a completion request. The text does not say what follows, but a malformed one is expected to fail.
+  says: A server validates a completion request. The specification does not say how it then answers, but a malformed request is expected to fail.
   broken: the server served a malformed completion request
   help: check the types of `ref` and `argument`, and answer with error -32602
 

@@ -41,7 +41,7 @@
     2026-07-28: server/utilities/logging#per-request-log-level
   says: A request gets log messages only if its `_meta` has `io.modelcontextprotocol/logLevel`.
   broken: the server sent a log message for a request that named no log level
-  help: log to the client only while serving a request that carries a level
+  help: send log messages only while handling a request whose `_meta` has `io.modelcontextprotocol/logLevel`
 
 - id: logging.on-request-stream
   binds: server

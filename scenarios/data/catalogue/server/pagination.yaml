@@ -13,9 +13,9 @@
   sections:
     ..2025-06-18: [server/utilities/pagination#response-format, schema#paginatedrequest]
     2025-11-25..: [server/utilities/pagination#response-format, schema#paginatedrequestparams]
-  says: A cursor leads on to later results, and the last page has none.
-  broken: the server's cursors go round without reaching a last page
-  help: continue after the given cursor, and leave `nextCursor` out on the last page
+  says: Each cursor leads to later results, and the last page has no `nextCursor`.
+  broken: the server's list never reaches a last page
+  help: return the entries that come after the given cursor, and leave `nextCursor` out on the last page
 
 - id: pagination.cursors-stable
   binds: server
@@ -24,7 +24,7 @@
     all: server/utilities/pagination#implementation-guidelines
   says: A cursor that the server has issued works, and leads to the same place each time while the list is unchanged.
   broken: a cursor that the server issued was refused, or led somewhere else
-  help: make the cursor name a position in a steady order, and let it be used again
+  help: keep the list in a fixed order, let a cursor stand for a position in it, and accept the same cursor more than once
 
 - id: pagination.stops-at-last-page
   binds: client
@@ -51,7 +51,7 @@
   level: must
   sections:
     all: server/utilities/pagination#implementation-guidelines
-  says: A client sends a cursor back exactly as it came, and reads nothing into it.
+  says: A client sends a cursor back exactly as it came, and does not interpret it.
   broken: the client sent a cursor that the server did not issue
   help: pass `nextCursor` back unchanged
 

@@ -31,7 +31,7 @@
   sections:
     all: server/prompts#getting-a-prompt
   says: A prompt that the server lists can be fetched, given the arguments that it needs.
-  broken: the server does not know a prompt that it lists
+  broken: the server lists a prompt, but `prompts/get` does not find it
   help: handle `prompts/get` for every listed name
 
 - id: prompts.list-change-notified

@@ -31,7 +31,7 @@
   sections:
     all: server/resources#reading-resources
   says: A resource that the server lists can be read.
-  broken: the server does not know a resource that it lists
+  broken: the server lists a resource, but `resources/read` does not find it
   help: handle `resources/read` for every listed URI
 
 - id: resources.list-change-notified
@@ -93,7 +93,7 @@
   level: should
   sections:
     all: server/resources#https
-  says: An `https` URI is for a resource that the client can fetch from the web itself. Others take another scheme.
+  says: A resource has an `https` URI only if the client can fetch it from the web itself. Other resources use another scheme.
   unobservable: Only a request to the host that the URI names, outside the MCP connection, could tell.
 
 - id: resources.uri-valid
@@ -112,7 +112,7 @@
     all: server/resources#error-handling
   says: Reading a resource that does not exist gives an error, never empty `contents`. The code is -32002 through 2025-11-25, and -32602 from 2026-07-28.
   broken: the server did not answer a read of an unknown resource with the not-found error
-  help: answer with -32602 from 2026-07-28, and with -32002 before
+  help: answer with the error -32602 from revision 2026-07-28 on, and with -32002 in earlier ones
 
 - id: resources.internal-error-code
   binds: server
@@ -135,7 +135,7 @@
   level: unclear
   sections:
     all: server/resources#security-considerations
-  says: A server validates the URIs that it is given. The text does not say what follows, but reading something that is not a URI is expected to fail.
+  says: A server validates the URIs that it is given. The specification does not say how it then answers, but reading something that is not a URI is expected to fail.
   broken: the server served a read whose `uri` is not a URI
   help: parse the URI first, and answer with error -32602 if that fails
 

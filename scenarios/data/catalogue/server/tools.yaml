@@ -56,9 +56,9 @@
   level: must
   sections:
     ..2025-06-18: [server/tools#tool, schema#tool]
-  says: A tool's `inputSchema`, and its `outputSchema` if it has one, are well-formed JSON Schemas. Unknown keywords are legal, and these revisions have no default dialect, so a schema that names none may be in any.
+  says: A tool's `inputSchema`, and its `outputSchema` if it has one, are well-formed JSON Schemas. Unknown keywords are legal. These revisions have no default version of JSON Schema, so a schema without `$schema` may be in any.
   broken: a tool's schema is not a valid JSON Schema
-  help: check the schema against its dialect's meta-schema
+  help: correct the keyword that is named, so that a JSON Schema validator accepts the schema
 
 - id: tools.annotations-untrusted
   binds: client
@@ -110,7 +110,7 @@
   level: should
   sections:
     2026-07-28: server/tools#tool-names
-  says: A client that merges several servers' tools tells equal names apart, and not by the name in `serverInfo`.
+  says: A client that combines the tools of several servers tells tools with the same name apart. It does not rely on the name in `serverInfo` for that.
   unobservable: The merged list is shown to the model, and to none of the servers.
 
 - id: tools.no-secrets-in-headers
@@ -119,7 +119,7 @@
   sections:
     2026-07-28: server/tools#x-mcp-header
   says: A parameter that holds a password, key, token or personal data has no `x-mcp-header`, since intermediaries can read headers.
-  broken: a tool mirrors a sensitive parameter into an HTTP header
+  broken: a tool's schema has a sensitive parameter copied into an HTTP header
   help: remove `x-mcp-header` from that parameter
 
 - id: tools.embedded-resources-capability
@@ -138,7 +138,7 @@
     2025-06-18..: server/tools#structured-content
   says: A result with `structuredContent` repeats it as JSON in a text block, for older clients.
   broken: a result's `structuredContent` is not repeated as JSON in a text block
-  help: add a text block that holds the serialized value
+  help: add a text block to `content` with the same value as JSON, for clients that do not read `structuredContent`
 
 - id: tools.output-matches-schema
   binds: server
@@ -146,7 +146,7 @@
   sections:
     2025-06-18..: server/tools#output-schema
   says: When a tool has an `outputSchema`, each successful result carries `structuredContent` that is valid under it.
-  broken: a tool's result lacks or breaks what its `outputSchema` promises
+  broken: a tool's result does not match its `outputSchema`
   help: return matching `structuredContent`, correct the schema, or mark a failure with `isError`
 
 - id: tools.client-validates-output
@@ -197,7 +197,7 @@
   level: unclear
   sections:
     all: server/tools#security-considerations
-  says: A server validates a tool's arguments. The text does not say what follows, but a call that breaks the `inputSchema` is expected to fail, with an error or `isError`.
+  says: A server validates a tool's arguments. The specification does not say how it then answers, but a call that breaks the `inputSchema` is expected to fail, with an error or `isError`.
   broken: a tool accepted arguments that break its `inputSchema`
   help: validate the arguments against the schema before running the tool
 

@@ -23,7 +23,7 @@
   level: should
   sections:
     2025-11-25: basic/utilities/tasks#capability-negotiation
-  says: A requestor asks for a task only for a kind of request that the receiver has declared.
+  says: A side asks for a task only for a kind of request for which the other side has declared tasks.
   broken: the {peer} asked for a task that the other side did not declare
   help: check `tasks.requests` before adding `task` to a request
 
@@ -32,8 +32,8 @@
   level: must
   sections:
     2025-11-25: basic/utilities/tasks#tool-level-negotiation
-  says: A client calls a tool as a task only if the server declares `tasks.requests.tools.call` and the tool's `taskSupport` allows it, and then always if that is `required`.
-  broken: the client went against a tool's task support
+  says: A client calls a tool as a task only if the server declares `tasks.requests.tools.call` and the tool's `taskSupport` allows it. If that is `required`, it always does.
+  broken: the client called a tool in a way that its `taskSupport` does not allow
   help: check the server's capability and the tool's `execution.taskSupport` before each call
 
 - id: tasks.forbidden-task-error
@@ -41,8 +41,8 @@
   level: should
   sections:
     2025-11-25: basic/utilities/tasks#tool-level-negotiation
-  says: A server with tool tasks answers -32601 when a tool that has no task support is called as a task.
-  broken: the server did not answer a task for a tool without task support with error -32601
+  says: If a server declares tasks for tools, it answers -32601 when a tool without `taskSupport` is called as a task.
+  broken: a tool that does not support tasks was called as one, and the server did not answer with error -32601
   help: check `execution.taskSupport`, and answer with -32601
 
 - id: tasks.required-task-error
@@ -50,8 +50,8 @@
   level: must
   sections:
     2025-11-25: basic/utilities/tasks#tool-level-negotiation
-  says: A server with tool tasks answers -32601 when a tool that requires a task is called without one.
-  broken: the server did not answer a plain call of a task-only tool with error -32601
+  says: If a server declares tasks for tools, it answers -32601 when a tool that requires a task is called without one.
+  broken: a tool that requires a task was called without one, and the server did not answer with error -32601
   help: answer with the JSON-RPC error -32601, or make task support `optional`
 
 - id: tasks.poll-interval-respected
@@ -68,9 +68,9 @@
   level: should
   sections:
     2025-11-25: [basic/utilities/tasks#getting-tasks, basic/utilities/tasks#task-status-notification]
-  says: A requestor keeps polling until the task ends or needs input, unless it is waiting on `tasks/result`.
+  says: The side that asked for a task keeps polling until it ends or needs input, unless it is waiting on `tasks/result`.
   broken: the {peer} stopped polling a task that was still working
-  help: poll until the status is terminal or `input_required`
+  help: poll until the status is `completed`, `failed`, `cancelled` or `input_required`
 
 - id: tasks.transport-rules-hold
   binds: both
@@ -100,8 +100,8 @@
   level: must
   sections:
     2025-11-25: basic/utilities/tasks#task-support-and-handling
-  says: A receiver that has not declared tasks for a kind of request serves it as usual, whatever `task` says.
-  broken: the {peer} did not serve a request as usual when it carried a `task` that is not supported
+  says: A side that has not declared tasks for a kind of request ignores `task` in its params, and serves it as usual.
+  broken: the {peer} failed a request because of a `task` parameter that it should have ignored
   help: ignore `task` on requests for which tasks are not declared
 
 - id: tasks.id-unique
@@ -129,7 +129,7 @@
     2025-11-25: [basic/utilities/tasks#task-status-lifecycle, basic/utilities/tasks#task-cancellation]
   says: A task moves between `working` and `input_required` until it is `completed`, `failed` or `cancelled`, and then never changes again.
   broken: the {peer} changed the status of a task that had ended
-  help: ignore updates to a task once its status is terminal
+  help: never change the status of a task that is `completed`, `failed` or `cancelled`
 
 - id: tasks.messages-on-any-stream
   binds: client
@@ -197,7 +197,7 @@
   sections:
     2025-11-25: basic/utilities/tasks#result-retrieval
   says: A receiver that accepts a request as a task answers with the task, and not with the request's own result.
-  broken: the {peer} accepted a task but did not answer with a `CreateTaskResult`
+  broken: the {peer} accepted a request as a task, but did not answer with the task
   help: return the new task under `task`, and keep the outcome for `tasks/result`
 
 - id: tasks.created-promptly
@@ -224,7 +224,7 @@
     2025-11-25: basic/utilities/tasks#result-retrieval
   says: A `tasks/result` is not answered until the task has ended.
   broken: the {peer} answered `tasks/result` while the task was still running
-  help: hold the response until the status is terminal
+  help: hold the response until the task is `completed`, `failed` or `cancelled`
 
 - id: tasks.related-task-marked
   binds: both
@@ -255,9 +255,9 @@
       - basic/utilities/tasks#associating-task-related-messages
       - basic/utilities/tasks#task-notifications
       - basic/utilities/tasks#related-task-metadata
-  says: Requests of the task methods, their results except that of `tasks/result`, and status notifications go without related-task metadata.
+  says: A message that already has a `taskId` goes without `io.modelcontextprotocol/related-task` in `_meta`. That covers the task methods, their results except that of `tasks/result`, and status notifications.
   broken: the {peer} added related-task metadata to a message that already names its task
-  help: leave the metadata out of this message
+  help: leave `io.modelcontextprotocol/related-task` out of this message's `_meta`
 
 - id: tasks.list-paginated
   binds: both
@@ -292,7 +292,7 @@
     2025-11-25: [basic/utilities/tasks#task-cancellation, basic/utilities/tasks#protocol-errors]
   says: Cancelling a task that has ended gives error -32602.
   broken: the {peer} did not answer the cancellation of an ended task with error -32602
-  help: check the status first, and answer with -32602 if it is terminal
+  help: answer with -32602 if the task is already `completed`, `failed` or `cancelled`
 
 - id: tasks.cancel-takes-effect
   binds: both
@@ -368,8 +368,8 @@
   level: must
   sections:
     2025-11-25: basic/utilities/tasks#task-isolation-and-access-control
-  says: Where requests are authorized, a task can be listed, read and cancelled only in the authorization context that created it.
-  broken: the {peer} gave access to a task from another authorization context
+  says: If requests carry credentials, only the user or client that created a task can list, read or cancel it.
+  broken: the {peer} gave access to a task to a caller with other credentials
   help: store the owner with each task, and check it in every task method
   unobservable:
     client: A client has one server at the other end, and that presents no credentials.
@@ -379,7 +379,7 @@
   level: must
   sections:
     2025-11-25: basic/utilities/tasks#task-isolation-and-access-control
-  says: A receiver that cannot bind tasks to an authorization context makes their ids cryptographically random.
+  says: A side that cannot tie tasks to credentials makes their ids cryptographically random.
   broken: the {peer} gave tasks ids that can be guessed
   help: use a secure random id, such as a version 4 UUID
 
@@ -388,7 +388,7 @@
   level: should
   sections:
     2025-11-25: basic/utilities/tasks#task-isolation-and-access-control
-  says: A receiver that cannot tell requestors apart does not declare `tasks.list`.
+  says: A side that cannot tell its callers apart does not declare `tasks.list`.
   broken: the server lists one caller's tasks to another
   help: keep each caller's tasks apart, or do not declare `tasks.list`
 

@@ -56,7 +56,7 @@
   sections:
     2026-07-28: basic/versioning#extension-negotiation
   source: https://github.com/modelcontextprotocol/ext-tasks/blob/main/specification/draft/tasks.md
-  says: A request without the extension gets error -32021, naming it, if it can be served only as a task, is a task method, or listens for task notifications.
+  says: A request from a client that does not declare the extension gets error -32021, which names the extension, if it needs tasks. It does so if it can be served only as a task, is a task method, or subscribes to task notifications.
   broken: the server did not answer a request that needs the tasks extension with error -32021
   help: answer with -32021, and name the extension in `data.requiredCapabilities`
 
@@ -97,7 +97,7 @@
   source: https://github.com/modelcontextprotocol/ext-tasks/blob/main/specification/draft/tasks.md
   says: A task that is `completed`, `failed` or `cancelled` keeps that status.
   broken: the server changed the status of a task that had ended
-  help: ignore updates to a task once its status is terminal
+  help: never change the status of a task that is `completed`, `failed` or `cancelled`
 
 - id: tasks-extension.durable-before-returned
   binds: server
@@ -115,9 +115,9 @@
   sections:
     2026-07-28: basic/versioning#extension-negotiation
   source: https://github.com/modelcontextprotocol/ext-tasks/blob/main/specification/draft/tasks.md
-  says: A server finishes any input-required rounds of the request before it returns a task.
+  says: If a request needs `input_required` results, the server finishes with those before it returns a task.
   broken: a result that creates a task still carries `requestState` or `inputRequests`
-  help: finish the rounds first, and ask for later input through `tasks/get`
+  help: leave both out of the new task, and ask for any later input in the result of `tasks/get`
 
 - id: tasks-extension.poll-interval-respected
   binds: client
@@ -137,7 +137,7 @@
   source: https://github.com/modelcontextprotocol/ext-tasks/blob/main/specification/draft/tasks.md
   says: A client follows a task, by polling or by notifications, until it ends or the client cancels it, also after a `tasks/update`.
   broken: the client abandoned a task that was still running
-  help: poll until the status is terminal, or send `tasks/cancel`
+  help: poll until the task is `completed`, `failed` or `cancelled`, or send `tasks/cancel`
 
 - id: tasks-extension.ids-persisted
   binds: client
@@ -155,8 +155,8 @@
     2026-07-28: basic/versioning#extension-negotiation
   source: https://github.com/modelcontextprotocol/ext-tasks/blob/main/specification/draft/tasks.md
   says: A task from `tasks/get` or a notification has all open `inputRequests` when it needs input, the request's `result` when completed, and its JSON-RPC `error` when failed.
-  broken: a task lacks what its status calls for
-  help: include `inputRequests`, `result` or `error`, according to the status
+  broken: a task lacks the `result`, `error` or `inputRequests` that goes with its status
+  help: include `result` when it is `completed`, `error` when it is `failed`, and `inputRequests` when it is `input_required`
 
 - id: tasks-extension.input-supplied
   binds: client
@@ -213,7 +213,7 @@
   sections:
     2026-07-28: basic/versioning#extension-negotiation
   source: https://github.com/modelcontextprotocol/ext-tasks/blob/main/specification/draft/tasks.md
-  says: A server ignores an input response whose key is not open.
+  says: A server ignores an entry of `inputResponses` whose key it is not waiting for.
   broken: the server refused or acted on an input response that it was not waiting for
   help: skip unknown and already answered keys
 
