@@ -246,7 +246,8 @@ impl Conversation {
         }
     }
 
-    /// Takes in a response that matches no pending request. Unless it is a repeat, it may have been meant for any of them.
+    /// Takes in a response that matches no pending request. Unless it is a repeat, it may have been meant for any of
+    /// them.
     pub(super) fn note_stray(&mut self, event: &Event, response: Message<'_>) {
         let answered = &self.side(event.sender.peer()).answered;
         let is_repeat = response.id().is_some_and(|id| answered.contains(&id.into()));

@@ -1,7 +1,8 @@
 //! Checks that each request gets exactly one response with the request's id, and that nothing else gets a response.
 //!
 //! A missing or unexpected response is reported under its likeliest cause. If a server stops answering just after
-//! malformed input, the finding is that it did not survive that input. So this rule remembers what each side sent lately.
+//! malformed input, the finding is that it did not survive that input. So this rule remembers what each side sent
+//! lately.
 
 use foldhash::HashSet;
 use mcp_proctor_scenarios::catalogue::{RequirementId, ids};

@@ -13,7 +13,8 @@ use super::MAX_REMEMBERED;
 use crate::judge::Context;
 use crate::judge::rules::support::{hash, quoted};
 
-/// After this many pages in a row that only repeat earlier entries, the list counts as endless even if each cursor is new.
+/// After this many pages in a row that only repeat earlier entries, the list counts as endless even if each cursor is
+/// new.
 const MAX_REPEATING_PAGES: usize = 10;
 
 /// One reading of a list, from its first page on. Names, URIs and cursors are kept as hashes.

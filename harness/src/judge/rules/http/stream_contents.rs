@@ -33,7 +33,8 @@ pub fn check_on_request_stream(cx: &mut Context<'_>, exchange: &HttpExchange, no
     let method = notification.method();
     let is_progress_of_another = running_request_with_progress(cx, notification).is_some();
 
-    // A request that only reads cannot have caused a change. In modern revisions, the rule on subscriptions judges these.
+    // A request that only reads cannot have caused a change. In modern revisions, the rule on subscriptions judges
+    // these.
     let announces_change = method.ends_with("/list_changed") || method == "notifications/resources/updated";
     let only_reads =
         exchange.requests.len() == 1 && (request.method().ends_with("/list") || request.method() == "ping");
