@@ -3,23 +3,19 @@
 //! A `transport` reads an `Input` and opens an `Exchange` for it. The `script` may alter or answer the input; else the
 //! reference `server` does, from its `surface`. What is sent passes the script again, and leaves through a `Channel`.
 
-mod channel;
 mod config;
-mod exchange;
+mod connection;
 pub mod faults;
-mod input;
 mod mock;
 pub mod oauth;
-mod observer;
-mod peer;
 mod script;
 mod server;
-mod surface;
 mod transport;
 
 pub use config::Config;
+pub use connection::accept::accept_connections;
+pub use connection::observer::{Conversation, Journal, Observer};
 pub use faults::Fault;
 pub use mcp_proctor_scenarios::language::script::{Feature, Replies, Script};
 pub use mock::Mock;
-pub use observer::{Conversation, Journal, Observer};
-pub use transport::{Listening, accept_connections, stdio};
+pub use transport::{Listening, stdio};

@@ -8,10 +8,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use mcp_proctor_scenarios::Transport;
 use tokio::io::{AsyncRead, AsyncWrite, DuplexStream};
 
-use crate::peer::{Peer, Sessions};
-use crate::script::Stage;
+use crate::connection::peer::{Peer, Sessions};
+use crate::script::SharedScriptState;
+use crate::server::surface::Surface;
 use crate::server::{Listeners, Tasks};
-use crate::surface::Surface;
 use crate::{Config, Listening, transport};
 
 const PIPE_BYTES: usize = 64 << 10;
@@ -28,7 +28,7 @@ pub(crate) struct State {
     pub tasks: Tasks,
     /// Stands for every HTTP caller that has no session.
     pub anonymous: Arc<Peer>,
-    pub stage: Stage,
+    pub stage: SharedScriptState,
     numbers: AtomicU64,
 }
 
@@ -40,7 +40,7 @@ impl Mock {
             listeners: Listeners::default(),
             tasks: Tasks::default(),
             anonymous: Arc::default(),
-            stage: Stage::default(),
+            stage: SharedScriptState::default(),
             numbers: AtomicU64::new(1),
             config,
         }))

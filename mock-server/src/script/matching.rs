@@ -8,8 +8,8 @@ use mcp_proctor_scenarios::wire::Kind;
 use mcp_proctor_scenarios::{Message, Revision};
 use serde_json::Value;
 
-use crate::exchange::{Exchange, Packet, Part};
-use crate::input::{Edge, Input};
+use crate::connection::exchange::{Exchange, Packet, Part};
+use crate::connection::input::{Edge, Input};
 use crate::server::Call;
 
 pub(super) fn is_triggered(step: &Step, input: &Input) -> bool {

@@ -1,11 +1,12 @@
 //! Playing a script: choosing the steps that match, and performing their actions.
 
+mod actions;
 mod matching;
-mod perform;
 mod values;
 
 use std::sync::{Arc, Weak};
 
+use actions::{ActionRunner, CurrentMessage};
 use foldhash::HashMap;
 use futures_util::future::BoxFuture;
 pub(crate) use matching::nearest_step;
@@ -13,12 +14,11 @@ use mcp_proctor_scenarios::Transport;
 use mcp_proctor_scenarios::language::Variables;
 use mcp_proctor_scenarios::language::script::{Action, Step};
 use parking_lot::Mutex;
-use perform::{Hand, Performance};
 use serde_json::{Map, Value};
 pub(crate) use values::{Rewrite, expand_reply};
 
-use crate::exchange::{Exchange, Packet, Part};
-use crate::input::Input;
+use crate::connection::exchange::{Exchange, Packet, Part};
+use crate::connection::input::Input;
 use crate::server;
 
 /// What a script remembers, of one client or of all.
@@ -31,7 +31,7 @@ pub(crate) struct Memory {
 
 /// What the steps of one mock share.
 #[derive(Default)]
-pub(crate) struct Stage {
+pub(crate) struct SharedScriptState {
     memory: Mutex<Memory>,
     /// The exchanges that may still be open, so that a step can send on another's stream.
     exchanges: Mutex<Vec<Weak<Exchange>>>,
@@ -62,8 +62,8 @@ pub(crate) fn incoming(exchange: &Arc<Exchange>, input: Input) -> BoxFuture<'_, 
         if !watching.is_empty() {
             exchange.watch.get_or_init(|| Watch { steps: watching, facts });
         }
-        let hand = Hand::Input { exchange: exchange.clone(), input, call: None };
-        Performance::new(exchange, hand, variables).run(&actions).await;
+        let hand = CurrentMessage::Input { exchange: exchange.clone(), input, call: None };
+        ActionRunner::new(exchange, hand, variables).run(&actions).await;
     })
 }
 
@@ -79,7 +79,7 @@ pub(crate) fn outgoing<'a>(exchange: &'a Exchange, watch: &'a Watch, mut packet:
             packet.status = None;
             exchange.label(&mut packet);
         }
-        Performance::new(exchange, Hand::Output(packet), variables).run(&actions).await;
+        ActionRunner::new(exchange, CurrentMessage::Output(packet), variables).run(&actions).await;
     })
 }
 

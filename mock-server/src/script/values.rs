@@ -11,8 +11,8 @@ use mcp_proctor_scenarios::wire::sse::SseFields;
 use mcp_proctor_scenarios::wire::{headers, meta};
 use serde_json::{Map, Value, json};
 
-use crate::exchange::{Exchange, Packet};
-use crate::input::Input;
+use crate::connection::exchange::{Exchange, Packet};
+use crate::connection::input::Input;
 use crate::server;
 use crate::server::object;
 

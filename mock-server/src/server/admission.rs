@@ -9,9 +9,9 @@ use serde_json::{Value, json};
 
 use super::{Call, Refusal, http};
 use crate::Config;
-use crate::exchange::{Exchange, Packet};
-use crate::input::Input;
-use crate::peer::{Handshake, Peer};
+use crate::connection::exchange::{Exchange, Packet};
+use crate::connection::input::Input;
+use crate::connection::peer::{Handshake, Peer};
 
 /// Checks all that does not depend on the method. An `initialize` opens its session here.
 pub(crate) async fn admit(exchange: &Arc<Exchange>, input: &Input) -> Result<Call, Refusal> {

@@ -14,9 +14,9 @@ use ring::hmac;
 use serde_json::{Map, Value, json};
 use tokio::sync::oneshot;
 
-use super::{Call, Stop, cut, notification};
-use crate::exchange::{Exchange, Packet};
-use crate::peer::Peer;
+use super::{Call, Stop, downgrade, notification};
+use crate::connection::exchange::{Exchange, Packet};
+use crate::connection::peer::Peer;
 
 const STATE_LIFETIME: Duration = Duration::from_secs(10 * 60);
 /// A mock guards nothing. With one key for all, any instance can take over a retry, as a real deployment's would.
@@ -93,7 +93,7 @@ impl Call {
     /// Puts several questions at once, and gives their answers in the same order.
     pub async fn ask_all(&self, mut questions: Vec<Question>) -> Result<Vec<Value>, Stop> {
         self.require(questions.iter().filter_map(|question| question.missing_capability(self)))?;
-        questions.iter_mut().for_each(|question| cut::question(&mut question.params, self.revision));
+        questions.iter_mut().for_each(|question| downgrade::question(&mut question.params, self.revision));
         if let Some(task) = &self.task {
             let known = self.answers.lock().take().unwrap_or_default();
             return task.ask(&questions, known).await;

@@ -9,10 +9,10 @@ use parking_lot::Mutex;
 use serde_json::{Map, Value};
 
 use super::tasks::Task;
-use super::{Outcome, Stop, answer, cut, features, notification};
-use crate::exchange::{Exchange, Packet};
-use crate::input::Input;
-use crate::peer::Peer;
+use super::{Outcome, Stop, answer, downgrade, features, notification};
+use crate::connection::exchange::{Exchange, Packet};
+use crate::connection::input::Input;
+use crate::connection::peer::Peer;
 use crate::{Feature, Mock};
 
 /// What a legacy client gets until it names a level: `info` and above.
@@ -94,7 +94,7 @@ impl Call {
             self.message().meta(meta::PROGRESS_TOKEN).filter(|token| token.is_string() || token.is_number())
         {
             params[meta::PROGRESS_TOKEN] = token.clone();
-            cut::progress(&mut params, self.revision);
+            downgrade::progress(&mut params, self.revision);
             self.notify("notifications/progress", Some(params)).await;
         }
     }

@@ -10,9 +10,9 @@ use mcp_proctor_scenarios::{Era, Revision, Transport};
 
 use super::{Refusal, listeners};
 use crate::Mock;
-use crate::exchange::{Exchange, Packet, Part};
-use crate::input::Input;
-use crate::peer::Peer;
+use crate::connection::exchange::{Exchange, Packet, Part};
+use crate::connection::input::Input;
+use crate::connection::peer::Peer;
 
 pub(crate) const ENDPOINT: &str = "/mcp";
 pub(crate) const SSE_ENDPOINT: &str = "/sse";

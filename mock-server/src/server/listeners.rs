@@ -10,9 +10,9 @@ use serde_json::{Map, Value, json};
 
 use super::features::offers;
 use super::{Call, Outcome, Stop, ask, notification, tasks};
-use crate::channel::Out;
-use crate::exchange::{Exchange, Packet};
-use crate::peer::Peer;
+use crate::connection::channel::Out;
+use crate::connection::exchange::{Exchange, Packet};
+use crate::connection::peer::Peer;
 use crate::{Feature, Mock};
 
 const LISTS: [(Listing, Feature, &str); 3] = [

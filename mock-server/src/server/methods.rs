@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::features::{self, offers};
 use super::{Call, Outcome, Stop, listeners, object, tasks};
 use crate::Feature;
-use crate::surface::Entry;
+use crate::server::surface::Entry;
 
 const CURSOR_INFIX: &str = "-after-";
 const MAX_SUGGESTIONS: usize = 100;

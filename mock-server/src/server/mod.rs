@@ -3,12 +3,13 @@
 mod admission;
 mod ask;
 mod call;
-mod cut;
+mod downgrade;
 mod features;
 pub(crate) mod http;
 mod listeners;
 mod methods;
 mod outcome;
+pub(crate) mod surface;
 mod tasks;
 
 use std::sync::Arc;
@@ -24,9 +25,9 @@ pub(crate) use outcome::{Outcome, Refusal, Stop, answer, notification, object};
 use serde_json::Value;
 pub(crate) use tasks::Tasks;
 
-use crate::exchange::{Exchange, Packet};
-use crate::input::Input;
-use crate::peer::Peer;
+use crate::connection::exchange::{Exchange, Packet};
+use crate::connection::input::Input;
+use crate::connection::peer::Peer;
 
 pub(crate) async fn serve(exchange: &Arc<Exchange>, input: &Input) {
     if let Err(refusal) = route(exchange, input).await {

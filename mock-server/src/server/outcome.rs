@@ -4,9 +4,9 @@ use mcp_proctor_scenarios::wire::{code, meta};
 use mcp_proctor_scenarios::{Revision, Transport};
 use serde_json::{Map, Value, json};
 
-use super::{cut, features};
-use crate::exchange::{Exchange, Packet};
-use crate::input::Input;
+use super::{downgrade, features};
+use crate::connection::exchange::{Exchange, Packet};
+use crate::connection::input::Input;
 
 pub(crate) type Outcome = Result<Value, Stop>;
 
@@ -79,7 +79,7 @@ pub(crate) fn answer(transport: Transport, revision: Revision, method: &str, id:
         }
         Err(Stop::Abandoned) => return Packet::answer(None, None),
     };
-    cut::result(&mut result, revision);
+    downgrade::result(&mut result, revision);
     if let Some(members) = result.as_object_mut().filter(|_| revision.is_modern()) {
         let complete = members.entry("resultType").or_insert_with(|| "complete".into()) == "complete";
         if complete && (method.ends_with("/list") || matches!(method, "server/discover" | "resources/read")) {

@@ -14,8 +14,8 @@ use mcp_proctor_scenarios::{Frame, Role, Wire};
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::sync::watch;
 
-use crate::channel::Out;
-use crate::observer::Tap;
+use crate::connection::channel::Out;
+use crate::connection::observer::Tap;
 
 pub(super) enum Body {
     Whole(Bytes),

@@ -20,11 +20,11 @@ use tokio::task::{JoinHandle, JoinSet};
 
 use super::body::Body;
 use crate::Mock;
-use crate::channel::Channel;
-use crate::exchange::{Exchange, Packet};
-use crate::input::Input;
+use crate::connection::channel::Channel;
+use crate::connection::exchange::{Exchange, Packet};
+use crate::connection::input::Input;
+use crate::connection::observer::Tap;
 use crate::oauth::{Call, Reply};
-use crate::observer::Tap;
 use crate::server::http::{ENDPOINT, SSE_ENDPOINT, peer_of, transport_of};
 
 const BACKLOG: u32 = 4096;

@@ -1,12 +1,10 @@
 //! Bytes in and out. Nothing here knows what a message means, so a script can change all that a server decides.
 
-mod accept;
 mod body;
 mod listener;
 mod stdio;
 mod stream;
 
-pub use accept::accept_connections;
 pub use listener::Listening;
 pub use stdio::stdio;
 pub(crate) use stream::serve;

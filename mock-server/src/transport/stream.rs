@@ -14,11 +14,11 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::task::JoinSet;
 
 use crate::Mock;
-use crate::channel::{Channel, Out};
-use crate::exchange::Exchange;
-use crate::input::{Edge, Input};
-use crate::observer::Tap;
-use crate::peer::Peer;
+use crate::connection::channel::{Channel, Out};
+use crate::connection::exchange::Exchange;
+use crate::connection::input::{Edge, Input};
+use crate::connection::observer::Tap;
+use crate::connection::peer::Peer;
 
 /// How long running requests get to finish once the input has ended.
 const GRACE: Duration = Duration::from_secs(1);

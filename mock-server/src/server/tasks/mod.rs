@@ -18,9 +18,9 @@ use super::features::offers;
 use super::methods::{called_tool, run_tool};
 use super::{Call, Change, Outcome, Stop, answer};
 use crate::Feature;
-use crate::channel::Channel;
-use crate::exchange::Exchange;
-use crate::surface::Entry;
+use crate::connection::channel::Channel;
+use crate::connection::exchange::Exchange;
+use crate::server::surface::Entry;
 
 const MAX_TTL: Duration = Duration::from_secs(10 * 60);
 

@@ -10,8 +10,8 @@ use serde_json::{Map, Value, json};
 use tokio::sync::watch;
 use tokio::time::Instant;
 
+use crate::connection::peer::Peer;
 use crate::oauth::random_text;
-use crate::peer::Peer;
 use crate::server::{Call, Question, Stop};
 
 /// Past this many tasks, the oldest that has ended is forgotten. If none has, no more are created.

@@ -11,12 +11,12 @@ use mcp_proctor_scenarios::{Era, Frame, Revision, Transport};
 use serde_json::{Value, json};
 
 use super::values::{self, Rewrite, expand_reply};
-use crate::channel::Out;
-use crate::exchange::{Exchange, Packet, Part};
-use crate::input::Input;
+use crate::connection::channel::Out;
+use crate::connection::exchange::{Exchange, Packet, Part};
+use crate::connection::input::Input;
 use crate::server::{self, Call, Change, Outcome, Question, Stop};
 
-pub(super) enum Hand {
+pub(super) enum CurrentMessage {
     /// `call` is the input once it has been admitted as a request.
     Input {
         exchange: Arc<Exchange>,
@@ -39,16 +39,16 @@ impl From<Diagnostic> for Halt {
     }
 }
 
-pub(super) struct Performance<'a> {
+pub(super) struct ActionRunner<'a> {
     exchange: &'a Exchange,
-    hand: Hand,
+    hand: CurrentMessage,
     variables: Variables,
     audience: Audience,
 }
 
-impl<'a> Performance<'a> {
-    pub fn new(exchange: &'a Exchange, hand: Hand, variables: Variables) -> Performance<'a> {
-        Performance { exchange, hand, variables, audience: Audience::Caller }
+impl<'a> ActionRunner<'a> {
+    pub fn new(exchange: &'a Exchange, hand: CurrentMessage, variables: Variables) -> ActionRunner<'a> {
+        ActionRunner { exchange, hand, variables, audience: Audience::Caller }
     }
 
     pub async fn run(mut self, actions: &[&Action]) {
@@ -132,8 +132,8 @@ impl<'a> Performance<'a> {
     fn edit(&mut self, action: &Action) -> Result<(), Diagnostic> {
         let variables = &mut self.variables;
         match &mut self.hand {
-            Hand::Input { input, .. } => edit_input(input, action, variables),
-            Hand::Output(packet) => {
+            CurrentMessage::Input { input, .. } => edit_input(input, action, variables),
+            CurrentMessage::Output(packet) => {
                 edit_output(packet, action, variables)?;
                 values::describe(packet, variables);
                 Ok(())
@@ -143,12 +143,12 @@ impl<'a> Performance<'a> {
 
     async fn pass(&mut self) {
         match &self.hand {
-            Hand::Input { call: Some(call), .. } => server::serve_call(call).await,
-            Hand::Input { exchange, input, .. } => server::serve(exchange, input).await,
-            Hand::Output(packet) => {
+            CurrentMessage::Input { call: Some(call), .. } => server::serve_call(call).await,
+            CurrentMessage::Input { exchange, input, .. } => server::serve(exchange, input).await,
+            CurrentMessage::Output(packet) => {
                 self.deliver(packet.clone());
                 // A second copy is an event of its own.
-                if let Hand::Output(Packet { sse, .. }) = &mut self.hand {
+                if let CurrentMessage::Output(Packet { sse, .. }) = &mut self.hand {
                     sse.id = self.exchange.channel.next_event_id().or(sse.id.take());
                 }
             }
@@ -157,7 +157,7 @@ impl<'a> Performance<'a> {
 
     /// The request at hand, once the reference server has admitted it.
     async fn call(&mut self) -> Result<&Call, Halt> {
-        let Hand::Input { exchange, input, call } = &mut self.hand else { return Err(Halt::Answered) };
+        let CurrentMessage::Input { exchange, input, call } = &mut self.hand else { return Err(Halt::Answered) };
         if call.is_none() {
             if input.request_id().is_none() {
                 server::serve(exchange, input).await;
@@ -186,9 +186,11 @@ impl<'a> Performance<'a> {
 
     async fn answer(&mut self, outcome: Outcome) -> Result<(), Halt> {
         match &self.hand {
-            Hand::Input { input, .. } if input.request_id().is_some() => self.call().await?.finish(outcome).await,
-            Hand::Input { .. } => self.deliver(self.response(outcome)),
-            Hand::Output(replaced) => {
+            CurrentMessage::Input { input, .. } if input.request_id().is_some() => {
+                self.call().await?.finish(outcome).await
+            }
+            CurrentMessage::Input { .. } => self.deliver(self.response(outcome)),
+            CurrentMessage::Output(replaced) => {
                 let mut packet = Packet { sse: replaced.sse.clone(), ..self.response(outcome) };
                 packet.headers.extend(replaced.headers.clone());
                 self.deliver(packet);
@@ -248,7 +250,7 @@ impl<'a> Performance<'a> {
 
     /// Makes sure that a POST's response can take more than one frame.
     async fn open_stream(&self) {
-        let opening = matches!(&self.hand, Hand::Output(packet) if packet.part == Part::Opening);
+        let opening = matches!(&self.hand, CurrentMessage::Output(packet) if packet.part == Part::Opening);
         if self.exchange.message_channel().needs_head() && !opening {
             let revision = self.variables.get("revision").and_then(Value::as_str).and_then(Revision::named);
             self.exchange.state().revision = revision;

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::content::{PNG, audio, blocks, contents, embedded, image, messages, said, text};
 use super::{Entry, change_list};
-use crate::channel::Out;
+use crate::connection::channel::Out;
 use crate::server::{Call, Outcome, Stop};
 
 /// The pace that the suite describes for progress and logs.

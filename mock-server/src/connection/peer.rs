@@ -15,7 +15,7 @@ use serde_json::Value;
 use tokio::sync::{Notify, oneshot};
 use tokio::time::Instant;
 
-use crate::channel::Channel;
+use crate::connection::channel::Channel;
 use crate::script::Memory;
 
 /// Past this many sessions, the one that has been idle longest is ended.

@@ -14,9 +14,9 @@ use parking_lot::{Mutex, MutexGuard};
 use serde_json::Value;
 use tokio::sync::oneshot;
 
-use crate::channel::{Channel, Head, Out};
-use crate::input::Input;
-use crate::peer::Peer;
+use crate::connection::channel::{Channel, Head, Out};
+use crate::connection::input::Input;
+use crate::connection::peer::Peer;
 use crate::script::{self, Rewrite, Watch};
 use crate::{Mock, Replies, server};
 
