@@ -1,21 +1,26 @@
-//! How a mock behaves.
+//! The settings of a mock, and how scripts and faults add to them.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use mcp_proctor_scenarios::language::script::{Declared, Step};
 use mcp_proctor_scenarios::language::{Diagnostic, Node, Source};
-use mcp_proctor_scenarios::{Era, Revisions};
+use mcp_proctor_scenarios::Revisions;
 
+use crate::connection::Observer;
+use crate::faults::Fault;
 use crate::oauth::Guard;
-use crate::{Fault, Feature, Observer, Replies, Script};
+use crate::server::ServerSettings;
+use crate::{Feature, Replies, Script};
 
+/// How a [`Mock`](crate::Mock) behaves.
 #[derive(Clone, Debug)]
 pub struct Config {
-    /// The revisions that it speaks, and so its eras.
+    /// The revisions that the mock speaks.
     pub revisions: Revisions,
     /// Whether legacy Streamable HTTP has sessions.
     pub sessions: bool,
+    /// Whether a POST is answered with JSON or with a stream.
     pub replies: Replies,
     /// Whether a GET opens a stream. If not, it gets 405.
     pub get_stream: bool,
@@ -31,16 +36,21 @@ pub struct Config {
     pub lists_change: bool,
     /// Whether the names of HTTP headers are written as `Content-Type`, and not in lower case.
     pub title_case: bool,
-    /// Whether it offers its own tools, prompts and resources, and the official suite's fixtures.
+    /// Whether the mock offers its own tools, prompts and resources, and the official suite's fixtures.
     pub builtin: bool,
-    /// Whether it also lists `json_schema_2020_12_tool`, a fixture whose schema is legal but breaks real hosts.
+    /// Whether the mock also lists `json_schema_2020_12_tool`, a fixture whose schema is legal but breaks real hosts.
     pub schema_fixture: bool,
-    /// Capabilities that it neither declares nor serves.
+    /// Capabilities that the mock neither declares nor serves.
     pub without: Vec<Feature>,
+    /// The tools, prompts, resources and templates that scripts declare.
+    #[doc(hidden)]
     pub declared: Vec<Declared>,
+    /// The steps of all scripts, in order.
+    #[doc(hidden)]
     pub steps: Vec<Arc<Step>>,
+    /// Is shown all that the mock reads and writes.
     pub observer: Option<Observer>,
-    /// Makes the HTTP endpoint a protected resource.
+    /// Makes the HTTP endpoint demand an OAuth token.
     pub guard: Option<Arc<Guard>>,
 }
 
@@ -69,19 +79,32 @@ impl Default for Config {
 }
 
 impl Config {
-    /// Adds a script. What it declares takes the place of the built-in surface, unless its mode says `builtin: true`.
+    /// The server that `mcp-proctor mock` starts, and that `--mock` names in the other commands.
+    #[doc(hidden)]
+    pub fn for_command_line() -> Config {
+        // The official conformance suite expects this fixture.
+        Config { schema_fixture: true, ..Config::default() }
+    }
+
+    /// Adds a script. What it declares replaces the built-in entries, unless its mode says `builtin: true`.
     pub fn with_script(mut self, script: &Script) -> Config {
-        self.builtin &= script.declared.is_empty() || !self.declared.is_empty();
+        let is_first_to_declare = self.declared.is_empty() && !script.declared.is_empty();
+        if is_first_to_declare {
+            self.builtin = false;
+        }
         self.extended(script)
     }
 
     /// Adds every script of a YAML file.
-    pub fn with_source(self, source: &Arc<Source>) -> Result<Config, Diagnostic> {
+    pub fn with_source(mut self, source: &Arc<Source>) -> Result<Config, Diagnostic> {
         let documents = Node::documents(source)?;
         if documents.is_empty() {
             return Err(Diagnostic::unplaced(format!("{} holds no script", source.name)));
         }
-        documents.iter().try_fold(self, |config, node| Ok(config.with_script(&Script::parse(node)?)))
+        for document in &documents {
+self = self.with_script(&Script::parse(document)?);
+}
+Ok(self)
     }
 
     /// Adds the scripts that `yaml` holds.
@@ -115,7 +138,18 @@ impl Config {
         }
     }
 
-    pub(crate) fn speaks(&self, era: Era) -> bool {
-        self.revisions.newest_in(era).is_some()
+    pub(crate) fn server_settings(&self) -> ServerSettings {
+        ServerSettings {
+            revisions: self.revisions,
+            sessions: self.sessions,
+            get_stream: self.get_stream,
+            page_size: self.page_size,
+            keep_alive: self.keep_alive,
+            session_timeout: self.session_timeout,
+            lists_change: self.lists_change,
+            builtin: self.builtin,
+            schema_fixture: self.schema_fixture,
+            without: self.without.clone(),
+        }
     }
 }

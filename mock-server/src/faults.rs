@@ -13,22 +13,29 @@ use crate::oauth::Setup;
 pub struct Fault {
     pub heading: Heading,
     pub breaks: &'static Requirement,
+    /// Other requirements that the same behaviour breaks.
+    pub also: Vec<&'static Requirement>,
     pub script: Script,
-    /// How the mock is protected, if the fault lies there.
+    /// For a fault of authorization: the OAuth setup that has the fault.
+    #[doc(hidden)]
     pub authorization: Option<Setup>,
 }
 
 impl Fault {
+    #[doc(hidden)]
     pub fn parse(node: &Node) -> Result<Fault, Diagnostic> {
         Fields::read(node, |fields| {
             let heading = Heading::read(fields)?;
             let breaks = fields.required("breaks", Requirement::parse_id)?;
+            let also = fields.list("also", Requirement::parse_id)?;
             let authorization = fields.optional("authorization", Node::read)?;
-            Ok(Fault { script: Script::read(fields, &heading.when)?, heading, breaks, authorization })
+            let script = Script::read(fields, &heading.when)?;
+Ok(Fault { heading, breaks, also, script, authorization })
         })
     }
 }
 
+/// The faults that need no authorization.
 pub fn all() -> &'static [Fault] {
     static ALL: LazyLock<Vec<Fault>> = LazyLock::new(|| data::load("faults/server", Fault::parse));
     &ALL
@@ -40,10 +47,12 @@ pub fn of_authorization() -> &'static [Fault] {
     &ALL
 }
 
+/// The faults of [`all`] and of [`of_authorization`].
 pub fn of_every_kind() -> impl Iterator<Item = &'static Fault> {
     all().iter().chain(of_authorization())
 }
 
+/// The fault with this name.
 pub fn get(name: &str) -> Option<&'static Fault> {
     of_every_kind().find(|fault| fault.heading.name == name)
 }

@@ -1,76 +1,68 @@
-//! A mock, and the state that its connections share.
+//! The public [`Mock`], which puts a server, a script and the transports together as a [`Config`] says.
 
 use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use mcp_proctor_scenarios::Transport;
 use tokio::io::{AsyncRead, AsyncWrite, DuplexStream};
 
-use crate::connection::peer::{Peer, Sessions};
-use crate::script::SharedScriptState;
-use crate::server::surface::Surface;
-use crate::server::{Listeners, Tasks};
-use crate::{Config, Listening, transport};
+use crate::config::Config;
+use crate::connection::{ConnectionSettings, Handler};
+use crate::script::{ScriptHandler, SharedScriptState, declared_entry};
+use crate::server::Server;
+use crate::transport::{self, Listening, Service};
 
+/// How many bytes an in-memory connection buffers in each direction.
 const PIPE_BYTES: usize = 64 << 10;
 
 /// A server. Its clones are the same server.
 #[derive(Clone)]
-pub struct Mock(pub(crate) Arc<State>);
-
-pub(crate) struct State {
-    pub config: Config,
-    pub surface: Surface,
-    pub sessions: Sessions,
-    pub listeners: Listeners,
-    pub tasks: Tasks,
-    /// Stands for every HTTP caller that has no session.
-    pub anonymous: Arc<Peer>,
-    pub stage: SharedScriptState,
-    numbers: AtomicU64,
+pub struct Mock {
+    config: Arc<Config>,
+    service: Arc<Service>,
 }
 
 impl Mock {
     pub fn new(config: Config) -> Mock {
-        Mock(Arc::new(State {
-            surface: Surface::new(&config),
-            sessions: Sessions::new(config.session_timeout),
-            listeners: Listeners::default(),
-            tasks: Tasks::default(),
-            anonymous: Arc::default(),
-            stage: SharedScriptState::default(),
-            numbers: AtomicU64::new(1),
-            config,
-        }))
+        let script_state = Arc::new(SharedScriptState::default());
+        let declared = config.declared.iter().map(|declared| declared_entry(declared, &script_state));
+        let connection_settings = ConnectionSettings::new(config.replies, config.event_store);
+        let server = Arc::new(Server::new(config.server_settings(), connection_settings, declared));
+        let has_steps = !config.steps.is_empty();
+        let handler: Arc<dyn Handler> =
+            if has_steps { Arc::new(ScriptHandler::new(server, &config.steps, script_state)) } else { server };
+        let service = Service {
+            handler,
+            observer: config.observer.clone(),
+            guard: config.guard.clone(),
+            title_case: config.title_case,
+            keeps_raw_head: has_steps,
+        };
+        Mock { config: Arc::new(config), service: Arc::new(service) }
     }
 
     pub fn config(&self) -> &Config {
-        &self.0.config
+        &self.config
     }
 
     /// A new connection in memory, with the framing of stdio. It is served by a task of the current runtime.
     pub fn connect(&self) -> DuplexStream {
-        let (client, server) = tokio::io::duplex(PIPE_BYTES);
-        let ((reader, writer), mock) = (tokio::io::split(server), self.clone());
-        tokio::spawn(async move { transport::serve(&mock, Transport::Memory, reader, writer).await });
-        client
+        let (client_end, server_end) = tokio::io::duplex(PIPE_BYTES);
+        let (reader, writer) = tokio::io::split(server_end);
+        let service = self.service.clone();
+        tokio::spawn(async move { transport::serve_stream(&service, Transport::Memory, reader, writer).await });
+        client_end
     }
 
-    /// Serves a byte stream until its input ends. Gives 0, or the status with which a script exits.
+    /// Serves a byte stream until its input ends. Returns 0, or the status with which a script exits.
     pub async fn serve(&self, reader: impl AsyncRead + Unpin, writer: impl AsyncWrite + Unpin) -> io::Result<u8> {
-        transport::serve(self, Transport::Stdio, reader, writer).await
+        transport::serve_stream(&self.service, Transport::Stdio, reader, writer).await
     }
 
     /// Serves Streamable HTTP at `/mcp` and HTTP+SSE at `/sse`, until the result is dropped.
     pub async fn listen(&self, address: SocketAddr) -> io::Result<Listening> {
-        Listening::start(self.clone(), address).await
-    }
-
-    /// A number that this mock has not given before.
-    pub(crate) fn next_number(&self) -> u64 {
-        self.0.numbers.fetch_add(1, Ordering::Relaxed)
+        Listening::start(self.service.clone(), address)
     }
 }
 

@@ -102,7 +102,7 @@ steps:
     set: { asking: "${id}" }
     drop: true
   - on: notifications/cancelled
-    params: { requestId: "${asking}" }
+    params: { requestId: "${asking?}" }
     send: { jsonrpc: "2.0", method: notifications/cancelled, params: { requestId: unwritten } }
 ---
 name: lets later responses overtake one that was finished when it was cancelled
@@ -110,4 +110,4 @@ when: { transports: [stdio] }
 steps:
   - { on: tools/call, tool: echo, message: { id: { $regex: ^to-cancel } }, set: { finished: "${id}" } }
   - { on: tools/call, tool: echo, message: { id: { $regex: ^to-cancel } }, sending: response, delay: 20ms }
-  - { on: notifications/cancelled, params: { requestId: "${finished}" }, drop: true }
+  - { on: notifications/cancelled, params: { requestId: "${finished?}" }, drop: true }

@@ -11,7 +11,6 @@ const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(20);
 /// Runs `serve` in a task of its own for each connection, with `TCP_NODELAY` set.
 ///
 /// The future never completes. Dropping it closes the port and every connection.
-#[doc(hidden)]
 pub async fn accept_connections<F>(listener: TcpListener, mut serve: impl FnMut(TcpStream) -> F)
 where
     F: Future<Output: Send + 'static> + Send + 'static,

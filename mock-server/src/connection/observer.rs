@@ -1,4 +1,4 @@
-//! Watching the wire from the mock's side.
+//! Lets a test, or the judge of clients, see all that the mock reads and writes.
 
 use std::fmt;
 use std::sync::Arc;
@@ -7,8 +7,6 @@ use std::time::Instant;
 use mcp_proctor_scenarios::{Event, Role, Transport, Wire};
 use parking_lot::Mutex;
 use serde_json::Value;
-
-use crate::Mock;
 
 /// One byte stream, or all of a listener's traffic over one of its two transports.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -51,16 +49,19 @@ impl Journal {
 
     /// Every message that clients have sent so far.
     pub fn received(&self) -> Vec<Value> {
-        let events = self.0.lock();
-        let frames = events.iter().filter_map(|(_, event)| match &event.wire {
-            Wire::Frame(frame) if event.sender == Role::Client => Some(frame),
-            _ => None,
-        });
-        frames.flat_map(|frame| frame.messages()).map(|message| message.0.clone()).collect()
+        let mut received = Vec::new();
+        for (_, event) in self.0.lock().iter() {
+            if event.sender == Role::Client
+                && let Wire::Frame(frame) = &event.wire
+            {
+                received.extend(frame.messages().map(|message| message.0.clone()));
+            }
+        }
+        received
     }
 }
 
-/// An observer, tied to one conversation and perhaps one HTTP exchange.
+/// Passes the events of one conversation, or of one HTTP exchange in it, to an observer.
 #[derive(Clone)]
 pub(crate) struct Tap {
     observer: Observer,
@@ -70,10 +71,8 @@ pub(crate) struct Tap {
 }
 
 impl Tap {
-    pub fn new(mock: &Mock, transport: Transport) -> Option<Tap> {
-        let observer = mock.config().observer.clone()?;
-        let conversation = Conversation { id: mock.next_number(), transport };
-        Some(Tap { observer, conversation, began: Instant::now(), exchange: None })
+    pub fn new(observer: Observer, conversation: Conversation) -> Tap {
+        Tap { observer, conversation, began: Instant::now(), exchange: None }
     }
 
     pub fn in_exchange(&self, exchange: u64) -> Tap {

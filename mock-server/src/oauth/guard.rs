@@ -15,7 +15,7 @@ use super::issuer::Core;
 use super::setup::edited;
 use super::uri::{at_origin, identifies};
 use super::{Call, Change, Endpoint, Issuer, Log, Objection, Reply, ResourceLapse, ResourceSetup, Setup, Visit};
-use crate::server::http::{ENDPOINT, SSE_ENDPOINT, SSE_MESSAGES};
+use crate::paths::{ENDPOINT, SSE_ENDPOINT, SSE_MESSAGES};
 
 /// The paths at which the mock speaks MCP. All others are the guard's own.
 const MCP_PATHS: [&str; 3] = [ENDPOINT, SSE_ENDPOINT, SSE_MESSAGES];

@@ -1,197 +1,217 @@
-//! Performing actions on the message at hand, which is either an input or something about to be sent.
+//! Performs a script's actions on the current message, which is either an input or a packet about to be sent.
 
-use std::sync::{Arc, Weak};
+use std::io::Write;
+use std::sync::Arc;
 
 use http::HeaderValue;
 use http::header::CONTENT_TYPE;
 use mcp_proctor_scenarios::language::script::{Action, Ask, Audience};
 use mcp_proctor_scenarios::language::{Diagnostic, Template, Variables};
-use mcp_proctor_scenarios::wire::{Framing, Listing, code, headers};
-use mcp_proctor_scenarios::{Era, Frame, Revision, Transport};
+use mcp_proctor_scenarios::wire::{Listing, code, headers};
+use mcp_proctor_scenarios::{Era, Transport};
 use serde_json::{Value, json};
 
-use super::values::{self, Rewrite, expand_reply};
-use crate::connection::channel::Out;
-use crate::connection::exchange::{Exchange, Packet, Part};
-use crate::connection::input::Input;
-use crate::server::{self, Call, Change, Outcome, Question, Stop};
+use super::declared::expand_reply;
+use super::edits::{edit_input, edit_output, render_bytes, to_bytes};
+use super::state::SharedScriptState;
+use super::variables;
+use crate::connection::{Exchange, Input, Output, Packet, PacketKind};
+use crate::server::{self, Change, MethodCall, MethodResult, Question, Server, Stop};
 
 pub(super) enum CurrentMessage {
-    /// `call` is the input once it has been admitted as a request.
     Input {
         exchange: Arc<Exchange>,
         input: Input,
-        call: Option<Call>,
+        /// The input as a request that the server has admitted, once an action has needed that.
+        call: Option<MethodCall>,
     },
     Output(Packet),
 }
 
-/// Why the actions that remain are not performed.
+/// Why the remaining actions are not performed.
 enum Halt {
-    /// The request has had its answer, which was not the script's.
+    /// The server has already answered the request, for instance by refusing it.
     Answered,
-    Mistake(Diagnostic),
+    ScriptMistake(Diagnostic),
 }
 
 impl From<Diagnostic> for Halt {
     fn from(mistake: Diagnostic) -> Halt {
-        Halt::Mistake(mistake)
+        Halt::ScriptMistake(mistake)
     }
 }
 
 pub(super) struct ActionRunner<'a> {
+    server: &'a Arc<Server>,
+    shared: &'a SharedScriptState,
     exchange: &'a Exchange,
-    hand: CurrentMessage,
+    current: CurrentMessage,
     variables: Variables,
+    /// Who gets what is sent. The action `to` changes it.
     audience: Audience,
 }
 
 impl<'a> ActionRunner<'a> {
-    pub fn new(exchange: &'a Exchange, hand: CurrentMessage, variables: Variables) -> ActionRunner<'a> {
-        ActionRunner { exchange, hand, variables, audience: Audience::Caller }
+    pub fn new(
+        server: &'a Arc<Server>,
+        shared: &'a SharedScriptState,
+        exchange: &'a Exchange,
+        current: CurrentMessage,
+        variables: Variables,
+    ) -> ActionRunner<'a> {
+        ActionRunner { server, shared, exchange, current, variables, audience: Audience::Caller }
     }
 
+    /// Performs the actions in order. If none of them settles the message, it is then passed on.
     pub async fn run(mut self, actions: &[&Action]) {
-        let settled = actions.iter().any(|action| action.settles());
-        for action in actions.iter().copied().chain((!settled).then_some(&Action::Pass)) {
+        for action in actions {
             match self.perform(action).await {
                 Ok(()) => {}
                 Err(Halt::Answered) => return,
-                Err(Halt::Mistake(mistake)) => return self.report(&mistake),
+                Err(Halt::ScriptMistake(mistake)) => return self.report(&mistake),
             }
+        }
+        if !actions.iter().any(|action| action.settles()) {
+            self.pass().await;
         }
     }
 
-    /// A mistake in the script must not look like the fault that it meant to seed.
+    /// Reports a mistake in the script, so that it is not taken for the fault that the script meant to show.
     fn report(&self, mistake: &Diagnostic) {
-        use std::io::Write;
         let _ = writeln!(std::io::stderr(), "{mistake}");
         if self.variables.get("id").is_some() {
             let error = Stop::error(code::INTERNAL_ERROR, format!("the mock's script failed: {}", mistake.message));
-            self.exchange.deliver(self.response(Err(error)));
+            self.exchange.deliver(self.response_packet(Err(error)));
         }
-    }
-
-    fn render(&self, template: &Template) -> Result<Value, Diagnostic> {
-        template.render(&self.variables)
     }
 
     async fn perform(&mut self, action: &Action) -> Result<(), Halt> {
         match action {
             Action::Pass => self.pass().await,
             Action::Drop => {}
-            Action::Reply(reply) => self.answer(Ok(expand_reply(self.render(reply)?, &self.variables))).await?,
+            Action::Reply(reply) => {
+                let result = expand_reply(reply.render(&self.variables)?, &self.variables);
+                self.answer(Ok(result)).await?;
+            }
             Action::Error(template) => {
-                let mut error = json!({"code": code::INTERNAL_ERROR, "message": "scripted error"});
-                template.overlay(&mut error, &self.variables)?;
+                let error = self.over(json!({"code": code::INTERNAL_ERROR, "message": "scripted error"}), template)?;
                 self.answer(Err(Stop::Error(error))).await?;
             }
             Action::Respond { status, headers, body } => self.respond(*status, headers.as_ref(), body.as_ref())?,
             Action::Notify { method, params } => {
-                let params = params.as_ref().map(|params| self.render(params)).transpose()?;
+                let params = params.as_ref().map(|params| params.render(&self.variables)).transpose()?;
                 self.notify(&method.string(&self.variables)?, params).await;
             }
-            Action::Progress(params) => {
-                let mut progress = json!({"progress": 0});
-                params.overlay(&mut progress, &self.variables)?;
-                let call = self.call().await?;
+            Action::Progress(template) => {
+                let progress = self.over(json!({"progress": 0}), template)?;
+                let call = self.admitted_call().await?;
                 if progress.is_object() {
                     call.progress(progress).await;
                 }
             }
-            Action::Log(params) => {
-                let mut entry = json!({"level": "info"});
-                params.overlay(&mut entry, &self.variables)?;
-                self.call().await?.log(entry).await;
+            Action::Log(template) => {
+                let entry = self.over(json!({"level": "info"}), template)?;
+                self.admitted_call().await?.log(entry).await;
             }
             Action::Ask(asks) => self.ask(asks).await?,
             Action::Send(frame) => {
-                self.send(Packet { raw: Some(values::bytes(&self.render(frame)?)), ..Packet::default() }).await
+                let raw = Some(render_bytes(frame, &self.variables)?);
+                self.send(Packet { raw, ..Packet::default() }).await;
             }
             Action::Write(bytes) => {
-                let bytes = values::bytes(&self.render(bytes)?);
+                let bytes = render_bytes(bytes, &self.variables)?;
                 self.open_stream().await;
-                self.exchange.message_channel().put(Out::Bytes(bytes));
+                self.exchange.message_channel().put(Output::Bytes(bytes));
             }
             Action::Form(replies) => self.exchange.state().replies = *replies,
             Action::To(audience) => self.audience = *audience,
-            Action::Set { variables, shared } => self.keep(self.render(variables)?, *shared),
+            Action::Set { variables, shared } => self.keep(variables, *shared)?,
             Action::Delay(delay) => tokio::time::sleep(delay.quantile(fastrand::f64())).await,
             Action::Stall => self.exchange.message_channel().closed().await,
             Action::Close => {
                 self.open_stream().await;
-                self.exchange.message_channel().put(Out::End);
+                self.exchange.message_channel().put(Output::End);
             }
-            Action::Reset => self.exchange.message_channel().put(Out::Reset),
-            Action::Exit(status) => self.exchange.message_channel().put(Out::Exit(*status)),
-            edit => self.edit(edit)?,
+            Action::Reset => self.exchange.message_channel().put(Output::Reset),
+            Action::Exit(status) => self.exchange.message_channel().put(Output::Exit(*status)),
+            Action::Edit(_)
+            | Action::EditResult(_)
+            | Action::EditHeaders(_)
+            | Action::Replace(_)
+            | Action::Status(_)
+            | Action::Sse(_)
+            | Action::Pieces(_) => self.edit(action)?,
         }
         Ok(())
     }
 
+    /// `defaults`, with `template` laid over them.
+    fn over(&self, mut defaults: Value, template: &Template) -> Result<Value, Diagnostic> {
+        template.overlay(&mut defaults, &self.variables)?;
+        Ok(defaults)
+    }
+
     fn edit(&mut self, action: &Action) -> Result<(), Diagnostic> {
-        let variables = &mut self.variables;
-        match &mut self.hand {
-            CurrentMessage::Input { input, .. } => edit_input(input, action, variables),
+        match &mut self.current {
+            CurrentMessage::Input { input, .. } => edit_input(input, action, &self.variables)?,
             CurrentMessage::Output(packet) => {
-                edit_output(packet, action, variables)?;
-                values::describe(packet, variables);
-                Ok(())
+                edit_output(packet, action, &self.variables)?;
+                variables::describe_output(packet, &mut self.variables);
             }
         }
+        Ok(())
     }
 
+    /// Passes an input to the server, or an output to the client.
     async fn pass(&mut self) {
-        match &self.hand {
+        match &mut self.current {
             CurrentMessage::Input { call: Some(call), .. } => server::serve_call(call).await,
-            CurrentMessage::Input { exchange, input, .. } => server::serve(exchange, input).await,
+            CurrentMessage::Input { exchange, input, .. } => server::serve(self.server, exchange, input).await,
             CurrentMessage::Output(packet) => {
-                self.deliver(packet.clone());
-                // A second copy is an event of its own.
-                if let CurrentMessage::Output(Packet { sse, .. }) = &mut self.hand {
-                    sse.id = self.exchange.channel.next_event_id().or(sse.id.take());
-                }
+                let copy = packet.clone();
+                self.deliver(copy);
+                self.renew_event_id();
             }
         }
     }
 
-    /// The request at hand, once the reference server has admitted it.
-    async fn call(&mut self) -> Result<&Call, Halt> {
-        let CurrentMessage::Input { exchange, input, call } = &mut self.hand else { return Err(Halt::Answered) };
-        if call.is_none() {
-            if input.request_id().is_none() {
-                server::serve(exchange, input).await;
-                return Err(Halt::Answered);
-            }
-            match server::admit(exchange, input).await {
-                Ok(admitted) => *call = Some(admitted),
-                Err(refusal) => refusal.send(exchange, input).await,
-            }
+    /// If the output is passed a second time, that is an event of its own.
+    fn renew_event_id(&mut self) {
+        if let CurrentMessage::Output(packet) = &mut self.current
+            && let Some(id) = self.exchange.channel.next_event_id()
+        {
+            packet.sse.id = Some(id);
         }
-        call.as_ref().ok_or(Halt::Answered)
     }
 
-    fn response(&self, outcome: Outcome) -> Packet {
-        let text = |name| self.variables.get(name).and_then(Value::as_str);
-        let revision = text("revision").and_then(Revision::named).unwrap_or(Era::Legacy.newest());
-        let id = self.variables.get("id").cloned().unwrap_or_default();
-        let mut packet =
-            server::answer(self.exchange.transport, revision, text("method").unwrap_or_default(), id, outcome);
-        if self.exchange.transport == Transport::Http && self.exchange.channel.needs_head() {
-            packet.status.get_or_insert(200);
-            packet.headers.insert(CONTENT_TYPE, HeaderValue::from_static(headers::JSON));
+    /// The current input as a request that the server has admitted. Any other input is answered by the server.
+    async fn admitted_call(&mut self) -> Result<&MethodCall, Halt> {
+        let CurrentMessage::Input { exchange, input, call } = &mut self.current else { return Err(Halt::Answered) };
+        if let Some(call) = call {
+            return Ok(call);
         }
-        packet
+        if input.request_id().is_none() {
+            server::serve(self.server, exchange, input).await;
+            return Err(Halt::Answered);
+        }
+        match server::admit(self.server, exchange, input).await {
+            Ok(admitted) => Ok(call.insert(admitted)),
+            Err(refusal) => {
+                refusal.send(exchange, input).await;
+                Err(Halt::Answered)
+            }
+        }
     }
 
-    async fn answer(&mut self, outcome: Outcome) -> Result<(), Halt> {
-        match &self.hand {
+    /// Performs `reply` or `error`.
+    async fn answer(&mut self, outcome: MethodResult) -> Result<(), Halt> {
+        match &self.current {
             CurrentMessage::Input { input, .. } if input.request_id().is_some() => {
-                self.call().await?.finish(outcome).await
+                self.admitted_call().await?.finish(outcome).await;
             }
-            CurrentMessage::Input { .. } => self.deliver(self.response(outcome)),
+            CurrentMessage::Input { .. } => self.deliver(self.response_packet(outcome)),
             CurrentMessage::Output(replaced) => {
-                let mut packet = Packet { sse: replaced.sse.clone(), ..self.response(outcome) };
+                let mut packet = Packet { sse: replaced.sse.clone(), ..self.response_packet(outcome) };
                 packet.headers.extend(replaced.headers.clone());
                 self.deliver(packet);
             }
@@ -199,25 +219,45 @@ impl<'a> ActionRunner<'a> {
         Ok(())
     }
 
+    /// A response to the input, made without the server's checks.
+    fn response_packet(&self, outcome: MethodResult) -> Packet {
+        let transport = self.exchange.transport;
+        let revision = variables::revision(&self.variables).unwrap_or(Era::Legacy.newest());
+        let id = self.variables.get("id").cloned().unwrap_or_default();
+        let mut packet = server::response_packet(transport, revision, variables::method(&self.variables), id, outcome);
+        if transport == Transport::Http && self.exchange.channel.needs_head() {
+            packet.status.get_or_insert(200);
+            packet.headers.insert(CONTENT_TYPE, HeaderValue::from_static(headers::JSON));
+        }
+        packet
+    }
+
     fn respond(&self, status: u16, headers: Option<&Template>, body: Option<&Template>) -> Result<(), Diagnostic> {
-        let mut packet = Packet::answer(Some(status), None);
-        if let Some(body) = body.map(|body| self.render(body)).transpose()? {
+        let mut packet = Packet::status(status);
+        if let Some(body) = body {
+            let body = body.render(&self.variables)?;
             let media_type = if body.is_string() { "text/plain" } else { headers::JSON };
             packet.headers.insert(CONTENT_TYPE, HeaderValue::from_static(media_type));
-            packet.raw = Some(values::bytes(&body));
+            packet.raw = Some(to_bytes(&body));
         }
-        headers.map(|edit| values::edit_headers(&mut packet.headers, edit, &self.variables)).transpose()?;
+        if let Some(headers) = headers {
+            headers.overlay_headers(&mut packet.headers, &self.variables)?;
+        }
         packet.deliver(&self.exchange.channel);
         Ok(())
     }
 
+    /// Asks the client for input, and keeps each answer as a variable.
     async fn ask(&mut self, asks: &[Ask]) -> Result<(), Halt> {
-        let question = |ask: &Ask| {
-            let params = ask.params.as_ref().map_or(Ok(json!({})), |params| self.render(params))?;
-            Ok(Question { key: ask.key.clone(), method: ask.method.clone(), params })
-        };
-        let questions = asks.iter().map(question).collect::<Result<_, Diagnostic>>()?;
-        let call = self.call().await?;
+        let mut questions = Vec::new();
+        for ask in asks {
+            let params = match &ask.params {
+                Some(params) => params.render(&self.variables)?,
+                None => json!({}),
+            };
+            questions.push(Question { key: ask.key.clone(), method: ask.method.clone(), params });
+        }
+        let call = self.admitted_call().await?;
         let answers = match call.ask_all(questions).await {
             Ok(answers) => answers,
             Err(stop) => {
@@ -225,96 +265,82 @@ impl<'a> ActionRunner<'a> {
                 return Err(Halt::Answered);
             }
         };
-        asks.iter().zip(answers).for_each(|(ask, answer)| self.variables.set(&ask.key, answer));
+        for (ask, answer) in asks.iter().zip(answers) {
+            self.variables.set(&ask.key, answer);
+        }
         Ok(())
     }
 
-    /// A change goes to those who listen for it. Any other notification goes to the audience.
+    /// A notice of change goes to the clients that listen for it, unless `to` has named another audience.
     async fn notify(&self, method: &str, params: Option<Value>) {
-        let changed = |listing: &Listing| method == format!("notifications/{}/list_changed", listing.capability());
-        let updated = params.as_ref().and_then(|params| params["uri"].as_str());
-        let updated = updated.filter(|_| method == "notifications/resources/updated").map(Change::Resource);
-        match Listing::ALL.into_iter().find(changed).map(Change::List).or(updated) {
-            Some(change) if self.audience == Audience::Caller => self.exchange.mock.0.listeners.announce(change).await,
-            _ => self.send(Packet::message(server::notification(method, params))).await,
+        if self.audience == Audience::Caller
+            && let Some(change) = announced_change(method, params.as_ref())
+        {
+            return self.server.announce(change).await;
         }
+        self.send(Packet::message(server::notification(method, params))).await;
     }
 
+    /// Sends an extra packet to the audience.
     async fn send(&self, mut packet: Packet) {
         if self.audience == Audience::Caller {
             self.open_stream().await;
         }
-        self.exchange.label(&mut packet);
+        self.exchange.add_event_fields(&mut packet);
         self.deliver(packet);
     }
 
-    /// Makes sure that a POST's response can take more than one frame.
+    /// Makes the response to a POST a stream, so that it can carry more than one message.
     async fn open_stream(&self) {
-        let opening = matches!(&self.hand, CurrentMessage::Output(packet) if packet.part == Part::Opening);
-        if self.exchange.message_channel().needs_head() && !opening {
-            let revision = self.variables.get("revision").and_then(Value::as_str).and_then(Revision::named);
-            self.exchange.state().revision = revision;
+        let is_being_opened =
+            matches!(&self.current, CurrentMessage::Output(packet) if packet.kind == PacketKind::StreamHead);
+        if self.exchange.message_channel().needs_head() && !is_being_opened {
+            self.exchange.state().revision = variables::revision(&self.variables);
             self.exchange.open_stream().await;
         }
     }
 
+    /// Queues a packet for the audience. No step sees it again.
     fn deliver(&self, packet: Packet) {
-        // The other transports have one stream for all that a client is sent.
+        // Only Streamable HTTP has several streams to choose from.
         if self.audience == Audience::Caller || self.exchange.transport != Transport::Http {
             return self.exchange.deliver(packet);
         }
-        let open: Vec<_> = self.exchange.mock.0.stage.exchanges.lock().iter().filter_map(Weak::upgrade).collect();
-        for other in open.iter().filter(|other| !std::ptr::eq(&***other, self.exchange)) {
-            if self.audience == Audience::Others
-                || (other.state().listening && Arc::ptr_eq(&other.peer, &self.exchange.peer))
-            {
-                let mut copy = Packet { part: Part::Message, status: None, ..packet.clone() };
-                other.label(&mut copy);
+        for other in self.shared.open_exchanges() {
+            if self.audience_includes(&other) {
+                let mut copy = Packet { kind: PacketKind::Message, status: None, ..packet.clone() };
+                other.add_event_fields(&mut copy);
                 copy.deliver(&other.channel);
             }
         }
     }
 
-    fn keep(&mut self, variables: Value, shared: bool) {
-        let mut memory = (if shared { &self.exchange.mock.0.stage.memory } else { &self.exchange.peer.memory }).lock();
-        for (name, value) in variables.as_object().into_iter().flatten() {
-            memory.variables.insert(name.clone(), value.clone());
+    fn audience_includes(&self, other: &Exchange) -> bool {
+        let is_own = std::ptr::eq(other, self.exchange);
+        match self.audience {
+            Audience::Caller => is_own,
+            Audience::Others => !is_own,
+            Audience::Listening => !is_own && other.state().listening && Arc::ptr_eq(&other.peer, &self.exchange.peer),
+        }
+    }
+
+    /// Performs `set` or `share`.
+    fn keep(&mut self, template: &Template, is_shared: bool) -> Result<(), Diagnostic> {
+        let Value::Object(kept) = template.render(&self.variables)? else { return Ok(()) };
+        let memory = self.shared.memory(&self.exchange.peer, is_shared);
+        for (name, value) in &kept {
             self.variables.set(name, value.clone());
         }
+        memory.keep(kept);
+        Ok(())
     }
 }
 
-fn edit_input(input: &mut Input, action: &Action, variables: &Variables) -> Result<(), Diagnostic> {
-    match (action, &mut input.head, &mut input.frame) {
-        (Action::Edit(edit), _, Some(frame)) => {
-            let mut message = frame.json().cloned().unwrap_or_default();
-            edit.overlay(&mut message, variables)?;
-            *frame = Frame::new(message.to_string(), Framing::Body);
-        }
-        (Action::Replace(replacement), _, Some(frame)) => {
-            *frame = Frame::new(Rewrite::new(replacement, variables)?.apply(frame.bytes()), Framing::Body);
-        }
-        (Action::EditHeaders(edit), Some(head), _) => {
-            values::edit_headers(&mut Arc::make_mut(head).headers, edit, variables)?
-        }
-        _ => {}
+/// The change that a notification tells of, if it is a notice of change.
+fn announced_change<'a>(method: &str, params: Option<&'a Value>) -> Option<Change<'a>> {
+    if method == "notifications/resources/updated" {
+        return params?["uri"].as_str().map(Change::Resource);
     }
-    Ok(())
-}
-
-fn edit_output(packet: &mut Packet, action: &Action, variables: &Variables) -> Result<(), Diagnostic> {
-    match (action, &mut packet.message) {
-        (Action::Edit(edit), message) if packet.raw.is_none() => *message = edit.apply(message.take(), variables)?,
-        (Action::Edit(edit), _) => packet.raw = Some(values::bytes(&edit.render(variables)?)),
-        (Action::EditResult(edit), Some(message)) => {
-            message.get_mut("result").map(|result| edit.overlay(result, variables)).transpose()?;
-        }
-        (Action::EditHeaders(edit), _) => values::edit_headers(&mut packet.headers, edit, variables)?,
-        (Action::Replace(replacement), _) => packet.rewrites.push(Rewrite::new(replacement, variables)?),
-        (Action::Status(status), _) => packet.status = packet.status.and(Some(*status)),
-        (Action::Sse(edit), _) => values::edit_sse(&mut packet.sse, edit, variables)?,
-        (Action::Pieces(size), _) => packet.piece_size = Some(*size),
-        _ => {}
-    }
-    Ok(())
+    let capability = method.strip_prefix("notifications/")?.strip_suffix("/list_changed")?;
+    Listing::ALL.into_iter().find(|listing| listing.capability() == capability).map(Change::List)
 }

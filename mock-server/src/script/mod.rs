@@ -1,95 +1,131 @@
-//! Playing a script: choosing the steps that match, and performing their actions.
+//! Plays a script: a handler that wraps the reference server, and may alter what it receives and what it sends.
+//!
+//! For each input, `index` finds the steps that could apply and `matching` chooses among them. Then `actions` performs
+//! what they say. A step with `sending` waits for the server's output, and is chosen and performed for each packet.
 
 mod actions;
+mod declared;
+mod edits;
+mod index;
 mod matching;
-mod values;
+mod nearest;
+mod state;
+mod variables;
 
-use std::sync::{Arc, Weak};
+use std::pin::pin;
+use std::sync::Arc;
 
 use actions::{ActionRunner, CurrentMessage};
-use foldhash::HashMap;
+pub(crate) use declared::declared_entry;
 use futures_util::future::BoxFuture;
-pub(crate) use matching::nearest_step;
+use index::{NumberedStep, StepIndex};
+use matching::Matcher;
 use mcp_proctor_scenarios::Transport;
-use mcp_proctor_scenarios::language::Variables;
 use mcp_proctor_scenarios::language::script::{Action, Step};
-use parking_lot::Mutex;
-use serde_json::{Map, Value};
-pub(crate) use values::{Rewrite, expand_reply};
+use mcp_proctor_scenarios::wire::RequestHead;
+pub(crate) use state::SharedScriptState;
+use variables::InputVariables;
 
-use crate::connection::exchange::{Exchange, Packet, Part};
-use crate::connection::input::Input;
-use crate::server;
+use crate::connection::{ConnectionSettings, Exchange, Handler, Input, Interceptor, Packet, PacketKind, Peer};
+use crate::server::{self, Server};
 
-/// What a script remembers, of one client or of all.
-#[derive(Default)]
-pub(crate) struct Memory {
-    variables: Map<String, Value>,
-    /// How often each step has matched, by its address.
-    counts: HashMap<usize, usize>,
+pub(crate) struct ScriptHandler {
+    server: Arc<Server>,
+    steps: StepIndex,
+    shared: Arc<SharedScriptState>,
 }
 
-/// What the steps of one mock share.
-#[derive(Default)]
-pub(crate) struct SharedScriptState {
-    memory: Mutex<Memory>,
-    /// The exchanges that may still be open, so that a step can send on another's stream.
-    exchanges: Mutex<Vec<Weak<Exchange>>>,
-}
+impl ScriptHandler {
+    pub fn new(server: Arc<Server>, steps: &[Arc<Step>], shared: Arc<SharedScriptState>) -> ScriptHandler {
+        ScriptHandler { server, steps: StepIndex::new(steps), shared }
+    }
 
-/// The `sending` steps whose input has come, and what is known of that input.
-pub(crate) struct Watch {
-    steps: Vec<Arc<Step>>,
-    facts: Arc<Map<String, Value>>,
-}
-
-pub(crate) fn incoming(exchange: &Arc<Exchange>, input: Input) -> BoxFuture<'_, ()> {
-    Box::pin(async move {
-        let (steps, stage) = (&exchange.mock.config().steps, &exchange.mock.0.stage);
+    async fn serve(self: &Arc<Self>, exchange: &Arc<Exchange>, input: &Input) {
         if exchange.transport == Transport::Http {
-            let mut exchanges = stage.exchanges.lock();
-            exchanges.retain(|open| open.strong_count() > 0);
-            exchanges.push(Arc::downgrade(exchange));
+            self.shared.remember_exchange(exchange);
         }
-        let triggered = steps.iter().filter(|step| matching::is_triggered(step, &input));
-        let (acting, watching): (Vec<_>, Vec<_>) = triggered.cloned().partition(|step| step.sending.is_empty());
-        if acting.is_empty() && watching.is_empty() {
-            return server::serve(exchange, &input).await;
+        if !self.steps.has_trigger_for(input) {
+            return server::serve(&self.server, exchange, input).await;
         }
-        let facts = Arc::new(values::facts(exchange, &input));
-        let mut variables = values::variables(exchange, &facts);
-        let actions = matching::choose(exchange, &acting, &mut variables, None);
-        if !watching.is_empty() {
-            exchange.watch.get_or_init(|| Watch { steps: watching, facts });
+        let of_input = variables::of_input(&self.server, exchange, input);
+        let candidates = self.steps.candidates(input, &of_input);
+        let (input_steps, output_steps): (Vec<_>, Vec<_>) =
+            candidates.into_iter().partition(|numbered| numbered.step.sending.is_empty());
+
+        let mut variables = self.shared.variables(&exchange.peer, &of_input);
+        let matcher = Matcher { shared: &self.shared, exchange, of_input: &of_input };
+        let actions = matcher.choose_actions(&input_steps, &mut variables, None);
+        if !output_steps.is_empty() {
+            exchange.intercept_with(OutputSteps { script: self.clone(), steps: output_steps, of_input });
         }
-        let hand = CurrentMessage::Input { exchange: exchange.clone(), input, call: None };
-        ActionRunner::new(exchange, hand, variables).run(&actions).await;
-    })
+        let current = CurrentMessage::Input { exchange: exchange.clone(), input: input.clone(), call: None };
+        ActionRunner::new(&self.server, &self.shared, exchange, current, variables).run(&actions).await;
+    }
 }
 
-pub(crate) fn outgoing<'a>(exchange: &'a Exchange, watch: &'a Watch, mut packet: Packet) -> BoxFuture<'a, ()> {
-    Box::pin(async move {
-        let mut variables = values::variables(exchange, &watch.facts);
-        values::describe(&packet, &mut variables);
-        let actions = matching::choose(exchange, &watch.steps, &mut variables, Some(&packet));
-        let is_response = packet.part == Part::Answer && packet.status == Some(200) && packet.message.is_some();
-        if is_response && needs_stream(&actions) {
-            exchange.state().headers = std::mem::take(&mut packet.headers);
-            exchange.open_stream().await;
-            packet.status = None;
-            exchange.label(&mut packet);
-        }
-        ActionRunner::new(exchange, CurrentMessage::Output(packet), variables).run(&actions).await;
-    })
+impl Handler for ScriptHandler {
+    fn connection_settings(&self) -> &ConnectionSettings {
+        self.server.connection_settings()
+    }
+
+    fn peer_of(&self, head: &RequestHead) -> Arc<Peer> {
+        self.server.peer_of(head)
+    }
+
+    fn handle(self: Arc<Self>, exchange: Arc<Exchange>, input: Input) -> BoxFuture<'static, ()> {
+        Box::pin(async move {
+            let work = pin!(self.serve(&exchange, &input));
+            exchange.run(&input, work, || self.server.cancellation(&exchange, &input)).await;
+        })
+    }
+
+    fn explain_unanswered(&self, exchange: &Exchange, input: &Input) -> Option<String> {
+        let of_input = variables::of_input(&self.server, exchange, input);
+        let variables = self.shared.variables(&exchange.peer, &of_input);
+        nearest::describe_nearest_step(&self.steps, input, &of_input, &variables)
+    }
 }
 
-/// Whether these actions on a response do more than a JSON body can hold.
-fn needs_stream(actions: &[&Action]) -> bool {
-    use Action::*;
-    actions.iter().any(|action| matches!(action, Send(_) | Write(_) | Notify { .. } | Sse(_) | Pass | To(_)))
+/// The `sending` steps that one input has set off. They see each packet that is sent because of it.
+struct OutputSteps {
+    script: Arc<ScriptHandler>,
+    steps: Vec<Arc<NumberedStep>>,
+    of_input: InputVariables,
 }
 
-/// The variables that a declared entry's `reply` can read.
-pub(crate) fn variables_of(call: &server::Call) -> Variables {
-    values::variables(&call.exchange, &Arc::new(values::facts(&call.exchange, &call.input)))
+impl Interceptor for OutputSteps {
+    fn intercept<'a>(&'a self, exchange: &'a Exchange, mut packet: Packet) -> BoxFuture<'a, ()> {
+        Box::pin(async move {
+            let ScriptHandler { server, shared, .. } = &*self.script;
+            let mut variables = shared.variables(&exchange.peer, &self.of_input);
+            variables::describe_output(&packet, &mut variables);
+            let matcher = Matcher { shared, exchange, of_input: &self.of_input };
+            let actions = matcher.choose_actions(&self.steps, &mut variables, Some(&packet));
+            if is_json_body(&packet) && actions.iter().any(|action| needs_stream(action)) {
+                move_to_stream(exchange, &mut packet).await;
+            }
+            let current = CurrentMessage::Output(packet);
+            ActionRunner::new(server, shared, exchange, current, variables).run(&actions).await;
+        })
+    }
+}
+
+fn is_json_body(packet: &Packet) -> bool {
+    packet.kind == PacketKind::Response && packet.status == Some(200) && packet.message.is_some()
+}
+
+/// Whether this action on a response sends more than a JSON body can hold.
+fn needs_stream(action: &Action) -> bool {
+    matches!(
+        action,
+        Action::Send(_) | Action::Write(_) | Action::Notify { .. } | Action::Sse(_) | Action::Pass | Action::To(_)
+    )
+}
+
+/// Opens an event stream, and turns what would have been the JSON body into an event on it.
+async fn move_to_stream(exchange: &Exchange, packet: &mut Packet) {
+    exchange.state().headers = std::mem::take(&mut packet.headers);
+    exchange.open_stream().await;
+    packet.status = None;
+    exchange.add_event_fields(packet);
 }

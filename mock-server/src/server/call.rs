@@ -1,50 +1,41 @@
-//! An admitted request, as its handler sees it in either era.
+//! A request that has passed admission. Methods and tools use it in the same way in both eras.
 
 use std::sync::Arc;
 
 use mcp_proctor_scenarios::json::at;
-use mcp_proctor_scenarios::wire::{log_level, meta};
+use mcp_proctor_scenarios::wire::{code, log_level, meta};
 use mcp_proctor_scenarios::{Message, Revision};
 use parking_lot::Mutex;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
+use super::admission::Caller;
+use super::capabilities::offers;
 use super::tasks::Task;
-use super::{Outcome, Stop, answer, downgrade, features, notification};
-use crate::connection::exchange::{Exchange, Packet};
-use crate::connection::input::Input;
-use crate::connection::peer::Peer;
-use crate::{Feature, Mock};
+use super::{MethodResult, Question, Server, Stop, ask, downgrade, notification, response_packet};
+use crate::Feature;
+use crate::connection::{Exchange, Input, Packet, Peer};
 
 /// What a legacy client gets until it names a level: `info` and above.
 const DEFAULT_LOG_LEVEL: usize = 1;
 
-pub(crate) struct Call {
+pub(crate) struct MethodCall {
+    pub server: Arc<Server>,
     pub exchange: Arc<Exchange>,
     pub input: Input,
-    pub peer: Arc<Peer>,
-    pub revision: Revision,
-    /// What the client declared in the handshake, if there was one that is remembered.
-    pub(super) declared: Option<Arc<Value>>,
-    /// The answers that have been accepted in this round and those before it.
+    pub(super) peer: Arc<Peer>,
+    pub(super) revision: Revision,
+    /// What the client declared in `initialize`, if the server remembers that.
+    pub(super) session_capabilities: Option<Arc<Value>>,
+    /// In the modern era: the client's answers of this round and earlier ones, once a question has been put.
     pub(super) answers: Mutex<Option<Map<String, Value>>>,
-    /// The task that this runs as.
+    /// The task that this call runs as.
     pub(super) task: Option<Arc<Task>>,
 }
 
-impl Call {
-    pub fn new(
-        exchange: &Arc<Exchange>,
-        input: &Input,
-        peer: Arc<Peer>,
-        revision: Revision,
-        declared: Option<Arc<Value>>,
-    ) -> Call {
-        let (exchange, input) = (exchange.clone(), input.clone());
-        Call { exchange, input, peer, revision, declared, answers: Mutex::default(), task: None }
-    }
-
-    pub fn mock(&self) -> &Mock {
-        &self.exchange.mock
+impl MethodCall {
+    pub(super) fn new(server: Arc<Server>, exchange: Arc<Exchange>, input: Input, caller: Caller) -> MethodCall {
+        let Caller { peer, revision, session_capabilities } = caller;
+        MethodCall { server, exchange, input, peer, revision, session_capabilities, answers: Mutex::default(), task: None }
     }
 
     pub fn message(&self) -> Message<'_> {
@@ -64,24 +55,66 @@ impl Call {
         at(self.params(), name).as_str().ok_or_else(|| Stop::invalid_params(format!("`{name}` must be a string")))
     }
 
+    /// An argument of a tool or a prompt, which is `null` if it was left out.
     pub fn argument(&self, name: &str) -> &Value {
         at(at(self.params(), "arguments"), name)
     }
 
     /// An argument as text, which is empty if it was left out.
-    pub fn text(&self, name: &str) -> &str {
+    pub fn text_argument(&self, name: &str) -> &str {
         self.argument(name).as_str().unwrap_or_default()
     }
 
     /// The client's capabilities.
     pub fn capabilities(&self) -> &Value {
-        let per_request = || self.message().meta(meta::CLIENT_CAPABILITIES).filter(|_| self.revision.is_modern());
-        self.declared.as_deref().or_else(per_request).unwrap_or(&Value::Null)
+        match &self.session_capabilities {
+            Some(capabilities) => capabilities,
+            None if self.revision.is_modern() => self.message().meta(meta::CLIENT_CAPABILITIES).unwrap_or(&Value::Null),
+            None => &Value::Null,
+        }
     }
 
-    /// Whether the server forgets this client between requests although its revision assumes otherwise.
-    pub fn is_forgetful(&self) -> bool {
-        !self.revision.is_modern() && self.declared.is_none()
+    /// Whether this is a legacy client of which the server remembers nothing between requests.
+    pub fn lacks_session(&self) -> bool {
+        !self.revision.is_modern() && self.session_capabilities.is_none()
+    }
+
+    /// Fails if there are any `missing` client capabilities. Each is a path, such as `sampling.tools`.
+    pub fn refuse_if_missing<'a>(&self, missing: impl IntoIterator<Item = &'a str>) -> Result<(), Stop> {
+        let missing: Vec<&str> = missing.into_iter().collect();
+        if missing.is_empty() {
+            return Ok(());
+        }
+        let message = format!("this needs a client that declares {}", missing.join(", "));
+        if !self.revision.is_modern() {
+            return Err(Stop::Failed(message));
+        }
+        let mut required = json!({});
+        for path in missing {
+            match path.split_once('.') {
+                Some((capability, member)) => required[capability][member] = json!({}),
+                None => required[path] = json!({}),
+            }
+        }
+        Err(Stop::with_data(code::MISSING_CAPABILITY, message, json!({"requiredCapabilities": required})))
+    }
+
+    /// Adds the handler's hint, if it has one, to the error message for a request that nothing can answer.
+    pub fn with_hint(&self, message: String) -> String {
+        match self.exchange.handler.explain_unanswered(&self.exchange, &self.input) {
+            Some(hint) => format!("{message}; {hint}"),
+            None => message,
+        }
+    }
+
+    /// Asks the client for input, and returns its answer.
+    pub async fn ask(&self, question: Question) -> Result<Value, Stop> {
+        Ok(self.ask_all(vec![question]).await?.remove(0))
+    }
+
+    /// Puts several questions at once, and returns their answers in the same order.
+    pub async fn ask_all(&self, questions: Vec<Question>) -> Result<Vec<Value>, Stop> {
+        ask::ask_all(self, questions).await
     }
 
     pub async fn notify(&self, method: &str, params: Option<Value>) {
@@ -90,9 +123,7 @@ impl Call {
 
     /// Reports progress, if the client asked for that. `params` is an object.
     pub async fn progress(&self, mut params: Value) {
-        if let Some(token) =
-            self.message().meta(meta::PROGRESS_TOKEN).filter(|token| token.is_string() || token.is_number())
-        {
+        if let Some(token) = self.message().meta(meta::PROGRESS_TOKEN) && (token.is_string() || token.is_number()) {
             params[meta::PROGRESS_TOKEN] = token.clone();
             downgrade::progress(&mut params, self.revision);
             self.notify("notifications/progress", Some(params)).await;
@@ -101,20 +132,29 @@ impl Call {
 
     /// Sends a log message, if the client wants its level.
     pub async fn log(&self, params: Value) {
-        let wanted = match self.revision.is_modern() {
-            true => self.message().meta(meta::LOG_LEVEL).and_then(log_level),
-            false => self.peer.state().log_level.or(Some(DEFAULT_LOG_LEVEL)),
-        };
-        if features::offers(self, Feature::Logging) && wanted.is_some() && log_level(&params["level"]) >= wanted {
+        let Some(lowest_level) = self.lowest_log_level() else { return };
+        let is_wanted = log_level(&params["level"]).is_some_and(|level| level >= lowest_level);
+        if is_wanted && offers(self, Feature::Logging) {
             self.notify("notifications/message", Some(params)).await;
         }
     }
 
-    pub async fn finish(&self, outcome: Outcome) {
-        if !matches!(outcome, Err(Stop::Abandoned)) {
-            let packet =
-                answer(self.exchange.transport, self.revision, self.message().method(), self.id().clone(), outcome);
-            self.exchange.send(packet).await;
+    /// The lowest level that the client wants, or `None` if it wants no logs.
+    fn lowest_log_level(&self) -> Option<usize> {
+        if self.revision.is_modern() {
+            self.message().meta(meta::LOG_LEVEL).and_then(log_level)
+        } else {
+            Some(self.peer.state().log_level.unwrap_or(DEFAULT_LOG_LEVEL))
         }
+    }
+
+    /// Sends the response.
+    pub async fn finish(&self, outcome: MethodResult) {
+        if matches!(outcome, Err(Stop::Abandoned)) {
+            return;
+        }
+        let method = self.message().method();
+        let packet = response_packet(self.exchange.transport, self.revision, method, self.id().clone(), outcome);
+        self.exchange.send(packet).await;
     }
 }

@@ -1,121 +1,112 @@
 //! The reference server: what a correct server does with each input.
+//!
+//! `routing` sorts an input by its kind. A request is checked by `admission`, which makes it a [`MethodCall`]. Then
+//! `methods` answers it from the `surface`, and `response` shapes the answer for the client's revision.
 
 mod admission;
 mod ask;
 mod call;
+mod capabilities;
 mod downgrade;
-mod features;
-pub(crate) mod http;
+mod http;
 mod listeners;
 mod methods;
-mod outcome;
-pub(crate) mod surface;
+mod question;
+mod refusal;
+mod request_state;
+mod response;
+mod routing;
+mod sessions;
+mod settings;
+mod surface;
 mod tasks;
 
+use std::pin::pin;
 use std::sync::Arc;
 
 pub(crate) use admission::{admit, revision_of};
-pub(crate) use ask::Question;
-pub(crate) use call::Call;
-use futures_util::future::join_all;
-pub(crate) use listeners::{Change, Listeners};
-use mcp_proctor_scenarios::wire::{Framing, Id, Kind, code};
-use mcp_proctor_scenarios::{Frame, Message, Revision, Transport};
-pub(crate) use outcome::{Outcome, Refusal, Stop, answer, notification, object};
-use serde_json::Value;
-pub(crate) use tasks::Tasks;
+pub(crate) use call::MethodCall;
+use futures_util::future::BoxFuture;
+pub(crate) use listeners::Change;
+use listeners::Listeners;
+use mcp_proctor_scenarios::wire::{Listing, RequestHead};
+use mcp_proctor_scenarios::{Revision, Transport};
+pub(crate) use question::Question;
+use refusal::Refusal;
+pub(crate) use response::{MethodResult, Stop, notification, object, response_packet};
+pub(crate) use routing::{serve, serve_call};
+use sessions::Sessions;
+pub(crate) use settings::ServerSettings;
+pub(crate) use surface::Entry;
+use surface::Surface;
+use tasks::Tasks;
 
-use crate::connection::exchange::{Exchange, Packet};
-use crate::connection::input::Input;
-use crate::connection::peer::Peer;
+use crate::connection::{Cancellation, ConnectionSettings, Exchange, Handler, Input, Peer};
 
-pub(crate) async fn serve(exchange: &Arc<Exchange>, input: &Input) {
-    if let Err(refusal) = route(exchange, input).await {
-        refusal.send(exchange, input).await;
+/// The state that all clients of one server share.
+pub(crate) struct Server {
+    settings: ServerSettings,
+    connection_settings: ConnectionSettings,
+    surface: Surface,
+    sessions: Sessions,
+    /// Stands for every HTTP caller that has no session.
+    anonymous: Arc<Peer>,
+    listeners: Listeners,
+    tasks: Tasks,
+}
+
+impl Server {
+    /// `added` is offered beside the built-in entries, and replaces any of them that has the same name.
+    pub fn new(
+        settings: ServerSettings,
+        connection_settings: ConnectionSettings,
+        added: impl Iterator<Item = Entry>,
+    ) -> Server {
+        Server {
+            surface: Surface::new(&settings, added),
+            sessions: Sessions::new(settings.session_timeout),
+            anonymous: Peer::anonymous(),
+            listeners: Listeners::default(),
+            tasks: Tasks::default(),
+            settings,
+            connection_settings,
+        }
+    }
+
+    /// How the client would cancel `input`. Modern Streamable HTTP has no notification for that.
+    pub fn cancellation(&self, exchange: &Exchange, input: &Input) -> Cancellation {
+        if exchange.transport == Transport::Http && revision_of(self, exchange, input).is_some_and(Revision::is_modern) {
+            Cancellation::ByDisconnecting
+        } else {
+            Cancellation::ByNotification
+        }
+    }
+
+    /// Tells the clients that listen for `change`.
+    pub async fn announce(&self, change: Change<'_>) {
+        listeners::announce(self, change).await;
+    }
+
+    /// Announces that a list has changed. In the mode `lists_change`, an entry is added or removed first.
+    async fn change_list(&self, listing: Listing) {
+        self.surface.toggle_transient_entries(listing);
+        self.announce(Change::List(listing)).await;
     }
 }
 
-/// Answers a request that has been admitted.
-pub(crate) async fn serve_call(call: &Call) {
-    call.finish(methods::dispatch(call).await).await;
-}
+impl Handler for Server {
+    fn connection_settings(&self) -> &ConnectionSettings {
+        &self.connection_settings
+    }
 
-async fn route(exchange: &Arc<Exchange>, input: &Input) -> Result<(), Refusal> {
-    if let Some(head) = input.head.as_ref().filter(|head| head.method != ::http::Method::POST) {
-        return Box::pin(http::serve_bodiless(exchange, input, head)).await;
+    fn peer_of(&self, head: &RequestHead) -> Arc<Peer> {
+        http::find_session(self, head).unwrap_or_else(|| self.anonymous.clone())
     }
-    if input.head.is_none() && input.frame.as_ref().is_none_or(Frame::is_blank) {
-        return Ok(());
-    }
-    if input.request_id().is_some() {
-        serve_call(&admit(exchange, input).await?).await;
-        return Ok(());
-    }
-    http::check(exchange, input)?;
-    let json = input.json().ok_or_else(|| Refusal::unreadable(code::PARSE_ERROR, "the input is not JSON"))?;
-    if let Value::Array(members) = json {
-        return Box::pin(serve_batch(exchange, input, members)).await;
-    }
-    let message = Message(json);
-    let well_formed = json["jsonrpc"] == "2.0";
-    match message.kind() {
-        Kind::Notification if well_formed && json["method"].is_string() => {
-            take_notification(exchange, &admission::sender(exchange, input)?, message);
-        }
-        Kind::Response if message.result().is_some() || message.error().is_some() => {
-            let (peer, id) = (admission::sender(exchange, input)?, message.id().map(Id::from));
-            if let Some(awaiting) = id.and_then(|id| peer.state().awaited.remove(&id)) {
-                let _ = awaiting.send(json.clone());
-            }
-        }
-        _ => return Err(Refusal::unreadable(code::INVALID_REQUEST, "the input is not a JSON-RPC 2.0 message")),
-    }
-    if exchange.channel.is_http {
-        exchange.send(Packet::answer(Some(202), None)).await;
-    }
-    Ok(())
-}
 
-fn take_notification(exchange: &Arc<Exchange>, peer: &Arc<Peer>, message: Message<'_>) {
-    let mut state = peer.state();
-    match message.method() {
-        "notifications/cancelled" => {
-            if let Some(cancel) = state.running.remove(&Id::from(&message.params()["requestId"])) {
-                let _ = cancel.send(());
-            }
-        }
-        "notifications/initialized" if state.handshake.is_some() && !state.initialized => {
-            state.initialized = true;
-            if peer.home.is_some() {
-                tokio::spawn(listeners::attend(exchange.clone(), peer.clone()));
-            }
-        }
-        _ => {}
+    fn handle(self: Arc<Self>, exchange: Arc<Exchange>, input: Input) -> BoxFuture<'static, ()> {
+        Box::pin(async move {
+            let work = pin!(serve(&self, &exchange, &input));
+            exchange.run(&input, work, || self.cancellation(&exchange, &input)).await;
+        })
     }
-}
-
-async fn serve_batch(exchange: &Arc<Exchange>, input: &Input, members: &[Value]) -> Result<(), Refusal> {
-    admission::sender(exchange, input)?;
-    let revision = revision_of(exchange, input);
-    if members.is_empty() || !revision.is_some_and(Revision::has_batches) || exchange.state().held.is_some() {
-        return Err(Refusal::unreadable(code::INVALID_REQUEST, "only 2025-03-26 has batches, and none is empty"));
-    }
-    exchange.state().revision = revision;
-    if exchange.transport == Transport::Sse {
-        exchange.send(Packet::answer(Some(202), None)).await;
-    }
-    let serve_member = |member: &Value| {
-        let frame = Frame::new(member.to_string(), Framing::Body);
-        let own = Exchange::new(&exchange.mock, exchange.transport, exchange.peer.clone(), exchange.channel.clone());
-        own.state().held = Some(Vec::new());
-        async move {
-            own.clone().handle(Input { frame: Some(frame), ..input.clone() }).await;
-            own.state().held.take().unwrap_or_default()
-        }
-    };
-    let responses = join_all(members.iter().map(serve_member)).await.concat();
-    if !responses.is_empty() {
-        exchange.send(Packet::answer(None, Some(responses.into()))).await;
-    }
-    Ok(())
 }

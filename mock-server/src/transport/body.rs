@@ -14,8 +14,7 @@ use mcp_proctor_scenarios::{Frame, Role, Wire};
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::sync::watch;
 
-use crate::connection::channel::Out;
-use crate::connection::observer::Tap;
+use crate::connection::{Output, Tap};
 
 pub(super) enum Body {
     Whole(Bytes),
@@ -23,22 +22,23 @@ pub(super) enum Body {
 }
 
 pub(super) struct Streamed {
-    queue: UnboundedReceiver<Out>,
+    queue: UnboundedReceiver<Output>,
     recorder: Recorder,
     exit: watch::Sender<Option<u8>>,
-    /// A break that waits until what came before it has been written.
-    breaking: Option<Out>,
+    /// A reset or an exit, which is put off until what came before it has been written.
+    pending_break: Option<Output>,
 }
 
 impl Body {
+    /// Waits for the head in `queue`, and returns the response that it begins.
     pub async fn respond(
-        mut queue: UnboundedReceiver<Out>,
+        mut queue: UnboundedReceiver<Output>,
         tap: Option<Tap>,
         exit: &watch::Sender<Option<u8>>,
     ) -> io::Result<Response<Body>> {
         let mut recorder = Recorder { tap, events: None, body: BytesMut::new() };
         let head = match queue.recv().await {
-            Some(Out::Head(head)) => *head,
+            Some(Output::Head(head)) => *head,
             other => return Err(recorder.broken(other, exit)),
         };
         recorder.head(head.status, &head.headers);
@@ -48,7 +48,7 @@ impl Body {
                 recorder.close(Role::Server, Closing::Clean);
                 Body::Whole(bytes)
             }
-            None => Body::Streamed(Box::new(Streamed { queue, recorder, exit: exit.clone(), breaking: None })),
+            None => Body::Streamed(Box::new(Streamed { queue, recorder, exit: exit.clone(), pending_break: None })),
         });
         *response.status_mut() = StatusCode::from_u16(head.status).map_err(io::Error::other)?;
         *response.headers_mut() = head.headers;
@@ -58,22 +58,22 @@ impl Body {
 
 impl Streamed {
     fn poll_bytes(&mut self, context: &mut Context<'_>) -> Poll<Option<io::Result<Bytes>>> {
-        if let Some(out) = self.breaking.take() {
-            return Poll::Ready(Some(Err(self.recorder.broken(Some(out), &self.exit))));
+        if let Some(output) = self.pending_break.take() {
+            return Poll::Ready(Some(Err(self.recorder.broken(Some(output), &self.exit))));
         }
         match ready!(self.queue.poll_recv(context)) {
-            Some(Out::Bytes(bytes)) => {
+            Some(Output::Bytes(bytes)) => {
                 self.recorder.bytes(&bytes);
                 return Poll::Ready(Some(Ok(bytes)));
             }
-            Some(Out::End) | None => {
+            Some(Output::End) | None => {
                 self.recorder.close(Role::Server, Closing::Clean);
                 return Poll::Ready(None);
             }
-            Some(Out::Flush | Out::Head(_)) => {}
-            out @ Some(Out::Reset | Out::Exit(_)) => self.breaking = out,
+            Some(Output::Flush | Output::Head(_)) => {}
+            output @ Some(Output::Reset | Output::Exit(_)) => self.pending_break = output,
         }
-        // hyper writes what it holds when a body is not ready.
+        // Returning `Pending` once makes hyper write what it has buffered.
         context.waker().wake_by_ref();
         Poll::Pending
     }
@@ -106,9 +106,10 @@ impl hyper::body::Body for Body {
     }
 }
 
-/// Cuts a response into frames as a client would. With no tap it does nothing.
+/// Splits a response into frames as a client would, and shows them to the observer, if there is one.
 struct Recorder {
     tap: Option<Tap>,
+    /// Set if the response is an event stream.
     events: Option<Box<SseDecoder>>,
     body: BytesMut,
 }
@@ -135,12 +136,15 @@ impl Recorder {
             Some(events) => events.finish(),
             None => (!self.body.is_empty()).then(|| Frame::new(self.body.split(), Framing::Body)),
         };
-        rest.into_iter().for_each(|frame| tap.record(Role::Server, Wire::Frame(frame)));
+        if let Some(frame) = rest {
+tap.record(Role::Server, Wire::Frame(frame));
+}
         tap.record(sender, Wire::Closed(closing));
     }
 
-    fn broken(&mut self, cause: Option<Out>, exit: &watch::Sender<Option<u8>>) -> io::Error {
-        if let Some(Out::Exit(status)) = cause {
+    /// Records a reset or an exit, and returns the error that makes hyper drop the connection.
+    fn broken(&mut self, cause: Option<Output>, exit: &watch::Sender<Option<u8>>) -> io::Error {
+        if let Some(Output::Exit(status)) = cause {
             exit.send_replace(Some(status));
         }
         let reason = "the script broke the connection";

@@ -11,7 +11,8 @@ type Writer = Box<dyn AsyncWrite + Send + Unpin>;
 /// Stdin and stdout, for a server or a proxy that has them to itself. It must be called inside a runtime.
 pub fn stdio() -> (Reader, Writer) {
     let stdin = polled::stdin().unwrap_or_else(|_| Box::new(tokio::io::stdin()));
-    (stdin, polled::stdout().unwrap_or_else(|_| Box::new(tokio::io::stdout())))
+    let stdout = polled::stdout().unwrap_or_else(|_| Box::new(tokio::io::stdout()));
+(stdin, stdout)
 }
 
 #[cfg(unix)]
@@ -41,6 +42,7 @@ mod polled {
     /// Node gives its children sockets in place of pipes.
     fn socket(stream: impl AsFd) -> io::Result<UnixStream> {
         let socket = std::os::unix::net::UnixStream::from(stream.as_fd().try_clone_to_owned()?);
+        // This fails for a file or a terminal, which cannot be polled.
         socket.local_addr()?;
         socket.set_nonblocking(true)?;
         UnixStream::from_std(socket)

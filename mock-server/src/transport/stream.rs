@@ -1,4 +1,4 @@
-//! Any byte stream with the framing of stdio.
+//! Serves a byte stream that has one message on each line, as stdio has.
 
 use std::io;
 use std::sync::Arc;
@@ -7,18 +7,14 @@ use std::time::Duration;
 
 use mcp_proctor_scenarios::wire::lines::LineDecoder;
 use mcp_proctor_scenarios::wire::{Cause, Closing, Disconnect};
-use mcp_proctor_scenarios::{Role, Transport, Wire};
+use mcp_proctor_scenarios::{Frame, Role, Transport, Wire};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::sync::Notify;
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::task::JoinSet;
 
-use crate::Mock;
-use crate::connection::channel::{Channel, Out};
-use crate::connection::exchange::Exchange;
-use crate::connection::input::{Edge, Input};
-use crate::connection::observer::Tap;
-use crate::connection::peer::Peer;
+use super::Service;
+use crate::connection::{Channel, Edge, Exchange, Input, Output, Peer, Tap};
 
 /// How long running requests get to finish once the input has ended.
 const GRACE: Duration = Duration::from_secs(1);
@@ -27,18 +23,25 @@ const MAX_BACKLOG: usize = 100_000;
 /// A read of this size has probably left more behind.
 const BUSY_READ_BYTES: usize = 4096;
 
-pub(crate) async fn serve(
-    mock: &Mock,
+/// Serves until the input ends. Returns 0, or the status with which a script exits.
+pub(crate) async fn serve_stream(
+    service: &Service,
     transport: Transport,
     reader: impl AsyncRead + Unpin,
     writer: impl AsyncWrite + Unpin,
 ) -> io::Result<u8> {
-    let (channel, queue) = Channel::new(false);
-    let (peer, tap) = (Peer::at_home(channel.clone()), Tap::new(mock, transport));
-    let connection = Connection { mock, transport, peer, channel, tap, backlog: 0.into(), drained: Notify::new() };
+    let (channel, queue) = Channel::for_byte_stream();
+    let connection = Connection {
+        service,
+        transport,
+        peer: Peer::on_stream(channel.clone()),
+        channel,
+        tap: service.new_tap(transport),
+        backlog: Backlog::default(),
+    };
     let reading = async {
         connection.read(reader).await?;
-        connection.channel.put(Out::Exit(0));
+        connection.channel.put(Output::Exit(0));
         std::future::pending().await
     };
     // Reading comes first, so that a reply is written in the same poll that read its request.
@@ -47,22 +50,49 @@ pub(crate) async fn serve(
         failure = reading => failure,
         status = connection.write(writer, queue) => status,
     };
-    let closing = outcome
-        .as_ref()
-        .map_or_else(|error| Closing::Broken(Disconnect::new(Cause::Reset, error.to_string())), |_| Closing::Clean);
+    let closing = match &outcome {
+        Ok(_) => Closing::Clean,
+        Err(error) => Closing::Broken(Disconnect::new(Cause::Reset, error.to_string())),
+    };
     connection.record(Role::Server, || Wire::Closed(closing));
     outcome
 }
 
 struct Connection<'a> {
-    mock: &'a Mock,
+    service: &'a Service,
     transport: Transport,
     peer: Arc<Peer>,
     channel: Arc<Channel>,
     tap: Option<Tap>,
-    /// One more than the lines read during the write that is under way, or 0 if none is.
-    backlog: AtomicUsize,
+    backlog: Backlog,
+}
+
+/// Pauses reading when a client keeps sending and does not read, so that its replies cannot fill our memory.
+#[derive(Default)]
+struct Backlog {
+    /// 0 between writes. During a write, one more than the number of lines read since it began.
+    lines: AtomicUsize,
     drained: Notify,
+}
+
+impl Backlog {
+    fn write_began(&self) {
+        self.lines.store(1, Ordering::Relaxed);
+    }
+
+    fn write_ended(&self) {
+        if self.lines.swap(0, Ordering::Relaxed) > MAX_BACKLOG {
+            self.drained.notify_one();
+        }
+    }
+
+    /// Counts a line. If too many have come during one write, waits until that write ends.
+    async fn line_read(&self) {
+        let is_writing = self.lines.load(Ordering::Relaxed) > 0;
+        if is_writing && self.lines.fetch_add(1, Ordering::Relaxed) > MAX_BACKLOG {
+            self.drained.notified().await;
+        }
+    }
 }
 
 impl Connection<'_> {
@@ -73,35 +103,34 @@ impl Connection<'_> {
     }
 
     fn exchange(&self) -> Arc<Exchange> {
-        Exchange::new(self.mock, self.transport, self.peer.clone(), self.channel.clone())
+        Exchange::new(self.service.handler.clone(), self.transport, self.peer.clone(), self.channel.clone())
     }
 
-    /// Handles an input here and now, and leaves it to a task only if it has to wait.
-    async fn start(&self, input: Input, running: &mut JoinSet<()>) {
-        if let Some(frame) = &input.frame {
-            self.record(Role::Client, || Wire::Frame(frame.clone()));
-        }
-        let mut work = self.exchange().handle(input);
+    /// Handles a line at once. It gets a task in `running` only if it has to wait.
+    async fn handle_line(&self, frame: Frame, running: &mut JoinSet<()>) {
+        self.record(Role::Client, || Wire::Frame(frame.clone()));
+        let mut work = self.exchange().handle(Input { frame: Some(frame), ..Input::default() });
         if futures_util::poll!(&mut work).is_pending() {
             while running.try_join_next().is_some() {}
             running.spawn(work);
         }
     }
 
+    fn next_line(&self, lines: &mut LineDecoder) -> io::Result<Option<Frame>> {
+        lines.next_frame().map_err(|too_large| {
+            self.record(Role::Client, || Wire::Limit(too_large.to_string()));
+            io::Error::other(too_large)
+        })
+    }
+
     async fn read(&self, mut reader: impl AsyncRead + Unpin) -> io::Result<()> {
-        let (mut lines, mut running) = (LineDecoder::default(), JoinSet::new());
+        let mut lines = LineDecoder::default();
+let mut running = JoinSet::new();
         self.exchange().handle(Input { edge: Some(Edge::Start), ..Input::default() }).await;
         while let count @ 1.. = reader.read_buf(lines.buffer()).await? {
-            while let Some(frame) = lines.next_frame().map_err(|limit| {
-                self.record(Role::Client, || Wire::Limit(limit.to_string()));
-                io::Error::other(limit)
-            })? {
-                self.start(Input { frame: Some(frame), ..Input::default() }, &mut running).await;
-                if self.backlog.load(Ordering::Relaxed) > 0
-                    && self.backlog.fetch_add(1, Ordering::Relaxed) > MAX_BACKLOG
-                {
-                    self.drained.notified().await;
-                }
+            while let Some(frame) = self.next_line(&mut lines)? {
+                self.handle_line(frame, &mut running).await;
+                self.backlog.line_read().await;
             }
             // Input that never pauses would otherwise leave no turn for writing.
             if count >= BUSY_READ_BYTES {
@@ -109,7 +138,7 @@ impl Connection<'_> {
             }
         }
         if let Some(frame) = lines.finish() {
-            self.start(Input { frame: Some(frame), ..Input::default() }, &mut running).await;
+            self.handle_line(frame, &mut running).await;
         }
         self.record(Role::Client, || Wire::Closed(Closing::Clean));
         self.peer.end();
@@ -120,11 +149,14 @@ impl Connection<'_> {
         Ok(())
     }
 
-    async fn write(&self, mut writer: impl AsyncWrite + Unpin, mut queue: UnboundedReceiver<Out>) -> io::Result<u8> {
-        let (mut pending, mut written) = (Vec::new(), LineDecoder::default());
+    async fn write(&self, mut writer: impl AsyncWrite + Unpin, mut queue: UnboundedReceiver<Output>) -> io::Result<u8> {
+        let mut pending = Vec::new();
+// Splits what we write into lines again, for the observer.
+let mut written = LineDecoder::default();
         loop {
+            // All bytes that are already queued go out in one write.
             let mut next = queue.recv().await;
-            while let Some(Out::Bytes(bytes)) = next {
+            while let Some(Output::Bytes(bytes)) = next {
                 pending.extend_from_slice(&bytes);
                 next = queue.try_recv().ok();
             }
@@ -134,18 +166,16 @@ impl Connection<'_> {
                     tap.record(Role::Server, Wire::Frame(frame));
                 }
             }
-            self.backlog.store(1, Ordering::Relaxed);
+            self.backlog.write_began();
             writer.write_all(&pending).await?;
             writer.flush().await?;
-            if self.backlog.swap(0, Ordering::Relaxed) > MAX_BACKLOG {
-                self.drained.notify_one();
-            }
+self.backlog.write_ended();
             pending.clear();
             let status = match next {
-                Some(Out::Exit(status)) => status,
-                Some(Out::End) => 0,
-                Some(Out::Reset) => 1,
-                Some(Out::Flush) => {
+                Some(Output::Exit(status)) => status,
+                Some(Output::End) => 0,
+                Some(Output::Reset) => 1,
+                Some(Output::Flush) => {
                     tokio::task::yield_now().await;
                     continue;
                 }

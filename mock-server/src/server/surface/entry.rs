@@ -1,40 +1,45 @@
 //! One tool, prompt, resource or template.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use futures_util::future::BoxFuture;
 use mcp_proctor_scenarios::Revision;
 use mcp_proctor_scenarios::json_schema::Schema;
-use mcp_proctor_scenarios::language::Template;
-use mcp_proctor_scenarios::language::script::Declared;
 use mcp_proctor_scenarios::wire::headers::{self, HeaderParam};
-use mcp_proctor_scenarios::wire::{Listing, code, task_support};
+use mcp_proctor_scenarios::wire::{Listing, task_support};
 use serde_json::{Value, json};
 
-use crate::script;
-use crate::server::{Call, Outcome, Question, Stop, object};
+use crate::server::{MethodCall, MethodResult, Question, object};
 
 pub(crate) struct Entry {
     pub listing: Listing,
-    /// As the newest revision lists it.
+    /// The entry as the newest revision lists it.
     pub definition: Value,
     /// What `completion/complete` offers for its arguments.
     pub suggestions: &'static [&'static str],
     /// What a modern call is asked before it becomes a task.
     pub first_question: Option<fn() -> Question>,
+    /// The oldest revision that lists the entry.
     pub(super) since: Revision,
-    /// Whether it comes and goes as its list changes.
-    pub(super) passing: bool,
+    /// Whether each change to its list adds or removes the entry.
+    pub(super) is_transient: bool,
     behavior: Behavior,
-    schema: OnceLock<Result<Schema, String>>,
+    schema: OnceLock<Result<Schema, InvalidArguments>>,
     header_params: OnceLock<Vec<HeaderParam>>,
 }
 
+/// What an entry does when it is called or read.
 enum Behavior {
-    Plain(fn(&Call) -> Value),
-    Waiting(for<'a> fn(&'a Call) -> BoxFuture<'a, Outcome>),
-    Scripted(Option<Arc<Template>>),
+    Plain(fn(&MethodCall) -> Value),
+    Async(for<'a> fn(&'a MethodCall) -> BoxFuture<'a, MethodResult>),
+    Custom(Box<CustomBehavior>),
 }
+
+type CustomBehavior = dyn Fn(&Entry, &MethodCall) -> MethodResult + Send + Sync;
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("invalid arguments: {0}")]
+pub(in crate::server) struct InvalidArguments(String);
 
 impl Entry {
     fn new(listing: Listing, definition: Value) -> Entry {
@@ -44,19 +49,23 @@ impl Entry {
             suggestions: &[],
             first_question: None,
             since: Revision::ALL[0],
-            passing: false,
-            behavior: Behavior::Scripted(None),
+            is_transient: false,
+            behavior: Behavior::Plain(|_| json!({})),
             schema: OnceLock::new(),
             header_params: OnceLock::new(),
         }
     }
 
-    pub fn declared(declared: &Declared) -> Entry {
-        let behavior = Behavior::Scripted(declared.reply.clone());
-        Entry { behavior, ..Entry::new(declared.listing, declared.definition.clone()) }
+    /// An entry that is not built in. `behavior` answers each use of it.
+    pub fn custom(
+        listing: Listing,
+        definition: Value,
+        behavior: impl Fn(&Entry, &MethodCall) -> MethodResult + Send + Sync + 'static,
+    ) -> Entry {
+        Entry { behavior: Behavior::Custom(Box::new(behavior)), ..Entry::new(listing, definition) }
     }
 
-    /// A tool that takes no arguments, and makes no promise about what it does.
+    /// A tool that takes no arguments, and has no annotations.
     pub fn tool(name: &str, description: &str) -> Entry {
         let schema = json!({"type": "object", "properties": {}});
         Entry::new(
@@ -80,12 +89,13 @@ impl Entry {
         )
     }
 
+    /// Sets a member of the definition.
     pub fn with(mut self, member: &str, value: Value) -> Entry {
         self.definition[member] = value;
         self
     }
 
-    pub fn takes(mut self, properties: Value, required: &[&str]) -> Entry {
+    pub fn with_arguments(mut self, properties: Value, required: &[&str]) -> Entry {
         self.definition["inputSchema"]["properties"] = properties;
         if !required.is_empty() {
             self.definition["inputSchema"]["required"] = required.into();
@@ -93,13 +103,13 @@ impl Entry {
         self
     }
 
-    /// Marks a tool as read-only and closed-world, so that a check calls it unasked.
-    pub fn harmless(self) -> Entry {
+    /// Marks a tool as changing nothing and reaching nothing outside the server, so that `check` calls it by default.
+    pub fn read_only(self) -> Entry {
         self.with("annotations", json!({"readOnlyHint": true, "openWorldHint": false}))
     }
 
     /// `support` is `optional` or `required`.
-    pub fn task(self, support: &str) -> Entry {
+    pub fn with_task_support(self, support: &str) -> Entry {
         self.with("execution", json!({"taskSupport": support}))
     }
 
@@ -111,22 +121,25 @@ impl Entry {
         Entry { since, ..self }
     }
 
-    pub fn passing(self) -> Entry {
-        Entry { passing: true, ..self }
+    pub fn transient(self) -> Entry {
+        Entry { is_transient: true, ..self }
     }
 
     pub fn suggests(self, suggestions: &'static [&'static str]) -> Entry {
         Entry { suggestions, ..self }
     }
 
-    pub fn gives(self, result: fn(&Call) -> Value) -> Entry {
+    /// Answers each use at once, with what `result` returns.
+    pub fn returns(self, result: fn(&MethodCall) -> Value) -> Entry {
         Entry { behavior: Behavior::Plain(result), ..self }
     }
 
-    pub fn runs(self, handler: for<'a> fn(&'a Call) -> BoxFuture<'a, Outcome>) -> Entry {
-        Entry { behavior: Behavior::Waiting(handler), ..self }
+    /// Answers each use with `handler`, which may wait, send messages or fail.
+    pub fn runs(self, handler: for<'a> fn(&'a MethodCall) -> BoxFuture<'a, MethodResult>) -> Entry {
+        Entry { behavior: Behavior::Async(handler), ..self }
     }
 
+    /// The name, URI or URI template by which clients ask for the entry.
     pub fn key(&self) -> &str {
         self.definition[self.listing.key()].as_str().unwrap_or_default()
     }
@@ -135,23 +148,28 @@ impl Entry {
         task_support(&self.definition)
     }
 
+    /// The arguments of a tool that modern HTTP repeats in headers.
     pub fn header_params(&self) -> &[HeaderParam] {
         self.header_params.get_or_init(|| headers::header_params(&self.definition["inputSchema"]))
     }
 
     /// Checks a tool's arguments. A schema that cannot be compiled accepts nothing.
-    pub fn validate(&self, arguments: &Value) -> Result<(), String> {
-        self.schema.get_or_init(|| Schema::compile(&self.definition["inputSchema"])).as_ref()?.validate(arguments)
+    pub(in crate::server) fn validate(&self, arguments: &Value) -> Result<(), InvalidArguments> {
+        let compile = || Schema::compile(&self.definition["inputSchema"]).map_err(|why| InvalidArguments(why.to_string()));
+        let schema = self.schema.get_or_init(compile).as_ref().map_err(Clone::clone)?;
+        schema.validate(arguments).map_err(|why| InvalidArguments(why.to_string()))
     }
 
     /// The values of a template's variables, if `uri` fits it. Only `{+name}` spans a slash.
     pub fn variables_in(&self, uri: &str) -> Option<Value> {
         let mut parts = self.key().split('{');
-        let (mut rest, mut variables) = (uri.strip_prefix(parts.next()?)?, json!({}));
+        let mut rest = uri.strip_prefix(parts.next()?)?;
+let mut variables = json!({});
         for part in parts {
             let (name, literal) = part.split_once('}')?;
             let (value, after) = if literal.is_empty() { (rest, "") } else { rest.split_once(literal)? };
-            if value.is_empty() || value.contains(' ') || (value.contains('/') && !name.starts_with('+')) {
+let has_stray_slash = value.contains('/') && !name.starts_with('+');
+if value.is_empty() || value.contains(' ') || has_stray_slash {
                 return None;
             }
             variables[name.trim_start_matches('+')] = value.into();
@@ -160,34 +178,11 @@ impl Entry {
         rest.is_empty().then_some(variables)
     }
 
-    pub async fn run(&self, call: &Call) -> Outcome {
+    pub async fn run(&self, call: &MethodCall) -> MethodResult {
         match &self.behavior {
             Behavior::Plain(result) => Ok(result(call)),
-            Behavior::Waiting(handler) => handler(call).await,
-            Behavior::Scripted(Some(reply)) => self.render(reply, call),
-            Behavior::Scripted(None) => {
-                let message = format!("the script has no reply to this use of `{}`", self.key());
-                Err(Stop::error(code::INTERNAL_ERROR, message + &script::nearest_step(call)))
-            }
-        }
-    }
-
-    fn render(&self, reply: &Template, call: &Call) -> Outcome {
-        let mut variables = script::variables_of(call);
-        if let Some(values) = call.params()["uri"].as_str().and_then(|uri| self.variables_in(uri)) {
-            variables.set("arguments", values);
-        }
-        let reply = reply.render(&variables).map_err(|mistake| {
-            Stop::error(
-                code::INTERNAL_ERROR,
-                format!("the mock's script failed at {}: {}", reply.place, mistake.message),
-            )
-        })?;
-        let only_text = reply.is_string();
-        let mut result = script::expand_reply(reply, &variables);
-        if let Some(mime_type) = self.definition.get("mimeType").filter(|_| only_text) {
-            result["contents"][0]["mimeType"] = mime_type.clone();
-        }
-        Ok(result)
-    }
+            Behavior::Async(handler) => handler(call).await,
+Behavior::Custom(behavior) => behavior(self, call),
+}
+}
 }

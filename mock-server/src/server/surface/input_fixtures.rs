@@ -4,101 +4,102 @@ use mcp_proctor_scenarios::Revision::{V2025_06_18, V2025_11_25};
 use serde_json::{Value, json};
 
 use super::Entry;
-use super::content::{elicited, messages, said, text};
-use crate::server::{Call, Outcome, Question};
+use super::content::{describe_answer, messages, text_result, text};
+use crate::server::{MethodCall, MethodResult, Question};
 
 pub(super) fn entries() -> Vec<Entry> {
     let string = json!({"type": "string"});
-    let round_trip = |suffix, description| Entry::tool(&format!("test_input_required_result_{suffix}"), description);
+    let input_required_tool = |suffix, description| Entry::tool(&format!("test_input_required_result_{suffix}"), description);
     vec![
         Entry::tool("test_sampling", "Puts a prompt to the client's model.")
-            .takes(json!({"prompt": string}), &["prompt"])
-            .runs(|call| Box::pin(repeat(call, vec![Question::sample("answer", call.text("prompt"))]))),
+            .with_arguments(json!({"prompt": string}), &["prompt"])
+            .runs(|call| Box::pin(ask_and_report(call, vec![Question::sample("answer", call.text_argument("prompt"))]))),
         Entry::tool("test_missing_capability", "Needs the sampling capability, and does not use it.").runs(|call| {
-            Box::pin(async { call.require(greeting().missing_capability(call)).map(|()| said("It is declared.")) })
+            Box::pin(async { call.refuse_if_missing(greeting().missing_capability(call)).map(|()| text_result("It is declared.")) })
         }),
         Entry::tool("test_elicitation", "Asks the user for a name and an address.")
             .since(V2025_06_18)
-            .takes(json!({"message": string}), &["message"])
+            .with_arguments(json!({"message": string}), &["message"])
             .runs(|call| {
                 let fields = json!({"username": {"type": "string"}, "email": {"type": "string"}});
-                Box::pin(repeat(
+                Box::pin(ask_and_report(
                     call,
-                    vec![Question::form("user", call.text("message"), fields, &["username", "email"])],
+                    vec![Question::form("user", call.text_argument("message"), fields, &["username", "email"])],
                 ))
             }),
         Entry::tool("test_elicitation_sep1034_defaults", "Asks for fields that have defaults.")
             .since(V2025_11_25)
-            .runs(|call| Box::pin(repeat(call, vec![defaults()]))),
+            .runs(|call| Box::pin(ask_and_report(call, vec![defaults()]))),
         Entry::tool("test_elicitation_sep1330_enums", "Asks for each kind of choice.")
             .since(V2025_11_25)
-            .runs(|call| Box::pin(repeat(call, vec![choices()]))),
+            .runs(|call| Box::pin(ask_and_report(call, vec![choices()]))),
         Entry::tool("test_streaming_elicitation", "Reports progress, then asks for a name.").since(V2025_06_18).runs(
             |call| {
                 Box::pin(async {
                     call.progress(json!({"progress": 0})).await;
-                    repeat(call, vec![user_name()]).await
+                    ask_and_report(call, vec![user_name()]).await
                 })
             },
         ),
-        round_trip("elicitation", "Asks for a name.")
+        input_required_tool("elicitation", "Asks for a name.")
             .since(V2025_06_18)
-            .runs(|call| Box::pin(repeat(call, vec![user_name()]))),
-        round_trip("sampling", "Asks the model for a capital.").runs(|call| {
-            Box::pin(repeat(call, vec![Question::sample("capital_question", "What is the capital of France?")]))
+            .runs(|call| Box::pin(ask_and_report(call, vec![user_name()]))),
+        input_required_tool("sampling", "Asks the model for a capital.").runs(|call| {
+            Box::pin(ask_and_report(call, vec![Question::sample("capital_question", "What is the capital of France?")]))
         }),
-        round_trip("list_roots", "Asks for the roots.").runs(|call| Box::pin(repeat(call, vec![roots()]))),
-        round_trip("request_state", "Asks for a confirmation.").since(V2025_06_18).runs(|call| Box::pin(confirm(call))),
-        round_trip("tampered_state", "Asks for a confirmation, and refuses altered state.")
+        input_required_tool("list_roots", "Asks for the roots.").runs(|call| Box::pin(ask_and_report(call, vec![roots()]))),
+        input_required_tool("request_state", "Asks for a confirmation.").since(V2025_06_18).runs(|call| Box::pin(confirm(call))),
+        input_required_tool("tampered_state", "Asks for a confirmation, and refuses altered state.")
             .since(V2025_06_18)
             .runs(|call| Box::pin(confirm(call))),
-        round_trip("multiple_inputs", "Asks for three things at once.")
+        input_required_tool("multiple_inputs", "Asks for three things at once.")
             .since(V2025_06_18)
-            .runs(|call| Box::pin(repeat(call, vec![user_name(), greeting(), roots()]))),
-        round_trip("multi_round", "Asks for a name, and then for a color.").since(V2025_06_18).runs(|call| {
+            .runs(|call| Box::pin(ask_and_report(call, vec![user_name(), greeting(), roots()]))),
+        input_required_tool("multi_round", "Asks for a name, and then for a color.").since(V2025_06_18).runs(|call| {
             Box::pin(async {
-                let name = call.ask(field("step1", "name", "string")).await?;
-                let color = call.ask(field("step2", "color", "string")).await?;
-                Ok(said(format!("{}; {}", elicited(&name), elicited(&color))))
+                let name = call.ask(one_field_form("step1", "name", "string")).await?;
+                let color = call.ask(one_field_form("step2", "color", "string")).await?;
+                Ok(text_result(format!("{}; {}", describe_answer(&name), describe_answer(&color))))
             })
         }),
-        round_trip("capabilities", "Asks for whatever the client can give.").runs(|call| {
+        input_required_tool("capabilities", "Asks for whatever the client can give.").runs(|call| {
             let mut questions = vec![user_name(), greeting(), roots()];
             questions.retain(|question| question.missing_capability(call).is_none());
-            Box::pin(repeat(call, questions))
+            Box::pin(ask_and_report(call, questions))
         }),
         Entry::prompt("test_input_required_result_prompt", "Asks for context, if the client can give it.", &[])
             .runs(|call| Box::pin(prompt_with_context(call))),
     ]
 }
 
-/// Asks, and returns the answers as text.
-pub(super) async fn repeat(call: &Call, questions: Vec<Question>) -> Outcome {
-    let words = |answer: &Value| if answer.get("action").is_some() { elicited(answer) } else { answer.to_string() };
-    let answers: Vec<String> = call.ask_all(questions).await?.iter().map(words).collect();
-    Ok(said(format!("Answers: {}", answers.join("; "))))
+/// Puts the questions, and returns a result that holds the answers as text.
+pub(super) async fn ask_and_report(call: &MethodCall, questions: Vec<Question>) -> MethodResult {
+    let describe = |answer: &Value| if answer.get("action").is_some() { describe_answer(answer) } else { answer.to_string() };
+    let answers: Vec<String> = call.ask_all(questions).await?.iter().map(describe).collect();
+    Ok(text_result(format!("Answers: {}", answers.join("; "))))
 }
 
-async fn confirm(call: &Call) -> Outcome {
-    Ok(said(format!("state-ok: {}", elicited(&call.ask(field("confirm", "ok", "boolean")).await?))))
+async fn confirm(call: &MethodCall) -> MethodResult {
+let answer = call.ask(one_field_form("confirm", "ok", "boolean")).await?;
+Ok(text_result(format!("state-ok: {}", describe_answer(&answer))))
 }
 
-async fn prompt_with_context(call: &Call) -> Outcome {
-    let question = field("user_context", "context", "string");
+async fn prompt_with_context(call: &MethodCall) -> MethodResult {
+    let question = one_field_form("user_context", "context", "string");
     let context = match question.missing_capability(call) {
-        None if call.revision.is_modern() => elicited(&call.ask(question).await?),
+        None if call.revision.is_modern() => describe_answer(&call.ask(question).await?),
         _ => "none".to_owned(),
     };
     Ok(messages([text(format!("Context: {context}"))]))
 }
 
 /// A form with one required field.
-pub(super) fn field(key: &str, name: &str, kind: &str) -> Question {
+pub(super) fn one_field_form(key: &str, name: &str, kind: &str) -> Question {
     Question::form(key, &format!("Please fill in `{name}`."), json!({name: {"type": kind}}), &[name])
 }
 
 pub(super) fn user_name() -> Question {
-    field("user_name", "name", "string")
+    one_field_form("user_name", "name", "string")
 }
 
 fn greeting() -> Question {

@@ -1,10 +1,10 @@
-//! What the server offers: tools, prompts, resources and templates, each with its behaviour.
+//! What the server offers: tools, prompts, resources and templates, each with what it does when it is used.
 
 mod content;
 mod entry;
 mod fixtures;
 mod input_fixtures;
-mod native;
+mod builtin;
 mod task_tools;
 
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -14,10 +14,9 @@ use foldhash::HashMap;
 use mcp_proctor_scenarios::Revision;
 use mcp_proctor_scenarios::wire::Listing;
 
-use crate::server::Change;
-use crate::{Config, Mock};
+use crate::server::ServerSettings;
 
-pub(crate) struct Surface {
+pub(super) struct Surface {
     lists: [List; Listing::ALL.len()],
     pub has_task_tools: bool,
 }
@@ -25,31 +24,30 @@ pub(crate) struct Surface {
 #[derive(Default)]
 struct List {
     entries: Vec<Entry>,
+    /// Positions in `entries`, by name or URI.
     by_key: HashMap<String, usize>,
-    /// Whether the entries that come and go are there now.
-    grown: AtomicBool,
+    /// Whether the transient entries are listed now.
+    shows_transient: AtomicBool,
 }
 
 impl Surface {
-    pub fn new(config: &Config) -> Surface {
+    pub fn new(settings: &ServerSettings, added: impl Iterator<Item = Entry>) -> Surface {
         let mut entries = Vec::new();
-        if config.builtin {
-            entries.extend(native::entries().chain(fixtures::entries()).chain(input_fixtures::entries()));
+        if settings.builtin {
+            entries.extend(builtin::entries());
+            entries.extend(fixtures::entries());
+            entries.extend(input_fixtures::entries());
             entries.extend(task_tools::entries());
-            entries.extend(config.schema_fixture.then(fixtures::schema_tool));
-        }
-        if config.lists_change {
-            entries.extend(native::passing_entries());
-        }
-        entries.extend(config.declared.iter().map(Entry::declared));
-        let mut lists: [List; Listing::ALL.len()] = Default::default();
-        for entry in entries {
-            let list = &mut lists[entry.listing as usize];
-            // A declared entry takes the place of a built-in one of the same name.
-            match *list.by_key.entry(entry.key().to_owned()).or_insert(list.entries.len()) {
-                index if index < list.entries.len() => list.entries[index] = entry,
-                _ => list.entries.push(entry),
+            if settings.schema_fixture {
+                entries.push(fixtures::schema_tool());
             }
+        }
+        if settings.lists_change {
+            entries.extend(builtin::transient_entries());
+        }
+        let mut lists: [List; Listing::ALL.len()] = Default::default();
+        for entry in entries.into_iter().chain(added) {
+            lists[entry.listing as usize].insert(entry);
         }
         let has_task_tools = lists[Listing::Tools as usize].entries.iter().any(|tool| tool.task_support().is_some());
         Surface { lists, has_task_tools }
@@ -59,6 +57,7 @@ impl Surface {
         !self.lists[listing as usize].entries.is_empty()
     }
 
+    /// The entries that a client of `revision` is shown now.
     pub fn listed(&self, listing: Listing, revision: Revision) -> impl Iterator<Item = &Entry> {
         let list = &self.lists[listing as usize];
         list.entries.iter().filter(move |entry| list.shows(entry, revision))
@@ -66,25 +65,37 @@ impl Surface {
 
     pub fn find(&self, listing: Listing, key: &str, revision: Revision) -> Option<&Entry> {
         let list = &self.lists[listing as usize];
-        Some(&list.entries[*list.by_key.get(key)?]).filter(|entry| list.shows(entry, revision))
+        let entry = &list.entries[*list.by_key.get(key)?];
+list.shows(entry, revision).then_some(entry)
     }
 
     /// The resource at `uri`, or else the template that it fits.
     pub fn resource(&self, uri: &str, revision: Revision) -> Option<&Entry> {
-        let fitting =
-            || self.listed(Listing::Templates, revision).find(|template| template.variables_in(uri).is_some());
-        self.find(Listing::Resources, uri, revision).or_else(fitting)
+        if let Some(resource) = self.find(Listing::Resources, uri, revision) {
+            return Some(resource);
+        }
+        self.listed(Listing::Templates, revision).find(|template| template.variables_in(uri).is_some())
+    }
+
+    /// Lists the transient entries if they are hidden, and hides them if they are listed.
+    pub fn toggle_transient_entries(&self, listing: Listing) {
+        self.lists[listing as usize].shows_transient.fetch_not(Ordering::Relaxed);
     }
 }
 
 impl List {
-    fn shows(&self, entry: &Entry, revision: Revision) -> bool {
-        entry.since <= revision && (!entry.passing || self.grown.load(Ordering::Relaxed))
+    /// Adds an entry. It takes the place of an earlier one with the same name.
+    fn insert(&mut self, entry: Entry) {
+        if let Some(&position) = self.by_key.get(entry.key()) {
+            self.entries[position] = entry;
+        } else {
+            self.by_key.insert(entry.key().to_owned(), self.entries.len());
+            self.entries.push(entry);
+        }
     }
-}
 
-/// Announces that a list has changed. Where lists do change, an entry comes or goes first.
-async fn change_list(mock: &Mock, listing: Listing) {
-    mock.0.surface.lists[listing as usize].grown.fetch_not(Ordering::Relaxed);
-    mock.0.listeners.announce(Change::List(listing)).await;
+    fn shows(&self, entry: &Entry, revision: Revision) -> bool {
+        let is_hidden = entry.is_transient && !self.shows_transient.load(Ordering::Relaxed);
+        entry.since <= revision && !is_hidden
+    }
 }

@@ -55,7 +55,7 @@ steps:
   - { on: notifications/initialized, set: { home: "${headers.host}" } }
   - on: request
     when: { variables: { home: { $type: string } } }
-    headers: { Host: { $not: "${home}", $regex: "^127" } }
+    headers: { Host: { $not: "${home?}", $regex: "^127" } }
     respond: { status: 404 }
 ---
 name: state-known-to-one-instance
@@ -67,5 +67,5 @@ steps:
   - { on: tools/call, params: { requestState: { $absent: true } }, share: { home: "${headers.host}" } }
   - on: tools/call
     params: { requestState: { $type: string } }
-    headers: { Host: { $not: "${home}" } }
+    headers: { Host: { $not: "${home?}" } }
     error: { code: -32602, message: unknown state }
