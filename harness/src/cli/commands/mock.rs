@@ -1,4 +1,4 @@
-//! `mock`: be the reference server.
+//! `mock`: runs the reference server, with any scripts, replay or seeded faults.
 
 use std::io::Write;
 use std::net::SocketAddr;
@@ -35,7 +35,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     replay: Option<PathBuf>,
     /// Break one requirement, with the seeded fault of this name
-    #[arg(long, value_name = "NAME", value_parser = fault)]
+    #[arg(long, value_name = "NAME", value_parser = parse_fault)]
     fault: Vec<&'static Fault>,
     /// Judge the clients, and report on stderr when the mock ends. Any flag under Output implies it
     #[arg(long)]
@@ -60,7 +60,7 @@ struct Modes {
     #[arg(long)]
     stateless: bool,
     /// Answer a POST with json, with sse, or (auto) with a stream only where one is needed
-    #[arg(long, value_name = "FORM", value_parser = word::<Replies>)]
+    #[arg(long, value_name = "FORM", value_parser = parse_keyword::<Replies>)]
     replies: Option<Replies>,
     /// Answer GET with 405
     #[arg(long)]
@@ -72,43 +72,58 @@ struct Modes {
     #[arg(long, value_name = "N")]
     page_size: Option<NonZeroUsize>,
     /// Ping a listening client this often, such as 15s
-    #[arg(long, value_name = "TIME", value_parser = period)]
+    #[arg(long, value_name = "TIME", value_parser = parse_period)]
     keep_alive: Option<Duration>,
     /// End a session that has been idle for this long [default: 30m]
-    #[arg(long, value_name = "TIME", value_parser = period)]
+    #[arg(long, value_name = "TIME", value_parser = parse_period)]
     session_timeout: Option<Duration>,
     /// Add or remove an entry whenever a change to a list is announced
     #[arg(long)]
     lists_change: bool,
     /// Leave out tools, prompts, resources, completions, logging, subscribe, list-changed or tasks
-    #[arg(long, value_name = "CAPABILITY", value_delimiter = ',', value_parser = word::<Feature>)]
+    #[arg(long, value_name = "CAPABILITY", value_delimiter = ',', value_parser = parse_keyword::<Feature>)]
     without: Vec<Feature>,
 }
 
-fn fault(name: &str) -> Result<&'static Fault, String> {
-    faults::get(name).ok_or_else(|| {
-        match nearest(name, faults::of_every_kind().map(|fault| fault.heading.name.as_str())) {
-            Some(nearest) => format!("no such fault; did you mean `{nearest}`?"),
-            None => "no such fault; `mcp-proctor list` shows them".to_owned(),
-        }
-    })
+fn parse_fault(name: &str) -> Result<&'static Fault, String> {
+    if let Some(fault) = faults::get(name) {
+        return Ok(fault);
+    }
+    let names = faults::of_every_kind().map(|fault| fault.heading.name.as_str());
+    match nearest(name, names) {
+        Some(nearest) => Err(format!("no such fault; did you mean `{nearest}`?")),
+        None => Err("no such fault; `mcp-proctor list` shows them".to_owned()),
+    }
 }
 
-/// A word that means what it means in a script.
-fn word<T: DeserializeOwned>(text: &str) -> Result<T, value::Error> {
+/// Parses a value that is spelt as it is under `mode:` in a script.
+fn parse_keyword<T: DeserializeOwned>(text: &str) -> Result<T, value::Error> {
     T::deserialize(text.into_deserializer())
 }
 
-fn period(text: &str) -> Result<Duration, &'static str> {
-    humantime::parse_duration(text).ok().filter(|time| !time.is_zero()).ok_or("expected a time above zero, such as 2s")
+fn parse_period(text: &str) -> Result<Duration, &'static str> {
+    match humantime::parse_duration(text) {
+        Ok(period) if !period.is_zero() => Ok(period),
+        _ => Err("expected a time above zero, such as 2s"),
+    }
 }
 
 impl Modes {
-    fn over(self, config: Config) -> Config {
-        let of_era = self.era.map(|era| era.parse().unwrap_or(Revisions::ALL));
-        let named = (!self.revision.is_empty()).then(|| self.revision.into_iter().flat_map(Revisions::iter).collect());
+    /// The revisions that `--revision` or `--era` names.
+    fn revisions(&self) -> Option<Revisions> {
+        if !self.revision.is_empty() {
+            return Some(self.revision.iter().copied().flat_map(Revisions::iter).collect());
+        }
+        match self.era.as_deref()? {
+            "dual" => Some(Revisions::ALL),
+            era => era.parse().ok(),
+        }
+    }
+
+    /// Overrides what `config` and its scripts say with the flags that were given.
+    fn apply_to(self, config: Config) -> Config {
         Config {
-            revisions: named.or(of_era).unwrap_or(config.revisions),
+            revisions: self.revisions().unwrap_or(config.revisions),
             sessions: config.sessions && !self.stateless,
             replies: self.replies.unwrap_or(config.replies),
             get_stream: config.get_stream && !self.no_get_stream,
@@ -124,18 +139,28 @@ impl Modes {
 }
 
 pub async fn run(args: Args) -> Result<ExitCode, Failure> {
-    let mut config = Config { schema_fixture: args.fault.is_empty(), ..Config::default() };
+    let mut config = Config::for_command_line();
+    if !args.fault.is_empty() {
+        // A check gives notes on this fixture, which would distract from the fault.
+        config.schema_fixture = false;
+    }
     for path in &args.script {
         config = config.with_source(&Source::read(path)?)?;
     }
     if let Some(path) = &args.replay {
         config = super::record::stand_in(config, path)?;
     }
+    for fault in &args.fault {
+config = config.with_fault(fault);
+}
     config.guard = args.protection.guard(&args.fault, args.http.is_some()).await?;
-    let output = (args.judge || args.output != OutputArgs::default()).then(|| args.output.prepare()).transpose()?;
+    let is_judging = args.judge || args.output != OutputArgs::default();
+    let output = if is_judging { Some(args.output.prepare()?) } else { None };
     let watch = Watch::default();
-    config.observer = output.as_ref().map(|_| watch.observer());
-    let mock = Mock::new(args.modes.over(args.fault.into_iter().fold(config, Config::with_fault)));
+    if is_judging {
+        config.observer = Some(watch.observer());
+    }
+    let mock = Mock::new(args.modes.apply_to(config));
     let serving = async {
         match args.http {
             Some(address) => serve_http(&mock, address).await,
@@ -147,11 +172,14 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     output.on_stderr().deliver(watch.report().masked())
 }
 
+/// Prints the URL, and that of the authorization server if there is one. Returns only if a script exits.
 async fn serve_http(mock: &Mock, address: SocketAddr) -> Result<u8, Failure> {
     let listening = mock.listen(address).await;
     let listening = listening.map_err(|error| Failure::incomplete(format!("cannot listen on {address}: {error}")))?;
-    let issuer = mock.config().guard.as_ref().map(|guard| guard.issuer_url(&format!("http://{}", listening.address())));
-    let urls: Vec<String> = [listening.url()].into_iter().chain(issuer).collect();
+    let mut urls = vec![listening.url()];
+    if let Some(guard) = &mock.config().guard {
+        urls.push(guard.issuer_url(&format!("http://{}", listening.address())));
+    }
     writeln!(std::io::stdout(), "{}", urls.join("\n")).map_err(Failure::incomplete)?;
     Ok(listening.exited().await)
 }
@@ -159,7 +187,7 @@ async fn serve_http(mock: &Mock, address: SocketAddr) -> Result<u8, Failure> {
 async fn serve_stdio(mock: &Mock) -> Result<u8, Failure> {
     let (stdin, stdout) = mcp_proctor_mock::stdio();
     match mock.serve(stdin, stdout).await {
-        // A client may end by closing its end of our stdout.
+        // A client that closes our stdout has simply finished.
         Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(0),
         outcome => outcome.map_err(Failure::incomplete),
     }

@@ -1,66 +1,79 @@
-//! A mock's script that stands in for a real server, from a recording or a snapshot of it.
+//! Writes a mock's script that stands in for a real server, from a recording or a snapshot of that server.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use indexmap::IndexMap;
 use mcp_proctor_mock::{Config, Feature, Script};
-use mcp_proctor_reports::MASK;
+use mcp_proctor_scenarios::json;
 use mcp_proctor_scenarios::language::script::{Declared, Mode, Step};
 use mcp_proctor_scenarios::language::{Diagnostic, Node, Place, Source, Template, When};
-use mcp_proctor_scenarios::wire::{Listing, code, declares, meta};
-use mcp_proctor_scenarios::{Message, Revision, shapes};
-use serde_json::{Map, Value, json};
+use mcp_proctor_scenarios::wire::{Listing, declares, meta};
+use serde_json::{Value, json};
 
-use super::{Call, Recording, without};
+use super::conversation::AnsweredCall;
+use super::{Recording, replies};
 use crate::own::authoring::literal;
 use crate::snapshot::Snapshot;
 use crate::tools::{self, Fill};
 
 const PLACEHOLDER: &str = "This is a stand-in's reply. A snapshot holds no real ones.";
+/// The mock answers these itself, since it has to keep each client's log level and subscriptions.
+const LEFT_TO_THE_MOCK: [&str; 3] = ["logging/setLevel", "resources/subscribe", "resources/unsubscribe"];
 
 #[derive(Default)]
 pub struct StandIn {
-    /// Any of `serverInfo`, `instructions` and `capabilities`.
-    handshake: Map<String, Value>,
+    server_info: Option<Value>,
+    instructions: Option<Value>,
+    capabilities: Option<Value>,
+    /// The tools, prompts, resources and templates, by their list and their name or URI.
     entries: IndexMap<(Listing, String), Value>,
-    /// Whether an entry's use gets a made-up reply where no step answers.
+    /// Whether using an entry gets a made-up reply, where no step answers.
     makes_up_replies: bool,
-    /// In the language of scripts, each with the line that it comes from.
-    steps: Vec<(usize, Value)>,
+    steps: Vec<WrittenStep>,
+}
+
+/// A step of a script, before it is parsed.
+struct WrittenStep {
+    /// The line of the recording that the step comes from, counted from 1.
+    line: usize,
+    step: Value,
 }
 
 impl StandIn {
     /// Each request gets the replies that it got in the recording, in turn, and the last one from then on.
     pub fn of_recording(recording: &Recording) -> StandIn {
         let mut stand_in = StandIn::default();
-        let mut alike: IndexMap<String, Vec<(&Call, Message<'_>)>> = IndexMap::new();
-        for talk in &recording.conversations {
-            talk.handshake.iter().for_each(|handshake| stand_in.greet(handshake));
-            for (call, response) in talk.answered() {
-                if let Some(listing) = call.listing() {
-                    stand_in
-                        .list(listing, response.0["result"][listing.member()].as_array().cloned().unwrap_or_default());
-                // The mock itself keeps a client's log level and subscriptions.
-                } else if !matches!(&*call.method, "logging/setLevel" | "resources/subscribe" | "resources/unsubscribe")
-                {
-                    let mut request = json!([call.method, call.params]);
-                    request.sort_all_objects();
-                    alike.entry(request.to_string()).or_default().push((call, response));
+        let mut by_request: IndexMap<String, Vec<AnsweredCall<'_>>> = IndexMap::new();
+        for conversation in &recording.conversations {
+            if let Some(handshake) = &conversation.handshake {
+                stand_in.add_handshake(handshake);
+            }
+            for answered in conversation.replayable_calls() {
+                if let Some(listing) = answered.call.listing() {
+                    let page = json::items(&answered.response.0["result"][listing.member()]);
+                    stand_in.add_entries(listing, page.iter().cloned());
+                } else if !LEFT_TO_THE_MOCK.contains(&answered.call.method.as_str()) {
+                    by_request.entry(answered.call.request_key()).or_default().push(answered);
                 }
             }
         }
-        // Parameters match as subsets, so the fuller ones must be tried first.
-        alike.sort_by_cached_key(|request, _| std::cmp::Reverse(request.len()));
-        let listed = Listing::ALL.map(|listing| stand_in.entries.keys().any(|(own, _)| *own == listing));
-        for turns in alike.into_values() {
-            let call = turns[0].0;
-            let used = Listing::ALL.into_iter().find(|listing| use_of(*listing) == call.method);
-            if let Some(listing) = used.filter(|listing| !listed[*listing as usize])
-                && turns.iter().any(|(_, response)| response.result().is_some())
+        // A step also matches a request with more parameters, so the longer requests must be tried first.
+        by_request.sort_by_cached_key(|request, _| Reverse(request.len()));
+        let recorded_lists: HashSet<Listing> = stand_in.entries.keys().map(|(listing, _)| *listing).collect();
+        for repeats in by_request.into_values() {
+            let call = repeats[0].call;
+            let has_succeeded = repeats.iter().any(|repeat| repeat.response.result().is_some());
+            if let Some(listing) = listing_used_by(&call.method)
+                && !recorded_lists.contains(&listing)
+                && has_succeeded
             {
-                stand_in.list(listing, [least_entry(listing, &call.params[listing.key()])]);
+                stand_in.add_entries(listing, [minimal_entry(listing, &call.params[listing.key()])]);
             }
-            stand_in.steps.extend(steps(call, &turns).map(|step| (call.line, step)));
+            for step in replies::steps_for(&repeats) {
+                stand_in.steps.push(WrittenStep { line: call.line, step });
+            }
         }
         stand_in
     }
@@ -68,171 +81,131 @@ impl StandIn {
     /// A snapshot has no replies, so they are made up: text, and structured content that fits a tool's schema.
     pub fn of_snapshot(snapshot: &Snapshot) -> StandIn {
         let mut stand_in = StandIn { makes_up_replies: true, ..StandIn::default() };
-        stand_in.greet(&snapshot.handshake());
-        Listing::ALL.into_iter().for_each(|listing| stand_in.list(listing, snapshot.listed(listing)));
+        stand_in.add_handshake(&snapshot.handshake());
+        for listing in Listing::ALL {
+            stand_in.add_entries(listing, snapshot.listed(listing));
+        }
         stand_in
     }
 
-    fn greet(&mut self, handshake: &Value) {
-        let info = handshake.get("serverInfo").or(handshake["_meta"].get(meta::SERVER_INFO));
-        let members = ["instructions", "capabilities"].map(|name| (name, handshake.get(name)));
-        let members = members.into_iter().chain([("serverInfo", info)]);
-        let given =
-            members.filter_map(|(name, value)| Some((name.to_owned(), value.filter(|it| !it.is_null())?.clone())));
-        self.handshake.extend(given);
-    }
-
-    fn list(&mut self, listing: Listing, entries: impl IntoIterator<Item = Value>) {
-        let keyed = |entry: Value| Some(((listing, entry[listing.key()].as_str()?.to_owned()), entry));
-        self.entries.extend(entries.into_iter().filter_map(keyed));
-    }
-
-    /// Adds this to what `config` has, which goes first. `file` is named when a request matches nothing.
-    pub fn added_to(mut self, config: Config, file: &str) -> Result<Config, Diagnostic> {
-        for own in &config.declared {
-            let key = own.definition[own.listing.key()].as_str().unwrap_or_default();
-            self.entries.shift_remove(&(own.listing, key.to_owned()));
-        }
-        let lines = self.steps.iter().map(|(line, _)| *line).max().unwrap_or_default();
-        let source = Source::new(file, "\n".repeat(lines));
-        let node = |line: usize, value: &Value| Node::of_value(&Place::new(&source, line - 1..line - 1), value);
-        let own_steps = self.identity().into_iter().map(|step| (1, step)).chain(std::mem::take(&mut self.steps));
-        let steps = own_steps.map(|(line, step)| Step::parse(&node(line, &step), &When::default()).map(Arc::new));
-        let steps = steps.collect::<Result<_, _>>()?;
-        let mode = Mode { builtin: Some(false), without: Some(self.lacking()), ..Mode::default() };
-        let declare = |((listing, _), definition): ((Listing, String), Value)| {
-            let reply = self.makes_up_replies.then(|| Template::parse(&node(1, &literal(&made_up_reply(&definition)))));
-            Ok(Declared { listing, definition, reply: reply.transpose()?.map(Arc::new) })
+    /// Keeps what the result of `initialize` or `server/discover` says of the server.
+    fn add_handshake(&mut self, result: &Value) {
+        let keep = |field: &mut Option<Value>, value: &Value| {
+            if !value.is_null() {
+                *field = Some(value.clone());
+            }
         };
-        let declared = self.entries.into_iter().map(declare).collect::<Result<_, Diagnostic>>()?;
-        Ok(config.with_script(&Script { mode, declared, steps }))
+        keep(&mut self.server_info, result.get("serverInfo").unwrap_or(&result["_meta"][meta::SERVER_INFO]));
+        keep(&mut self.instructions, &result["instructions"]);
+        keep(&mut self.capabilities, &result["capabilities"]);
     }
 
-    fn lacking(&self) -> Vec<Feature> {
-        let Some(capabilities) = self.handshake.get("capabilities") else { return Vec::new() };
-        let has = |path: &str| declares(capabilities, path);
-        let changes = Listing::ALL.iter().any(|listing| has(&format!("{}.listChanged", listing.capability())));
-        let features = [
-            (Feature::Logging, has("logging")),
-            (Feature::Completions, has("completions")),
-            (Feature::Subscribe, has("resources.subscribe")),
-            (Feature::ListChanged, changes),
-        ];
-        features.into_iter().filter_map(|(feature, is_there)| (!is_there).then_some(feature)).collect()
-    }
-
-    /// The steps by which the mock speaks of itself as the real server did.
-    fn identity(&self) -> Vec<Value> {
-        let given = |name: &str| self.handshake.get(name).map(|value| json!({"$exact": literal(value)}));
-        let mut handshake = json!({"instructions": given("instructions").unwrap_or(json!({"$absent": true}))});
-        let mut steps = Vec::new();
-        // By itself the mock declares only what it has entries for.
-        let has_entries = |name: &str| self.entries.keys().any(|(listing, _)| listing.capability() == name);
-        let is_declared = |name: &str| self.handshake.get("capabilities").is_some_and(|all| declares(all, name));
-        let is_empty = |listing: &Listing| is_declared(listing.capability()) && !has_entries(listing.capability());
-        for listing in Listing::ALL.into_iter().filter(is_empty) {
-            handshake["capabilities"][listing.capability()] = json!({});
-            steps.push(json!({"on": listing.method(), "reply": {listing.member(): []}}));
+    fn add_entries(&mut self, listing: Listing, entries: impl IntoIterator<Item = Value>) {
+        for entry in entries {
+            if let Some(key) = entry[listing.key()].as_str() {
+                self.entries.insert((listing, key.to_owned()), entry);
+            }
         }
-        steps.push(json!({"on": ["initialize", "server/discover"], "edit_result": handshake}));
-        if let Some(info) = given("serverInfo") {
+    }
+
+    /// Adds the stand-in to `config`, whose own entries and steps take precedence.
+    ///
+    /// `file` is the name under which the steps appear in errors.
+    pub fn added_to(mut self, config: Config, file: &str) -> Result<Config, Diagnostic> {
+        let overridden: HashSet<(Listing, String)> = config.declared.iter().map(entry_key).collect();
+        self.entries.retain(|key, _| !overridden.contains(key));
+
+        // A source of empty lines, so that a step's place is its line in the recording.
+        let last_line = self.steps.iter().map(|written| written.line).max().unwrap_or_default();
+        let source = Source::new(file, "\n".repeat(last_line));
+        let node_at = |line: usize, value: &Value| Node::of_value(&Place::new(&source, line - 1..line - 1), value);
+
+        let mode = Mode { builtin: Some(false), without: Some(self.undeclared_features()), ..Mode::default() };
+        let mut script = Script { mode, ..Script::default() };
+        let handshake_steps = self.handshake_steps().into_iter().map(|step| WrittenStep { line: 1, step });
+        for WrittenStep { line, step } in handshake_steps.chain(self.steps) {
+            script.steps.push(Arc::new(Step::parse(&node_at(line, &step), &When::default())?));
+        }
+        for ((listing, _), definition) in self.entries {
+            let mut reply = None;
+            if self.makes_up_replies {
+                reply = Some(Arc::new(Template::parse(&node_at(1, &literal(&made_up_reply(&definition))))?));
+            }
+            script.declared.push(Declared { listing, definition, reply });
+        }
+        Ok(config.with_script(&script))
+    }
+
+    /// The features that the real server did not declare. None, if its capabilities are unknown.
+    fn undeclared_features(&self) -> Vec<Feature> {
+        let Some(capabilities) = &self.capabilities else { return Vec::new() };
+        let declaring_paths: [(Feature, &[&str]); 4] = [
+            (Feature::Logging, &["logging"]),
+            (Feature::Completions, &["completions"]),
+            (Feature::Subscribe, &["resources.subscribe"]),
+            (Feature::ListChanged, &["tools.listChanged", "prompts.listChanged", "resources.listChanged"]),
+        ];
+        let mut undeclared = Vec::new();
+        for (feature, paths) in declaring_paths {
+            if !paths.iter().any(|path| declares(capabilities, path)) {
+                undeclared.push(feature);
+            }
+        }
+        undeclared
+    }
+
+    /// The steps that make the mock describe itself as the real server did.
+    fn handshake_steps(&self) -> Vec<Value> {
+        let exactly = |value: &Value| json!({"$exact": literal(value)});
+        let mut steps = Vec::new();
+        let mut edit = json!({"instructions": self.instructions.as_ref().map_or(json!({"$absent": true}), exactly)});
+        // By itself the mock would neither declare nor serve a list that has no entries.
+        for listing in Listing::ALL {
+            if self.is_declared_and_empty(listing.capability()) {
+                edit["capabilities"][listing.capability()] = json!({});
+                steps.push(json!({"on": listing.method(), "reply": {listing.member(): []}}));
+            }
+        }
+        steps.push(json!({"on": ["initialize", "server/discover"], "edit_result": edit}));
+        if let Some(info) = self.server_info.as_ref().map(exactly) {
             let in_meta = json!({"_meta": {meta::SERVER_INFO: info}});
             steps.push(json!({"on": "initialize", "edit_result": {"serverInfo": info}}));
             steps.push(json!({"on": "request", "when": {"revisions": "modern"}, "edit_result": in_meta}));
         }
         steps
     }
+
+    fn is_declared_and_empty(&self, capability: &str) -> bool {
+        let is_declared = self.capabilities.as_ref().is_some_and(|all| declares(all, capability));
+        is_declared && !self.entries.keys().any(|(listing, _)| listing.capability() == capability)
+    }
+}
+
+fn entry_key(declared: &Declared) -> (Listing, String) {
+    let key = declared.definition[declared.listing.key()].as_str().unwrap_or_default();
+    (declared.listing, key.to_owned())
 }
 
 fn made_up_reply(entry: &Value) -> Value {
-    match entry.get("outputSchema").map(|schema| tools::instance(schema, Fill::Required)) {
-        Some(data) => json!({"content": [{"type": "text", "text": data.to_string()}], "structuredContent": data}),
-        None => PLACEHOLDER.into(),
+    let Some(schema) = entry.get("outputSchema") else { return PLACEHOLDER.into() };
+    let data = tools::instance(schema, Fill::Required);
+    json!({"content": [{"type": "text", "text": data.to_string()}], "structuredContent": data})
+}
+
+/// The list whose entries `method` uses.
+fn listing_used_by(method: &str) -> Option<Listing> {
+    match method {
+        "tools/call" => Some(Listing::Tools),
+        "prompts/get" => Some(Listing::Prompts),
+        "resources/read" => Some(Listing::Resources),
+        _ => None,
     }
 }
 
-fn use_of(listing: Listing) -> &'static str {
-    match listing {
-        Listing::Tools => "tools/call",
-        Listing::Prompts => "prompts/get",
-        Listing::Resources | Listing::Templates => "resources/read",
-    }
-}
-
-/// An entry for something that was used, although the recording has no list of its kind.
-fn least_entry(listing: Listing, key: &Value) -> Value {
+/// An entry for something that was used, where the recording holds no list of its kind.
+fn minimal_entry(listing: Listing, key: &Value) -> Value {
     match listing {
         Listing::Tools => json!({"name": key, "inputSchema": {"type": "object"}}),
         _ => json!({"name": key, listing.key(): key}),
     }
-}
-
-/// One step, or one for each era where they answer differently.
-fn steps(call: &Call, turns: &[(&Call, Message<'_>)]) -> impl Iterator<Item = Value> {
-    let mut step = match Revision::ALL.into_iter().any(|revision| shapes::method(revision, &call.method).is_some()) {
-        true => json!({"on": call.method}),
-        false => json!({"on": "request", "message": {"method": literal(&call.method.clone().into())}}),
-    };
-    let mut params = without(&call.params, &["arguments"]);
-    if call.method == "tools/call" {
-        step["tool"] = pattern(&params["name"], false);
-        params = without(&params, &["name"]);
-    }
-    if matches!(&*call.method, "tools/call" | "prompts/get") || call.params.get("arguments").is_some() {
-        step["arguments"] = pattern(call.params.get("arguments").unwrap_or(&json!({})), true);
-    }
-    if params != json!({}) {
-        step["params"] = pattern(&params, false);
-    }
-    let sequence = |is_modern| turns.iter().map(|(call, response)| actions(call, *response, is_modern)).collect();
-    let (legacy, modern): (Value, Value) = (sequence(false), sequence(true));
-    let own = (legacy != modern).then(|| {
-        let mut own = step.clone();
-        own["when"] = json!({"revisions": "modern"});
-        own["sequence"] = modern;
-        own
-    });
-    step["sequence"] = legacy;
-    own.into_iter().chain([step])
-}
-
-/// Matches `value`, with anything in the place of a secret that was masked.
-fn pattern(value: &Value, is_exact: bool) -> Value {
-    match value {
-        _ if is_exact && !value.to_string().contains(MASK) => json!({"$exact": literal(value)}),
-        Value::String(text) if text.contains(MASK) => json!({"$absent": false}),
-        Value::Array(items) => items.iter().map(|item| pattern(item, is_exact)).collect(),
-        Value::Object(members) if let Value::Object(written) = literal(value) => {
-            written.into_iter().zip(members.values()).map(|((key, _), value)| (key, pattern(value, is_exact))).collect()
-        }
-        scalar => literal(scalar),
-    }
-}
-
-fn actions(call: &Call, response: Message<'_>, is_modern: bool) -> Value {
-    let questions = call.questions.iter().enumerate().map(|(index, question)| {
-        let params = without(&question.params, &["task"]);
-        json!({"ask": {format!("input{}", index + 1): {"method": question.method, "params": literal(&params)}}})
-    });
-    let notices = call.notifications.iter().map(Message).filter_map(|notice| {
-        let params = literal(&without(notice.params(), &["_meta", meta::PROGRESS_TOKEN]));
-        match notice.method() {
-            "notifications/progress" => Some(json!({"progress": params})),
-            "notifications/message" => Some(json!({"log": params})),
-            "notifications/resources/updated" => Some(json!({"notify": {"method": notice.method(), "params": params}})),
-            _ => None,
-        }
-    });
-    let answer = match response.error() {
-        Some(error) if is_modern && error["code"] == code::RESOURCE_NOT_FOUND => {
-            json!({"error": {"code": code::INVALID_PARAMS, "message": literal(&error["message"])}})
-        }
-        Some(error) => json!({"error": literal(error)}),
-        None => {
-            let mut result = response.0["result"].clone();
-            result.get_mut("_meta").into_iter().for_each(|own| *own = without(own, &[meta::SERVER_INFO]));
-            json!({"reply": literal(&if result["_meta"] == json!({}) { without(&result, &["_meta"]) } else { result })})
-        }
-    };
-    questions.chain(notices).chain([answer]).collect()
 }
