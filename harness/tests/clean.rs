@@ -1,14 +1,20 @@
 //! No false alarm: the mock is clean in every mode, and servers that are odd but legal give no error.
+//!
+//! A skipped scenario raises no alarm either, so `skipped.yaml` lists the skips that each trial may have.
 
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use libtest_mimic::{Arguments, Failed, Trial};
 use mcp_proctor::mock::{Config, Mock, Script};
-use mcp_proctor::reports::{Severity, Verdict};
-use mcp_proctor::scenarios::language::{Node, Source, When};
+use mcp_proctor::reports::{Finding, Report, ScenarioStatus, Severity, Verdict};
+use mcp_proctor::scenarios::language::{Diagnostic, Node, Source, When};
 use mcp_proctor::scenarios::{Revision, Revisions, Transport};
-use mcp_proctor::{Calls, Options, Target};
+use mcp_proctor::{Options, Target};
 
+/// A trial spends part of its time waiting, so more of them run at once than there are cores.
+const TRIALS_PER_CORE: usize = 2;
 const TRANSPORTS: [Transport; 3] = [Transport::Memory, Transport::Http, Transport::Sse];
 
 /// Each mode, and the transports on which it makes a difference.
@@ -27,83 +33,173 @@ const MODES: [(&str, &[Transport]); 12] = [
     ("without: [logging, subscribe, list-changed, completions]", &[Transport::Memory, Transport::Http]),
 ];
 
-fn main() {
-    let mut trials = Vec::new();
-    for transport in TRANSPORTS {
-        let every_revision = move || judge(Config::default(), transport, Some(Revisions::ALL), Severity::Note);
-        trials.push(Trial::test(format!("mock::every revision::{transport}"), every_revision));
-        trials.push(Trial::test(format!("mock::fixtures::{transport}"), move || with_fixtures(transport)));
-    }
-    for (mode, transport) in
-        MODES.into_iter().flat_map(|(mode, transports)| transports.iter().map(move |one| (mode, *one)))
-    {
-        let config = move || Config::default().with_yaml(&format!("mode: {{ {mode} }}"));
-        trials.push(Trial::test(format!("mock::{mode}::{transport}"), move || {
-            judge(config()?, transport, None, Severity::Note)
-        }));
-    }
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/odd");
-    for file in std::fs::read_dir(folder).expect("the folder is there").flatten() {
-        let documents = Source::read(&file.path()).and_then(|source| Node::documents(&source));
-        trials.extend(documents.unwrap_or_else(|error| panic!("{error}")).iter().flat_map(odd_trials));
-    }
-    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+/// The mock with no mode or script. What is skipped on it may be skipped on any other server too.
+const PLAIN_MOCK: &str = "mock::every revision";
+
+/// One server to check over one transport.
+struct Case {
+    server: String,
+    transport: Transport,
+    config: Config,
+    options: Options,
+    /// The lowest severity that counts as an alarm.
+    alarm: Severity,
 }
 
-/// One fixture has a schema that breaks real hosts, so notes are expected.
-fn with_fixtures(transport: Transport) -> Result<(), Failed> {
-    let calls = Calls { fixtures: true, ..Calls::default() };
-    let options = Options { revisions: Some(Revisions::ALL), calls, strict: true, ..Options::default() };
-    judge_with(Config { schema_fixture: true, ..Config::default() }, transport, options, Severity::Warning)
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let mut cases = mock_cases()?;
+    for file in std::fs::read_dir(in_tests("odd"))? {
+        for document in Node::documents(&Source::read(&file?.path())?)? {
+            cases.extend(odd_cases(&document)?);
+        }
+    }
+    let trials = cases.into_iter().map(|case| Trial::test(trial_name(&case.server, case.transport), || judge(case)));
+    let mut arguments = Arguments::from_args();
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    arguments.test_threads.get_or_insert(cores * TRIALS_PER_CORE);
+    libtest_mimic::run(&arguments, trials.collect()).exit();
+}
+
+fn in_tests(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(name)
+}
+
+fn trial_name(server: &str, transport: Transport) -> String {
+    format!("{server}::{transport}")
+}
+
+fn mock_cases() -> Result<Vec<Case>, Diagnostic> {
+    let every_revision = || Options { revisions: Some(Revisions::ALL), ..Options::default() };
+    let mut cases = Vec::new();
+    for transport in TRANSPORTS {
+        let config = Config::default();
+        cases.push(Case {
+            server: PLAIN_MOCK.into(),
+            transport,
+            config,
+            options: every_revision(),
+            alarm: Severity::Note,
+        });
+
+        let config = Config { schema_fixture: true, ..Config::default() };
+        let mut options = Options { strict: true, ..every_revision() };
+        options.calls.fixtures = true;
+        // One fixture has a schema that breaks real hosts, so notes are expected.
+        cases.push(Case { server: "mock::fixtures".into(), transport, config, options, alarm: Severity::Warning });
+    }
+    for (mode, transports) in MODES {
+        for &transport in transports {
+            let config = Config::default().with_yaml(&format!("mode: {{ {mode} }}"))?;
+            let server = format!("mock::{mode}");
+            cases.push(Case { server, transport, config, options: Options::default(), alarm: Severity::Note });
+        }
+    }
+    Ok(cases)
 }
 
 /// An odd server is tried in memory and over HTTP, or over HTTP+SSE if it is odd only there.
-fn odd_trials(document: &Node) -> Vec<Trial> {
-    let name = document.get("name").and_then(|name| name.string().ok()).expect("an odd server has a name");
-    let when = document
-        .get("when")
-        .map(|when| When::parse(when).unwrap_or_else(|error| panic!("{error}")))
-        .unwrap_or_default();
-    let applies = |transport: &Transport| Revision::ALL.iter().any(|revision| when.applies_to(*revision, *transport));
-    let mut transports: Vec<_> = TRANSPORTS.into_iter().filter(applies).collect();
+fn odd_cases(document: &Node) -> Result<Vec<Case>, Diagnostic> {
+    let name = document.get("name").ok_or_else(|| document.error("an odd server needs a name"))?.string()?;
+    let when = document.get("when").map(When::parse).transpose()?.unwrap_or_default();
+    let mut transports = TRANSPORTS.to_vec();
+    transports.retain(|transport| Revision::ALL.iter().any(|revision| when.applies_to(*revision, *transport)));
     if transports.len() > 1 {
         transports.retain(|transport| *transport != Transport::Sse);
     }
-    let trial = |transport| {
-        let (document, revisions) = (document.clone(), when.revisions);
-        Trial::test(format!("odd::{name}::{transport}"), move || {
-            let config = Config::default().with_script(&Script::parse(&document)?);
-            let newest = revisions.iter().next_back().filter(|_| revisions != Revisions::ALL);
-            judge(config, transport, newest.map(Into::into), Severity::Error)
-        })
+    // A server that is odd only in some revisions is tried in the newest of them.
+    let mut revisions = None;
+    if when.revisions != Revisions::ALL {
+        revisions = when.revisions.iter().next_back().map(Revisions::from);
+    }
+    let config = Config::default().with_script(&Script::parse(document)?);
+    let case = |transport| Case {
+        server: format!("odd::{name}"),
+        transport,
+        config: config.clone(),
+        options: Options { revisions, ..Options::default() },
+        alarm: Severity::Error,
     };
-    transports.into_iter().map(trial).collect()
+    Ok(transports.into_iter().map(case).collect())
 }
 
-fn judge(
-    config: Config,
-    transport: Transport,
-    revisions: Option<Revisions>,
-    threshold: Severity,
-) -> Result<(), Failed> {
-    judge_with(config, transport, Options { revisions, ..Options::default() }, threshold)
-}
-
-/// Passes if `check` passes, with no finding of `threshold` or above.
+/// Passes if `check` passes with no alarm, and skips only what is listed.
 #[tokio::main(flavor = "current_thread")]
-async fn judge_with(config: Config, transport: Transport, options: Options, threshold: Severity) -> Result<(), Failed> {
-    let mock = Mock::new(config);
+async fn judge(case: Case) -> Result<(), Failed> {
+    let mock = Mock::new(case.config);
     let listening = mock.listen(([127, 0, 0, 1], 0).into()).await?;
-    let target = match transport {
+    let target = match case.transport {
         Transport::Http => Target::url(listening.url().parse()?),
         Transport::Sse => Target::url(listening.sse_url().parse()?),
         _ => Target::mock(mock),
     };
-    let report = mcp_proctor::check(target, options).await;
-    let alarms = report.findings.iter().filter(|finding| finding.severity >= threshold);
-    let alarms = alarms.map(|it| format!("{} in {} ({:?}): {}", it.requirement, it.revision, it.scenario, it.message));
-    match alarms.chain(report.incomplete.clone()).collect::<Vec<_>>() {
-        none if none.is_empty() && report.verdict == Verdict::Pass => Ok(()),
-        alarms => Err(alarms.join("\n").into()),
+    let report = mcp_proctor::check(target, case.options).await;
+
+    let mut problems = report.incomplete.clone();
+    if report.verdict != Verdict::Pass {
+        problems.push(format!("the verdict is {:?}", report.verdict));
     }
+    for Finding { requirement, severity, revision, scenario, message, .. } in &report.findings {
+        if *severity >= case.alarm {
+            problems.push(format!("{requirement} in {revision} ({scenario:?}): {message}"));
+        }
+    }
+    problems.extend(wrong_skips(&report, &case.server, case.transport));
+    if problems.is_empty() { Ok(()) } else { Err(problems.join("\n").into()) }
+}
+
+/// The name of a scenario, and a revision in which it is skipped.
+type Skip = (String, Revision);
+
+/// The contents of `skipped.yaml`.
+#[derive(Default)]
+struct ListedSkips {
+    by_trial: BTreeMap<String, BTreeSet<Skip>>,
+    /// The trials that may skip any scenario.
+    unchecked: BTreeSet<String>,
+}
+
+static LISTED: LazyLock<ListedSkips> = LazyLock::new(|| read_skips().unwrap_or_else(|error| panic!("{error}")));
+
+fn read_skips() -> Result<ListedSkips, Diagnostic> {
+    let mut listed = ListedSkips::default();
+    for document in Node::documents(&Source::read(&in_tests("skipped.yaml"))?)? {
+        for trial in document.entries()? {
+            if trial.value.to_value() == "any" {
+                listed.unchecked.insert(trial.key.clone());
+                continue;
+            }
+            let skips = listed.by_trial.entry(trial.key.clone()).or_default();
+            for scenario in trial.value.entries()? {
+                let revisions: Revisions = scenario.value.parse()?;
+                skips.extend(revisions.iter().map(|revision| (scenario.key.clone(), revision)));
+            }
+        }
+    }
+    Ok(listed)
+}
+
+/// Describes each skip that is not listed and, for the mock, each listed skip that did not happen.
+fn wrong_skips(report: &Report, server: &str, transport: Transport) -> Vec<String> {
+    if LISTED.unchecked.contains(&trial_name(server, transport)) {
+return Vec::new();
+}
+    let listed_for = |server| LISTED.by_trial.get(&trial_name(server, transport)).cloned().unwrap_or_default();
+    let mut own = listed_for(server);
+    let common = listed_for(PLAIN_MOCK);
+    let mut problems = Vec::new();
+    for scenario in report.scenarios.iter().filter(|scenario| scenario.status == ScenarioStatus::Skipped) {
+        let skip = (scenario.name.clone(), scenario.revision);
+        if !own.remove(&skip) && !common.contains(&skip) {
+            let reason = scenario.reason.as_deref().unwrap_or_default();
+            problems
+                .push(format!("skipped, but not in skipped.yaml: {}: {} ({reason})", scenario.name, scenario.revision));
+        }
+    }
+    // What is skipped on an odd server can depend on timing.
+    if server.starts_with("mock::") {
+        for (name, revision) in own {
+            problems.push(format!("in skipped.yaml, but not skipped: {name}: {revision}"));
+        }
+    }
+    problems
 }

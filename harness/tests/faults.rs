@@ -1,106 +1,186 @@
-//! Every seeded fault is reported under the requirement that it breaks, and every judged requirement has one.
+//! Each seeded fault is reported under the requirement that it breaks, with the right severity, and with nothing else
+//! but what it lists under `also`. And every judged requirement has a fault.
+//!
+//! A trial stops once its fault has been reported. With `WHOLE_SUITE=1` it plays all other scenarios too, which takes
+//! several times as long.
 
 mod clients;
 
 use std::sync::Arc;
 use std::time::Duration;
 
+use http::HeaderValue;
+use http::header::AUTHORIZATION;
 use libtest_mimic::{Arguments, Failed, Trial};
-use mcp_proctor::mock::{Config, Fault, Mock, faults};
-use mcp_proctor::reports::Report;
-use mcp_proctor::scenarios::catalogue::{self, Judging, Tag};
+use mcp_proctor::mock::{Config, Fault, Listening, Mock, faults};
+use mcp_proctor::reports::{Finding, Report, Severity};
+use mcp_proctor::scenarios::catalogue::{self, Judging, Level, Tag};
 use mcp_proctor::scenarios::language::Scenario;
 use mcp_proctor::scenarios::{Revision, Role, Transport};
-use mcp_proctor::{Address, Calls, Options, Run, Target, Timeouts, suite};
+use mcp_proctor::{Address, Options, Run, Target, Timeouts, suite};
 use tokio::sync::Notify;
 
+/// Many trials spend their time waiting out a timeout, so more of them run at once than there are cores.
+const TRIALS_PER_CORE: usize = 4;
+const TIMEOUT: Duration = Duration::from_secs(2);
+
 fn main() {
-    let seeded =
-        faults::all().iter().map(|fault| Trial::test(format!("fault::{}", fault.heading.name), || is_reported(fault)));
-    let coverage = Trial::test("every_judged_server_requirement_has_a_fault", every_requirement_has_a_fault);
-    libtest_mimic::run(&Arguments::from_args(), seeded.chain([coverage]).chain(clients::trials()).collect()).exit();
+    let mut trials = Vec::new();
+    for fault in faults::all() {
+        trials.push(Trial::test(format!("fault::{}", fault.heading.name), || is_reported(fault)));
+    }
+    trials.push(Trial::test("every_judged_server_requirement_has_a_fault", every_requirement_has_a_fault));
+    trials.extend(clients::trials());
+    let mut arguments = Arguments::from_args();
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    arguments.test_threads.get_or_insert(cores * TRIALS_PER_CORE);
+    libtest_mimic::run(&arguments, trials).exit();
 }
 
 fn every_requirement_has_a_fault() -> Result<(), Failed> {
-    // Authorization has faults of its own kind, and its own test.
-    let judged = catalogue::all().iter().filter(|entry| !entry.has_tag(Tag::Authorization));
-    let judged = judged.filter(|entry| entry.binds(Role::Server) && entry.judging(Role::Server) == Judging::Judged);
-    let bare = judged.filter(|entry| !faults::all().iter().any(|fault| fault.breaks.id == entry.id));
-    match bare.map(|entry| entry.id.as_str()).collect::<Vec<_>>() {
-        none if none.is_empty() => Ok(()),
-        ids => Err(format!("no fault breaks:\n{}", ids.join("\n")).into()),
+    let mut lacking = Vec::new();
+    for requirement in catalogue::all() {
+        let is_judged = requirement.binds(Role::Server) && requirement.judging(Role::Server) == Judging::Judged;
+        // Authorization has faults of its own kind, and its own test.
+        let needs_fault = is_judged && !requirement.has_tag(Tag::Authorization);
+        if needs_fault && !faults::all().iter().any(|fault| fault.breaks.id == requirement.id) {
+            lacking.push(requirement.id.as_str());
+        }
     }
-}
-
-/// The newest revision, and the cheapest transport, in which a fault shows.
-fn setting(fault: &Fault) -> Option<(Revision, Transport)> {
-    let transports = [Transport::Memory, Transport::Http, Transport::Sse];
-    let mut all =
-        Revision::ALL.into_iter().rev().flat_map(|revision| transports.map(|transport| (revision, transport)));
-    all.find(|&(revision, transport)| {
-        fault.heading.when.applies_to(revision, transport) && fault.breaks.applies(Role::Server, revision, transport)
-    })
+    if lacking.is_empty() { Ok(()) } else { Err(format!("no fault breaks:\n{}", lacking.join("\n")).into()) }
 }
 
 #[tokio::main(flavor = "current_thread")]
 async fn is_reported(fault: &Fault) -> Result<(), Failed> {
-    let (revision, transport) = setting(fault).ok_or("the fault applies nowhere that its requirement does")?;
-    let mock = Mock::new(Config::default().with_fault(fault));
-    let listening = mock.listen(([127, 0, 0, 1], 0).into()).await?;
-    let tagged = |name: &str| fault.heading.tags.iter().any(|tag| tag == name);
-    let replica = mock.listen(([127, 0, 0, 1], 0).into()).await?;
-    let target = match transport {
-        Transport::Http if tagged("replica") => {
-            Address::Http { url: listening.url().parse()?, replicas: vec![replica.url().parse()?], launch: None }.into()
-        }
-        Transport::Http => Target::url(listening.url().parse()?),
-        Transport::Sse => Target::url(listening.sse_url().parse()?),
-        _ => Target::mock(mock),
-    };
-    let played = Arc::new(Notify::new());
-    let tell = played.clone();
-    // Tags say if only the fixtures can show a fault, or only a run that is not held to one revision.
-    let fixtures = tagged("fixtures");
-    let options = Options {
-        revisions: (!tagged("any-revision")).then(|| revision.into()),
-        // Tests stay on loopback, so the scenarios are told that the server is elsewhere.
-        variables: tagged("remote").then(|| ("loopback".to_owned(), false.into())).into_iter().collect(),
-        calls: Calls { fixtures, ..Calls::default() },
-        progress: Some(Arc::new(move |_| tell.notify_one())),
-        ..Options::default()
-    };
-    // The mock takes any token.
-    let token =
-        tagged("credentials").then(|| (http::header::AUTHORIZATION, http::HeaderValue::from_static("Bearer any")));
-    let target = Target { headers: token.into_iter().collect(), ..target };
-    let run = Run::new(Target { timeouts: Timeouts::all(Duration::from_secs(2)), ..target }, options);
-    let has_it = |report: &Report| report.findings.iter().any(|finding| finding.requirement == fault.breaks.id);
-    let scenarios = likeliest_first(fault, fixtures);
-    tokio::select! {
-        () = run.play(&scenarios) => {}
-        () = async { while !has_it(&run.report()) { played.notified().await } } => {}
+    let (revision, transport) = where_it_shows(fault).ok_or("the fault applies nowhere that its requirement does")?;
+    let severity = expected_severity(fault, revision);
+    let is_expected = |finding: &Finding| finding.requirement == fault.breaks.id && finding.severity == severity;
+    let report = play(fault, revision, transport, |report| report.findings.iter().any(is_expected)).await?;
+
+    let mut problems = Vec::new();
+    if !report.findings.iter().any(is_expected) {
+        problems.push(format!("missing: {} as {severity:?}", fault.breaks.id));
+        problems.extend(report.incomplete.iter().map(|reason| format!("incomplete: {reason}")));
     }
-    let report = run.report();
-    let others: Vec<_> =
-        report.findings.iter().map(|finding| format!("{}: {}", finding.requirement, finding.message)).collect();
-    match has_it(&report) {
-        true => Ok(()),
-        false => Err(format!(
-            "{} is not reported in {revision} over {transport}: {others:#?} {:?}",
-            fault.breaks.id, report.incomplete
-        )
-        .into()),
+    for finding in &report.findings {
+        let is_listed = fault.also.iter().any(|also| finding.requirement == also.id);
+        if !is_expected(finding) && !is_listed {
+            let Finding { requirement, severity, scenario, message, .. } = finding;
+            let scenario = scenario.as_deref().unwrap_or("no scenario");
+            problems.push(format!("unexpected: {requirement} as {severity:?} in {scenario}: {message}"));
+        }
+    }
+    if problems.is_empty() {
+        return Ok(());
+    }
+    Err(format!("in {revision} over {transport}:\n{}", problems.join("\n")).into())
+}
+
+fn has_tag(fault: &Fault, name: &str) -> bool {
+    fault.heading.tags.iter().any(|tag| tag == name)
+}
+
+/// The newest revision, and then the cheapest transport, in which a fault shows.
+fn where_it_shows(fault: &Fault) -> Option<(Revision, Transport)> {
+    for revision in Revision::ALL.into_iter().rev() {
+        for transport in [Transport::Memory, Transport::Http, Transport::Sse] {
+            let applies = fault.heading.when.applies_to(revision, transport);
+            if applies && fault.breaks.applies(Role::Server, revision, transport) {
+                return Some((revision, transport));
+            }
+        }
+    }
+    None
+}
+
+/// The severity that the requirement's level calls for, unless a tag says that this way of breaking it gets less.
+fn expected_severity(fault: &Fault, revision: Revision) -> Severity {
+    if has_tag(fault, "only-note") {
+        return Severity::Note;
+    }
+    if has_tag(fault, "only-warning") {
+        return Severity::Warning;
+    }
+    match fault.breaks.level(revision) {
+        Some(Level::Must) => Severity::Error,
+        Some(Level::Should | Level::Unclear) => Severity::Warning,
+        Some(Level::Note) | None => Severity::Note,
     }
 }
 
-/// The whole suite, ordered so that the run can usually stop early.
-fn likeliest_first(fault: &Fault, fixtures: bool) -> Vec<&'static Scenario> {
-    let mut scenarios: Vec<_> = suite::fixtures().iter().filter(|_| fixtures).chain(suite::server()).collect();
+/// Plays the suite against the faulty mock, until the report so far `is_enough`.
+async fn play(
+    fault: &Fault,
+    revision: Revision,
+    transport: Transport,
+    is_enough: impl Fn(&Report) -> bool,
+) -> Result<Report, Failed> {
+    let (target, _ports) = serve(fault, transport).await?;
+    let progressed = Arc::new(Notify::new());
+    let notifier = progressed.clone();
+    let options = Options { progress: Some(Arc::new(move |_| notifier.notify_one())), ..options_for(fault, revision) };
+    let run = Run::new(target, options);
+    let scenarios = likeliest_first(fault);
+    let plays_whole_suite = std::env::var_os("WHOLE_SUITE").is_some();
+    let until_enough = async {
+        while !is_enough(&run.report()) {
+            progressed.notified().await;
+        }
+    };
+    tokio::select! {
+        () = run.play(&scenarios) => {}
+        () = until_enough, if !plays_whole_suite => {}
+    }
+    Ok(run.report())
+}
+
+/// Starts the faulty mock. It serves HTTP until the ports are dropped.
+async fn serve(fault: &Fault, transport: Transport) -> Result<(Target, [Listening; 2]), Failed> {
+    let mock = Mock::new(Config::default().with_fault(fault));
+    let first = mock.listen(([127, 0, 0, 1], 0).into()).await?;
+    let second = mock.listen(([127, 0, 0, 1], 0).into()).await?;
+    let mut target = match transport {
+        Transport::Http if has_tag(fault, "replica") => {
+            Address::Http { url: first.url().parse()?, replicas: vec![second.url().parse()?], launch: None }.into()
+        }
+        Transport::Http => Target::url(first.url().parse()?),
+        Transport::Sse => Target::url(first.sse_url().parse()?),
+        _ => Target::mock(mock),
+    };
+    target.timeouts = Timeouts::all(TIMEOUT);
+    if has_tag(fault, "credentials") {
+        // The mock takes any token.
+        target.headers.insert(AUTHORIZATION, HeaderValue::from_static("Bearer any"));
+    }
+    Ok((target, [first, second]))
+}
+
+fn options_for(fault: &Fault, revision: Revision) -> Options {
+    let mut options = Options::default();
+    options.calls.fixtures = has_tag(fault, "fixtures");
+    if !has_tag(fault, "any-revision") {
+        options.revisions = Some(revision.into());
+    }
+    if has_tag(fault, "remote") {
+        // Tests stay on loopback, so the scenarios are told that the server is elsewhere.
+        options.variables.insert("loopback".to_owned(), false.into());
+    }
+    options
+}
+
+/// The whole suite: first the scenarios that prove the broken requirement, and then those on the same topic.
+fn likeliest_first(fault: &Fault) -> Vec<&'static Scenario> {
+    let mut scenarios = Vec::new();
+    if has_tag(fault, "fixtures") {
+        scenarios.extend(suite::fixtures());
+    }
+    scenarios.extend(suite::server());
     let topic = fault.breaks.id.as_str().split('.').next().unwrap_or_default();
     scenarios.sort_by_cached_key(|scenario| {
-        let mut proved =
-            scenario.all_steps().into_iter().map(|step| step.proves).chain([scenario.heading.proves]).flatten();
-        (!proved.any(|requirement| requirement.id == fault.breaks.id), !scenario.heading.name.starts_with(topic))
+        let of_steps = scenario.all_steps().into_iter().filter_map(|step| step.proves);
+        let proves_it = of_steps.chain(scenario.heading.proves).any(|requirement| requirement.id == fault.breaks.id);
+        let is_on_topic = scenario.heading.name.starts_with(topic);
+        (!proves_it, !is_on_topic)
     });
     scenarios
 }

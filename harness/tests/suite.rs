@@ -14,10 +14,10 @@ fn main() -> ExitCode {
         ("http", Target::url(http.url().parse().expect("the mock's URL is valid"))),
         ("memory", Target::mock(Mock::default())),
     ];
-    trials::run(targets.into_iter().flat_map(|(name, target)| {
-        [
-            Trials::conformance(target.clone()).named(name),
-            Trials::files("tests/scenarios", target).named(format!("own-{name}")),
-        ]
-    }))
+    let mut all = Vec::new();
+    for (name, target) in targets {
+        all.push(Trials::conformance(target.clone()).named(name));
+        all.push(Trials::files("tests/scenarios", target).named(format!("own-{name}")));
+    }
+    trials::run(all)
 }

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use mcp_proctor_scenarios::Revisions;
 use mcp_proctor_scenarios::language::script::{Declared, Step};
 use mcp_proctor_scenarios::language::{Diagnostic, Node, Source};
-use mcp_proctor_scenarios::Revisions;
 
 use crate::connection::Observer;
 use crate::faults::Fault;
@@ -102,9 +102,9 @@ impl Config {
             return Err(Diagnostic::unplaced(format!("{} holds no script", source.name)));
         }
         for document in &documents {
-self = self.with_script(&Script::parse(document)?);
-}
-Ok(self)
+            self = self.with_script(&Script::parse(document)?);
+        }
+        Ok(self)
     }
 
     /// Adds the scripts that `yaml` holds.

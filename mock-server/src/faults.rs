@@ -30,7 +30,7 @@ impl Fault {
             let also = fields.list("also", Requirement::parse_id)?;
             let authorization = fields.optional("authorization", Node::read)?;
             let script = Script::read(fields, &heading.when)?;
-Ok(Fault { heading, breaks, also, script, authorization })
+            Ok(Fault { heading, breaks, also, script, authorization })
         })
     }
 }

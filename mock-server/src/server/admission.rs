@@ -29,7 +29,11 @@ impl Caller {
 }
 
 /// Makes every check that does not depend on the method. An `initialize` opens its session here.
-pub(crate) async fn admit(server: &Arc<Server>, exchange: &Arc<Exchange>, input: &Input) -> Result<MethodCall, Refusal> {
+pub(crate) async fn admit(
+    server: &Arc<Server>,
+    exchange: &Arc<Exchange>,
+    input: &Input,
+) -> Result<MethodCall, Refusal> {
     http::check_head(server, exchange, input)?;
     let message = input.message();
     if at(message.0, "jsonrpc") != "2.0" || !at(message.0, "method").is_string() || input.request_id().is_none() {

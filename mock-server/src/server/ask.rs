@@ -81,7 +81,12 @@ fn answers_of_earlier_rounds(call: &MethodCall) -> Result<Map<String, Value>, St
 }
 
 /// Sends a request to a legacy client, and returns its response unless the session ends first.
-pub(super) async fn send_request(exchange: &Exchange, peer: &Peer, method: &str, params: Option<Value>) -> Option<Value> {
+pub(super) async fn send_request(
+    exchange: &Exchange,
+    peer: &Peer,
+    method: &str,
+    params: Option<Value>,
+) -> Option<Value> {
     let mut message = notification(method, params);
     message["id"] = format!("mock-{}", exchange.handler.connection_settings().next_number()).into();
     let (sender, response) = oneshot::channel();

@@ -35,7 +35,16 @@ pub(crate) struct MethodCall {
 impl MethodCall {
     pub(super) fn new(server: Arc<Server>, exchange: Arc<Exchange>, input: Input, caller: Caller) -> MethodCall {
         let Caller { peer, revision, session_capabilities } = caller;
-        MethodCall { server, exchange, input, peer, revision, session_capabilities, answers: Mutex::default(), task: None }
+        MethodCall {
+            server,
+            exchange,
+            input,
+            peer,
+            revision,
+            session_capabilities,
+            answers: Mutex::default(),
+            task: None,
+        }
     }
 
     pub fn message(&self) -> Message<'_> {
@@ -123,7 +132,9 @@ impl MethodCall {
 
     /// Reports progress, if the client asked for that. `params` is an object.
     pub async fn progress(&self, mut params: Value) {
-        if let Some(token) = self.message().meta(meta::PROGRESS_TOKEN) && (token.is_string() || token.is_number()) {
+        if let Some(token) = self.message().meta(meta::PROGRESS_TOKEN)
+            && (token.is_string() || token.is_number())
+        {
             params[meta::PROGRESS_TOKEN] = token.clone();
             downgrade::progress(&mut params, self.revision);
             self.notify("notifications/progress", Some(params)).await;

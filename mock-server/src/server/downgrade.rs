@@ -106,6 +106,6 @@ pub(super) fn progress(params: &mut Value, revision: Revision) {
 pub(super) fn question(params: &mut Value, revision: Revision) {
     strip(params, &[("mode", V2025_11_25)], revision);
     if revision.is_modern() {
-remove(params, "elicitationId");
-}
+        remove(params, "elicitationId");
+    }
 }

@@ -42,7 +42,11 @@ pub(super) fn check_head(server: &Server, exchange: &Exchange, input: &Input) ->
     if head.path() == SSE_MESSAGES {
         require_session(server, exchange, input)?;
     } else if !accepts_our_response(head) {
-        return Err(Refusal::new(406, code::INVALID_REQUEST, "Accept must list application/json and text/event-stream"));
+        return Err(Refusal::new(
+            406,
+            code::INVALID_REQUEST,
+            "Accept must list application/json and text/event-stream",
+        ));
     }
     Ok(())
 }

@@ -43,7 +43,9 @@ pub(crate) enum Change<'a> {
 impl Change<'_> {
     fn notification(self) -> Value {
         match self {
-            Change::List(listing) => notification(&format!("notifications/{}/list_changed", listing.capability()), None),
+            Change::List(listing) => {
+                notification(&format!("notifications/{}/list_changed", listing.capability()), None)
+            }
             Change::Resource(uri) => notification("notifications/resources/updated", Some(json!({"uri": uri}))),
             Change::Task(task) => notification("notifications/tasks", Some(task.clone())),
         }
@@ -127,7 +129,9 @@ fn subscription_wants(filter: &Map<String, Value>, change: Change<'_>) -> bool {
     match change {
         Change::Task(task) => listed_under(TASK_FILTER).contains(&task["taskId"]),
         Change::Resource(uri) => listed_under(RESOURCE_FILTER).iter().any(|listed| listed == uri),
-        Change::List(listing) => LISTS.iter().any(|list| list.listing == listing && filter.contains_key(list.filter_key)),
+        Change::List(listing) => {
+            LISTS.iter().any(|list| list.listing == listing && filter.contains_key(list.filter_key))
+        }
     }
 }
 
@@ -157,7 +161,8 @@ pub(super) async fn serve_subscription(call: &MethodCall) -> MethodResult {
     exchange.open_stream().await;
     let params = json!({"_meta": {meta::SUBSCRIPTION_ID: call.id()}, "notifications": filter});
     call.notify("notifications/subscriptions/acknowledged", Some(params)).await;
-    let _registration = Registration::new(&call.server, exchange, Interest::Subscription { id: call.id().clone(), filter });
+    let _registration =
+        Registration::new(&call.server, exchange, Interest::Subscription { id: call.id().clone(), filter });
     let send_sse_comment = || async {
         if exchange.channel.is_http {
             exchange.channel.put(Output::Bytes(Bytes::from_static(b":\n\n")));

@@ -19,7 +19,7 @@ const QUOTED_CHARS: usize = 200;
 /// Runs the method of an admitted request, in either era. To add a method, add a row here.
 pub(super) async fn dispatch(call: &MethodCall) -> MethodResult {
     let method = call.message().method();
-let legacy = !call.revision.is_modern();
+    let legacy = !call.revision.is_modern();
     let has = |feature| offers(call, feature);
     match method {
         "tools/call" if has(Feature::Tools) => call_tool(call).await,

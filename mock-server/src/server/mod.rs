@@ -75,7 +75,8 @@ impl Server {
 
     /// How the client would cancel `input`. Modern Streamable HTTP has no notification for that.
     pub fn cancellation(&self, exchange: &Exchange, input: &Input) -> Cancellation {
-        if exchange.transport == Transport::Http && revision_of(self, exchange, input).is_some_and(Revision::is_modern) {
+        if exchange.transport == Transport::Http && revision_of(self, exchange, input).is_some_and(Revision::is_modern)
+        {
             Cancellation::ByDisconnecting
         } else {
             Cancellation::ByNotification

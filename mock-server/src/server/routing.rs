@@ -87,7 +87,10 @@ async fn serve_batch(server: &Server, exchange: &Exchange, input: &Input, member
     admission::sender(server, exchange, input)?;
     let revision = admission::revision_of(server, exchange, input);
     if members.is_empty() || !revision.is_some_and(Revision::has_batches) || exchange.is_in_batch() {
-        return Err(Refusal::unreadable(code::INVALID_REQUEST, "only 2025-03-26 has batches, and they cannot be empty"));
+        return Err(Refusal::unreadable(
+            code::INVALID_REQUEST,
+            "only 2025-03-26 has batches, and they cannot be empty",
+        ));
     }
     exchange.state().revision = revision;
     if exchange.transport == Transport::Sse {

@@ -110,7 +110,7 @@ mod tests {
     fn abandoned_sessions_are_freed_and_one_in_use_is_kept() {
         let sessions = Sessions::new(Duration::MAX);
         let used = sessions.open(Arc::default());
-let abandoned = Arc::<Peer>::default();
+        let abandoned = Arc::<Peer>::default();
         sessions.open(abandoned.clone());
         for _ in 0..MAX_SESSIONS {
             sessions.open(Arc::default());

@@ -137,8 +137,8 @@ impl Recorder {
             None => (!self.body.is_empty()).then(|| Frame::new(self.body.split(), Framing::Body)),
         };
         if let Some(frame) = rest {
-tap.record(Role::Server, Wire::Frame(frame));
-}
+            tap.record(Role::Server, Wire::Frame(frame));
+        }
         tap.record(sender, Wire::Closed(closing));
     }
 

@@ -12,7 +12,7 @@ type Writer = Box<dyn AsyncWrite + Send + Unpin>;
 pub fn stdio() -> (Reader, Writer) {
     let stdin = polled::stdin().unwrap_or_else(|_| Box::new(tokio::io::stdin()));
     let stdout = polled::stdout().unwrap_or_else(|_| Box::new(tokio::io::stdout()));
-(stdin, stdout)
+    (stdin, stdout)
 }
 
 #[cfg(unix)]

@@ -125,7 +125,7 @@ impl Connection<'_> {
 
     async fn read(&self, mut reader: impl AsyncRead + Unpin) -> io::Result<()> {
         let mut lines = LineDecoder::default();
-let mut running = JoinSet::new();
+        let mut running = JoinSet::new();
         self.exchange().handle(Input { edge: Some(Edge::Start), ..Input::default() }).await;
         while let count @ 1.. = reader.read_buf(lines.buffer()).await? {
             while let Some(frame) = self.next_line(&mut lines)? {
@@ -151,8 +151,8 @@ let mut running = JoinSet::new();
 
     async fn write(&self, mut writer: impl AsyncWrite + Unpin, mut queue: UnboundedReceiver<Output>) -> io::Result<u8> {
         let mut pending = Vec::new();
-// Splits what we write into lines again, for the observer.
-let mut written = LineDecoder::default();
+        // Splits what we write into lines again, for the observer.
+        let mut written = LineDecoder::default();
         loop {
             // All bytes that are already queued go out in one write.
             let mut next = queue.recv().await;
@@ -169,7 +169,7 @@ let mut written = LineDecoder::default();
             self.backlog.write_began();
             writer.write_all(&pending).await?;
             writer.flush().await?;
-self.backlog.write_ended();
+            self.backlog.write_ended();
             pending.clear();
             let status = match next {
                 Some(Output::Exit(status)) => status,

@@ -1,4 +1,4 @@
-//! The least that a client needs, over a byte stream and over HTTP.
+//! Minimal clients for these tests: one for a byte stream, and one for HTTP.
 
 use std::time::Duration;
 
@@ -18,7 +18,7 @@ use tokio::net::TcpStream;
 pub const LEGACY: &str = "2025-11-25";
 
 /// Turns a hang into a failure.
-pub async fn soon<T>(future: impl Future<Output = T>) -> T {
+pub async fn within_timeout<T>(future: impl Future<Output = T>) -> T {
     tokio::time::timeout(Duration::from_secs(30), future).await.expect("the mock went silent")
 }
 
@@ -53,19 +53,19 @@ pub fn initialize(revision: &str) -> Value {
     request("initialize", json!({"protocolVersion": revision, "capabilities": capabilities(), "clientInfo": client}))
 }
 
-pub fn said(response: &Value) -> &str {
+pub fn result_text(response: &Value) -> &str {
     response["result"]["content"][0]["text"].as_str().unwrap_or_else(|| panic!("no text in {response}"))
 }
 
-pub struct Lines(pub BufReader<DuplexStream>);
+pub struct LineClient(pub BufReader<DuplexStream>);
 
-impl Lines {
-    pub fn new(config: Config) -> Lines {
-        Lines(BufReader::new(Mock::new(config).connect()))
+impl LineClient {
+    pub fn new(config: Config) -> LineClient {
+        LineClient(BufReader::new(Mock::new(config).connect()))
     }
 
-    pub async fn legacy(config: Config, revision: &str) -> Lines {
-        let mut lines = Lines::new(config);
+    pub async fn legacy(config: Config, revision: &str) -> LineClient {
+        let mut lines = LineClient::new(config);
         assert_eq!(lines.ask(initialize(revision)).await["result"]["protocolVersion"], revision);
         lines.send(notification("notifications/initialized", json!({}))).await;
         lines
@@ -78,7 +78,7 @@ impl Lines {
     /// The next line with its ending, or nothing at the end of the stream.
     pub async fn line(&mut self) -> String {
         let mut line = String::new();
-        soon(self.0.read_line(&mut line)).await.unwrap();
+        within_timeout(self.0.read_line(&mut line)).await.unwrap();
         line
     }
 
@@ -92,7 +92,7 @@ impl Lines {
     }
 }
 
-pub struct Web {
+pub struct HttpClient {
     pub server: Listening,
     pub session: Option<String>,
 }
@@ -104,15 +104,15 @@ pub struct Reply {
     events: SseDecoder,
 }
 
-impl Web {
-    pub async fn new(config: Config) -> Web {
-        Web { server: Mock::new(config).listen(([127, 0, 0, 1], 0).into()).await.unwrap(), session: None }
+impl HttpClient {
+    pub async fn new(config: Config) -> HttpClient {
+        HttpClient { server: Mock::new(config).listen(([127, 0, 0, 1], 0).into()).await.unwrap(), session: None }
     }
 
-    pub async fn legacy(config: Config, revision: &str) -> Web {
-        let mut web = Web::new(config).await;
-        web.open_session(revision).await;
-        web
+    pub async fn legacy(config: Config, revision: &str) -> HttpClient {
+        let mut client = HttpClient::new(config).await;
+        client.open_session(revision).await;
+        client
     }
 
     pub async fn open_session(&mut self, revision: &str) {
@@ -126,7 +126,7 @@ impl Web {
         self.send("POST /mcp", &[], Some(message)).await.unwrap()
     }
 
-    pub async fn bodiless(&self, line: &str, extra: &[(&'static str, &str)]) -> Reply {
+    pub async fn without_body(&self, line: &str, extra: &[(&'static str, &str)]) -> Reply {
         self.send(line, extra, None).await.unwrap()
     }
 
@@ -148,7 +148,7 @@ impl Web {
         let stream = TokioIo::new(TcpStream::connect(self.server.address()).await.unwrap());
         let (mut sender, connection) = hyper::client::conn::http1::handshake(stream).await?;
         tokio::spawn(connection);
-        let (head, body) = soon(sender.send_request(request)).await?.into_parts();
+        let (head, body) = within_timeout(sender.send_request(request)).await?.into_parts();
         Ok(Reply { status: head.status.as_u16(), headers: head.headers, body, events: SseDecoder::default() })
     }
 }
@@ -159,7 +159,7 @@ impl Reply {
     }
 
     pub async fn bytes(self) -> Bytes {
-        soon(self.body.collect()).await.unwrap().to_bytes()
+        within_timeout(self.body.collect()).await.unwrap().to_bytes()
     }
 
     pub async fn event(&mut self) -> Option<Frame> {
@@ -167,7 +167,7 @@ impl Reply {
             if let Some(frame) = self.events.next_frame().unwrap() {
                 return Some(frame);
             }
-            self.events.push(&soon(self.body.frame()).await?.unwrap().into_data().unwrap());
+            self.events.push(&within_timeout(self.body.frame()).await?.unwrap().into_data().unwrap());
         }
     }
 

@@ -10,7 +10,7 @@ use crate::clients::*;
 
 #[tokio::test]
 async fn heads_are_checked() {
-    let web = Web::new(Config::default()).await;
+    let client = HttpClient::new(Config::default()).await;
     for (line, header, status) in [
         ("POST /mcp", ("origin", "http://localhost:5173"), 200),
         ("POST /mcp", ("origin", "http://localhost.example.invalid"), 403),
@@ -21,41 +21,41 @@ async fn heads_are_checked() {
         ("POST /other", ("x", "y"), 404),
         ("PUT /mcp", ("x", "y"), 405),
     ] {
-        let reply = web.send(line, &[header], Some(modern(call("echo", json!({"text": "hi"}))))).await.unwrap();
+        let reply = client.send(line, &[header], Some(modern(call("echo", json!({"text": "hi"}))))).await.unwrap();
         assert_eq!(reply.status, status, "{line} {header:?}");
     }
-    assert_eq!(web.post(modern(request("ping", json!({})))).await.status, 404);
+    assert_eq!(client.post(modern(request("ping", json!({})))).await.status, 404);
     assert_eq!(
-        web.post(modern(call("route", json!({"region": "eu"})))).await.response().await["error"]["code"],
+        client.post(modern(call("route", json!({"region": "eu"})))).await.response().await["error"]["code"],
         -32020
     );
 }
 
 #[tokio::test]
 async fn a_session_is_needed_until_it_ends() {
-    let mut web = Web::legacy(Config::default(), LEGACY).await;
-    let mut stream = web.bodiless("GET /mcp", &[]).await;
-    assert_eq!(web.bodiless("DELETE /mcp", &[]).await.status, 200);
+    let mut client = HttpClient::legacy(Config::default(), LEGACY).await;
+    let mut stream = client.without_body("GET /mcp", &[]).await;
+    assert_eq!(client.without_body("DELETE /mcp", &[]).await.status, 200);
     assert_eq!(stream.next().await, None);
-    assert_eq!(web.post(request("ping", json!({}))).await.status, 404);
-    web.session = None;
-    assert_eq!(web.post(request("ping", json!({}))).await.status, 400);
+    assert_eq!(client.post(request("ping", json!({}))).await.status, 404);
+    client.session = None;
+    assert_eq!(client.post(request("ping", json!({}))).await.status, 400);
 }
 
 #[tokio::test]
 async fn an_idle_session_expires() {
-    let mut web = Web::new(Config { session_timeout: Duration::from_millis(1), ..Config::default() }).await;
-    web.session = Some(web.post(initialize(LEGACY)).await.headers["mcp-session-id"].to_str().unwrap().to_owned());
+    let mut client = HttpClient::new(Config { session_timeout: Duration::from_millis(1), ..Config::default() }).await;
+    client.session = Some(client.post(initialize(LEGACY)).await.headers["mcp-session-id"].to_str().unwrap().to_owned());
     tokio::time::sleep(Duration::from_millis(5)).await;
-    assert_eq!(web.post(request("ping", json!({}))).await.status, 404);
+    assert_eq!(client.post(request("ping", json!({}))).await.status, 404);
 }
 
 #[tokio::test]
 async fn a_stateless_server_has_no_session_and_no_stream() {
-    let web = Web::legacy(Config { sessions: false, ..Config::default() }, LEGACY).await;
-    assert_eq!(web.session, None);
-    assert_eq!(said(&web.post(call("echo", json!({"text": "hi"}))).await.response().await), "hi");
-    assert_eq!(web.bodiless("GET /mcp", &[]).await.status, 405);
+    let client = HttpClient::legacy(Config { sessions: false, ..Config::default() }, LEGACY).await;
+    assert_eq!(client.session, None);
+    assert_eq!(result_text(&client.post(call("echo", json!({"text": "hi"}))).await.response().await), "hi");
+    assert_eq!(client.without_body("GET /mcp", &[]).await.status, 405);
 }
 
 #[tokio::test]
@@ -63,52 +63,58 @@ async fn the_mode_decides_the_form_of_a_reply() {
     for (replies, plain_is_stream, counted) in
         [(Replies::Auto, false, 4), (Replies::Json, false, 1), (Replies::Sse, true, 4)]
     {
-        let web = Web::new(Config { replies, ..Config::default() }).await;
-        assert_eq!(web.post(modern(call("media", json!({})))).await.is_stream(), plain_is_stream);
-        assert_eq!(web.post(modern(call("count", json!({})))).await.messages().await.len(), counted);
+        let client = HttpClient::new(Config { replies, ..Config::default() }).await;
+        assert_eq!(client.post(modern(call("media", json!({})))).await.is_stream(), plain_is_stream);
+        assert_eq!(client.post(modern(call("count", json!({})))).await.messages().await.len(), counted);
     }
 }
 
 #[tokio::test]
 async fn a_closed_stream_is_resumed() {
-    let web = Web::legacy(Config::default(), LEGACY).await;
-    let mut first = web.post(call("test_reconnection", json!({}))).await;
+    let client = HttpClient::legacy(Config::default(), LEGACY).await;
+    let mut first = client.post(call("test_reconnection", json!({}))).await;
     let id = first.event_id().await;
     assert_eq!(first.next().await, None);
     for _ in 0..2 {
-        assert_eq!(said(&web.bodiless("GET /mcp", &[("last-event-id", &id)]).await.response().await), "Done.");
+        assert_eq!(
+            result_text(&client.without_body("GET /mcp", &[("last-event-id", &id)]).await.response().await),
+            "Done."
+        );
     }
 }
 
 #[tokio::test]
 async fn a_change_is_told_on_one_stream_and_pings_keep_it_alive() {
-    let web = Web::legacy(Config::default(), LEGACY).await;
-    let (mut old, mut new) = (web.bodiless("GET /mcp", &[]).await, web.bodiless("GET /mcp", &[]).await);
-    web.post(call("test_trigger_tool_change", json!({}))).await;
-    web.bodiless("DELETE /mcp", &[]).await;
+    let client = HttpClient::legacy(Config::default(), LEGACY).await;
+    let mut old = client.without_body("GET /mcp", &[]).await;
+    let mut new = client.without_body("GET /mcp", &[]).await;
+    client.post(call("test_trigger_tool_change", json!({}))).await;
+    client.without_body("DELETE /mcp", &[]).await;
     assert_eq!(new.next().await.unwrap()["method"], "notifications/tools/list_changed");
     assert_eq!(old.next().await, None);
 
-    let web = Web::legacy(Config { keep_alive: Some(Duration::from_millis(1)), ..Config::default() }, LEGACY).await;
-    assert_eq!(web.bodiless("GET /mcp", &[]).await.next().await.unwrap()["method"], "ping");
+    let client =
+        HttpClient::legacy(Config { keep_alive: Some(Duration::from_millis(1)), ..Config::default() }, LEGACY).await;
+    assert_eq!(client.without_body("GET /mcp", &[]).await.next().await.unwrap()["method"], "ping");
 }
 
 #[tokio::test]
 async fn the_old_transport_answers_on_its_stream() {
-    let web = Web::new(Config::default()).await;
-    let mut stream = web.bodiless("GET /sse", &[]).await;
+    let client = HttpClient::new(Config::default()).await;
+    let mut stream = client.without_body("GET /sse", &[]).await;
     let post = format!("POST {}", String::from_utf8_lossy(stream.event().await.unwrap().bytes()));
     for (message, member) in [(initialize("2024-11-05"), "result"), (request("no/such", json!({})), "error")] {
-        assert_eq!(web.send(&post, &[], Some(message)).await.unwrap().status, 202);
+        assert_eq!(client.send(&post, &[], Some(message)).await.unwrap().status, 202);
         assert!(stream.next().await.unwrap()[member].is_object());
     }
 }
 
 #[tokio::test]
 async fn the_observer_sees_both_sides_in_order() {
-    let (journal, sent) = (Journal::default(), modern(call("wait", json!({"ms": 0}))));
-    let web = Web::new(Config { observer: Some(journal.observer()), ..Config::default() }).await;
-    web.post(sent.clone()).await.messages().await;
+    let journal = Journal::default();
+    let sent = modern(call("wait", json!({"ms": 0})));
+    let client = HttpClient::new(Config { observer: Some(journal.observer()), ..Config::default() }).await;
+    client.post(sent.clone()).await.messages().await;
     assert_eq!(journal.received(), [sent]);
     let describe = |(_, event): &(_, Event)| match event.wire {
         Wire::HttpRequest(_) | Wire::HttpResponse(_) => format!("{} head", event.sender),

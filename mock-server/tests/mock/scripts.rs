@@ -54,14 +54,14 @@ async fn the_examples_of_the_manual_work() {
         let read = if node.get("breaks").is_some() { Fault::parse(&node).err() } else { Script::parse(&node).err() };
         assert_eq!(read.map(|error| error.to_string()), None);
     }
-    let mut lines = Lines::legacy(scripted(blocks[0]), LEGACY).await;
+    let mut lines = LineClient::legacy(scripted(blocks[0]), LEGACY).await;
     let forecast = |city| call("forecast", json!({"city": city}));
-    assert_eq!(said(&lines.ask(forecast("Rome")).await), "Sunny in Rome");
+    assert_eq!(result_text(&lines.ask(forecast("Rome")).await), "Sunny in Rome");
     assert_eq!(lines.ask(forecast("Oslo")).await["error"]["message"], "busy");
     for _ in 0..2 {
-        assert_eq!(said(&lines.ask(forecast("Oslo")).await), "Snow");
+        assert_eq!(result_text(&lines.ask(forecast("Oslo")).await), "Snow");
     }
-    assert_eq!(said(&lines.ask(call("filler_100", json!({}))).await).len(), 1_000_000);
+    assert_eq!(result_text(&lines.ask(call("filler_100", json!({}))).await).len(), 1_000_000);
     let read = lines.ask(request("resources/read", json!({"uri": "weather://Bergen"}))).await;
     assert_eq!(read["result"]["contents"][0]["text"], "Rain in Bergen");
     assert_eq!(lines.ask(echo()).await["error"]["code"], -32602);
@@ -71,7 +71,7 @@ async fn the_examples_of_the_manual_work() {
 async fn an_unmatched_request_names_the_nearest_step() {
     let script = "tools: [{name: find}]\nsteps:\n- {on: tools/call, tool: other, reply: a}\n\
                   - {on: tools/call, tool: find, arguments: {q: milk}, reply: b}";
-    let response = Lines::new(scripted(script)).ask(modern(call("find", json!({"q": "tea"})))).await;
+    let response = LineClient::new(scripted(script)).ask(modern(call("find", json!({"q": "tea"})))).await;
     let message = response["error"]["message"].as_str().unwrap();
     assert!(message.ends_with(r#"script:4, differs in arguments.q: expected "milk", found "tea""#), "{message}");
 }
@@ -80,16 +80,17 @@ async fn an_unmatched_request_names_the_nearest_step() {
 async fn a_step_asks_for_input_in_either_era() {
     let config = steps("{on: tools/call, ask: {where: {method: roots/list}}, reply: 'in ${where.roots[0].uri}'}");
     let roots = json!({"roots": [{"uri": "file:///a"}]});
-    let mut lines = Lines::legacy(config.clone(), LEGACY).await;
+    let mut lines = LineClient::legacy(config.clone(), LEGACY).await;
     let question = lines.ask(echo()).await;
     assert_eq!(
-        said(&lines.ask(json!({"jsonrpc": "2.0", "id": question["id"], "result": roots})).await),
+        result_text(&lines.ask(json!({"jsonrpc": "2.0", "id": question["id"], "result": roots})).await),
         "in file:///a"
     );
-    let (mut lines, mut retry) = (Lines::new(config), modern(echo()));
+    let mut lines = LineClient::new(config);
+    let mut retry = modern(echo());
     assert_eq!(lines.ask(&retry).await["result"]["inputRequests"]["where"]["method"], "roots/list");
     retry["params"]["inputResponses"] = json!({"where": roots});
-    assert_eq!(said(&lines.ask(retry).await), "in file:///a");
+    assert_eq!(result_text(&lines.ask(retry).await), "in file:///a");
 }
 
 #[tokio::test]
@@ -110,7 +111,7 @@ async fn steps_shape_the_lines() {
     ] {
         let mut output = Vec::new();
         let input = request("ping", json!({})).to_string();
-        assert_eq!(soon(Mock::new(steps(step)).serve(input.as_bytes(), &mut output)).await.unwrap(), 0);
+        assert_eq!(within_timeout(Mock::new(steps(step)).serve(input.as_bytes(), &mut output)).await.unwrap(), 0);
         assert_eq!(String::from_utf8(output).unwrap(), expected, "{step}");
     }
     let status = Mock::new(steps("{on: unparsable, exit: 7}")).serve(&b"{\n"[..], Vec::new()).await;
@@ -131,8 +132,8 @@ async fn steps_shape_http_responses() {
         ("{on: tools/call, error: {code: -32601}}", 404, false, "scripted"),
         ("{on: tools/call, reply: '${params.none}'}", 200, false, "has no value"),
     ] {
-        let web = Web::new(steps(step)).await;
-        let reply = web.post(modern(echo())).await;
+        let client = HttpClient::new(steps(step)).await;
+        let reply = client.post(modern(echo())).await;
         assert_eq!((reply.status, reply.is_stream()), (status, is_stream), "{step}");
         let body = reply.bytes().await;
         assert!(String::from_utf8_lossy(&body).contains(part), "{step}: {body:?}");
@@ -141,35 +142,36 @@ async fn steps_shape_http_responses() {
 
 #[tokio::test]
 async fn steps_break_connections() {
-    let web =
-        Web::new(steps("{on: tools/call, tool: echo, reset: true}, {on: any, sending: result, reset: true}")).await;
-    assert!(web.send("POST /mcp", &[], Some(modern(echo()))).await.is_err());
-    assert!(soon(web.post(modern(call("count", json!({})))).await.body.collect()).await.is_err());
-    let web = Web::new(steps("{on: any, exit: 3}")).await;
-    assert!(web.send("GET /mcp", &[], None).await.is_err());
-    assert_eq!(soon(web.server.exited()).await, 3);
+    let client =
+        HttpClient::new(steps("{on: tools/call, tool: echo, reset: true}, {on: any, sending: result, reset: true}"))
+            .await;
+    assert!(client.send("POST /mcp", &[], Some(modern(echo()))).await.is_err());
+    assert!(within_timeout(client.post(modern(call("count", json!({})))).await.body.collect()).await.is_err());
+    let client = HttpClient::new(steps("{on: any, exit: 3}")).await;
+    assert!(client.send("GET /mcp", &[], None).await.is_err());
+    assert_eq!(within_timeout(client.server.exited()).await, 3);
 }
 
 #[tokio::test]
 async fn a_step_sends_on_another_stream() {
-    let web = Web::legacy(steps("{on: ping, sending: result, to: listening}"), LEGACY).await;
-    let mut stream = web.bodiless("GET /mcp", &[]).await;
-    assert!(web.post(request("ping", json!({}))).await.messages().await.is_empty());
+    let client = HttpClient::legacy(steps("{on: ping, sending: result, to: listening}"), LEGACY).await;
+    let mut stream = client.without_body("GET /mcp", &[]).await;
+    assert!(client.post(request("ping", json!({}))).await.messages().await.is_empty());
     assert_eq!(stream.next().await.unwrap()["result"], json!({}));
 }
 
 #[tokio::test]
 async fn a_notice_of_change_is_edited_on_the_stream_that_listens() {
     let config = steps("{on: any, sending: notifications/tools/list_changed, edit: {id: 9}}");
-    let mut lines = Lines::legacy(config, LEGACY).await;
+    let mut lines = LineClient::legacy(config, LEGACY).await;
     assert_eq!(lines.ask(call("announce", json!({}))).await["id"], 9);
 }
 
 #[tokio::test]
 async fn a_file_works_as_people_save_it() {
     let mut lines =
-        Lines::new(scripted("\u{feff}# mine\r\n\r\ntools:\r\n  - name: echo\r\n    reply: caf\u{e9}\r\n---\r\n"));
-    assert_eq!(said(&lines.ask(modern(echo())).await), "caf\u{e9}");
+        LineClient::new(scripted("\u{feff}# mine\r\n\r\ntools:\r\n  - name: echo\r\n    reply: caf\u{e9}\r\n---\r\n"));
+    assert_eq!(result_text(&lines.ask(modern(echo())).await), "caf\u{e9}");
 }
 
 #[test]
@@ -178,4 +180,19 @@ fn delays_follow_their_quantiles() {
     let [Action::Delay(delay)] = config.steps[0].actions(1) else { panic!("not a delay") };
     let millis = [0.0, 0.25, 0.5, 0.7, 0.95].map(|share| (delay.quantile(share).as_secs_f64() * 1e3).round());
     assert_eq!(millis, [10.0, 15.0, 20.0, 60.0, 100.0]);
+}
+
+#[tokio::test]
+async fn a_captured_name_does_not_change_what_later_steps_match() {
+    let config = steps(
+        "{on: tools/call, arguments: {text: {$capture: tool}}, set: {seen: true}}, \
+                        {on: tools/call, tool: echo, reply: 'captured ${tool}'}",
+    );
+    assert_eq!(result_text(&LineClient::new(config).ask(modern(echo())).await), "captured hi");
+}
+
+#[tokio::test]
+async fn the_members_of_a_batch_pass_through_the_script() {
+    let mut lines = LineClient::legacy(steps("{on: tools/call, reply: scripted}"), "2025-03-26").await;
+    assert_eq!(result_text(&lines.ask(json!([echo()])).await[0]), "scripted");
 }

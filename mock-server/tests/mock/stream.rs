@@ -9,13 +9,13 @@ use tokio::io::AsyncWriteExt;
 use crate::clients::*;
 
 #[tokio::test]
-async fn results_are_cut_to_the_revision() {
+async fn results_are_downgraded_to_the_revision() {
     for (revision, types, structured) in [
         ("2024-11-05", ["text", "image", "text", "resource", "text"], false),
         ("2025-03-26", ["text", "image", "audio", "resource", "text"], false),
         ("2025-06-18", ["text", "image", "audio", "resource", "resource_link"], true),
     ] {
-        let mut lines = Lines::legacy(Config::default(), revision).await;
+        let mut lines = LineClient::legacy(Config::default(), revision).await;
         let media = lines.ask(call("media", json!({}))).await;
         let found: Vec<_> = media["result"]["content"].as_array().unwrap().iter().map(|block| &block["type"]).collect();
         assert_eq!(found, types);
@@ -28,16 +28,16 @@ async fn results_are_cut_to_the_revision() {
 #[tokio::test]
 async fn each_era_refuses_the_other_helpfully() {
     let only = |revision: Revision| Config { revisions: revision.into(), ..Config::default() };
-    let refusal = Lines::new(only(Revision::V2026_07_28)).ask(initialize(LEGACY)).await;
+    let refusal = LineClient::new(only(Revision::V2026_07_28)).ask(initialize(LEGACY)).await;
     assert_eq!(refusal["error"]["data"]["supported"], json!(["2026-07-28"]));
-    let mut lines = Lines::new(only(Revision::V2025_06_18));
+    let mut lines = LineClient::new(only(Revision::V2025_06_18));
     assert_eq!(lines.ask(modern(request("server/discover", json!({})))).await["error"]["code"], -32601);
     assert_eq!(lines.ask(initialize(LEGACY)).await["result"]["protocolVersion"], "2025-06-18");
 }
 
 #[tokio::test]
 async fn bad_input_gets_its_error_and_the_server_goes_on() {
-    let mut lines = Lines::legacy(Config::default(), LEGACY).await;
+    let mut lines = LineClient::legacy(Config::default(), LEGACY).await;
     for (input, code) in [
         ("{".to_owned(), -32700),
         ("7".to_owned(), -32600),
@@ -52,12 +52,12 @@ async fn bad_input_gets_its_error_and_the_server_goes_on() {
         assert_eq!(lines.ask(&input).await["error"]["code"], code, "{input}");
     }
     assert_eq!(lines.ask(call("echo", json!({"text": 1}))).await["result"]["isError"], true);
-    assert_eq!(said(&lines.ask(call("echo", json!({"text": "hi"}))).await), "hi");
+    assert_eq!(result_text(&lines.ask(call("echo", json!({"text": "hi"}))).await), "hi");
 }
 
 #[tokio::test]
 async fn a_batch_gets_one_response_for_each_request() {
-    let mut lines = Lines::legacy(Config::default(), "2025-03-26").await;
+    let mut lines = LineClient::legacy(Config::default(), "2025-03-26").await;
     let batch = json!([request("ping", json!({})), notification("notifications/other", json!({})), 7]);
     let responses = lines.ask(batch).await;
     assert_eq!(responses.as_array().unwrap().len(), 2);
@@ -67,17 +67,20 @@ async fn a_batch_gets_one_response_for_each_request() {
 #[tokio::test]
 async fn one_handler_asks_for_input_in_both_eras() {
     let answer = json!({"action": "accept", "content": {"name": "Ada"}});
-    let mut lines = Lines::legacy(Config::default(), LEGACY).await;
+    let mut lines = LineClient::legacy(Config::default(), LEGACY).await;
     let question = lines.ask(call("ask_user", json!({}))).await;
     assert_eq!(question["method"], "elicitation/create");
-    assert!(said(&lines.ask(json!({"jsonrpc": "2.0", "id": question["id"], "result": answer})).await).contains("Ada"));
+    assert!(
+        result_text(&lines.ask(json!({"jsonrpc": "2.0", "id": question["id"], "result": answer})).await)
+            .contains("Ada")
+    );
 
     let mut retry = modern(call("ask_user", json!({})));
-    let interim = Lines::new(Config::default()).ask(&retry).await;
+    let interim = LineClient::new(Config::default()).ask(&retry).await;
     retry["params"]["requestState"] = interim["result"]["requestState"].clone();
     retry["params"]["inputResponses"] = json!({"name": answer});
-    let mut replica = Lines::new(Config::default());
-    assert!(said(&replica.ask(&retry).await).contains("Ada"));
+    let mut replica = LineClient::new(Config::default());
+    assert!(result_text(&replica.ask(&retry).await).contains("Ada"));
     retry["params"]["name"] = "ask_roots".into();
     assert_eq!(replica.ask(&retry).await["error"]["code"], -32602);
     retry["params"]["_meta"][meta::CLIENT_CAPABILITIES] = json!({});
@@ -86,7 +89,7 @@ async fn one_handler_asks_for_input_in_both_eras() {
 
 #[tokio::test]
 async fn a_cancelled_call_is_not_answered() {
-    let mut lines = Lines::new(Config::default());
+    let mut lines = LineClient::new(Config::default());
     lines.send(modern(call("ask_model", json!({})))).await;
     lines.next().await;
     let cancel = notification("notifications/cancelled", json!({"requestId": 1}));
@@ -98,7 +101,7 @@ async fn a_cancelled_call_is_not_answered() {
 
 #[tokio::test]
 async fn a_subscription_gets_only_what_it_asked_for() {
-    let mut lines = Lines::new(Config { lists_change: true, ..Config::default() });
+    let mut lines = LineClient::new(Config { lists_change: true, ..Config::default() });
     let filter = json!({"promptsListChanged": true, "resourceSubscriptions": ["mock://pixel"]});
     let mut listen = modern(request("subscriptions/listen", json!({"notifications": filter})));
     listen["id"] = "s".into();
@@ -111,24 +114,25 @@ async fn a_subscription_gets_only_what_it_asked_for() {
             (method, Some(&json!("s")))
         );
     }
-    assert_eq!(said(&lines.next().await), "Announced.");
-    assert_eq!(said(&lines.ask(modern(call("extra", json!({})))).await), "Here for now.");
+    assert_eq!(result_text(&lines.next().await), "Announced.");
+    assert_eq!(result_text(&lines.ask(modern(call("extra", json!({})))).await), "Here for now.");
 }
 
 #[tokio::test]
 async fn logs_follow_the_level() {
-    let mut lines = Lines::legacy(Config::default(), LEGACY).await;
+    let mut lines = LineClient::legacy(Config::default(), LEGACY).await;
     lines.ask(request("logging/setLevel", json!({"level": "warning"}))).await;
     assert_eq!(lines.ask(request("tools/call", json!({"name": "count"}))).await["params"]["level"], "error");
-    assert_eq!(said(&lines.next().await), "1, 2, 3");
+    assert_eq!(result_text(&lines.next().await), "1, 2, 3");
 }
 
 #[tokio::test]
 async fn pages_add_up_to_the_list() {
     let list = |params| modern(request("tools/list", params));
-    let whole = Lines::new(Config::default()).ask(list(json!({}))).await;
-    let mut lines = Lines::new(Config { page_size: Some(4), ..Config::default() });
-    let (mut tools, mut params) = (Vec::<Value>::new(), json!({}));
+    let whole = LineClient::new(Config::default()).ask(list(json!({}))).await;
+    let mut lines = LineClient::new(Config { page_size: Some(4), ..Config::default() });
+    let mut tools = Vec::<Value>::new();
+    let mut params = json!({});
     while params.get("cursor") != Some(&Value::Null) {
         let page = lines.ask(list(params)).await;
         tools.extend(page["result"]["tools"].as_array().unwrap().iter().take(4).cloned());
@@ -139,7 +143,7 @@ async fn pages_add_up_to_the_list() {
 
 #[tokio::test]
 async fn what_is_left_out_is_neither_declared_nor_served() {
-    let mut lines = Lines::new(Config { without: vec![Feature::Prompts], ..Config::default() });
+    let mut lines = LineClient::new(Config { without: vec![Feature::Prompts], ..Config::default() });
     let discovered = lines.ask(modern(request("server/discover", json!({})))).await;
     assert_eq!(discovered["result"]["capabilities"].get("prompts"), None);
     assert_eq!(lines.ask(modern(request("prompts/list", json!({})))).await["error"]["code"], -32601);
@@ -147,7 +151,7 @@ async fn what_is_left_out_is_neither_declared_nor_served() {
 
 #[tokio::test]
 async fn the_oldest_ended_task_makes_room_for_a_new_one() {
-    let mut lines = Lines::legacy(Config::default(), "2025-11-25").await;
+    let mut lines = LineClient::legacy(Config::default(), "2025-11-25").await;
     let mut ask = async |method: &str, params: Value| {
         lines.send(request(method, params)).await;
         lines.next().await

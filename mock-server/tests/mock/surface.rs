@@ -1,4 +1,4 @@
-//! Every built-in entry, held against the shapes of each revision.
+//! Every built-in entry, checked against the shapes of each revision.
 
 use mcp_proctor_mock::Config;
 use mcp_proctor_scenarios::catalogue::RequirementId;
@@ -9,13 +9,13 @@ use serde_json::{Value, json};
 
 use crate::clients::*;
 
-struct Audit {
-    lines: Lines,
+struct ShapeChecker {
+    lines: LineClient,
     revision: Revision,
     broken: Vec<String>,
 }
 
-impl Observer for Audit {
+impl Observer for ShapeChecker {
     fn held(&mut self, _: RequirementId) {}
 
     fn broken(&mut self, requirement: RequirementId, message: String) {
@@ -23,7 +23,7 @@ impl Observer for Audit {
     }
 }
 
-impl Audit {
+impl ShapeChecker {
     /// The result of a request, after all that came with it has been checked. Requests for input are refused.
     async fn result(&mut self, method: &str, mut params: Value) -> Value {
         params["_meta"] = json!({"progressToken": 1, meta::LOG_LEVEL: "debug"});
@@ -66,22 +66,23 @@ fn usage(listing: Listing, entry: &Value) -> (&'static str, Value) {
 
 #[tokio::test]
 async fn everything_that_is_listed_works_and_has_its_revisions_shape() {
-    let audit = |revision: Revision| async move {
-        let lines = match revision.is_modern() {
-            true => Lines::new(Config::default()),
-            false => Lines::legacy(Config::default(), revision.as_str()).await,
+    let broken_in = |revision: Revision| async move {
+        let lines = if revision.is_modern() {
+            LineClient::new(Config::default())
+        } else {
+            LineClient::legacy(Config::default(), revision.as_str()).await
         };
-        let mut audit = Audit { lines, revision, broken: Vec::new() };
+        let mut checker = ShapeChecker { lines, revision, broken: Vec::new() };
         for listing in Listing::ALL {
-            let listed = audit.result(listing.method(), json!({})).await;
+            let listed = checker.result(listing.method(), json!({})).await;
             for entry in listed[listing.member()].as_array().unwrap() {
                 let (method, params) = usage(listing, entry);
                 if !NO_DIRECT_RESULT.iter().any(|name| entry["name"] == *name) {
-                    audit.result(method, params).await;
+                    checker.result(method, params).await;
                 }
             }
         }
-        audit.broken
+        checker.broken
     };
-    assert_eq!(futures_util::future::join_all(Revision::ALL.map(audit)).await.concat(), Vec::<String>::new());
+    assert_eq!(futures_util::future::join_all(Revision::ALL.map(broken_in)).await.concat(), Vec::<String>::new());
 }

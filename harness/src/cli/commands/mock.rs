@@ -151,8 +151,8 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
         config = super::record::stand_in(config, path)?;
     }
     for fault in &args.fault {
-config = config.with_fault(fault);
-}
+        config = config.with_fault(fault);
+    }
     config.guard = args.protection.guard(&args.fault, args.http.is_some()).await?;
     let is_judging = args.judge || args.output != OutputArgs::default();
     let output = if is_judging { Some(args.output.prepare()?) } else { None };

@@ -81,7 +81,8 @@ impl Captures {
     fn capture(&mut self, name: &str, sent: &Value, earlier_steps: &mut [Value]) -> Option<String> {
         let source = self.sources.get_mut(&sent.to_string())?;
         // A short value counts only if the names fit too, as `noteId` fits `id`.
-        let is_distinctive = sent.as_str().is_some_and(|text| text.len() >= MIN_DISTINCTIVE_BYTES && !text.contains(MASK));
+        let is_distinctive =
+            sent.as_str().is_some_and(|text| text.len() >= MIN_DISTINCTIVE_BYTES && !text.contains(MASK));
         let name_in_result = source.pointer.rsplit('/').next().unwrap_or_default();
         let names_fit = name.to_lowercase().ends_with(&name_in_result.to_lowercase());
         if !is_distinctive && !names_fit {

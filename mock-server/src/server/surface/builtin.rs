@@ -6,9 +6,9 @@ use mcp_proctor_scenarios::Revision;
 use mcp_proctor_scenarios::wire::Listing;
 use serde_json::{Value, json};
 
-use super::content::{PNG, audio, blocks, contents, describe_answer, embedded, image, messages, text_result, text};
 use super::Entry;
-use crate::server::{MethodCall, Change, MethodResult, Question, Stop};
+use super::content::{PNG, audio, blocks, contents, describe_answer, embedded, image, messages, text, text_result};
+use crate::server::{Change, MethodCall, MethodResult, Question, Stop};
 
 const README: &str = "mock://readme";
 const README_TEXT: &str = "This is the mock server of mcp-proctor.";
@@ -43,7 +43,9 @@ fn read_only_tools() -> Vec<Entry> {
         }),
         Entry::tool("fail", "Fails, as a result that the model can read.")
             .runs(|_| Box::pin(async { Err(Stop::Failed("This tool always fails.".into())) })),
-        Entry::tool("ask_user", "Asks the user for a name.").since(Revision::V2025_06_18).runs(|call| Box::pin(ask_user(call))),
+        Entry::tool("ask_user", "Asks the user for a name.")
+            .since(Revision::V2025_06_18)
+            .runs(|call| Box::pin(ask_user(call))),
         Entry::tool("ask_model", "Asks the client's model for a greeting.").runs(|call| Box::pin(ask_model(call))),
         Entry::tool("ask_roots", "Asks the client for its roots.").runs(|call| Box::pin(ask_roots(call))),
         Entry::tool("route", "Returns its arguments, which HTTP mirrors in headers.")
@@ -96,8 +98,8 @@ async fn ask_roots(call: &MethodCall) -> MethodResult {
 
 async fn wait(call: &MethodCall) -> MethodResult {
     call.progress(json!({"progress": 0, "total": 1})).await;
-let milliseconds = call.argument("ms").as_f64().unwrap_or(DEFAULT_WAIT_MS);
-tokio::time::sleep(Duration::from_millis(milliseconds as u64)).await;
+    let milliseconds = call.argument("ms").as_f64().unwrap_or(DEFAULT_WAIT_MS);
+    tokio::time::sleep(Duration::from_millis(milliseconds as u64)).await;
     call.progress(json!({"progress": 1, "total": 1})).await;
     Ok(text_result("Waited."))
 }

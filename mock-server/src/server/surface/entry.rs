@@ -155,7 +155,8 @@ impl Entry {
 
     /// Checks a tool's arguments. A schema that cannot be compiled accepts nothing.
     pub(in crate::server) fn validate(&self, arguments: &Value) -> Result<(), InvalidArguments> {
-        let compile = || Schema::compile(&self.definition["inputSchema"]).map_err(|why| InvalidArguments(why.to_string()));
+        let compile =
+            || Schema::compile(&self.definition["inputSchema"]).map_err(|why| InvalidArguments(why.to_string()));
         let schema = self.schema.get_or_init(compile).as_ref().map_err(Clone::clone)?;
         schema.validate(arguments).map_err(|why| InvalidArguments(why.to_string()))
     }
@@ -164,12 +165,12 @@ impl Entry {
     pub fn variables_in(&self, uri: &str) -> Option<Value> {
         let mut parts = self.key().split('{');
         let mut rest = uri.strip_prefix(parts.next()?)?;
-let mut variables = json!({});
+        let mut variables = json!({});
         for part in parts {
             let (name, literal) = part.split_once('}')?;
             let (value, after) = if literal.is_empty() { (rest, "") } else { rest.split_once(literal)? };
-let has_stray_slash = value.contains('/') && !name.starts_with('+');
-if value.is_empty() || value.contains(' ') || has_stray_slash {
+            let has_stray_slash = value.contains('/') && !name.starts_with('+');
+            if value.is_empty() || value.contains(' ') || has_stray_slash {
                 return None;
             }
             variables[name.trim_start_matches('+')] = value.into();
@@ -182,7 +183,7 @@ if value.is_empty() || value.contains(' ') || has_stray_slash {
         match &self.behavior {
             Behavior::Plain(result) => Ok(result(call)),
             Behavior::Async(handler) => handler(call).await,
-Behavior::Custom(behavior) => behavior(self, call),
-}
-}
+            Behavior::Custom(behavior) => behavior(self, call),
+        }
+    }
 }

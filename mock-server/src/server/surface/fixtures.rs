@@ -8,8 +8,8 @@ use mcp_proctor_scenarios::wire::Listing;
 use mcp_proctor_scenarios::{Revision, Transport};
 use serde_json::{Value, json};
 
-use super::content::{PNG, audio, blocks, contents, embedded, image, messages, text_result, text};
 use super::Entry;
+use super::content::{PNG, audio, blocks, contents, embedded, image, messages, text, text_result};
 use crate::connection::Output;
 use crate::server::{MethodCall, MethodResult, Stop};
 
@@ -70,7 +70,8 @@ async fn logs(call: &MethodCall) -> MethodResult {
 
 async fn reconnection(call: &MethodCall) -> MethodResult {
     let exchange = &call.exchange;
-    let is_resumable = exchange.transport == Transport::Http && exchange.has_session() && call.server.connection_settings.event_store;
+    let is_resumable =
+        exchange.transport == Transport::Http && exchange.has_session() && call.server.connection_settings.event_store;
     if is_resumable && call.revision.has_priming_events() {
         exchange.open_stream().await;
         exchange.channel.put(Output::End);
@@ -116,7 +117,13 @@ fn prompts() -> [Entry; 4] {
         Entry::prompt("test_simple_prompt", "Holds text.", &[]).returns(|_| messages([text("A simple prompt.")])),
         Entry::prompt("test_prompt_with_arguments", "Repeats its arguments.", &["arg1", "arg2"])
             .suggests(&["paris", "park", "party"])
-            .returns(|call| messages([text(format!("arg1='{}', arg2='{}'", call.text_argument("arg1"), call.text_argument("arg2")))])),
+            .returns(|call| {
+                messages([text(format!(
+                    "arg1='{}', arg2='{}'",
+                    call.text_argument("arg1"),
+                    call.text_argument("arg2")
+                ))])
+            }),
         Entry::prompt("test_prompt_with_embedded_resource", "Embeds a resource.", &["resourceUri"]).returns(|call| {
             let uri = Some(call.text_argument("resourceUri")).filter(|uri| iri_string::types::UriStr::new(uri).is_ok());
             messages([embedded(uri.unwrap_or(EXAMPLE_URI), "An embedded resource."), text("Sum it up.")])
@@ -134,7 +141,8 @@ fn resources() -> [Entry; 4] {
             .returns(|call| contents(call, "image/png", "blob", PNG)),
         Entry::resource("test://watched-resource", "watched-resource", "Text to subscribe to.", "text/plain")
             .returns(|call| contents(call, "text/plain", "text", "A watched text.")),
-        Entry::resource("test://template/{id}/data", "template", "Data for any id.", "application/json")
-            .returns(|call| contents(call, "application/json", "text", &json!({"of": call.params()["uri"]}).to_string())),
+        Entry::resource("test://template/{id}/data", "template", "Data for any id.", "application/json").returns(
+            |call| contents(call, "application/json", "text", &json!({"of": call.params()["uri"]}).to_string()),
+        ),
     ]
 }

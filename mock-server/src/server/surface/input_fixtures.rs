@@ -4,18 +4,23 @@ use mcp_proctor_scenarios::Revision::{V2025_06_18, V2025_11_25};
 use serde_json::{Value, json};
 
 use super::Entry;
-use super::content::{describe_answer, messages, text_result, text};
+use super::content::{describe_answer, messages, text, text_result};
 use crate::server::{MethodCall, MethodResult, Question};
 
 pub(super) fn entries() -> Vec<Entry> {
     let string = json!({"type": "string"});
-    let input_required_tool = |suffix, description| Entry::tool(&format!("test_input_required_result_{suffix}"), description);
+    let input_required_tool =
+        |suffix, description| Entry::tool(&format!("test_input_required_result_{suffix}"), description);
     vec![
         Entry::tool("test_sampling", "Puts a prompt to the client's model.")
             .with_arguments(json!({"prompt": string}), &["prompt"])
-            .runs(|call| Box::pin(ask_and_report(call, vec![Question::sample("answer", call.text_argument("prompt"))]))),
+            .runs(|call| {
+                Box::pin(ask_and_report(call, vec![Question::sample("answer", call.text_argument("prompt"))]))
+            }),
         Entry::tool("test_missing_capability", "Needs the sampling capability, and does not use it.").runs(|call| {
-            Box::pin(async { call.refuse_if_missing(greeting().missing_capability(call)).map(|()| text_result("It is declared.")) })
+            Box::pin(async {
+                call.refuse_if_missing(greeting().missing_capability(call)).map(|()| text_result("It is declared."))
+            })
         }),
         Entry::tool("test_elicitation", "Asks the user for a name and an address.")
             .since(V2025_06_18)
@@ -47,8 +52,11 @@ pub(super) fn entries() -> Vec<Entry> {
         input_required_tool("sampling", "Asks the model for a capital.").runs(|call| {
             Box::pin(ask_and_report(call, vec![Question::sample("capital_question", "What is the capital of France?")]))
         }),
-        input_required_tool("list_roots", "Asks for the roots.").runs(|call| Box::pin(ask_and_report(call, vec![roots()]))),
-        input_required_tool("request_state", "Asks for a confirmation.").since(V2025_06_18).runs(|call| Box::pin(confirm(call))),
+        input_required_tool("list_roots", "Asks for the roots.")
+            .runs(|call| Box::pin(ask_and_report(call, vec![roots()]))),
+        input_required_tool("request_state", "Asks for a confirmation.")
+            .since(V2025_06_18)
+            .runs(|call| Box::pin(confirm(call))),
         input_required_tool("tampered_state", "Asks for a confirmation, and refuses altered state.")
             .since(V2025_06_18)
             .runs(|call| Box::pin(confirm(call))),
@@ -74,14 +82,15 @@ pub(super) fn entries() -> Vec<Entry> {
 
 /// Puts the questions, and returns a result that holds the answers as text.
 pub(super) async fn ask_and_report(call: &MethodCall, questions: Vec<Question>) -> MethodResult {
-    let describe = |answer: &Value| if answer.get("action").is_some() { describe_answer(answer) } else { answer.to_string() };
+    let describe =
+        |answer: &Value| if answer.get("action").is_some() { describe_answer(answer) } else { answer.to_string() };
     let answers: Vec<String> = call.ask_all(questions).await?.iter().map(describe).collect();
     Ok(text_result(format!("Answers: {}", answers.join("; "))))
 }
 
 async fn confirm(call: &MethodCall) -> MethodResult {
-let answer = call.ask(one_field_form("confirm", "ok", "boolean")).await?;
-Ok(text_result(format!("state-ok: {}", describe_answer(&answer))))
+    let answer = call.ask(one_field_form("confirm", "ok", "boolean")).await?;
+    Ok(text_result(format!("state-ok: {}", describe_answer(&answer))))
 }
 
 async fn prompt_with_context(call: &MethodCall) -> MethodResult {

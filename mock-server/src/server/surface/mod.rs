@@ -1,10 +1,10 @@
 //! What the server offers: tools, prompts, resources and templates, each with what it does when it is used.
 
+mod builtin;
 mod content;
 mod entry;
 mod fixtures;
 mod input_fixtures;
-mod builtin;
 mod task_tools;
 
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -66,7 +66,7 @@ impl Surface {
     pub fn find(&self, listing: Listing, key: &str, revision: Revision) -> Option<&Entry> {
         let list = &self.lists[listing as usize];
         let entry = &list.entries[*list.by_key.get(key)?];
-list.shows(entry, revision).then_some(entry)
+        list.shows(entry, revision).then_some(entry)
     }
 
     /// The resource at `uri`, or else the template that it fits.

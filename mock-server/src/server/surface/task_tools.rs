@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::Entry;
 use super::content::{describe_answer, text_result};
-use super::input_fixtures::{one_field_form, ask_and_report, user_name};
+use super::input_fixtures::{ask_and_report, one_field_form, user_name};
 use crate::server::{MethodCall, MethodResult, Question, Stop};
 
 /// Long enough for a client to see a fixture that fails as `working` first.

@@ -59,7 +59,7 @@ fn named_task(call: &MethodCall) -> Result<Arc<Task>, Stop> {
 
 /// Takes answers to a task's open questions. If one of them is bad, none is taken.
 fn update(call: &MethodCall) -> MethodResult {
-let task = named_task(call)?;
+    let task = named_task(call)?;
     let answers = call.params()["inputResponses"].as_object();
     let answers = answers.ok_or_else(|| Stop::invalid_params("`inputResponses` must be an object"))?;
     let mut accepted = Vec::new();
@@ -107,7 +107,9 @@ fn parse_cursor(cursor: &Value) -> Option<u64> {
 
 fn list(call: &MethodCall) -> MethodResult {
     let after = match call.params().get("cursor") {
-        Some(cursor) => parse_cursor(cursor).ok_or_else(|| Stop::invalid_params("that is not a cursor of this list"))?,
+        Some(cursor) => {
+            parse_cursor(cursor).ok_or_else(|| Stop::invalid_params("that is not a cursor of this list"))?
+        }
         None => 0,
     };
     let tasks = call.server.tasks.visible_to(call, |task| task.number > after);

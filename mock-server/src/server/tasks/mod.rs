@@ -115,7 +115,7 @@ fn background_call(call: &MethodCall, task: &Arc<Task>) -> MethodCall {
 fn requested_ttl(call: &MethodCall) -> Result<Duration, Stop> {
     let malformed = || Stop::invalid_params("`task` must be an object, and its `ttl` a number of milliseconds");
     let task = call.params()["task"].as_object().ok_or_else(malformed)?;
-let Some(ttl) = task.get("ttl") else { return Ok(MAX_TTL) };
+    let Some(ttl) = task.get("ttl") else { return Ok(MAX_TTL) };
     let milliseconds = ttl.as_f64().filter(|ttl| *ttl >= 0.0).ok_or_else(malformed)?;
     Ok(Duration::from_millis(milliseconds as u64).min(MAX_TTL))
 }

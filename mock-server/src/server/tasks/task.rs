@@ -46,8 +46,13 @@ impl TaskState {
 impl Task {
     pub(super) fn new(call: &MethodCall, ttl: Duration) -> Task {
         let now = SystemTime::now();
-        let state =
-            TaskState { updated_at: now, open_questions: Vec::new(), answers: Map::new(), response: None, cancelled: false };
+        let state = TaskState {
+            updated_at: now,
+            open_questions: Vec::new(),
+            answers: Map::new(),
+            response: None,
+            cancelled: false,
+        };
         Task {
             id: random_id(),
             number: call.server.connection_settings.next_number(),

@@ -12,11 +12,12 @@ description: Cancels a request that it never made.
 breaks: cancellation.names-own-active-request
 when: { revisions: legacy, transports: [http] }
 steps:
-  - { on: prompts/get, notify: { method: notifications/cancelled, params: { requestId: never-made } } }
+  - { on: prompts/get, sending: result, notify: { method: notifications/cancelled, params: { requestId: never-made } } }
 ---
 name: cancels-a-task-by-notification
 description: Asks for a task, and cancels it as if it were a plain request.
 breaks: cancellation.tasks-use-tasks-cancel
+also: [tasks.only-when-declared]
 when: { revisions: 2025-11-25, transports: [stdio] }
 steps:
   - on: tools/call
@@ -30,6 +31,7 @@ steps:
 name: cancelled-request-answered
 description: Finishes a cancelled request, and answers it.
 breaks: cancellation.stops-work
+also: [cancellation.nothing-sent-afterward]
 when: { transports: [stdio] }
 steps:
   - { on: notifications/cancelled, params: { requestId: { $regex: ^to-cancel } }, drop: true }
@@ -49,6 +51,8 @@ steps:
 name: dies-on-cancellation
 description: Exits when a request is cancelled.
 breaks: cancellation.survived
+# The exit is also blamed on the requests that it leaves unanswered.
+also: [jsonrpc.survives-malformed-input, logging.invalid-level-error]
 when: { transports: [stdio] }
 steps:
   - { on: notifications/cancelled, exit: 1 }

@@ -75,6 +75,7 @@ steps:
 name: url-required-without-urls
 description: Sends error -32042 with no data.
 breaks: elicitation.required-error-lists-urls
+also: [tasks.forbidden-task-error]
 when: { revisions: 2025-11-25 }
 steps:
   - { on: tools/call, tool: echo, error: { code: -32042, message: sign in first } }

@@ -26,6 +26,7 @@ steps:
 ---
 name: mismatch-with-another-code
 breaks: http.header-mismatch
+also: [http.header-missing, http.header-invalid-characters]
 when: { revisions: modern, transports: [http] }
 steps:
   - { on: request, sending: { error: { code: -32020 } }, edit: { error: { code: -32600 } } }

@@ -8,6 +8,7 @@ steps:
 ---
 name: session-id-with-space
 breaks: http.session-id-visible-ascii
+also: [http.session-id-unguessable]
 when: { revisions: legacy, transports: [http] }
 mode: { sessions: false }
 steps:
@@ -34,6 +35,12 @@ steps:
 ---
 name: progress-to-every-caller
 breaks: http.callers-isolated
+also:
+  - http.message-on-one-stream
+  - progress.token-known
+  - http.get-stream-unrelated
+  - http.stream-primed
+  - http.stream-messages-related
 when: { revisions: legacy, transports: [http] }
 steps:
   - { on: tools/call, sending: notifications/progress, do: [{ pass: true }, { to: others }, { pass: true }] }
@@ -41,6 +48,7 @@ steps:
 name: response-cached-by-id
 description: Answers a request with the result that another caller got for the same id.
 breaks: http.callers-isolated
+also: [schema.result]
 when: { transports: [http] }
 steps:
   - { on: tools/call, share: { busy: "${id}" } }

@@ -27,6 +27,7 @@ steps:
 ---
 name: progress-on-other-requests-streams
 breaks: http.stream-messages-related
+also: [subscriptions.id-on-every-message, subscriptions.only-requested-notifications]
 when: { revisions: modern, transports: [http] }
 steps:
   - { on: tools/call, tool: wait, progress: { progress: -1 }, delay: 20ms }
@@ -59,6 +60,7 @@ steps:
 ---
 name: progress-on-get-stream
 breaks: http.get-stream-unrelated
+also: [http.message-on-one-stream]
 when: { revisions: legacy, transports: [http] }
 steps:
   - { on: tools/call, sending: notifications/progress, do: [{ to: listening }, { pass: true }] }
@@ -79,6 +81,7 @@ steps:
 name: event-ids-start-over
 description: Counts event ids from the start on every stream.
 breaks: http.event-id-unique
+also: [tasks.get-not-streamed]
 when: { revisions: legacy, transports: [http] }
 steps:
   - { on: request, sending: result, sse: { id: "1" } }
@@ -120,7 +123,10 @@ name: old-transport-answers-on-post
 breaks: sse.two-endpoints
 when: { transports: [sse] }
 steps:
-  - { on: ping, headers: { Origin: { $absent: true }, Host: { $regex: "^127" } }, respond: { status: 200, body: { jsonrpc: "2.0", id: "${id}", result: {} } } }
+  - on: ping
+    message: { jsonrpc: "2.0", id: { $type: [string, integer] }, params: { $oneOf: [{ $absent: true }, {}] } }
+    headers: { Origin: { $absent: true }, Host: { $regex: "^127" } }
+    respond: { status: 200, body: { jsonrpc: "2.0", id: "${id}", result: {} } }
 ---
 name: no-endpoint-event
 breaks: sse.endpoint-event

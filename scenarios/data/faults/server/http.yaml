@@ -96,6 +96,7 @@ steps:
 ---
 name: get-gets-400
 breaks: http.get-stream-or-405
+also: [http.ended-session-404]
 mode: { get_stream: false }
 when: { revisions: legacy, transports: [http] }
 steps:

@@ -10,6 +10,7 @@ steps:
 ---
 name: jsonrpc/null-request-id
 breaks: jsonrpc.request-id-type
+also: [jsonrpc.request-id-unique]
 when: { revisions: legacy }
 steps:
   - { on: tools/list, send: { jsonrpc: "2.0", id: null, method: ping } }
@@ -27,11 +28,14 @@ steps:
 ---
 name: jsonrpc/id-zero-ignored
 breaks: jsonrpc.request-answered
+also: [subscriptions.acknowledged-first]
 steps:
   - { on: request, message: { id: 0 }, drop: true }
 ---
 name: jsonrpc/answers-twice
 breaks: jsonrpc.answered-once
+# The second response is taken for that of a later request with the same id.
+also: [schema.result]
 steps:
   - { on: prompts/list, sending: response, do: [{ pass: true }, { pass: true }] }
 ---
@@ -42,6 +46,8 @@ steps:
 ---
 name: jsonrpc/id-lost-on-errors
 breaks: jsonrpc.response-id-matches
+# An error with no id is also taken for a reply to a notification.
+also: [jsonrpc.no-reply-to-notification]
 steps:
   - { on: request, sending: error, edit: { id: null } }
 ---
@@ -52,16 +58,20 @@ steps:
 ---
 name: jsonrpc/code-as-text
 breaks: jsonrpc.error-object
+also: [jsonrpc.method-not-found-code]
 steps:
-  - { on: request, sending: error, edit: { error: { code: NOT_FOUND } } }
+  - { on: mcp-proctor/no-such-method, sending: error, edit: { error: { code: NOT_FOUND } } }
 ---
 name: jsonrpc/notification-answered
 breaks: jsonrpc.no-reply-to-notification
+# The stray response is also taken for that of a request.
+also: [jsonrpc.response-id-matches, logging.invalid-level-error]
 steps:
   - { on: notification, send: { jsonrpc: "2.0", id: null, result: {} } }
 ---
 name: jsonrpc/notification-with-id
 breaks: jsonrpc.notification-has-no-id
+also: [jsonrpc.request-id-unique]
 when: { revisions: legacy }
 steps:
   - { on: tools/list, send: { jsonrpc: "2.0", id: 9, method: notifications/tools/list_changed } }
@@ -88,8 +98,9 @@ steps:
 ---
 name: jsonrpc/invalid-params-as-internal
 breaks: jsonrpc.invalid-params-code
+also: [meta.missing-fields-refused, prompts.arguments-validated, prompts.unknown-prompt-error]
 steps:
-  - { on: prompts/get, sending: error, edit: { error: { code: -32603 } } }
+  - { on: prompts/get, sending: { error: { code: -32602 } }, edit: { error: { code: -32603 } } }
 ---
 name: jsonrpc/dies-of-bad-input
 breaks: jsonrpc.survives-malformed-input
@@ -126,24 +137,28 @@ steps:
 ---
 name: jsonrpc/legacy-code
 breaks: jsonrpc.legacy-error-codes-avoided
+also: [jsonrpc.method-not-found-code]
 when: { revisions: modern }
 steps:
   - { on: mcp-proctor/no-such-method, sending: error, edit: { error: { code: -32001 } } }
 ---
 name: jsonrpc/undefined-code
 breaks: jsonrpc.reserved-error-codes
+also: [jsonrpc.method-not-found-code]
 when: { revisions: modern }
 steps:
   - { on: mcp-proctor/no-such-method, sending: error, edit: { error: { code: -32050 } } }
 ---
 name: jsonrpc/retired-code
 breaks: jsonrpc.retired-error-codes
+also: [jsonrpc.method-not-found-code]
 when: { revisions: modern }
 steps:
   - { on: mcp-proctor/no-such-method, sending: error, edit: { error: { code: -32042 } } }
 ---
 name: jsonrpc/own-code-in-reserved-range
 breaks: jsonrpc.own-error-codes-outside-reserved
+also: [jsonrpc.method-not-found-code]
 when: { revisions: modern }
 steps:
   - { on: mcp-proctor/no-such-method, sending: error, edit: { error: { code: -32200 } } }

@@ -12,6 +12,7 @@ steps:
 ---
 name: lifecycle/asks-too-early
 breaks: lifecycle.server-waits-for-initialized
+also: [lifecycle.negotiated-capabilities-only]
 when: { revisions: legacy }
 steps:
   - { on: initialize, send: { jsonrpc: "2.0", id: early, method: roots/list } }
@@ -19,6 +20,7 @@ steps:
 name: lifecycle/always-one-older
 tags: [any-revision]
 breaks: lifecycle.supported-version-echoed
+also: [versioning.eras-offer-the-same]
 when: { revisions: 2025-06-18..2025-11-25 }
 steps:
   - { on: initialize, params: { protocolVersion: "2025-11-25" }, edit: { params: { protocolVersion: "2025-06-18" } } }

@@ -48,6 +48,7 @@ steps:
 name: progress-after-task
 description: Reports progress for a task that has ended.
 breaks: progress.task-keeps-token
+also: [schema.result]
 when: { revisions: 2025-11-25, transports: [stdio] }
 steps:
   - on: tools/call
@@ -65,6 +66,7 @@ steps:
 name: progress-flood
 description: Reports hundreds of steps at once.
 breaks: progress.rate-limited
+also: [progress.increases]
 when: { transports: [stdio] }
 steps:
   - on: tools/call

@@ -1,5 +1,6 @@
 name: prompts/undeclared
 breaks: prompts.capability-declared
+also: [subscriptions.acknowledges-subset]
 steps:
   - { on: [initialize, server/discover], edit_result: { capabilities: { prompts: { $absent: true } } } }
 ---
@@ -10,6 +11,7 @@ steps:
 ---
 name: prompts/more-after-the-first-list
 breaks: prompts.list-independent-of-connection
+also: [prompts.list-change-notified]
 when: { revisions: modern, transports: [stdio] }
 steps:
   - { on: prompts/list, nth: { $min: 2 }, edit_result: { prompts: { $append: [{ name: welcome_back }] } } }

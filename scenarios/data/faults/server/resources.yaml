@@ -1,5 +1,6 @@
 name: resources/undeclared
 breaks: resources.capability-declared
+also: [tools.embedded-resources-capability, subscriptions.acknowledges-subset]
 steps:
   - { on: [initialize, server/discover], edit_result: { capabilities: { resources: { $absent: true } } } }
 ---
@@ -10,6 +11,7 @@ steps:
 ---
 name: resources/listed-after-a-read
 breaks: resources.list-independent-of-connection
+also: [resources.list-change-notified]
 when: { revisions: modern, transports: [stdio] }
 steps:
   - { on: start, set: { has_read: false } }
@@ -67,6 +69,7 @@ steps:
 ---
 name: resources/unknown-in-template-is-empty
 breaks: resources.not-found-error
+tags: [only-warning]
 templates:
   - { uriTemplate: "mock://users/{id}", reply: { contents: [] } }
 ---

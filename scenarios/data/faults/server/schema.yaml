@@ -6,6 +6,7 @@ steps:
 ---
 name: schema/update-without-uri
 breaks: schema.notification
+also: [resources.update-only-when-subscribed]
 when: { revisions: legacy }
 steps:
   - { on: tools/list, send: { jsonrpc: "2.0", method: notifications/resources/updated, params: {} } }
@@ -23,6 +24,7 @@ steps:
 ---
 name: schema/refusal-without-versions
 breaks: schema.error-data
+also: [versioning.unsupported-version-error]
 when: { revisions: modern }
 steps:
   - { on: request, sending: { error: { code: -32022 } }, edit: { error: { data: { $absent: true } } } }

@@ -16,6 +16,7 @@ steps:
 ---
 name: stateless/cursor-works-once
 breaks: stateless.any-connection
+also: [pagination.cursors-stable]
 when: { revisions: modern, transports: [http] }
 mode: { page_size: 4 }
 steps:
@@ -55,9 +56,11 @@ steps:
 ---
 name: discover/unknown
 breaks: discover.implemented
+# With no discovery, completion counts as undeclared.
+also: [completion.unsupported-error]
 when: { revisions: modern }
 steps:
-  - { on: server/discover, error: { code: -32601, message: Method not found } }
+  - { on: server/discover, sending: result, error: { code: -32601, message: Method not found } }
 ---
 name: discover/omits-own-revision
 breaks: discover.versions-are-served

@@ -18,9 +18,10 @@ steps:
 name: change-without-subscription
 description: Announces a change on the stream of a tool call.
 breaks: subscriptions.only-requested-notifications
+also: [subscriptions.id-on-every-message]
 when: { revisions: modern, transports: [http] }
 steps:
-  - { on: tools/call, tool: echo, send: { jsonrpc: "2.0", method: notifications/tools/list_changed } }
+  - { on: tools/call, tool: echo, sending: result, send: { jsonrpc: "2.0", method: notifications/tools/list_changed } }
 ---
 name: notifies-before-acknowledging
 description: Sends a change ahead of the acknowledgment.
@@ -37,6 +38,7 @@ steps:
 name: never-acknowledges
 description: Opens a subscription without a word.
 breaks: subscriptions.acknowledged-first
+also: [tasks-extension.notified-only-when-subscribed]
 when: { revisions: modern }
 steps:
   - { on: subscriptions/listen, sending: notifications/subscriptions/acknowledged, drop: true }
@@ -53,6 +55,7 @@ steps:
 name: subscription-id-as-text
 description: Turns an integer subscription id into a string.
 breaks: subscriptions.id-on-every-message
+also: [tasks-extension.notified-only-when-subscribed]
 when: { revisions: modern }
 steps:
   - on: subscriptions/listen
@@ -90,6 +93,7 @@ steps:
 name: changes-declared-without-subscriptions
 description: Declares that it announces changes, and does not know the method that listens for them.
 breaks: tools.list-change-notified
+also: [prompts.list-change-notified, resources.list-change-notified]
 when: { revisions: modern }
 steps:
   - { on: subscriptions/listen, error: { code: -32601, message: Method not found } }

@@ -6,6 +6,7 @@ steps:
 ---
 name: tasks-extension/task-for-anyone
 breaks: tasks-extension.only-when-declared
+also: [tools.inputs-validated, tools.malformed-call-refused]
 when: { revisions: modern }
 steps:
   - { on: tools/call, tool: job, edit: { params: { _meta: { io.modelcontextprotocol/clientCapabilities: { extensions: { io.modelcontextprotocol/tasks: {} } } } } } }
@@ -108,6 +109,7 @@ steps:
 ---
 name: tasks-extension/logs-on-a-subscription
 breaks: tasks-extension.no-progress-or-logs
+also: [logging.on-request-stream]
 when: { revisions: modern }
 steps:
   - on: subscriptions/listen
@@ -148,6 +150,7 @@ steps:
 ---
 name: tasks-extension/counted-ids
 breaks: tasks-extension.id-unguessable
+also: [tasks-extension.durable-before-returned]
 when: { revisions: modern }
 steps:
   - on: tools/call
@@ -157,6 +160,7 @@ steps:
 name: tasks-extension/open-to-strangers
 description: Wants credentials for its tools, and none for their tasks.
 breaks: tasks-extension.access-checked
+also: [auth.framework-followed]
 tags: [credentials]
 when: { revisions: modern, transports: [http] }
 steps:
@@ -164,6 +168,7 @@ steps:
 ---
 name: tasks-extension/notifies-anyone
 breaks: versioning.extension-needs-both-sides
+also: [tasks-extension.notified-only-when-subscribed]
 when: { revisions: modern }
 steps:
   - { on: tools/call, tool: echo, notify: { method: notifications/tasks, params: { taskId: 0b9f6c1e-52d7-4a38-9c44-e1a07d3b8f26, status: working, createdAt: &time "2026-01-01T00:00:00Z", lastUpdatedAt: *time, ttlMs: null } } }

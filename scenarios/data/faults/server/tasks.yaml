@@ -1,5 +1,6 @@
 name: tasks/undeclared
 breaks: tasks.capability-declared
+also: [tasks.undeclared-task-ignored]
 when: { revisions: 2025-11-25 }
 steps:
   - { on: initialize, edit_result: { capabilities: { tasks: { $absent: true } } } }
@@ -12,6 +13,7 @@ steps:
 ---
 name: tasks/asks-a-client-that-has-none
 breaks: tasks.only-when-declared
+also: [tasks.polled-to-the-end]
 when: { revisions: 2025-11-25 }
 steps:
   - { on: tools/call, sending: elicitation/create, edit: { params: { task: {} } } }
@@ -58,6 +60,7 @@ steps:
 ---
 name: tasks/cancelled-by-a-dropped-stream
 breaks: tasks.transport-rules-hold
+also: [tasks.terminal-status-final]
 when: { revisions: 2025-11-25, transports: [http] }
 steps:
   - { on: tasks/result, set: { dropped: false } }
@@ -72,6 +75,7 @@ steps:
 ---
 name: tasks/one-id-for-all
 breaks: tasks.id-unique
+also: [tasks.ttl-reported]
 when: { revisions: 2025-11-25 }
 steps:
   - { on: tools/call, sending: { result: { task: {} } }, edit_result: { task: { taskId: 0b9f6c1e-52d7-4a38-9c44-e1a07d3b8f26 } } }
@@ -84,12 +88,14 @@ steps:
 ---
 name: tasks/counted-ids
 breaks: tasks.id-unguessable
+also: [tasks.ttl-reported]
 when: { revisions: 2025-11-25 }
 steps:
   - { on: tools/call, sending: { result: { task: {} } }, edit_result: { task: { taskId: "task-${nth}" } } }
 ---
 name: tasks/born-completed
 breaks: tasks.starts-working
+also: [tasks.terminal-status-final, tasks.cancel-ended-error, tasks.tool-error-fails-task]
 when: { revisions: 2025-11-25 }
 steps:
   - { on: tools/call, sending: { result: { task: {} } }, edit_result: { task: { status: completed } } }
@@ -132,12 +138,14 @@ steps:
 ---
 name: tasks/result-is-a-summary
 breaks: tasks.result-is-the-outcome
+tags: [only-warning]
 when: { revisions: 2025-11-25 }
 steps:
   - { on: tasks/result, edit_result: { content: [{ type: text, text: The task is over. }] } }
 ---
 name: tasks/result-only-once
 breaks: tasks.result-is-the-outcome
+also: [tasks.result-waits]
 when: { revisions: 2025-11-25 }
 steps:
   - { on: tasks/result, sending: result, nth: { $min: 2 }, error: { code: -32602, message: No such task } }
@@ -225,6 +233,7 @@ steps:
 ---
 name: tasks/tool-error-completes
 breaks: tasks.tool-error-fails-task
+also: [tasks.terminal-status-final]
 when: { revisions: 2025-11-25 }
 steps:
   - { on: tasks/get, sending: { result: { status: failed } }, edit_result: { status: completed } }
@@ -232,6 +241,7 @@ steps:
 name: tasks/open-to-strangers
 description: Wants credentials for its tools, and none for their tasks.
 breaks: tasks.bound-to-authorization
+also: [auth.framework-followed]
 tags: [credentials]
 when: { revisions: 2025-11-25, transports: [http] }
 steps:

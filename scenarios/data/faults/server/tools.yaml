@@ -1,5 +1,6 @@
 name: tools/undeclared
 breaks: tools.capability-declared
+also: [subscriptions.acknowledges-subset]
 steps:
   - { on: [initialize, server/discover], edit_result: { capabilities: { tools: { $absent: true } } } }
 ---
@@ -11,6 +12,7 @@ steps:
 name: tools/unlocked-by-a-call
 description: Lists one more tool on a connection that has called `echo`.
 breaks: tools.list-independent-of-connection
+also: [tools.list-change-notified]
 when: { revisions: modern, transports: [stdio] }
 steps:
   - { on: start, set: { unlocked: false } }
@@ -153,6 +155,7 @@ steps:
 ---
 name: json-schema/draft-07
 breaks: json-schema.recommended-dialect
+tags: [only-note]
 tools:
   - { name: old, inputSchema: { $schema: "http://json-schema.org/draft-07/schema#", type: object } }
 ---

@@ -73,6 +73,7 @@ steps:
 ---
 name: logging/on-the-subscription
 breaks: logging.on-request-stream
+also: [subscriptions.id-on-every-message]
 when: { revisions: modern, transports: [http] }
 steps:
   - { on: tools/call, tool: count, sending: notifications/message, to: listening, pass: true }
