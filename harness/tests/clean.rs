@@ -181,8 +181,8 @@ fn read_skips() -> Result<ListedSkips, Diagnostic> {
 /// Describes each skip that is not listed and, for the mock, each listed skip that did not happen.
 fn wrong_skips(report: &Report, server: &str, transport: Transport) -> Vec<String> {
     if LISTED.unchecked.contains(&trial_name(server, transport)) {
-return Vec::new();
-}
+        return Vec::new();
+    }
     let listed_for = |server| LISTED.by_trial.get(&trial_name(server, transport)).cloned().unwrap_or_default();
     let mut own = listed_for(server);
     let common = listed_for(PLAIN_MOCK);
