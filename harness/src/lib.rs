@@ -20,8 +20,6 @@ pub mod trials;
 
 pub use connect::oauth;
 pub use connect::target::{Address, ByteStream, Launch, Target, Timeouts};
-#[doc(hidden)]
-pub use connect::transport::Network;
 pub use error::Error;
 pub use mcp_proctor_mock as mock;
 pub use mcp_proctor_reports as reports;

@@ -1,42 +1,44 @@
-//! The built-in client scenarios, and the seam for one that needs more than a plain mock.
+//! The built-in scenarios for clients.
 
-use std::io;
 use std::sync::{Arc, LazyLock};
 
-use futures_util::future::BoxFuture;
-use mcp_proctor_mock::{Config, Listening};
+use mcp_proctor_scenarios::data;
 use mcp_proctor_scenarios::language::script::ClientScenario;
-use mcp_proctor_scenarios::{Revision, data};
-use serde_json::{Map, Value};
 
-use super::oauth;
-use super::play::Conduct;
-use crate::judge::Ledger;
+use super::oauth::{self, OAuthCase};
+use super::setting::ClientSetting;
 
 /// One test of a client.
 #[derive(Clone)]
 pub struct Case {
     pub scenario: ClientScenario,
-    pub(crate) rig: Option<Arc<dyn Rig>>,
+    /// Only a scenario about signing in has this.
+    pub(super) oauth: Option<Arc<OAuthCase>>,
 }
 
 impl From<ClientScenario> for Case {
     fn from(scenario: ClientScenario) -> Case {
-        Case { scenario, rig: None }
+        Case { scenario, oauth: None }
     }
 }
 
 impl Case {
-    pub(super) fn is(&self, other: &Case) -> bool {
+    pub(super) fn has_name_of(&self, other: &Case) -> bool {
         self.scenario.heading.name == other.scenario.heading.name
+    }
+
+    pub(super) fn applies_to(&self, setting: &ClientSetting) -> bool {
+        let can_be_served = self.oauth.is_none() || setting.transport.is_http();
+        can_be_served && self.scenario.heading.when.applies_to(setting.revision, setting.transport)
+    }
+
+    /// Whether one of its expectations has `shows`.
+    pub(super) fn can_show_behaviour(&self) -> bool {
+        self.scenario.shows().next().is_some()
     }
 }
 
-fn load(folder: &str) -> Vec<Case> {
-    data::load(folder, ClientScenario::parse).into_iter().map(Case::from).collect()
-}
-
-/// The scenarios that suit any ordinary client, the plain errand first.
+/// The scenarios that suit any client. The first is the plain errand.
 pub fn ordinary() -> &'static [Case] {
     static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| load("suite/client"));
     &CASES
@@ -49,47 +51,25 @@ pub fn fixtures() -> &'static [Case] {
 }
 
 pub fn all(with_fixtures: bool) -> Vec<&'static Case> {
-    ordinary().iter().chain(if with_fixtures { fixtures() } else { &[] }).collect()
+    let mut cases: Vec<_> = ordinary().iter().collect();
+    if with_fixtures {
+        cases.extend(fixtures());
+    }
+    cases
 }
 
+/// The plain errand: the scenario in which the mock does nothing unusual.
 pub(super) fn errand() -> &'static Case {
     &ordinary()[0]
 }
 
-/// Sets up the servers of a scenario over HTTP.
-pub(crate) trait Rig: Send + Sync {
-    /// `config` holds the scenario's script and our observer. The rig adds what it needs and starts the mock.
-    fn set_up(&self, config: Config, revision: Revision) -> BoxFuture<'_, io::Result<Box<dyn Site>>>;
+/// The built-in cases that were not chosen, but that show a behaviour which a chosen case `needs`.
+pub(super) fn prerequisites_of<'a>(chosen: &[&Case]) -> Vec<&'a Case> {
+    let is_needed = |behaviour: &String| chosen.iter().any(|case| case.scenario.needs.contains(behaviour));
+    let is_chosen = |case: &Case| chosen.iter().any(|other| other.has_name_of(case));
+    all(true).into_iter().filter(|case| case.scenario.shows().any(is_needed) && !is_chosen(case)).collect()
 }
 
-/// The servers of one play. Dropping it stops them.
-pub(crate) trait Site: Send + Sync {
-    fn url(&self) -> String;
-
-    /// Members for `MCP_CONFORMANCE_CONTEXT`.
-    fn context(&self) -> Map<String, Value> {
-        Map::new()
-    }
-
-    /// How many requests have come that the mock's observer does not see. While it grows, the client is not silent.
-    fn visits(&self) -> usize {
-        0
-    }
-
-    /// Adds verdicts once the client has ended. An error says why the scenario tested nothing, and voids its passes.
-    fn judge(&self, _conduct: &Conduct, _ledger: &mut Ledger) -> Result<(), String> {
-        Ok(())
-    }
-}
-
-/// A mock alone, at one of its URLs.
-pub(super) struct Plain {
-    pub listening: Listening,
-    pub over_sse: bool,
-}
-
-impl Site for Plain {
-    fn url(&self) -> String {
-        if self.over_sse { self.listening.sse_url() } else { self.listening.url() }
-    }
+fn load(folder: &str) -> Vec<Case> {
+    data::load(folder, ClientScenario::parse).into_iter().map(Case::from).collect()
 }

@@ -1,156 +1,171 @@
-//! The plain errand, which finds the settings in which a client works at all.
+//! Plays the plain errand (connect, list the tools, call one) against an ordinary mock. This finds the revisions and the
+//! transport in which the client works at all, and how it behaves when nothing goes wrong.
 
+use std::collections::VecDeque;
 use std::time::Instant;
 
 use mcp_proctor_mock::Replies;
 use mcp_proctor_reports::{Finding, ScenarioStatus};
 use mcp_proctor_scenarios::catalogue::ids;
-use mcp_proctor_scenarios::{Era, Revision, Revisions, Role, Transport};
+use mcp_proctor_scenarios::{Era, Revision, Role, Transport};
 
-use super::docket::Reach;
-use super::play::{Conduct, Play, Stage, Usual, play};
-use super::verdicts::{Played, evidence};
-use super::{Case, ClientRun, Ending, cases};
+use super::ending::first_line;
+use super::event_view::last_lines;
+use super::play::{Observed, play};
+use super::progress::FurthestStep;
+use super::setting::{BasicRunResult, ClientSetting};
+use super::verdicts::JudgedPlay;
+use super::{Case, ClientRun, cases};
 use crate::judge::Ledger;
 
-/// Clients that run side by side may take this many times as long to start as one alone.
+/// How messages name the errand, which the user may not have heard of.
+const ERRAND: &str = "the plain errand (connect, list the tools, call one)";
+/// Clients that run side by side may take this many times as long to start as one that runs alone.
 const START_UP_SLACK: u32 = 4;
 
-/// An attempt at the plain errand that came to nothing.
-struct Failure {
-    reach: Reach,
+struct FailedAttempt {
+    furthest_step: FurthestStep,
     shares_era: bool,
-    words: String,
+    description: String,
 }
 
 impl ClientRun {
-    /// Each era, or each revision that was asked for.
-    pub(super) fn stages(&self) -> Vec<Stage> {
-        match self.options.revisions {
-            Some(wanted) => wanted.iter().map(|revision| self.stage(revision, revision.into())).collect(),
-            None => [Era::Legacy, Era::Modern].map(|era| self.stage(era.newest(), era.revisions().collect())).into(),
-        }
-    }
-
-    fn stage(&self, revision: Revision, offered: Revisions) -> Stage {
-        let over_sse = self.client.transport == Transport::Http && !revision.has_streamable_http();
-        let transport = if over_sse { Transport::Sse } else { self.client.transport };
-        Stage { announced: revision, revision, offered, transport, timeouts: self.client.timeouts, usual: None }
-    }
-
-    /// The stages on which the client completes the plain errand.
-    pub(super) async fn try_errand(&self) -> Vec<Stage> {
-        let (mut waiting, mut working, mut failures) = (self.stages(), Vec::new(), Vec::new());
+    /// Returns the settings in which the client completes the plain errand.
+    pub(super) async fn find_working_settings(&self) -> Vec<ClientSetting> {
+        let mut untried = VecDeque::from(ClientSetting::requested(&self.client, self.options.revisions));
         let mut may_try_sse = self.options.revisions.is_none() && self.client.transport == Transport::Http;
-        while !waiting.is_empty() {
-            let (mut stage, began) = (waiting.remove(0), Instant::now());
-            let play = match play(&self.client, cases::errand(), &stage).await {
-                Ok(play) => play,
-                Err(reason) => {
-                    self.gathered().report.leave_incomplete(reason);
+        let mut working = Vec::new();
+        let mut failures = Vec::new();
+        while let Some(setting) = untried.pop_front() {
+            let began = Instant::now();
+            let observed = match play(&self.client, cases::errand(), &setting).await {
+                Ok(observed) => observed,
+                Err(error) => {
+                    self.results().report.leave_incomplete(error);
                     return working;
                 }
             };
-            let Conduct { record, ending, shares_era, .. } = &play.conduct;
-            if play.conduct.completed() {
-                working.push(self.accept(&mut stage, play, began));
+            if observed.completed_errand() {
+                working.push(self.keep_success(setting, observed, began));
                 continue;
             }
-            let words = format!("in {} {}", stage.revision, describe(&play.conduct));
-            failures.push(Failure { reach: record.reach, shares_era: *shares_era, words });
-            if record.reach == Reach::Nothing && matches!(ending, Ending::Stopped(_)) {
+            let furthest_step = observed.traffic.furthest_step;
+            let description = format!("in {} {}", setting.revision, describe_failure(&observed));
+            failures.push(FailedAttempt { furthest_step, shares_era: observed.shares_era, description });
+            // A client that hangs before it connects would only waste the same time in the other settings.
+            if furthest_step == FurthestStep::Nothing && observed.ending.was_stopped() {
                 break;
             }
-            // A client of HTTP+SSE alone opens with a GET.
-            if may_try_sse && play.conduct.moments().first().is_some_and(|first| first.value["http"] == "GET") {
+            // A client that speaks only HTTP+SSE begins with a GET.
+            if may_try_sse && observed.events().first().is_some_and(|first| first.value["http"] == "GET") {
                 may_try_sse = false;
-                waiting.push(Stage {
-                    offered: Era::Legacy.revisions().collect(),
-                    ..self.stage(Revision::ALL[0], Revisions::NONE)
-                });
+                untried.push_back(ClientSetting::new(
+                    &self.client,
+                    Revision::V2024_11_05,
+                    Era::Legacy.revisions().collect(),
+                ));
             }
-            self.reject(&stage, play, began).await;
+            self.keep_failure(&setting, observed, began).await;
         }
-        self.explain(failures, !working.is_empty());
+        self.report_failures(failures, !working.is_empty());
         working
     }
 
-    fn accept(&self, stage: &mut Stage, mut play: Play, began: Instant) -> Stage {
-        let Conduct { record, ending, start_up, revision, .. } = &mut play.conduct;
-        stage.revision = record.spoken.last().copied().unwrap_or(stage.revision);
-        *revision = stage.revision;
-        stage.timeouts.start = stage.timeouts.start.max(*start_up * START_UP_SLACK);
-        let broken = record.ledger.findings.iter().map(|finding| finding.requirement.clone()).collect();
-        let usual = Usual { reach: record.reach, ending: ending.clone(), broken };
-        if *ending != Ending::Success {
-            let how = ending.to_string().lines().next().unwrap_or_default().to_owned();
-            let remark = format!("the client's exit status says nothing, as after the plain errand {how}");
-            self.gathered().report.remark(remark);
+    /// Judges a completed errand. Returns the setting with what the errand showed of the client.
+    fn keep_success(&self, mut setting: ClientSetting, observed: Observed, began: Instant) -> ClientSetting {
+        let Observed { traffic, ending, start_up, .. } = &observed;
+        setting.revision = traffic.spoken.last().copied().unwrap_or(setting.revision);
+        setting.timeouts.start = setting.timeouts.start.max(*start_up * START_UP_SLACK);
+        let basic_run = BasicRunResult {
+            furthest_step: traffic.furthest_step,
+            ending: ending.clone(),
+            broken: traffic.ledger.findings.iter().map(|finding| finding.requirement.clone()).collect(),
+        };
+        if !ending.is_success() {
+            self.results().report.remark(format!(
+                "The client's exit status is not judged, because even after a successful tool call {}.",
+                first_line(&ending.to_string())
+            ));
         }
-        let mut played = self.judge(&cases::errand().scenario, stage, play, began);
-        if played.result.status == ScenarioStatus::Skipped {
-            (played.result.status, played.result.reason) = (ScenarioStatus::Passed, None);
+        let mut judged = self.judge(&cases::errand().scenario, &setting, observed, began);
+        if judged.result.status == ScenarioStatus::Skipped {
+            judged.result.status = ScenarioStatus::Passed;
+            judged.result.reason = None;
         }
-        self.keep(played);
-        Stage { usual: Some(usual), ..stage.clone() }
+        self.keep(judged);
+        ClientSetting { basic_run: Some(basic_run), ..setting }
     }
 
-    /// Keeps the findings of a failed attempt, and none of its passes.
-    async fn reject(&self, stage: &Stage, play: Play, began: Instant) {
-        let (scenario, conduct) = (&cases::errand().scenario, &play.conduct);
-        let (reason, lines) = (describe(conduct), evidence(conduct.moments()));
-        let reads_only_streams = conduct.shares_era && self.completes_on_streams(stage).await;
-        let judged = self.judge(scenario, stage, play, began);
-        let mut played = Played::skipped(scenario, stage, reason.lines().next().unwrap_or_default().to_owned());
-        played.result.conversation = judged.result.conversation;
-        // What it sent in the other era is judged where the mock speaks that era.
-        let own = judged.watched.findings.into_iter().filter(|finding| finding.revision.era() == stage.revision.era());
-        own.for_each(|finding| played.watched.add(finding));
+    /// Keeps the findings of an errand that was not completed, and none of its passes.
+    async fn keep_failure(&self, setting: &ClientSetting, observed: Observed, began: Instant) {
+        let scenario = &cases::errand().scenario;
+        let description = describe_failure(&observed);
+        let evidence = last_lines(observed.events());
+        let reads_only_streams = observed.shares_era && self.works_only_with_streamed_replies(setting).await;
+        let judged = self.judge(scenario, setting, observed, began);
+
+        let mut kept = JudgedPlay::skipped(scenario, setting, first_line(&description).to_owned());
+        kept.result.conversation = judged.result.conversation;
+        for finding in judged.rule_verdicts.findings {
+            // What the client sent in the other era is judged where the mock speaks that era.
+            if finding.revision.era() == setting.revision.era() {
+                kept.rule_verdicts.add(finding);
+            }
+        }
         if reads_only_streams {
-            let both = ids::HTTP_CLIENT_READS_BOTH_REPLY_FORMS.requirement();
-            let message = format!("the client reads replies that are streams, but with JSON {reason}");
-            let finding = Ledger::finding(both, Role::Client, stage.revision, stage.transport, message);
-            played.watched.add(Finding { evidence: lines, ..finding });
+            let requirement = ids::HTTP_CLIENT_READS_BOTH_REPLY_FORMS.requirement();
+            let message =
+                format!("the client works when replies are event streams, but when they are JSON {description}");
+            let finding = Ledger::finding(requirement, Role::Client, setting.revision, setting.transport, message);
+            kept.rule_verdicts.add(Finding { evidence, ..finding });
         }
-        if !played.watched.findings.is_empty() {
-            played.result.status = ScenarioStatus::Failed;
+        if !kept.rule_verdicts.findings.is_empty() {
+            kept.result.status = ScenarioStatus::Failed;
         }
-        self.keep(played);
+        self.keep(kept);
     }
 
-    /// Whether the form of the replies is what stops the client. The plain errand is tried again, in case it was chance.
-    async fn completes_on_streams(&self, stage: &Stage) -> bool {
-        let completes = async |case: &Case| play(&self.client, case, stage).await.is_ok_and(|p| p.conduct.completed());
+    /// Whether JSON replies are what stops the client. The plain errand is repeated, in case it failed by chance.
+    async fn works_only_with_streamed_replies(&self, setting: &ClientSetting) -> bool {
+        if setting.transport != Transport::Http {
+            return false;
+        }
         let mut streamed = cases::errand().clone();
         streamed.scenario.script.mode.replies = Some(Replies::Sse);
-        stage.transport == Transport::Http && completes(&streamed).await && !completes(cases::errand()).await
+        self.completes(&streamed, setting).await && !self.completes(cases::errand(), setting).await
     }
 
-    fn explain(&self, failures: Vec<Failure>, works_somewhere: bool) {
-        let mut gathered = self.gathered();
-        if !works_somewhere {
-            let furthest = failures.into_iter().rev().max_by_key(|failure| (failure.shares_era, failure.reach));
-            let errand = "the client never completed the plain errand (connect, list the tools, call one)";
-            if let Some(failure) = furthest {
-                gathered.report.leave_incomplete(format!("{errand}: {}", failure.words));
+    async fn completes(&self, case: &Case, setting: &ClientSetting) -> bool {
+        play(&self.client, case, setting).await.is_ok_and(|observed| observed.completed_errand())
+    }
+
+    /// Leaves the run incomplete if the client works nowhere, or fails in a revision that it does speak.
+    fn report_failures(&self, failures: Vec<FailedAttempt>, works_somewhere: bool) {
+        let report = &mut self.results().report;
+        if works_somewhere {
+            // To give up at the handshake is right for a revision that the client does not speak.
+            for failure in failures {
+                if failure.shares_era && failure.furthest_step >= FurthestStep::SentRequest {
+                    report.leave_incomplete(format!("the client did not complete {ERRAND}: {}", failure.description));
+                }
             }
             return;
         }
-        // Giving up on a revision at the opening is right. Failing later leaves that revision untested.
-        let late = failures.into_iter().filter(|failure| failure.shares_era && failure.reach >= Reach::Request);
-        for failure in late {
-            gathered.report.leave_incomplete(format!("the plain errand was not completed: {}", failure.words));
+        // Of equal attempts `max_by_key` takes the last, so the order is reversed to describe the first.
+        let best = failures.into_iter().rev().max_by_key(|failure| (failure.shares_era, failure.furthest_step));
+        if let Some(failure) = best {
+            report.leave_incomplete(format!("the client never completed {ERRAND}: {}", failure.description));
         }
     }
 }
 
-fn describe(conduct: &Conduct) -> String {
-    let how_far = match conduct.record.reach {
-        Reach::Nothing => "it did not connect",
-        _ if !conduct.shares_era => "it made no request of this era",
-        Reach::Contact => "it went no further than the opening",
-        Reach::Request => "its requests were refused",
-        Reach::Result | Reach::Call => "it completed no call of a tool",
+fn describe_failure(observed: &Observed) -> String {
+    let how_far = match observed.traffic.furthest_step {
+        FurthestStep::Nothing => "it did not connect",
+        _ if !observed.shares_era => "it sent no request of this era",
+        FurthestStep::Connected => "it went no further than the handshake",
+        FurthestStep::SentRequest => "its requests were refused",
+        FurthestStep::GotResult | FurthestStep::CalledTool => "it completed no call of a tool",
     };
-    format!("{how_far}, and {}", conduct.ending)
+    format!("{how_far}, and {}", observed.ending)
 }

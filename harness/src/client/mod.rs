@@ -1,127 +1,86 @@
-//! Judges a client: each scenario starts a mock, launches the client against it, and watches what it sends.
+//! Judges a client. For each scenario we start a mock server, launch the client against it, and watch what it sends.
 //!
-//! The plain errand comes first, and shows which eras the client speaks and how it usually ends.
+//! In most scenarios the client has the same job, called the *errand*: connect, list the tools, call one, and exit. One
+//! launch of the client for one scenario is called a *play*.
+//!
+//! A run first plays the errand against an ordinary mock (`errand`), to learn which revisions the client speaks and how
+//! it normally ends. Then each scenario is played (`play`) and judged (`verdicts`) in each of those revisions.
 
 pub mod cases;
-mod docket;
+mod ending;
 mod errand;
-mod moment;
+mod event_view;
+mod expectations;
 mod oauth;
 mod play;
+mod progress;
 pub(crate) mod relay;
 mod report;
+mod servers;
+mod setting;
 mod subject;
+mod traffic;
 mod verdicts;
 mod watch;
+mod watchdog;
 
 use std::time::Instant;
 
-pub use cases::Case;
 use futures_util::StreamExt;
 use mcp_proctor_reports::Report;
 use mcp_proctor_scenarios::language::script::ClientScenario;
 use parking_lot::{Mutex, MutexGuard};
-use play::Stage;
-use report::Gathered;
-pub use subject::{Client, Errand};
-pub(crate) use subject::{Ending, placeholders};
 use tokio::sync::RwLock;
-use verdicts::Played;
-pub(crate) use watch::Watch;
 
+pub use self::cases::Case;
+use self::play::Observed;
+use self::report::Results;
+use self::setting::ClientSetting;
+pub(crate) use self::subject::placeholders;
+pub use self::subject::{Client, Errand};
+use self::verdicts::JudgedPlay;
+pub(crate) use self::watch::Watch;
 use crate::judge::UnmaskedReport;
 use crate::options::{Options, Progress, Purpose};
+
+/// Judges a client against the specification, with the built-in suite.
+pub async fn check(client: Client, options: Options) -> Report {
+    let cases = cases::all(options.calls.fixtures);
+    let run = ClientRun::new(client, options);
+    run.play(&cases).await;
+    run.report()
+}
 
 /// One run against one client. If it is interrupted, its report still holds all that was found.
 pub struct ClientRun {
     client: Client,
     options: Options,
-    gathered: Mutex<Gathered>,
-    /// Each play shares it, and one that must run alone takes all of it.
+    results: Mutex<Results>,
+    /// Every play holds this for reading, except one that must run alone, which holds it for writing.
     machine: RwLock<()>,
 }
 
 impl ClientRun {
     pub fn new(client: Client, options: Options) -> ClientRun {
-        let gathered = Mutex::new(Gathered::new(options.strict));
-        ClientRun { client, options, gathered, machine: RwLock::new(()) }
-    }
-
-    fn gathered(&self) -> MutexGuard<'_, Gathered> {
-        self.gathered.lock()
+        let results = Mutex::new(Results::new(options.strict));
+        ClientRun { client, options, results, machine: RwLock::new(()) }
     }
 
     /// Plays every case wherever it applies. Dropping the future ends every process that it started.
     pub async fn play(&self, chosen: &[&Case]) {
         self.options.tell(Progress::Starting);
-        let conformance = self.options.purpose == Purpose::Conformance;
-        let stages = match conformance && chosen.iter().any(|case| case.scenario.announce.is_none()) {
-            true => self.try_errand().await,
-            false => self.stages(),
+        let uses_errand = chosen.iter().any(|case| case.scenario.announce.is_none());
+        let settings = if self.is_conformance() && uses_errand {
+            self.find_working_settings().await
+        } else {
+            ClientSetting::requested(&self.client, self.options.revisions)
         };
-        let needed = |case: &&Case| {
-            let is_needed = |habit| chosen.iter().any(|one| one.scenario.needs.contains(habit));
-            case.scenario.shows().any(is_needed) && !chosen.iter().any(|one| one.is(case))
-        };
-        let cases: Vec<_> =
-            cases::all(true).into_iter().filter(|_| conformance).filter(needed).chain(chosen.iter().copied()).collect();
-        for stage in &stages {
-            let applies = |case: &&Case| {
-                case.scenario.heading.when.applies_to(stage.revision, stage.transport)
-                    && (case.rig.is_none() || stage.transport.is_http())
-                    && !(conformance && case.is(cases::errand()))
-            };
-            let cases: Vec<_> = cases.iter().copied().filter(applies).collect();
-            self.options.tell(Progress::Revision { revision: stage.revision, scenarios: cases.len() });
-            // Those that show a habit come first, so that those that need it in vain cost no launch.
-            let waves: (Vec<_>, Vec<_>) = cases.into_iter().partition(|case| case.scenario.shows().next().is_some());
-            for wave in <[_; 2]>::from(waves) {
-                let plays = futures_util::stream::iter(wave).map(|case| self.play_case(case, stage));
-                let mut plays = plays.buffer_unordered(self.options.jobs.max(1));
-                while let Some(played) = plays.next().await {
-                    self.keep(played);
-                }
-            }
+        let mut cases = if self.is_conformance() { cases::prerequisites_of(chosen) } else { Vec::new() };
+        cases.extend(chosen);
+        for setting in &settings {
+            self.play_in(setting, &cases).await;
         }
-        self.gathered().report.finish();
-    }
-
-    async fn play_case(&self, case: &Case, stage: &Stage) -> Played {
-        let scenario = &case.scenario;
-        let lacking = self.gathered().lacking(&scenario.needs, stage.revision);
-        if let Some(reason) = lacking.filter(|_| scenario.shows().next().is_none()) {
-            return Played::skipped(scenario, stage, reason);
-        }
-        let shared = self.machine.read().await;
-        let played = self.play_once(case, stage).await;
-        drop(shared);
-        if !played.doubtful {
-            return played;
-        }
-        let _alone = self.machine.write().await;
-        self.play_once(case, stage).await
-    }
-
-    async fn play_once(&self, case: &Case, stage: &Stage) -> Played {
-        let began = Instant::now();
-        match play::play(&self.client, case, stage).await {
-            Ok(play) => self.judge(&case.scenario, stage, play, began),
-            Err(reason) => {
-                Played { incomplete: Some(reason.clone()), ..Played::skipped(&case.scenario, stage, reason) }
-            }
-        }
-    }
-
-    fn judge(&self, scenario: &ClientScenario, stage: &Stage, play: play::Play, began: Instant) -> Played {
-        self.gathered().meet(&play.conduct.record);
-        let mut played = verdicts::judge(scenario, stage, play, self.options.purpose, self.options.keep_conversations);
-        played.result.seconds = began.elapsed().as_secs_f64();
-        played
-    }
-
-    fn keep(&self, played: Played) {
-        self.options.tell(Progress::Played(&played.result));
-        self.gathered().played.push(played);
+        self.results().report.finish();
     }
 
     /// The report so far, without secrets.
@@ -130,19 +89,83 @@ impl ClientRun {
     }
 
     pub(crate) fn unmasked_report(&self) -> UnmaskedReport {
-        let report = self.gathered().report(&self.client, &self.options);
-        let mut secrets = self.options.secrets.clone();
-        if let Some(launch) = self.client.launch() {
-            secrets = launch.secrets(&secrets);
-        }
+        let report = self.results().build_report(&self.client, &self.options);
+        let secrets = match self.client.launch() {
+            Some(launch) => launch.secrets(&self.options.secrets),
+            None => self.options.secrets.clone(),
+        };
         report.build(secrets)
     }
-}
 
-/// Judges a client against the specification, with the built-in suite.
-pub async fn check(client: Client, options: Options) -> Report {
-    let cases = cases::all(options.calls.fixtures);
-    let run = ClientRun::new(client, options);
-    run.play(&cases).await;
-    run.report()
+    fn is_conformance(&self) -> bool {
+        self.options.purpose == Purpose::Conformance
+    }
+
+    fn results(&self) -> MutexGuard<'_, Results> {
+        self.results.lock()
+    }
+
+    async fn play_in(&self, setting: &ClientSetting, cases: &[&Case]) {
+        let was_played_first = |case: &Case| self.is_conformance() && case.has_name_of(cases::errand());
+        let cases: Vec<&Case> =
+            cases.iter().copied().filter(|case| case.applies_to(setting) && !was_played_first(case)).collect();
+        self.options.tell(Progress::Revision { revision: setting.revision, scenarios: cases.len() });
+
+        // Scenarios with `shows` run first, so that those with unmet `needs` are skipped without starting the client.
+        let (first, rest): (Vec<_>, Vec<_>) = cases.into_iter().partition(|case| case.can_show_behaviour());
+        for group in [first, rest] {
+            let plays = futures_util::stream::iter(group).map(|case| self.play_case(case, setting));
+            let mut plays = plays.buffer_unordered(self.options.jobs.max(1));
+            while let Some(judged) = plays.next().await {
+                self.keep(judged);
+            }
+        }
+    }
+
+    async fn play_case(&self, case: &Case, setting: &ClientSetting) -> JudgedPlay {
+        if !case.can_show_behaviour() {
+            let unmet_need = self.results().unmet_need(&case.scenario.needs, setting.revision);
+            if let Some(reason) = unmet_need {
+                return JudgedPlay::skipped(&case.scenario, setting, reason);
+            }
+        }
+        let shared = self.machine.read().await;
+        let judged = self.play_once(case, setting).await;
+        drop(shared);
+        if !judged.may_be_due_to_load {
+            return judged;
+        }
+        let _alone = self.machine.write().await;
+        self.play_once(case, setting).await
+    }
+
+    async fn play_once(&self, case: &Case, setting: &ClientSetting) -> JudgedPlay {
+        let began = Instant::now();
+        match play::play(&self.client, case, setting).await {
+            Ok(observed) => self.judge(&case.scenario, setting, observed, began),
+            Err(error) => {
+                let mut judged = JudgedPlay::skipped(&case.scenario, setting, error.to_string());
+                judged.incomplete = Some(error.to_string());
+                judged
+            }
+        }
+    }
+
+    fn judge(
+        &self,
+        scenario: &ClientScenario,
+        setting: &ClientSetting,
+        observed: Observed,
+        began: Instant,
+    ) -> JudgedPlay {
+        self.results().note_identity(&observed.traffic);
+        let mut judged = verdicts::judge(scenario, setting, observed, &self.options);
+        judged.result.seconds = began.elapsed().as_secs_f64();
+        judged
+    }
+
+    fn keep(&self, judged: JudgedPlay) {
+        self.options.tell(Progress::Played(&judged.result));
+        self.results().add(judged);
+    }
 }

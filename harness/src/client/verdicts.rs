@@ -1,133 +1,130 @@
-//! What a client's conduct means for a scenario's expectations.
+//! Turns what a client did in one play into the scenario's result and its findings.
 
 use mcp_proctor_reports::{Finding, Line, ScenarioResult, ScenarioStatus, Severity};
 use mcp_proctor_scenarios::Role;
-use mcp_proctor_scenarios::catalogue::Level;
-use mcp_proctor_scenarios::language::script::{ClientScenario, Demand, Duty};
-use mcp_proctor_scenarios::language::{Pattern, Variables, When};
+use mcp_proctor_scenarios::catalogue::{Level, Requirement};
+use mcp_proctor_scenarios::language::When;
+use mcp_proctor_scenarios::language::script::{ClientScenario, Demand, Duty as ClientExpectation};
 
-use super::docket::Reach;
-use super::moment::Moment;
-use super::play::{Conduct, Play, Stage, Usual};
-use super::subject::Ending;
+use super::ending::first_line;
+use super::event_view::last_lines;
+use super::expectations::{ExpectationChecker, ExpectationResult, NOTHING_TESTED};
+use super::oauth::JudgedSignIn;
+use super::play::Observed;
+use super::progress::FurthestStep;
+use super::setting::{BasicRunResult, ClientSetting};
 use crate::judge::Ledger;
-use crate::options::Purpose;
+use crate::judge::oauth::Skipped;
+use crate::options::{Options, Purpose};
 
-const EVIDENCE_LINES: usize = 4;
-const DRAWN_LINES: usize = 200;
+/// How many lines of a conversation a report keeps.
+const MAX_CONVERSATION_LINES: usize = 200;
 
-/// One play, judged.
 #[derive(Clone)]
-pub struct Played {
+pub struct JudgedPlay {
     pub result: ScenarioResult,
-    /// The rules' verdicts.
-    pub watched: Ledger,
-    /// The verdicts of the scenario's expectations, which count only if the client has the habits that it needs.
-    pub expected: Ledger,
+    /// The verdicts of the rules, which always count.
+    pub rule_verdicts: Ledger,
+    /// The verdicts on the scenario's expectations, which count only if the client has every behaviour in `needs`.
+    pub expectation_verdicts: Ledger,
+    /// The behaviours, such as following cursors, that the scenario takes the client to have.
     pub needs: Vec<String>,
+    /// The behaviours that the client showed in this play.
     pub shown: Vec<String>,
-    /// It failed by something that did not happen, which a busy machine can also cause.
-    pub doubtful: bool,
-    /// Why the play leaves the run incomplete.
+    /// Whether the play failed because something did not happen, so that it should be repeated with no other running.
+    pub may_be_due_to_load: bool,
+    /// Why the play leaves the run incomplete, if it does.
     pub incomplete: Option<String>,
 }
 
-impl Played {
-    pub fn skipped(scenario: &ClientScenario, stage: &Stage, reason: String) -> Played {
-        let result =
-            ScenarioResult::new(&scenario.heading.name, stage.revision, stage.transport, ScenarioStatus::Skipped);
-        Played {
+impl JudgedPlay {
+    pub fn skipped(scenario: &ClientScenario, setting: &ClientSetting, reason: String) -> JudgedPlay {
+        let name = &scenario.heading.name;
+        let result = ScenarioResult::new(name, setting.revision, setting.transport, ScenarioStatus::Skipped);
+        JudgedPlay {
             result: ScenarioResult { reason: Some(reason), ..result },
-            watched: Ledger::default(),
-            expected: Ledger::default(),
+            rule_verdicts: Ledger::default(),
+            expectation_verdicts: Ledger::default(),
             needs: Vec::new(),
             shown: Vec::new(),
-            doubtful: false,
+            may_be_due_to_load: false,
             incomplete: None,
         }
     }
 
-    fn settle(&mut self, status: ScenarioStatus, reason: Option<String>) {
+    /// Marks the play as passed, unless it has failed.
+    fn pass(&mut self) {
         if self.result.status != ScenarioStatus::Failed {
-            (self.result.status, self.result.reason) = (status, reason);
+            self.result.status = ScenarioStatus::Passed;
+            self.result.reason = None;
+        }
+    }
+
+    /// Marks the play as failed. Its reason is that of its first failure.
+    fn fail(&mut self, finding: &Finding) {
+        if self.result.status != ScenarioStatus::Failed {
+            self.result.status = ScenarioStatus::Failed;
+            self.result.reason = Some(format!("{}: {}", finding.requirement, first_line(&finding.message)));
+        }
+    }
+
+    /// Gives the reason for skipping the play, unless it has passed or failed.
+    fn explain_skip(&mut self, reason: String) {
+        if self.result.status == ScenarioStatus::Skipped {
+            self.result.reason = Some(reason);
         }
     }
 }
 
-enum Outcome {
-    Met,
-    Unmet { message: String, evidence: Vec<Line>, doubtful: bool },
-    Untested(String),
-}
-
-/// `with_conversation` keeps the lines for a report that draws them.
 pub fn judge(
     scenario: &ClientScenario,
-    stage: &Stage,
-    play: Play,
-    purpose: Purpose,
-    with_conversation: bool,
-) -> Played {
-    let Play { mut conduct, rigged } = play;
-    let mut played = Played::skipped(scenario, stage, "the client did nothing that it tests".to_owned());
-    played.watched = std::mem::take(&mut conduct.record.ledger);
-    let drawn = conduct.moments().iter().filter(|moment| with_conversation && !is_routine(moment));
-    played.result.conversation = drawn.take(DRAWN_LINES).map(|moment| moment.line.clone()).collect();
-    let usual = stage.usual.as_ref().filter(|_| scenario.announce.is_none());
-    // One cause gives one finding: a rule that saw an error here has explained whatever else went wrong.
-    let is_news = |finding: &&Finding| usual.is_none_or(|usual| !usual.broken.contains(&finding.requirement));
-    let explained = played.watched.findings.iter().filter(is_news).find(|finding| finding.severity == Severity::Error);
-    let explained = explained.map(|finding| format!("{}: {}", finding.requirement, finding.message));
-    let is_rigged = rigged.is_some();
-    let obstacle = match rigged {
-        Some((ledger, tested)) => {
-            let is_tested = |id: &str| scenario.heading.proves.is_some_and(|proves| proves.id.as_str() == id);
-            let failure =
-                ledger.findings.iter().find(|one| one.severity == Severity::Error || is_tested(&one.requirement));
-            match failure.map(|first| format!("{}: {}", first.requirement, first_line(&first.message))) {
-                None if tested.is_err() => {}
-                None => played.settle(ScenarioStatus::Passed, None),
-                reason => played.settle(ScenarioStatus::Failed, reason),
-            }
-            played.doubtful = failure.is_some() && matches!(conduct.ending, Ending::Stopped(_));
-            match tested {
-                Ok(()) => played.expected = ledger,
-                Err(_) => ledger.findings.into_iter().for_each(|finding| played.expected.add(finding)),
-            }
-            tested.err().filter(|_| played.result.status == ScenarioStatus::Skipped)
-        }
-        None if conduct.record.reach == Reach::Nothing => {
-            let reason = format!("the client did not connect: {}", conduct.ending);
-            played.doubtful = matches!(conduct.ending, Ending::Stopped(_)) && stage.usual.is_some();
-            // A client may well not know a name that it is told.
-            played.incomplete = (played.doubtful || usual.is_some()).then(|| reason.clone());
-            Some(reason)
-        }
-        None if !conduct.shares_era && scenario.script.mode.revisions.is_none() => {
-            Some(format!("the client does not speak {}", stage.revision))
-        }
-        None => conduct.record.limit.clone().inspect(|limit| played.incomplete = Some(limit.clone())),
-    };
-    match obstacle {
-        Some(reason) => played.result.reason = Some(reason),
-        None => {
-            let implied = (scenario.expect.is_empty() && !is_rigged).then(|| carrying_on(scenario));
-            let duties = scenario.expect.iter().chain(&implied);
-            let mut examiner =
-                Examiner { scenario, conduct: &conduct, usual, purpose, variables: Variables::default() };
-            for duty in duties.filter(|duty| duty.when.applies_to(stage.revision, stage.transport)) {
-                examiner.examine(duty, explained.is_some(), &mut played);
-            }
-            played.needs.clone_from(&scenario.needs);
-        }
+    setting: &ClientSetting,
+    mut observed: Observed,
+    options: &Options,
+) -> JudgedPlay {
+    let mut judged = JudgedPlay::skipped(scenario, setting, NOTHING_TESTED.to_owned());
+    judged.rule_verdicts = std::mem::take(&mut observed.traffic.ledger);
+    if options.keep_conversations {
+        let shown = observed.events().iter().filter(|event| !event.is_routine()).take(MAX_CONVERSATION_LINES);
+        judged.result.conversation = shown.map(|event| event.line.clone()).collect();
     }
-    explained.into_iter().for_each(|reason| played.settle(ScenarioStatus::Failed, Some(reason)));
-    played
+    let sign_in = observed.sign_in.take();
+    let rule_error = first_new_error(&judged.rule_verdicts, setting.basic_run_for(scenario)).cloned();
+    let mut judge = PlayJudge {
+        scenario,
+        setting,
+        observed: &observed,
+        purpose: options.purpose,
+        has_rule_error: rule_error.is_some(),
+        judged,
+    };
+
+    let uses_default_expectation = scenario.expect.is_empty() && sign_in.is_none();
+    let testable = match sign_in {
+        Some(sign_in) => judge.add_sign_in(sign_in),
+        None => judge.skip_if_untestable(),
+    };
+    match testable {
+        Ok(()) if uses_default_expectation => judge.check_all(&[default_expectation(scenario)]),
+        Ok(()) => judge.check_all(&scenario.expect),
+        Err(Skipped(reason)) => judge.judged.explain_skip(reason),
+    }
+    let mut judged = judge.judged;
+    if let Some(finding) = &rule_error {
+        judged.fail(finding);
+    }
+    judged
 }
 
-/// What a scenario expects if it says nothing.
-fn carrying_on(scenario: &ClientScenario) -> Duty {
-    Duty {
+/// The first error that the rules found here and did not find in the plain errand.
+fn first_new_error<'a>(rule_verdicts: &'a Ledger, basic_run: Option<&BasicRunResult>) -> Option<&'a Finding> {
+    let is_new = |finding: &Finding| basic_run.is_none_or(|basic_run| !basic_run.broken.contains(&finding.requirement));
+    rule_verdicts.findings.iter().find(|finding| finding.severity == Severity::Error && is_new(finding))
+}
+
+/// A scenario with no `expect` expects the client to finish its work.
+fn default_expectation(scenario: &ClientScenario) -> ClientExpectation {
+    ClientExpectation {
         place: scenario.heading.place.clone(),
         when: When::default(),
         given: Vec::new(),
@@ -141,139 +138,133 @@ fn carrying_on(scenario: &ClientScenario) -> Duty {
     }
 }
 
-fn is_routine(moment: &Moment) -> bool {
-    moment.value["kind"] == "close" && moment.value["broken"] == false && moment.value.get("http").is_some()
-}
-
-/// The last few lines of `moments`.
-pub fn evidence(moments: &[Moment]) -> Vec<Line> {
-    let leaving = |moment: &Moment| moment.value["http"] == "DELETE" || moment.value["kind"] == "close";
-    let telling = moments.iter().rev().filter(|moment| !is_routine(moment)).skip_while(|moment| leaving(moment));
-    let mut lines: Vec<_> = telling.take(EVIDENCE_LINES).map(|moment| moment.line.clone()).collect();
-    lines.reverse();
-    lines
-}
-
-struct Examiner<'a> {
+struct PlayJudge<'a> {
     scenario: &'a ClientScenario,
-    conduct: &'a Conduct,
-    usual: Option<&'a Usual>,
+    setting: &'a ClientSetting,
+    observed: &'a Observed,
     purpose: Purpose,
-    variables: Variables,
+    /// Whether a rule found a new error. That is then taken to be the cause of any unmet built-in expectation.
+    has_rule_error: bool,
+    judged: JudgedPlay,
 }
 
-impl Examiner<'_> {
-    fn examine(&mut self, duty: &Duty, explained: bool, played: &mut Played) {
-        let Conduct { revision, transport, .. } = *self.conduct;
-        let proves = duty.proves.filter(|requirement| requirement.applies(Role::Client, revision, transport));
-        let untested = |played: &mut Played, reason| {
-            if played.result.status == ScenarioStatus::Skipped {
-                played.result.reason = Some(reason);
-            }
+impl PlayJudge<'_> {
+    /// Fails if the sign-in neither broke a requirement nor got as far as the step under test.
+    fn add_sign_in(&mut self, JudgedSignIn { ledger, skipped }: JudgedSignIn) -> Result<(), Skipped> {
+        let is_under_test =
+            |finding: &Finding| self.scenario.heading.proves.is_some_and(|it| finding.requirement == it.id);
+        let failure =
+            ledger.findings.iter().find(|finding| finding.severity == Severity::Error || is_under_test(finding));
+        let has_failed = failure.is_some();
+        if let Some(finding) = failure {
+            self.judged.fail(finding);
+            self.judged.may_be_due_to_load = self.observed.ending.was_stopped();
+        }
+        let Some(skipped) = skipped else {
+            self.judged.pass();
+            self.judged.expectation_verdicts = ledger;
+            return Ok(());
         };
-        let (message, evidence, doubtful) = match self.outcome(duty) {
-            Outcome::Met => {
-                proves.into_iter().for_each(|requirement| played.expected.pass(requirement, Role::Client, revision));
-                played.shown.extend(duty.shows.clone());
-                return played.settle(ScenarioStatus::Passed, None);
+        for finding in ledger.findings {
+            self.judged.expectation_verdicts.add(finding);
+        }
+        if has_failed { Ok(()) } else { Err(skipped) }
+    }
+
+    /// Fails if the play holds nothing that the expectations could be matched against.
+    fn skip_if_untestable(&mut self) -> Result<(), Skipped> {
+        let Observed { traffic, ending, shares_era, .. } = self.observed;
+        if traffic.furthest_step == FurthestStep::Nothing {
+            let reason = format!("the client did not connect: {ending}");
+            let hung = ending.was_stopped() && self.setting.basic_run.is_some();
+            self.judged.may_be_due_to_load = hung;
+            // A client may exit at once if it is given work that it does not know, but it did know the errand before.
+            if hung || self.setting.basic_run_for(self.scenario).is_some() {
+                self.judged.incomplete = Some(reason.clone());
             }
-            Outcome::Untested(reason) if self.purpose == Purpose::Conformance => return untested(played, reason),
-            // A user's scenario that tested nothing must not pass.
-            Outcome::Untested(reason) => (reason, evidence(self.conduct.moments()), false),
-            Outcome::Unmet { message, evidence, doubtful } => (message, evidence, doubtful),
-        };
-        let mut finding = match proves {
-            _ if explained && self.purpose == Purpose::Conformance => return,
+            return Err(Skipped(reason));
+        }
+        // A scenario that chooses the mock's revisions is about just such a mismatch.
+        if !shares_era && self.scenario.script.mode.revisions.is_none() {
+            return Err(Skipped(format!("the client does not speak {}", self.setting.revision)));
+        }
+        if let Some(limit) = &traffic.limit {
+            self.judged.incomplete = Some(limit.clone());
+            return Err(Skipped(limit.clone()));
+        }
+        Ok(())
+    }
+
+    fn check_all(&mut self, expectations: &[ClientExpectation]) {
+        let mut checker =
+            ExpectationChecker::new(self.scenario, self.observed, self.setting.basic_run_for(self.scenario));
+        for expectation in expectations {
+            if !expectation.when.applies_to(self.setting.revision, self.setting.transport) {
+                continue;
+            }
+            match checker.check(expectation) {
+                ExpectationResult::Met => self.record_met(expectation),
+                ExpectationResult::Unmet { message, evidence, is_absence } => {
+                    self.record_unmet(expectation, message, evidence, is_absence);
+                }
+                // A user's scenario that tested nothing must not pass.
+                ExpectationResult::Untested(reason) if self.purpose == Purpose::Own => {
+                    self.record_unmet(expectation, reason, last_lines(self.observed.events()), false);
+                }
+                ExpectationResult::Untested(reason) => self.judged.explain_skip(reason),
+            }
+        }
+        self.judged.needs.clone_from(&self.scenario.needs);
+    }
+
+    /// The requirement that an expectation stands for, if it applies in this setting.
+    fn requirement_of(&self, expectation: &ClientExpectation) -> Option<&'static Requirement> {
+        expectation
+            .proves
+            .filter(|requirement| requirement.applies(Role::Client, self.setting.revision, self.setting.transport))
+    }
+
+    fn record_met(&mut self, expectation: &ClientExpectation) {
+        if let Some(requirement) = self.requirement_of(expectation) {
+            self.judged.expectation_verdicts.pass(requirement, Role::Client, self.setting.revision);
+        }
+        self.judged.shown.extend(expectation.shows.clone());
+        self.judged.pass();
+    }
+
+    fn record_unmet(
+        &mut self,
+        expectation: &ClientExpectation,
+        message: String,
+        evidence: Vec<Line>,
+        is_absence: bool,
+    ) {
+        let is_built_in = self.purpose == Purpose::Conformance;
+        if is_built_in && self.has_rule_error {
+            return;
+        }
+        let ClientSetting { revision, transport, .. } = *self.setting;
+        let mut finding = match self.requirement_of(expectation) {
             Some(requirement) => Ledger::finding(requirement, Role::Client, revision, transport, message),
-            None if self.purpose == Purpose::Own => Finding {
+            // In the built-in suite, only a requirement can fail.
+            None if is_built_in => return self.judged.explain_skip(first_line(&message).to_owned()),
+            None => Finding {
                 headline: "the client did not do what the scenario expects".to_owned(),
-                location: Some((&duty.place).into()),
+                location: Some((&expectation.place).into()),
                 ..Finding::new(Finding::EXPECTATION, Role::Client, revision, transport, message)
             },
-            None => return untested(played, first_line(&message)),
         };
-        finding.severity = finding.severity.min(match duty.at_most {
+        let ceiling = match expectation.at_most {
             Some(Level::Note) => Severity::Note,
             Some(Level::Should | Level::Unclear) => Severity::Warning,
             Some(Level::Must) | None => Severity::Error,
-        });
-        played.doubtful |= doubtful && finding.severity == Severity::Error && self.purpose == Purpose::Conformance;
-        played
-            .settle(ScenarioStatus::Failed, Some(format!("{}: {}", finding.requirement, first_line(&finding.message))));
-        played.expected.add(Finding { evidence, ..finding });
-    }
-
-    fn outcome(&mut self, duty: &Duty) -> Outcome {
-        let (moments, ending) = (self.conduct.moments(), &self.conduct.ending);
-        let given = duty.given.iter().all(|pattern| self.find(pattern, 0, None).is_some());
-        let start = duty.after.iter().try_fold(0, |start, pattern| Some(self.find(pattern, start, None)? + 1));
-        let Some(start) = start.filter(|_| given) else {
-            return Outcome::Untested("the client did nothing that it tests".to_owned());
         };
-        let say = |plain: String| duty.otherwise.clone().unwrap_or(plain);
-        let message = match &duty.demand {
-            Demand::Never(pattern) => {
-                return self.find(pattern, start, Some(Role::Client)).map_or(Outcome::Met, |at| {
-                    let mut evidence = evidence(&moments[..at]);
-                    evidence.push(moments[at].line.clone());
-                    let message = say("the client did what it must never do".to_owned());
-                    Outcome::Unmet { message, evidence, doubtful: false }
-                });
-            }
-            Demand::Then(patterns) => {
-                let follow = |start, pattern| {
-                    self.find(pattern, start, Some(Role::Client)).map(|at| at + 1).ok_or((start, pattern))
-                };
-                let Err((start, pattern)) = patterns.iter().try_fold(start, follow) else { return Outcome::Met };
-                format!("{}; {ending}", say(self.nearest_miss(pattern, start)))
-            }
-            Demand::CarriesOn(true) if self.carried_on() => return Outcome::Met,
-            Demand::CarriesOn(true) => {
-                let setting = self.scenario.heading.description.as_deref().unwrap_or_default();
-                format!("{}; {ending}", say(format!("{setting} The client did not finish its work")).trim_start())
-            }
-            Demand::CarriesOn(false) if self.usual.is_some_and(|usual| usual.ending != Ending::Success) => {
-                return Outcome::Untested("the client does not report success, even on the plain errand".to_owned());
-            }
-            Demand::CarriesOn(false) if *ending != Ending::Success => return Outcome::Met,
-            Demand::CarriesOn(false) => say("the client reported success".to_owned()),
-        };
-        match ending {
-            Ending::Stopped(_) if duty.may_be_slow => {
-                Outcome::Untested("the client was still waiting; raise --timeout to wait longer".to_owned())
-            }
-            _ => Outcome::Unmet { message, evidence: evidence(moments), doubtful: true },
+        finding.severity = finding.severity.min(ceiling);
+        finding.evidence = evidence;
+        if is_built_in && is_absence && finding.severity == Severity::Error {
+            self.judged.may_be_due_to_load = true;
         }
+        self.judged.fail(&finding);
+        self.judged.expectation_verdicts.add(finding);
     }
-
-    /// Whether the client came as far as it usually does, and ended as well.
-    fn carried_on(&self) -> bool {
-        let succeeded = self.conduct.ending == Ending::Success;
-        self.usual.map_or(succeeded, |usual| {
-            self.conduct.record.reach >= usual.reach && (succeeded || usual.ending != Ending::Success)
-        })
-    }
-
-    /// The first moment from `start` on that matches. It is of `side`, unless the pattern says whose it is.
-    fn find(&mut self, pattern: &Pattern, start: usize, side: Option<Role>) -> Option<usize> {
-        let side = side.filter(|_| !pattern.mentions("from"));
-        let matches = |moment: &Moment| {
-            side.is_none_or(|side| side == moment.sender)
-                && pattern.check(Some(&moment.value), &mut self.variables).is_ok()
-        };
-        Some(start + self.conduct.moments()[start..].iter().position(matches)?)
-    }
-
-    fn nearest_miss(&mut self, pattern: &Pattern, start: usize) -> String {
-        let own = self.conduct.moments()[start..].iter().filter(|moment| moment.sender == Role::Client);
-        let misses = own.filter_map(|moment| pattern.check(Some(&moment.value), &mut self.variables).err());
-        match misses.max_by_key(|miss| (miss.path.matches(['.', '[']).count(), miss.found.is_some())) {
-            Some(miss) => format!("the client sent nothing that matches; the nearest differs in {miss}"),
-            None => "the client sent nothing more".to_owned(),
-        }
-    }
-}
-
-fn first_line(text: &str) -> String {
-    text.lines().next().unwrap_or_default().trim_end_matches("; its stderr ends with:").to_owned()
 }

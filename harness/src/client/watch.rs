@@ -1,4 +1,4 @@
-//! Judging whichever clients come to a mock, with no scenario.
+//! Judges whichever clients come to a mock, with the rules alone and no scenario.
 
 use std::time::Duration;
 
@@ -6,55 +6,59 @@ use mcp_proctor_mock::Observer;
 use mcp_proctor_reports::{Secrets, Subject};
 use mcp_proctor_scenarios::{Role, Transport};
 
-use super::docket::{Docket, Reach};
-use super::report::fill;
+use super::progress::FurthestStep;
+use super::report::{JudgedIn, add_verdicts};
+use super::traffic::TrafficCollector;
 use crate::judge::{ReportBuilder, UnmaskedReport};
 
 /// A client that has left gets this long to come back, as some connect twice.
-const RETURN: Duration = Duration::from_secs(2);
+const RECONNECT_TIMEOUT: Duration = Duration::from_secs(2);
+const POLL: Duration = Duration::from_millis(200);
 
 /// Judges the clients of a mock that has [`Watch::observer`] in its configuration.
 #[derive(Default)]
 pub struct Watch {
-    docket: Docket,
+    collector: TrafficCollector,
     report: ReportBuilder,
 }
 
 impl Watch {
     pub fn observer(&self) -> Observer {
-        self.docket.observer()
+        self.collector.observer()
     }
 
-    /// Resolves once a client has done some work, has ended its session or byte stream, and has stayed away.
+    /// Resolves once a client has done some work, has ended its session or byte stream, and has not come back.
     pub async fn departure(&self) {
-        let has_gone = || {
-            let record = self.docket.record();
-            record.has_left
-                && record.reach > Reach::Contact
-                && record.last_event.is_some_and(|at| at.elapsed() > RETURN)
-        };
-        while !has_gone() {
-            tokio::time::sleep(RETURN / 10).await;
+        while !self.has_departed() {
+            tokio::time::sleep(POLL).await;
         }
     }
 
-    /// Ends the watch. A client that had no result for any work passes nothing.
+    fn has_departed(&self) -> bool {
+        let traffic = self.collector.traffic();
+        let stayed_away = traffic.last_event_at.is_some_and(|at| at.elapsed() > RECONNECT_TIMEOUT);
+        traffic.furthest_step >= FurthestStep::SentRequest && traffic.has_left && stayed_away
+    }
+
+    /// Stops watching, and makes the report.
     pub fn report(self) -> UnmaskedReport {
-        let mut record = self.docket.close(None);
+        let mut traffic = self.collector.close(None);
         let mut report = self.report;
-        if let Some(limit) = record.limit {
+        if let Some(limit) = traffic.limit {
             report.leave_incomplete(limit);
         }
-        if record.reach < Reach::Result {
-            report.leave_incomplete("no client completed a request beyond the opening");
-            let findings = std::mem::take(&mut record.ledger).findings;
-            findings.into_iter().for_each(|finding| record.ledger.add(finding));
+        if traffic.furthest_step < FurthestStep::GotResult {
+            report.leave_incomplete("no client completed a request beyond the handshake");
+            // Such a client keeps its findings, and passes nothing.
+            for finding in std::mem::take(&mut traffic.ledger).findings {
+                traffic.ledger.add(finding);
+            }
         }
-        let transport = record.transport.unwrap_or(Transport::Http);
-        let settings: Vec<_> = record.spoken.iter().map(|revision| (*revision, transport)).collect();
+        let transport = traffic.transport.unwrap_or(Transport::Http);
+        let judged_in: Vec<_> = traffic.spoken.iter().map(|&revision| JudgedIn { revision, transport }).collect();
         let subject =
-            Subject::new(Role::Client, "the mock's client".to_owned(), record.identity, transport, Vec::new());
-        fill(&mut report, subject, &settings, &record.ledger);
+            Subject::new(Role::Client, "the mock's client".to_owned(), traffic.identity, transport, Vec::new());
+        add_verdicts(&mut report, subject, &judged_in, &traffic.ledger);
         report.finish();
         report.build(Secrets::default())
     }

@@ -2,18 +2,18 @@
 
 use std::ops::{Deref, DerefMut};
 
-use mcp_proctor_mock::oauth::Issuer;
-
+use super::oauth::access::{Access, AccessDenied};
+use super::oauth::mock_issuer::MockIssuer;
 use super::target::Target;
-use super::transport::{Access, Denied, Dialer, mock_issuer};
+use super::transport::Dialer;
 use crate::Error;
 
-/// A [`Dialer`] whose server is running and whose requests carry the token of our sign-in, if there was one.
+/// A [`Dialer`] whose server is running, and whose requests carry the token of our sign-in if there was one.
 pub struct Connector {
     dialer: Dialer,
     /// How signing in went, if the target asks for it.
-    pub(crate) sign_in: Option<Result<Access, Denied>>,
-    _mock_issuer: Option<Issuer>,
+    sign_in: Option<Result<Access, AccessDenied>>,
+    _mock_issuer: Option<MockIssuer>,
 }
 
 impl Connector {
@@ -30,19 +30,47 @@ impl Connector {
     /// Like [`Connector::start`], but if signing in fails it goes on without a token.
     pub async fn open(target: Target, keep_alive: bool) -> Result<Connector, Error> {
         let mut dialer = Dialer::new(target, keep_alive)?;
-        // A server may ask its issuer for metadata as it starts.
-        let mock_issuer = mock_issuer(&dialer.target).await.map_err(Error::System)?;
-        dialer.restart().await?;
-        let sign_in = Access::obtain(&dialer.target).await;
-        if let Some(Ok(access)) = &sign_in {
-            dialer.set_bearer(&access.bearer);
+        let Some(credentials) = dialer.target.credentials.clone() else {
+            dialer.restart().await?;
+            return Ok(Connector { dialer, sign_in: None, _mock_issuer: None });
+        };
+        // The secret is noted first, because a server that fails to start may print it.
+        if let Some(secret) = credentials.plan.client.as_ref().and_then(|client| client.secret.as_ref()) {
+            credentials.secrets.add(secret);
         }
-        Ok(Connector { dialer, sign_in, _mock_issuer: mock_issuer })
+        // The issuer starts before the server, which may ask it for metadata as it starts.
+        let mock_issuer = match credentials.mock_issuer {
+            Some(address) => Some(MockIssuer::start(address).await?),
+            None => None,
+        };
+        dialer.restart().await?;
+        // The future is large, and boxing it keeps that size out of every caller's.
+        let sign_in = Box::pin(Access::obtain(&dialer.target, &credentials)).await;
+        if let Ok(access) = &sign_in {
+            dialer.set_bearer(access.bearer());
+        }
+        Ok(Connector { dialer, sign_in: Some(sign_in), _mock_issuer: mock_issuer })
+    }
+
+    /// Our sign-in, if it succeeded.
+    pub(crate) fn access(&self) -> Option<&Access> {
+        self.sign_in.as_ref()?.as_ref().ok()
+    }
+
+    /// Our sign-in, if it failed.
+    pub(crate) fn failed_sign_in(&self) -> Option<&AccessDenied> {
+        self.sign_in.as_ref()?.as_ref().err()
     }
 
     /// Why signing in failed, if it did.
     pub fn denial(&self) -> Option<Error> {
-        Some(Error::SignIn(self.sign_in.as_ref()?.as_ref().err()?.why.clone()))
+        self.failed_sign_in().map(|denied| denied.error.clone())
+    }
+}
+
+impl From<Dialer> for Connector {
+    fn from(dialer: Dialer) -> Connector {
+        Connector { dialer, sign_in: None, _mock_issuer: None }
     }
 }
 

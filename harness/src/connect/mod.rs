@@ -1,6 +1,7 @@
 //! Reaching a server: where it is, the transports, the session, detecting what it speaks, and signing in.
 
 mod connector;
+pub mod credentials;
 pub mod detect;
 pub mod interruption;
 pub mod oauth;

@@ -7,12 +7,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use http::HeaderMap;
-pub(crate) use mcp_proctor_mock::oauth::uri::is_loopback;
 use mcp_proctor_reports::Secrets;
+pub(crate) use mcp_proctor_scenarios::wire::is_loopback;
 use tokio::io::{AsyncRead, AsyncWrite, DuplexStream};
 use url::Url;
 
-use crate::connect::oauth::Credentials;
+use crate::connect::credentials::Credentials;
 use crate::connect::secrets;
 
 const PIPE_BYTES: usize = 64 << 10;

@@ -1,9 +1,11 @@
-//! The Bearer challenge of a `WWW-Authenticate` header.
+//! Reads the Bearer challenge in a `WWW-Authenticate` header, by which a server says what token it wants.
 
 use http::HeaderMap;
 use http::header::WWW_AUTHENTICATE;
+use http_auth::{ChallengeParser, ChallengeRef};
 use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
 
+/// The parameters of a Bearer challenge that MCP uses. An empty one counts as absent.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Challenge {
     pub resource_metadata: Option<String>,
@@ -11,60 +13,89 @@ pub struct Challenge {
     pub error: Option<String>,
 }
 
+/// Why a response has no Bearer challenge.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum NoChallenge {
+    #[error("there is no WWW-Authenticate header")]
+    NoHeader,
+    #[error("`{0}` has no Bearer challenge")]
+    OtherScheme(String),
+    #[error("`{0}` is not a scheme followed by name=\"value\" pairs with commas")]
+    Malformed(String),
+}
+
 impl Challenge {
-    /// The Bearer challenge among a response's headers, or why there is none.
-    pub fn read(headers: &HeaderMap) -> Result<Challenge, String> {
-        let mut why = "there is no WWW-Authenticate header".to_owned();
+    /// Finds the first Bearer challenge among a response's headers.
+    pub fn read(headers: &HeaderMap) -> Result<Challenge, NoChallenge> {
+        let mut error = NoChallenge::NoHeader;
         for header in headers.get_all(WWW_AUTHENTICATE) {
             let text = String::from_utf8_lossy(header.as_bytes());
-            why = format!("`{text}` has no Bearer challenge");
-            for challenge in http_auth::ChallengeParser::new(&text) {
-                match challenge {
+            error = NoChallenge::OtherScheme(text.to_string());
+            for parsed in ChallengeParser::new(&text) {
+                match parsed {
                     Ok(challenge) if challenge.scheme.eq_ignore_ascii_case("Bearer") => {
-                        let parameter = |wanted: &str| {
-                            let found = challenge.params.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted));
-                            found.map(|(_, value)| value.to_unescaped()).filter(|value| !value.is_empty())
-                        };
-                        let (scope, error) = (parameter("scope"), parameter("error"));
-                        return Ok(Challenge { resource_metadata: parameter("resource_metadata"), scope, error });
+                        return Ok(Challenge {
+                            resource_metadata: parameter(&challenge, "resource_metadata"),
+                            scope: parameter(&challenge, "scope"),
+                            error: parameter(&challenge, "error"),
+                        });
                     }
                     Ok(_) => {}
-                    Err(_) => why = format!("`{text}` is not a scheme followed by name=\"value\" pairs with commas"),
+                    Err(_) => error = NoChallenge::Malformed(text.to_string()),
                 }
             }
         }
-        Err(why)
+        Err(error)
     }
 
     pub fn scopes(&self) -> impl Iterator<Item = &str> {
         self.scope.iter().flat_map(|scope| scope.split_whitespace())
     }
 
+    /// Whether the token was valid but had too little scope.
     pub fn wants_more_scope(&self) -> bool {
         self.error.as_deref() == Some("insufficient_scope")
     }
 }
 
-/// What is wrong, under each of the two requirements, with a response that refuses a token for lack of scope.
-pub fn scope_refusal_faults(status: u16, headers: &HeaderMap) -> [(RequirementId, Option<String>); 2] {
-    let incomplete = Challenge::read(headers).map_or_else(Some, |challenge| {
-        let parts = [
-            ("error=\"insufficient_scope\"", challenge.wants_more_scope()),
-            ("scope", challenge.scope.is_some()),
-            ("resource_metadata", challenge.resource_metadata.is_some()),
-        ];
-        let missing: Vec<&str> = parts.iter().filter(|(_, present)| !present).map(|(name, _)| *name).collect();
-        (!missing.is_empty()).then(|| format!("the challenge lacks `{}`", missing.join("` and `")))
-    });
-    let wrong_status = (status != 403).then(|| format!("it got HTTP {status}"));
-    [(ids::AUTH_INSUFFICIENT_SCOPE_STATUS, wrong_status), (ids::AUTH_INSUFFICIENT_SCOPE_CHALLENGE, incomplete)]
+fn parameter(challenge: &ChallengeRef<'_>, wanted: &str) -> Option<String> {
+    let (_, value) = challenge.params.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted))?;
+    Some(value.to_unescaped()).filter(|value| !value.is_empty())
+}
+
+/// Checks a response that refuses a token for too little scope. Returns each requirement with its problem, if any.
+pub fn check_scope_refusal(status: u16, headers: &HeaderMap) -> [(RequirementId, Option<String>); 2] {
+    let wrong_status = (status != 403).then(|| format!("a token with too little scope got HTTP {status}"));
+    let wrong_challenge = match Challenge::read(headers) {
+        Ok(challenge) => missing_parameters(&challenge),
+        Err(error) => Some(error.to_string()),
+    };
+    [(ids::AUTH_INSUFFICIENT_SCOPE_STATUS, wrong_status), (ids::AUTH_INSUFFICIENT_SCOPE_CHALLENGE, wrong_challenge)]
+}
+
+/// Names what a challenge for more scope should have and does not.
+fn missing_parameters(challenge: &Challenge) -> Option<String> {
+    let mut missing = Vec::new();
+    if !challenge.wants_more_scope() {
+        missing.push("`error=\"insufficient_scope\"`");
+    }
+    if challenge.scope.is_none() {
+        missing.push("`scope`");
+    }
+    if challenge.resource_metadata.is_none() {
+        missing.push("`resource_metadata`");
+    }
+    if missing.is_empty() {
+        return None;
+    }
+    Some(format!("the WWW-Authenticate header lacks {}", missing.join(" and ")))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn read(lines: &[&str]) -> Result<Challenge, String> {
+    fn read(lines: &[&str]) -> Result<Challenge, NoChallenge> {
         Challenge::read(&lines.iter().map(|line| (WWW_AUTHENTICATE, line.parse().unwrap())).collect())
     }
 
@@ -80,9 +111,9 @@ mod tests {
     }
 
     #[test]
-    fn what_is_no_bearer_challenge_is_explained() {
-        assert!(read(&[]).unwrap_err().contains("no WWW-Authenticate"));
-        assert!(read(&["Basic realm=a"]).unwrap_err().contains("no Bearer challenge"));
-        assert!(read(&[r#"Bearer error="a" scope="b""#]).unwrap_err().contains("with commas"));
+    fn a_missing_bearer_challenge_is_explained() {
+        assert_eq!(read(&[]), Err(NoChallenge::NoHeader));
+        assert!(matches!(read(&["Basic realm=a"]), Err(NoChallenge::OtherScheme(_))));
+        assert!(matches!(read(&[r#"Bearer error="a" scope="b""#]), Err(NoChallenge::Malformed(_))));
     }
 }

@@ -8,6 +8,7 @@ mod context;
 mod conversation;
 pub mod evidence;
 mod ledger;
+pub mod oauth;
 pub mod rate_limit;
 mod report;
 pub mod rules;

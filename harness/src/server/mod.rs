@@ -111,7 +111,7 @@ impl Run {
                     listed = self.play_revision(&connector, &detection, handshake, &scenarios, listed).await;
                 }
                 let spoken: Vec<_> = handshakes.iter().map(|handshake| handshake.revision).collect();
-                self.judge_authorization(&connector, &spoken, &parts).await;
+                oauth::judge(&self.collector, &connector, &spoken, &parts).await;
                 connector.stop().await;
             }
             Err(error) => self.gathered().report.leave_incomplete(error),

@@ -1,4 +1,4 @@
-//! A faulty client as data: edits to what the correct client sends and receives. See `faults/client/README.md`.
+//! Faulty clients as data. `scenarios/data/faults/client/README.md` describes the keys.
 
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -6,17 +6,29 @@ use std::time::Duration;
 use mcp_proctor::scenarios::catalogue::Requirement;
 use mcp_proctor::scenarios::data;
 use mcp_proctor::scenarios::language::{Diagnostic, Fields, Heading, Node, Pattern, Template};
+use serde::Deserialize;
+use serde_json::{Map, Value};
 
 pub struct Fault {
     pub heading: Heading,
     pub breaks: &'static Requirement,
+    /// The other requirements that it may be found to break.
     pub also: Vec<&'static Requirement>,
+    /// The name of the scenario that shows it.
     pub scenario: String,
-    pub shell: Option<String>,
-    pub steps: Vec<Step>,
+    pub client: FaultyClient,
 }
 
-pub struct Step {
+pub enum FaultyClient {
+    /// The client in `reference`, with changes to the messages that it sends and receives.
+    Reference(Vec<FaultStep>),
+    /// The client in `sign_in`, with changes to how it signs in.
+    SignIn(SignInFault),
+    /// A shell script.
+    Shell(String),
+}
+
+pub struct FaultStep {
     pub is_outgoing: bool,
     pub pattern: Pattern,
     pub nth: Option<usize>,
@@ -32,9 +44,44 @@ pub struct Step {
     pub pause: Duration,
 }
 
+/// The default changes nothing, and so is a correct client.
+#[derive(Clone, Default)]
+pub struct SignInFault {
+    pub edits: Vec<HttpEdit>,
+    pub habits: Vec<Habit>,
+}
+
+/// A wrong decision of the client, which no edit to a request can stand for.
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Habit {
+    IgnoresCredentials,
+    #[serde(rename = "gives-up-at-403")]
+    GivesUpAt403,
+    ForgetsScopes,
+    KeepsTrying,
+    KnowsNoOauth,
+}
+
+/// A change to each HTTP exchange whose path ends in `to`.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct HttpEdit {
+    pub to: String,
+    pub dropped: bool,
+    pub path: Option<String>,
+    pub headers: Map<String, Value>,
+    pub query: Map<String, Value>,
+    pub fields: Map<String, Value>,
+    pub reads: Map<String, Value>,
+    pub if_reply_has: String,
+}
+
 pub fn all() -> &'static [Fault] {
-    static ALL: LazyLock<Vec<Fault>> =
-        LazyLock::new(|| data::load("faults/client", |file| file.each(Fault::parse)).into_iter().flatten().collect());
+    static ALL: LazyLock<Vec<Fault>> = LazyLock::new(|| {
+        let folders = ["faults/client", "faults/authorization/client"];
+        folders.into_iter().flat_map(|folder| data::load(folder, |file| file.each(Fault::parse))).flatten().collect()
+    });
     &ALL
 }
 
@@ -46,18 +93,32 @@ impl Fault {
                 breaks: fields.required("breaks", Requirement::parse_id)?,
                 also: fields.list("also", Requirement::parse_id)?,
                 scenario: fields.optional("in", Node::string)?.unwrap_or_else(|| "errand".to_owned()),
-                shell: fields.optional("shell", Node::string)?,
-                steps: fields.list("steps", Step::parse)?,
+                client: FaultyClient::read(fields)?,
             })
         })
     }
 }
 
-impl Step {
-    fn parse(node: &Node) -> Result<Step, Diagnostic> {
+impl FaultyClient {
+    /// Only the keys of one kind of client are read, so that those of another are refused as unknown.
+    fn read(fields: &mut Fields<'_>) -> Result<FaultyClient, Diagnostic> {
+        if let Some(script) = fields.optional("shell", Node::string)? {
+            return Ok(FaultyClient::Shell(script));
+        }
+        let edits = fields.list("edits", Node::read)?;
+        let habits = fields.list("habits", Node::read)?;
+        if edits.is_empty() && habits.is_empty() {
+            return Ok(FaultyClient::Reference(fields.list("steps", FaultStep::parse)?));
+        }
+        Ok(FaultyClient::SignIn(SignInFault { edits, habits }))
+    }
+}
+
+impl FaultStep {
+    fn parse(node: &Node) -> Result<FaultStep, Diagnostic> {
         Fields::read(node, |fields| {
             let (direction, pattern) = fields.one_of(&["sending", "receiving"])?;
-            Ok(Step {
+            Ok(FaultStep {
                 is_outgoing: direction == "sending",
                 pattern: Pattern::parse(pattern)?,
                 nth: fields.optional("nth", Node::read)?,

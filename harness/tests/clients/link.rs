@@ -17,9 +17,9 @@ use tokio::task::JoinSet;
 use tokio::time::sleep;
 use url::{Position, Url};
 
-use super::fault::{Fault, Step};
+use super::fault::FaultStep;
 
-pub type Outcome<T = ()> = Result<T, Box<dyn Error + Send + Sync>>;
+pub type ClientResult<T = ()> = Result<T, Box<dyn Error + Send + Sync>>;
 
 pub struct Link {
     errand: Errand,
@@ -28,7 +28,7 @@ pub struct Link {
     pub meta: Option<Value>,
     /// What every HTTP request has besides its own headers.
     pub headers: Value,
-    steps: Vec<(&'static Step, usize)>,
+    steps: Vec<(&'static FaultStep, usize)>,
     writer: Option<WriteHalf<DuplexStream>>,
     inbox: (UnboundedSender<Value>, UnboundedReceiver<Value>),
     readers: JoinSet<()>,
@@ -37,13 +37,13 @@ pub struct Link {
 }
 
 impl Link {
-    pub fn new(errand: Errand, fault: Option<&'static Fault>) -> Outcome<Link> {
+    pub fn new(errand: Errand, steps: &'static [FaultStep]) -> ClientResult<Link> {
         let mut link = Link {
             url: errand.url().map(Url::parse).transpose()?,
             errand,
             meta: None,
             headers: json!({}),
-            steps: fault.iter().flat_map(|fault| &fault.steps).map(|step| (step, 0)).collect(),
+            steps: steps.iter().map(|step| (step, 0)).collect(),
             writer: None,
             inbox: unbounded_channel(),
             readers: JoinSet::new(),
@@ -87,7 +87,7 @@ impl Link {
     }
 
     /// Gives the number of the stream on which a reply may come.
-    pub async fn send(&mut self, mut item: Value) -> Outcome<u64> {
+    pub async fn send(&mut self, mut item: Value) -> ClientResult<u64> {
         let (steps, variables) = self.apply_fault(true, &mut item).await?;
         for step in &steps {
             self.send_more(step, &step.before, &variables).await?;
@@ -109,7 +109,7 @@ impl Link {
         Ok(stream)
     }
 
-    pub async fn receive(&mut self) -> Outcome<Value> {
+    pub async fn receive(&mut self) -> ClientResult<Value> {
         loop {
             let mut item = self.inbox.1.recv().await.ok_or("the inbox closed")?;
             let (steps, variables) = self.apply_fault(false, &mut item).await?;
@@ -122,7 +122,7 @@ impl Link {
         }
     }
 
-    pub async fn close(&mut self) -> Outcome {
+    pub async fn close(&mut self) -> ClientResult {
         for (delay, item) in std::mem::take(&mut self.delayed) {
             sleep(delay).await;
             self.transmit(&item).await?;
@@ -134,7 +134,11 @@ impl Link {
     }
 
     /// Edits an item as the fault says. Gives the steps that matched, and the item as it was.
-    async fn apply_fault(&mut self, is_outgoing: bool, item: &mut Value) -> Outcome<(Vec<&'static Step>, Variables)> {
+    async fn apply_fault(
+        &mut self,
+        is_outgoing: bool,
+        item: &mut Value,
+    ) -> ClientResult<(Vec<&'static FaultStep>, Variables)> {
         let (mut variables, mut matched) = (Variables::default(), Vec::new());
         item.as_object().into_iter().flatten().for_each(|(name, value)| variables.set(name, value.clone()));
         for (step, count) in self.steps.iter_mut().filter(|(step, _)| step.is_outgoing == is_outgoing) {
@@ -155,7 +159,7 @@ impl Link {
         Ok((matched, variables))
     }
 
-    async fn send_more(&mut self, step: &Step, messages: &[Template], variables: &Variables) -> Outcome {
+    async fn send_more(&mut self, step: &FaultStep, messages: &[Template], variables: &Variables) -> ClientResult {
         let mut variables = variables.clone();
         for (count, message) in messages.iter().cycle().take(step.times * messages.len()).enumerate() {
             variables.set("round", (count / messages.len() + 1).into());
@@ -171,7 +175,7 @@ impl Link {
         Ok(())
     }
 
-    async fn transmit(&mut self, item: &Value) -> Outcome {
+    async fn transmit(&mut self, item: &Value) -> ClientResult {
         if let Some(writer) = &mut self.writer {
             // A server that has gone is noticed by reading.
             let _ = writer.write_all(&[body(item), b"\n".to_vec()].concat()).await;
@@ -192,7 +196,7 @@ impl Link {
     }
 
     /// HTTP/1.0 has no chunks, so a body is simply the rest of its connection.
-    async fn request(&self, item: &Value) -> Outcome<TcpStream> {
+    async fn request(&self, item: &Value) -> ClientResult<TcpStream> {
         let (url, body) = (self.url.as_ref().ok_or("no URL")?, body(item));
         let (host, path) = (url.authority(), item["path"].as_str().unwrap_or(&url[Position::BeforePath..]));
         let mut head = format!(
@@ -236,7 +240,7 @@ impl Link {
     }
 }
 
-fn render(template: &Template, variables: &Variables) -> Outcome<Value> {
+fn render(template: &Template, variables: &Variables) -> ClientResult<Value> {
     Ok(template.render(variables).map_err(|error| error.to_string())?)
 }
 

@@ -1,102 +1,128 @@
-//! A correct client gets no finding, each seeded faulty client gets its own, and every judged requirement has one.
+//! Tests of judging clients: a correct client gets no finding, each seeded faulty client gets its own finding, and every
+//! requirement that can be observed has such a faulty client.
 
 mod fault;
 mod link;
 mod reference;
+mod sign_in;
+mod sign_in_tests;
+mod tampering;
 mod tasks;
 
 use std::time::Duration;
 
-use fault::Fault;
+use fault::{Fault, FaultStep, FaultyClient};
 use libtest_mimic::{Failed, Trial};
-use mcp_proctor::client::{Client, ClientRun, cases};
+use mcp_proctor::client::{Case, Client, ClientRun, cases};
 use mcp_proctor::reports::{Report, ScenarioStatus, Verdict};
-use mcp_proctor::scenarios::catalogue::{self, Judging, Tag};
+use mcp_proctor::scenarios::catalogue::{self, Judging};
 use mcp_proctor::scenarios::{Revision, Role, Transport};
 use mcp_proctor::{Launch, Options, Timeouts};
 
 pub fn trials() -> Vec<Trial> {
-    let seeded = fault::all().iter().filter(|fault| cfg!(unix) || fault.shell.is_none());
-    let seeded = seeded.map(|fault| Trial::test(format!("client::{}", fault.heading.name), || is_reported(fault)));
-    let settings = Revision::ALL.into_iter().flat_map(|one| [(one, Transport::Memory), (one, Transport::Http)]);
-    let correct = settings.map(|(revision, transport)| {
-        Trial::test(format!("correct_client::{revision}::{transport}"), move || is_clean(revision, transport))
-    });
-    let coverage = Trial::test("every_judged_client_requirement_has_a_fault", every_requirement_has_a_fault);
-    seeded.chain(correct).chain([coverage]).collect()
+    let mut trials = sign_in_tests::trials();
+    for fault in fault::all() {
+        if cfg!(unix) || !matches!(fault.client, FaultyClient::Shell(_)) {
+            trials.push(Trial::test(format!("client::{}", fault.heading.name), || fault_is_reported(fault)));
+        }
+    }
+    for revision in Revision::ALL {
+        for transport in [Transport::Memory, Transport::Http] {
+            let name = format!("correct_client::{revision}::{transport}");
+            trials.push(Trial::test(name, move || correct_client_passes(revision, transport)));
+        }
+    }
+    trials.push(Trial::test("every_judged_client_requirement_has_a_fault", every_requirement_has_a_fault));
+    trials
 }
 
 fn every_requirement_has_a_fault() -> Result<(), Failed> {
-    // Authorization has faulty clients of its own kind.
-    let own = catalogue::all().iter().filter(|entry| !entry.has_tag(Tag::Authorization));
-    let seen = own.filter(|entry| entry.binds(Role::Client));
-    let seen = seen.filter(|entry| !matches!(entry.judging(Role::Client), Judging::Unobservable(_)));
-    let bare = seen.filter(|entry| !fault::all().iter().any(|fault| fault.breaks.id == entry.id));
-    match bare.map(|entry| entry.id.as_str()).collect::<Vec<_>>() {
-        none if none.is_empty() => Ok(()),
-        ids => Err(format!("no faulty client breaks:\n{}", ids.join("\n")).into()),
+    let mut missing = Vec::new();
+    for entry in catalogue::all().iter().filter(|entry| entry.binds(Role::Client)) {
+        let is_observable = !matches!(entry.judging(Role::Client), Judging::Unobservable(_));
+        if is_observable && !fault::all().iter().any(|fault| fault.breaks.id == entry.id) {
+            missing.push(entry.id.as_str());
+        }
     }
-}
-
-fn client(fault: Option<&'static Fault>, transport: Transport) -> Client {
-    let run = move |errand| reference::run(errand, fault);
-    match fault.and_then(|fault| fault.shell.as_deref()) {
-        Some(script) => Client::command(
-            Launch::new(["sh", "-c", script, "sh", "{server}"]),
-            env!("CARGO_BIN_EXE_mcp-proctor").into(),
-        ),
-        None if transport.is_http() => Client::over_http(run),
-        None => Client::in_memory(run),
+    if !missing.is_empty() {
+        return Err(format!("no faulty client breaks:\n{}", missing.join("\n")).into());
     }
+    Ok(())
 }
 
-#[tokio::main(flavor = "current_thread")]
-async fn play(mut client: Client, revision: Revision, only: Option<&str>) -> Report {
-    let options = Options { revisions: Some(revision.into()), jobs: 4, ..Options::default() };
-    client.timeouts = Timeouts::all(Duration::from_secs(4));
-    let run = ClientRun::new(client, options);
-    let mut chosen = cases::all(only.is_some());
-    chosen.retain(|case| only.is_none_or(|name| case.scenario.heading.name == name));
-    run.play(&chosen).await;
-    run.report()
-}
-
-fn summary(report: &Report) -> String {
-    let findings =
-        report.findings.iter().map(|one| format!("{} in {:?}: {}", one.requirement, one.scenario, one.message));
-    let skipped = report.scenarios.iter().filter(|one| one.status == ScenarioStatus::Skipped);
-    let skipped = skipped.map(|one| format!("skipped {}: {}", one.name, one.reason.as_deref().unwrap_or_default()));
-    findings.chain(report.incomplete.clone()).chain(skipped).collect::<Vec<_>>().join("\n")
-}
-
-fn is_clean(revision: Revision, transport: Transport) -> Result<(), Failed> {
-    let report = play(client(None, transport), revision, None);
-    let passed = report.scenarios.iter().filter(|one| one.status == ScenarioStatus::Passed).count();
-    match report.verdict == Verdict::Pass && report.findings.is_empty() && passed * 4 >= report.scenarios.len() * 3 {
-        true => Ok(()),
-        false => Err(summary(&report).into()),
+fn correct_client_passes(revision: Revision, transport: Transport) -> Result<(), Failed> {
+    let report = play(reference_client(&[], transport), revision, &cases::all(false));
+    let passed = report.scenarios.iter().filter(|scenario| scenario.status == ScenarioStatus::Passed).count();
+    let most_were_played = passed * 4 >= report.scenarios.len() * 3;
+    if report.verdict == Verdict::Pass && report.findings.is_empty() && most_were_played {
+        return Ok(());
     }
+    Err(summary(&report).into())
 }
 
-fn is_reported(fault: &'static Fault) -> Result<(), Failed> {
+fn fault_is_reported(fault: &'static Fault) -> Result<(), Failed> {
     let case = cases::all(true).into_iter().find(|case| case.scenario.heading.name == fault.scenario);
-    let when = &case.ok_or("no such scenario")?.scenario.heading.when;
-    let transports = [Transport::Memory, Transport::Http, Transport::Sse];
-    let mut settings = Revision::ALL.into_iter().rev().flat_map(|revision| transports.map(|one| (revision, one)));
-    let shows = |&(revision, transport): &(Revision, Transport)| {
-        [when, &fault.heading.when].iter().all(|when| when.applies_to(revision, transport))
-            && fault.breaks.applies(Role::Client, revision, transport)
-    };
-    let (revision, transport) = settings.find(shows).ok_or("the fault applies nowhere that its requirement does")?;
-    let report = play(client(Some(fault), transport), revision, Some(&fault.scenario));
+    let case = case.ok_or("no such scenario")?;
+    let (revision, transport) = setting(fault, case).ok_or("the fault applies nowhere that its requirement does")?;
+    let report = play(faulty_client(fault, transport), revision, &[case]);
+
     let mut found: Vec<_> = report.findings.iter().map(|finding| finding.requirement.as_str()).collect();
     found.retain(|id| !fault.also.iter().any(|also| also.id.as_str() == *id));
     found.dedup();
-    match found == [fault.breaks.id.as_str()] {
-        true => Ok(()),
-        false => {
-            Err(format!("expected {} alone, in {revision} over {transport}:\n{}", fault.breaks.id, summary(&report))
-                .into())
+    if found == [fault.breaks.id.as_str()] {
+        return Ok(());
+    }
+    Err(format!("expected {} alone, in {revision} over {transport}:\n{}", fault.breaks.id, summary(&report)).into())
+}
+
+/// The newest revision, and the cheapest transport, in which a fault can show.
+fn setting(fault: &Fault, case: &Case) -> Option<(Revision, Transport)> {
+    for revision in Revision::ALL.into_iter().rev() {
+        for transport in [Transport::Memory, Transport::Http, Transport::Sse] {
+            if case.scenario.heading.when.applies_to(revision, transport)
+                && fault.heading.when.applies_to(revision, transport)
+                && fault.breaks.applies(Role::Client, revision, transport)
+            {
+                return Some((revision, transport));
+            }
         }
     }
+    None
+}
+
+fn faulty_client(fault: &'static Fault, transport: Transport) -> Client {
+    match &fault.client {
+        FaultyClient::Reference(steps) => reference_client(steps, transport),
+        FaultyClient::SignIn(fault) => Client::over_http(|errand| sign_in::run(errand, fault.clone())),
+        FaultyClient::Shell(script) => Client::command(
+            Launch::new(["sh", "-c", script, "sh", "{server}"]),
+            env!("CARGO_BIN_EXE_mcp-proctor").into(),
+        ),
+    }
+}
+
+fn reference_client(steps: &'static [FaultStep], transport: Transport) -> Client {
+    let run = move |errand| reference::run(errand, steps);
+    if transport.is_http() { Client::over_http(run) } else { Client::in_memory(run) }
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn play(mut client: Client, revision: Revision, cases: &[&Case]) -> Report {
+    client.timeouts = Timeouts::all(Duration::from_secs(4));
+    let run = ClientRun::new(client, Options { revisions: Some(revision.into()), jobs: 4, ..Options::default() });
+    run.play(cases).await;
+    run.report()
+}
+
+/// The findings, the reasons for an incomplete run, and the skipped scenarios.
+fn summary(report: &Report) -> String {
+    let mut lines = Vec::new();
+    for finding in &report.findings {
+        lines.push(format!("{} in {:?}: {}", finding.requirement, finding.scenario, finding.message));
+    }
+    lines.extend(report.incomplete.clone());
+    for scenario in report.scenarios.iter().filter(|scenario| scenario.status == ScenarioStatus::Skipped) {
+        lines.push(format!("skipped {}: {}", scenario.name, scenario.reason.as_deref().unwrap_or_default()));
+    }
+    lines.join("\n")
 }

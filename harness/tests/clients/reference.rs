@@ -9,18 +9,18 @@ use mcp_proctor::scenarios::{Era, Message, Revision};
 use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 
-use super::fault::Fault;
-use super::link::{Link, Outcome};
+use super::fault::FaultStep;
+use super::link::{ClientResult, Link};
 use super::tasks::Receiver;
 
 const PROBE_PATIENCE: Duration = Duration::from_secs(2);
 /// How often a request is repeated, and how many pages are read.
 pub const ATTEMPTS: usize = 8;
 
-pub async fn run(errand: Errand, fault: Option<&'static Fault>) -> Outcome {
+pub async fn run(errand: Errand, steps: &'static [FaultStep]) -> ClientResult {
     let mut client = Client {
         revision: errand.revision,
-        link: Link::new(errand, fault)?,
+        link: Link::new(errand, steps)?,
         last_id: 0,
         own_tasks: Receiver::default(),
     };
@@ -68,7 +68,7 @@ impl Client {
         self.link.url.is_some() && !self.revision.has_streamable_http()
     }
 
-    async fn open(&mut self) -> Outcome {
+    async fn open(&mut self) -> ClientResult {
         if self.revision.is_modern() {
             self.link.speak_modern(self.revision.as_str(), &capabilities(self.revision), &identity());
             match timeout(PROBE_PATIENCE, self.exchange("server/discover", json!({}), &Value::Null))
@@ -94,7 +94,7 @@ impl Client {
         self.shake_hands().await
     }
 
-    async fn shake_hands(&mut self) -> Outcome {
+    async fn shake_hands(&mut self) -> ClientResult {
         self.link.headers = json!({});
         let params = json!({"protocolVersion": self.revision, "capabilities": capabilities(self.revision), "clientInfo": identity()});
         let Reply::Result(result) = self.exchange("initialize", params, &Value::Null).await? else {
@@ -109,7 +109,7 @@ impl Client {
         Ok(())
     }
 
-    async fn list(&mut self) -> Outcome<Vec<Value>> {
+    async fn list(&mut self) -> ClientResult<Vec<Value>> {
         let (mut tools, mut params) = (Vec::new(), json!({}));
         for _ in 0..ATTEMPTS {
             match self.request("tools/list", params.clone(), &Value::Null).await? {
@@ -125,7 +125,7 @@ impl Client {
         Err("the list has no end".into())
     }
 
-    async fn call_a_tool(&mut self) -> Outcome {
+    async fn call_a_tool(&mut self) -> ClientResult {
         for _ in 0..2 {
             let tools = self.list().await?;
             let named = |name| tools.iter().find(|tool| tool["name"] == name);
@@ -144,7 +144,7 @@ impl Client {
     }
 
     /// Repeats a request until it has its final result or an error.
-    pub async fn request(&mut self, method: &str, params: Value, schema: &Value) -> Outcome<Result<Value, Value>> {
+    pub async fn request(&mut self, method: &str, params: Value, schema: &Value) -> ClientResult<Result<Value, Value>> {
         let mut next = params.clone();
         for _ in 0..ATTEMPTS {
             match self.exchange(method, next.clone(), schema).await? {
@@ -171,7 +171,7 @@ impl Client {
         Err("the request has no end".into())
     }
 
-    async fn exchange(&mut self, method: &str, params: Value, schema: &Value) -> Outcome<Reply> {
+    async fn exchange(&mut self, method: &str, params: Value, schema: &Value) -> ClientResult<Reply> {
         self.last_id += 1;
         let request = self.link.wrap(json!({"id": self.last_id, "method": method, "params": params}), schema);
         let (mut stream, mut status) = (self.link.send(request).await?, 200);
@@ -214,7 +214,7 @@ impl Client {
         }
     }
 
-    async fn serve(&mut self, request: Message<'_>) -> Outcome {
+    async fn serve(&mut self, request: Message<'_>) -> ClientResult {
         let response = match self.own_tasks.answer(request) {
             Ok(result) => json!({"id": request.id(), "result": result}),
             Err(code) => json!({"id": request.id(), "error": {"code": code, "message": "refused"}}),

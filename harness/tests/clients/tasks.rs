@@ -7,14 +7,14 @@ use mcp_proctor::scenarios::Message;
 use mcp_proctor::scenarios::wire::{code, meta};
 use serde_json::{Map, Value, json};
 
-use super::link::Outcome;
+use super::link::ClientResult;
 use super::reference::{ATTEMPTS, Client, answer};
 
 const TIME: &str = "2026-01-01T00:00:00Z";
 
 impl Client {
     /// The result of the call that became `task`.
-    pub async fn follow(&mut self, mut task: Value) -> Outcome<Value> {
+    pub async fn follow(&mut self, mut task: Value) -> ClientResult<Value> {
         let (named, mut answered) = (json!({"taskId": task["taskId"]}), Vec::new());
         for _ in 0..ATTEMPTS {
             match task["status"].as_str().unwrap_or_default() {
@@ -42,7 +42,7 @@ impl Client {
         Err("the task has no end".into())
     }
 
-    async fn about_task(&mut self, method: &str, params: Value) -> Outcome<Value> {
+    async fn about_task(&mut self, method: &str, params: Value) -> ClientResult<Value> {
         Ok(self.request(method, params, &Value::Null).await?.map_err(|error| error.to_string())?)
     }
 }

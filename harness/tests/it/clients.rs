@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::process::Stdio;
 
+use mcp_proctor::scenarios::json;
 use serde_json::Value;
 
 use crate::support::{command, proctor};
@@ -21,7 +22,7 @@ fn client(lines: &[&str]) -> String {
 }
 
 fn passes(report: &Value) -> usize {
-    let all = ["requirements", "scenarios"].into_iter().flat_map(|key| report[key].as_array().into_iter().flatten());
+    let all = json::items(&report["requirements"]).iter().chain(json::items(&report["scenarios"]));
     all.filter(|one| one["status"] == "passed").count()
 }
 
@@ -90,6 +91,30 @@ fn own_scenarios_test_a_client() {
     assert_eq!(run("{ after: { method: prompts/list }, never: { tool: echo } }").status, 1);
     let typo = run("never: { tol: echo }");
     assert!(typo.status == 2 && typo.stderr.contains("did you mean `tool`"), "{}", typo.stderr);
+}
+
+#[test]
+fn a_misspelt_variable_fails_a_client_scenario_and_is_named() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("client.yaml");
+    let run = |second: &str| {
+        let first = "then: { tool: echo, arguments: { $capture: sent } }";
+        std::fs::write(&file, format!("name: mine\nexpect:\n  - {first}\n  - {second}\n")).unwrap();
+        proctor(&["run", file.to_str().unwrap(), "--", "sh", "-c", &client(&[INITIALIZED, CALL]), "{server}"])
+    };
+    let correct = run(r#"never: { tool: echo, arguments: { text: { $not: "${sent.text}" } } }"#);
+    assert_eq!(correct.status, 0, "{}{}", correct.stdout, correct.stderr);
+    for (expectation, variable) in [
+        (r#"never: { tool: echo, arguments: { text: { $not: "${sent.txet}" } } }"#, "txet"),
+        (r#"never: { tool: echo, arguments: { text: "${sent.txet}" } }"#, "txet"),
+        (r#"then: { tool: echo, arguments: { text: { $not: "${sent.txet}" } } }"#, "txet"),
+        (r#"then: { tool: echo, arguments: { $not: "${snet}" } }"#, "snet"),
+    ] {
+        let typo = run(expectation);
+        let output = typo.stdout + &typo.stderr;
+        assert!(matches!(typo.status, 1 | 2) && output.contains(variable), "{expectation}: {output}");
+        assert!(!output.contains("nothing that matches"), "{expectation}: {output}");
+    }
 }
 
 #[test]

@@ -1,124 +1,144 @@
-//! The authorization endpoint, and the three grants of the token endpoint.
+//! The authorization endpoint, and the token endpoint with its three grants.
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use http::header::LOCATION;
 use mcp_proctor_scenarios::json;
+use mcp_proctor_scenarios::wire::{BufferedRequest, BufferedResponse};
 use serde_json::json;
 use url::Url;
 
-use super::issuer::{Core, Denial, LIFETIME_SECONDS};
-use super::setup::edited;
-use super::tokens::Grant;
-use super::{Call, Client, IssuerLapse, Refusal, Reply, random_text};
+use super::issuer::{IssuerState, TOKEN_LIFETIME_SECONDS};
+use super::refusal::{Refusal, RefusalCause};
+use super::responses::json_response;
+use super::setup::{IssuerLapse, RegisteredClient, edited};
+use super::tokens::{Grant, random_text};
 
-/// The S256 challenge of a PKCE verifier.
-pub fn pkce_challenge(verifier: &str) -> String {
-    BASE64_URL_SAFE_NO_PAD.encode(ring::digest::digest(&ring::digest::SHA256, verifier.as_bytes()))
-}
-
-/// What an authorization code stands for.
+/// What is kept with an authorization code until the client redeems it.
 #[derive(Clone)]
-pub(super) struct Code {
+pub(super) struct PendingCode {
     grant: Grant,
-    challenge: String,
+    pkce_challenge: String,
     redirect_uri: Url,
 }
 
-fn requested(call: &Call, client: &Client) -> Grant {
-    Grant { client_id: client.id.clone(), scope: call.field("scope").unwrap_or_default(), aud: call.field("resource") }
-}
-
-impl Core {
-    fn lapses(&self, lapse: IssuerLapse) -> bool {
+impl IssuerState {
+    fn has_lapse(&self, lapse: IssuerLapse) -> bool {
         self.setup.lapses.contains(&lapse)
     }
 
-    /// Approves at once. A faulty request is answered in place, where the client's developer sees it.
-    pub(super) fn authorize(&self, call: &Call) -> Result<Reply, Denial> {
-        let client = self.client(call, call.field("client_id"))?;
-        let uri = call.field("redirect_uri").or(client.redirect_uris.first().cloned()).unwrap_or_default();
-        let redirect_uri = Url::parse(&uri)
-            .ok()
-            .filter(|uri| client.may_redirect_to(uri) || self.lapses(IssuerLapse::RedirectsAnywhere))
-            .ok_or_else(|| Refusal::RedirectUri.because("invalid_request", format!("`{uri}` is not registered")))?;
-        if call.field("response_type").as_deref() != Some("code") {
-            return Err(Refusal::Request.because("unsupported_response_type", "`response_type` is not `code`"));
+    /// Approves at once. A faulty request gets an error and not a redirect, so that the client's developer sees it.
+    pub(super) fn authorize(&self, request: &BufferedRequest) -> Result<BufferedResponse, Refusal> {
+        let client = self.find_client(request, request.field("client_id"))?;
+        let redirect_uri = self.permitted_redirect_uri(request, &client)?;
+        if request.field("response_type").as_deref() != Some("code") {
+            return Err(Refusal::new(
+                RefusalCause::Request,
+                "unsupported_response_type",
+                "`response_type` is not `code`",
+            ));
         }
-        let challenge = match (call.field("code_challenge"), call.field("code_challenge_method").as_deref()) {
-            (Some(challenge), Some("S256")) => Ok(challenge),
-            (Some(_), _) => Err("`code_challenge_method` is not S256"),
-            (None, _) => Err("the request has no `code_challenge`"),
-        };
-        let challenge = challenge.map_err(|why| Refusal::Pkce.because("invalid_request", why))?;
+        let pkce_challenge = read_pkce_challenge(request)?;
 
-        let (code, origin) = (random_text(), call.origin());
-        let response = json!({ "code": code, "state": call.field("state"), "iss": self.identifier(&origin) });
-        let response = edited(response, &self.setup.redirect, &origin);
+        let code = random_text();
+        let origin = request.origin();
+        let parameters = json!({ "code": code, "state": request.field("state"), "iss": self.identifier(&origin) });
         let mut location = redirect_uri.clone();
-        location.query_pairs_mut().extend_pairs(response.iter().map(|(name, value)| (name, json::text(value))));
-        self.codes.put(&code, Code { grant: requested(call, &client), challenge, redirect_uri });
-        Ok(Reply::empty(302).with(LOCATION, location.as_str()))
+        for (name, value) in edited(parameters, &self.setup.redirect, &origin) {
+            location.query_pairs_mut().append_pair(&name, &json::text(&value));
+        }
+        let grant = Grant::requested_in(request, &client.id);
+        self.codes.put(&code, PendingCode { grant, pkce_challenge, redirect_uri });
+        Ok(BufferedResponse::empty(302).with_header(LOCATION, location.as_str()))
     }
 
-    pub(super) fn token(&self, call: &Call) -> Result<Reply, Denial> {
-        let client = self.authenticate(call)?;
-        let (mut grant, refresh_token) = match call.field("grant_type").as_deref() {
-            Some("authorization_code") => (self.redeem(call, &client)?, Some(random_text())),
+    fn permitted_redirect_uri(&self, request: &BufferedRequest, client: &RegisteredClient) -> Result<Url, Refusal> {
+        let text = request.field("redirect_uri").or(client.redirect_uris.first().cloned()).unwrap_or_default();
+        match Url::parse(&text) {
+            Ok(uri) if client.may_redirect_to(&uri) || self.has_lapse(IssuerLapse::RedirectsAnywhere) => Ok(uri),
+            _ => Err(Refusal::new(RefusalCause::RedirectUri, "invalid_request", format!("`{text}` is not registered"))),
+        }
+    }
+
+    pub(super) fn token(&self, request: &BufferedRequest) -> Result<BufferedResponse, Refusal> {
+        let client = self.authenticate(request)?;
+        let (mut grant, refresh_token) = match request.field("grant_type").as_deref() {
+            Some("authorization_code") => (self.redeem_code(request, &client)?, Some(random_text())),
             Some("refresh_token") => {
-                let (grant, used) = self.refresh(call, &client)?;
-                (grant, Some(if self.lapses(IssuerLapse::KeepsRefreshToken) { used } else { random_text() }))
+                let used = request.field("refresh_token").unwrap_or_default();
+                let grant = self.redeem_refresh_token(&used, &client)?;
+                let next = if self.has_lapse(IssuerLapse::KeepsRefreshToken) { used } else { random_text() };
+                (grant, Some(next))
             }
             Some("client_credentials") if client.is_public() => {
-                return Err(Refusal::Authentication.because("unauthorized_client", "the client has no credentials"));
+                let description = "the client has no credentials";
+                return Err(Refusal::new(RefusalCause::Authentication, "unauthorized_client", description));
             }
-            Some("client_credentials") => (requested(call, &client), None),
-            _ => return Err(Refusal::Request.because("unsupported_grant_type", "the form has no known `grant_type`")),
+            Some("client_credentials") => (Grant::requested_in(request, &client.id), None),
+            _ => {
+                let description = "the form has no known `grant_type`";
+                return Err(Refusal::new(RefusalCause::Request, "unsupported_grant_type", description));
+            }
         };
-        grant.aud = call.field("resource").or(grant.aud);
+        grant.aud = request.field("resource").or(grant.aud);
         if let Some(refresh_token) = &refresh_token {
             self.refresh_tokens.put(refresh_token, grant.clone());
         }
         let response = json!({
             "scope": Some(&grant.scope).filter(|scope| !scope.is_empty()),
-            "access_token": self.issue(call, grant.clone(), LIFETIME_SECONDS),
+            "access_token": self.issue_token(request, grant.clone(), TOKEN_LIFETIME_SECONDS),
             "token_type": "Bearer",
-            "expires_in": LIFETIME_SECONDS,
+            "expires_in": TOKEN_LIFETIME_SECONDS,
             "refresh_token": refresh_token,
         });
-        Ok(Reply::document(200, edited(response, &self.setup.token, &call.origin())))
+        Ok(json_response(200, edited(response, &self.setup.token, &request.origin())))
     }
 
-    fn redeem(&self, call: &Call, client: &Client) -> Result<Grant, Denial> {
-        let code = call.field("code").and_then(|code| self.codes.take(&code));
-        let code = code.filter(|code| code.grant.client_id == client.id).ok_or_else(|| {
-            Refusal::Request.because("invalid_grant", "the code is unknown, used, or another client's")
-        })?;
-        if call.field("redirect_uri").is_some_and(|uri| Url::parse(&uri).ok() != Some(code.redirect_uri)) {
-            let why = "`redirect_uri` differs from that of the authorization request";
-            return Err(Refusal::Request.because("invalid_grant", why));
-        }
-        let unreserved = |byte: u8| byte.is_ascii_alphanumeric() || b"-._~".contains(&byte);
-        let why = match call.field("code_verifier") {
-            _ if self.lapses(IssuerLapse::IgnoresVerifier) => return Ok(code.grant),
-            None => "the request has no `code_verifier`",
-            Some(verifier) if !(43..=128).contains(&verifier.len()) || !verifier.bytes().all(unreserved) => {
-                "`code_verifier` is not 43 to 128 unreserved characters"
-            }
-            Some(verifier) if pkce_challenge(&verifier) != code.challenge => {
-                "`code_verifier` does not match the challenge"
-            }
-            Some(_) => return Ok(code.grant),
+    /// Returns the grant behind an authorization code, which can be used only once.
+    fn redeem_code(&self, request: &BufferedRequest, client: &RegisteredClient) -> Result<Grant, Refusal> {
+        let refuse = |description| Err(Refusal::new(RefusalCause::Request, "invalid_grant", description));
+        let pending = request.field("code").and_then(|code| self.codes.take(&code));
+        let Some(pending) = pending.filter(|pending| pending.grant.client_id == client.id) else {
+            return refuse("the code is unknown, used, or another client's");
         };
-        Err(Refusal::Pkce.because("invalid_grant", why))
+        if request.field("redirect_uri").is_some_and(|uri| Url::parse(&uri) != Ok(pending.redirect_uri)) {
+            return refuse("`redirect_uri` differs from that of the authorization request");
+        }
+        if !self.has_lapse(IssuerLapse::IgnoresVerifier) {
+            verify_pkce(request, &pending.pkce_challenge)?;
+        }
+        Ok(pending.grant)
     }
 
-    /// The grant behind a refresh token, and that token, which is now spent.
-    fn refresh(&self, call: &Call, client: &Client) -> Result<(Grant, String), Denial> {
-        let used = call.field("refresh_token").unwrap_or_default();
-        match self.refresh_tokens.take(&used) {
-            Some(grant) if grant.client_id == client.id => Ok((grant, used)),
-            _ => Err(Refusal::RefreshToken.because("invalid_grant", "the refresh token is unknown or spent")),
+    /// Returns the grant behind a refresh token, which can be used only once.
+    fn redeem_refresh_token(&self, token: &str, client: &RegisteredClient) -> Result<Grant, Refusal> {
+        match self.refresh_tokens.take(token) {
+            Some(grant) if grant.client_id == client.id => Ok(grant),
+            _ => Err(Refusal::new(RefusalCause::RefreshToken, "invalid_grant", "the refresh token is unknown or used")),
         }
     }
+}
+
+fn read_pkce_challenge(request: &BufferedRequest) -> Result<String, Refusal> {
+    let refuse = |description| Err(Refusal::new(RefusalCause::Pkce, "invalid_request", description));
+    let Some(challenge) = request.field("code_challenge") else { return refuse("the request has no `code_challenge`") };
+    if request.field("code_challenge_method").as_deref() != Some("S256") {
+        return refuse("`code_challenge_method` is not S256");
+    }
+    Ok(challenge)
+}
+
+fn verify_pkce(request: &BufferedRequest, challenge: &str) -> Result<(), Refusal> {
+    let refuse = |description| Err(Refusal::new(RefusalCause::Pkce, "invalid_grant", description));
+    let Some(verifier) = request.field("code_verifier") else { return refuse("the request has no `code_verifier`") };
+    let is_unreserved = |byte: u8| byte.is_ascii_alphanumeric() || b"-._~".contains(&byte);
+    let is_well_formed = (43..=128).contains(&verifier.len()) && verifier.bytes().all(is_unreserved);
+    if !is_well_formed {
+        return refuse("`code_verifier` is not 43 to 128 unreserved characters");
+    }
+    let hash = ring::digest::digest(&ring::digest::SHA256, verifier.as_bytes());
+    if BASE64_URL_SAFE_NO_PAD.encode(hash) != challenge {
+        return refuse("`code_verifier` does not match the challenge");
+    }
+    Ok(())
 }

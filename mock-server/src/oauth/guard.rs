@@ -1,4 +1,4 @@
-//! The mock as an OAuth protected resource: its metadata, and the check of each request.
+//! Makes the mock an OAuth protected resource: serves its metadata, and checks the token of each MCP request.
 
 use std::io;
 use std::net::SocketAddr;
@@ -8,30 +8,33 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use bytes::Bytes;
 use http::header::{AUTHORIZATION, WWW_AUTHENTICATE};
 use mcp_proctor_scenarios::json;
-use mcp_proctor_scenarios::wire::RequestHead;
+use mcp_proctor_scenarios::wire::{BufferedRequest, BufferedResponse, RequestHead, headers};
 use serde_json::{Value, json};
 
-use super::issuer::Core;
-use super::setup::edited;
+use super::issuer::{Issuer, IssuerState};
+use super::log::{Endpoint, LoggedRequest, RequestLog};
+use super::responses::{error_response, json_response};
+use super::setup::{Change, ResourceLapse, ResourceSetup, Setup, TokenProblem, edited};
 use super::uri::{at_origin, identifies};
-use super::{Call, Change, Endpoint, Issuer, Log, Objection, Reply, ResourceLapse, ResourceSetup, Setup, Visit};
 use crate::paths::{ENDPOINT, SSE_ENDPOINT, SSE_MESSAGES};
 
-/// The paths at which the mock speaks MCP. All others are the guard's own.
+/// The paths at which the mock speaks MCP. The guard answers all others itself.
 const MCP_PATHS: [&str; 3] = [ENDPOINT, SSE_ENDPOINT, SSE_MESSAGES];
 
-/// Stands in front of the MCP endpoint. Its authorization servers stop when it is dropped.
+/// Sees each HTTP request before the MCP server does. Its authorization servers stop when it is dropped.
 pub struct Guard {
     setup: ResourceSetup,
-    authority: Authority,
-    /// Whether the setup's `then` has happened.
-    changed: AtomicBool,
-    log: Log,
+    issuers: Issuers,
+    /// Whether a token has been accepted yet. The setup's `then` takes effect at the first.
+    has_accepted_token: AtomicBool,
+    log: RequestLog,
 }
 
-enum Authority {
-    Cohosted(Arc<Core>),
-    Apart { first: Issuer, second: Option<Issuer> },
+enum Issuers {
+    /// The authorization server shares the MCP server's origin.
+    Cohosted(Arc<IssuerState>),
+    /// It has a port of its own. With `then: move`, there is a second one that replaces it.
+    Separate { first: Issuer, second: Option<Issuer> },
 }
 
 impl std::fmt::Debug for Guard {
@@ -43,139 +46,173 @@ impl std::fmt::Debug for Guard {
 impl Guard {
     /// Starts the authorization server at `address`, unless the setup has it share the MCP server's origin.
     pub async fn start(setup: Setup, address: SocketAddr) -> io::Result<Guard> {
-        let log = Log::default();
-        let listen = |address| Issuer::listen(address, setup.issuer.clone(), log.clone());
-        let authority = if setup.issuer.cohosted {
-            Authority::Cohosted(Arc::new(Core::new(setup.issuer.clone(), log.clone())?))
+        let log = RequestLog::default();
+        let issuers = if setup.issuer.cohosted {
+            Issuers::Cohosted(Arc::new(IssuerState::new(setup.issuer, log.clone())?))
         } else {
-            let moves = setup.resource.then == Some(Change::Move);
-            let second = if moves { Some(listen(SocketAddr::new(address.ip(), 0)).await?) } else { None };
-            Authority::Apart { first: listen(address).await?, second }
+            let first = Issuer::listen(address, setup.issuer.clone(), log.clone()).await?;
+            let mut second = None;
+            if setup.resource.then == Some(Change::Move) {
+                second = Some(Issuer::listen(SocketAddr::new(address.ip(), 0), setup.issuer, log.clone()).await?);
+            }
+            Issuers::Separate { first, second }
         };
-        Ok(Guard { setup: setup.resource, authority, changed: AtomicBool::new(false), log })
+        Ok(Guard { setup: setup.resource, issuers, has_accepted_token: AtomicBool::new(false), log })
     }
 
-    /// Every request so far, to the guard and to its authorization servers.
-    pub fn visits(&self) -> Vec<Visit> {
-        self.log.visits()
+    /// The requests to the guard and to its authorization servers.
+    pub fn log(&self) -> &RequestLog {
+        &self.log
     }
 
-    /// The identifier of the authorization server, for an MCP server at `origin`.
+    /// The identifier of the authorization server that is now trusted, for an MCP server at `origin`.
     pub fn issuer_url(&self, origin: &str) -> String {
-        self.issuer(origin).1
+        match &self.issuers {
+            Issuers::Cohosted(state) => state.identifier(origin),
+            Issuers::Separate { first, second } => self.current(first, second).url(),
+        }
     }
 
-    /// The authorization server that the guard now trusts, and its identifier.
-    fn issuer(&self, origin: &str) -> (&Core, String) {
-        let issuer = match &self.authority {
-            Authority::Cohosted(core) => return (core, core.identifier(origin)),
-            Authority::Apart { second: Some(second), .. } if self.changed.load(Ordering::SeqCst) => second,
-            Authority::Apart { first, .. } => first,
-        };
-        (&issuer.core, issuer.url())
+    fn trusted_issuer(&self) -> &IssuerState {
+        match &self.issuers {
+            Issuers::Cohosted(state) => state,
+            Issuers::Separate { first, second } => &self.current(first, second).state,
+        }
+    }
+
+    fn current<'a>(&self, first: &'a Issuer, second: &'a Option<Issuer>) -> &'a Issuer {
+        match second {
+            Some(second) if self.has_accepted_token.load(Ordering::SeqCst) => second,
+            _ => first,
+        }
     }
 
     /// The guard's own response to a request, or `None` if the MCP server may serve it.
     pub fn intercept(&self, head: &RequestHead, body: Bytes) -> Option<http::Response<Bytes>> {
-        let response = match Call::received(head, body) {
-            Some(request) => self.screen(request)?,
-            None => Reply::empty(400),
+        let response = match BufferedRequest::received(head, body) {
+            Some(request) => self.route(request)?,
+            None => BufferedResponse::empty(400),
         };
-        Some(response.into_response())
+        Some(response.into_http())
     }
 
-    /// The guard's own answer to a request, or none if the MCP server may serve it.
-    pub(crate) fn screen(&self, call: Call) -> Option<Reply> {
-        let path = call.url.path();
-        let (endpoint, reply) = match &self.authority {
-            _ if MCP_PATHS.contains(&path) => (Endpoint::Mcp, self.check(&call)),
-            _ if self.setup.metadata_at.as_deref() == Some(path) => {
-                (Endpoint::ResourceMetadata, Some(self.metadata(&call.origin())))
-            }
-            Authority::Cohosted(core) => return Some(core.answer(call)),
-            Authority::Apart { .. } => (Endpoint::Other, Some(Reply::empty(404))),
+    fn route(&self, request: BufferedRequest) -> Option<BufferedResponse> {
+        let path = request.url.path();
+        let (endpoint, response) = if MCP_PATHS.contains(&path) {
+            (Endpoint::Mcp, self.refusal_of(&request))
+        } else if self.setup.metadata_at.as_deref() == Some(path) {
+            (Endpoint::ResourceMetadata, Some(self.metadata(&request.origin())))
+        } else if let Issuers::Cohosted(issuer) = &self.issuers {
+            // The issuer logs its own requests.
+            return Some(issuer.answer(request));
+        } else {
+            (Endpoint::Other, Some(BufferedResponse::empty(404)))
         };
-        self.log.push(Visit::new(endpoint, call, reply.clone()));
-        reply
+        self.log.push(LoggedRequest { endpoint, request, response: response.clone(), refusal: None });
+        response
     }
 
-    fn metadata(&self, origin: &str) -> Reply {
+    fn metadata(&self, origin: &str) -> BufferedResponse {
         let metadata = json!({
             "resource": format!("{origin}{ENDPOINT}"),
-            "authorization_servers": [self.issuer(origin).1],
+            "authorization_servers": [self.issuer_url(origin)],
             "scopes_supported": Some(&self.setup.scopes).filter(|scopes| !scopes.is_empty()),
             "bearer_methods_supported": ["header"],
         });
-        Reply::document(200, edited(metadata, &self.setup.metadata, origin))
+        json_response(200, edited(metadata, &self.setup.metadata, origin))
     }
 
-    fn lapses(&self, lapse: ResourceLapse) -> bool {
+    fn has_lapse(&self, lapse: ResourceLapse) -> bool {
         self.setup.lapses.contains(&lapse)
     }
 
-    fn check(&self, call: &Call) -> Option<Reply> {
-        let body = call.json();
-        let messages = body.as_array().map_or(std::slice::from_ref(&body), Vec::as_slice);
-        let methods = || messages.iter().map(|message| message["method"].as_str().unwrap_or(call.method.as_str()));
-        let in_session = call.headers.contains_key("mcp-session-id") && self.lapses(ResourceLapse::TrustsSessions);
-        if in_session || (!messages.is_empty() && methods().all(|name| self.setup.open.iter().any(|open| open == name)))
-        {
+    /// The response that refuses an MCP request, or `None` if it may be served.
+    fn refusal_of(&self, request: &BufferedRequest) -> Option<BufferedResponse> {
+        let methods = methods_in(request);
+        let is_open = !methods.is_empty() && methods.iter().all(|method| self.setup.open.contains(method));
+        let is_trusted_session =
+            self.has_lapse(ResourceLapse::TrustsSessions) && request.headers.contains_key(headers::SESSION_ID);
+        if is_open || is_trusted_session {
             return None;
         }
-        let needed = methods().find_map(|name| self.setup.method_scopes.get(name)).unwrap_or(&self.setup.scopes);
-        let objection = self.admit(call, needed).err()?;
-        let right = if objection == Objection::Scope { 403 } else { 401 };
-        let status = self.setup.statuses.get(&objection).copied().unwrap_or(right);
-        (status != 200).then(|| self.challenge(call, objection, status, needed))
+        let scopes =
+            methods.iter().find_map(|method| self.setup.method_scopes.get(method)).unwrap_or(&self.setup.scopes);
+        let problem = self.check_token(request, scopes).err()?;
+        let correct_status = if problem == TokenProblem::Scope { 403 } else { 401 };
+        let status = self.setup.statuses.get(&problem).copied().unwrap_or(correct_status);
+        if status == 200 {
+            return None;
+        }
+        Some(self.challenge(&request.origin(), problem, status, scopes))
     }
 
-    fn admit(&self, call: &Call, needed: &[String]) -> Result<(), Objection> {
-        let in_query = call.url.query_pairs().find(|(name, _)| name == "access_token");
-        let in_query = in_query.filter(|_| self.lapses(ResourceLapse::TakesQueryToken)).map(|(_, token)| token);
-        let unusable = if call.headers.contains_key(AUTHORIZATION) { Objection::Invalid } else { Objection::Absent };
-        let token = call.credentials("Bearer").or(in_query.as_deref()).ok_or(unusable)?;
-        let tokens = &self.issuer(&call.origin()).0.access_tokens;
-        let mut claims = tokens.get(token).ok_or(Objection::Invalid)?;
+    fn check_token(&self, request: &BufferedRequest, needed_scopes: &[String]) -> Result<(), TokenProblem> {
+        let token = self.token_in(request)?;
+        let issued = &self.trusted_issuer().access_tokens;
+        let mut claims = issued.get(&token).ok_or(TokenProblem::Invalid)?;
         if claims.has_expired() {
-            return Err(Objection::Expired);
+            return Err(TokenProblem::Expired);
         }
-        // A token has no audience if its client, as in 2025-03-26, named no resource.
-        let endpoint = at_origin(&call.url, ENDPOINT);
-        if !claims.grant.aud.as_ref().is_none_or(|aud| identifies(aud, &endpoint)) {
-            return Err(Objection::Audience);
+        // A token has no audience if its client named no resource, as those of 2025-03-26 do not.
+        if let Some(audience) = &claims.grant.aud
+            && !identifies(audience, &at_origin(&request.url, ENDPOINT))
+        {
+            return Err(TokenProblem::Audience);
         }
-        let granted = |scope: &String| claims.grant.scope.split(' ').any(|granted| granted == scope);
-        if !needed.iter().all(granted) || self.lapses(ResourceLapse::Insatiable) {
-            return Err(Objection::Scope);
+        let is_granted = |scope: &String| claims.grant.scope.split(' ').any(|granted| granted == scope);
+        if !needed_scopes.iter().all(is_granted) || self.has_lapse(ResourceLapse::Insatiable) {
+            return Err(TokenProblem::Scope);
         }
-        if !self.changed.swap(true, Ordering::SeqCst) && self.setup.then == Some(Change::Expire) {
+        let is_first = !self.has_accepted_token.swap(true, Ordering::SeqCst);
+        if is_first && self.setup.then == Some(Change::Expire) {
             claims.exp = claims.iat;
-            tokens.put(token, claims);
+            issued.put(&token, claims);
         }
         Ok(())
     }
 
-    fn challenge(&self, call: &Call, objection: Objection, status: u16, needed: &[String]) -> Reply {
-        let (error, why) = match objection {
-            Objection::Absent => (None, "a bearer token is needed"),
-            Objection::Invalid => (Some("invalid_token"), "the token is not valid"),
-            Objection::Expired => (Some("invalid_token"), "the token has expired"),
-            Objection::Audience => (Some("invalid_token"), "the token is for another resource"),
-            Objection::Scope => (Some("insufficient_scope"), "the token lacks a scope"),
+    fn token_in(&self, request: &BufferedRequest) -> Result<String, TokenProblem> {
+        if let Some(token) = request.credentials("Bearer") {
+            return Ok(token.to_owned());
+        }
+        if self.has_lapse(ResourceLapse::TakesQueryToken)
+            && let Some((_, token)) = request.url.query_pairs().find(|(name, _)| name == "access_token")
+        {
+            return Ok(token.into_owned());
+        }
+        Err(if request.headers.contains_key(AUTHORIZATION) { TokenProblem::Invalid } else { TokenProblem::Absent })
+    }
+
+    /// A refusal with its `WWW-Authenticate` header.
+    fn challenge(&self, origin: &str, problem: TokenProblem, status: u16, scopes: &[String]) -> BufferedResponse {
+        let (error, description) = match problem {
+            TokenProblem::Absent => (None, "a bearer token is needed"),
+            TokenProblem::Invalid => (Some("invalid_token"), "the token is not valid"),
+            TokenProblem::Expired => (Some("invalid_token"), "the token has expired"),
+            TokenProblem::Audience => (Some("invalid_token"), "the token is for another resource"),
+            TokenProblem::Scope => (Some("insufficient_scope"), "the token lacks a scope"),
         };
-        let origin = call.origin();
+        let response = error_response(status, error.unwrap_or("unauthorized"), description);
+        let Some(scheme) = &self.setup.scheme else { return response };
+
         let parameters = json!({
             "error": error,
             "resource_metadata": self.setup.metadata_at.as_ref().map(|path| format!("{origin}{path}")),
-            "scope": (!needed.is_empty()).then(|| needed.join(" ")),
+            "scope": (!scopes.is_empty()).then(|| scopes.join(" ")),
         });
-        let edits = if objection == Objection::Scope { &self.setup.scope_challenge } else { &self.setup.challenge };
-        let quoted = |(name, value): (String, Value)| format!("{name}={}", Value::from(json::text(&value)));
-        let parameters: Vec<String> = edited(parameters, edits, &origin).into_iter().map(quoted).collect();
-        let reply = Reply::error(status, error.unwrap_or("unauthorized"), why);
-        match &self.setup.scheme {
-            Some(scheme) => reply.with(WWW_AUTHENTICATE, format!("{scheme} {}", parameters.join(", ")).trim_end()),
-            None => reply,
+        let edits = if problem == TokenProblem::Scope { &self.setup.scope_challenge } else { &self.setup.challenge };
+        let mut pairs = Vec::new();
+        for (name, value) in edited(parameters, edits, origin) {
+            let quoted = Value::from(json::text(&value));
+            pairs.push(format!("{name}={quoted}"));
         }
+        response.with_header(WWW_AUTHENTICATE, format!("{scheme} {}", pairs.join(", ")).trim_end())
     }
+}
+
+/// The MCP method of each message in a request. The HTTP method stands in where there is none, as in a GET.
+fn methods_in(request: &BufferedRequest) -> Vec<String> {
+    let body = request.json();
+    let messages = body.as_array().map_or(std::slice::from_ref(&body), Vec::as_slice);
+    messages.iter().map(|message| message["method"].as_str().unwrap_or(request.method.as_str()).to_owned()).collect()
 }

@@ -1,121 +1,96 @@
-//! The mock authorization server: its metadata, what it remembers, and the way to each endpoint.
+//! The mock authorization server: its state, its metadata, and the routing of requests to its endpoints.
+//!
+//! `clients` has registration and client authentication, and `grants` has the authorization and token endpoints.
 
-use std::collections::VecDeque;
 use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
 use http::Method;
-use http::header::WWW_AUTHENTICATE;
-use parking_lot::Mutex;
+use mcp_proctor_scenarios::wire::{BufferedRequest, BufferedResponse};
 use serde_json::{Map, Value, json};
 
-use super::grants::Code;
+use super::grants::PendingCode;
 use super::listen::Listener;
-use super::setup::edited;
-use super::tokens::{Claims, Grant};
-use super::{Call, Client, Endpoint, IssuerSetup, KeyPair, Log, Refusal, Reply, Visit};
+use super::log::{Endpoint, LoggedRequest, RequestLog};
+use super::responses::json_response;
+use super::setup::{IssuerSetup, RegisteredClient, edited};
+use super::store::Store;
+use super::tokens::{Claims, Grant, KeyPair};
 
-/// The member of the metadata that gives an endpoint which no real issuer has. A POST of the form fields `resource`,
+/// The member of the metadata that names an endpoint which no real issuer has. A POST of the form fields `resource`,
 /// `scope` and `expires_in`, which may be negative, gets an access token with just those claims.
 pub const MINT_ENDPOINT: &str = "mcp_proctor_mint_endpoint";
 
-pub(super) const LIFETIME_SECONDS: i64 = 3600;
-const MAX_REMEMBERED: usize = 10_000;
+pub(super) const TOKEN_LIFETIME_SECONDS: i64 = 3600;
 
 /// An authorization server on a port of its own. It stops when dropped.
 pub struct Issuer {
-    pub(super) core: Arc<Core>,
+    pub(super) state: Arc<IssuerState>,
     listener: Listener,
 }
 
 impl Issuer {
-    pub async fn listen(address: SocketAddr, setup: IssuerSetup, log: Log) -> io::Result<Issuer> {
-        let core = Arc::new(Core::new(setup, log)?);
-        let serving = core.clone();
-        Ok(Issuer { core, listener: Listener::start(address, move |call| serving.answer(call)).await? })
+    pub async fn listen(address: SocketAddr, setup: IssuerSetup, log: RequestLog) -> io::Result<Issuer> {
+        let state = Arc::new(IssuerState::new(setup, log)?);
+        let serving = state.clone();
+        let listener = Listener::start(address, move |request| serving.answer(request)).await?;
+        Ok(Issuer { state, listener })
     }
 
     /// Its issuer identifier.
     pub fn url(&self) -> String {
-        self.core.identifier(&format!("http://{}", self.listener.address))
+        self.state.identifier(&format!("http://{}", self.listener.address))
     }
 }
 
-/// The newest values that were handed out, each under its secret or id.
-pub(super) struct Memory<T>(Mutex<VecDeque<(String, T)>>);
-
-impl<T: Clone> Memory<T> {
-    fn new() -> Self {
-        Memory(Mutex::default())
-    }
-
-    pub fn put(&self, key: &str, value: T) {
-        let mut entries = self.0.lock();
-        entries.truncate(MAX_REMEMBERED);
-        entries.push_front((key.to_owned(), value));
-    }
-
-    pub fn get(&self, key: &str) -> Option<T> {
-        self.0.lock().iter().find(|(known, _)| known == key).map(|(_, value)| value.clone())
-    }
-
-    pub fn take(&self, key: &str) -> Option<T> {
-        let mut entries = self.0.lock();
-        let index = entries.iter().position(|(known, _)| known == key)?;
-        entries.remove(index).map(|(_, value)| value)
-    }
-}
-
-/// A request that is turned down, with OAuth's error code.
-pub(super) struct Denial {
-    pub refusal: Refusal,
-    pub error: &'static str,
-    pub why: String,
-}
-
-impl Refusal {
-    pub(super) fn because(self, error: &'static str, why: impl Into<String>) -> Denial {
-        Denial { refusal: self, error, why: why.into() }
-    }
-}
-
-pub(super) struct Core {
+/// An authorization server without a port. An [`Issuer`] gives it one, or a guard shares the MCP server's with it.
+pub(super) struct IssuerState {
     pub setup: IssuerSetup,
-    pub clients: Memory<Client>,
-    pub codes: Memory<Code>,
-    pub access_tokens: Memory<Claims>,
-    pub refresh_tokens: Memory<Grant>,
+    pub clients: Store<RegisteredClient>,
+    pub codes: Store<PendingCode>,
+    pub access_tokens: Store<Claims>,
+    pub refresh_tokens: Store<Grant>,
     key: KeyPair,
-    log: Log,
+    log: RequestLog,
 }
 
-impl Core {
-    pub fn new(setup: IssuerSetup, log: Log) -> io::Result<Core> {
-        let clients = Memory::new();
-        setup.clients.iter().for_each(|client| clients.put(&client.id, client.clone()));
-        let (codes, access_tokens, refresh_tokens) = (Memory::new(), Memory::new(), Memory::new());
-        Ok(Core { setup, clients, codes, access_tokens, refresh_tokens, key: KeyPair::generate()?, log })
+impl IssuerState {
+    pub fn new(setup: IssuerSetup, log: RequestLog) -> io::Result<IssuerState> {
+        let clients = Store::new();
+        for client in &setup.clients {
+            clients.put(&client.id, client.clone());
+        }
+        Ok(IssuerState {
+            setup,
+            clients,
+            codes: Store::new(),
+            access_tokens: Store::new(),
+            refresh_tokens: Store::new(),
+            key: KeyPair::generate()?,
+            log,
+        })
     }
 
+    /// The issuer identifier, when the server is reached at `origin`.
     pub fn identifier(&self, origin: &str) -> String {
         format!("{origin}{}", self.setup.path)
     }
 
-    fn endpoints_at(&self) -> &str {
+    fn endpoints_path(&self) -> &str {
         self.setup.endpoints_at.as_ref().unwrap_or(&self.setup.path)
     }
 
     pub fn metadata(&self, origin: &str) -> Map<String, Value> {
-        let at = |name: &str| format!("{origin}{}/{name}", self.endpoints_at());
+        let url_of = |name: &str| format!("{origin}{}/{name}", self.endpoints_path());
         let metadata = json!({
             "issuer": self.identifier(origin),
-            "authorization_endpoint": at("authorize"),
-            "token_endpoint": at("token"),
-            "registration_endpoint": at("register"),
-            "introspection_endpoint": at("introspect"),
-            "jwks_uri": at("jwks"),
-            MINT_ENDPOINT: at("mint"),
+            "authorization_endpoint": url_of("authorize"),
+            "token_endpoint": url_of("token"),
+            "registration_endpoint": url_of("register"),
+            "introspection_endpoint": url_of("introspect"),
+            "jwks_uri": url_of("jwks"),
+            MINT_ENDPOINT: url_of("mint"),
             "response_types_supported": ["code"],
             "grant_types_supported": ["authorization_code", "refresh_token", "client_credentials"],
             "code_challenge_methods_supported": ["S256"],
@@ -131,62 +106,77 @@ impl Core {
         edited(metadata, &self.setup.metadata, origin)
     }
 
-    pub fn answer(&self, call: Call) -> Reply {
-        let (endpoint, outcome) = self.route(&call);
-        let reply = outcome.as_ref().map_or_else(|denial| refuse(&call, denial), Reply::clone);
-        let refusal = outcome.err().map(|denial| (denial.refusal, denial.why));
-        self.log.push(Visit { endpoint, call, reply: Some(reply.clone()), refusal });
-        reply
+    /// Answers a request, and logs it.
+    pub fn answer(&self, request: BufferedRequest) -> BufferedResponse {
+        let endpoint = self.endpoint_of(&request);
+        let outcome = match endpoint {
+            Endpoint::IssuerMetadata => Ok(json_response(200, self.metadata(&request.origin()))),
+            Endpoint::Authorize => self.authorize(&request),
+            Endpoint::Token => self.token(&request),
+            Endpoint::Register => self.register(&request),
+            _ => Ok(self.answer_other(&request)),
+        };
+        let response = match &outcome {
+            Ok(response) => response.clone(),
+            Err(refusal) => refusal.response_to(&request),
+        };
+        self.log.push(LoggedRequest { endpoint, request, response: Some(response.clone()), refusal: outcome.err() });
+        response
     }
 
-    fn route(&self, call: &Call) -> (Endpoint, Result<Reply, Denial>) {
-        let metadata = self.metadata(&call.origin());
-        let path = call.url.path();
-        if call.method == Method::GET && self.setup.metadata_at.as_deref() == Some(path) {
-            return (Endpoint::IssuerMetadata, Ok(Reply::document(200, metadata)));
+    /// An endpoint that the setup has removed from the metadata is not served either.
+    fn endpoint_of(&self, request: &BufferedRequest) -> Endpoint {
+        if request.method == Method::GET && self.setup.metadata_at.as_deref() == Some(request.url.path()) {
+            return Endpoint::IssuerMetadata;
         }
-        let offers = |endpoint: &str| metadata.contains_key(endpoint);
-        let document = |body: Value| (Endpoint::Other, Ok(Reply::document(200, body)));
-        match (call.method.as_str(), path.strip_prefix(self.endpoints_at()).unwrap_or_default()) {
-            ("GET" | "POST", "/authorize") if offers("authorization_endpoint") => {
-                (Endpoint::Authorize, self.authorize(call))
-            }
-            ("POST", "/token") if offers("token_endpoint") => (Endpoint::Token, self.token(call)),
-            ("POST", "/register") if offers("registration_endpoint") => (Endpoint::Register, self.register(call)),
-            ("POST", "/introspect") => document(self.introspect(call)),
-            ("POST", "/mint") => document(self.mint(call)),
-            ("GET", "/jwks") => document(json!({ "keys": [self.key.public] })),
-            _ => (Endpoint::Other, Ok(Reply::empty(404))),
+        let metadata = self.metadata(&request.origin());
+        match (request.method.as_str(), self.relative_path(request)) {
+            ("GET" | "POST", "/authorize") if metadata.contains_key("authorization_endpoint") => Endpoint::Authorize,
+            ("POST", "/token") if metadata.contains_key("token_endpoint") => Endpoint::Token,
+            ("POST", "/register") if metadata.contains_key("registration_endpoint") => Endpoint::Register,
+            _ => Endpoint::Other,
         }
     }
 
-    /// A signed access token, which introspection knows too.
-    pub fn issue(&self, call: &Call, grant: Grant, lifetime: i64) -> String {
-        let claims = Claims::new(self.identifier(&call.origin()), grant, lifetime);
+    fn relative_path<'a>(&self, request: &'a BufferedRequest) -> &'a str {
+        request.url.path().strip_prefix(self.endpoints_path()).unwrap_or_default()
+    }
+
+    /// Answers the requests that are no part of a client's sign-in.
+    fn answer_other(&self, request: &BufferedRequest) -> BufferedResponse {
+        match (request.method.as_str(), self.relative_path(request)) {
+            ("POST", "/introspect") => json_response(200, self.introspect(request)),
+            ("POST", "/mint") => json_response(200, self.mint(request)),
+            ("GET", "/jwks") => json_response(200, json!({ "keys": [self.key.public] })),
+            _ => BufferedResponse::empty(404),
+        }
+    }
+
+    /// Signs an access token, and keeps it for the guard and for introspection.
+    pub fn issue_token(&self, request: &BufferedRequest, grant: Grant, lifetime_seconds: i64) -> String {
+        let claims = Claims::new(self.identifier(&request.origin()), grant, lifetime_seconds);
         let token = self.key.sign(&claims);
         self.access_tokens.put(&token, claims);
         token
     }
 
-    fn introspect(&self, call: &Call) -> Value {
-        let claims = call.field("token").and_then(|token| self.access_tokens.get(&token));
-        let claims = claims.filter(|claims| !claims.has_expired());
-        let mut answer = claims.as_ref().map_or_else(|| json!({}), |claims| json!(claims));
-        answer["active"] = claims.is_some().into();
-        answer
+    /// Token introspection (RFC 7662).
+    fn introspect(&self, request: &BufferedRequest) -> Value {
+        match request.field("token").and_then(|token| self.access_tokens.get(&token)) {
+            Some(claims) if !claims.has_expired() => {
+                let mut answer = json!(claims);
+                answer["active"] = true.into();
+                answer
+            }
+            _ => json!({ "active": false }),
+        }
     }
 
-    fn mint(&self, call: &Call) -> Value {
-        let scope = call.field("scope").unwrap_or_default();
-        let grant = Grant { client_id: "mcp-proctor".into(), scope, aud: call.field("resource") };
-        let lifetime = call.field("expires_in").and_then(|seconds| seconds.parse().ok());
-        json!({ "access_token": self.issue(call, grant, lifetime.unwrap_or(LIFETIME_SECONDS)), "token_type": "Bearer" })
+    /// See [`MINT_ENDPOINT`].
+    fn mint(&self, request: &BufferedRequest) -> Value {
+        let grant = Grant::requested_in(request, "mcp-proctor");
+        let lifetime = request.field("expires_in").and_then(|seconds| seconds.parse().ok());
+        let token = self.issue_token(request, grant, lifetime.unwrap_or(TOKEN_LIFETIME_SECONDS));
+        json!({ "access_token": token, "token_type": "Bearer" })
     }
-}
-
-fn refuse(call: &Call, denial: &Denial) -> Reply {
-    if denial.error == "invalid_client" && call.credentials("Basic").is_some() {
-        return Reply::error(401, denial.error, &denial.why).with(WWW_AUTHENTICATE, "Basic realm=\"mock\"");
-    }
-    Reply::error(400, denial.error, &denial.why)
 }

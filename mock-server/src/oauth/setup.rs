@@ -1,4 +1,5 @@
-//! How the guard and the authorization server behave. The defaults follow every revision.
+//! How the guard and the authorization server behave. This is the format of `--protect-with` and of a fault's
+//! `authorization`. The defaults are correct in every revision.
 
 use std::collections::BTreeMap;
 
@@ -15,8 +16,8 @@ pub struct Setup {
     pub issuer: IssuerSetup,
 }
 
-/// Members that replace those of a document. `null` removes one. In text, `{origin}` is the sender's origin, and
-/// `{ORIGIN}` the same in upper case.
+/// Members that replace those of a JSON object. `null` removes one. In a string, `{origin}` becomes the origin of the
+/// server that sends the object, and `{ORIGIN}` the same in upper case.
 pub type Edits = Map<String, Value>;
 
 #[derive(Clone, Debug, Deserialize)]
@@ -24,33 +25,37 @@ pub type Edits = Map<String, Value>;
 pub struct ResourceSetup {
     /// The path of the protected resource metadata, if there is any.
     pub metadata_at: Option<String>,
+    /// Changes to that metadata.
     pub metadata: Edits,
     /// The scheme of the challenges, if any are sent.
     pub scheme: Option<String>,
-    /// The parameters of the challenge of a 401.
+    /// Changes to the parameters of the challenge in a 401.
     pub challenge: Edits,
-    /// The parameters of the challenge of a 403.
+    /// Changes to the parameters of the challenge in a 403.
     pub scope_challenge: Edits,
-    /// What a request needs, unless `method_scopes` has its method.
+    /// The scopes that a request needs, unless `method_scopes` has its method.
     pub scopes: Vec<String>,
     pub method_scopes: BTreeMap<String, Vec<String>>,
-    /// Methods that need no token: those of MCP, or of HTTP for a request that has none.
+    /// The methods that need no token. These are MCP methods or, for a request without a message, HTTP methods.
     pub open: Vec<String>,
-    /// What happens once, after the first request that a token let in.
+    /// What happens once, after the first request whose token is accepted.
     pub then: Option<Change>,
     /// Statuses to use in place of the right ones. With 200, the request is served.
-    pub statuses: BTreeMap<Objection, u16>,
+    pub statuses: BTreeMap<TokenProblem, u16>,
+    /// Faults that the other keys cannot express.
     pub lapses: Vec<ResourceLapse>,
 }
 
-/// Why the guard would turn a request away.
+/// What is wrong with a request's token.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Objection {
+pub enum TokenProblem {
     Absent,
     Invalid,
     Expired,
+    /// It was issued for another server.
     Audience,
+    /// It has too little scope.
     Scope,
 }
 
@@ -66,7 +71,9 @@ pub enum Change {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum ResourceLapse {
+    /// A token in the URL's query is accepted.
     TakesQueryToken,
+    /// A request with a session id needs no token.
     TrustsSessions,
     /// No scope is ever enough.
     Insatiable,
@@ -83,28 +90,32 @@ pub struct IssuerSetup {
     pub endpoints_at: Option<String>,
     /// The path of its metadata, if there is any.
     pub metadata_at: Option<String>,
-    /// It also does as this says: an endpoint, a way to register or a way to authenticate that is removed is not served.
+    /// Changes to its metadata. An endpoint or a way to register or authenticate that is removed here also stops working.
     pub metadata: Edits,
-    /// The parameters of an authorization response.
+    /// Changes to the parameters of an authorization response.
     pub redirect: Edits,
-    /// The members of a token response.
+    /// Changes to the members of a token response.
     pub token: Edits,
     /// Clients that are registered beforehand.
-    pub clients: Vec<Client>,
+    pub clients: Vec<RegisteredClient>,
+    /// Faults that the other keys cannot express.
     pub lapses: Vec<IssuerLapse>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum IssuerLapse {
+    /// The PKCE verifier is not checked.
     IgnoresVerifier,
+    /// Any redirect URI is accepted.
     RedirectsAnywhere,
+    /// A refresh gives the same refresh token again.
     KeepsRefreshToken,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Client {
+pub struct RegisteredClient {
     pub id: String,
     pub secret: Option<String>,
     /// The public key of a client that uses `private_key_jwt`.
@@ -148,18 +159,18 @@ impl Default for IssuerSetup {
     }
 }
 
-/// The members of the object `document` after `edits`, without those that are `null`.
+/// Applies `edits` to the object `document`, and removes every member that is `null`.
 pub(super) fn edited(document: Value, edits: &Edits, origin: &str) -> Map<String, Value> {
     let mut members = if let Value::Object(members) = document { members } else { Map::new() };
-    members.extend(edits.iter().map(|(key, value)| (key.clone(), filled(value, origin))));
+    members.extend(edits.iter().map(|(key, value)| (key.clone(), with_origin(value, origin))));
     members.retain(|_, value| !value.is_null());
     members
 }
 
-fn filled(value: &Value, origin: &str) -> Value {
+fn with_origin(value: &Value, origin: &str) -> Value {
     match value {
         Value::String(text) => text.replace("{origin}", origin).replace("{ORIGIN}", &origin.to_uppercase()).into(),
-        Value::Array(items) => items.iter().map(|item| filled(item, origin)).collect(),
+        Value::Array(items) => items.iter().map(|item| with_origin(item, origin)).collect(),
         other => other.clone(),
     }
 }

@@ -9,6 +9,7 @@ use jsonwebtoken::jwk::{
     KeyAlgorithm, PublicKeyUse,
 };
 use jsonwebtoken::{Algorithm, EncodingKey, Header};
+use mcp_proctor_scenarios::wire::BufferedRequest;
 use ring::rand::SystemRandom;
 use ring::signature::{ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair, KeyPair as _};
 use serde::Serialize;
@@ -22,7 +23,7 @@ pub fn random_text() -> String {
     BASE64_URL_SAFE_NO_PAD.encode(bytes.expose())
 }
 
-/// A fresh key for ES256.
+/// A key pair for ES256.
 pub struct KeyPair {
     pkcs8: Vec<u8>,
     pub public: Jwk,
@@ -30,7 +31,8 @@ pub struct KeyPair {
 
 impl KeyPair {
     pub fn generate() -> io::Result<KeyPair> {
-        let (curve, random) = (&ECDSA_P256_SHA256_FIXED_SIGNING, SystemRandom::new());
+        let curve = &ECDSA_P256_SHA256_FIXED_SIGNING;
+        let random = SystemRandom::new();
         let pkcs8 = EcdsaKeyPair::generate_pkcs8(curve, &random).map_err(io::Error::other)?.as_ref().to_vec();
         let pair = EcdsaKeyPair::from_pkcs8(curve, &pkcs8, &random).map_err(io::Error::other)?;
         // An uncompressed point is a tag and then its two coordinates.
@@ -50,6 +52,7 @@ impl KeyPair {
         Ok(KeyPair { pkcs8, public: Jwk { common, algorithm } })
     }
 
+    /// The private key in PEM, as PKCS #8.
     pub fn private_pem(&self) -> String {
         let lines: Vec<String> = self.pkcs8.chunks(48).map(|chunk| BASE64_STANDARD.encode(chunk)).collect();
         format!("-----BEGIN PRIVATE KEY-----\n{}\n-----END PRIVATE KEY-----\n", lines.join("\n"))
@@ -66,10 +69,20 @@ impl KeyPair {
 pub(super) struct Grant {
     pub client_id: String,
     pub scope: String,
+    /// The resource that the grant is for, if the client named one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub aud: Option<String>,
 }
 
+impl Grant {
+    /// The grant of all that a request asks for, in its `scope` and `resource` fields.
+    pub fn requested_in(request: &BufferedRequest, client_id: &str) -> Grant {
+        let scope = request.field("scope").unwrap_or_default();
+        Grant { client_id: client_id.to_owned(), scope, aud: request.field("resource") }
+    }
+}
+
+/// The claims of an access token, under their names in a JWT.
 #[derive(Clone, Debug, Serialize)]
 pub(super) struct Claims {
     pub iss: String,
@@ -82,11 +95,13 @@ pub(super) struct Claims {
 }
 
 impl Claims {
-    /// Claims that end in `lifetime` seconds, or ended that long ago if it is negative.
+    /// Claims that expire in `lifetime` seconds, or that expired so long ago if it is negative.
     pub fn new(issuer: String, grant: Grant, lifetime: i64) -> Claims {
         let now = jsonwebtoken::get_current_timestamp();
         let exp = now.saturating_add_signed(lifetime);
-        Claims { iss: issuer, sub: "mock-user", iat: now.min(exp.saturating_sub(1)), exp, jti: random_text(), grant }
+        // Even an expired token must have been issued before it expired.
+        let iat = now.min(exp.saturating_sub(1));
+        Claims { iss: issuer, sub: "mock-user", iat, exp, jti: random_text(), grant }
     }
 
     pub fn has_expired(&self) -> bool {

@@ -1,4 +1,6 @@
-//! Questions about URIs that both ends of OAuth ask.
+//! The URL rules of OAuth, as the mock applies them and as clients are judged by them.
+//!
+//! The harness's own OAuth client has separate versions on purpose, so that the tests catch a mistake in either.
 
 use url::{Host, Url};
 
@@ -6,6 +8,7 @@ pub const RESOURCE_METADATA: &str = "/.well-known/oauth-protected-resource";
 pub const OAUTH_METADATA: &str = "/.well-known/oauth-authorization-server";
 pub const OPENID_METADATA: &str = "/.well-known/openid-configuration";
 
+/// Whether a URL's host is this machine.
 pub fn is_loopback(url: &Url) -> bool {
     match url.host() {
         Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
@@ -15,7 +18,7 @@ pub fn is_loopback(url: &Url) -> bool {
     }
 }
 
-/// Whether a URL uses HTTPS, or has no need to.
+/// Whether a URL uses HTTPS, or plain HTTP on this machine.
 pub fn is_secure(url: &Url) -> bool {
     url.scheme() == "https" || (url.scheme() == "http" && is_loopback(url))
 }
@@ -30,7 +33,7 @@ pub fn identifies(resource: &str, endpoint: &Url) -> bool {
     })
 }
 
-/// `path` at the origin of `url`.
+/// The URL that has the origin of `url`, this path, and no query.
 pub fn at_origin(url: &Url, path: &str) -> Url {
     let mut url = url.clone();
     url.set_path(path);
@@ -53,6 +56,7 @@ pub fn issuer_metadata_urls(issuer: &Url) -> Vec<Url> {
     locations(issuer, paths)
 }
 
+/// Without a path in the URL, some of the paths are the same. Those are given once.
 fn locations(origin: &Url, paths: impl IntoIterator<Item = String>) -> Vec<Url> {
     let mut urls: Vec<Url> = paths.into_iter().map(|path| at_origin(origin, &path)).collect();
     urls.dedup();

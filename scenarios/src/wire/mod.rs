@@ -1,5 +1,6 @@
 //! The vocabulary that both ends of a conversation share.
 
+mod buffered;
 mod capabilities;
 mod disconnect;
 mod event;
@@ -8,15 +9,18 @@ pub mod headers;
 mod identity;
 pub mod lines;
 mod listing;
+mod loopback;
 mod message;
 pub mod sse;
 
+pub use buffered::{BufferedExchange, BufferedRequest, BufferedResponse};
 pub use capabilities::{TASKS_CAPABILITY, TASKS_EXTENSION, capability_for, declares, task_support};
 pub use disconnect::{Cause, Disconnect};
 pub use event::{Closing, Event, RequestHead, ResponseHead, Role, Transport, Wire, is_circumstantial};
 pub use frame::{Frame, Framing, HeldMessage, Unreadable};
 pub use identity::{client_identity, server_identity};
 pub use listing::Listing;
+pub use loopback::is_loopback;
 pub use message::{Id, Kind, LOG_LEVELS, Message, code, log_level, meta};
 
 /// The largest line, body or stream event that we read.

@@ -1,14 +1,14 @@
-//! The flags that get a command in to a protected server.
+//! The flags that give a command a token for a protected server, or say how to sign in to it.
 
 use std::net::SocketAddr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use http::header::AUTHORIZATION;
 use mcp_proctor_reports::Secrets;
 
 use crate::cli::Failure;
-use crate::connect::oauth::knock::bearer;
-use crate::connect::oauth::{Credentials, Identity, Plan, SigningKey};
+use crate::connect::credentials::{Credentials, Identity, SignInPlan, SigningKey};
+use crate::connect::oauth::http::bearer_header;
 use crate::connect::target::{Target, shell_word};
 
 #[derive(clap::Args, Clone, Debug)]
@@ -56,15 +56,8 @@ pub struct AuthorizationArgs {
     mock_issuer: Option<SocketAddr>,
 }
 
-fn secret(flag: &str, name: &str, secrets: &Secrets) -> Result<String, Failure> {
-    let value = std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty());
-    // What was given for a name may be the secret itself, so it is not repeated.
-    let unset = || Failure::usage(format!("{flag} takes the name of an environment variable, and that one is not set"));
-    value.inspect(|value| secrets.add(value)).ok_or_else(unset)
-}
-
 impl AuthorizationArgs {
-    /// Gives the target its token, or the way to obtain one.
+    /// Gives the target its token, or the credentials with which to get one.
     pub fn apply(&self, target: &mut Target, secrets: &Secrets) -> Result<(), Failure> {
         let signs_in = self.sign_in || self.client_id.is_some() || self.mock_issuer.is_some();
         if !signs_in && self.token_env.is_none() {
@@ -74,46 +67,49 @@ impl AuthorizationArgs {
             return Err(Failure::usage("authorization needs a URL; a server on stdio takes credentials through --env"));
         }
         if target.headers.contains_key(AUTHORIZATION) {
-            return Err(Failure::usage("an Authorization header is given already; use only one way to get in"));
+            return Err(Failure::usage("an Authorization header is given already; use only one way to authorize"));
         }
         if let Some(name) = &self.token_env {
-            let token = secret("--token-env", name, secrets)?;
-            let header = bearer(token.strip_prefix("Bearer ").unwrap_or(&token)).map_err(Failure::usage)?;
+            let token = read_secret("--token-env", name, secrets)?;
+            let header = bearer_header(token.strip_prefix("Bearer ").unwrap_or(&token)).map_err(Failure::usage)?;
             target.headers.insert(AUTHORIZATION, header);
-            return Ok(());
+        } else {
+            let plan = self.sign_in_plan(secrets)?;
+            target.credentials = Some(Credentials { plan, mock_issuer: self.mock_issuer, secrets: secrets.clone() });
         }
-        let client = self.client_id.as_ref().map(|id| self.identity(id, secrets)).transpose()?;
-        let machine = client.is_some() && !self.sign_in;
-        if machine && client.as_ref().is_some_and(Identity::is_public) {
-            return Err(Failure::usage("--client-id needs --client-secret-env, --client-key or --sign-in"));
-        }
-        let (scope, issuer) = (self.scope.clone(), self.issuer.clone());
-        let plan = Plan { machine, client, scope, issuer, redirect_port: self.redirect_port.unwrap_or(0) };
-        target.credentials = Some(Credentials { plan, mock_issuer: self.mock_issuer, secrets: secrets.clone() });
         Ok(())
     }
 
-    fn identity(&self, id: &str, secrets: &Secrets) -> Result<Identity, Failure> {
-        let read_key = |path: &PathBuf| {
-            let key = std::fs::read(path).map_err(|error| error.to_string());
-            let key = key.and_then(|pem| SigningKey::from_pem(&pem, self.client_key_id.clone()));
-            key.map_err(|why| Failure::usage(format!("cannot use {}: {why}", path.display())))
+    fn sign_in_plan(&self, secrets: &Secrets) -> Result<SignInPlan, Failure> {
+        let mut plan = SignInPlan {
+            scope: self.scope.clone(),
+            issuer: self.issuer.clone(),
+            redirect_port: self.redirect_port.unwrap_or(0),
+            ..SignInPlan::default()
         };
-        Ok(Identity {
-            id: id.to_owned(),
-            secret: self
-                .client_secret_env
-                .as_ref()
-                .map(|name| secret("--client-secret-env", name, secrets))
-                .transpose()?,
-            key: self.client_key.as_ref().map(read_key).transpose()?,
-            method: None,
-        })
+        let Some(id) = &self.client_id else { return Ok(plan) };
+        let mut client = Identity { id: id.clone(), ..Identity::default() };
+        if let Some(name) = &self.client_secret_env {
+            client.secret = Some(read_secret("--client-secret-env", name, secrets)?);
+        }
+        if let Some(path) = &self.client_key {
+            client.key = Some(read_key(path, self.client_key_id.clone())?);
+        }
+        plan.machine = !self.sign_in;
+        if plan.machine && client.is_public() {
+            return Err(Failure::usage("--client-id needs --client-secret-env, --client-key or --sign-in"));
+        }
+        plan.client = Some(client);
+        Ok(plan)
     }
 
-    /// The flags again, each followed by a space. None of them holds a secret.
+    /// The flags as they go in a command line, each followed by a space. None of them holds a secret.
     pub fn words(&self) -> String {
-        let valued = [
+        let mut words = String::new();
+        if self.sign_in {
+            words += "--sign-in ";
+        }
+        let flags = [
             ("--token-env", self.token_env.clone()),
             ("--client-id", self.client_id.clone()),
             ("--client-secret-env", self.client_secret_env.clone()),
@@ -124,7 +120,30 @@ impl AuthorizationArgs {
             ("--redirect-port", self.redirect_port.map(|port| port.to_string())),
             ("--mock-issuer", self.mock_issuer.map(|address| address.to_string())),
         ];
-        let valued = valued.into_iter().filter_map(|(flag, value)| Some(format!("{flag} {} ", shell_word(&value?))));
-        self.sign_in.then(|| "--sign-in ".to_owned()).into_iter().chain(valued).collect()
+        for (flag, value) in flags {
+            if let Some(value) = value {
+                words += &format!("{flag} {} ", shell_word(&value));
+            }
+        }
+        words
     }
+}
+
+/// Reads the environment variable that `flag` names, and adds its value to the secrets.
+fn read_secret(flag: &str, variable: &str, secrets: &Secrets) -> Result<String, Failure> {
+    let value = std::env::var(variable).unwrap_or_default().trim().to_owned();
+    if value.is_empty() {
+        // The user may have given the secret itself in place of a name, so the message does not repeat it.
+        return Err(Failure::usage(format!(
+            "{flag} takes the name of an environment variable, and that one is not set"
+        )));
+    }
+    secrets.add(&value);
+    Ok(value)
+}
+
+fn read_key(path: &Path, key_id: Option<String>) -> Result<SigningKey, Failure> {
+    let shown = path.display();
+    let pem = std::fs::read(path).map_err(|error| Failure::usage(format!("cannot read {shown}: {error}")))?;
+    SigningKey::from_pem(&pem, key_id).map_err(|error| Failure::usage(format!("cannot use {shown}: {error}")))
 }

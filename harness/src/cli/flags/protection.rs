@@ -1,11 +1,11 @@
-//! The flags that make `mock` a protected resource.
+//! The flags that make `mock` demand OAuth tokens.
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use mcp_proctor_mock::Fault;
-use mcp_proctor_mock::oauth::{Client, Guard, Setup};
+use mcp_proctor_mock::oauth::{Guard, RegisteredClient, Setup};
 use mcp_proctor_scenarios::language::{Node, Source};
 
 use crate::cli::Failure;
@@ -25,25 +25,40 @@ pub struct ProtectionArgs {
 }
 
 impl ProtectionArgs {
-    /// The guard that the flags or a fault ask for.
+    /// Starts the guard and its authorization server, if the flags or one of the faults ask for them.
     pub async fn guard(&self, faults: &[&Fault], serves_http: bool) -> Result<Option<Arc<Guard>>, Failure> {
+        let Some(mut setup) = self.setup(faults)? else { return Ok(None) };
+        if !serves_http {
+            return Err(Failure::usage("an authorization fault needs --http"));
+        }
+        let client = RegisteredClient {
+            id: "mock-client".to_owned(),
+            secret: Some("mock-secret".to_owned()),
+            ..RegisteredClient::default()
+        };
+        // It goes first, so that a client with the same id in the user's file replaces it.
+        setup.issuer.clients.insert(0, client);
+        let address = self.issuer_address.unwrap_or((Ipv4Addr::LOCALHOST, 0).into());
+        match Guard::start(setup, address).await {
+            Ok(guard) => Ok(Some(Arc::new(guard))),
+            Err(error) => Err(Failure::incomplete(format!("cannot listen on {address}: {error}"))),
+        }
+    }
+
+    fn setup(&self, faults: &[&Fault]) -> Result<Option<Setup>, Failure> {
         let mut setups: Vec<Setup> = faults.iter().filter_map(|fault| fault.authorization.clone()).collect();
         if let Some(path) = &self.protect_with {
-            let documents = Node::documents(&Source::read(path)?)?;
-            setups.extend(documents.iter().map(Node::read).collect::<Result<Vec<_>, _>>()?);
+            for document in Node::documents(&Source::read(path)?)? {
+                setups.push(document.read()?);
+            }
         }
         if setups.len() > 1 {
             return Err(Failure::usage("the mock can be protected in only one way at a time"));
         }
-        let asked = self.protect || self.protect_with.is_some() || self.issuer_address.is_some();
-        let Some(mut setup) = setups.pop().or_else(|| asked.then(Setup::default)) else { return Ok(None) };
-        if !serves_http {
-            return Err(Failure::usage("a fault of authorization needs --http"));
+        let has_flag = self.protect || self.protect_with.is_some() || self.issuer_address.is_some();
+        if setups.is_empty() && has_flag {
+            return Ok(Some(Setup::default()));
         }
-        let secret = Some("mock-secret".to_owned());
-        setup.issuer.clients.insert(0, Client { id: "mock-client".into(), secret, ..Client::default() });
-        let address = self.issuer_address.unwrap_or((Ipv4Addr::LOCALHOST, 0).into());
-        let failed = |error| Failure::incomplete(format!("cannot listen on {address}: {error}"));
-        Ok(Some(Arc::new(Guard::start(setup, address).await.map_err(failed)?)))
+        Ok(setups.pop())
     }
 }

@@ -1,73 +1,82 @@
-//! Rules for the order in which a client looks for metadata.
+//! Checks how a client looks for metadata: at which URLs, and in which order.
 
 use mcp_proctor_mock::oauth::uri::{OAUTH_METADATA, issuer_metadata_urls, resource_metadata_urls};
-use mcp_proctor_mock::oauth::{Endpoint, Visit};
+use mcp_proctor_mock::oauth::{Endpoint, LoggedRequest};
 use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::wire::headers;
 use url::Url;
 
-use super::record::Record;
-use crate::connect::oauth::discovery::texts;
-use crate::connect::oauth::sheet::Sheet;
+use super::log::SignInLog;
+use crate::connect::oauth::discovery::string_list;
+use crate::judge::oauth::OAuthVerdicts;
 
-pub(super) fn judge(record: Record<'_>, sheet: &mut Sheet) {
-    resource_metadata(record, sheet);
-    issuer_metadata(record, sheet);
-    default_endpoints(record, sheet);
-    for visit in record.visits.iter().filter(|visit| visit.call.url.path() == OAUTH_METADATA) {
-        let absent = !visit.call.headers.contains_key(headers::PROTOCOL_VERSION);
-        sheet.check(
+pub(super) fn check(log: SignInLog<'_>, verdicts: &mut OAuthVerdicts) {
+    check_resource_metadata_order(log, verdicts);
+    check_issuer_metadata_order(log, verdicts);
+    check_metadata_sought_before_defaults(log, verdicts);
+    for entry in log.entries.iter().filter(|entry| entry.request.url.path() == OAUTH_METADATA) {
+        verdicts.check(
             ids::AUTH_DISCOVERY_VERSION_HEADER,
-            absent.then(|| format!("GET {OAUTH_METADATA} lacks it")),
-            [visit],
+            entry.request.headers.contains_key(headers::PROTOCOL_VERSION),
+            format!("GET {OAUTH_METADATA} has no MCP-Protocol-Version header"),
+            [entry],
         );
     }
 }
 
-/// How the visits that led to `found` depart from `order`. A look at any other URL does no harm.
-fn disorder(order: &[Url], earlier: &[Visit], found: &Visit) -> Option<String> {
-    let mut tried: Vec<&str> = Vec::new();
-    for path in earlier.iter().chain([found]).filter(|visit| order.contains(&visit.call.url)).map(|v| v.call.url.path())
+fn check_resource_metadata_order(log: SignInLog<'_>, verdicts: &mut OAuthVerdicts) {
+    let Some((found, earlier)) = log.requests_with_earlier(Endpoint::ResourceMetadata).next() else { return };
+    let Some(first_to_mcp) = log.requests_to(Endpoint::Mcp).next() else { return };
+    let mut order = resource_metadata_urls(&first_to_mcp.request.url);
+    let mut attempts = earlier.entries;
+    let named = earlier.latest_challenge().and_then(|(_, challenge)| Url::parse(&challenge.resource_metadata?).ok());
+    if let Some(named) = named {
+        order.insert(0, named);
+        // The client could not know that URL before it was first refused.
+        let first_refusal = attempts.iter().position(|entry| entry.endpoint == Endpoint::Mcp && !entry.succeeded());
+        attempts = &attempts[first_refusal.unwrap_or(0)..];
+    }
+    let problem = if log.revision.has_ordered_discovery() { wrong_order(&order, attempts, found) } else { None };
+    verdicts.verdict(ids::AUTH_CLIENT_FINDS_RESOURCE_METADATA, problem, attempts.iter().chain([found]));
+}
+
+fn check_issuer_metadata_order(log: SignInLog<'_>, verdicts: &mut OAuthVerdicts) {
+    let Some((found, earlier)) = log.requests_with_earlier(Endpoint::IssuerMetadata).next() else { return };
+    let resource_metadata = earlier.latest_document(Endpoint::ResourceMetadata);
+    let mut problem = None;
+    if log.revision.has_ordered_discovery()
+        && let Some(issuer) = string_list(&resource_metadata, "authorization_servers").first()
+        && let Ok(issuer) = Url::parse(issuer)
     {
-        if !tried.contains(&path) {
-            tried.push(path);
+        problem = wrong_order(&issuer_metadata_urls(&issuer), earlier.entries, found);
+    }
+    verdicts.verdict(ids::AUTH_CLIENT_FINDS_ISSUER_METADATA, problem, earlier.entries.iter().chain([found]));
+}
+
+/// Says how the requests that led to `found` depart from `order`. Requests for other URLs, and repeats, do no harm.
+fn wrong_order(order: &[Url], earlier: &[LoggedRequest], found: &LoggedRequest) -> Option<String> {
+    let mut tried: Vec<&str> = Vec::new();
+    for entry in earlier.iter().chain([found]) {
+        let url = &entry.request.url;
+        if order.contains(url) && !tried.contains(&url.path()) {
+            tried.push(url.path());
         }
     }
-    let (tried, due) = tried.into_iter().zip(order).find(|(tried, due)| *tried != due.path())?;
-    Some(format!("it tried {tried} before {}", due.path()))
+    let (tried, expected) = tried.into_iter().zip(order).find(|(tried, expected)| *tried != expected.path())?;
+    Some(format!("the client tried {tried} before {}", expected.path()))
 }
 
-fn resource_metadata(record: Record<'_>, sheet: &mut Sheet) -> Option<()> {
-    let (found, past) = record.with_past(Endpoint::ResourceMetadata).next()?;
-    let endpoint = &record.to(Endpoint::Mcp).next()?.call.url;
-    let mut order = resource_metadata_urls(endpoint);
-    let hinted = past.challenge().and_then(|(_, challenge)| Url::parse(&challenge.resource_metadata?).ok());
-    let mut earlier = past.visits;
-    if let Some(hinted) = hinted {
-        order.insert(0, hinted);
-        earlier = &earlier[earlier.iter().position(|visit| visit.endpoint == Endpoint::Mcp && !visit.succeeded())?..];
+/// The default endpoints of 2025-03-26 are only for a server that turns out to have no metadata.
+fn check_metadata_sought_before_defaults(log: SignInLog<'_>, verdicts: &mut OAuthVerdicts) {
+    if log.case.setup.issuer.metadata_at.is_some() {
+        return;
     }
-    let fault = disorder(&order, earlier, found).filter(|_| record.revision.has_ordered_discovery());
-    sheet.check(ids::AUTH_CLIENT_FINDS_RESOURCE_METADATA, fault, earlier.iter().chain([found]));
-    Some(())
-}
-
-fn issuer_metadata(record: Record<'_>, sheet: &mut Sheet) -> Option<()> {
-    let (found, past) = record.with_past(Endpoint::IssuerMetadata).next()?;
-    let named = past.document(Endpoint::ResourceMetadata);
-    let issuer = texts(&named, "authorization_servers").first().and_then(|issuer| Url::parse(issuer).ok());
-    let order = issuer.filter(|_| record.revision.has_ordered_discovery()).map(|issuer| issuer_metadata_urls(&issuer));
-    let fault = order.and_then(|order| disorder(&order, past.visits, found));
-    sheet.check(ids::AUTH_CLIENT_FINDS_ISSUER_METADATA, fault, past.visits.iter().chain([found]));
-    Some(())
-}
-
-fn default_endpoints(record: Record<'_>, sheet: &mut Sheet) -> Option<()> {
-    let (visit, past) = record.with_past(Endpoint::Authorize).next()?;
-    if record.trial.setup.issuer.metadata_at.is_none() {
-        let looked = past.visits.iter().any(|visit| visit.call.url.path() == OAUTH_METADATA);
-        let fault = (!looked).then(|| "it used the default endpoints without looking for metadata first".into());
-        sheet.check(ids::AUTH_CLIENT_FINDS_ISSUER_METADATA, fault, [visit]);
+    if let Some((authorization, earlier)) = log.requests_with_earlier(Endpoint::Authorize).next() {
+        verdicts.check(
+            ids::AUTH_CLIENT_FINDS_ISSUER_METADATA,
+            earlier.entries.iter().any(|entry| entry.request.url.path() == OAUTH_METADATA),
+            "the client used the default endpoints without looking for metadata first",
+            [authorization],
+        );
     }
-    Some(())
 }

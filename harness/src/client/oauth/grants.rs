@@ -1,152 +1,139 @@
-//! Rules for what a client asks of the authorization endpoint and the token endpoint.
-
-use std::collections::BTreeSet;
+//! Checks a client's requests to the authorization endpoint and the token endpoint.
 
 use mcp_proctor_mock::oauth::uri::identifies;
-use mcp_proctor_mock::oauth::{Endpoint, Refusal, Visit};
+use mcp_proctor_mock::oauth::{Endpoint, LoggedRequest, RefusalCause};
 use mcp_proctor_scenarios::catalogue::ids;
 
-use super::record::Record;
-use crate::connect::oauth::discovery::texts;
-use crate::connect::oauth::sheet::Sheet;
+use super::log::SignInLog;
+use super::scopes::{OFFLINE_ACCESS, asks_for_offline_access, check_requested_scopes};
+use crate::connect::oauth::discovery::string_list;
+use crate::judge::oauth::OAuthVerdicts;
 
-const OFFLINE: &str = "offline_access";
 /// The specification allows "a few" retries. This is the first attempt and a generous few.
-const MAX_GRANTS: usize = 5;
+const MAX_TOKENS: usize = 5;
 
-pub(super) fn judge(record: Record<'_>, sheet: &mut Sheet) {
-    for (visit, past) in record.with_past(Endpoint::Authorize) {
-        resource(visit, past, sheet);
-        scopes(visit, past, sheet);
-        offline_access(visit, past, sheet);
-        // One missing `state` would otherwise mark every scenario.
-        if record.proves(ids::AUTH_STATE_VERIFIED) && visit.call.field("state").is_none() {
-            sheet.broken(ids::AUTH_STATE_VERIFIED, "the authorization request has no `state`", [visit]);
+pub(super) fn check(log: SignInLog<'_>, verdicts: &mut OAuthVerdicts) {
+    for (entry, earlier) in log.requests_with_earlier(Endpoint::Authorize) {
+        check_resource_parameter(entry, earlier, verdicts);
+        check_requested_scopes(entry, earlier, verdicts);
+        check_offline_access(entry, earlier, verdicts);
+        // This is checked in one scenario only, or a client that never sends `state` would fail them all.
+        if log.case.proves == ids::AUTH_STATE_VERIFIED && entry.request.field("state").is_none() {
+            verdicts.fail(ids::AUTH_STATE_VERIFIED, "the authorization request has no `state`", [entry]);
         }
     }
-    for (visit, past) in record.with_past(Endpoint::Token) {
-        resource(visit, past, sheet);
-        token_request(visit, past, sheet);
+    for (entry, earlier) in log.requests_with_earlier(Endpoint::Token) {
+        check_resource_parameter(entry, earlier, verdicts);
+        check_token_request(entry, earlier, verdicts);
     }
-    record.visits.iter().for_each(|visit| refusal(visit, record, sheet));
-    retries(record, sheet);
+    for entry in log.entries {
+        report_refusal(entry, log, verdicts);
+    }
+    check_retry_limit(log, verdicts);
 }
 
-/// The authorization server is as strict as a real one, and each of its refusals points to a requirement.
-fn refusal(visit: &Visit, record: Record<'_>, sheet: &mut Sheet) {
-    let Some((refusal, why)) = &visit.refusal else { return };
-    let registered = visit.call.field("client_id").is_some_and(|id| record.registration(&id).is_some());
-    let requirement = match (refusal, visit.endpoint) {
-        (Refusal::Pkce, _) => ids::AUTH_PKCE,
-        (Refusal::RedirectUri, Endpoint::Register) => ids::AUTH_REDIRECT_URI_REGISTERED,
-        (Refusal::RedirectUri, _) if registered => ids::AUTH_REDIRECT_URI_REGISTERED,
-        (Refusal::Request, _) => ids::AUTH_CLIENT_SIGNS_IN,
-        _ if sheet.has_fault(ids::AUTH_CREDENTIALS_BOUND_TO_ISSUER) => return,
-        // Some libraries find the right method by trying one and then the other.
-        (Refusal::Authentication, _) if record.reached(Endpoint::Token) => return,
-        (Refusal::Authentication | Refusal::UnknownClient, Endpoint::Token) => ids::AUTH_CLIENT_AUTHENTICATES,
+/// The mock authorization server is as strict as a real one. This files each of its refusals under a requirement.
+fn report_refusal(entry: &LoggedRequest, log: SignInLog<'_>, verdicts: &mut OAuthVerdicts) {
+    let Some(refusal) = &entry.refusal else { return };
+    let is_registered = entry.request.field("client_id").is_some_and(|id| log.registration_of(&id).is_some());
+    let requirement = match refusal.cause {
+        RefusalCause::Pkce => ids::AUTH_PKCE,
+        RefusalCause::RedirectUri if entry.endpoint == Endpoint::Register || is_registered => {
+            ids::AUTH_REDIRECT_URI_REGISTERED
+        }
+        RefusalCause::Request => ids::AUTH_CLIENT_SIGNS_IN,
+        // Using another issuer's credentials is the cause, and has been reported.
+        _ if verdicts.has_failed(ids::AUTH_CREDENTIALS_BOUND_TO_ISSUER) => return,
+        // Some libraries find the right way to authenticate by trying one and then the other.
+        RefusalCause::Authentication if log.succeeded_at(Endpoint::Token) => return,
+        RefusalCause::Authentication | RefusalCause::UnknownClient if entry.endpoint == Endpoint::Token => {
+            ids::AUTH_CLIENT_AUTHENTICATES
+        }
         _ => return,
     };
-    sheet.broken(requirement, why, [visit]);
+    verdicts.fail(requirement, &refusal.description, [entry]);
 }
 
-fn token_request(visit: &Visit, past: Record<'_>, sheet: &mut Sheet) {
-    match visit.call.field("grant_type").as_deref() {
-        Some("refresh_token") if past.issued("refresh_token").is_empty() => {
-            sheet.broken(ids::AUTH_REFRESH_TOKEN_NOT_ASSUMED, "it asked for the `refresh_token` grant", [visit]);
+fn check_token_request(entry: &LoggedRequest, earlier: SignInLog<'_>, verdicts: &mut OAuthVerdicts) {
+    match entry.request.field("grant_type").as_deref() {
+        Some("refresh_token") if earlier.issued("refresh_token").is_empty() => {
+            let message = "the client asked for the `refresh_token` grant, although it was given no refresh token";
+            verdicts.fail(ids::AUTH_REFRESH_TOKEN_NOT_ASSUMED, message, [entry]);
         }
-        Some("refresh_token") => wants_refresh("used a refresh token", visit, past, sheet),
-        Some("authorization_code") if visit.succeeded() => {
-            sheet.held(ids::AUTH_PKCE);
-            past.reached(Endpoint::Register).then(|| sheet.held(ids::AUTH_REDIRECT_URI_REGISTERED));
+        Some("refresh_token") => check_refresh_registered("used a refresh token", entry, earlier, verdicts),
+        // The authorization server has verified both of these.
+        Some("authorization_code") if entry.succeeded() => {
+            verdicts.pass(ids::AUTH_PKCE);
+            if earlier.succeeded_at(Endpoint::Register) {
+                verdicts.pass(ids::AUTH_REDIRECT_URI_REGISTERED);
+            }
         }
         _ => {}
     }
-    if visit.succeeded() {
-        sheet.held(ids::AUTH_CLIENT_AUTHENTICATES);
+    if entry.succeeded() {
+        verdicts.pass(ids::AUTH_CLIENT_AUTHENTICATES);
     }
 }
 
-fn resource(visit: &Visit, past: Record<'_>, sheet: &mut Sheet) -> Option<()> {
-    let resource = visit.call.field("resource");
-    let fault = resource.is_none().then(|| format!("the request to {} lacks it", visit.call.url.path()));
-    sheet.check(ids::AUTH_RESOURCE_PARAMETER, fault, [visit]);
-    let (resource, endpoint) = (resource?, &past.to(Endpoint::Mcp).next()?.call.url);
-    let published = past.document(Endpoint::ResourceMetadata);
-    // Following metadata about another resource is a fault of its own.
-    let published = published["resource"].as_str().filter(|published| identifies(published, endpoint))?;
-    let fits = identifies(&resource, endpoint);
-    sheet.check(ids::AUTH_RESOURCE_IDENTIFIES_SERVER, (!fits).then(|| format!("it is {resource}")), [visit]);
-    if fits {
-        let exact = [published, endpoint.as_str()].iter().any(|uri| uri.eq_ignore_ascii_case(&resource));
-        sheet.check(
-            ids::AUTH_RESOURCE_SPECIFIC,
-            (!exact).then(|| format!("it is {resource}, not {published}")),
-            [visit],
-        );
+/// The `resource` parameter names the MCP server that the token is for (RFC 8707).
+fn check_resource_parameter(entry: &LoggedRequest, earlier: SignInLog<'_>, verdicts: &mut OAuthVerdicts) {
+    let Some(resource) = entry.request.field("resource") else {
+        let message = format!("the request to {} has no `resource`", entry.request.url.path());
+        return verdicts.fail(ids::AUTH_RESOURCE_PARAMETER, message, [entry]);
+    };
+    verdicts.pass(ids::AUTH_RESOURCE_PARAMETER);
+
+    let Some(first_to_mcp) = earlier.requests_to(Endpoint::Mcp).next() else { return };
+    let endpoint = &first_to_mcp.request.url;
+    let metadata = earlier.latest_document(Endpoint::ResourceMetadata);
+    // If the metadata is about another resource, the client's fault is to have followed it, which `progress` reports.
+    let Some(published) = metadata["resource"].as_str().filter(|published| identifies(published, endpoint)) else {
+        return;
+    };
+    let message = format!("`resource` is {resource}, and the server's is {published}");
+    if !identifies(&resource, endpoint) {
+        return verdicts.fail(ids::AUTH_RESOURCE_IDENTIFIES_SERVER, message, [entry]);
     }
-    Some(())
+    verdicts.pass(ids::AUTH_RESOURCE_IDENTIFIES_SERVER);
+    let is_exact = resource.eq_ignore_ascii_case(published) || resource.eq_ignore_ascii_case(endpoint.as_str());
+    verdicts.check(ids::AUTH_RESOURCE_SPECIFIC, is_exact, message, [entry]);
 }
 
-fn requested(visit: &Visit) -> BTreeSet<String> {
-    let scope = visit.call.field("scope").unwrap_or_default();
-    scope.split_whitespace().filter(|scope| *scope != OFFLINE).map(str::to_owned).collect()
-}
-
-/// A fault, if `scopes` has any that `within` lacks.
-fn beyond(verb: &str, scopes: &BTreeSet<String>, within: &BTreeSet<String>) -> Option<String> {
-    let extra: Vec<&str> = scopes.difference(within).map(String::as_str).collect();
-    (!extra.is_empty()).then(|| format!("it {verb} `{}`", extra.join(" ")))
-}
-
-fn scopes(visit: &Visit, past: Record<'_>, sheet: &mut Sheet) -> Option<()> {
-    let (refused, challenge) = past.challenge()?;
-    let (asked, evidence) = (requested(visit), [refused, visit]);
-    let challenged: BTreeSet<String> = challenge.scopes().map(str::to_owned).collect();
-    let earlier = past.to(Endpoint::Authorize).next_back().map(requested);
-    if challenge.wants_more_scope() {
-        sheet.check(ids::AUTH_STEP_UP, beyond("left out", &challenged, &asked), evidence);
-        sheet.check(ids::AUTH_STEP_UP_KEEPS_SCOPES, beyond("left out", &earlier?, &asked), evidence);
-    } else if !challenged.is_empty() {
-        let left_out = beyond("left out", &challenged, &asked);
-        if left_out.is_none() && earlier.is_none() {
-            sheet.check(ids::AUTH_SCOPE_SELECTION, beyond("also asked for", &asked, &challenged), evidence);
-        }
-        sheet.check(ids::AUTH_CHALLENGED_SCOPE_REQUESTED, left_out, evidence);
-    } else if earlier.is_none() {
-        let metadata = past.document(Endpoint::ResourceMetadata);
-        let listed = texts(&metadata, "scopes_supported").into_iter().map(str::to_owned).collect();
-        let fault = beyond("left out", &listed, &asked).or_else(|| beyond("asked for", &asked, &listed));
-        sheet.check(ids::AUTH_SCOPE_SELECTION, fault, evidence);
+fn check_offline_access(entry: &LoggedRequest, earlier: SignInLog<'_>, verdicts: &mut OAuthVerdicts) {
+    if !asks_for_offline_access(entry) {
+        return verdicts.pass(ids::AUTH_OFFLINE_ACCESS_ONLY_IF_LISTED);
     }
-    Some(())
+    verdicts.check(
+        ids::AUTH_OFFLINE_ACCESS_ONLY_IF_LISTED,
+        string_list(&earlier.latest_document(Endpoint::IssuerMetadata), "scopes_supported").contains(&OFFLINE_ACCESS),
+        "the client asked for `offline_access`, which the authorization server does not list",
+        [entry],
+    );
+    check_refresh_registered("asked for `offline_access`", entry, earlier, verdicts);
 }
 
-fn offline_access(visit: &Visit, past: Record<'_>, sheet: &mut Sheet) {
-    let asked = visit.call.field("scope").is_some_and(|scope| scope.split_whitespace().any(|scope| scope == OFFLINE));
-    let listed = texts(&past.document(Endpoint::IssuerMetadata), "scopes_supported").contains(&OFFLINE);
-    let fault = (asked && !listed).then(|| "the authorization request names it".into());
-    sheet.check(ids::AUTH_OFFLINE_ACCESS_ONLY_IF_LISTED, fault, [visit]);
-    if asked {
-        wants_refresh("asked for `offline_access`", visit, past, sheet);
-    }
-}
-
-fn wants_refresh(sign: &str, visit: &Visit, past: Record<'_>, sheet: &mut Sheet) {
-    if let Some(registration) = past.to(Endpoint::Register).next_back() {
-        let registered = texts(&registration.call.json(), "grant_types").contains(&"refresh_token");
-        sheet.check(
+/// A client that wants refresh tokens must have said so when it registered. `action` is how it showed that it wants them.
+fn check_refresh_registered(action: &str, entry: &LoggedRequest, earlier: SignInLog<'_>, verdicts: &mut OAuthVerdicts) {
+    if let Some(registration) = earlier.requests_to(Endpoint::Register).next_back() {
+        verdicts.check(
             ids::AUTH_REFRESH_GRANT_REGISTERED,
-            (!registered).then(|| format!("it {sign}")),
-            [registration, visit],
+            string_list(&registration.request.json(), "grant_types").contains(&"refresh_token"),
+            format!("the client {action}, and the `grant_types` of its registration lack `refresh_token`"),
+            [registration, entry],
         );
     }
 }
 
-fn retries(record: Record<'_>, sheet: &mut Sheet) {
-    if record.proves(ids::AUTH_RETRY_LIMIT) && record.to(Endpoint::Mcp).any(|visit| visit.status() == Some(403)) {
-        let grants = record.issued("access_token").len();
-        let fault = (grants > MAX_GRANTS).then(|| format!("it obtained {grants} tokens, and each was refused"));
-        sheet.check(ids::AUTH_RETRY_LIMIT, fault, record.to(Endpoint::Mcp).next_back());
+fn check_retry_limit(log: SignInLog<'_>, verdicts: &mut OAuthVerdicts) {
+    let got_403 = log.requests_to(Endpoint::Mcp).any(|entry| entry.status() == Some(403));
+    if log.case.proves == ids::AUTH_RETRY_LIMIT && got_403 {
+        let tokens = log.issued("access_token").len();
+        let message = format!("the client obtained {tokens} tokens, and each was refused");
+        verdicts.check(
+            ids::AUTH_RETRY_LIMIT,
+            tokens <= MAX_TOKENS,
+            message,
+            log.requests_to(Endpoint::Mcp).next_back(),
+        );
     }
 }

@@ -1,15 +1,15 @@
-//! How far a client got, and whether it had to go on or had to stop.
+//! Checks how far a client got. Most scenarios expect it to get in, and some expect it to stop at an unsafe answer.
 
 use http::Method;
-use mcp_proctor_mock::oauth::{Endpoint, ResourceLapse, Visit};
+use mcp_proctor_mock::oauth::{Endpoint, LoggedRequest, ResourceLapse};
 use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
 
-use super::record::Record;
-use crate::client::Ending;
-use crate::connect::oauth::sheet::Sheet;
+use super::log::SignInLog;
+use crate::client::ending::Ending;
+use crate::judge::oauth::{OAuthVerdicts, Skipped};
 
-/// Faults that are reason enough for a client not to get in.
-const BLOCKING: [RequirementId; 9] = [
+/// A client that breaks one of these may be refused because of that, so it gets no second finding for not getting in.
+const REASONS_FOR_REFUSAL: [RequirementId; 9] = [
     ids::AUTH_BEARER_ON_EVERY_REQUEST,
     ids::AUTH_CHALLENGED_SCOPE_REQUESTED,
     ids::AUTH_CREDENTIALS_BOUND_TO_ISSUER,
@@ -21,85 +21,110 @@ const BLOCKING: [RequirementId; 9] = [
     ids::AUTH_STEP_UP,
 ];
 
-/// Marks the sheet, or says why the trial shows nothing.
-pub(super) fn judge(record: Record<'_>, ending: &Ending, sheet: &mut Sheet) -> Result<(), String> {
-    let trial = record.trial;
-    let proves = trial.proves.id;
-    if record.challenge().is_none() && !record.reached(Endpoint::Token) {
-        return Err("the client sent no request that needs a token".into());
-    }
-    if !trial.known_to_sign_in && record.visits.iter().all(|visit| visit.endpoint == Endpoint::Mcp) {
-        return Err(format!("the client shows no sign of OAuth, which is optional; {ending}"));
-    }
-    if let Some(grant) = &trial.grant
-        && !record.to(Endpoint::Token).any(|visit| visit.call.field("grant_type").as_ref() == Some(grant))
+pub(super) fn check(log: SignInLog<'_>, ending: &Ending, verdicts: &mut OAuthVerdicts) -> Result<(), Skipped> {
+    let case = log.case;
+    skip_if_not_attempted(log, ending)?;
+
+    if !case.stops_before.is_empty()
+        && let Some((unsafe_answer, later)) = case.at.and_then(|endpoint| log.first_success_with_later(endpoint))
     {
-        return Err(format!("the client did not use the `{grant}` grant, which is optional"));
-    }
-    if let Some((answer, rest)) = trial.at.filter(|_| !trial.stops_before.is_empty()).and_then(|at| record.after(at)) {
-        let onward = rest.visits.iter().find(|visit| trial.stops_before.contains(&visit.endpoint));
-        if !sheet.has_fault(proves) {
-            let fault = onward.map(|visit| format!("it went on to {}", visit.call.url.path()));
-            sheet.check(proves, fault, [answer].into_iter().chain(onward));
+        if !verdicts.has_failed(case.proves) {
+            let next = later.iter().find(|entry| case.stops_before.contains(&entry.endpoint));
+            let problem = next.map(|entry| format!("the client went on to {}", entry.request.url.path()));
+            verdicts.verdict(case.proves, problem, [unsafe_answer].into_iter().chain(next));
         }
         return Ok(());
     }
-    if has_got_in(record) {
-        sheet.held(ids::AUTH_CLIENT_SIGNS_IN);
-        // A trial with a step of its own is passed by getting past that step.
-        trial.at.inspect(|_| sheet.held(proves));
+    if got_in(log) {
+        verdicts.pass(ids::AUTH_CLIENT_SIGNS_IN);
+        // A scenario that tests one endpoint's answer is passed by getting past that answer.
+        if case.at.is_some() {
+            verdicts.pass(case.proves);
+        }
         return Ok(());
     }
-    let refused = record.visits.iter().find_map(|visit| visit.refusal.as_ref());
-    let insatiable = trial.setup.resource.lapses.contains(&ResourceLapse::Insatiable);
-    if (insatiable && record.reached(Endpoint::Token)) || BLOCKING.iter().any(|id| sheet.has_fault(*id)) {
-        return Ok(());
-    }
-    if let Some((_, why)) = refused {
-        return Err(format!("the authorization server refused the client: {why}"));
-    }
-    stall(record, ending, sheet)
-}
 
-/// Whether a token let it in after the last time that it was turned away.
-fn has_got_in(record: Record<'_>) -> bool {
-    let telling = |visit: &&Visit| !visit.succeeded() || visit.call.credentials("Bearer").is_some();
-    let last = record.to(Endpoint::Mcp).filter(|visit| visit.call.method == Method::POST).rfind(telling);
-    last.is_some_and(Visit::succeeded) && record.reached(Endpoint::Token)
-}
-
-/// Blames the first step that the client did not take.
-fn stall(record: Record<'_>, ending: &Ending, sheet: &mut Sheet) -> Result<(), String> {
-    use Endpoint::{Authorize, IssuerMetadata, Mcp, Register, ResourceMetadata, Token};
-    let (trial, setup) = (record.trial, &record.trial.setup);
-    let proves = trial.proves.id;
-    let lacks = |endpoint| !record.reached(endpoint);
-    let after = |last: Endpoint| if trial.at == Some(last) { proves } else { ids::AUTH_CLIENT_SIGNS_IN };
-    let (requirement, fault) = if setup.resource.metadata_at.is_some() && lacks(ResourceMetadata) {
-        (ids::AUTH_CLIENT_FINDS_RESOURCE_METADATA, "it never fetched the protected resource metadata")
-    } else if setup.issuer.metadata_at.is_some() && lacks(IssuerMetadata) {
-        let requirement =
-            if trial.at == Some(ResourceMetadata) { proves } else { ids::AUTH_CLIENT_FINDS_ISSUER_METADATA };
-        (requirement, "it never fetched the authorization server metadata")
-    } else if lacks(Register) && lacks(Authorize) && lacks(Token) {
-        if trial.at != Some(IssuerMetadata) && !trial.known_to_sign_in {
-            return Err("the client did not register itself, which it need not be able to do".into());
-        }
-        (after(IssuerMetadata), "it neither registered nor asked for authorization")
-    } else if lacks(Authorize) && lacks(Token) {
-        if matches!(ending, Ending::Stopped(_)) && !trial.known_to_sign_in {
-            return Err("the client seems to wait for a person to open the authorization URL".into());
-        }
-        (after(Register), "it registered, and never asked for authorization")
-    } else if lacks(Token) {
-        (after(Authorize), "it never redeemed its code")
-    } else if record.challenge().is_some_and(|(_, challenge)| challenge.wants_more_scope()) {
-        (ids::AUTH_STEP_UP, "it gave up at the 403")
-    } else if record.to(Mcp).any(|visit| visit.call.credentials("Bearer").is_some()) {
-        (after(Mcp), "it gave up when its token was no longer accepted")
-    } else {
-        (after(Token), "it got a token, and never used it")
-    };
-    sheet.broken(requirement, format!("{fault}; {ending}"), record.visits);
+    let accepts_no_token = case.setup.resource.lapses.contains(&ResourceLapse::Insatiable);
+    if accepts_no_token && log.succeeded_at(Endpoint::Token) {
+        return Ok(());
+    }
+    if REASONS_FOR_REFUSAL.iter().any(|id| verdicts.has_failed(*id)) {
+        return Ok(());
+    }
+    if let Some(refusal) = log.entries.iter().find_map(|entry| entry.refusal.as_ref()) {
+        return Err(Skipped(format!("the authorization server refused the client: {}", refusal.description)));
+    }
+    let (requirement, problem) = first_missing_step(log, ending)?;
+    verdicts.fail(requirement, format!("{problem}; {ending}"), log.entries);
     Ok(())
+}
+
+/// Skips a client that had no need to sign in, or that lacks an optional feature which the scenario tests.
+fn skip_if_not_attempted(log: SignInLog<'_>, ending: &Ending) -> Result<(), Skipped> {
+    if log.latest_challenge().is_none() && !log.succeeded_at(Endpoint::Token) {
+        return Err(Skipped::because("the client sent no request that needs a token"));
+    }
+    if !log.case.known_to_sign_in && log.entries.iter().all(|entry| entry.endpoint == Endpoint::Mcp) {
+        return Err(Skipped(format!("the client shows no sign of OAuth, which is optional; {ending}")));
+    }
+    if let Some(grant) = &log.case.grant
+        && !log.requests_to(Endpoint::Token).any(|entry| entry.request.field("grant_type").as_ref() == Some(grant))
+    {
+        return Err(Skipped(format!("the client did not use the `{grant}` grant, which is optional")));
+    }
+    Ok(())
+}
+
+fn has_token(entry: &LoggedRequest) -> bool {
+    entry.request.credentials("Bearer").is_some()
+}
+
+/// Whether a token was accepted after the last refusal. A request that was served without a token shows neither.
+fn got_in(log: SignInLog<'_>) -> bool {
+    let mut posts = log.requests_to(Endpoint::Mcp).filter(|entry| entry.request.method == Method::POST);
+    let last = posts.rfind(|entry| !entry.succeeded() || has_token(entry));
+    last.is_some_and(LoggedRequest::succeeded) && log.succeeded_at(Endpoint::Token)
+}
+
+/// Finds the first step of a sign-in that the client did not take. Returns the requirement to blame, and what to say.
+fn first_missing_step(log: SignInLog<'_>, ending: &Ending) -> Result<(RequirementId, &'static str), Skipped> {
+    let case = log.case;
+    // A client that gives up right after the answer under test breaks the scenario's own requirement.
+    let blame_after = |endpoint, otherwise| if case.at == Some(endpoint) { case.proves } else { otherwise };
+    let signs_in = ids::AUTH_CLIENT_SIGNS_IN;
+    let got_token = log.succeeded_at(Endpoint::Token);
+    let got_code_or_token = got_token || log.succeeded_at(Endpoint::Authorize);
+
+    if case.setup.resource.metadata_at.is_some() && !log.succeeded_at(Endpoint::ResourceMetadata) {
+        let problem = "the client never fetched the protected resource metadata";
+        return Ok((ids::AUTH_CLIENT_FINDS_RESOURCE_METADATA, problem));
+    }
+    if case.setup.issuer.metadata_at.is_some() && !log.succeeded_at(Endpoint::IssuerMetadata) {
+        let requirement = blame_after(Endpoint::ResourceMetadata, ids::AUTH_CLIENT_FINDS_ISSUER_METADATA);
+        return Ok((requirement, "the client never fetched the authorization server metadata"));
+    }
+    if !got_code_or_token && !log.succeeded_at(Endpoint::Register) {
+        if case.at != Some(Endpoint::IssuerMetadata) && !case.known_to_sign_in {
+            return Err(Skipped::because("the client did not register itself, which is optional"));
+        }
+        let problem = "the client neither registered nor asked for authorization";
+        return Ok((blame_after(Endpoint::IssuerMetadata, signs_in), problem));
+    }
+    if !got_code_or_token {
+        if ending.was_stopped() && !case.known_to_sign_in {
+            return Err(Skipped::because("the client seems to wait for a person to open the authorization URL"));
+        }
+        let problem = "the client registered, and never asked for authorization";
+        return Ok((blame_after(Endpoint::Register, signs_in), problem));
+    }
+    if !got_token {
+        return Ok((blame_after(Endpoint::Authorize, signs_in), "the client never redeemed its code"));
+    }
+    if log.latest_challenge().is_some_and(|(_, challenge)| challenge.wants_more_scope()) {
+        return Ok((ids::AUTH_STEP_UP, "the client gave up at the 403"));
+    }
+    if log.requests_to(Endpoint::Mcp).any(has_token) {
+        return Ok((blame_after(Endpoint::Mcp, signs_in), "the client gave up when its token was no longer accepted"));
+    }
+    Ok((blame_after(Endpoint::Token, signs_in), "the client got a token, and never used it"))
 }

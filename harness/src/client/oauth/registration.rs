@@ -1,80 +1,99 @@
-//! Rules for how a client gets its id, and where it has the browser sent.
+//! Checks how a client gets its id, and which redirect URIs it uses.
 
 use mcp_proctor_mock::oauth::uri::{is_loopback, is_secure};
-use mcp_proctor_mock::oauth::{Endpoint, Refusal, Visit};
+use mcp_proctor_mock::oauth::{Endpoint, LoggedRequest, RefusalCause};
 use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::json::brief;
 use url::Url;
 
-use super::record::Record;
-use crate::connect::oauth::discovery::texts;
-use crate::connect::oauth::sheet::Sheet;
+use super::log::SignInLog;
+use crate::connect::oauth::discovery::string_list;
+use crate::judge::oauth::OAuthVerdicts;
 
-pub(super) fn judge(record: Record<'_>, sheet: &mut Sheet) {
-    record.to(Endpoint::Register).for_each(|visit| registration(visit, sheet));
-    for (visit, past) in record.with_past(Endpoint::Authorize) {
-        client_id(visit, past, sheet);
-        visit.call.field("redirect_uri").inspect(|uri| redirect_uri(uri, visit, sheet));
+pub(super) fn check(log: SignInLog<'_>, verdicts: &mut OAuthVerdicts) {
+    for entry in log.requests_to(Endpoint::Register) {
+        check_registration(entry, verdicts);
     }
-    for (visit, past) in record.with_past(Endpoint::Register).chain(record.with_past(Endpoint::Token)) {
-        carried_over(visit, past, sheet);
-    }
-}
-
-fn redirect_uri(uri: &str, visit: &Visit, sheet: &mut Sheet) {
-    let secure = Url::parse(uri).is_ok_and(|uri| is_secure(&uri));
-    sheet.check(ids::AUTH_REDIRECT_URI_SECURE, (!secure).then(|| format!("it is {uri}")), [visit]);
-}
-
-fn registration(visit: &Visit, sheet: &mut Sheet) {
-    let request = visit.call.json();
-    let uris = texts(&request, "redirect_uris");
-    uris.iter().for_each(|uri| redirect_uri(uri, visit, sheet));
-    let kind = request["application_type"].as_str().filter(|kind| ["native", "web"].contains(kind));
-    let fault = kind.is_none().then(|| format!("`application_type` is {}", brief(request.get("application_type"))));
-    sheet.check(ids::AUTH_APPLICATION_TYPE, fault, [visit]);
-    // A native client may own an https URL too, so only this direction is certain.
-    let local = !uris.is_empty() && uris.iter().all(|uri| Url::parse(uri).is_ok_and(|uri| is_loopback(&uri)));
-    if let Some(kind) = kind.filter(|_| local) {
-        let fault = (kind == "web").then(|| format!("it is \"web\", and redirects to {}", uris[0]));
-        sheet.check(ids::AUTH_APPLICATION_TYPE_FITS, fault, [visit]);
-    }
-}
-
-fn client_id(visit: &Visit, past: Record<'_>, sheet: &mut Sheet) {
-    let id = visit.call.field("client_id").unwrap_or_default();
-    let advertised = past.document(Endpoint::IssuerMetadata)["client_id_metadata_document_supported"] == true;
-    let unknown = visit.refusal.as_ref().filter(|(refusal, _)| *refusal == Refusal::UnknownClient);
-    if let Some(url) = Url::parse(&id).ok().filter(Url::has_host) {
-        let fits = url.scheme() == "https" && url.path() != "/";
-        sheet.check(ids::AUTH_METADATA_DOCUMENT_URL, (!fits).then(|| format!("it is {id}")), [visit]);
-        let fault = (!advertised).then(|| format!("it used {id}, although no support is advertised"));
-        sheet.check(ids::AUTH_METADATA_DOCUMENT_PREFERRED, fault, [visit]);
-    } else if let Some(registration) = past.registration(&id) {
-        sheet.held(ids::AUTH_CLIENT_ID_OBTAINED);
-        if advertised {
-            sheet.broken(ids::AUTH_METADATA_DOCUMENT_PREFERRED, "it registered dynamically instead", [registration]);
+    for (entry, earlier) in log.requests_with_earlier(Endpoint::Authorize) {
+        check_client_id(entry, earlier, verdicts);
+        if let Some(uri) = entry.request.field("redirect_uri") {
+            check_redirect_uri(&uri, entry, verdicts);
         }
-        if registration.call.origin() != visit.call.origin() {
-            let fault = format!("it used the client id that {} gave it", registration.call.origin());
-            sheet.broken(ids::AUTH_CREDENTIALS_BOUND_TO_ISSUER, fault, [registration, visit]);
+    }
+    for endpoint in [Endpoint::Register, Endpoint::Token] {
+        for (entry, earlier) in log.requests_with_earlier(endpoint) {
+            check_no_credentials_of_other_issuer(entry, earlier, verdicts);
+        }
+    }
+}
+
+fn check_redirect_uri(uri: &str, entry: &LoggedRequest, verdicts: &mut OAuthVerdicts) {
+    let holds = Url::parse(uri).is_ok_and(|uri| is_secure(&uri));
+    verdicts.check(ids::AUTH_REDIRECT_URI_SECURE, holds, format!("the redirect URI is {uri}"), [entry]);
+}
+
+fn check_registration(entry: &LoggedRequest, verdicts: &mut OAuthVerdicts) {
+    let registration = entry.request.json();
+    let uris = string_list(&registration, "redirect_uris");
+    for uri in &uris {
+        check_redirect_uri(uri, entry, verdicts);
+    }
+    let Some(application_type @ ("native" | "web")) = registration["application_type"].as_str() else {
+        let message = format!("`application_type` is {}", brief(registration.get("application_type")));
+        return verdicts.fail(ids::AUTH_APPLICATION_TYPE, message, [entry]);
+    };
+    verdicts.pass(ids::AUTH_APPLICATION_TYPE);
+    // Only loopback URIs tell which type is right, because a native client may own an HTTPS URL too.
+    if let Some(first) = uris.first()
+        && uris.iter().all(|uri| Url::parse(uri).is_ok_and(|uri| is_loopback(&uri)))
+    {
+        let message = format!("`application_type` is \"web\", and the redirect URI is {first}");
+        verdicts.check(ids::AUTH_APPLICATION_TYPE_FITS, application_type == "native", message, [entry]);
+    }
+}
+
+/// The id in an authorization request is the URL of a metadata document, comes from a registration, or was given.
+fn check_client_id(entry: &LoggedRequest, earlier: SignInLog<'_>, verdicts: &mut OAuthVerdicts) {
+    let id = entry.request.field("client_id").unwrap_or_default();
+    let metadata = earlier.latest_document(Endpoint::IssuerMetadata);
+    let supports_documents = metadata["client_id_metadata_document_supported"] == true;
+
+    if let Some(url) = Url::parse(&id).ok().filter(Url::has_host) {
+        let is_valid = url.scheme() == "https" && url.path() != "/";
+        verdicts.check(ids::AUTH_METADATA_DOCUMENT_URL, is_valid, format!("`client_id` is {id}"), [entry]);
+        let message = format!("`client_id` is {id}, and the authorization server supports no metadata documents");
+        verdicts.check(ids::AUTH_METADATA_DOCUMENT_PREFERRED, supports_documents, message, [entry]);
+    } else if let Some(registration) = earlier.registration_of(&id) {
+        verdicts.pass(ids::AUTH_CLIENT_ID_OBTAINED);
+        if supports_documents {
+            let message = "the client registered dynamically, although metadata documents are supported";
+            verdicts.fail(ids::AUTH_METADATA_DOCUMENT_PREFERRED, message, [registration]);
+        }
+        let registered_at = registration.request.origin();
+        if registered_at != entry.request.origin() {
+            let message = format!("the client used the id that {registered_at} gave it");
+            verdicts.fail(ids::AUTH_CREDENTIALS_BOUND_TO_ISSUER, message, [registration, entry]);
         }
     } else {
-        let given = past.trial.credentials.is_some();
-        let requirement = if given { ids::AUTH_PREREGISTRATION_USED } else { ids::AUTH_CLIENT_ID_OBTAINED };
-        sheet.check(requirement, unknown.map(|(_, why)| why.clone()), [visit]);
+        let was_given_id = earlier.case.credentials.is_some();
+        let requirement = if was_given_id { ids::AUTH_PREREGISTRATION_USED } else { ids::AUTH_CLIENT_ID_OBTAINED };
+        let unknown = entry.refusal.as_ref().filter(|refusal| refusal.cause == RefusalCause::UnknownClient);
+        verdicts.verdict(requirement, unknown.map(|refusal| refusal.description.clone()), [entry]);
     }
 }
 
-/// Looks for a credential of one authorization server in a request to another.
-fn carried_over(visit: &Visit, past: Record<'_>, sheet: &mut Sheet) {
-    let elsewhere = past.visits.iter().filter(|earlier| earlier.call.origin() != visit.call.origin());
-    for earlier in elsewhere.filter(|earlier| matches!(earlier.endpoint, Endpoint::Register | Endpoint::Token)) {
-        let issued = earlier.reply.as_ref().map(|reply| reply.json()).unwrap_or_default();
-        let reused = |name: &&str| visit.call.field(name).is_some_and(|value| issued[name] == value);
-        if let Some(name) = ["client_id", "client_secret", "refresh_token"].into_iter().find(reused) {
-            let fault = format!("it sent the `{name}` that {} gave it", earlier.call.origin());
-            sheet.broken(ids::AUTH_CREDENTIALS_BOUND_TO_ISSUER, fault, [visit]);
+/// What one authorization server gave a client must not be sent to another.
+fn check_no_credentials_of_other_issuer(entry: &LoggedRequest, earlier: SignInLog<'_>, verdicts: &mut OAuthVerdicts) {
+    for other in earlier.entries {
+        let origin = other.request.origin();
+        if origin == entry.request.origin() || !matches!(other.endpoint, Endpoint::Register | Endpoint::Token) {
+            continue;
+        }
+        let issued = other.response_json();
+        let is_reused = |name: &&str| entry.request.field(name).is_some_and(|value| issued[name] == value);
+        if let Some(name) = ["client_id", "client_secret", "refresh_token"].into_iter().find(is_reused) {
+            let message = format!("the client sent the `{name}` that {origin} gave it");
+            verdicts.fail(ids::AUTH_CREDENTIALS_BOUND_TO_ISSUER, message, [entry]);
         }
     }
 }

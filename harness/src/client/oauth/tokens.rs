@@ -1,49 +1,62 @@
-//! Rules for where a client puts its tokens.
+//! Checks which tokens a client sends to the MCP server, and where in the request it puts them.
 
 use http::Method;
 use http::header::AUTHORIZATION;
-use mcp_proctor_mock::oauth::{Endpoint, Visit};
+use mcp_proctor_mock::oauth::{Endpoint, LoggedRequest};
 use mcp_proctor_scenarios::catalogue::ids;
 
-use super::record::Record;
-use crate::connect::oauth::sheet::Sheet;
+use super::log::SignInLog;
+use crate::judge::oauth::OAuthVerdicts;
 
-pub(super) fn judge(record: Record<'_>, sheet: &mut Sheet) {
-    let (access, refresh) = (record.issued("access_token"), record.issued("refresh_token"));
-    // Whether the client holds a token that the server has not objected to.
-    let mut signed_in = false;
-    for visit in record.visits {
-        signed_in |= visit.endpoint == Endpoint::Token && visit.succeeded();
-        // A browser's preflight cannot carry a token.
-        if visit.endpoint != Endpoint::Mcp || visit.call.method == Method::OPTIONS {
+pub(super) fn check(log: SignInLog<'_>, verdicts: &mut OAuthVerdicts) {
+    let access_tokens = log.issued("access_token");
+    let refresh_tokens = log.issued("refresh_token");
+    let is_access_token = |text: &str| access_tokens.iter().any(|token| token == text);
+    // Whether the client has a token that the server has not refused.
+    let mut has_usable_token = false;
+
+    for entry in log.entries {
+        if entry.endpoint == Endpoint::Token && entry.succeeded() {
+            has_usable_token = true;
+        }
+        // A browser's preflight request cannot carry a token.
+        if entry.endpoint != Endpoint::Mcp || entry.request.method == Method::OPTIONS {
             continue;
         }
-        let in_query = visit.call.url.query_pairs().find(|(_, value)| access.iter().any(|token| token == value));
+        let in_query = entry.request.url.query_pairs().find(|(_, value)| is_access_token(value));
         if let Some((name, _)) = &in_query {
-            sheet.broken(ids::AUTH_NO_TOKEN_IN_QUERY, format!("it is in the query parameter `{name}`"), [visit]);
+            verdicts.fail(
+                ids::AUTH_NO_TOKEN_IN_QUERY,
+                format!("the token is in the query parameter `{name}`"),
+                [entry],
+            );
         }
-        match visit.call.credentials("Bearer") {
-            Some(token) => {
-                let kind =
-                    if refresh.iter().any(|known| known == token) { "its refresh token" } else { "an unknown token" };
-                let fault = (!access.iter().any(|known| known == token)).then(|| format!("it sent {kind}"));
-                sheet.check(ids::AUTH_ONLY_OWN_TOKENS, fault, [visit]);
-                sheet.held(ids::AUTH_BEARER_ON_EVERY_REQUEST);
-                sheet.held(ids::AUTH_NO_TOKEN_IN_QUERY);
-                signed_in &= visit.succeeded();
+        let Some(token) = entry.request.credentials("Bearer") else {
+            if has_usable_token && in_query.is_none() {
+                verdicts.fail(ids::AUTH_BEARER_ON_EVERY_REQUEST, describe_missing_token(entry), [entry]);
             }
-            None if signed_in && in_query.is_none() => {
-                sheet.broken(ids::AUTH_BEARER_ON_EVERY_REQUEST, lack(visit), [visit])
-            }
-            None => {}
+            continue;
+        };
+        let message = if refresh_tokens.iter().any(|known| known == token) {
+            "the client sent its refresh token to the MCP server"
+        } else {
+            "the client sent a token that the authorization server did not issue"
+        };
+        verdicts.check(ids::AUTH_ONLY_OWN_TOKENS, is_access_token(token), message, [entry]);
+        verdicts.pass(ids::AUTH_BEARER_ON_EVERY_REQUEST);
+        verdicts.pass(ids::AUTH_NO_TOKEN_IN_QUERY);
+        if !entry.succeeded() {
+            has_usable_token = false;
         }
     }
 }
 
-fn lack(visit: &Visit) -> String {
-    let request = visit.call.json()["method"].as_str().unwrap_or(visit.call.method.as_str()).to_owned();
-    match visit.call.headers.contains_key(AUTHORIZATION) {
-        true => format!("the Authorization header of `{request}` does not start with `Bearer `"),
-        false => format!("`{request}` has no Authorization header"),
+fn describe_missing_token(entry: &LoggedRequest) -> String {
+    let message = entry.request.json();
+    let method = message["method"].as_str().unwrap_or(entry.request.method.as_str());
+    if entry.request.headers.contains_key(AUTHORIZATION) {
+        format!("the Authorization header of `{method}` does not start with `Bearer `")
+    } else {
+        format!("`{method}` has no Authorization header")
     }
 }

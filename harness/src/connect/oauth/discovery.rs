@@ -1,98 +1,111 @@
-//! Finding the metadata of a protected server and of its authorization server.
+//! Finds the two metadata documents of OAuth: that of a protected server, and that of its authorization server.
 
 use http::HeaderValue;
-use mcp_proctor_mock::oauth::uri::{issuer_metadata_urls, resource_metadata_urls};
-use mcp_proctor_mock::oauth::{Endpoint, Visit};
-use mcp_proctor_scenarios::Era;
-use mcp_proctor_scenarios::wire::headers;
+use mcp_proctor_scenarios::wire::{BufferedExchange, headers};
+use mcp_proctor_scenarios::{Era, json};
 use serde_json::Value;
 use url::Url;
 
-use super::web::{Answered, Web, get};
+use super::http::{OAuthHttp, RequestError, get_json};
+use super::urls::{issuer_metadata_urls, resource_metadata_urls};
 use crate::judge::challenge::Challenge;
 
 const MAX_REDIRECTS: usize = 3;
+/// A metadata document has at least one of these. Some servers answer every path with 200 and some other JSON.
+const METADATA_MEMBERS: [&str; 4] = ["resource", "authorization_servers", "issuer", "token_endpoint"];
 
-/// The search for one JSON document.
+/// The result of looking for a metadata document at several URLs in turn.
 #[derive(Clone, Debug, Default)]
-pub struct Search {
-    /// The document, and the URL at which we asked for it.
-    pub found: Option<(Url, Value)>,
-    /// The last request made for each URL.
-    pub visits: Vec<Visit>,
-    /// What was at each URL that did not have it.
-    pub misses: Vec<String>,
-    /// Whether some URL could not be tried, or its server was in trouble, so that the document may yet exist.
+pub struct MetadataSearch {
+    pub found: Option<FoundMetadata>,
+    /// The exchange for each URL that answered, after any redirects. If the document was found, its exchange is last.
+    pub exchanges: Vec<BufferedExchange>,
+    /// Whether a URL was unreachable or overloaded, so that a missing document may exist after all.
     pub inconclusive: bool,
+    /// What went wrong at each URL that did not have the document.
+    misses: Vec<String>,
 }
 
-impl Search {
+#[derive(Clone, Debug)]
+pub struct FoundMetadata {
+    /// The URL that we asked for, before any redirects.
+    pub url: Url,
+    pub document: Value,
+}
+
+impl MetadataSearch {
     pub fn document(&self) -> Option<&Value> {
-        self.found.as_ref().map(|(_, document)| document)
+        self.found.as_ref().map(|found| &found.document)
     }
 
-    pub fn why_not(&self) -> String {
+    /// Says what went wrong at each URL that did not have the document.
+    pub fn describe_misses(&self) -> String {
         self.misses.join("; ")
     }
 }
 
-impl Web {
-    /// Looks at the URL in the challenge, and then at the well-known ones.
-    pub async fn resource_metadata(&self, challenge: &Challenge) -> Search {
-        let hinted = challenge.resource_metadata.as_ref().and_then(|hint| Url::parse(hint).ok());
-        let mut urls = resource_metadata_urls(&self.endpoint);
-        urls.retain(|url| Some(url) != hinted.as_ref());
-        self.search(Endpoint::ResourceMetadata, hinted.into_iter().chain(urls).collect()).await
+/// Looks for the protected resource metadata at the URL in the challenge, and then at the well-known URLs.
+pub async fn find_resource_metadata(http: &OAuthHttp, challenge: &Challenge) -> MetadataSearch {
+    let mut urls = resource_metadata_urls(&http.endpoint);
+    if let Some(named) = challenge.resource_metadata.as_ref().and_then(|url| Url::parse(url).ok()) {
+        urls.retain(|url| *url != named);
+        urls.insert(0, named);
     }
-
-    pub async fn issuer_metadata(&self, issuer: &Url) -> Search {
-        self.search(Endpoint::IssuerMetadata, issuer_metadata_urls(issuer)).await
-    }
-
-    async fn search(&self, endpoint: Endpoint, urls: Vec<Url>) -> Search {
-        let mut search = Search::default();
-        for url in urls {
-            let visit = match self.follow(endpoint, url.clone()).await {
-                Ok(visit) => visit,
-                Err(why) => {
-                    search.misses.push(why);
-                    search.inconclusive = true;
-                    continue;
-                }
-            };
-            let (status, document) = (visit.status().unwrap_or_default(), visit.body());
-            search.visits.push(visit);
-            // Some servers answer every path with 200 and a status object, which is no metadata.
-            let known = ["resource", "authorization_servers", "issuer", "token_endpoint"];
-            match status {
-                200 if known.iter().any(|member| document.get(member).is_some()) => {
-                    search.found = Some((url, document));
-                    break;
-                }
-                200 => search.misses.push(format!("{url} is no metadata document")),
-                _ => search.misses.push(format!("{url} answered HTTP {status}")),
-            }
-            search.inconclusive |= matches!(status, 429 | 502..=504);
-        }
-        search
-    }
-
-    /// Metadata is public and is asked for without a token, so its redirects are safe to follow.
-    async fn follow(&self, endpoint: Endpoint, mut url: Url) -> Result<Visit, String> {
-        for _ in 0..=MAX_REDIRECTS {
-            let mut call = get(url.clone());
-            call.headers.insert(headers::PROTOCOL_VERSION, HeaderValue::from_static(Era::Legacy.newest().as_str()));
-            let visit = self.send(endpoint, call).await?;
-            match visit.redirect() {
-                Some(next) => url = next,
-                None => return Ok(visit),
-            }
-        }
-        Err(format!("{url} is more than {MAX_REDIRECTS} redirects away"))
-    }
+    search(http, urls).await
 }
 
-/// The texts in a member that should be a list of them.
-pub fn texts<'a>(document: &'a Value, member: &str) -> Vec<&'a str> {
-    document[member].as_array().into_iter().flatten().filter_map(Value::as_str).collect()
+/// Looks for an authorization server's metadata at the well-known URLs.
+pub async fn find_issuer_metadata(http: &OAuthHttp, issuer: &Url) -> MetadataSearch {
+    search(http, issuer_metadata_urls(issuer)).await
+}
+
+async fn search(http: &OAuthHttp, urls: Vec<Url>) -> MetadataSearch {
+    let mut search = MetadataSearch::default();
+    for url in urls {
+        let exchange = match get_following_redirects(http, url.clone()).await {
+            Ok(exchange) => exchange,
+            Err(error) => {
+                search.misses.push(error.to_string());
+                search.inconclusive = true;
+                continue;
+            }
+        };
+        let status = exchange.response.status;
+        let document = exchange.response.json();
+        search.exchanges.push(exchange);
+        if status != 200 {
+            search.misses.push(format!("{url} answered HTTP {status}"));
+            search.inconclusive |= is_overloaded(status);
+        } else if METADATA_MEMBERS.iter().any(|member| document.get(member).is_some()) {
+            search.found = Some(FoundMetadata { url, document });
+            break;
+        } else {
+            search.misses.push(format!("{url} answered with no metadata document"));
+        }
+    }
+    search
+}
+
+/// Metadata is public and is fetched without a token, so its redirects are safe to follow.
+async fn get_following_redirects(http: &OAuthHttp, mut url: Url) -> Result<BufferedExchange, RequestError> {
+    for _ in 0..=MAX_REDIRECTS {
+        let mut request = get_json(url);
+        request.headers.insert(headers::PROTOCOL_VERSION, HeaderValue::from_static(Era::Legacy.newest().as_str()));
+        let exchange = http.send(request).await?;
+        match exchange.redirect() {
+            Some(next) => url = next,
+            None => return Ok(exchange),
+        }
+    }
+    Err(RequestError::TooManyRedirects { url: url.into(), limit: MAX_REDIRECTS })
+}
+
+/// Whether an HTTP status comes from a rate limit or a failing gateway, and so says nothing about the request.
+pub fn is_overloaded(status: u16) -> bool {
+    matches!(status, 429 | 502..=504)
+}
+
+/// The strings in a member that should be a list of strings.
+pub fn string_list<'a>(document: &'a Value, member: &str) -> Vec<&'a str> {
+    json::items(&document[member]).iter().filter_map(Value::as_str).collect()
 }

@@ -1,22 +1,26 @@
-//! Our own OAuth client, and how a target says to sign in.
+//! Our own OAuth client, with which we get in to a protected server.
 //!
-//! A sign-in spans several servers and carries no MCP messages, so its record is a list of visits, and its rules mark
-//! a sheet that then goes into the ledger.
+//! `access` is the entry point: it probes the server for its challenge, runs a `sign_in`, and keeps the token fresh.
+//! Nothing here judges. What the authorization server sends is recorded, and `server::oauth` judges the record.
 
+pub(crate) mod access;
+mod address_policy;
 pub(crate) mod discovery;
-pub(crate) mod knock;
-mod reach;
-pub(crate) mod sheet;
+pub(crate) mod http;
+pub(crate) mod mock_issuer;
+mod network;
+pub(crate) mod probe;
 pub(crate) mod sign_in;
-pub(crate) mod web;
+pub(crate) mod urls;
 
-pub use sign_in::{Credentials, Identity, Plan, SigningKey};
+pub use super::credentials::{Credentials, Identity, InvalidKey, SignInPlan, SigningKey};
 
-// The steps of a sign-in, from which the tests make faulty clients.
+// The parts from which the tests build faulty clients.
 #[doc(hidden)]
 pub use self::{
-    sign_in::{Failure, SignIn, Step, Tokens},
-    web::{Agent, Web},
+    http::{HttpAgent, OAuthHttp},
+    network::Network,
+    sign_in::{SignIn, SignInError, SignInStep, Tokens},
 };
 #[doc(hidden)]
 pub use crate::judge::challenge::Challenge;

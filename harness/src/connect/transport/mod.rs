@@ -1,15 +1,13 @@
 //! Transports move bytes and report what arrives. They parse no message and judge nothing.
 
 mod access;
-mod agent;
 mod dialer;
 mod http;
 mod lines;
 mod pool;
 mod process;
 
-pub use access::{Access, Bearer, Denied, mock_issuer, web_around};
-pub use agent::Network;
+pub use access::Bearer;
 pub use dialer::Dialer;
 pub use lines::LineLink;
 use mcp_proctor_scenarios::Wire;

@@ -1,31 +1,43 @@
-//! What any HTTP conversation can show of authorization. The rest takes a sign-in, and is judged by `runner` and `client`.
+//! The OAuth requirements that any HTTP conversation can show. Those that need a sign-in are checked in
+//! `server::oauth` and `client::oauth`.
 
 use mcp_proctor_scenarios::catalogue::ids;
+use mcp_proctor_scenarios::wire::{RequestHead, ResponseHead};
 use mcp_proctor_scenarios::{Event, Wire};
 
-use crate::judge::challenge::{Challenge, scope_refusal_faults};
+use crate::judge::challenge::{Challenge, check_scope_refusal};
 use crate::judge::{Context, Rule};
 
 pub fn all() -> Vec<Box<dyn Rule>> {
     vec![Box::new(Authorization)]
 }
 
+/// A token never goes in a URL, and a refusal for too little scope has the right status and challenge.
 struct Authorization;
 
 impl Rule for Authorization {
     fn event(&mut self, cx: &mut Context<'_>, event: &Event) {
         match &event.wire {
-            Wire::HttpRequest(head) if head.target.split(['?', '&']).any(|pair| pair.starts_with("access_token=")) => {
-                cx.fail(ids::AUTH_NO_TOKEN_IN_QUERY, || "the query has `access_token`".into());
+            Wire::HttpRequest(head) if has_token_in_query(head) => {
+                cx.fail(ids::AUTH_NO_TOKEN_IN_QUERY, || "the URL's query has `access_token`".into());
             }
-            Wire::HttpResponse(head)
-                if head.status >= 400 && Challenge::read(&head.headers).is_ok_and(|found| found.wants_more_scope()) =>
-            {
-                for (requirement, fault) in scope_refusal_faults(head.status, &head.headers) {
-                    cx.check(requirement, fault.is_none(), || fault.unwrap_or_default());
+            Wire::HttpResponse(head) if is_scope_refusal(head) => {
+                for (requirement, problem) in check_scope_refusal(head.status, &head.headers) {
+                    match problem {
+                        Some(message) => cx.fail(requirement, || message),
+                        None => cx.pass(requirement),
+                    }
                 }
             }
             _ => {}
         }
     }
+}
+
+fn has_token_in_query(head: &RequestHead) -> bool {
+    head.target.split(['?', '&']).any(|pair| pair.starts_with("access_token="))
+}
+
+fn is_scope_refusal(head: &ResponseHead) -> bool {
+    head.status >= 400 && Challenge::read(&head.headers).is_ok_and(|challenge| challenge.wants_more_scope())
 }

@@ -1,232 +1,283 @@
-//! Judges what anybody can see of a protected server: its challenge and the two metadata documents.
+//! The scenario `authorization/metadata`. It judges what anybody can see of a protected server: its refusal, its
+//! protected resource metadata, and the metadata of its authorization servers.
 
-use http::Method;
-use mcp_proctor_mock::oauth::uri::{at_origin, identifies, is_loopback, is_secure};
-use mcp_proctor_mock::oauth::{Call, Endpoint, Visit};
 use mcp_proctor_scenarios::Revision;
 use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
-use mcp_proctor_scenarios::json::brief;
-use mcp_proctor_scenarios::wire::headers;
+use mcp_proctor_scenarios::json::{self, brief};
+use mcp_proctor_scenarios::wire::{headers, is_loopback};
 use serde_json::Value;
 use url::Url;
 
-use crate::connect::oauth::discovery::{Search, texts};
-use crate::connect::oauth::sheet::Sheet;
-use crate::connect::oauth::web::{Answered, Web};
-use crate::judge::challenge::Challenge;
+use super::protection::{Protection, Subject};
+use super::published::{DEFAULT_ENDPOINTS, NamedIssuer, PublishedMetadata, parse_issuer};
+use crate::connect::oauth::discovery::{FoundMetadata, MetadataSearch, string_list};
+use crate::connect::oauth::probe::ProbeResult;
+use crate::connect::oauth::urls::{identifies, is_secure, without_query};
+use crate::judge::oauth::{OAuthVerdicts, Skipped};
 
-const MAX_ISSUERS: usize = 3;
-const ENDPOINTS: [&str; 3] = ["authorization_endpoint", "token_endpoint", "registration_endpoint"];
+pub const PROVES: &[RequirementId] = &[
+    ids::AUTH_FRAMEWORK_FOLLOWED,
+    ids::AUTH_UNAUTHORIZED_STATUS,
+    ids::AUTH_CHALLENGE_ON_401,
+    ids::AUTH_CHALLENGE_NAMES_METADATA,
+    ids::AUTH_CHALLENGE_NAMES_SCOPE,
+    ids::AUTH_OFFLINE_ACCESS_NOT_DEMANDED,
+    ids::AUTH_RESOURCE_METADATA,
+    ids::AUTH_RESOURCE_METADATA_MATCHES,
+    ids::AUTH_AUTHORIZATION_SERVERS_LISTED,
+    ids::AUTH_DEFAULT_ENDPOINTS,
+    ids::AUTH_ISSUER_METADATA,
+    ids::AUTH_ISSUER_HTTPS,
+    ids::AUTH_ISSUER_MATCHES,
+    ids::AUTH_PKCE_ADVERTISED,
+    ids::AUTH_ISS_SENT,
+    ids::AUTH_ISSUER_OFFERS_REGISTRATION,
+];
 
-/// What a server publishes about its authorization.
-pub struct Published {
-    pub challenge: Challenge,
-    pub resource: Search,
-    /// Each authorization server that the resource metadata names.
-    pub issuers: Vec<(String, Search)>,
-    /// The authorization server metadata at the server's own origin, where 2025-03-26 has it.
-    pub own: Search,
-    /// What is at the default endpoints of 2025-03-26. They are tried only when nothing is published.
-    defaults: Vec<Visit>,
+pub fn judge(subject: &Subject<'_>, protection: &Protection, verdicts: &mut OAuthVerdicts) -> Result<(), Skipped> {
+    let Protection { revision, refusal, published, .. } = protection;
+    let user_expects_oauth = subject.connector.target.credentials.is_some();
+    if !published.shows_oauth() && !user_expects_oauth {
+        return judge_without_oauth(subject, protection, verdicts);
+    }
+    verdicts.pass(ids::AUTH_FRAMEWORK_FOLLOWED);
+    check_refusal(refusal, verdicts);
+    if revision.has_resource_metadata() {
+        check_resource_metadata(published, &subject.http.endpoint, verdicts);
+        for issuer in &published.issuers {
+            check_named_issuer(issuer, &published.resource, *revision, verdicts);
+        }
+    } else {
+        check_issuer_metadata(&published.own_issuer, *revision, verdicts);
+        check_default_endpoints(published, verdicts);
+    }
+    Ok(())
 }
 
-impl Published {
-    pub async fn fetch(web: &Web, refusal: &Visit, revision: Revision) -> Published {
-        let challenge = Challenge::read(&refusal.headers()).unwrap_or_default();
-        let resource = web.resource_metadata(&challenge).await;
-        let mut issuers = Vec::new();
-        for name in texts(resource.document().unwrap_or(&Value::Null), "authorization_servers") {
-            if let Some(url) = issuer_url(name).filter(|_| issuers.len() < MAX_ISSUERS) {
-                issuers.push((name.to_owned(), web.issuer_metadata(&url).await));
-            }
-        }
-        let (mut own, mut defaults) = (Search::default(), Vec::new());
-        if resource.found.is_none() || !revision.has_resource_metadata() {
-            own = web.issuer_metadata(&at_origin(&web.endpoint, "/")).await;
-        }
-        if resource.found.is_none() && own.found.is_none() {
-            for (method, path) in [(Method::GET, "/authorize"), (Method::POST, "/token")] {
-                defaults.extend(web.send(Endpoint::Other, Call::new(method, at_origin(&web.endpoint, path))).await);
-            }
-        }
-        Published { challenge, resource, issuers, own, defaults }
+/// A server that wants credentials and shows no sign of OAuth gets one finding, and not one for each missing part.
+fn judge_without_oauth(
+    subject: &Subject<'_>,
+    protection: &Protection,
+    verdicts: &mut OAuthVerdicts,
+) -> Result<(), Skipped> {
+    let refusal = &protection.refusal;
+    let search = &protection.published.resource;
+    if search.inconclusive {
+        return Err(Skipped::because(search.describe_misses()));
     }
-
-    /// Whether it authorizes as 2025-03-26 does, and no later revision.
-    pub fn is_own_issuer(&self) -> bool {
-        // An OAuth endpoint answers an empty request with 400, where a guard on every path says 401.
-        let has_default = self.defaults.iter().any(|visit| visit.status() == Some(400));
-        self.resource.found.is_none()
-            && self.challenge.resource_metadata.is_none()
-            && (self.own.found.is_some() || has_default)
+    if refusal.status() != 401 && !subject.has_credentials() {
+        return Err(Skipped::because("a 403 with no sign of OAuth may come from a firewall"));
     }
+    let message = format!("the server answers {}, and {}", refusal.response.summary(), search.describe_misses());
+    verdicts.fail(ids::AUTH_FRAMEWORK_FOLLOWED, message, [refusal]);
+    Ok(())
+}
 
-    /// A server may want a fixed key and nothing more, and then the rules of OAuth are not its rules.
-    pub fn shows_oauth(&self) -> bool {
-        self.resource.found.is_some() || self.challenge.resource_metadata.is_some() || self.is_own_issuer()
+/// Checks the status and the challenge with which a request without a token was refused.
+fn check_refusal(refusal: &ProbeResult, verdicts: &mut OAuthVerdicts) {
+    if refusal.status() != 401 {
+        let message = format!("a request without a token got {}", refusal.response.summary());
+        return verdicts.fail(ids::AUTH_UNAUTHORIZED_STATUS, message, [refusal]);
     }
+    verdicts.pass(ids::AUTH_UNAUTHORIZED_STATUS);
+    let challenge = match refusal.challenge() {
+        Ok(challenge) => challenge,
+        Err(error) => return verdicts.fail(ids::AUTH_CHALLENGE_ON_401, error.to_string(), [refusal]),
+    };
+    verdicts.pass(ids::AUTH_CHALLENGE_ON_401);
+    verdicts.check(
+        ids::AUTH_CHALLENGE_NAMES_METADATA,
+        challenge.resource_metadata.is_some(),
+        "the WWW-Authenticate header of the 401 has no `resource_metadata`",
+        [refusal],
+    );
+    verdicts.check(
+        ids::AUTH_CHALLENGE_NAMES_SCOPE,
+        challenge.scope.is_some(),
+        "the WWW-Authenticate header of the 401 has no `scope`",
+        [refusal],
+    );
+    verdicts.check(
+        ids::AUTH_OFFLINE_ACCESS_NOT_DEMANDED,
+        challenge.scopes().all(|scope| scope != "offline_access"),
+        "the WWW-Authenticate header of the 401 asks for `offline_access`",
+        [refusal],
+    );
+}
 
-    pub fn judge(&self, endpoint: &Url, refusal: &Visit, revision: Revision, sheet: &mut Sheet) {
-        self.judge_challenge(refusal, sheet);
-        if !revision.has_resource_metadata() {
-            return self.judge_own_issuer(revision, sheet);
-        }
-        self.judge_resource(endpoint, sheet);
-        for (name, search) in &self.issuers {
-            let insecure = issuer_url(name).is_some_and(|url| !is_secure(&url));
-            sheet.check(
-                ids::AUTH_ISSUER_HTTPS,
-                insecure.then(|| format!("the issuer is {name}")),
-                self.resource.visits.last(),
-            );
-            judge_issuer(search, revision, sheet);
-            if let Some(metadata) = search.document().filter(|metadata| metadata["issuer"].is_string()) {
-                let fault = (metadata["issuer"] != **name).then(|| format!("{} is not \"{name}\"", metadata["issuer"]));
-                sheet.check(ids::AUTH_ISSUER_MATCHES, fault, search.visits.last());
-            }
-        }
-    }
+fn check_resource_metadata(published: &PublishedMetadata, endpoint: &Url, verdicts: &mut OAuthVerdicts) {
+    let search = &published.resource;
+    let Some(FoundMetadata { url, document }) = &search.found else {
+        return report_not_found(ids::AUTH_RESOURCE_METADATA, "protected resource metadata", search, verdicts);
+    };
+    let evidence = search.exchanges.last();
+    let problem = misleading_challenge(published, url)
+        .or_else(|| missing_string(document, &["resource"]))
+        .or_else(|| malformed_list(document, &["scopes_supported", "bearer_methods_supported"]))
+        .or_else(|| wrong_content_type(search));
+    verdicts.verdict(ids::AUTH_RESOURCE_METADATA, problem, &search.exchanges);
 
-    fn judge_challenge(&self, refusal: &Visit, sheet: &mut Sheet) {
-        let is_401 = refusal.status() == Some(401);
-        let fault = (!is_401).then(|| format!("it got {}", refusal.outcome()));
-        sheet.check(ids::AUTH_UNAUTHORIZED_STATUS, fault, [refusal]);
-        let unreadable = Challenge::read(&refusal.headers()).err();
-        if is_401 {
-            sheet.check(ids::AUTH_CHALLENGE_ON_401, unreadable.clone(), [refusal]);
-        }
-        if !is_401 || unreadable.is_some() {
-            return;
-        }
-        let lacks = |name: &str, value: &Option<String>| value.is_none().then(|| format!("the 401 names no `{name}`"));
-        let hint = lacks("resource_metadata", &self.challenge.resource_metadata);
-        sheet.check(ids::AUTH_CHALLENGE_NAMES_METADATA, hint, [refusal]);
-        sheet.check(ids::AUTH_CHALLENGE_NAMES_SCOPE, lacks("scope", &self.challenge.scope), [refusal]);
-        let offline = self.challenge.scopes().any(|scope| scope == "offline_access");
-        sheet.check(ids::AUTH_OFFLINE_ACCESS_NOT_DEMANDED, offline.then(|| "the challenge names it".into()), [refusal]);
-    }
-
-    fn judge_resource(&self, endpoint: &Url, sheet: &mut Sheet) {
-        let search = &self.resource;
-        let Some((url, metadata)) = &search.found else {
-            return not_found(ids::AUTH_RESOURCE_METADATA, "protected resource metadata", search, sheet);
-        };
-        let evidence = search.visits.last();
-        let fault = match &self.challenge.resource_metadata {
-            Some(hint) if Url::parse(hint).is_err() => Some(format!("`resource_metadata` is not a whole URL: {hint}")),
-            Some(hint) if Url::parse(hint).as_ref() != Ok(url) && !search.inconclusive => Some(search.why_not()),
-            _ => malformed(metadata, &["resource"], &["scopes_supported", "bearer_methods_supported"]),
-        };
-        sheet.check(ids::AUTH_RESOURCE_METADATA, fault.or_else(|| mislabelled(search)), &search.visits);
-        if let Some(resource) = metadata["resource"].as_str() {
-            let fault =
-                format!("`resource` is \"{resource}\", and the server is at {}", &endpoint[..url::Position::AfterPath]);
-            let fits = identifies(resource, endpoint) || names_loopback_otherwise(resource, endpoint);
-            sheet.check(ids::AUTH_RESOURCE_METADATA_MATCHES, (!fits).then_some(fault), evidence);
-        }
-        let listed = metadata["authorization_servers"].as_array().filter(|listed| !listed.is_empty());
-        let usable =
-            listed.is_some_and(|listed| listed.iter().all(|name| name.as_str().and_then(issuer_url).is_some()));
-        let fault = format!("`authorization_servers` is {}", brief(metadata.get("authorization_servers")));
-        sheet.check(ids::AUTH_AUTHORIZATION_SERVERS_LISTED, (!usable).then_some(fault), evidence);
-        let offline = texts(metadata, "scopes_supported").contains(&"offline_access");
-        sheet.check(
-            ids::AUTH_OFFLINE_ACCESS_NOT_DEMANDED,
-            offline.then(|| "`scopes_supported` has it".into()),
+    if let Some(resource) = document["resource"].as_str() {
+        verdicts.check(
+            ids::AUTH_RESOURCE_METADATA_MATCHES,
+            identifies(resource, endpoint) || identifies_by_other_loopback_name(resource, endpoint),
+            format!("`resource` is \"{resource}\", and the server is at {}", without_query(endpoint)),
             evidence,
         );
     }
-
-    fn judge_own_issuer(&self, revision: Revision, sheet: &mut Sheet) {
-        judge_issuer(&self.own, revision, sheet);
-        if self.defaults.len() == 2 {
-            let absent = self.defaults.iter().find(|visit| visit.status() == Some(404));
-            sheet.check(
-                ids::AUTH_DEFAULT_ENDPOINTS,
-                absent.map(|visit| format!("{} answered 404", visit.call.url)),
-                absent,
-            );
-        }
-    }
-}
-
-fn issuer_url(name: &str) -> Option<Url> {
-    Url::parse(name).ok().filter(|url| url.scheme().starts_with("http") && url.query().or(url.fragment()).is_none())
-}
-
-/// A server cannot know whether its user writes `localhost` or `127.0.0.1`.
-fn names_loopback_otherwise(resource: &str, endpoint: &Url) -> bool {
-    let mut alias = endpoint.clone();
-    Url::parse(resource).is_ok_and(|named| {
-        is_loopback(&named)
-            && is_loopback(endpoint)
-            && alias.set_host(named.host_str()).is_ok()
-            && identifies(resource, &alias)
-    })
-}
-
-fn not_found(requirement: RequirementId, what: &str, search: &Search, sheet: &mut Sheet) {
-    if search.inconclusive {
-        sheet.remarks.push(format!("The {what} was not judged: {}.", search.why_not()));
-    } else {
-        sheet.broken(requirement, search.why_not(), &search.visits);
-    }
-}
-
-fn mislabelled(search: &Search) -> Option<String> {
-    let found = search.visits.last()?.headers();
-    let label = headers::text(&found, "content-type").unwrap_or("missing");
-    (!headers::has_content_type(&found, headers::JSON)).then(|| format!("its Content-Type is {label}"))
-}
-
-/// The first of the required `texts` that is no text, or of the optional `lists` that is no list of texts.
-fn malformed(document: &Value, texts: &[&str], lists: &[&str]) -> Option<String> {
-    let is_list =
-        |value: &Value| value.is_null() || value.as_array().is_some_and(|items| items.iter().all(Value::is_string));
-    let wrong =
-        |member: &&str, expected: &str| format!("{member}: expected {expected}, found {}", brief(document.get(member)));
-    let text = texts.iter().find(|member| !document[member].is_string()).map(|member| wrong(member, "a string"));
-    text.or_else(|| {
-        lists.iter().find(|member| !is_list(&document[member])).map(|member| wrong(member, "a list of strings"))
-    })
-}
-
-fn judge_issuer(search: &Search, revision: Revision, sheet: &mut Sheet) {
-    let Some(metadata) = search.document() else {
-        return not_found(ids::AUTH_ISSUER_METADATA, "authorization server metadata", search, sheet);
-    };
-    let evidence = search.visits.last();
-    let grants = texts(metadata, "grant_types_supported");
-    let issues_codes = grants.is_empty() || grants.contains(&"authorization_code");
-    let required = &["issuer", "token_endpoint", "authorization_endpoint"][..if issues_codes { 3 } else { 2 }];
-    let lists = ["response_types_supported", "grant_types_supported", "token_endpoint_auth_methods_supported"];
-    let untyped = issues_codes && metadata["response_types_supported"].is_null();
-    let fault =
-        malformed(metadata, required, &lists).or(untyped.then(|| "it has no `response_types_supported`".into()));
-    sheet.check(ids::AUTH_ISSUER_METADATA, fault.or_else(|| mislabelled(search)), evidence);
-
-    for (member, url) in ENDPOINTS.iter().filter_map(|member| Some((member, metadata[member].as_str()?))) {
-        let fault = Some(format!("`{member}` is {url}"));
-        match Url::parse(url) {
-            Ok(url) => sheet.check(ids::AUTH_ISSUER_HTTPS, fault.filter(|_| !is_secure(&url)), evidence),
-            Err(_) => sheet.check(ids::AUTH_ISSUER_METADATA, fault, evidence),
-        }
-    }
-    if !issues_codes {
-        return;
-    }
-    let found = |member: &str| format!("`{member}` is {}", brief(metadata.get(member)));
-    let methods = "code_challenge_methods_supported";
-    sheet.check(
-        ids::AUTH_PKCE_ADVERTISED,
-        (!texts(metadata, methods).contains(&"S256")).then(|| found(methods)),
+    let issuers = json::items(&document["authorization_servers"]);
+    verdicts.check(
+        ids::AUTH_AUTHORIZATION_SERVERS_LISTED,
+        !issuers.is_empty() && issuers.iter().all(|name| name.as_str().and_then(parse_issuer).is_some()),
+        describe_member(document, "authorization_servers"),
         evidence,
     );
-    let iss = "authorization_response_iss_parameter_supported";
-    sheet.check(ids::AUTH_ISS_SENT, (metadata[iss] != true).then(|| found(iss)), evidence);
-    let (member, offered) = match revision.has_client_metadata_documents() {
-        true => ("client_id_metadata_document_supported", metadata["client_id_metadata_document_supported"] == true),
-        false => ("registration_endpoint", metadata["registration_endpoint"].is_string()),
+    verdicts.check(
+        ids::AUTH_OFFLINE_ACCESS_NOT_DEMANDED,
+        !string_list(document, "scopes_supported").contains(&"offline_access"),
+        "`scopes_supported` lists `offline_access`",
+        evidence,
+    );
+}
+
+/// The problem with a challenge that names another URL than the one at which the metadata was found.
+fn misleading_challenge(published: &PublishedMetadata, found_at: &Url) -> Option<String> {
+    let named = published.challenge.resource_metadata.as_ref()?;
+    match Url::parse(named) {
+        Err(_) => Some(format!("`resource_metadata` is not a whole URL: {named}")),
+        Ok(url) if url != *found_at && !published.resource.inconclusive => Some(published.resource.describe_misses()),
+        Ok(_) => None,
+    }
+}
+
+/// A server cannot know whether its user writes `localhost` or `127.0.0.1`, so either will do.
+fn identifies_by_other_loopback_name(resource: &str, endpoint: &Url) -> bool {
+    let Ok(named) = Url::parse(resource) else { return false };
+    if !is_loopback(&named) || !is_loopback(endpoint) {
+        return false;
+    }
+    let mut renamed = endpoint.clone();
+    renamed.set_host(named.host_str()).is_ok() && identifies(resource, &renamed)
+}
+
+fn check_named_issuer(
+    issuer: &NamedIssuer,
+    resource: &MetadataSearch,
+    revision: Revision,
+    verdicts: &mut OAuthVerdicts,
+) {
+    let NamedIssuer { name, url, metadata } = issuer;
+    verdicts.check(ids::AUTH_ISSUER_HTTPS, is_secure(url), format!("the issuer is {name}"), resource.exchanges.last());
+    check_issuer_metadata(metadata, revision, verdicts);
+    if let Some(claimed) = metadata.document().and_then(|document| document["issuer"].as_str()) {
+        let message = format!("`issuer` is \"{claimed}\", and the server names \"{name}\"");
+        verdicts.check(ids::AUTH_ISSUER_MATCHES, claimed == name, message, metadata.exchanges.last());
+    }
+}
+
+fn check_issuer_metadata(search: &MetadataSearch, revision: Revision, verdicts: &mut OAuthVerdicts) {
+    let Some(document) = search.document() else {
+        return report_not_found(ids::AUTH_ISSUER_METADATA, "authorization server metadata", search, verdicts);
     };
-    sheet.check(ids::AUTH_ISSUER_OFFERS_REGISTRATION, (!offered).then(|| found(member)), evidence);
+    let evidence = search.exchanges.last();
+    let problem = malformed_issuer_metadata(document).or_else(|| wrong_content_type(search));
+    verdicts.verdict(ids::AUTH_ISSUER_METADATA, problem, evidence);
+
+    for member in ["authorization_endpoint", "token_endpoint", "registration_endpoint"] {
+        let Some(text) = document[member].as_str() else { continue };
+        let message = format!("`{member}` is {text}");
+        match Url::parse(text) {
+            Ok(url) => verdicts.check(ids::AUTH_ISSUER_HTTPS, is_secure(&url), message, evidence),
+            Err(_) => verdicts.fail(ids::AUTH_ISSUER_METADATA, message, evidence),
+        }
+    }
+    if !offers_code_flow(document) {
+        return;
+    }
+
+    let mut check_member = |id, member: &str, holds: fn(&Value) -> bool| {
+        verdicts.check(id, holds(&document[member]), describe_member(document, member), evidence);
+    };
+    let lists_s256 = |methods: &Value| json::items(methods).iter().any(|method| method == "S256");
+    let is_true = |flag: &Value| *flag == true;
+    check_member(ids::AUTH_PKCE_ADVERTISED, "code_challenge_methods_supported", lists_s256);
+    check_member(ids::AUTH_ISS_SENT, "authorization_response_iss_parameter_supported", is_true);
+    if revision.has_client_metadata_documents() {
+        check_member(ids::AUTH_ISSUER_OFFERS_REGISTRATION, "client_id_metadata_document_supported", is_true);
+    } else {
+        check_member(ids::AUTH_ISSUER_OFFERS_REGISTRATION, "registration_endpoint", Value::is_string);
+    }
+}
+
+/// Whether an authorization server issues codes. One that lists no grants does, by default.
+fn offers_code_flow(document: &Value) -> bool {
+    let grants = string_list(document, "grant_types_supported");
+    grants.is_empty() || grants.contains(&"authorization_code")
+}
+
+fn malformed_issuer_metadata(document: &Value) -> Option<String> {
+    let mut required = vec!["issuer", "token_endpoint"];
+    if offers_code_flow(document) {
+        required.push("authorization_endpoint");
+    }
+    let lists = ["response_types_supported", "grant_types_supported", "token_endpoint_auth_methods_supported"];
+    let problem = missing_string(document, &required).or_else(|| malformed_list(document, &lists));
+    if problem.is_none() && offers_code_flow(document) && document["response_types_supported"].is_null() {
+        return Some("the metadata has no `response_types_supported`".to_owned());
+    }
+    problem
+}
+
+fn check_default_endpoints(published: &PublishedMetadata, verdicts: &mut OAuthVerdicts) {
+    let answers = &published.default_endpoints;
+    if answers.len() < DEFAULT_ENDPOINTS.len() {
+        return;
+    }
+    match answers.iter().find(|exchange| exchange.response.status == 404) {
+        Some(absent) => {
+            verdicts.fail(ids::AUTH_DEFAULT_ENDPOINTS, format!("{} answered 404", absent.request.url), [absent])
+        }
+        None => verdicts.pass(ids::AUTH_DEFAULT_ENDPOINTS),
+    }
+}
+
+/// A missing document is the server's fault only if every URL gave a clear answer.
+fn report_not_found(requirement: RequirementId, name: &str, search: &MetadataSearch, verdicts: &mut OAuthVerdicts) {
+    if search.inconclusive {
+        verdicts.remarks.push(format!("The {name} was not judged: {}.", search.describe_misses()));
+    } else {
+        verdicts.fail(requirement, search.describe_misses(), &search.exchanges);
+    }
+}
+
+fn wrong_content_type(search: &MetadataSearch) -> Option<String> {
+    let found = &search.exchanges.last()?.response.headers;
+    if headers::has_content_type(found, headers::JSON) {
+        return None;
+    }
+    Some(format!("the metadata's Content-Type is {}", headers::text(found, "content-type").unwrap_or("missing")))
+}
+
+/// Describes the first of these required members that is not a string.
+fn missing_string(document: &Value, members: &[&str]) -> Option<String> {
+    let member = members.iter().find(|member| !document[member].is_string())?;
+    Some(format!("{member}: expected a string, found {}", brief(document.get(member))))
+}
+
+/// Describes the first of these optional members that is there and is not a list of strings.
+fn malformed_list(document: &Value, members: &[&str]) -> Option<String> {
+    let is_valid = |value: &Value| match value {
+        Value::Null => true,
+        Value::Array(items) => items.iter().all(Value::is_string),
+        _ => false,
+    };
+    let member = members.iter().find(|member| !is_valid(&document[member]))?;
+    Some(format!("{member}: expected a list of strings, found {}", brief(document.get(member))))
+}
+
+fn describe_member(document: &Value, member: &str) -> String {
+    match document.get(member) {
+        Some(value) => format!("`{member}` is {}", brief(Some(value))),
+        None => format!("the metadata has no `{member}`"),
+    }
 }

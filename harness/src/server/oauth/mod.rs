@@ -1,102 +1,191 @@
-//! Plays the authorization scenarios, which are not conversations and so have no steps.
+//! Judges a server that asks for OAuth tokens.
+//!
+//! These scenarios are not MCP conversations, so they are written in Rust. They send only handshakes and `tools/list`
+//! to the server, and call no tool.
 
-mod examiner;
+mod issuer;
 mod metadata;
+mod protection;
+mod published;
 mod tokens;
 
 use std::time::Instant;
 
-use mcp_proctor_reports::ScenarioResult;
+use mcp_proctor_reports::{ScenarioResult, ScenarioStatus};
 use mcp_proctor_scenarios::catalogue::Tag;
 use mcp_proctor_scenarios::language::Scenario;
 use mcp_proctor_scenarios::{Era, Revision, Role, Transport, catalogue};
 
-use self::examiner::{Examiner, PARTS, Protection};
-use super::Run;
-use crate::connect::oauth::sheet::{Sheet, settle};
-use crate::connect::transport::Connector;
+use self::issuer::IssuerObservations;
+use self::protection::{Protection, Subject};
+use super::collector::Collector;
+use super::rust_scenario::RustScenario;
+use crate::connect::Connector;
 use crate::judge::Ledger;
+use crate::judge::oauth::{OAuthVerdicts, Skipped};
 
-const WAYS_IN: &str = "get in with --token-env, --sign-in or --client-id";
-
-pub fn is_part(scenario: &Scenario) -> bool {
-    PARTS.contains(&scenario.heading.name.as_str())
+#[derive(Clone, Copy)]
+enum OAuthScenario {
+    Metadata,
+    Tokens,
+    Issuer,
 }
 
-impl Run {
-    /// `spoken` is empty if we did not get far enough to learn the server's revisions.
-    pub(super) async fn judge_authorization(&self, connector: &Connector, spoken: &[Revision], parts: &[&Scenario]) {
-        let examiner = Examiner::new(connector, &self.options.secrets);
-        let Some(mut examiner) = examiner.filter(|_| connector.transport == Transport::Http) else { return };
-        // A server that has refused us nothing is spared the extra requests.
-        let suspected = spoken.is_empty() || examiner.has_credentials() || connector.challenge().is_some();
-        let applying =
-            |revision| parts.iter().filter(move |part| part.heading.when.applies_to(revision, Transport::Http));
-        let revisions = if spoken.is_empty() && !parts.is_empty() {
-            self.guess_revisions(&examiner).await
-        } else {
-            spoken.to_vec()
-        };
-        for revision in revisions.into_iter().filter(|revision| applying(*revision).next().is_some()) {
-            let protection = if suspected { examiner.protection(revision).await } else { None };
-            match &protection {
-                Some(_) if spoken.is_empty() => self.gathered().report.add_revision(revision),
-                Some(_) => {}
-                None if spoken.is_empty() => continue,
-                None => self.absorb(set_aside(revision), None),
-            }
-            for part in applying(revision) {
-                let began = Instant::now();
-                let sheet = match &protection {
-                    Some(protection) => examiner.play(&part.heading.name, protection).await,
-                    None => Sheet::skipped("the server asked for no credentials"),
-                };
-                self.finish_scenario(ScenarioResult {
-                    seconds: began.elapsed().as_secs_f64(),
-                    ..self.enter(part, revision, sheet)
-                });
-            }
-            if protection.is_none() && examiner.has_credentials() {
-                self.gathered().report.remark("The server lists its tools without the credentials that were given.");
-            }
-            if protection.is_some() && !examiner.has_credentials() {
-                let rest = "Only what the server shows to a stranger was judged, and the rest was not";
-                self.gathered().report.remark(if connector.sign_in.is_some() {
-                    format!("{rest}.")
-                } else {
-                    format!("{rest}: {WAYS_IN}.")
-                });
-                if !spoken.is_empty() {
-                    self.gathered().report.leave_incomplete("the server wants credentials for some requests");
-                }
-            }
+const SCENARIOS: &[RustScenario<OAuthScenario>] = &[
+    RustScenario { name: "authorization/metadata", proves: metadata::PROVES, code: OAuthScenario::Metadata },
+    RustScenario { name: "authorization/tokens", proves: tokens::PROVES, code: OAuthScenario::Tokens },
+    RustScenario { name: "authorization/issuer", proves: issuer::PROVES, code: OAuthScenario::Issuer },
+];
+
+/// Whether a scenario is one of those that [`judge`] plays.
+pub fn is_part(scenario: &Scenario) -> bool {
+    RustScenario::find(SCENARIOS, scenario).is_some()
+}
+
+/// Plays `scenarios` in each of the `spoken` revisions. There are none if the server refused us before it named any.
+pub async fn judge(collector: &Collector, connector: &Connector, spoken: &[Revision], scenarios: &[&Scenario]) {
+    if connector.transport != Transport::Http || scenarios.is_empty() {
+        return;
+    }
+    let Some(subject) = Subject::new(connector, &collector.options().secrets) else { return };
+    let mut run = OAuthRun { collector, subject, scenarios, issuer: None };
+    if spoken.is_empty() {
+        for revision in run.guess_revisions().await {
+            run.judge_guessed_revision(revision).await;
         }
     }
+    for revision in spoken {
+        run.judge_spoken_revision(*revision).await;
+    }
+}
 
+struct OAuthRun<'a> {
+    collector: &'a Collector,
+    subject: Subject<'a>,
+    scenarios: &'a [&'a Scenario],
+    /// The authorization server is the same in every revision, so it is tested only once.
+    issuer: Option<IssuerObservations>,
+}
+
+impl<'a> OAuthRun<'a> {
     /// The revisions in which to judge a server that would not tell us its own.
-    async fn guess_revisions(&self, examiner: &Examiner<'_>) -> Vec<Revision> {
-        if let Some(wanted) = self.options.revisions {
+    async fn guess_revisions(&self) -> Vec<Revision> {
+        if let Some(wanted) = self.collector.options().revisions {
             return wanted.iter().collect();
         }
-        match examiner.protection(Era::Legacy.newest()).await.as_ref().map(Protection::is_own_issuer) {
-            Some(true) => Vec::from_iter(Revision::ALL.into_iter().rfind(|revision| !revision.has_resource_metadata())),
-            Some(false) => vec![Era::Legacy.newest(), Era::Modern.newest()],
+        match self.subject.find_protection(Era::Legacy.newest()).await {
+            Some(protection) if protection.published.is_own_issuer() => vec![Revision::V2025_03_26],
+            Some(_) => vec![Era::Legacy.newest(), Era::Modern.newest()],
             None => vec![Era::Modern.newest()],
         }
     }
 
-    fn enter(&self, part: &Scenario, revision: Revision, sheet: Sheet) -> ScenarioResult {
-        let (result, ledger) = settle(&part.heading.name, revision, &sheet);
-        sheet.remarks.into_iter().for_each(|remark| self.gathered().report.remark(remark));
-        self.absorb(ledger, Some(part));
-        result
+    async fn judge_guessed_revision(&mut self, revision: Revision) {
+        if self.scenarios_in(revision).is_empty() {
+            return;
+        }
+        if let Some(protection) = self.subject.find_protection(revision).await {
+            self.collector.add_revision(revision);
+            self.judge_protected(&protection).await;
+        }
+    }
+
+    async fn judge_spoken_revision(&mut self, revision: Revision) {
+        if self.scenarios_in(revision).is_empty() {
+            return;
+        }
+        // A server that has served every request without credentials is spared the extra requests.
+        let may_be_protected = self.subject.has_credentials() || self.subject.connector.challenge().is_some();
+        let protection = if may_be_protected { self.subject.find_protection(revision).await } else { None };
+        let Some(protection) = protection else { return self.skip_unprotected(revision) };
+        self.judge_protected(&protection).await;
+        if !self.subject.has_credentials() {
+            self.collector.leave_incomplete("the server wants credentials for some requests");
+        }
+    }
+
+    fn scenarios_in(&self, revision: Revision) -> Vec<&'a Scenario> {
+        let applies = |scenario: &&Scenario| scenario.heading.when.applies_to(revision, Transport::Http);
+        self.scenarios.iter().copied().filter(applies).collect()
+    }
+
+    /// Authorization is optional, so its requirements do not apply to a server that has none.
+    fn skip_unprotected(&self, revision: Revision) {
+        let mut ledger = Ledger::default();
+        for requirement in catalogue::all().iter().filter(|entry| entry.has_tag(Tag::Authorization)) {
+            ledger.set_aside(requirement, Role::Server, revision);
+        }
+        self.collector.absorb(ledger, None);
+        for scenario in self.scenarios_in(revision) {
+            let mut result =
+                ScenarioResult::new(&scenario.heading.name, revision, Transport::Http, ScenarioStatus::Skipped);
+            result.reason = Some("the server asked for no credentials".to_owned());
+            self.collector.finish_scenario(result);
+        }
+        if self.subject.has_credentials() {
+            self.collector.remark("The server lists its tools without the credentials that were given.");
+        }
+    }
+
+    async fn judge_protected(&mut self, protection: &Protection) {
+        for scenario in self.scenarios_in(protection.revision) {
+            self.play(scenario, protection).await;
+        }
+        if !self.subject.has_credentials() {
+            let mut remark =
+                "Only what the server shows without credentials was judged, and the rest was not".to_owned();
+            if self.subject.connector.failed_sign_in().is_none() {
+                remark += ": give credentials with --token-env, --sign-in or --client-id";
+            }
+            self.collector.remark(remark + ".");
+        }
+    }
+
+    async fn play(&mut self, scenario: &Scenario, protection: &Protection) {
+        let Some(entry) = RustScenario::find(SCENARIOS, scenario) else { return };
+        let began = Instant::now();
+        let mut verdicts = OAuthVerdicts::new(Role::Server, protection.revision);
+        let played = match entry.code {
+            OAuthScenario::Metadata => metadata::judge(&self.subject, protection, &mut verdicts),
+            OAuthScenario::Tokens => tokens::judge(&self.subject, protection, &mut verdicts).await,
+            OAuthScenario::Issuer => self.issuer_observations().await.judge(&mut verdicts),
+        };
+        let mut result = scenario_result(scenario, protection.revision, &verdicts, played);
+        result.seconds = began.elapsed().as_secs_f64();
+        for remark in verdicts.remarks {
+            self.collector.remark(remark);
+        }
+        self.collector.absorb(verdicts.ledger, Some(scenario));
+        self.collector.finish_scenario(result);
+    }
+
+    async fn issuer_observations(&mut self) -> &IssuerObservations {
+        let observations = match self.issuer.take() {
+            Some(known) => known,
+            None => IssuerObservations::collect(self.subject.connector).await,
+        };
+        self.issuer.insert(observations)
     }
 }
 
-/// Authorization is optional, and its requirements do not bind a server that has none.
-fn set_aside(revision: Revision) -> Ledger {
-    let mut ledger = Ledger::default();
-    let entries = catalogue::all().iter().filter(|entry| entry.has_tag(Tag::Authorization));
-    entries.for_each(|entry| ledger.set_aside(entry, Role::Server, revision));
-    ledger
+fn scenario_result(
+    scenario: &Scenario,
+    revision: Revision,
+    verdicts: &OAuthVerdicts,
+    played: Result<(), Skipped>,
+) -> ScenarioResult {
+    let findings = &verdicts.ledger.findings;
+    let mut result = ScenarioResult::new(&scenario.heading.name, revision, Transport::Http, ScenarioStatus::Skipped);
+    result.broken = findings.iter().map(|finding| finding.requirement.clone()).collect();
+    if let Some(first) = findings.first() {
+        result.status = ScenarioStatus::Failed;
+        result.reason = Some(format!("{}: {}", first.requirement, first.message));
+    } else if let Err(skipped) = played {
+        result.reason = Some(skipped.to_string());
+    } else if verdicts.is_empty() {
+        result.reason = Some("no response gave anything to judge".to_owned());
+    } else {
+        result.status = ScenarioStatus::Passed;
+    }
+    result
 }

@@ -4,10 +4,10 @@ use std::net::IpAddr;
 use std::sync::{Arc, Mutex};
 
 use futures_util::future::BoxFuture;
-use mcp_proctor::mock::oauth::{Call, Reply};
-use mcp_proctor::oauth::{Agent, Challenge, Credentials, Identity, Plan, SignIn, Web};
+use mcp_proctor::oauth::{Challenge, Credentials, HttpAgent, Identity, OAuthHttp, SignIn, SignInPlan};
 use mcp_proctor::reports::{Report, Verdict};
-use mcp_proctor::{Options, Target};
+use mcp_proctor::scenarios::wire::{BufferedRequest, BufferedResponse};
+use mcp_proctor::{Error, Options, Target};
 use serde_json::{Value, json};
 use url::Url;
 use wiremock::matchers::any;
@@ -15,14 +15,14 @@ use wiremock::{Mock, MockServer, ResponseTemplate};
 
 use super::{ANY_PORT, Protected, broken, judge};
 
-async fn sign_in(setup: Value, plan: Plan) -> Report {
+async fn sign_in(setup: Value, plan: SignInPlan) -> Report {
     let server = Protected::with(setup).await;
     let credentials = Some(Credentials { plan, ..Credentials::default() });
     judge(Target { credentials, ..server.target() }, Options::default()).await
 }
 
 async fn assert_fails(setup: Value, words: &[&str]) -> Report {
-    let report = sign_in(setup, Plan::default()).await;
+    let report = sign_in(setup, SignInPlan::default()).await;
     let reasons = report.incomplete.join("\n");
     assert!(report.verdict != Verdict::Pass && words.iter().all(|word| reasons.contains(word)), "{words:?}: {reasons}");
     report
@@ -117,7 +117,8 @@ async fn the_users_headers_stay_with_the_server() {
 async fn credentials_go_to_no_other_issuer_than_the_pinned_one() {
     let client = Identity { id: "robot".into(), secret: Some("the-secret".into()), ..Identity::default() };
     let issuer = Some("https://trusted.invalid".into());
-    let report = sign_in(json!({}), Plan { machine: true, client: Some(client), issuer, ..Plan::default() }).await;
+    let report =
+        sign_in(json!({}), SignInPlan { machine: true, client: Some(client), issuer, ..SignInPlan::default() }).await;
     assert!(report.incomplete[0].contains("does not name https://trusted.invalid"), "{:?}", report.incomplete);
 }
 
@@ -129,11 +130,13 @@ struct Remote {
 
 const REMOTE: &str = "https://203.0.113.1/mcp";
 
-impl Agent for Remote {
-    fn fetch(&self, call: Call, _: Vec<IpAddr>) -> BoxFuture<'_, Result<Reply, String>> {
-        self.asked.lock().unwrap().push(call.url);
+impl HttpAgent for Remote {
+    fn fetch(&self, request: BufferedRequest, _: Vec<IpAddr>) -> BoxFuture<'_, Result<BufferedResponse, Error>> {
+        self.asked.lock().unwrap().push(request.url);
         let metadata = json!({ "resource": REMOTE, "authorization_servers": [self.issuer] });
-        Box::pin(async move { Ok(Reply { body: metadata.to_string().into(), ..Reply::empty(200) }) })
+        Box::pin(
+            async move { Ok(BufferedResponse { body: metadata.to_string().into(), ..BufferedResponse::empty(200) }) },
+        )
     }
 }
 
@@ -147,9 +150,10 @@ async fn a_remote_server_sends_us_neither_inward_nor_to_plain_http() {
         ("https://10.0.0.1", Some("has a private address")),
     ];
     for (issuer, refusal) in cases {
-        let (remote, endpoint) = (Arc::new(Remote { issuer, asked: Mutex::default() }), Url::parse(REMOTE).unwrap());
-        let web = Web::new(endpoint.clone(), Default::default(), remote.clone(), Default::default());
-        let why = SignIn::begin(&web, &Plan::default(), &Challenge::default()).await.err().unwrap().to_string();
+        let remote = Arc::new(Remote { issuer, asked: Mutex::default() });
+        let endpoint = Url::parse(REMOTE).unwrap();
+        let http = OAuthHttp::new(endpoint.clone(), Default::default(), remote.clone(), Default::default());
+        let why = SignIn::begin(&http, &SignInPlan::default(), &Challenge::default()).await.err().unwrap().to_string();
         let stayed = remote.asked.lock().unwrap().iter().all(|url| url.origin() == endpoint.origin());
         assert_eq!(stayed, refusal.is_some(), "{issuer}: {why}");
         assert!(refusal.is_none_or(|words| why.contains(words)), "{issuer}: {why}");

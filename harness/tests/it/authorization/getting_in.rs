@@ -5,17 +5,20 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use http::Method;
-use mcp_proctor::mock::oauth::{Call, Client, Endpoint, KeyPair, Listener, Reply, Setup};
-use mcp_proctor::oauth::{Agent, Credentials};
-use mcp_proctor::reports::Verdict;
+use mcp_proctor::mock::oauth::{Endpoint, KeyPair, RegisteredClient, Setup};
+use mcp_proctor::oauth::{Credentials, HttpAgent, Identity, Network, SignInPlan};
+use mcp_proctor::reports::{Secrets, Verdict};
 use mcp_proctor::scenarios::language::{Node, Scenario, Source};
-use mcp_proctor::{Network, Options, Purpose, Run, Target};
+use mcp_proctor::scenarios::wire::BufferedRequest;
+use mcp_proctor::{Options, Purpose, Run, Target};
 use serde_json::json;
+use wiremock::matchers::any;
+use wiremock::{Mock, MockServer, ResponseTemplate};
 
-use super::{ANY_PORT, Protected};
+use super::{Protected, judge};
 use crate::support::{Finished, Folder, HttpMock, command, finish};
 
-const NETWORK: Network = Network { patience: Duration::from_secs(10) };
+const NETWORK: Network = Network { timeout: Duration::from_secs(10) };
 
 fn check(url: &str, flags: &[&str], secret: &str) -> Finished {
     finish(command(&["check", url, "--json", "--only", "authorization"]).args(flags).env("SECRET", secret))
@@ -78,10 +81,16 @@ fn flags_that_cannot_work_are_wrong_usage() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_private_key_and_a_token_from_the_environment_get_in() {
-    let (key, mut setup) = (KeyPair::generate().unwrap(), Setup::default());
-    setup.issuer.clients.push(Client { id: "robot".into(), key: Some(key.public.clone()), ..Client::default() });
+    let key = KeyPair::generate().unwrap();
+    let mut setup = Setup::default();
+    setup.issuer.clients.push(RegisteredClient {
+        id: "robot".into(),
+        key: Some(key.public.clone()),
+        ..RegisteredClient::default()
+    });
     let server = Protected::start(setup).await;
-    let (url, file) = (server.listening.url(), tempfile::NamedTempFile::new().unwrap());
+    let url = server.listening.url();
+    let file = tempfile::NamedTempFile::new().unwrap();
     let flags = ["--client-id", "robot", "--client-key", file.path().to_str().unwrap()];
     for (pem, status) in [
         (KeyPair::generate().unwrap().private_pem(), 3),
@@ -91,17 +100,19 @@ async fn a_private_key_and_a_token_from_the_environment_get_in() {
         let run = check(&url, &flags, "");
         assert_eq!(run.status, status, "{}{}", run.stdout, run.stderr);
     }
-    let issued = server.guard.visits().into_iter().find(|visit| visit.endpoint == Endpoint::Token && visit.succeeded());
-    let token = issued.unwrap().reply.unwrap().json()["access_token"].as_str().unwrap().to_owned();
+    let issued =
+        server.guard.log().entries().into_iter().find(|entry| entry.endpoint == Endpoint::Token && entry.succeeded());
+    let token = issued.unwrap().response_json()["access_token"].as_str().unwrap().to_owned();
     assert_eq!(check(&url, &["--token-env", "SECRET"], &format!("{token}\n")).status, 0);
-    let in_a_url = server.guard.visits().into_iter().any(|visit| visit.call.url.as_str().contains(&token));
+    let in_a_url = server.guard.log().entries().into_iter().any(|entry| entry.request.url.as_str().contains(&token));
     assert!(!in_a_url);
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_person_signs_in_through_the_link() {
-    let page = Listener::start(ANY_PORT, |_| Reply::empty(200)).await.unwrap();
-    let endpoint = format!("http://{}/login", page.address);
+    let page = MockServer::builder().start().await;
+    Mock::given(any()).respond_with(ResponseTemplate::new(200)).mount(&page).await;
+    let endpoint = format!("{}/login", page.uri());
     let server = Protected::with(json!({ "issuer": { "metadata": { "authorization_endpoint": endpoint } } })).await;
     let mut probe = command(&["probe", &server.listening.url(), "--sign-in"]);
     let mut probe = probe.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
@@ -109,12 +120,12 @@ async fn a_person_signs_in_through_the_link() {
     let link = printed.find_map(|line| line.unwrap().trim().strip_prefix(&endpoint).map(str::to_owned)).unwrap();
 
     let approval = format!("{}/authorize{link}", server.guard.issuer_url("")).parse().unwrap();
-    let approved = NETWORK.fetch(Call::new(Method::GET, url::Url::clone(&approval)), vec![]).await.unwrap();
+    let approved = NETWORK.fetch(BufferedRequest::new(Method::GET, url::Url::clone(&approval)), vec![]).await.unwrap();
     let callback = approved.location(&approval).unwrap();
-    let mut stranger = callback.clone();
-    stranger.set_query(Some("code=planted&state=guessed"));
-    for url in [stranger, callback] {
-        NETWORK.fetch(Call::new(Method::GET, url), vec![]).await.unwrap();
+    let mut forged = callback.clone();
+    forged.set_query(Some("code=planted&state=guessed"));
+    for url in [forged, callback] {
+        NETWORK.fetch(BufferedRequest::new(Method::GET, url), vec![]).await.unwrap();
     }
     assert_eq!(probe.wait().unwrap().code(), Some(0));
 }
@@ -129,9 +140,32 @@ async fn a_token_is_renewed_in_mid_run() {
     let run = Run::new(Target { credentials, ..server.target() }, options);
     run.play(&[&scenario]).await;
     assert_eq!(run.report().verdict, Verdict::Pass, "{:#?}", run.report());
-    let visits = server.guard.visits();
-    let token =
-        |method: &str| visits.iter().rfind(|visit| visit.call.json()["method"] == method)?.call.credentials("Bearer");
+    let entries = server.guard.log().entries();
+    let token = |method: &str| {
+        entries.iter().rfind(|entry| entry.request.json()["method"] == method)?.request.credentials("Bearer")
+    };
     assert_ne!(token("tools/list").unwrap(), token("prompts/list").unwrap());
-    assert!(visits.iter().any(|visit| visit.call.field("grant_type").as_deref() == Some("refresh_token")));
+    assert!(entries.iter().any(|entry| entry.request.field("grant_type").as_deref() == Some("refresh_token")));
+}
+
+#[tokio::test]
+async fn a_library_users_secrets_receive_the_client_secret_and_every_token() {
+    let server = Protected::with(json!({ "issuer": { "clients": [{ "id": "app", "secret": "open sesame" }] } })).await;
+    let client = Identity { id: "app".into(), secret: Some("open sesame".into()), ..Identity::default() };
+    let secrets = Secrets::default();
+    let plan = SignInPlan { client: Some(client), ..SignInPlan::default() };
+    let credentials = Some(Credentials { plan, secrets: secrets.clone(), mock_issuer: None });
+    let report = judge(Target { credentials, ..server.target() }, Options::default()).await;
+    assert_eq!(report.verdict, Verdict::Pass, "{report:#?}");
+
+    let mut expected = vec!["open sesame".to_owned()];
+    for entry in server.guard.log().entries() {
+        for member in ["access_token", "refresh_token"] {
+            expected.extend(entry.response_json()[member].as_str().map(str::to_owned));
+        }
+    }
+    assert!(expected.len() > 3, "the tokens of the sign-in and of the mint endpoint are both there");
+    for secret in expected {
+        assert_eq!(secrets.mask(&secret), "[redacted]");
+    }
 }

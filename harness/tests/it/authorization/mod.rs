@@ -1,8 +1,6 @@
-//! Signing in, and judging OAuth on both sides.
+//! Signing in to a server, and judging its OAuth. The tests of judging a client's sign-in are in `tests/clients`.
 
-mod clients;
 mod failing_steps;
-mod faulty_client;
 mod getting_in;
 mod protected_servers;
 mod secrets;
@@ -14,7 +12,7 @@ use mcp_proctor::mock::oauth::{Guard, Setup};
 use mcp_proctor::mock::{Config, Listening, Mock};
 use mcp_proctor::reports::Report;
 use mcp_proctor::scenarios::Role;
-use mcp_proctor::scenarios::catalogue::{self, Judging};
+use mcp_proctor::scenarios::catalogue::{self, Judging, Tag};
 use mcp_proctor::{Options, Run, Target, suite};
 use serde_json::Value;
 
@@ -51,6 +49,7 @@ async fn judge(target: Target, options: Options) -> Report {
     run.report()
 }
 
+/// The ids of the requirements that have findings, sorted.
 fn broken(report: &Report) -> Vec<&str> {
     let mut ids: Vec<_> = report.findings.iter().map(|finding| finding.requirement.as_str()).collect();
     ids.sort_unstable();
@@ -58,9 +57,9 @@ fn broken(report: &Report) -> Vec<&str> {
     ids
 }
 
-/// The authorization requirements that are judged for one side.
-fn judged(role: Role) -> impl Iterator<Item = &'static str> {
-    let judged =
-        catalogue::all().iter().filter(move |entry| entry.binds(role) && entry.judging(role) == Judging::Judged);
-    judged.map(|entry| entry.id.as_str()).filter(|id| id.starts_with("auth."))
+/// The ids of the authorization requirements that are judged for servers.
+fn judged() -> impl Iterator<Item = &'static str> {
+    let for_servers =
+        catalogue::all().iter().filter(|entry| entry.has_tag(Tag::Authorization) && entry.binds(Role::Server));
+    for_servers.filter(|entry| entry.judging(Role::Server) == Judging::Judged).map(|entry| entry.id.as_str())
 }

@@ -4,7 +4,7 @@ use mcp_proctor::mock::oauth::Setup;
 use mcp_proctor::mock::{Mock, faults};
 use mcp_proctor::oauth::Credentials;
 use mcp_proctor::reports::{Report, RequirementStatus, ScenarioStatus, Verdict};
-use mcp_proctor::scenarios::{Revision, Revisions, Role};
+use mcp_proctor::scenarios::{Revision, Revisions};
 use mcp_proctor::{Options, Target};
 use serde_json::json;
 
@@ -22,7 +22,7 @@ fn has(report: &Report, id: &str, status: RequirementStatus) -> bool {
 #[test]
 fn every_judged_requirement_has_a_fault() {
     let is_seeded = |id: &&str| faults::of_authorization().iter().any(|fault| fault.breaks.id.as_str() == *id);
-    assert_eq!(judged(Role::Server).filter(|id| !is_seeded(id)).collect::<Vec<_>>(), [""; 0]);
+    assert_eq!(judged().filter(|id| !is_seeded(id)).collect::<Vec<_>>(), [""; 0]);
 }
 
 #[tokio::test]
@@ -30,11 +30,13 @@ async fn every_seeded_fault_is_reported_and_nothing_else_is_an_error() {
     for fault in faults::of_authorization() {
         let server = Protected::start(fault.authorization.clone().unwrap()).await;
         let revision = fault.breaks.revisions.iter().rfind(|revision| fault.heading.when.revisions.contains(*revision));
-        let report = match fault.heading.tags.iter().any(|tag| tag == "no-sign-in") {
-            true => judge(server.target(), Options::default()).await,
-            false => signed_in(&server, revision.map(Into::into)).await,
+        let report = if fault.heading.tags.iter().any(|tag| tag == "no-sign-in") {
+            judge(server.target(), Options::default()).await
+        } else {
+            signed_in(&server, revision.map(Into::into)).await
         };
-        let (name, id) = (&fault.heading.name, fault.breaks.id.as_str());
+        let name = &fault.heading.name;
+        let id = fault.breaks.id.as_str();
         assert!(broken(&report).contains(&id), "{name}: {:?} {:?}", broken(&report), report.incomplete);
         let other = report.findings.iter().find(|finding| finding.requirement != id && report.fails_on(finding));
         assert!(other.is_none(), "{name}: {other:?}");
@@ -50,7 +52,7 @@ async fn the_reference_server_is_seen_to_keep_every_requirement() {
     assert_eq!((broken(&separate), separate.verdict), (vec![], Verdict::Pass), "{separate:#?}");
     assert_eq!(broken(&oldest), ["auth.issuer-metadata"]);
     let is_passed = |id: &&str| [&separate, &oldest].iter().any(|report| has(report, id, RequirementStatus::Passed));
-    assert_eq!(judged(Role::Server).filter(|id| !is_passed(id)).collect::<Vec<_>>(), [""; 0]);
+    assert_eq!(judged().filter(|id| !is_passed(id)).collect::<Vec<_>>(), [""; 0]);
 }
 
 #[tokio::test]
@@ -75,18 +77,18 @@ async fn legal_variations_raise_nothing() {
 }
 
 #[tokio::test]
-async fn without_credentials_what_a_stranger_sees_is_judged_and_the_run_is_no_pass() {
+async fn without_credentials_what_is_public_is_judged_and_the_run_is_no_pass() {
     let server = Protected::start(Setup::default()).await;
     let report = judge(server.target(), Options::default()).await;
     assert_eq!((broken(&report), report.verdict), (vec![], Verdict::Incomplete));
     assert!(has(&report, "auth.issuer-matches", RequirementStatus::Passed));
     assert!(has(&report, "auth.audience-validated", RequirementStatus::NotObserved));
     assert!(report.remarks.iter().any(|remark| remark.contains("the rest was not")), "{:?}", report.remarks);
-    assert!(server.guard.visits().iter().all(|visit| visit.call.url.path() != "/register"));
+    assert!(server.guard.log().entries().iter().all(|entry| entry.request.url.path() != "/register"));
 }
 
 #[tokio::test]
-async fn a_stranger_judges_a_server_that_is_its_own_issuer_by_the_revision_that_has_such() {
+async fn without_credentials_a_server_that_is_its_own_issuer_is_judged_in_2025_03_26() {
     let server = Protected::with(json!({ "resource": { "metadata_at": null }, "issuer": { "cohosted": true } })).await;
     let report = judge(server.target(), Options::default()).await;
     assert_eq!((broken(&report), &report.subjects[0].revisions), (vec![], &vec![Revision::V2025_03_26]));
@@ -97,6 +99,6 @@ async fn a_server_without_authorization_is_not_bound() {
     let listening = Mock::default().listen(ANY_PORT).await.unwrap();
     let report = judge(Target::url(listening.url().parse().unwrap()), Options::default()).await;
     assert!(report.scenarios.iter().all(|scenario| scenario.status == ScenarioStatus::Skipped));
-    assert!(judged(Role::Server).all(|id| !has(&report, id, RequirementStatus::Passed)));
+    assert!(judged().all(|id| !has(&report, id, RequirementStatus::Passed)));
     assert!(has(&report, "auth.resource-metadata", RequirementStatus::NotApplicable));
 }

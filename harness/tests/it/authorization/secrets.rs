@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 use std::sync::Arc;
 
-use mcp_proctor::mock::oauth::{Client, Endpoint, Guard, Setup};
+use mcp_proctor::mock::oauth::{Endpoint, Guard, RegisteredClient, Setup};
 use mcp_proctor::mock::{Config, Mock};
 use serde_json::{Value, json};
 
@@ -62,7 +62,9 @@ impl Written {
         for command in [&check[..], &["run", "own.yaml"]] {
             self.run(&[command, &reports.each_ref().map(String::as_str)].concat(), target);
             assert!(self.folder.read("report.json").contains("[redacted]"), "{}", self.folder.read("report.json"));
-            FORMATS.iter().for_each(|format| self.keep_file(&format!("report.{format}")));
+            for format in FORMATS {
+                self.keep_file(&format!("report.{format}"));
+            }
         }
         // Few requests, as the issuer's log is bounded.
         let bench = ["bench", "--tool", "echo", "--warmup", "2", "--rate", "100", "--duration", "50ms"];
@@ -91,7 +93,11 @@ impl Written {
 #[tokio::test(flavor = "multi_thread")]
 async fn headers_and_tokens_stay_out() {
     let mut setup = Setup::default();
-    setup.issuer.clients.push(Client { id: "robot".into(), secret: Some(CLIENT_SECRET.into()), ..Client::default() });
+    setup.issuer.clients.push(RegisteredClient {
+        id: "robot".into(),
+        secret: Some(CLIENT_SECRET.into()),
+        ..RegisteredClient::default()
+    });
     let guard = Arc::new(Guard::start(setup, ANY_PORT).await.unwrap());
     let script = reflecting(&format!("${{headers.x-key}} {CONFIGURED} ${{headers.authorization}} {CLIENT_SECRET}"));
     let config = Config { guard: Some(guard.clone()), ..Config::default() }.with_yaml(&script).unwrap();
@@ -111,9 +117,9 @@ async fn headers_and_tokens_stay_out() {
     record.kill().and_then(|()| record.wait()).unwrap();
     written.keep_recording();
 
-    let grants = guard.visits().into_iter().filter(|visit| visit.endpoint == Endpoint::Token);
-    let tokens: Vec<Value> = grants.map(|visit| visit.reply.unwrap().json()["access_token"].clone()).collect();
-    assert!(tokens.len() >= 6, "each command signs in: {} tokens in {} visits", tokens.len(), guard.visits().len());
+    let grants = guard.log().entries().into_iter().filter(|entry| entry.endpoint == Endpoint::Token);
+    let tokens: Vec<Value> = grants.map(|entry| entry.response_json()["access_token"].clone()).collect();
+    assert!(tokens.len() >= 6, "each command signs in: {} tokens in {} requests", tokens.len(), guard.log().count());
     for secret in tokens.iter().filter_map(Value::as_str).chain([HEADER, CONFIGURED, CLIENT_SECRET]) {
         written.assert_free_of(secret);
     }
@@ -133,8 +139,8 @@ fn variables_stay_out() {
     let mut record = record.args(target).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let opening =
         json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": { "name": "a", "version": "1" } });
-    let (mut input, mut replies) =
-        (record.stdin.take().unwrap(), BufReader::new(record.stdout.take().unwrap()).lines());
+    let mut input = record.stdin.take().unwrap();
+    let mut replies = BufReader::new(record.stdout.take().unwrap()).lines();
     for (method, params) in [("initialize", opening), ("tools/list", json!({})), ("prompts/list", json!({}))] {
         writeln!(input, "{}", json!({ "jsonrpc": "2.0", "id": method, "method": method, "params": params })).unwrap();
         assert!(replies.next().unwrap().unwrap().contains(&VARIABLE[..8]), "the client gets what the server sent");
@@ -151,5 +157,6 @@ fn variables_stay_out() {
             assert!(written.texts.last().unwrap().1.contains("bad key [redacted]"), "{:?}", written.texts.last());
         }
     }
-    [VARIABLE, CONFIGURED].iter().for_each(|secret| written.assert_free_of(secret));
+    written.assert_free_of(VARIABLE);
+    written.assert_free_of(CONFIGURED);
 }

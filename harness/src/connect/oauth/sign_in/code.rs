@@ -1,110 +1,132 @@
-//! The authorization code flow, with PKCE.
+//! The authorization code flow: a person approves the client, which then trades the code for tokens.
 
-use crate::connect::random::random_text;
 use http::Method;
-use mcp_proctor_mock::oauth::{Call, Endpoint, Visit, pkce_challenge};
-use mcp_proctor_scenarios::catalogue::ids;
-use url::{Position, Url};
+use mcp_proctor_scenarios::wire::{BufferedExchange, BufferedRequest};
+use url::Url;
 
-use super::{Failure, SignIn, Step, scope_field};
-use crate::connect::oauth::web::Answered;
+use super::browser::RedirectListener;
+use super::error::{SignInError, SignInStep};
+use super::{SignIn, pkce};
+use crate::connect::oauth::urls::without_query;
+use crate::connect::random::random_text;
 
-/// How many redirects an authorization server may take to answer by itself.
-const MAX_HOPS: usize = 4;
+const STEP: SignInStep = SignInStep::Authorization;
+/// How many redirects within the authorization server are followed before we take it that a person is needed.
+const MAX_REDIRECTS: usize = 4;
 
-pub(super) struct Code {
+/// An authorization code, with what must be sent along with it.
+pub(super) struct AuthorizationCode {
     value: String,
     pub verifier: String,
     redirect_uri: String,
 }
 
 impl SignIn {
-    pub(super) fn authorization_url(&self, redirect_uri: &str, state: &str, verifier: &str) -> Result<Url, String> {
-        let mut url = self.authority.endpoint("authorization_endpoint")?;
-        url.query_pairs_mut()
-            .extend_pairs([
-                ("response_type", "code"),
-                ("client_id", &self.client.id),
-                ("redirect_uri", redirect_uri),
-                ("state", state),
-                ("code_challenge", &pkce_challenge(verifier)),
-                ("code_challenge_method", "S256"),
-                ("resource", &self.authority.resource),
-            ])
-            .extend_pairs(scope_field(&self.scopes));
+    /// The URL at which the client asks for approval.
+    pub(super) fn authorization_url(
+        &self,
+        redirect_uri: &str,
+        state: &str,
+        verifier: &str,
+    ) -> Result<Url, SignInError> {
+        let mut url = self.server.endpoint("authorization_endpoint").map_err(|error| STEP.failed(error))?;
+        url.query_pairs_mut().extend_pairs([
+            ("response_type", "code"),
+            ("client_id", &self.client.id),
+            ("redirect_uri", redirect_uri),
+            ("state", state),
+            ("code_challenge", &pkce::challenge_for(verifier)),
+            ("code_challenge_method", "S256"),
+            ("resource", &self.server.resource),
+        ]);
+        if !self.scopes.is_empty() {
+            url.query_pairs_mut().append_pair("scope", &self.scope());
+        }
         Ok(url)
     }
 
-    pub(super) async fn authorize(&mut self) -> Result<Code, Failure> {
-        self.ask_for_code().await.map_err(|why| Step::Authorization.failed(why))
-    }
-
-    async fn ask_for_code(&mut self) -> Result<Code, String> {
-        let callback = self.callback.as_ref().ok_or("a client that acts for itself gets no code")?;
-        let (state, verifier, redirect_uri) = (random_text(), random_text(), callback.uri.clone());
+    /// Gets a code, with a person's help if the authorization server does not approve by itself.
+    pub(super) async fn request_code(&mut self) -> Result<AuthorizationCode, SignInError> {
+        let redirect_uri = self.listener()?.uri.clone();
+        let state = random_text();
+        let verifier = random_text();
         let url = self.authorization_url(&redirect_uri, &state, &verifier)?;
-        let response = match self.answer_without_a_person(url.clone(), &redirect_uri).await? {
-            Some(response) => response,
+        let redirect = match self.try_without_person(url.clone(), &redirect_uri).await? {
+            Some(redirect) => redirect,
             None => {
-                self.attended = true;
-                callback.await_person(&url, &state).await?
+                self.needed_person = true;
+                self.listener()?.wait_for_person(&url, &state).await?
             }
         };
-        self.web.keep_secret(response.field("code"));
-        if response.field("state") != Some(state) {
-            return Err("the response does not return our `state`".into());
+
+        self.http.note_secrets_in_request(&redirect);
+        if redirect.field("state") != Some(state) {
+            return Err(STEP.failed("the response does not return our `state`"));
         }
-        self.check_issuer(&response)?;
-        let value = response.field("code").ok_or_else(|| {
-            let details: Vec<String> =
-                ["error", "error_description"].iter().filter_map(|f| response.field(f)).collect();
-            format!(
-                "the sign-in was refused: {}",
-                Some(details.join(": ")).filter(|why| !why.is_empty()).unwrap_or("no code".into())
-            )
-        })?;
-        Ok(Code { value, verifier, redirect_uri })
+        self.record.add_redirect(&redirect);
+        self.verify_issuer(&redirect)?;
+        match redirect.field("code") {
+            Some(value) => Ok(AuthorizationCode { value, verifier, redirect_uri }),
+            None => Err(STEP.failed(format!("the sign-in was refused: {}", describe_refusal(&redirect)))),
+        }
     }
 
-    /// The response, if the authorization server redirects straight back, as those made for tests do.
-    async fn answer_without_a_person(&self, mut url: Url, redirect_uri: &str) -> Result<Option<Call>, String> {
-        for _ in 0..MAX_HOPS {
-            let visit = self.web.send(Endpoint::Authorize, Call::new(Method::GET, url.clone())).await?;
-            match visit.redirect() {
-                Some(next) if next[..Position::AfterPath] == *redirect_uri => {
-                    return Ok(Some(Call::new(Method::GET, next)));
+    fn listener(&mut self) -> Result<&mut RedirectListener, SignInError> {
+        self.redirect_listener.as_mut().ok_or_else(|| STEP.failed("a client that acts for itself gets no code"))
+    }
+
+    /// Returns the redirect to `redirect_uri` if the authorization server approves at once, as those made for tests do.
+    async fn try_without_person(
+        &self,
+        mut url: Url,
+        redirect_uri: &str,
+    ) -> Result<Option<BufferedRequest>, SignInError> {
+        for _ in 0..MAX_REDIRECTS {
+            let request = BufferedRequest::new(Method::GET, url.clone());
+            let exchange = self.http.send(request).await.map_err(|error| STEP.failed(error))?;
+            let response = &exchange.response;
+            let is_oauth_error = response.status >= 400 && response.json()["error"].is_string();
+            match exchange.redirect() {
+                Some(next) if without_query(&next) == redirect_uri => {
+                    return Ok(Some(BufferedRequest::new(Method::GET, next)));
                 }
                 Some(next) if next.origin() == url.origin() => url = next,
-                None if visit.status() == Some(404) || (!visit.succeeded() && visit.body()["error"].is_string()) => {
-                    return Err(format!("{} answered {}", &url[..Position::AfterPath], visit.outcome()));
+                None if is_oauth_error || response.status == 404 => {
+                    return Err(STEP.failed(format!("{} answered {}", without_query(&url), response.summary())));
                 }
+                // It is a login page, or a redirect to one on another site.
                 _ => break,
             }
         }
         Ok(None)
     }
 
-    /// Makes sure, as RFC 9207 has it, that the response comes from the authorization server that we asked.
-    fn check_issuer(&mut self, response: &Call) -> Result<(), String> {
-        let advertised = self.authority.advertises("authorization_response_iss_parameter_supported");
-        let expected = self.authority.metadata["issuer"].as_str().unwrap_or_default();
-        let evidence = Visit::new(Endpoint::Authorize, response.clone(), None);
-        let fault = match response.field("iss") {
-            Some(iss) => {
-                let unadvertised = (!advertised).then(|| "the authorization response has `iss`".to_owned());
-                self.sheet.check(ids::AUTH_ISS_ADVERTISED, unadvertised, [&evidence]);
-                (iss != expected).then(|| format!("the response's `iss` is \"{iss}\", and not \"{expected}\""))
+    /// Makes sure that the redirect comes from the authorization server that we asked (RFC 9207).
+    fn verify_issuer(&self, redirect: &BufferedRequest) -> Result<(), SignInError> {
+        let expected = self.server.metadata["issuer"].as_str().unwrap_or_default();
+        match redirect.field("iss") {
+            Some(iss) if iss != expected => {
+                Err(STEP.failed(format!("the response's `iss` is \"{iss}\", and not \"{expected}\"")))
             }
-            None if advertised => Some("the response has no `iss`, although the metadata promises one".into()),
-            None => return Ok(()),
-        };
-        self.sheet.check(ids::AUTH_ISS_SENT, fault.clone(), [&evidence]);
-        fault.map_or(Ok(()), Err)
+            None if self.server.advertises("authorization_response_iss_parameter_supported") => {
+                Err(STEP.failed("the response has no `iss`, although the metadata promises one"))
+            }
+            _ => Ok(()),
+        }
     }
 
-    pub(super) async fn redeem(&self, code: &Code) -> Result<Visit, Failure> {
-        let fields = [("code", &code.value), ("code_verifier", &code.verifier), ("redirect_uri", &code.redirect_uri)];
-        let fields = fields.map(|(name, value)| (name, value.clone())).to_vec();
-        self.request_token("authorization_code", fields).await.map_err(|why| Step::Token.failed(why))
+    /// Trades a code for tokens.
+    pub(super) async fn redeem(&self, code: &AuthorizationCode) -> Result<BufferedExchange, SignInError> {
+        let fields = vec![
+            ("code", code.value.as_str()),
+            ("code_verifier", &code.verifier),
+            ("redirect_uri", &code.redirect_uri),
+        ];
+        self.request_tokens(SignInStep::Token, "authorization_code", fields).await
     }
+}
+
+fn describe_refusal(redirect: &BufferedRequest) -> String {
+    let details: Vec<String> = ["error", "error_description"].iter().filter_map(|name| redirect.field(name)).collect();
+    if details.is_empty() { "the response has no `code`".to_owned() } else { details.join(": ") }
 }

@@ -1,65 +1,52 @@
-//! What a client that has signed in can learn of the authorization server, with no more work for its user.
+//! Extra requests that test the authorization server after a sign-in. None of them asks anything more of the user.
 
 use http::Method;
-use mcp_proctor_mock::oauth::{Call, Endpoint, random_text};
-use mcp_proctor_scenarios::catalogue::ids;
+use mcp_proctor_scenarios::wire::{BufferedExchange, BufferedRequest};
 
-use super::{SignIn, Step, Tokens};
-use crate::connect::oauth::web::Answered;
+use super::{SignIn, SignInStep, Tokens};
+use crate::connect::random::random_text;
 
-/// Nobody can own this host, and we never go to it.
-const UNREGISTERED: &str = "https://unregistered.invalid/callback";
+/// A redirect URI that no client has registered. Nobody can own this host, and we send nothing to it.
+pub const UNREGISTERED_REDIRECT_URI: &str = "https://unregistered.invalid/callback";
 
+// Each experiment returns `None` if it does not apply to this client, or if it got no answer.
 impl SignIn {
-    /// Marks the sheet, and returns the tokens to go on with, since a refresh may end the old ones.
-    pub(crate) async fn experiment(&mut self, tokens: Tokens) -> Tokens {
-        if !self.plan.machine {
-            self.name_another_redirect().await;
+    /// Asks for a code with [`UNREGISTERED_REDIRECT_URI`].
+    pub(crate) async fn try_unregistered_redirect(&self) -> Option<BufferedExchange> {
+        if self.plan.machine {
+            return None;
         }
-        if !self.plan.machine && !self.attended {
-            self.redeem_with_another_verifier().await;
-        }
-        self.rotate(&tokens).await.unwrap_or(tokens)
+        let url = self.authorization_url(UNREGISTERED_REDIRECT_URI, &random_text(), &random_text()).ok()?;
+        self.http.send(BufferedRequest::new(Method::GET, url)).await.ok()
     }
 
-    async fn name_another_redirect(&mut self) -> Option<()> {
-        let url = self.authorization_url(UNREGISTERED, &random_text(), &random_text()).ok()?;
-        let visit = self.web.send(Endpoint::Authorize, Call::new(Method::GET, url)).await.ok()?;
-        if visit.redirect().is_some_and(|to| to.as_str().starts_with(UNREGISTERED)) {
-            self.sheet.broken(ids::AUTH_REDIRECT_URI_VALIDATED, format!("it redirected to {UNREGISTERED}"), [&visit]);
-        } else if visit.status() == Some(400) {
-            self.sheet.held(ids::AUTH_REDIRECT_URI_VALIDATED);
+    /// Gets a new code, and redeems it with a PKCE verifier that does not match.
+    pub(crate) async fn try_wrong_verifier(&mut self) -> Option<BufferedExchange> {
+        if self.plan.machine || self.needed_person {
+            return None;
         }
-        Some(())
-    }
-
-    async fn redeem_with_another_verifier(&mut self) -> Option<()> {
-        let mut code = self.authorize().await.ok()?;
+        let mut code = self.request_code().await.ok()?;
         code.verifier = random_text();
-        let visit = self.redeem(&code).await.ok()?;
-        let issued = visit.body()["access_token"].is_string();
-        let fault = issued.then(|| "it issued a token for a `code_verifier` that does not match the challenge".into());
-        self.sheet.check(ids::AUTH_ISSUER_FOLLOWS_OAUTH, fault, [&visit]);
-        Some(())
+        self.redeem(&code).await.ok()
     }
 
-    async fn rotate(&mut self, old: &Tokens) -> Option<Tokens> {
-        let used = old.refresh.as_ref().filter(|_| self.client.is_public())?;
-        let visit = self.refresh(used).await.ok()?;
-        let new = self.read_tokens(Step::Refresh, &visit).ok()?;
-        let kept = new.refresh.as_ref().is_none_or(|new| new == used);
-        let fault = kept.then(|| "the response to a refresh has no new `refresh_token`".into());
-        self.sheet.check(ids::AUTH_REFRESH_TOKEN_ROTATED, fault, [&visit]);
-        Some(Tokens { refresh: new.refresh.or(Some(used.clone())), ..new })
+    /// Uses a public client's refresh token. The caller must go on with the new tokens, as the old ones may be revoked.
+    pub(crate) async fn try_refresh(&mut self, old: &Tokens) -> Option<(BufferedExchange, Tokens)> {
+        if !self.client.is_public() {
+            return None;
+        }
+        let exchange = self.refresh(old.refresh.as_ref()?).await.ok()?;
+        let new = self.read_tokens(SignInStep::Refresh, &exchange).ok()?;
+        Some((exchange, new.keeping_refresh_token_of(old)))
     }
 
-    /// A token that was asked for with no scope, where that troubles nobody.
-    pub(crate) async fn token_without_scope(&mut self) -> Option<String> {
-        if self.attended || self.scopes.is_empty() {
+    /// Gets an access token without asking for any scope.
+    pub(crate) async fn try_token_without_scope(&mut self) -> Option<String> {
+        if self.needed_person || self.scopes.is_empty() {
             return None;
         }
         let scopes = std::mem::take(&mut self.scopes);
-        let tokens = self.obtain().await;
+        let tokens = self.obtain_tokens().await;
         self.scopes = scopes;
         Some(tokens.ok()?.access)
     }

@@ -1,207 +1,173 @@
-//! Our own OAuth client. Tokens stay in memory, and each failure names its step.
+//! Gets and renews tokens from an authorization server. Tokens stay in memory, and each failure names its step.
 
-mod authority;
+mod authorization_server;
 mod browser;
+mod client;
 mod code;
+mod error;
 mod experiments;
-mod identity;
+mod pkce;
+mod record;
 
-use std::fmt;
-use std::net::SocketAddr;
 use std::time::Duration;
 
-use mcp_proctor_mock::oauth::{Endpoint, Visit};
-use mcp_proctor_reports::Secrets;
-use mcp_proctor_scenarios::catalogue::ids;
+use mcp_proctor_scenarios::wire::BufferedExchange;
 
-pub use identity::{Identity, SigningKey};
-
-pub(crate) use self::authority::Authority;
-use self::browser::Callback;
-use super::sheet::Sheet;
-use super::web::{Answered, Web};
+pub use self::authorization_server::AuthorizationServer;
+use self::browser::RedirectListener;
+pub use self::error::{SignInError, SignInStep};
+pub use self::experiments::UNREGISTERED_REDIRECT_URI;
+pub use self::record::SignInRecord;
+use super::http::OAuthHttp;
+use crate::connect::credentials::{Identity, SignInPlan};
 use crate::judge::challenge::Challenge;
-
-/// How to sign in to a target.
-#[derive(Clone, Default)]
-pub struct Credentials {
-    pub plan: Plan,
-    /// Where to run the mock authorization server, for a server that trusts it.
-    pub mock_issuer: Option<SocketAddr>,
-    /// Receives every token, so that reports can mask it.
-    pub secrets: Secrets,
-}
-
-/// How the user wants to sign in.
-#[derive(Clone, Default)]
-pub struct Plan {
-    /// Whether the client acts for itself, with client credentials, and not for a person.
-    pub machine: bool,
-    /// A client that is registered already, or the URL of a metadata document.
-    pub client: Option<Identity>,
-    /// In place of the scopes that the server indicates.
-    pub scope: Option<String>,
-    /// The only authorization server that may be used.
-    pub issuer: Option<String>,
-    /// The loopback port to which the browser returns. With 0, any free one.
-    pub redirect_port: u16,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Step {
-    ResourceMetadata,
-    IssuerMetadata,
-    Registration,
-    Authorization,
-    Token,
-    Refresh,
-}
-
-#[derive(Clone, Debug)]
-pub struct Failure {
-    pub step: Step,
-    pub why: String,
-}
-
-impl Step {
-    fn failed(self, why: impl Into<String>) -> Failure {
-        Failure { step: self, why: why.into() }
-    }
-}
-
-impl fmt::Display for Failure {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let step = match self.step {
-            Step::ResourceMetadata => "the protected resource metadata",
-            Step::IssuerMetadata => "the authorization server metadata",
-            Step::Registration => "the registration of the client",
-            Step::Authorization => "the authorization request",
-            Step::Token => "the token request",
-            Step::Refresh => "the refresh of the token",
-        };
-        write!(f, "signing in failed at {step}: {}", self.why)
-    }
-}
-
-impl std::error::Error for Failure {}
 
 #[derive(Clone)]
 pub struct Tokens {
     pub access: String,
     pub refresh: Option<String>,
+    /// How long the access token lasts, if the authorization server said.
     pub lifetime: Option<Duration>,
 }
 
-/// A client's standing with one authorization server.
+impl Tokens {
+    /// A refresh that gives no new refresh token leaves the old one valid.
+    fn keeping_refresh_token_of(self, old: &Tokens) -> Tokens {
+        Tokens { refresh: self.refresh.or_else(|| old.refresh.clone()), ..self }
+    }
+}
+
+/// An OAuth client of one authorization server.
 pub struct SignIn {
-    web: Web,
-    plan: Plan,
-    pub(crate) authority: Authority,
+    http: OAuthHttp,
+    plan: SignInPlan,
+    server: AuthorizationServer,
     client: Identity,
-    callback: Option<Callback>,
-    /// What was asked for last.
+    /// A client that acts for itself has none.
+    redirect_listener: Option<RedirectListener>,
+    /// Every scope that has been asked for so far.
     scopes: Vec<String>,
-    /// Whether the authorization server needed a person.
-    attended: bool,
-    /// What the authorization server showed of itself along the way.
-    pub(crate) sheet: Sheet,
+    /// Whether a person had to approve in a browser.
+    needed_person: bool,
+    record: SignInRecord,
 }
 
 impl SignIn {
-    /// Finds the authorization server, and becomes its client.
-    pub async fn begin(web: &Web, plan: &Plan, challenge: &Challenge) -> Result<SignIn, Failure> {
-        SignIn::at(Authority::discover(web, challenge, plan.issuer.as_deref()).await?, web, plan).await
+    /// Finds the authorization server from the MCP server's challenge, and becomes its client.
+    pub async fn begin(http: &OAuthHttp, plan: &SignInPlan, challenge: &Challenge) -> Result<SignIn, SignInError> {
+        let server = AuthorizationServer::discover(http, challenge, plan.issuer.as_deref()).await?;
+        SignIn::at(server, http, plan).await
     }
 
-    pub(crate) async fn at(authority: Authority, web: &Web, plan: &Plan) -> Result<SignIn, Failure> {
-        let callback = match plan.machine {
-            true => None,
-            false => Some(Callback::listen(plan.redirect_port).await.map_err(|why| Step::Authorization.failed(why))?),
-        };
-        if callback.is_some() {
-            authority.require_pkce()?;
+    /// Becomes a client of an authorization server that has been found already.
+    pub(crate) async fn at(
+        server: AuthorizationServer,
+        http: &OAuthHttp,
+        plan: &SignInPlan,
+    ) -> Result<SignIn, SignInError> {
+        let mut redirect_listener = None;
+        if !plan.machine {
+            if !server.lists("code_challenge_methods_supported", "S256") {
+                return Err(SignInStep::IssuerMetadata.failed("`code_challenge_methods_supported` does not list S256"));
+            }
+            redirect_listener = Some(RedirectListener::start(plan.redirect_port).await?);
         }
-        let client = Identity::obtain(web, &authority, plan.client.as_ref(), callback.as_ref()).await?;
-        let (web, plan) = (web.clone(), plan.clone());
+        let redirect_uri = redirect_listener.as_ref().map(|listener| listener.uri.as_str());
+        let client = client::choose_client(http, &server, plan.client.as_ref(), redirect_uri).await?;
         Ok(SignIn {
-            web,
-            plan,
-            authority,
+            http: http.clone(),
+            plan: plan.clone(),
+            record: SignInRecord::new(server.metadata.clone()),
+            server,
             client,
-            callback,
+            redirect_listener,
             scopes: Vec::new(),
-            attended: false,
-            sheet: Sheet::default(),
+            needed_person: false,
         })
     }
 
-    /// Gets tokens that answer a challenge, and that keep the scopes of earlier ones.
-    pub async fn answer(&mut self, challenge: &Challenge) -> Result<Tokens, Failure> {
-        let indicated = challenge.scope.as_ref().or(self.authority.scope.as_ref());
-        let wanted = self.plan.scope.as_ref().or(indicated).into_iter().flat_map(|scope| scope.split_whitespace());
-        for scope in wanted.map(str::to_owned).collect::<Vec<_>>() {
-            if !self.scopes.contains(&scope) {
-                self.scopes.push(scope);
+    /// Gets tokens with the scopes that a challenge asks for, and with all that were asked for before.
+    pub async fn answer(&mut self, challenge: &Challenge) -> Result<Tokens, SignInError> {
+        let supported = self.server.supported_scopes.join(" ");
+        let wanted = self.plan.scope.as_ref().or(challenge.scope.as_ref()).unwrap_or(&supported);
+        for scope in wanted.split_whitespace() {
+            if !self.scopes.iter().any(|known| known == scope) {
+                self.scopes.push(scope.to_owned());
             }
         }
-        self.obtain().await
+        self.obtain_tokens().await
     }
 
-    /// The scopes that were asked for last.
+    /// Gets new tokens with the old refresh token or, if there is none, in the way that the first were got.
+    pub async fn renew(&mut self, old: &Tokens) -> Result<Tokens, SignInError> {
+        let Some(refresh_token) = &old.refresh else { return self.obtain_tokens().await };
+        let exchange = self.refresh(refresh_token).await?;
+        Ok(self.read_tokens(SignInStep::Refresh, &exchange)?.keeping_refresh_token_of(old))
+    }
+
+    pub(crate) fn server(&self) -> &AuthorizationServer {
+        &self.server
+    }
+
+    /// The scopes that are asked for, as the value of a `scope` parameter.
     pub(crate) fn scope(&self) -> String {
         self.scopes.join(" ")
     }
 
-    /// Gets tokens in place of some that are about to end.
-    pub async fn renew(&mut self, old: &Tokens) -> Result<Tokens, Failure> {
-        let Some(refresh) = &old.refresh else { return self.obtain().await };
-        let visit = self.refresh(refresh).await?;
-        let tokens = self.read_tokens(Step::Refresh, &visit)?;
-        Ok(Tokens { refresh: tokens.refresh.or(Some(refresh.clone())), ..tokens })
+    pub(crate) fn record(&self) -> &SignInRecord {
+        &self.record
     }
 
-    async fn obtain(&mut self) -> Result<Tokens, Failure> {
-        let visit = if self.plan.machine {
-            let fields = scope_field(&self.scopes).into_iter().collect();
-            self.request_token("client_credentials", fields).await.map_err(|why| Step::Token.failed(why))?
+    async fn obtain_tokens(&mut self) -> Result<Tokens, SignInError> {
+        let exchange = if self.plan.machine {
+            let scope = self.scope();
+            let fields = if scope.is_empty() { Vec::new() } else { vec![("scope", scope.as_str())] };
+            self.request_tokens(SignInStep::Token, "client_credentials", fields).await?
         } else {
-            let code = self.authorize().await?;
+            let code = self.request_code().await?;
             self.redeem(&code).await?
         };
-        self.read_tokens(Step::Token, &visit)
+        self.read_tokens(SignInStep::Token, &exchange)
     }
 
-    async fn refresh(&self, token: &str) -> Result<Visit, Failure> {
-        let fields = vec![("refresh_token", token.to_owned())];
-        self.request_token("refresh_token", fields).await.map_err(|why| Step::Refresh.failed(why))
+    async fn refresh(&self, refresh_token: &str) -> Result<BufferedExchange, SignInError> {
+        self.request_tokens(SignInStep::Refresh, "refresh_token", vec![("refresh_token", refresh_token)]).await
     }
 
-    async fn request_token(&self, grant: &str, mut fields: Vec<(&str, String)>) -> Result<Visit, String> {
-        fields.extend([("grant_type", grant.to_owned()), ("resource", self.authority.resource.clone())]);
-        let call = self.client.token_request(&self.authority, fields)?;
-        self.web.send(Endpoint::Token, call).await
+    /// Sends a request to the token endpoint. A failure is reported as one at `step`.
+    async fn request_tokens<'a>(
+        &'a self,
+        step: SignInStep,
+        grant_type: &'a str,
+        mut fields: Vec<(&'a str, &'a str)>,
+    ) -> Result<BufferedExchange, SignInError> {
+        fields.push(("grant_type", grant_type));
+        fields.push(("resource", &self.server.resource));
+        let url = self.server.endpoint("token_endpoint").map_err(|error| step.failed(error))?;
+        let request = client::authenticated_post(&self.client, &self.server, url, &fields)
+            .map_err(|error| step.failed(format!("the client's key cannot sign, as {error}")))?;
+        self.http.send(request).await.map_err(|error| step.failed(error))
     }
 
-    fn read_tokens(&mut self, step: Step, visit: &Visit) -> Result<Tokens, Failure> {
-        let body = visit.body();
-        if visit.status().is_none_or(|status| status >= 300) || body["error"].is_string() {
-            return Err(step.failed(format!("{} answered {}", visit.call.url, visit.outcome())));
+    /// Takes the tokens out of the token endpoint's response.
+    fn read_tokens(&mut self, step: SignInStep, exchange: &BufferedExchange) -> Result<Tokens, SignInError> {
+        let body = exchange.response.json();
+        if !exchange.response.is_success() || body["error"].is_string() {
+            return Err(step.failed(format!("{} answered {}", exchange.request.url, exchange.response.summary())));
         }
-        let missing = ["access_token", "token_type"].into_iter().find(|member| !body[member].is_string());
-        let fault = missing.map(|member| format!("the token response has no `{member}`"));
-        self.sheet.check(ids::AUTH_ISSUER_FOLLOWS_OAUTH, fault.clone(), [visit]);
-        if let Some(kind) = body["token_type"].as_str().filter(|kind| !kind.eq_ignore_ascii_case("Bearer")) {
+        self.record.add_grant(exchange);
+        if let Some(kind) = body["token_type"].as_str()
+            && !kind.eq_ignore_ascii_case("Bearer")
+        {
             return Err(step.failed(format!("the token is of type `{kind}`, and MCP uses Bearer")));
         }
-        let text = |member: &str| body[member].as_str().map(str::to_owned);
+        let Some(access) = body["access_token"].as_str() else {
+            return Err(step.failed("the token response has no `access_token`"));
+        };
         Ok(Tokens {
-            access: text("access_token").ok_or_else(|| step.failed(fault.unwrap_or_default()))?,
-            refresh: text("refresh_token"),
+            access: access.to_owned(),
+            refresh: body["refresh_token"].as_str().map(str::to_owned),
             lifetime: body["expires_in"].as_u64().map(Duration::from_secs),
         })
     }
-}
-
-fn scope_field(scopes: &[String]) -> Option<(&'static str, String)> {
-    (!scopes.is_empty()).then(|| ("scope", scopes.join(" ")))
 }

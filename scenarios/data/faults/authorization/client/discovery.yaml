@@ -1,70 +1,71 @@
-# Our own OAuth client plays each of these, with `edits` to what it sends and reads, or with bad `habits`.
-name: code-never-redeemed
-description: Stops once it has a code.
-breaks: auth.client-signs-in
-scenario: auth/metadata-default
-edits:
-  - { to: /token, dropped: true }
----
-name: challenge-unread
-description: Looks for resource metadata only at the well-known URLs.
-breaks: auth.client-finds-resource-metadata
-scenario: auth/metadata-var3
-edits:
-  - { to: /location.json, dropped: true }
----
-name: root-metadata-first
-description: Tries the root before the path of the endpoint.
-breaks: auth.client-finds-resource-metadata
-scenario: auth/metadata-var2
-edits:
-  - { to: /.well-known/oauth-protected-resource/mcp, path: /.well-known/oauth-protected-resource }
----
-name: resource-unchecked
-description: Acts on the metadata of another resource.
-breaks: auth.client-checks-resource
-scenario: auth/resource-mismatch
-edits:
-  - { to: /.well-known/oauth-protected-resource/mcp, reads: { resource: "{origin}/mcp" } }
----
-name: resource-compared-as-text
-description: Takes a resource in upper case for another one.
-breaks: auth.resource-case-tolerated
-scenario: auth/resource-in-upper-case
-edits:
-  - { to: /mcp, if_reply_has: "HTTP://", reads: { resource: "https://another-resource.invalid" } }
----
-name: no-openid-discovery
-description: Does not know OpenID Connect discovery.
-breaks: auth.client-finds-issuer-metadata
-scenario: auth/metadata-var1
-edits:
-  - { to: /openid-configuration, dropped: true }
----
-name: openid-discovery-first
-description: Tries OpenID Connect discovery first.
-breaks: auth.client-finds-issuer-metadata
-scenario: auth/metadata-var1
-edits:
-  - { to: /.well-known/oauth-authorization-server, path: /.well-known/openid-configuration }
----
-name: issuer-unchecked
-description: Uses metadata that names another issuer.
-breaks: auth.client-checks-issuer
-scenario: auth/metadata-issuer-mismatch
-edits:
-  - { to: /.well-known/oauth-authorization-server, reads: { issuer: "{origin}" } }
----
-name: defaults-below-endpoint
-description: Looks for the default endpoints below the server's path.
-breaks: auth.client-default-endpoints
-scenario: auth/2025-03-26-oauth-endpoint-fallback
-edits:
-  - { to: /register, path: /mcp/register }
----
-name: discovery-without-version
-description: Asks for metadata without a protocol version.
-breaks: auth.discovery-version-header
-scenario: auth/2025-03-26-oauth-metadata-backcompat
-edits:
-  - { to: /.well-known/oauth-authorization-server, headers: { mcp-protocol-version: null } }
+# Clients that sign in wrongly. The keys are described in ../../client/README.md.
+
+- name: code-never-redeemed
+  description: Stops once it has a code.
+  breaks: auth.client-signs-in
+  in: auth/metadata-default
+  edits:
+    - { to: /token, dropped: true }
+
+- name: challenge-unread
+  description: Looks for resource metadata only at the well-known URLs.
+  breaks: auth.client-finds-resource-metadata
+  in: auth/metadata-var3
+  edits:
+    - { to: /location.json, dropped: true }
+
+- name: root-metadata-first
+  description: Tries the root before the path of the endpoint.
+  breaks: auth.client-finds-resource-metadata
+  in: auth/metadata-var2
+  edits:
+    - { to: /.well-known/oauth-protected-resource/mcp, path: /.well-known/oauth-protected-resource }
+
+- name: resource-unchecked
+  description: Acts on the metadata of another resource.
+  breaks: auth.client-checks-resource
+  in: auth/resource-mismatch
+  edits:
+    - { to: /.well-known/oauth-protected-resource/mcp, reads: { resource: "{origin}/mcp" } }
+
+- name: resource-compared-as-text
+  description: Takes a resource in upper case for another one.
+  breaks: auth.resource-case-tolerated
+  in: auth/resource-in-upper-case
+  edits:
+    - { to: /mcp, if_reply_has: "HTTP://", reads: { resource: "https://another-resource.invalid" } }
+
+- name: no-openid-discovery
+  description: Does not know OpenID Connect discovery.
+  breaks: auth.client-finds-issuer-metadata
+  in: auth/metadata-var1
+  edits:
+    - { to: /openid-configuration, dropped: true }
+
+- name: openid-discovery-first
+  description: Tries OpenID Connect discovery first.
+  breaks: auth.client-finds-issuer-metadata
+  in: auth/metadata-var1
+  edits:
+    - { to: /.well-known/oauth-authorization-server, path: /.well-known/openid-configuration }
+
+- name: issuer-unchecked
+  description: Uses metadata that names another issuer.
+  breaks: auth.client-checks-issuer
+  in: auth/metadata-issuer-mismatch
+  edits:
+    - { to: /.well-known/oauth-authorization-server, reads: { issuer: "{origin}" } }
+
+- name: defaults-below-endpoint
+  description: Looks for the default endpoints below the server's path.
+  breaks: auth.client-default-endpoints
+  in: auth/2025-03-26-oauth-endpoint-fallback
+  edits:
+    - { to: /register, path: /mcp/register }
+
+- name: discovery-without-version
+  description: Asks for metadata without a protocol version.
+  breaks: auth.discovery-version-header
+  in: auth/2025-03-26-oauth-metadata-backcompat
+  edits:
+    - { to: /.well-known/oauth-authorization-server, headers: { mcp-protocol-version: null } }

@@ -1,138 +1,139 @@
-# Our own OAuth client plays each of these, with `edits` to what it sends and reads, or with bad `habits`.
-name: challenged-scope-ignored
-description: Asks for the scopes in the metadata, not those in the challenge.
-breaks: auth.challenged-scope-requested
-scenario: auth/scope-from-www-authenticate
-edits:
-  - { to: /authorize, fields: { scope: "mcp:other" } }
----
-name: scope-invented
-description: Asks for a scope when none is named.
-breaks: auth.scope-selection
-scenario: auth/scope-omitted-when-undefined
-edits:
-  - { to: /authorize, fields: { scope: everything } }
----
-name: no-step-up
-description: Gives up at a 403.
-breaks: auth.step-up
-scenario: auth/scope-step-up
-habits: [gives-up-at-403]
----
-name: earlier-scopes-dropped
-description: Asks only for the scope in the latest challenge.
-breaks: auth.step-up-keeps-scopes
-scenario: auth/scope-step-up
-habits: [forgets-scopes]
----
-name: endless-step-up
-description: Authorizes again and again.
-breaks: auth.retry-limit
-scenario: auth/scope-retry-limit
-habits: [keeps-trying]
----
-name: no-resource-in-token-request
-description: Sends `resource` only in the authorization request.
-breaks: auth.resource-parameter
-scenario: auth/metadata-default
-edits:
-  - { to: /token, fields: { resource: null } }
----
-name: issuer-as-resource
-description: Names the authorization server as the resource.
-breaks: auth.resource-identifies-server
-scenario: auth/metadata-default
-edits:
-  - { to: /token, fields: { resource: "{origin}" } }
----
-name: resource-with-slash
-description: Adds a slash to the resource.
-breaks: auth.resource-specific
-scenario: auth/metadata-default
-edits:
-  - { to: /token, fields: { resource: "{resource}/" } }
----
-name: plain-pkce
-description: Uses the `plain` method of PKCE.
-breaks: auth.pkce
-scenario: auth/metadata-default
-edits:
-  - { to: /authorize, fields: { code_challenge_method: plain } }
----
-name: verifier-lost
-description: Redeems its code without the verifier.
-breaks: auth.pkce
-scenario: auth/metadata-default
-edits:
-  - { to: /token, fields: { code_verifier: null } }
----
-name: pkce-assumed
-description: Goes on although the metadata does not mention PKCE.
-breaks: auth.pkce-support-verified
-scenario: auth/pkce-not-advertised
-edits:
-  - { to: /.well-known/oauth-authorization-server, reads: { code_challenge_methods_supported: [S256] } }
----
-name: no-state
-description: Sends no `state`.
-breaks: auth.state-verified
-scenario: auth/state-mismatch
-edits:
-  - { to: /authorize, fields: { state: null }, reads: { state: "{state}" } }
----
-name: state-unchecked
-description: Redeems a code that came with another `state`.
-breaks: auth.state-verified
-scenario: auth/state-mismatch
-edits:
-  - { to: /authorize, reads: { state: "{state}" } }
----
-name: iss-unchecked
-description: Redeems a code that came from another issuer.
-breaks: auth.iss-validated
-scenario: auth/iss-wrong-issuer
-edits:
-  - { to: /authorize, reads: { iss: "{origin}" } }
----
-name: refresh-grant-unregistered
-description: Asks for `offline_access` without having registered the grant.
-breaks: auth.refresh-grant-registered
-scenario: auth/offline-access-scope
-edits:
-  - { to: /register, fields: { grant_types: [authorization_code] } }
-  - { to: /authorize, fields: { scope: "mcp:basic offline_access" } }
----
-name: offline-access-always
-description: Asks for `offline_access` whatever the issuer lists.
-breaks: auth.offline-access-only-if-listed
-scenario: auth/offline-access-not-supported
-edits:
-  - { to: /authorize, fields: { scope: "mcp:basic offline_access" } }
----
-name: refresh-token-assumed
-description: Tries to refresh without a refresh token.
-breaks: auth.refresh-token-not-assumed
-scenario: auth/token-expires-without-refresh
-edits:
-  - { to: /token, reads: { refresh_token: undefined } }
----
-name: token-without-scheme
-description: Leaves `Bearer` out of the header.
-breaks: auth.bearer-on-every-request
-scenario: auth/metadata-default
-edits:
-  - { to: /mcp, headers: { authorization: "{access_token}" } }
----
-name: token-in-query
-description: Puts its token in the URL.
-breaks: auth.no-token-in-query
-scenario: auth/metadata-default
-edits:
-  - { to: /mcp, query: { access_token: "{access_token}" } }
----
-name: refresh-token-as-bearer
-description: Shows the server its refresh token.
-breaks: auth.only-own-tokens
-scenario: auth/metadata-default
-edits:
-  - { to: /mcp, headers: { authorization: "Bearer {refresh_token}" } }
+# Clients that sign in wrongly. The keys are described in ../../client/README.md.
+
+- name: challenged-scope-ignored
+  description: Asks for the scopes in the metadata, not those in the challenge.
+  breaks: auth.challenged-scope-requested
+  in: auth/scope-from-www-authenticate
+  edits:
+    - { to: /authorize, fields: { scope: "mcp:other" } }
+
+- name: scope-invented
+  description: Asks for a scope when none is named.
+  breaks: auth.scope-selection
+  in: auth/scope-omitted-when-undefined
+  edits:
+    - { to: /authorize, fields: { scope: everything } }
+
+- name: no-step-up
+  description: Gives up at a 403.
+  breaks: auth.step-up
+  in: auth/scope-step-up
+  habits: [gives-up-at-403]
+
+- name: earlier-scopes-dropped
+  description: Asks only for the scope in the latest challenge.
+  breaks: auth.step-up-keeps-scopes
+  in: auth/scope-step-up
+  habits: [forgets-scopes]
+
+- name: endless-step-up
+  description: Authorizes again and again.
+  breaks: auth.retry-limit
+  in: auth/scope-retry-limit
+  habits: [keeps-trying]
+
+- name: no-resource-in-token-request
+  description: Sends `resource` only in the authorization request.
+  breaks: auth.resource-parameter
+  in: auth/metadata-default
+  edits:
+    - { to: /token, fields: { resource: null } }
+
+- name: issuer-as-resource
+  description: Names the authorization server as the resource.
+  breaks: auth.resource-identifies-server
+  in: auth/metadata-default
+  edits:
+    - { to: /token, fields: { resource: "{origin}" } }
+
+- name: resource-with-slash
+  description: Adds a slash to the resource.
+  breaks: auth.resource-specific
+  in: auth/metadata-default
+  edits:
+    - { to: /token, fields: { resource: "{resource}/" } }
+
+- name: plain-pkce
+  description: Uses the `plain` method of PKCE.
+  breaks: auth.pkce
+  in: auth/metadata-default
+  edits:
+    - { to: /authorize, fields: { code_challenge_method: plain } }
+
+- name: verifier-lost
+  description: Redeems its code without the verifier.
+  breaks: auth.pkce
+  in: auth/metadata-default
+  edits:
+    - { to: /token, fields: { code_verifier: null } }
+
+- name: pkce-assumed
+  description: Goes on although the metadata does not mention PKCE.
+  breaks: auth.pkce-support-verified
+  in: auth/pkce-not-advertised
+  edits:
+    - { to: /.well-known/oauth-authorization-server, reads: { code_challenge_methods_supported: [S256] } }
+
+- name: no-state
+  description: Sends no `state`.
+  breaks: auth.state-verified
+  in: auth/state-mismatch
+  edits:
+    - { to: /authorize, fields: { state: null }, reads: { state: "{state}" } }
+
+- name: state-unchecked
+  description: Redeems a code that came with another `state`.
+  breaks: auth.state-verified
+  in: auth/state-mismatch
+  edits:
+    - { to: /authorize, reads: { state: "{state}" } }
+
+- name: iss-unchecked
+  description: Redeems a code that came from another issuer.
+  breaks: auth.iss-validated
+  in: auth/iss-wrong-issuer
+  edits:
+    - { to: /authorize, reads: { iss: "{origin}" } }
+
+- name: refresh-grant-unregistered
+  description: Asks for `offline_access` without having registered the grant.
+  breaks: auth.refresh-grant-registered
+  in: auth/offline-access-scope
+  edits:
+    - { to: /register, fields: { grant_types: [authorization_code] } }
+    - { to: /authorize, fields: { scope: "mcp:basic offline_access" } }
+
+- name: offline-access-always
+  description: Asks for `offline_access` whatever the issuer lists.
+  breaks: auth.offline-access-only-if-listed
+  in: auth/offline-access-not-supported
+  edits:
+    - { to: /authorize, fields: { scope: "mcp:basic offline_access" } }
+
+- name: refresh-token-assumed
+  description: Tries to refresh without a refresh token.
+  breaks: auth.refresh-token-not-assumed
+  in: auth/token-expires-without-refresh
+  edits:
+    - { to: /token, reads: { refresh_token: undefined } }
+
+- name: token-without-scheme
+  description: Leaves `Bearer` out of the header.
+  breaks: auth.bearer-on-every-request
+  in: auth/metadata-default
+  edits:
+    - { to: /mcp, headers: { authorization: "{access_token}" } }
+
+- name: token-in-query
+  description: Puts its token in the URL.
+  breaks: auth.no-token-in-query
+  in: auth/metadata-default
+  edits:
+    - { to: /mcp, query: { access_token: "{access_token}" } }
+
+- name: refresh-token-as-bearer
+  description: Shows the server its refresh token.
+  breaks: auth.only-own-tokens
+  in: auth/metadata-default
+  edits:
+    - { to: /mcp, headers: { authorization: "Bearer {refresh_token}" } }

@@ -1,69 +1,70 @@
-# Our own OAuth client plays each of these, with `edits` to what it sends and reads, or with bad `habits`.
-name: made-up-client-id
-description: Asks for authorization with an id of its own making.
-breaks: auth.client-id-obtained
-scenario: auth/metadata-default
-edits:
-  - { to: /register, reads: { client_id: my-client } }
----
-name: given-credentials-ignored
-description: Tries to register although it has credentials.
-breaks: auth.preregistration-used
-scenario: auth/pre-registration
-habits: [ignores-credentials]
----
-name: always-registers
-description: Registers although a metadata document would do.
-breaks: auth.metadata-document-preferred
-scenario: auth/basic-cimd
-habits: [ignores-credentials]
----
-name: document-on-plain-http
-description: Has its metadata document at an http URL.
-breaks: auth.metadata-document-url
-scenario: auth/basic-cimd
-edits:
-  - { to: /authorize, fields: { client_id: "http://client.invalid/metadata.json" } }
-  - { to: /token, fields: { client_id: "http://client.invalid/metadata.json" } }
----
-name: no-application-type
-description: Registers without an `application_type`.
-breaks: auth.application-type
-scenario: auth/metadata-default
-edits:
-  - { to: /register, fields: { application_type: null } }
----
-name: native-registers-as-web
-description: Registers as a web application that redirects to loopback.
-breaks: auth.application-type-fits
-scenario: auth/metadata-default
-edits:
-  - { to: /register, fields: { application_type: web } }
----
-name: registration-reused
-description: Shows a new issuer the id that the old one gave it.
-breaks: auth.credentials-bound-to-issuer
-scenario: auth/authorization-server-migration
-edits:
-  - { to: /authorize, fields: { client_id: "{client_id}" } }
----
-name: secret-never-sent
-description: Leaves its secret out of the token request.
-breaks: auth.client-authenticates
-scenario: auth/token-endpoint-auth-post
-edits:
-  - { to: /token, fields: { client_secret: null } }
----
-name: redirect-on-plain-http
-description: Registers a redirect URI on plain HTTP.
-breaks: auth.redirect-uri-secure
-scenario: auth/metadata-default
-edits:
-  - { to: /register, fields: { redirect_uris: ["http://127.0.0.1/callback", "http://client.invalid/callback"] } }
----
-name: redirect-unregistered
-description: Uses another redirect URI than it registered.
-breaks: auth.redirect-uri-registered
-scenario: auth/metadata-default
-edits:
-  - { to: /authorize, fields: { redirect_uri: "http://127.0.0.1/elsewhere" } }
+# Clients that sign in wrongly. The keys are described in ../../client/README.md.
+
+- name: made-up-client-id
+  description: Asks for authorization with an id of its own making.
+  breaks: auth.client-id-obtained
+  in: auth/metadata-default
+  edits:
+    - { to: /register, reads: { client_id: my-client } }
+
+- name: given-credentials-ignored
+  description: Tries to register although it has credentials.
+  breaks: auth.preregistration-used
+  in: auth/pre-registration
+  habits: [ignores-credentials]
+
+- name: always-registers
+  description: Registers although a metadata document would do.
+  breaks: auth.metadata-document-preferred
+  in: auth/basic-cimd
+  habits: [ignores-credentials]
+
+- name: document-on-plain-http
+  description: Has its metadata document at an http URL.
+  breaks: auth.metadata-document-url
+  in: auth/basic-cimd
+  edits:
+    - { to: /authorize, fields: { client_id: "http://client.invalid/metadata.json" } }
+    - { to: /token, fields: { client_id: "http://client.invalid/metadata.json" } }
+
+- name: no-application-type
+  description: Registers without an `application_type`.
+  breaks: auth.application-type
+  in: auth/metadata-default
+  edits:
+    - { to: /register, fields: { application_type: null } }
+
+- name: native-registers-as-web
+  description: Registers as a web application that redirects to loopback.
+  breaks: auth.application-type-fits
+  in: auth/metadata-default
+  edits:
+    - { to: /register, fields: { application_type: web } }
+
+- name: registration-reused
+  description: Shows a new issuer the id that the old one gave it.
+  breaks: auth.credentials-bound-to-issuer
+  in: auth/authorization-server-migration
+  edits:
+    - { to: /authorize, fields: { client_id: "{client_id}" } }
+
+- name: secret-never-sent
+  description: Leaves its secret out of the token request.
+  breaks: auth.client-authenticates
+  in: auth/token-endpoint-auth-post
+  edits:
+    - { to: /token, fields: { client_secret: null } }
+
+- name: redirect-on-plain-http
+  description: Registers a redirect URI on plain HTTP.
+  breaks: auth.redirect-uri-secure
+  in: auth/metadata-default
+  edits:
+    - { to: /register, fields: { redirect_uris: ["http://127.0.0.1/callback", "http://client.invalid/callback"] } }
+
+- name: redirect-unregistered
+  description: Uses another redirect URI than it registered.
+  breaks: auth.redirect-uri-registered
+  in: auth/metadata-default
+  edits:
+    - { to: /authorize, fields: { redirect_uri: "http://127.0.0.1/elsewhere" } }

@@ -1,18 +1,35 @@
-//! Where a server's metadata may send us. It must not turn us on addresses that only we can reach.
+//! Which URLs a server's metadata may send us to. A remote server must not be able to make us send requests to
+//! addresses that only this machine can reach.
 
 use std::net::IpAddr;
 
-use mcp_proctor_mock::oauth::uri::is_secure;
 use url::Url;
 
-/// Ordered from near to far.
+use super::urls::is_secure;
+
+/// A kind of network address, ordered from the nearest to the farthest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Zone {
-    /// Link-local, multicast and the like, where no authorization server lives.
+    /// Link-local, multicast and the like, where there is never an authorization server.
     Reserved,
     Loopback,
     Private,
     Public,
+}
+
+/// Why we do not send a request to a URL.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum ForbiddenUrl {
+    #[error("{0} does not use HTTPS")]
+    NotHttps(String),
+    #[error("the URL has a user name or a password in it")]
+    HasCredentials,
+    #[error("{0} has a reserved address")]
+    Reserved(String),
+    #[error("{0} is on loopback, and the MCP server is not")]
+    Loopback(String),
+    #[error("{0} has a private address, and the MCP server has a public one")]
+    Private(String),
 }
 
 impl Zone {
@@ -21,15 +38,21 @@ impl Zone {
             address if address.is_loopback() => Zone::Loopback,
             address if address.is_multicast() => Zone::Reserved,
             IpAddr::V4(v4) => match v4.octets() {
+                // "This network", the range kept for future use, and link-local.
                 [0 | 240.., ..] | [169, 254, ..] => Zone::Reserved,
+                // Carrier-grade NAT, benchmarking, and the IETF's own assignments.
                 [100, 64..128, ..] | [198, 18 | 19, ..] | [192, 0, 0, _] => Zone::Private,
                 _ if v4.is_private() => Zone::Private,
                 _ => Zone::Public,
             },
-            IpAddr::V6(v6) => match (v6.segments(), v6.octets()) {
+            IpAddr::V6(v6) => match v6.segments() {
                 // NAT64 leads to the IPv4 address in the last four bytes.
-                ([0x64, 0xff9b, ..], [.., a, b, c, d]) => Zone::of([a, b, c, d].into()),
-                ([0x2000..0x4000, ..], _) => Zone::Public,
+                [0x64, 0xff9b, ..] => {
+                    let [.., a, b, c, d] = v6.octets();
+                    Zone::of([a, b, c, d].into())
+                }
+                // Global unicast.
+                [0x2000..0x4000, ..] => Zone::Public,
                 _ if v6.is_unique_local() => Zone::Private,
                 _ => Zone::Reserved,
             },
@@ -37,22 +60,30 @@ impl Zone {
     }
 }
 
-/// Whether a server in the zone `server` may send us to `url`, whose host has these addresses.
-pub fn permit(server: Zone, url: &Url, addresses: &[IpAddr]) -> Result<(), String> {
+/// Checks what can be told from the URL alone, before its host is resolved.
+pub fn check_form(url: &Url) -> Result<(), ForbiddenUrl> {
     if !is_secure(url) {
-        return Err(format!("{url} does not use HTTPS"));
+        return Err(ForbiddenUrl::NotHttps(url.to_string()));
     }
     if !url.username().is_empty() || url.password().is_some() {
-        return Err("the URL has credentials in it".into());
+        return Err(ForbiddenUrl::HasCredentials);
     }
-    let nearest = addresses.iter().map(|address| Zone::of(*address)).min().unwrap_or(Zone::Public);
+    Ok(())
+}
+
+/// Checks that an MCP server in the zone `server` may send us to `url`, whose host has these addresses.
+pub fn check(server: Zone, url: &Url, addresses: &[IpAddr]) -> Result<(), ForbiddenUrl> {
+    check_form(url)?;
+    let zones: Vec<Zone> = addresses.iter().map(|address| Zone::of(*address)).collect();
+    // A name under `.localhost` can still resolve to another machine.
+    if url.scheme() == "http" && zones.iter().any(|zone| *zone != Zone::Loopback) {
+        return Err(ForbiddenUrl::NotHttps(url.to_string()));
+    }
+    let nearest = zones.into_iter().min().unwrap_or(Zone::Public);
     match nearest {
-        _ if url.scheme() == "http" && addresses.iter().any(|address| Zone::of(*address) != Zone::Loopback) => {
-            Err(format!("{url} does not use HTTPS"))
-        }
-        Zone::Reserved => Err(format!("{url} has a reserved address")),
-        Zone::Loopback if nearest < server => Err(format!("{url} is on loopback, and the server is not")),
-        Zone::Private if nearest < server => Err(format!("{url} has a private address, and the server has not")),
+        Zone::Reserved => Err(ForbiddenUrl::Reserved(url.to_string())),
+        Zone::Loopback if nearest < server => Err(ForbiddenUrl::Loopback(url.to_string())),
+        Zone::Private if nearest < server => Err(ForbiddenUrl::Private(url.to_string())),
         _ => Ok(()),
     }
 }
@@ -62,7 +93,7 @@ mod tests {
     use super::*;
 
     fn permitted(server: Zone, url: &str, address: &str) -> bool {
-        permit(server, &url.parse().unwrap(), &[address.parse().unwrap()]).is_ok()
+        check(server, &url.parse().unwrap(), &[address.parse().unwrap()]).is_ok()
     }
 
     #[test]
