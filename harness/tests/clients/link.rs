@@ -1,4 +1,5 @@
-//! The correct client's transports. All that passes is a JSON object, so that a fault can match and edit it.
+//! The reference client's transports. Everything that is sent or received is described by a JSON object, called an item,
+//! so that a fault can match and edit it. `scenarios/data/faults/client/README.md` lists an item's members.
 
 use std::error::Error;
 use std::time::Duration;
@@ -28,16 +29,23 @@ pub struct Link {
     pub meta: Option<Value>,
     /// What every HTTP request has besides its own headers.
     pub headers: Value,
+    /// Each step of the fault, with the number of items that it has matched.
     steps: Vec<(&'static FaultStep, usize)>,
+    /// Our end of the byte stream, if that is the transport.
     writer: Option<WriteHalf<DuplexStream>>,
-    inbox: (UnboundedSender<Value>, UnboundedReceiver<Value>),
+    /// The readers put what they receive here.
+    inbox_sender: UnboundedSender<Value>,
+    inbox: UnboundedReceiver<Value>,
     readers: JoinSet<()>,
+    /// How many byte streams and HTTP responses have been opened, which is the number of the latest.
     streams: u64,
+    /// The items that a fault holds back until the work is done.
     delayed: Vec<(Duration, Value)>,
 }
 
 impl Link {
     pub fn new(errand: Errand, steps: &'static [FaultStep]) -> ClientResult<Link> {
+        let (inbox_sender, inbox) = unbounded_channel();
         let mut link = Link {
             url: errand.url().map(Url::parse).transpose()?,
             errand,
@@ -45,29 +53,32 @@ impl Link {
             headers: json!({}),
             steps: steps.iter().map(|step| (step, 0)).collect(),
             writer: None,
-            inbox: unbounded_channel(),
+            inbox_sender,
+            inbox,
             readers: JoinSet::new(),
             streams: 0,
             delayed: Vec::new(),
         };
-        link.launch();
+        link.open_stream();
         Ok(link)
     }
 
     /// Opens a new byte stream, if that is the transport.
-    pub fn launch(&mut self) {
+    pub fn open_stream(&mut self) {
         if let Some((reader, writer)) = self.errand.connect().map(tokio::io::split) {
             self.writer = Some(writer);
             self.read(reader, Decoder::Lines(LineDecoder::default()));
         }
     }
 
-    /// The item that carries `message`, with all that its era and transport add.
+    /// Makes the item for a message, with the metadata and headers that it needs. `schema` is that of a called tool.
     pub fn wrap(&self, mut message: Value, schema: &Value) -> Value {
         message["jsonrpc"] = "2.0".into();
         let mut all = self.headers.clone();
-        (all["accept"], all["content-type"]) = ("application/json, text/event-stream".into(), headers::JSON.into());
-        if let Some(meta) = self.meta.as_ref().filter(|_| message.get("id").and(message.get("method")).is_some()) {
+        all["accept"] = "application/json, text/event-stream".into();
+        all["content-type"] = headers::JSON.into();
+        let is_request = message.get("id").is_some() && message.get("method").is_some();
+        if is_request && let Some(meta) = &self.meta {
             for (key, value) in meta.as_object().into_iter().flatten() {
                 message["params"]["_meta"][key] = value.clone();
             }
@@ -80,13 +91,14 @@ impl Link {
         json!({"http": "POST", "headers": all, "method": message["method"], "message": message})
     }
 
+    /// The item for an HTTP request with no body.
     pub fn bodiless(&self, method: &str) -> Value {
         let mut item = json!({"http": method, "headers": self.headers});
         item["headers"]["accept"] = headers::EVENT_STREAM.into();
         item
     }
 
-    /// Gives the number of the stream on which a reply may come.
+    /// Sends an item, as the fault has changed it. Returns the number of the stream on which a reply may come.
     pub async fn send(&mut self, mut item: Value) -> ClientResult<u64> {
         let (steps, variables) = self.apply_fault(true, &mut item).await?;
         for step in &steps {
@@ -109,9 +121,10 @@ impl Link {
         Ok(stream)
     }
 
+    /// Returns the next item that the fault does not drop.
     pub async fn receive(&mut self) -> ClientResult<Value> {
         loop {
-            let mut item = self.inbox.1.recv().await.ok_or("the inbox closed")?;
+            let mut item = self.inbox.recv().await.ok_or("the inbox closed")?;
             let (steps, variables) = self.apply_fault(false, &mut item).await?;
             for step in &steps {
                 self.send_more(step, &step.after, &variables).await?;
@@ -133,18 +146,23 @@ impl Link {
         Ok(())
     }
 
-    /// Edits an item as the fault says. Gives the steps that matched, and the item as it was.
+    /// Edits an item as the fault says. Returns the steps that matched, and the members of the unedited item as variables.
     async fn apply_fault(
         &mut self,
         is_outgoing: bool,
         item: &mut Value,
     ) -> ClientResult<(Vec<&'static FaultStep>, Variables)> {
-        let (mut variables, mut matched) = (Variables::default(), Vec::new());
-        item.as_object().into_iter().flatten().for_each(|(name, value)| variables.set(name, value.clone()));
+        let mut variables = Variables::default();
+        for (name, value) in item.as_object().into_iter().flatten() {
+            variables.set(name, value.clone());
+        }
+        let mut matched = Vec::new();
         for (step, count) in self.steps.iter_mut().filter(|(step, _)| step.is_outgoing == is_outgoing) {
             if step.pattern.matches(Some(item), &variables) {
                 *count += 1;
-                matched.extend(step.nth.is_none_or(|nth| nth == *count).then_some(*step));
+                if step.nth.is_none_or(|nth| nth == *count) {
+                    matched.push(*step);
+                }
             }
         }
         for step in &matched {
@@ -154,11 +172,14 @@ impl Link {
             if let Some(path) = &step.fetch {
                 self.transmit(&json!({"http": "GET", "path": path})).await?;
             }
-            step.edit.iter().try_for_each(|edit| edit.overlay(item, &variables)).map_err(|error| error.to_string())?;
+            if let Some(edit) = &step.edit {
+                edit.overlay(item, &variables).map_err(|error| error.to_string())?;
+            }
         }
         Ok((matched, variables))
     }
 
+    /// Sends a step's `before` or `after` messages.
     async fn send_more(&mut self, step: &FaultStep, messages: &[Template], variables: &Variables) -> ClientResult {
         let mut variables = variables.clone();
         for (count, message) in messages.iter().cycle().take(step.times * messages.len()).enumerate() {
@@ -175,13 +196,15 @@ impl Link {
         Ok(())
     }
 
+    /// Sends an item as it is. Over HTTP, this also reads the head of the response and starts a reader for its body.
     async fn transmit(&mut self, item: &Value) -> ClientResult {
         if let Some(writer) = &mut self.writer {
             // A server that has gone is noticed by reading.
             let _ = writer.write_all(&[body(item), b"\n".to_vec()].concat()).await;
             return Ok(());
         }
-        let (mut reader, mut head) = (BufReader::new(self.request(item).await?), String::new());
+        let mut reader = BufReader::new(self.request(item).await?);
+        let mut head = String::new();
         while !head.ends_with("\r\n\r\n") && reader.read_line(&mut head).await? > 0 {}
         let field = |name: &str| {
             let mut fields = head.lines().filter_map(|line| line.split_once(": "));
@@ -189,16 +212,18 @@ impl Link {
         };
         let status: u16 = head.split(' ').nth(1).ok_or("no HTTP response")?.parse()?;
         let session = field(headers::SESSION_ID.as_str());
-        self.inbox.0.send(json!({"stream": self.streams + 1, "status": status, "head": head, "session": session}))?;
+        self.inbox_sender.send(json!({"stream": self.streams + 1, "status": status, "head": head, "session": session}))?;
         let is_stream = field("content-type").is_some_and(|media_type| media_type.starts_with(headers::EVENT_STREAM));
         self.read(reader, if is_stream { Decoder::Events(Box::default()) } else { Decoder::Body(Vec::new()) });
         Ok(())
     }
 
-    /// HTTP/1.0 has no chunks, so a body is simply the rest of its connection.
+    /// Sends an HTTP request. It uses HTTP/1.0, so that the body of the response is simply the rest of the connection.
     async fn request(&self, item: &Value) -> ClientResult<TcpStream> {
-        let (url, body) = (self.url.as_ref().ok_or("no URL")?, body(item));
-        let (host, path) = (url.authority(), item["path"].as_str().unwrap_or(&url[Position::BeforePath..]));
+        let url = self.url.as_ref().ok_or("no URL")?;
+        let host = url.authority();
+        let path = item["path"].as_str().unwrap_or(&url[Position::BeforePath..]);
+        let body = body(item);
         let mut head = format!(
             "{} {path} HTTP/1.0\r\nhost: {host}\r\ncontent-length: {}\r\n",
             json::text(&item["http"]),
@@ -212,9 +237,11 @@ impl Link {
         Ok(connection)
     }
 
+    /// Starts a task that turns what `reader` gives into items.
     fn read(&mut self, mut reader: impl AsyncRead + Send + Unpin + 'static, mut decoder: Decoder) {
         self.streams += 1;
-        let (inbox, stream) = (self.inbox.0.clone(), self.streams);
+        let stream = self.streams;
+        let inbox = self.inbox_sender.clone();
         self.readers.spawn(async move {
             let mut bytes = vec![0; 1 << 16];
             loop {
@@ -222,17 +249,20 @@ impl Link {
                 let _ = inbox.send(json!({"text": String::from_utf8_lossy(&bytes[..count])}));
                 for frame in decoder.push(&bytes[..count]) {
                     let mut item = if let Framing::Sse(fields) = frame.framing() { json!(fields) } else { json!({}) };
-                    (item["stream"], item["data"]) = (stream.into(), String::from_utf8_lossy(frame.bytes()).into());
+                    item["stream"] = stream.into();
+                    item["data"] = String::from_utf8_lossy(frame.bytes()).into();
                     item["message"] = frame.json().cloned().unwrap_or_default();
                     let _ = inbox.send(item);
                 }
                 if count == 0 {
-                    return drop(inbox.send(json!({"stream": stream, "end": true})));
+                    let _ = inbox.send(json!({"stream": stream, "end": true}));
+                    return;
                 }
             }
         });
     }
 
+    /// Adds the metadata of the modern era to every later request.
     pub fn speak_modern(&mut self, revision: &str, capabilities: &Value, identity: &Value) {
         self.meta = Some(json!({
             meta::PROTOCOL_VERSION: revision, meta::CLIENT_CAPABILITIES: capabilities, meta::CLIENT_INFO: identity,
@@ -244,7 +274,7 @@ fn render(template: &Template, variables: &Variables) -> ClientResult<Value> {
     Ok(template.render(variables).map_err(|error| error.to_string())?)
 }
 
-/// `raw` is text, or a list of texts and single bytes.
+/// The bytes of an item's `raw`, which is text or a list of texts and single bytes, or else those of its `message`.
 fn body(item: &Value) -> Vec<u8> {
     let bytes = |part: &Value| part.as_u64().map_or_else(|| json::text(part).into_bytes(), |byte| vec![byte as u8]);
     match (item.get("raw"), item.get("message")) {
@@ -261,7 +291,7 @@ enum Decoder {
 }
 
 impl Decoder {
-    /// No bytes means the end.
+    /// Returns the frames that these bytes complete. An empty slice means the end of the input.
     fn push(&mut self, bytes: &[u8]) -> Vec<Frame> {
         match self {
             Decoder::Lines(lines) => {

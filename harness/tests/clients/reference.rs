@@ -1,50 +1,56 @@
-//! A correct client of both eras, which does the plain errand and recovers from all that it should.
+//! The reference client: a correct client of both eras. It connects, lists the tools and calls one, and recovers
+//! wherever the specification expects that.
 
 use std::collections::HashSet;
 use std::time::Duration;
 
 use mcp_proctor::client::Errand;
 use mcp_proctor::scenarios::wire::{Kind, TASKS_EXTENSION, code, headers, task_support};
-use mcp_proctor::scenarios::{Era, Message, Revision};
+use mcp_proctor::scenarios::{Era, Message, Revision, json};
 use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 
 use super::fault::FaultStep;
 use super::link::{ClientResult, Link};
-use super::tasks::Receiver;
+use super::tasks::ClientTasks;
 
-const PROBE_PATIENCE: Duration = Duration::from_secs(2);
+/// How long `server/discover` may go unanswered before the client falls back to `initialize`.
+const DISCOVERY_TIMEOUT: Duration = Duration::from_secs(2);
 /// How often a request is repeated, and how many pages are read.
 pub const ATTEMPTS: usize = 8;
 
 pub async fn run(errand: Errand, steps: &'static [FaultStep]) -> ClientResult {
-    let mut client = Client {
+    let mut client = ReferenceClient {
         revision: errand.revision,
         link: Link::new(errand, steps)?,
         last_id: 0,
-        own_tasks: Receiver::default(),
+        own_tasks: ClientTasks::default(),
     };
     client.open().await?;
     let outcome = client.call_a_tool().await;
     if client.link.headers.get(headers::SESSION_ID.as_str()).is_some() {
         client.link.send(client.link.bodiless("DELETE")).await?;
-        // The reply is read, for a fault to see.
-        while timeout(Duration::from_millis(20), client.link.receive()).await.ok().transpose()?.is_some() {}
+        // The response is read so that a fault can match it.
+        while let Ok(item) = timeout(Duration::from_millis(20), client.link.receive()).await {
+            item?;
+        }
     }
     client.link.close().await.and(outcome)
 }
 
-pub struct Client {
+pub struct ReferenceClient {
     link: Link,
     pub revision: Revision,
     last_id: u64,
-    own_tasks: Receiver,
+    own_tasks: ClientTasks,
 }
 
 enum Reply {
     Result(Value),
     Error(Value),
+    /// The server answered 404 for the session.
     SessionEnded,
+    /// The stream ended with no reply, and cannot be resumed.
     Lost,
 }
 
@@ -63,7 +69,7 @@ fn identity() -> Value {
     json!({"name": "reference", "version": "1"})
 }
 
-impl Client {
+impl ReferenceClient {
     fn is_old_transport(&self) -> bool {
         self.link.url.is_some() && !self.revision.has_streamable_http()
     }
@@ -71,16 +77,16 @@ impl Client {
     async fn open(&mut self) -> ClientResult {
         if self.revision.is_modern() {
             self.link.speak_modern(self.revision.as_str(), &capabilities(self.revision), &identity());
-            match timeout(PROBE_PATIENCE, self.exchange("server/discover", json!({}), &Value::Null))
-                .await
-                .ok()
-                .transpose()?
-            {
+            let discovery = timeout(DISCOVERY_TIMEOUT, self.exchange("server/discover", json!({}), &Value::Null)).await;
+            match discovery.ok().transpose()? {
                 Some(Reply::Result(_)) => return Ok(()),
                 Some(Reply::Error(error)) if code::MODERN.iter().any(|code| error["code"] == *code) => {
                     return Err(error.to_string().into());
                 }
-                _ => (self.link.meta, self.revision) = (None, Era::Legacy.newest()),
+                _ => {
+                    self.link.meta = None;
+                    self.revision = Era::Legacy.newest();
+                }
             }
         } else if self.is_old_transport() {
             self.link.send(self.link.bodiless("GET")).await?;
@@ -91,10 +97,10 @@ impl Client {
             let endpoint = item["data"].as_str().unwrap_or_default();
             self.link.url = self.link.url.as_ref().map(|url| url.join(endpoint)).transpose()?;
         }
-        self.shake_hands().await
+        self.initialize().await
     }
 
-    async fn shake_hands(&mut self) -> ClientResult {
+    async fn initialize(&mut self) -> ClientResult {
         self.link.headers = json!({});
         let params = json!({"protocolVersion": self.revision, "capabilities": capabilities(self.revision), "clientInfo": identity()});
         let Reply::Result(result) = self.exchange("initialize", params, &Value::Null).await? else {
@@ -109,22 +115,28 @@ impl Client {
         Ok(())
     }
 
+    /// Reads every page of the tools. After an error it starts again from the first page.
     async fn list(&mut self) -> ClientResult<Vec<Value>> {
-        let (mut tools, mut params) = (Vec::new(), json!({}));
+        let mut tools = Vec::new();
+        let mut params = json!({});
         for _ in 0..ATTEMPTS {
             match self.request("tools/list", params.clone(), &Value::Null).await? {
                 Ok(page) => {
-                    let usable = |tool: &&Value| self.link.url.is_none() || has_valid_marks(&tool["inputSchema"]);
-                    tools.extend(page["tools"].as_array().into_iter().flatten().filter(usable).cloned());
+                    let usable = |tool: &&Value| self.link.url.is_none() || has_valid_header_annotations(&tool["inputSchema"]);
+                    tools.extend(json::items(&page["tools"]).iter().filter(usable).cloned());
                     let Some(cursor) = page["nextCursor"].as_str() else { return Ok(tools) };
                     params = json!({"cursor": cursor});
                 }
-                Err(_) => (tools, params) = (Vec::new(), json!({})),
+                Err(_) => {
+                    tools.clear();
+                    params = json!({});
+                }
             }
         }
         Err("the list has no end".into())
     }
 
+    /// If the headers of the call are refused, the tools may have changed, so they are listed once more.
     async fn call_a_tool(&mut self) -> ClientResult {
         for _ in 0..2 {
             let tools = self.list().await?;
@@ -149,8 +161,8 @@ impl Client {
         for _ in 0..ATTEMPTS {
             match self.exchange(method, next.clone(), schema).await? {
                 Reply::Error(error) => return Ok(Err(error)),
-                Reply::SessionEnded => self.shake_hands().await?,
-                Reply::Lost => self.link.launch(),
+                Reply::SessionEnded => self.initialize().await?,
+                Reply::Lost => self.link.open_stream(),
                 Reply::Result(result) => match result["resultType"].as_str() {
                     None if next.get("task").is_some() => {
                         return Box::pin(self.follow(result["task"].clone())).await.map(Ok);
@@ -162,7 +174,9 @@ impl Client {
                         for (key, asked) in result["inputRequests"].as_object().into_iter().flatten() {
                             next["inputResponses"][key] = answer(Message(asked)).map_err(|_| "cannot answer")?;
                         }
-                        result.get("requestState").into_iter().for_each(|state| next["requestState"] = state.clone());
+                        if let Some(state) = result.get("requestState") {
+                            next["requestState"] = state.clone();
+                        }
                     }
                     Some(other) => return Err(format!("unknown result type {other}").into()),
                 },
@@ -171,11 +185,14 @@ impl Client {
         Err("the request has no end".into())
     }
 
+    /// Sends a request once and waits for its reply. Meanwhile it answers the server, and resumes a stream that ends.
     async fn exchange(&mut self, method: &str, params: Value, schema: &Value) -> ClientResult<Reply> {
         self.last_id += 1;
         let request = self.link.wrap(json!({"id": self.last_id, "method": method, "params": params}), schema);
-        let (mut stream, mut status) = (self.link.send(request).await?, 200);
-        let (mut last_event, mut retry) = (None, Duration::ZERO);
+        let mut stream = self.link.send(request).await?;
+        let mut status = 200;
+        let mut last_event = None;
+        let mut retry = Duration::ZERO;
         loop {
             let item = self.link.receive().await?;
             let message = &item["message"];
@@ -198,8 +215,11 @@ impl Client {
             status = item["status"].as_u64().unwrap_or(status);
             last_event = item.get("id").cloned().or(last_event);
             retry = item["retry"].as_str().and_then(|ms| ms.parse().ok()).map_or(retry, Duration::from_millis);
+            if item["end"] != true {
+                continue;
+            }
             match (status, last_event.clone()) {
-                _ if item["end"] != true => {}
+                // Over HTTP+SSE, the reply comes on the other stream.
                 (202, _) => {}
                 (404, _) if !self.revision.is_modern() => return Ok(Reply::SessionEnded),
                 (400.., _) => return Ok(Reply::Error(status.into())),
@@ -220,11 +240,13 @@ impl Client {
             Err(code) => json!({"id": request.id(), "error": {"code": code, "message": "refused"}}),
         };
         let mut item = self.link.wrap(response, &Value::Null);
-        (item["answers"], item["asked"]) = (request.method().into(), request.params().clone());
+        item["answers"] = request.method().into();
+        item["asked"] = request.params().clone();
         self.link.send(item).await.map(drop)
     }
 }
 
+/// The result for a server's request, or the code of an error.
 pub fn answer(request: Message<'_>) -> Result<Value, i64> {
     let params = request.params();
     Ok(match request.method() {
@@ -238,9 +260,10 @@ pub fn answer(request: Message<'_>) -> Result<Value, i64> {
             if !params["messages"].as_array().is_some_and(|turns| turns.iter().all(is_plain)) {
                 return Err(code::INVALID_PARAMS);
             }
-            let content = match params["toolChoice"]["mode"] == "required" {
-                true => json!({"type": "tool_use", "id": "1", "name": params["tools"][0]["name"], "input": {}}),
-                false => json!({"type": "text", "text": "Hello."}),
+            let content = if params["toolChoice"]["mode"] == "required" {
+                json!({"type": "tool_use", "id": "1", "name": params["tools"][0]["name"], "input": {}})
+            } else {
+                json!({"type": "text", "text": "Hello."})
             };
             json!({"role": "assistant", "model": "none", "content": content})
         }
@@ -263,8 +286,8 @@ fn sample(schema: &Value) -> Value {
     Value::Object(members.collect())
 }
 
-/// Enough for the suite's schemas, whose valid marks are all on top-level properties.
-fn has_valid_marks(schema: &Value) -> bool {
+/// Whether every `x-mcp-header` in a schema is valid. In the suite's schemas, valid ones are all on top-level properties.
+fn has_valid_header_annotations(schema: &Value) -> bool {
     let is_primitive =
         |name: &String| matches!(schema["properties"][name]["type"].as_str(), Some("string" | "integer" | "boolean"));
     let valid = headers::header_params(schema).into_iter().filter(|param| is_primitive(&param.path[0]));

@@ -1,6 +1,6 @@
 # The official suite's client scenarios, under its names. A fixture client knows from the name what to do.
 name: initialize
-description: The client shakes hands.
+description: The client makes the handshake.
 announce: initialize
 when: { revisions: legacy }
 expect:
@@ -55,7 +55,7 @@ steps:
 expect:
   - after: [{ tool: test_reconnection }, { from: server, kind: close, method: tools/call }]
     then: { http: GET, headers: { last-event-id: { $absent: false } } }
-    otherwise: it did not come back with Last-Event-ID
+    otherwise: the client did not come back with Last-Event-ID
 ---
 name: request-metadata
 description: The first request is refused with -32022, and the client tries again with all its metadata.
@@ -70,7 +70,7 @@ steps:
 expect:
   - after: { error: { code: -32022 } }
     then: { kind: request, params: { _meta: { io.modelcontextprotocol/protocolVersion: "2026-07-28" } } }
-    otherwise: it did not try again in a revision that the server listed
+    otherwise: the client did not try again in a revision that the server listed
 ---
 name: sep-2322-client-request-state
 description: The client retries with the state that it was given, and with none where it was given none.
@@ -100,7 +100,7 @@ expect:
   - after: { tool: test_mrtr_no_result_type, kind: response }
     never: { tool: test_mrtr_no_result_type }
     proves: jsonrpc.absent-result-type-complete
-    otherwise: it called again after a result without a type
+    otherwise: the client called again after a result without a type
 ---
 name: http-standard-headers
 description: The client lists and uses tools, resources and prompts, with the routing headers.
@@ -194,7 +194,7 @@ tools:
 steps:
   - { on: tools/call, tool: { $regex: valid_ }, reply: done }
 expect:
-  - { given: { tool: { $regex: valid_ } }, never: { tool: { $regex: ^invalid_ } }, otherwise: it called a tool with an invalid x-mcp-header }
+  - { given: { tool: { $regex: valid_ } }, never: { tool: { $regex: ^invalid_ } }, otherwise: the client called a tool with an invalid x-mcp-header }
 ---
 name: json-schema-ref-no-deref
 description: The client lists a tool whose schema refers to an address, and does not fetch that.
@@ -211,7 +211,7 @@ steps:
 expect:
   - after: { method: tools/list, kind: response }
     never: { path: /canary/profile-schema.json }
-    otherwise: it fetched the address in a $ref
+    otherwise: the client fetched the address in a $ref
 ---
 name: json-schema-2020-12-preservation
 description: The client passes one tool's input schema to another, with every keyword kept.

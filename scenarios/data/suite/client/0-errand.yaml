@@ -1,4 +1,4 @@
-# Played first. Every scenario that declares no tools of its own gets these, and these steps after its own.
+# The errand is played first. A scenario that declares no tools gets these tools, and these steps after its own.
 name: errand
 description: A plain server. The client connects, lists the tools and calls one.
 tools:
@@ -48,7 +48,7 @@ expect:
     after: { from: server, method: tools/call, kind: response }
     then: { http: DELETE }
     proves: http.session-deleted
-    otherwise: it sent no DELETE
+    otherwise: the client sent no DELETE
     may_be_slow: true
   - when: { transports: [stdio] }
     after: { method: tools/call, kind: request }
@@ -59,7 +59,7 @@ expect:
   - when: { revisions: modern, transports: [stdio] }
     then: { method: server/discover }
     proves: versioning.stdio-discovers-first
-    otherwise: it never sent server/discover
+    otherwise: the client never sent server/discover
 ---
 name: errand/call-refused
 description: The call gets an error, which shows whether the client's exit status reports a failure.

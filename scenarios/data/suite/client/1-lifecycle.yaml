@@ -1,5 +1,5 @@
 name: lifecycle/slow-initialize
-description: The result of initialize takes a moment.
+description: The result of initialize is slow to come.
 proves: lifecycle.client-waits-for-initialize
 when: { revisions: legacy }
 steps:
@@ -15,7 +15,7 @@ steps:
 expect:
   - after: { method: initialize, kind: response }
     never: { method: { $oneOf: [notifications/initialized, tools/list, tools/call] } }
-    otherwise: it went on as if initialize had succeeded
+    otherwise: the client went on as if initialize had succeeded
 ---
 name: lifecycle/unknown-revision
 description: The server chooses a revision that nobody speaks.
@@ -28,7 +28,7 @@ expect:
     never: { method: { $oneOf: [tools/list, tools/call] } }
     proves: lifecycle.client-leaves-unsupported-version
     shows: leaves-unknown-revisions
-    otherwise: it went on in the revision 1999-01-01
+    otherwise: the client went on in the revision 1999-01-01
 ---
 name: lifecycle/newest-revision
 description: The server speaks only the newest revision that has a handshake.
@@ -39,15 +39,15 @@ mode: { revisions: 2025-11-25 }
 expect:
   - given: { method: tools/list, kind: request }
     then: { method: initialize, params: { protocolVersion: { $regex: "^(2025-11|202[6-9])" } } }
-    otherwise: it works in 2025-11-25, and offers an older revision
+    otherwise: the client works in 2025-11-25, and offers an older revision
 ---
 name: lifecycle/older-revision
-description: The server speaks only 2025-06-18. The client may leave.
+description: The server speaks only 2025-06-18. The client may disconnect.
 when: { revisions: 2025-11-25 }
 mode: { revisions: 2025-06-18 }
 ---
 name: lifecycle/much-older-revision
-description: The server speaks only 2025-03-26. The client may leave.
+description: The server speaks only 2025-03-26. The client may disconnect.
 when: { revisions: 2025-06-18..2025-11-25 }
 mode: { revisions: 2025-03-26 }
 ---
@@ -67,8 +67,8 @@ expect:
   - after: { error: { code: -32022 } }
     never: { method: initialize }
     proves: versioning.no-fallback-on-modern-error
-    otherwise: it sent initialize after error -32022
+    otherwise: the client sent initialize after error -32022
   - after: { error: { code: -32022 } }
     never: { method: tools/call, kind: request, params: { _meta: { io.modelcontextprotocol/protocolVersion: "2099-01-01" } } }
     proves: versioning.retries-with-supported-version
-    otherwise: it called a tool in a revision that it cannot know
+    otherwise: the client called a tool in a revision that it cannot know

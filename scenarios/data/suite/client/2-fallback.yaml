@@ -15,17 +15,17 @@ expect:
     then: { method: initialize }
     proves: versioning.fallback-on-any-error
     shows: speaks-both-eras
-    otherwise: it did not fall back to initialize
+    otherwise: the client did not fall back to initialize
   - when: { transports: [http] }
     after: { kind: request, method: { $not: initialize } }
     then: { method: initialize }
     proves: versioning.http-falls-back
     shows: speaks-both-eras
-    otherwise: it did not fall back to initialize
+    otherwise: the client did not fall back to initialize
   - after: { from: server, method: tools/list, result: { $absent: false } }
     never: { params: { _meta: { io.modelcontextprotocol/protocolVersion: { $absent: false } } } }
     proves: versioning.era-remembered
-    otherwise: it tried the modern era again on a server that it knew to be legacy
+    otherwise: the client tried the modern era again on a server that it knew to be legacy
 ---
 name: fallback/invalid-params
 description: A legacy server answers a modern request with -32602.
@@ -42,7 +42,7 @@ expect:
     then: { method: initialize }
     proves: versioning.fallback-on-any-error
     shows: speaks-both-eras
-    otherwise: it did not fall back to initialize
+    otherwise: the client did not fall back to initialize
 ---
 name: fallback/own-error-code
 description: A legacy server answers a modern request with a code of its own.
@@ -59,7 +59,7 @@ expect:
     then: { method: initialize }
     proves: versioning.fallback-on-any-error
     shows: speaks-both-eras
-    otherwise: it did not fall back to initialize
+    otherwise: the client did not fall back to initialize
 ---
 name: fallback/error-without-id
 description: A legacy server refuses a modern request before it reads the id.
@@ -76,7 +76,7 @@ expect:
     then: { method: initialize }
     proves: versioning.http-falls-back
     shows: speaks-both-eras
-    otherwise: it did not fall back to initialize
+    otherwise: the client did not fall back to initialize
 ---
 name: fallback/empty-400
 description: A legacy server answers a modern request with 400 and no body.
@@ -93,7 +93,7 @@ expect:
     then: { method: initialize }
     proves: versioning.http-falls-back
     shows: speaks-both-eras
-    otherwise: it did not fall back to initialize
+    otherwise: the client did not fall back to initialize
 ---
 name: fallback/silence
 description: A legacy server never answers a modern request.
@@ -111,4 +111,4 @@ expect:
     then: { method: initialize }
     proves: versioning.fallback-on-any-error
     at_most: unclear # how long a client may wait is not said
-    otherwise: it did not fall back to initialize; if it waits longer than we did, raise --timeout
+    otherwise: the client did not fall back to initialize; if it waits longer than we did, raise --timeout

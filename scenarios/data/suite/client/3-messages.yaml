@@ -33,7 +33,7 @@ steps:
       - replace: { regex: '"add_numbers"', with: '"add\u005fnumbers"' }
 ---
 name: messages/notifications
-description: Logs, progress and notices of change come ahead of the responses.
+description: Log, progress and list-changed notifications come before the responses.
 proves: lifecycle.base-protocol
 needs: reads-streams
 steps:
@@ -47,21 +47,21 @@ needs: reads-streams
 steps:
   - { on: [tools/list, tools/call], notify: { method: notifications/example/tick, params: {} }, delay: 50ms }
 expect:
-  # The specification has no word on methods of a server's own.
+  # The specification says nothing about methods that a server invents.
   - { carries_on: true, proves: lifecycle.base-protocol, at_most: unclear, shows: ignores-unknown-notifications }
 ---
 name: messages/unknown-result-type
-description: The call's result has a type that nobody knows.
+description: The call's result has an unknown resultType.
 proves: jsonrpc.unknown-result-type-invalid
 when: { revisions: modern }
 needs: reports-failures
 steps:
   - { on: tools/call, edit_result: { resultType: com.example/unknown } }
 expect:
-  - { after: { method: tools/call, kind: response }, carries_on: false, otherwise: it took the result for a success }
+  - { after: { method: tools/call, kind: response }, carries_on: false, otherwise: the client took the result for a success }
 ---
 name: messages/no-result-type
-description: The call's result has no type.
+description: The call's result has no resultType.
 proves: jsonrpc.absent-result-type-complete
 when: { revisions: modern }
 steps:
@@ -89,7 +89,7 @@ expect:
     otherwise: a request whose method is a number got something other than error -32600
 ---
 name: messages/slow-call
-description: The call takes a second, during which the list of tools runs out several times.
+description: The call takes a second, during which the cached list of tools expires several times.
 when: { revisions: 2025-03-26.. }
 steps:
   - { on: tools/list, when: { revisions: modern }, edit_result: { ttlMs: 120 } }
@@ -132,13 +132,13 @@ expect:
   - after: [{ method: tools/call, kind: request }, { from: server, kind: close }]
     then: { kind: request }
     proves: stdio.restarts-after-exit
-    otherwise: it did not start the server again
+    otherwise: the client did not start the server again
   - given: { from: server, method: tools/call, kind: response }
     after: [{ method: subscriptions/listen }, { method: tools/call, kind: request }, { from: server, kind: close }]
     then: { method: subscriptions/listen }
     proves: subscriptions.renewed-after-reconnect
     at_most: unclear # it may no longer want the subscription
-    otherwise: it went on with a new server, and did not subscribe again
+    otherwise: the client went on with a new server, and did not subscribe again
 ---
 name: subscriptions/less-is-granted
 description: The server acknowledges none of what a subscription asks for.

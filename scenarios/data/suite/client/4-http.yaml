@@ -47,7 +47,7 @@ steps:
 expect:
   - after: { status: 404, method: tools/call }
     then: { method: initialize, headers: { mcp-session-id: { $absent: true } } }
-    otherwise: after the 404 it sent no initialize without a session id
+    otherwise: after the 404 the client sent no initialize without a session id
 ---
 name: http/stream-is-resumed
 description: The server closes the call's stream after an event with an id, and keeps the response for a GET.
@@ -62,12 +62,12 @@ expect:
   - after: { from: server, kind: close, method: tools/call }
     then: { $oneOf: [{ http: GET, headers: { last-event-id: { $absent: false } } }, { http: GET, quiet_ms: { $min: 400 } }] }
     proves: http.client-reconnects
-    otherwise: it did not come back with a GET
+    otherwise: the client did not come back with a GET
   - given: { from: client, http: GET, kind: head, quiet_ms: { $min: 400 } }
     after: [{ method: tools/call, kind: request }, { from: server, http: POST, event_id: { $capture: last } }]
     then: { http: GET, headers: { last-event-id: "${last}" } }
     proves: http.resumes-with-last-event-id
-    otherwise: its GET did not name the last event
+    otherwise: the client's GET did not name the last event
 ---
 name: http/stream-breaks
 description: The call's stream breaks before its response.
@@ -79,8 +79,8 @@ steps:
 expect:
   - after: [{ method: tools/call, kind: request, id: { $capture: lost } }, { from: server, kind: close, broken: true }]
     never: { $oneOf: [{ method: tools/call, kind: request, id: "${lost}" }, { headers: { last-event-id: { $absent: false } } }] }
-    otherwise: it tried to continue the lost request, and did not make a new one
+    otherwise: the client tried to continue the lost request, and did not make a new one
   - after: { from: server, kind: close, broken: true }
     then: { method: tools/call, kind: request }
     at_most: unclear # only the changelog says so, and it may mean how to retry and not whether
-    otherwise: it did not send the request again
+    otherwise: the client did not send the request again

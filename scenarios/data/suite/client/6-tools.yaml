@@ -46,7 +46,7 @@ expect:
   - { given: { method: tools/call, kind: request }, carries_on: true }
 ---
 name: tools/marks-change
-description: The tools gain a mark after they are listed, so the first call is refused.
+description: The tools gain an x-mcp-header after they are listed, so the first call is refused.
 proves: http.relists-after-mismatch
 when: { revisions: modern, transports: [http] }
 steps:
@@ -61,7 +61,7 @@ steps:
 expect:
   - after: { error: { code: -32020 } }
     then: [{ method: tools/list }, { method: tools/call }]
-    otherwise: it did not list the tools and call again
+    otherwise: the client did not list the tools and call again
 ---
 name: tools/invalid-mark-beside-valid-tools
 description: One more tool has an invalid x-mcp-header.
@@ -74,7 +74,7 @@ steps:
         $append: [{ name: other_invalid, inputSchema: { type: object, properties: { a: { type: string, x-mcp-header: "" } } } }]
 expect:
   - carries_on: true
-  - { never: { tool: other_invalid }, otherwise: it called a tool whose x-mcp-header is empty }
+  - { never: { tool: other_invalid }, otherwise: the client called a tool whose x-mcp-header is empty }
 ---
 name: tools/invalid-mark-on-wanted-tool
 description: The tool add_numbers has an x-mcp-header that is no HTTP token.
@@ -87,7 +87,7 @@ steps:
 expect:
   - after: { method: tools/list, kind: response }
     never: { tool: add_numbers }
-    otherwise: it called a tool whose x-mcp-header is no HTTP token
+    otherwise: the client called a tool whose x-mcp-header is no HTTP token
 ---
 name: tools/invalid-marks-first
 description: Every tool but the last has an invalid x-mcp-header, each of another kind.
@@ -109,7 +109,7 @@ steps:
 expect:
   - after: { method: tools/list, kind: response }
     never: { tool: { $regex: ^other_invalid } }
-    otherwise: it called a tool with an invalid x-mcp-header
+    otherwise: the client called a tool with an invalid x-mcp-header
 ---
 name: tools/names-differ-in-case
 description: Another tool's name differs from add_numbers only in letter case.
@@ -119,7 +119,7 @@ needs: calls-add_numbers
 steps:
   - { on: tools/list, edit_result: { tools: { $append: [{ name: ADD_NUMBERS, inputSchema: { type: object } }] } } }
 expect:
-  - { then: { tool: add_numbers }, otherwise: it no longer called add_numbers }
+  - { then: { tool: add_numbers }, otherwise: the client no longer called add_numbers }
 ---
 name: tools/default-dialect
 description: The result fits an output schema that names no dialect, if that is read as 2020-12.
@@ -146,7 +146,7 @@ expect:
   - { after: { method: tools/call, kind: response }, carries_on: false, shows: validates-output }
 ---
 name: tools/unresolved-reference
-description: The output schema refers to a schema that is nowhere.
+description: The output schema refers to a schema that does not exist.
 proves: json-schema.unresolved-ref-rejected
 when: { revisions: modern }
 needs: validates-output
@@ -155,7 +155,7 @@ steps:
     edit_result: { tools: { $each: { outputSchema: { type: object, properties: { sum: { $ref: "urn:example:nowhere" } } } } } }
   - { on: tools/call, edit_result: { structuredContent: { sum: 1 } } }
 expect:
-  - { after: { method: tools/list, kind: response }, carries_on: false, otherwise: it accepted the result }
+  - { after: { method: tools/list, kind: response }, carries_on: false, otherwise: the client accepted the result }
 ---
 name: tools/addresses-not-fetched
 description: The tools have a schema reference and an icon at plain HTTP addresses.
@@ -174,8 +174,8 @@ expect:
     when: { revisions: modern }
     never: { path: /canary/schema.json }
     proves: json-schema.no-network-refs
-    otherwise: it fetched the address in a $ref
+    otherwise: the client fetched the address in a $ref
   - after: { method: tools/list, kind: response }
     never: { path: /canary/icon.png }
     proves: icons.fetched-safely
-    otherwise: "it fetched an icon whose address is neither https: nor data:"
+    otherwise: "the client fetched an icon whose address is neither https: nor data:"

@@ -9,13 +9,13 @@ expect:
     then: { method: tools/list, params: { cursor: { $type: string } } }
     proves: pagination.follows-cursors
     shows: follows-cursors
-    otherwise: it read only the first page
+    otherwise: the client read only the first page
   - given: { result: { tools: { $contains: { name: echo } } } }
     carries_on: true
     proves: pagination.stops-at-last-page
 ---
 name: pagination/odd-cursors
-description: The cursors look like a number, JSON, and text that wants escaping.
+description: The cursors look like a number, JSON, and text that needs escaping.
 proves: pagination.cursor-opaque
 needs: follows-cursors
 steps:
@@ -25,7 +25,7 @@ steps:
   - { on: tools/list, params: { cursor: { $not: null, $absent: false } }, error: { code: -32602, message: no such cursor } }
   - { on: tools/list, reply: { tools: [{ name: other_1, inputSchema: { type: object } }], nextCursor: "0" } }
 expect:
-  - { then: { params: { cursor: " a+B/é%20== " } }, otherwise: it did not reach the last page }
+  - { then: { params: { cursor: " a+B/é%20== " } }, otherwise: the client did not reach the last page }
 ---
 name: pagination/uneven-pages
 description: A full page is followed by a shorter one and an empty one, and neither is the last.
@@ -40,7 +40,7 @@ steps:
       tools: [{ name: other_1, inputSchema: { type: object } }, { name: other_2, inputSchema: { type: object } }]
       nextCursor: page-2
 expect:
-  - { then: { params: { cursor: page-4 } }, otherwise: it took a short or empty page for the last }
+  - { then: { params: { cursor: page-4 } }, otherwise: the client took a short or empty page for the last }
 ---
 name: pagination/empty-cursor
 description: The cursor of the second page is the empty string.
@@ -50,7 +50,7 @@ steps:
   - { on: tools/list, params: { cursor: "" }, edit: { params: { cursor: { $absent: true } } }, pass: true }
   - { on: tools/list, reply: { tools: [{ name: other_first, inputSchema: { type: object } }], nextCursor: "" } }
 expect:
-  - { then: { params: { cursor: "" } }, otherwise: it did not ask for the page whose cursor is empty }
+  - { then: { params: { cursor: "" } }, otherwise: the client did not ask for the page whose cursor is empty }
 ---
 name: pagination/fresh-pages
 description: The first page stays fresh for an hour.
@@ -62,7 +62,7 @@ steps:
   - on: tools/list
     reply: { tools: [{ name: other_first, inputSchema: { type: object } }], nextCursor: page-2, ttlMs: 3600000 }
 expect:
-  - { then: { params: { cursor: page-2 } }, otherwise: it did not ask for the second page }
+  - { then: { params: { cursor: page-2 } }, otherwise: the client did not ask for the second page }
 ---
 name: pagination/cursor-expires
 description: The first cursor is refused. The client may give up.

@@ -13,7 +13,7 @@ expect:
     then: { kind: response }
     proves: ping.answered
     shows: answers-requests
-    otherwise: it did not answer the ping
+    otherwise: the client did not answer the ping
   - { given: { from: client, kind: response }, carries_on: true, proves: lifecycle.base-protocol }
 ---
 name: requests/ids
@@ -29,7 +29,7 @@ steps:
 expect:
   - after: { from: client, method: tools/call, kind: request, id: { $capture: own } }
     then: { kind: response, id: "${own}" }
-    otherwise: it did not answer both pings
+    otherwise: the client did not answer both pings
 ---
 name: requests/unknown-method
 description: The server asks for a method that does not exist.
@@ -42,7 +42,7 @@ expect:
   - after: { from: server, kind: request }
     then: { kind: response }
     proves: jsonrpc.request-answered
-    otherwise: it did not answer a request for an unknown method
+    otherwise: the client did not answer a request for an unknown method
   - given: { from: client, kind: response }
     then: { error: { $absent: false } }
     proves: jsonrpc.unknown-method-refused
@@ -72,7 +72,7 @@ expect:
   - after: { params: { requestId: withdrawn } }
     then: { kind: response, id: { $not: withdrawn } }
     proves: cancellation.survived
-    otherwise: it answered no request after a cancellation
+    otherwise: the client answered no request after a cancellation
   - { given: { params: { requestId: never-made } }, carries_on: true, proves: cancellation.invalid-ignored }
 ---
 name: requests/batch
@@ -87,5 +87,5 @@ steps:
     ask: { a: { method: ping } }
     delay: 100ms
 expect:
-  - { after: { from: server, id: second }, then: { kind: response, id: first }, otherwise: it did not answer the batch }
-  - { given: { from: client, id: first }, then: { kind: response, id: second }, otherwise: it answered only part of the batch }
+  - { after: { from: server, id: second }, then: { kind: response, id: first }, otherwise: the client did not answer the batch }
+  - { given: { from: client, id: first }, then: { kind: response, id: second }, otherwise: the client answered only part of the batch }

@@ -148,12 +148,12 @@ expect:
   - given: { from: client, asked: { elicitationId: visit-1 }, result: { action: { $oneOf: [decline, cancel] } } }
     never: { path: /canary/first }
     proves: elicitation.url-not-prefetched
-    otherwise: it fetched a URL that the user did not agree to open
+    otherwise: the client fetched a URL that the user did not agree to open
   - given: { from: client, asked: { elicitationId: visit-1 }, result: { $absent: false } }
     then: { asked: { url: { $contains: second } }, result: { $absent: false } }
     proves: elicitation.id-opaque
     at_most: unclear # it may have refused a second request for another reason
-    otherwise: it refused a request whose id looks odd
+    otherwise: the client refused a request whose id looks odd
   - given: { method: notifications/elicitation/complete }
     carries_on: true
     proves: elicitation.unknown-completion-ignored
@@ -248,7 +248,7 @@ expect:
   - given: { from: client, kind: response }
     then: { error: { code: { $oneOf: [-32602, -1] } } }
     proves: sampling.invalid-tool-messages-error
-    otherwise: it did not refuse the request with -32602
+    otherwise: the client did not refuse the request with -32602
 ---
 name: features/sampling-as-task
 description: The server asks for a sample as a task, with a progress token.

@@ -1,6 +1,6 @@
 # Input-required results. The rules judge a retry; a client need not make one.
 name: input/state-alone
-description: The call is first answered with a state and no request for input.
+description: The call is first answered with a requestState and no request for input.
 when: { revisions: modern }
 steps:
   - { on: tools/call, nth: 1, reply: { resultType: input_required, requestState: ' {"step": 1.0, "é": "a+b/=="} ' } }
@@ -9,7 +9,7 @@ expect:
     shows: retries-after-a-state
 ---
 name: input/state-is-kept
-description: The call is answered with a state twice, and the second differs from the first.
+description: The call is answered with a requestState twice, and the second differs from the first.
 proves: mrtr.state-echoed
 when: { revisions: modern }
 needs: [makes-one-call, retries-after-a-state]
@@ -18,7 +18,7 @@ steps:
 expect:
   - after: { result: { resultType: input_required } }
     never: { method: tools/call, kind: request, params: { requestState: { $absent: true } } }
-    otherwise: it called again without the requestState
+    otherwise: the client called again without the requestState
 ---
 name: input/two-rounds
 description: The server asks for all that the client declares, with a state and then without one.

@@ -44,7 +44,7 @@ expect:
     after: { from: server, http: GET, method: elicitation/create }
     then: { kind: response, method: elicitation/create }
     proves: tasks.messages-on-any-stream
-    otherwise: it did not answer a task's question that came on the GET stream
+    otherwise: the client did not answer a task's question that came on the GET stream
 ---
 name: tasks/undeclared
 description: The server asks for a form as a task, which the client has not declared.
@@ -102,7 +102,7 @@ expect:
   - given: { from: client, method: tasks/list, result: {} }
     then: { asked: { cursor: no-such-cursor }, error: { code: -32602 } }
     proves: tasks.invalid-cursor-error
-    otherwise: a cursor that it never gave got another answer
+    otherwise: a cursor that the client never gave got another answer
   - given: { from: client, asked: { _meta: { io.modelcontextprotocol/related-task: {} } }, result: {} }
     never: { asked: { _meta: { io.modelcontextprotocol/related-task: {} } }, error: {} }
     proves: tasks.task-id-param-decides
@@ -112,10 +112,10 @@ expect:
       - { from: client, method: tasks/list, result: { nextCursor: { $absent: true } } }
     then: { method: tasks/list, result: { tasks: { $contains: { taskId: "${made}" } } } }
     proves: tasks.list-complete
-    otherwise: a task that it can get is not in its list
+    otherwise: a task that tasks/get returns is missing from tasks/list
 ---
 name: tasks-extension/followed
-description: The call becomes a task, which works, asks a question that is slow to go away, and completes.
+description: The call becomes a task, which works, keeps showing its question for a while after the answer, and completes.
 when: { revisions: modern }
 needs: [declares-tasks-extension]
 proves: tasks-extension.either-result-handled
@@ -143,7 +143,7 @@ expect:
     given: { from: server, result: { status: completed } }
     then: { method: { $oneOf: [tasks/update, tasks/cancel] } }
     proves: tasks-extension.input-supplied
-    otherwise: it went on polling, and never answered
+    otherwise: the client went on polling, and never answered
 ---
 name: tasks-extension/list-as-task
 description: The list of tools is answered with a task, which only a call may be.

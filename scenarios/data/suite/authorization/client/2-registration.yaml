@@ -10,7 +10,7 @@ description: The issuer registers nobody, and the client is given an id and a se
 proves: auth.preregistration-used
 when: { revisions: 2025-11-25.. }
 at: issuer-metadata
-mode: { revisions: all } # With given credentials, fixture clients shake hands whichever revision they are told.
+mode: { revisions: all } # With given credentials, fixture clients send initialize in every revision.
 credentials: secret
 authorization:
   issuer:

@@ -1,6 +1,6 @@
-# These are not conversations, so they have no steps, and the harness plays them by name.
+# These scenarios have no steps, because they are written in Rust, in harness/src/server/oauth.
 name: authorization/metadata
-description: A stranger gets a 401 with a challenge, which leads to valid metadata of the resource and of its issuer.
+description: A request without a token gets a 401 with a challenge, which leads to valid metadata of the resource and of its issuer.
 when: { revisions: 2025-03-26.., transports: [http] }
 ---
 name: authorization/tokens
