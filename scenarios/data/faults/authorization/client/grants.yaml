@@ -3,6 +3,7 @@
 - name: challenged-scope-ignored
   description: Asks for the scopes in the metadata, not those in the challenge.
   breaks: auth.challenged-scope-requested
+  also: [auth.scope-selection, auth.step-up]
   in: auth/scope-from-www-authenticate
   edits:
     - { to: /authorize, fields: { scope: "mcp:other" } }
@@ -98,6 +99,7 @@
 - name: refresh-grant-unregistered
   description: Asks for `offline_access` without having registered the grant.
   breaks: auth.refresh-grant-registered
+  also: [auth.scope-selection, auth.offline-access-only-if-listed]
   in: auth/offline-access-scope
   edits:
     - { to: /register, fields: { grant_types: [authorization_code] } }
@@ -106,6 +108,7 @@
 - name: offline-access-always
   description: Asks for `offline_access` whatever the issuer lists.
   breaks: auth.offline-access-only-if-listed
+  also: [auth.scope-selection]
   in: auth/offline-access-not-supported
   edits:
     - { to: /authorize, fields: { scope: "mcp:basic offline_access" } }
