@@ -212,7 +212,8 @@ impl Link {
         };
         let status: u16 = head.split(' ').nth(1).ok_or("no HTTP response")?.parse()?;
         let session = field(headers::SESSION_ID.as_str());
-        self.inbox_sender.send(json!({"stream": self.streams + 1, "status": status, "head": head, "session": session}))?;
+        self.inbox_sender
+            .send(json!({"stream": self.streams + 1, "status": status, "head": head, "session": session}))?;
         let is_stream = field("content-type").is_some_and(|media_type| media_type.starts_with(headers::EVENT_STREAM));
         self.read(reader, if is_stream { Decoder::Events(Box::default()) } else { Decoder::Body(Vec::new()) });
         Ok(())

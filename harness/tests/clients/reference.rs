@@ -122,7 +122,8 @@ impl ReferenceClient {
         for _ in 0..ATTEMPTS {
             match self.request("tools/list", params.clone(), &Value::Null).await? {
                 Ok(page) => {
-                    let usable = |tool: &&Value| self.link.url.is_none() || has_valid_header_annotations(&tool["inputSchema"]);
+                    let usable =
+                        |tool: &&Value| self.link.url.is_none() || has_valid_header_annotations(&tool["inputSchema"]);
                     tools.extend(json::items(&page["tools"]).iter().filter(usable).cloned());
                     let Some(cursor) = page["nextCursor"].as_str() else { return Ok(tools) };
                     params = json!({"cursor": cursor});

@@ -30,8 +30,11 @@ impl ReferenceClient {
                         }
                     }
                     if !responses.is_empty() {
-                        self.task_request("tasks/update", json!({"taskId": task["taskId"], "inputResponses": responses}))
-                            .await?;
+                        self.task_request(
+                            "tasks/update",
+                            json!({"taskId": task["taskId"], "inputResponses": responses}),
+                        )
+                        .await?;
                     }
                 }
                 _ => return Ok(task["result"].take()),
