@@ -1,4 +1,5 @@
-//! Embeds the YAML files of `data`, and makes a constant for each requirement's id.
+//! Writes two files for the crate to include: `files.rs`, which embeds the YAML files of `data`, and `ids.rs`, which
+//! has a constant for each requirement's id.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -32,7 +33,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     Ok(())
 }
 
-/// Each YAML file below `folder`, with its name relative to `folder`, sorted by that name.
+/// Returns each YAML file below `folder`, with its name relative to `folder`, sorted by that name.
 fn yaml_files(folder: &Path) -> Result<Vec<(String, PathBuf)>, Box<dyn std::error::Error>> {
     let mut files = Vec::new();
     for entry in WalkDir::new(folder) {
@@ -46,7 +47,7 @@ fn yaml_files(folder: &Path) -> Result<Vec<(String, PathBuf)>, Box<dyn std::erro
     Ok(files)
 }
 
-/// The id on a line such as `- id: ping.answered`, with which each catalogue entry starts.
+/// Returns the id on a line such as `- id: ping.answered`, with which each catalogue entry starts.
 fn id_on_line(line: &str) -> Option<String> {
     let id = line.strip_prefix("- id:")?.split_whitespace().next()?;
     Some(id.to_owned())

@@ -1,23 +1,30 @@
-//! The YAML that ships inside the crate: the catalogue, the built-in suites and the seeded faults.
-
-use std::sync::Arc;
+//! The YAML files that are compiled into the crate: the catalogue, the shapes, the suites and the seeded faults.
 
 use crate::yaml::{Diagnostic, Node, Source};
 
-/// The path and text of each file, sorted by path. `build.rs` writes the list.
+/// The path and text of each file in `scenarios/data`, sorted by path. `build.rs` writes the list.
 static FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/files.rs"));
 
 /// Reads every YAML document below `folder` with `read`, in the order of the files' paths.
 ///
 /// # Panics
-/// If the shipped data is invalid, which the tests rule out.
+/// If a file is invalid. The tests load every file, so a release has none that is.
 pub fn load<T>(folder: &str, read: impl Fn(&Node) -> Result<T, Diagnostic>) -> Vec<T> {
-    let is_inside = |path: &str| path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'));
-    let load_file = |source: Arc<Source>| Node::documents(&source)?.iter().map(&read).collect::<Result<Vec<T>, _>>();
-    FILES
-        .iter()
-        .filter(|(path, _)| is_inside(path))
-        .map(|(path, text)| Source::new(*path, *text))
-        .flat_map(|source| load_file(source).unwrap_or_else(|error| panic!("invalid built-in data\n{error}")))
-        .collect()
+    try_load(folder, read).unwrap_or_else(|error| panic!("invalid built-in data\n{error}"))
+}
+
+fn try_load<T>(folder: &str, read: impl Fn(&Node) -> Result<T, Diagnostic>) -> Result<Vec<T>, Diagnostic> {
+    let mut loaded = Vec::new();
+    for (path, text) in files(folder) {
+        for document in Node::documents(&Source::new(path, text))? {
+            loaded.push(read(&document)?);
+        }
+    }
+    Ok(loaded)
+}
+
+/// Returns the path and text of each file below `folder`.
+pub(crate) fn files(folder: &str) -> impl Iterator<Item = (&'static str, &'static str)> {
+    let prefix = format!("{folder}/");
+    FILES.iter().copied().filter(move |(path, _)| path.starts_with(&prefix))
 }

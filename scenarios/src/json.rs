@@ -1,16 +1,16 @@
-//! Small questions about JSON values that every layer asks.
+//! Helpers for reading, comparing and showing JSON values.
 
 use std::cmp::Ordering;
 
 use serde_json::{Number, Value};
 
-/// How much of a value a one-line message shows.
+/// How many characters of a value a one-line message shows.
 const BRIEF_CHARS: usize = 120;
 
 /// Up to this many members, comparing their names is quicker than hashing one.
 const FEW_MEMBERS: usize = 16;
 
-/// The member `name` of an object, as [`Value::get`] gives it.
+/// Returns the member `name` of an object. It does what [`Value::get`] does, but faster on small objects.
 #[inline]
 pub fn member<'a>(object: &'a Value, name: &str) -> Option<&'a Value> {
     match object.as_object()? {
@@ -19,18 +19,18 @@ pub fn member<'a>(object: &'a Value, name: &str) -> Option<&'a Value> {
     }
 }
 
-/// The same or else `null`, as indexing gives it.
+/// Returns the member `name` of an object, or `null` if there is none.
 #[inline]
 pub fn at<'a>(object: &'a Value, name: &str) -> &'a Value {
     member(object, name).unwrap_or(&Value::Null)
 }
 
-/// The items of an array. Any other value has none.
+/// Returns the items of an array. Any other value has none.
 pub fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
 }
 
-/// The JSON Schema name of a value's type.
+/// Returns the JSON Schema name of a value's type.
 pub fn type_name(value: &Value) -> &'static str {
     match value {
         Value::Null => "null",
@@ -47,7 +47,7 @@ pub fn is_integer(value: &Value) -> bool {
     value.as_f64().is_some_and(|number| number.fract() == 0.0)
 }
 
-/// Equality as JSON means it: `1.0` equals `1`, and the order of members does not count.
+/// Whether two values are equal. Unlike with `==`, `1.0` equals `1`. The order of members does not count.
 pub fn equal(left: &Value, right: &Value) -> bool {
     match (left, right) {
         (Value::Number(a), Value::Number(b)) => compare_numbers(a, b).is_eq(),
@@ -68,18 +68,18 @@ pub(crate) fn compare_numbers(left: &Number, right: &Number) -> Ordering {
     }
 }
 
-/// A string as it is, anything else as JSON.
+/// Returns a string without its quotes, and any other value as JSON.
 pub fn text(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
-/// The bytes that a list of numbers spells, if it is one and is not empty.
+/// Returns a list of numbers from 0 to 255 as bytes. An empty list, or any other value, gives `None`.
 pub fn listed_bytes(value: &Value) -> Option<Vec<u8>> {
     let items = value.as_array().filter(|items| !items.is_empty())?;
     items.iter().map(|item| u8::try_from(item.as_u64()?).ok()).collect()
 }
 
-/// At most `limit` characters of `text`, with an ellipsis where it was cut.
+/// Returns at most `limit` characters of `text`, with an ellipsis where it was cut.
 pub fn clip(text: &str, limit: usize) -> String {
     match text.char_indices().nth(limit) {
         Some((end, _)) => format!("{}…", &text[..end]),
@@ -87,12 +87,12 @@ pub fn clip(text: &str, limit: usize) -> String {
     }
 }
 
-/// A value, or its absence, short enough for a one-line message.
+/// Returns a value as JSON that is short enough for a one-line message, or "nothing" for `None`.
 pub fn brief(value: Option<&Value>) -> String {
     value.map_or_else(|| "nothing".to_owned(), |value| clip(&value.to_string(), BRIEF_CHARS))
 }
 
-/// Why parsing failed, without the position.
+/// Returns the message of a parse error, without its line and column.
 pub fn cause(error: &serde_json::Error) -> String {
     let text = error.to_string();
     text.rsplit_once(" at line ").map_or(&*text, |(cause, _)| cause).to_owned()

@@ -1,4 +1,4 @@
-//! The revisions of the protocol, and everything that differs between them.
+//! The revisions (versions) of the protocol, the features that each has, and sets of revisions.
 
 use std::fmt;
 use std::str::FromStr;
@@ -15,13 +15,13 @@ pub enum Revision {
     V2026_07_28,
 }
 
-/// A family of revisions that share a lifecycle.
+/// A group of revisions in which a conversation starts in the same way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Era {
     /// A connection opens with the `initialize` handshake.
     Legacy,
-    /// Every request carries its own metadata.
+    /// There is no handshake: every request names its revision and the client's capabilities.
     Modern,
 }
 
@@ -64,7 +64,7 @@ impl Revision {
         }
     }
 
-    /// The revision with exactly this name.
+    /// Returns the revision with exactly this name.
     pub fn named(name: &str) -> Option<Revision> {
         Self::ALL.into_iter().find(|revision| revision.as_str() == name)
     }
@@ -80,6 +80,7 @@ impl Revision {
         self.era() == Era::Modern
     }
 
+    /// Whether several messages may be sent as one JSON array.
     pub fn has_batches(self) -> bool {
         self == Self::V2025_03_26
     }
@@ -88,11 +89,12 @@ impl Revision {
         self >= Self::V2025_03_26
     }
 
+    /// Whether HTTP requests carry `MCP-Protocol-Version`.
     pub fn has_version_header(self) -> bool {
         self >= Self::V2025_06_18
     }
 
-    /// Before this, `completion/complete` needed no capability.
+    /// Whether a server must declare `completions` to serve `completion/complete`.
     pub fn has_completions_capability(self) -> bool {
         self >= Self::V2025_03_26
     }
@@ -123,7 +125,7 @@ impl Revision {
         self == Self::V2025_11_25
     }
 
-    /// Whether a protected server publishes resource metadata. Before, it was its own authorization server.
+    /// Whether a server that needs a token publishes where to get one. Before, it was its own authorization server.
     pub fn has_resource_metadata(self) -> bool {
         self >= Self::V2025_06_18
     }
@@ -144,19 +146,30 @@ impl Revision {
     }
 }
 
-impl FromStr for Revision {
-    type Err = String;
+/// Why text is not a revision, or not a set of revisions.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum RevisionError {
+    #[error("unknown revision `{0}`; known: {known}", known = Revisions::ALL)]
+    Unknown(String),
+    #[error("the range `{0}` is empty: write the older one first")]
+    EmptyRange(String),
+}
 
-    fn from_str(name: &str) -> Result<Self, String> {
-        Self::named(name.trim())
-            .ok_or_else(|| format!("unknown revision `{name}`; known: {}", Self::ALL.map(Self::as_str).join(", ")))
+impl FromStr for Revision {
+    type Err = RevisionError;
+
+    fn from_str(name: &str) -> Result<Self, RevisionError> {
+        Self::named(name.trim()).ok_or_else(|| RevisionError::Unknown(name.to_owned()))
     }
 }
 
 /// A set of revisions, written `2025-06-18`, `2025-06-18..`, `..2025-11-25`, `A..B` (both included), `legacy`,
 /// `modern` or `all`, or as several of these with commas between.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Revisions(u8);
+pub struct Revisions(
+    /// One bit for each revision.
+    u8,
+);
 
 impl Revisions {
     pub const ALL: Revisions = Revisions((1 << Revision::ALL.len()) - 1);
@@ -174,23 +187,22 @@ impl Revisions {
         self.iter().rfind(|revision| revision.era() == era)
     }
 
-    fn parse_one(text: &str) -> Result<Revisions, String> {
-        Ok(match (text.to_ascii_lowercase().as_str(), text.split_once("..")) {
-            ("all", _) => Self::ALL,
-            ("legacy", _) => Era::Legacy.revisions().collect(),
-            ("modern", _) => Era::Modern.revisions().collect(),
-            (_, None) => text.parse::<Revision>()?.into(),
-            (_, Some((first, last))) => {
-                let bound = |name: &str| (!name.trim().is_empty()).then(|| name.parse::<Revision>()).transpose();
-                let (first, last) = (bound(first)?, bound(last)?);
-                let within = |r: &Revision| first.is_none_or(|first| first <= *r) && last.is_none_or(|last| *r <= last);
-                let range: Revisions = Revision::ALL.into_iter().filter(within).collect();
-                if range == Self::NONE {
-                    return Err(format!("`{text}` holds no revision: write the older one first"));
-                }
-                range
-            }
-        })
+    /// Parses one item of a list with commas.
+    fn parse_item(text: &str) -> Result<Revisions, RevisionError> {
+        match text.to_ascii_lowercase().as_str() {
+            "all" => return Ok(Self::ALL),
+            "legacy" => return Ok(Era::Legacy.revisions().collect()),
+            "modern" => return Ok(Era::Modern.revisions().collect()),
+            _ => {}
+        }
+        let Some((first, last)) = text.split_once("..") else { return Ok(text.parse::<Revision>()?.into()) };
+        let [oldest, .., newest] = Revision::ALL;
+        let first = if first.trim().is_empty() { oldest } else { first.parse()? };
+        let last = if last.trim().is_empty() { newest } else { last.parse()? };
+        if first > last {
+            return Err(RevisionError::EmptyRange(text.to_owned()));
+        }
+        Ok(Revision::ALL.into_iter().filter(|revision| (first..=last).contains(revision)).collect())
     }
 }
 
@@ -213,10 +225,14 @@ impl FromIterator<Revision> for Revisions {
 }
 
 impl FromStr for Revisions {
-    type Err = String;
+    type Err = RevisionError;
 
-    fn from_str(text: &str) -> Result<Self, String> {
-        text.split(',').try_fold(Self::NONE, |set, part| Ok(Revisions(set.0 | Self::parse_one(part.trim())?.0)))
+    fn from_str(text: &str) -> Result<Self, RevisionError> {
+        let mut set = Self::NONE;
+        for item in text.split(',') {
+            set.0 |= Self::parse_item(item.trim())?.0;
+        }
+        Ok(set)
     }
 }
 
@@ -232,6 +248,7 @@ impl fmt::Display for Revisions {
     }
 }
 
+/// Implements `Serialize` with `Display`, and `Deserialize` with `FromStr`.
 macro_rules! serde_as_text {
     ($($name:ty),*) => {$(
         impl Serialize for $name {
@@ -255,7 +272,7 @@ mod tests {
 
     #[test]
     fn sets_are_read_in_every_spelling() {
-        let read = |text: &str| text.parse::<Revisions>().map(|set| set.to_string());
+        let read = |text: &str| text.parse::<Revisions>().map(|set| set.to_string()).map_err(|why| why.to_string());
         assert_eq!(read("2025-11-25..").unwrap(), "2025-11-25, 2026-07-28");
         assert_eq!(read("..2025-03-26").unwrap(), "2024-11-05, 2025-03-26");
         assert_eq!(read("2024-11-05, Modern").unwrap(), "2024-11-05, 2026-07-28");

@@ -1,3 +1,5 @@
+//! Fuzzes the properties of `scenario_files` in `harness/tests/it/properties/holds.rs`.
+
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {

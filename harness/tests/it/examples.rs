@@ -8,7 +8,7 @@ use mcp_proctor::scenarios::language::{Node, Scenario, Source};
 
 use crate::support::{BINARY, Folder, proctor};
 
-/// The server that the pages on scenarios speak of.
+/// A mock script for the server that the examples in the docs are written for.
 const NOTES: &str = "
 mode: { builtin: true }
 tools: [{ name: add_note }, { name: delete_note, reply: deleted }]
@@ -21,6 +21,7 @@ fn schema() -> Schema {
     Schema::compile(&proctor(&["schema"]).json()).unwrap()
 }
 
+/// Returns the YAML examples on a page of the docs.
 fn yaml_blocks(page: &str) -> Vec<String> {
     let text = Source::read(&Path::new("../docs").join(page)).unwrap().text.replace("\r\n", "\n");
     let blocks: Vec<_> =
@@ -49,7 +50,7 @@ fn the_scenarios_in_the_docs_pass() {
 
 #[test]
 fn the_scripts_in_the_docs_are_served() {
-    // A fault is not a user's script: it names what it breaks.
+    // An example with `breaks` is a seeded fault, which `--script` does not take.
     for block in yaml_blocks("mock.md").iter().filter(|block| !block.contains("\nbreaks:")) {
         let finished =
             Folder::with(&[("a.yaml", block)]).proctor(&["probe", "--", BINARY, "mock", "--script", "a.yaml"]);
@@ -67,11 +68,14 @@ fn every_shipped_scenario_fits_the_schema() {
         "../xtask/interop/rust/tests",
     ];
     let documents = own::documents(&folders).unwrap();
-    // The others are only headings, for what the harness plays by other means.
-    let with_steps = documents.iter().filter(|document| document.get("steps").is_some());
-    let misfits =
-        with_steps.filter_map(|one| Some(format!("{}: {}", one.place, schema.validate(&one.to_value()).err()?)));
-    assert_eq!(misfits.collect::<Vec<_>>(), [""; 0], "add new keys to scenarios/data/editor/schema.yaml");
+    let mut refused = Vec::new();
+    // A document with no steps is the heading of a scenario that is written in Rust.
+    for document in documents.iter().filter(|document| document.get("steps").is_some()) {
+        if let Err(error) = schema.validate(&document.to_value()) {
+            refused.push(format!("{}: {error}", document.place));
+        }
+    }
+    assert!(refused.is_empty(), "add new keys to scenarios/data/editor/schema.yaml: {refused:#?}");
 }
 
 #[test]

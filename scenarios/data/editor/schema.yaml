@@ -1,4 +1,4 @@
-# What `mcp-proctor schema` prints. A test holds every shipped scenario against it, so a new key goes here too.
+# What `mcp-proctor schema` prints. A test validates every shipped scenario with it, so add each new key here too.
 $schema: http://json-schema.org/draft-07/schema#
 title: A document of an mcp-proctor scenario file
 type: object
@@ -20,14 +20,14 @@ definitions:
     additionalProperties: false
     properties:
       format: &format { const: 1, description: The version of the language }
-      name: &name { type: string, description: "What reports, baselines and --only know it by" }
+      name: &name { type: string, description: "The name in reports, in baselines and for --only" }
       description: &text { type: string }
       tags: &tags { $ref: "#/definitions/words", description: For --tag }
-      proves: &proves { type: string, description: The id of the requirement that the expectations stand for }
+      proves: &proves { type: string, description: The id of the requirement that the expectations test }
       when: &when { $ref: "#/definitions/when" }
       variables: { type: object, additionalProperties: &template { $ref: "#/definitions/template" } }
       answers: &answers { $ref: "#/definitions/answers" }
-      timeout: &timeout { $ref: "#/definitions/time", description: The wait for each reply }
+      timeout: &timeout { $ref: "#/definitions/time", description: How long to wait for each reply }
       client: &client { $ref: "#/definitions/client" }
       setup: { $ref: "#/definitions/steps", description: Steps that come first }
       steps: { $ref: "#/definitions/steps", description: "Played in order, until one fails" }
@@ -45,13 +45,13 @@ definitions:
     properties:
       revisions: { type: [string, array], items: *text, examples: [legacy, modern, 2025-06-18.., ..2025-11-25] }
       transports: { anyOf: [&transport { enum: [stdio, memory, http, sse] }, { type: array, items: *transport }] }
-      capabilities: { $ref: "#/definitions/words", description: "Declared ones, or with ! undeclared ones" }
+      capabilities: { $ref: "#/definitions/words", description: "Capabilities that must be declared, or with ! in front must not be" }
       tools: { $ref: "#/definitions/words", description: Tools that the server lists }
       variables: { type: object, additionalProperties: &pattern { $ref: "#/definitions/pattern" } }
       otherwise: { type: string, description: The reason for skipping }
 
   client:
-    description: How a connection of its own is opened
+    description: Gives the scenario its own connection, opened with these options
     type: object
     additionalProperties: false
     properties:
@@ -60,7 +60,7 @@ definitions:
       listen: { type: boolean, description: With false no GET stream is opened }
 
   answers:
-    description: Answers to the server's requests for input, in either era
+    description: Answers to the server's requests for input, in any revision
     anyOf: [&answer { $ref: "#/definitions/answer" }, { type: array, items: *answer }]
 
   answer:
@@ -130,15 +130,15 @@ definitions:
       cancel: { type: string, description: Cancels the background step with this label }
       notification: { type: string, description: Waits for a notification with this method }
       receive: { $ref: "#/definitions/pattern", description: Waits for a matching message }
-      silence: { type: [boolean, string, object], description: No such message is left after a round trip }
+      silence: { type: [boolean, string, object], description: Checks that the server has sent no such message }
       for_each: { description: Repeats steps for each item of a variable or a list }
       parallel: { $ref: "#/definitions/steps", description: Sends them all before waiting for any }
       group: { $ref: "#/definitions/steps", description: Steps that share a condition }
-      value: { $ref: "#/definitions/template", description: A value to hold against `matches` }
-      wait: { $ref: "#/definitions/time", description: Reads what comes meanwhile }
-      connect: { type: string, description: Turns to the connection of this name }
-      disconnect: { type: string, description: Ends the connection of this name }
-      instance: { type: [integer, string], description: "Turns to this `--replica`, or with `restart` restarts the server" }
+      value: { $ref: "#/definitions/template", description: A value to compare with `matches` }
+      wait: { $ref: "#/definitions/time", description: Waits this long }
+      connect: { type: string, description: Switches to the connection with this name }
+      disconnect: { type: string, description: Closes the connection with this name }
+      instance: { type: [integer, string], description: "Switches to this `--replica`, or with `restart` restarts the server" }
       when: *when
       proves: *proves
       timeout: *timeout
@@ -154,19 +154,19 @@ definitions:
       matches: *pattern
       client: *client
       answers: *answers
-      envelope: { $ref: "#/definitions/template", description: Laid over the whole message }
-      headers: { $ref: "#/definitions/template", description: Laid over the HTTP headers }
+      envelope: { $ref: "#/definitions/template", description: Edits the whole message }
+      headers: { $ref: "#/definitions/template", description: Edits the HTTP headers }
       spelling:
         anyOf:
           - &spelling { enum: [spaced, escaped, reversed, crlf, pieces, title-case] }
           - { type: array, items: *spelling }
       invalid: { type: boolean, description: The step breaks the protocol on purpose }
       background: { type: string, description: Goes on without waiting; the label is for `await` and `cancel` }
-      follow: { type: boolean, description: With false an input-required result stands as the reply }
+      follow: { type: boolean, description: With false an input-required result is the reply and is not answered }
       interrupt: { type: boolean, description: "Drops the stream of a legacy reply, and resumes it" }
       may_be_slow: { type: boolean, description: A reply that takes too long skips the block }
       unanswered: { type: string, description: The id of the requirement that is broken if no reply comes }
-      within: { $ref: "#/definitions/time", description: A latency budget }
+      within: { $ref: "#/definitions/time", description: The step fails if the reply takes longer }
       save: { type: string, description: The variable that keeps all that came back }
 
   pattern:
@@ -181,7 +181,7 @@ definitions:
                  $min, $max, $above, $below, $valid, $json, $at, $append, $repeat, $sentinel, $sum]
     properties:
       $capture: { type: string, description: Keeps the value in this variable }
-      $regex: { type: string, description: Text that the expression is found in }
+      $regex: { type: string, description: Text in which this regular expression is found }
       $type:
         anyOf:
           - &type { enum: [string, number, integer, boolean, array, object, "null", null] }
@@ -232,7 +232,7 @@ definitions:
       resources: *entries
       templates: *entries
       announce: { type: string, description: The scenario name that a client is told }
-      context: { type: object, description: What a client is told besides }
+      context: { type: object, description: Other data that the client is given }
       timeout: { $ref: "#/definitions/time", description: How long a client may stay silent }
       expect:
         description: What a client must do
@@ -249,7 +249,7 @@ definitions:
             when: *when
             proves: *proves
             at_most: { enum: [must, unclear, should, note] }
-            shows: { type: string, description: The habit that a client shows by meeting this }
+            shows: { type: string, description: The optional behaviour that a client shows by meeting this }
             may_be_slow: { type: boolean, description: A client that had to be stopped is not judged on this }
       steps:
         items:
@@ -262,7 +262,7 @@ definitions:
             headers: *pattern
             nth: *pattern
             when: *when
-            sending: { description: Turns the step to what the server sends }
+            sending: { description: Makes the step act on what the mock sends and not on its input }
             reply: *template
             error: *template
             edit: *template

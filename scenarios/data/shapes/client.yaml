@@ -105,5 +105,5 @@ shapes:
   Choice: { $with: StringField, enum: list of string, enumNames? @2025-06-18: list of string }
   TitledChoice: { $with: StringField, oneOf: list of Option }
   Option: { const: string, title: string }
-  # A field with malformed choices still fits TextField, to which they are unknown members.
+  # A field with malformed choices still fits TextField, which ignores them as unknown members.
   Choices: { enum?: list of string, enumNames?: list of string, oneOf? @2025-11-25..: list of Option }

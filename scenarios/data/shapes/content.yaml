@@ -1,4 +1,4 @@
-# Content blocks, and the formats that several chapters use.
+# Content blocks, and the formats that several files use.
 
 shapes:
   Uri: { $is: string, $also: { uri: schema.uri or schema.uri-escaped } }

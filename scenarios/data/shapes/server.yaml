@@ -1,4 +1,4 @@
-# Server features. Where the prose repeats a demand of the schema, the field is restated under the prose's entry.
+# Server features. Where the specification's text repeats what its schema demands, the field names the text's requirement.
 
 methods:
   tools/list: { from: client, params: Paged, result: { $with: Page and Cacheable, tools: list of Tool } }

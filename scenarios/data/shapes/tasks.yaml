@@ -5,7 +5,7 @@ methods:
     from: both
     params: TaskId
     result: { $with: Task, ttl =tasks.ttl-reported: integer or null }
-  # The result is that of the request that became the task, which only the conversation can tell.
+  # The result's shape depends on the request that became the task, so a rule checks it.
   tasks/result @2025-11-25: { from: both, params: TaskId, result: object }
   tasks/cancel @2025-11-25: { from: both, params: TaskId, result: Task }
   tasks/list @2025-11-25: { from: both, params: Paged, result: { $with: Page, tasks: list of Task } }

@@ -8,7 +8,7 @@ use serde::{Serialize, Serializer};
 
 use super::Requirement;
 
-/// An entry's position in the catalogue. Code names one by a constant in [`ids`].
+/// The id of a requirement, stored as its position in the catalogue. [`ids`] has a constant for each.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RequirementId(u16);
 
@@ -20,7 +20,7 @@ pub mod ids {
 }
 
 impl RequirementId {
-    /// The id that is spelt `name`, as in a user's file or a saved report.
+    /// Looks up an id that is written as text, as in a user's file or a saved report.
     pub fn named(name: &str) -> Option<RequirementId> {
         static BY_NAME: LazyLock<HashMap<&str, RequirementId>> =
             LazyLock::new(|| ids::NAMES.iter().copied().zip((0..).map(RequirementId)).collect());

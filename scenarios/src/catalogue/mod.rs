@@ -1,4 +1,6 @@
-//! The catalogue: one entry for each normative statement of the specification.
+//! The catalogue: one [`Requirement`] for each MUST and SHOULD of the specification, and a few notes about hosts.
+//!
+//! The entries are written in `scenarios/data/catalogue`. Every finding of a rule names one of them.
 
 mod id;
 
@@ -8,20 +10,23 @@ use foldhash::HashMap;
 pub use id::{RequirementId, ids};
 use serde::{Deserialize, Serialize};
 
+use crate::revision::{Revision, Revisions};
+use crate::wire::{Role, Transport};
 use crate::yaml::{Diagnostic, Fields, Node, NodeKind};
-use crate::{Revision, Revisions, Role, Transport};
 
+/// How strongly the specification demands something, from the weakest to the strongest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Level {
     /// Legal, but known to break real hosts.
     Note,
     Should,
-    /// A MUST whose text bears two readings.
+    /// A MUST whose text can be read in two ways.
     Unclear,
     Must,
 }
 
+/// Who has to meet a requirement.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Binds {
@@ -31,7 +36,7 @@ pub enum Binds {
     AuthorizationServer,
 }
 
-/// A group of requirements that some decision treats alike.
+/// A property of a requirement that the harness needs for one of its decisions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Tag {
@@ -47,30 +52,36 @@ pub enum Tag {
     Authorization,
 }
 
-/// Whether and how a requirement is judged for one side.
+/// Whether mcp-proctor checks a requirement for the server or for the client.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Judging<'a> {
     Judged,
+    /// It cannot be seen from outside, for this reason.
     Unobservable(&'a str),
+    /// It could be checked, but is not yet.
     Pending,
 }
 
+/// One entry of the catalogue.
 #[derive(Debug)]
 pub struct Requirement {
     pub id: RequirementId,
     pub binds: Binds,
     pub revisions: Revisions,
-    /// Empty means all.
+    /// An empty list means every transport.
     pub transports: Vec<Transport>,
     /// The statement, in our words.
     pub says: String,
+    /// How to mend a server or client that breaks it.
     pub help: Option<String>,
-    /// An authority outside the specification.
+    /// Where the requirement comes from, if not from the specification.
     pub source: Option<String>,
     tags: Vec<Tag>,
     levels: Vec<(Revisions, Level)>,
     sections: Vec<(Revisions, Vec<String>)>,
+    /// The headline of a finding. `{peer}` in it stands for "server" or "client".
     broken: Option<String>,
+    /// The sides for which it cannot be checked, each with the reason.
     unobservable: Vec<(Role, String)>,
     pending: Vec<Role>,
 }
@@ -79,16 +90,19 @@ static ALL: LazyLock<Vec<Requirement>> = LazyLock::new(|| {
     crate::data::load("catalogue", |file| file.each(Requirement::parse)).into_iter().flatten().collect()
 });
 
+/// Returns every entry, in the order of the files.
 pub fn all() -> &'static [Requirement] {
     &ALL
 }
 
+/// Returns the entry with this id.
 pub fn get(id: &str) -> Option<&'static Requirement> {
     RequirementId::named(id).map(RequirementId::requirement)
 }
 
 impl Requirement {
-    /// Reads the id of an entry.
+    /// Reads an id, as under a scenario's `proves`, and returns its entry.
+    #[doc(hidden)]
     pub fn parse_id(node: &Node) -> Result<&'static Requirement, Diagnostic> {
         let id = node.as_str()?;
         get(id).ok_or_else(|| node.place.unknown("requirement", id, ids::NAMES))
@@ -98,7 +112,7 @@ impl Requirement {
         Fields::read(node, |fields| {
             let sections = fields.required("sections", |node| by_revision(node, |node| node.each(Node::string)))?;
             let requirement = Requirement {
-                id: fields.required("id", own_id)?,
+                id: fields.required("id", parse_entry_id)?,
                 binds: fields.required("binds", Node::read)?,
                 revisions: sections.iter().flat_map(|(revisions, _)| revisions.iter()).collect(),
                 transports: fields.list("transports", Node::read)?,
@@ -112,10 +126,10 @@ impl Requirement {
                 unobservable: fields.optional("unobservable", by_role)?.unwrap_or_default(),
                 pending: fields.list("pending", Node::read)?,
             };
-            match requirement.revisions.iter().find(|revision| requirement.level(*revision).is_none()) {
-                Some(revision) => Err(fields.place().error(format!("no level is given for {revision}"))),
-                None => Ok(requirement),
+            if let Some(revision) = requirement.revisions.iter().find(|one| requirement.level(*one).is_none()) {
+                return Err(fields.place().error(format!("no level is given for {revision}")));
             }
+            Ok(requirement)
         })
     }
 
@@ -123,24 +137,27 @@ impl Requirement {
         self.tags.contains(&tag)
     }
 
-    /// Its level in a revision that has it.
+    /// Returns the level in `revision`, or `None` if that revision does not have the requirement.
     pub fn level(&self, revision: Revision) -> Option<Level> {
-        let level = self.levels.iter().find(|(revisions, _)| revisions.contains(revision));
-        level.filter(|_| self.revisions.contains(revision)).map(|(_, level)| *level)
+        if !self.revisions.contains(revision) {
+            return None;
+        }
+        self.levels.iter().find(|(revisions, _)| revisions.contains(revision)).map(|(_, level)| *level)
     }
 
-    /// The sections of a revision that state it, as `page#anchor`.
+    /// Returns the sections of `revision` that state the requirement, as `page#anchor`.
     pub fn sections(&self, revision: Revision) -> impl Iterator<Item = &str> {
         let sections = self.sections.iter().filter(move |(revisions, _)| revisions.contains(revision));
         sections.flat_map(|(_, sections)| sections).map(String::as_str)
     }
 
+    /// Returns the URL of the first of those sections.
     pub fn link(&self, revision: Revision) -> Option<String> {
         let section = self.sections(revision).next()?;
         Some(format!("https://modelcontextprotocol.io/specification/{revision}/{section}"))
     }
 
-    /// An authorization server is judged with the server that names it.
+    /// Whether `role` has to meet the requirement. An authorization server counts as part of the server.
     pub fn binds(&self, role: Role) -> bool {
         match self.binds {
             Binds::Both => true,
@@ -154,35 +171,40 @@ impl Requirement {
     }
 
     pub fn judging(&self, role: Role) -> Judging<'_> {
-        match self.unobservable.iter().find(|(hidden, _)| *hidden == role) {
+        match self.unobservable.iter().find(|(side, _)| *side == role) {
             Some((_, reason)) => Judging::Unobservable(reason),
             None if self.pending.contains(&role) => Judging::Pending,
             None => Judging::Judged,
         }
     }
 
-    /// The headline of a finding against `role`.
+    /// Returns the headline of a finding against `role`.
     pub fn headline(&self, role: Role) -> String {
         self.broken.as_ref().unwrap_or(&self.says).replace("{peer}", &role.to_string())
     }
 }
 
-fn own_id(node: &Node) -> Result<RequirementId, Diagnostic> {
+/// Reads an entry's own id, which `build.rs` must have made a constant for.
+fn parse_entry_id(node: &Node) -> Result<RequirementId, Diagnostic> {
     let id = RequirementId::named(node.as_str()?);
     id.ok_or_else(|| node.place.error("an entry must start with the line `- id: NAME`, which `build.rs` looks for"))
 }
 
-/// One value for all revisions, or a map from sets of revisions to values.
+/// Reads one value for all revisions, or a map from sets of revisions to values.
 fn by_revision<T>(
     node: &Node,
     read: impl Fn(&Node) -> Result<T, Diagnostic>,
 ) -> Result<Vec<(Revisions, T)>, Diagnostic> {
     let NodeKind::Map(entries) = &node.kind else { return Ok(vec![(Revisions::ALL, read(node)?)]) };
-    let revisions = |entry: &crate::yaml::Entry| entry.key.parse().map_err(|why: String| entry.key_place.error(why));
-    entries.iter().map(|entry| Ok((revisions(entry)?, read(&entry.value)?))).collect()
+    let mut values = Vec::new();
+    for entry in entries {
+        let revisions = entry.key.parse::<Revisions>().map_err(|why| entry.key_place.error(why.to_string()))?;
+        values.push((revisions, read(&entry.value)?));
+    }
+    Ok(values)
 }
 
-/// One text for both sides, or a map from a side to its text.
+/// Reads one text for both sides, or a map from a side to its text.
 fn by_role(node: &Node) -> Result<Vec<(Role, String)>, Diagnostic> {
     match &node.kind {
         NodeKind::Map(_) => Ok(node.read::<HashMap<Role, String>>()?.into_iter().collect()),

@@ -1,140 +1,148 @@
-//! Estimates the work that a schema would take, from above, so that none is begun that might not end.
+//! Refuses a schema that might take too long, before the validator starts on it and can no longer be stopped.
+//!
+//! A few references can make a small schema take exponential time. We follow every branch that the validator could
+//! take and count the steps, so the count is never too low.
 
+use iri_string::percent_encode::decode::decode_whatwg_bytes;
 use serde_json::Value;
 
-use super::{resolve, subschemas};
+use super::structure::{AppliesTo, children, resolve, subschemas};
 
 const MAX_SUBSCHEMAS: usize = 10_000;
 const MAX_PATTERNS: usize = 200;
-/// How many times a subschema may be held against a part of a value.
+/// A step is one subschema applied to one part of a value.
 const MAX_STEPS: usize = 500_000;
 const MAX_DEPTH: usize = 200;
-const REFERENCES: [&str; 3] = ["$ref", "$dynamicRef", "$recursiveRef"];
 
-/// What a subschema is held against.
+const REFERENCE_KEYWORDS: [&str; 3] = ["$ref", "$dynamicRef", "$recursiveRef"];
+/// The keywords that give a subschema a name, by which a reference can find it.
+const NAME_KEYWORDS: [&str; 4] = ["$id", "id", "$anchor", "$dynamicAnchor"];
+
+#[derive(Debug, thiserror::Error)]
+pub enum LimitReached {
+    #[error("mcp-proctor reads schemas of at most {MAX_SUBSCHEMAS} parts and {MAX_PATTERNS} patterns")]
+    Size,
+    #[error("mcp-proctor gives a schema at most {MAX_STEPS} steps, nested {MAX_DEPTH} deep")]
+    Steps,
+}
+
+/// How the cost of validating grows with the sizes of the schema and the value.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Reach {
-    Same,
-    NamedMember,
-    AnyPart,
-    Nothing,
+pub enum Growth {
+    Proportional,
+    /// The schema has references or `unevaluated…` keywords, so each value needs [`of_validating`] first.
+    MayExplode,
 }
 
-/// The schemas directly within one, each with its name if it has one.
-pub fn children(schema: &Value) -> impl Iterator<Item = (Reach, &str, &Value)> {
-    let applicators = schema.as_object().into_iter().flatten().filter_map(|(keyword, value)| {
-        let (reach, is_map) = match keyword.as_str() {
-            "allOf" | "anyOf" | "oneOf" | "not" | "if" | "then" | "else" => (Reach::Same, false),
-            "dependentSchemas" | "dependencies" => (Reach::Same, true),
-            "properties" => (Reach::NamedMember, true),
-            "patternProperties" => (Reach::AnyPart, true),
-            "items" | "prefixItems" | "additionalItems" | "unevaluatedItems" | "contains" => (Reach::AnyPart, false),
-            "additionalProperties" | "unevaluatedProperties" | "propertyNames" => (Reach::AnyPart, false),
-            "$defs" | "definitions" => (Reach::Nothing, true),
-            _ => return None,
-        };
-        Some((reach, is_map, value))
-    });
-    applicators.flat_map(|(reach, is_map, value)| {
-        let named = value.as_object().filter(|_| is_map).into_iter().flatten();
-        let listed =
-            value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter(move |_| !is_map);
-        let named = named.map(move |(name, child)| (reach, name.as_str(), child));
-        named.chain(listed.map(move |child| (reach, "", child)))
-    })
-}
-
-/// Refuses a schema that is too costly to compile. Returns whether the cost of validating can grow out of proportion.
-pub fn of_compiling(schema: &Value) -> Result<bool, String> {
-    let all: Vec<_> = subschemas(schema).take(MAX_SUBSCHEMAS + 1).collect();
-    let patterns_in = |schema: &&Value| {
-        usize::from(schema["pattern"].is_string()) + schema["patternProperties"].as_object().map_or(0, |map| map.len())
-    };
-    if all.len() > MAX_SUBSCHEMAS || all.iter().map(patterns_in).sum::<usize>() > MAX_PATTERNS {
-        return Err(format!("mcp-proctor reads schemas of at most {MAX_SUBSCHEMAS} parts and {MAX_PATTERNS} patterns"));
+/// Fails if `schema` is too costly to compile.
+pub fn of_compiling(schema: &Value) -> Result<Growth, LimitReached> {
+    let parts: Vec<&Value> = subschemas(schema).take(MAX_SUBSCHEMAS + 1).collect();
+    let patterns: usize = parts.iter().copied().map(count_patterns).sum();
+    if parts.len() > MAX_SUBSCHEMAS || patterns > MAX_PATTERNS {
+        return Err(LimitReached::Size);
     }
-    let is_intricate = all.iter().any(|part| looks_back(part) || REFERENCES.iter().any(|key| part[key].is_string()));
-    if is_intricate {
-        let mut estimate = Estimate::new(schema);
-        all.iter().try_for_each(|part| estimate.visit(part, &Value::Null, 1, 0)).ok_or_else(too_costly)?;
+    let may_explode = parts.iter().any(|part| evaluates_twice(part) || references(part).next().is_some());
+    if !may_explode {
+        return Ok(Growth::Proportional);
     }
-    Ok(is_intricate)
+    let mut counter = StepCounter::new(schema);
+    for part in parts {
+        counter.visit(part, &Value::Null, 1, 0)?;
+    }
+    Ok(Growth::MayExplode)
 }
 
-pub fn of_validating(schema: &Value, instance: &Value) -> Result<(), String> {
-    Estimate::new(schema).visit(schema, instance, 1, 0).ok_or_else(too_costly)
+/// Fails if validating `instance` with `schema` might be too costly.
+pub fn of_validating(schema: &Value, instance: &Value) -> Result<(), LimitReached> {
+    StepCounter::new(schema).visit(schema, instance, 1, 0)
 }
 
-fn too_costly() -> String {
-    format!("mcp-proctor gives a schema at most {MAX_STEPS} steps, nested {MAX_DEPTH} deep")
+fn count_patterns(schema: &Value) -> usize {
+    usize::from(schema["pattern"].is_string()) + schema["patternProperties"].as_object().map_or(0, |map| map.len())
 }
 
-/// These keywords evaluate their neighbours a second time.
-fn looks_back(schema: &Value) -> bool {
-    schema.get("unevaluatedProperties").or(schema.get("unevaluatedItems")).is_some()
+/// Whether the schema has a keyword that makes the validator evaluate the other keywords a second time.
+fn evaluates_twice(schema: &Value) -> bool {
+    schema.get("unevaluatedProperties").is_some() || schema.get("unevaluatedItems").is_some()
 }
 
-struct Estimate<'a> {
+fn references(schema: &Value) -> impl Iterator<Item = &str> {
+    REFERENCE_KEYWORDS.iter().filter_map(|keyword| schema[keyword].as_str())
+}
+
+fn names(schema: &Value) -> impl Iterator<Item = &str> {
+    NAME_KEYWORDS.iter().filter_map(|keyword| schema[keyword].as_str())
+}
+
+struct StepCounter<'a> {
     root: &'a Value,
     steps_left: usize,
-    /// The subschemas that have a name, once they are needed.
+    /// The subschemas that have a name. They are collected when the first reference is met.
     named: Option<Vec<&'a Value>>,
 }
 
-impl<'a> Estimate<'a> {
-    fn new(root: &'a Value) -> Estimate<'a> {
-        Estimate { root, steps_left: MAX_STEPS, named: None }
+impl<'a> StepCounter<'a> {
+    fn new(root: &'a Value) -> StepCounter<'a> {
+        StepCounter { root, steps_left: MAX_STEPS, named: None }
     }
 
-    /// Takes every branch, and gives `None` when a limit is passed.
-    fn visit(&mut self, schema: &'a Value, instance: &Value, weight: usize, depth: usize) -> Option<()> {
-        self.steps_left = self.steps_left.checked_sub(weight).filter(|_| depth < MAX_DEPTH)?;
-        let weight = if looks_back(schema) { 2 * weight } else { weight };
-        for reference in REFERENCES.iter().filter_map(|key| schema[key].as_str()) {
-            for target in self.targets(reference)? {
-                self.visit(target, instance, weight, depth + 1)?;
+    /// Counts the steps of applying `schema` to `instance`, which the validator may do `times` times.
+    fn visit(&mut self, schema: &'a Value, instance: &Value, times: usize, depth: usize) -> Result<(), LimitReached> {
+        if depth >= MAX_DEPTH {
+            return Err(LimitReached::Steps);
+        }
+        self.steps_left = self.steps_left.checked_sub(times).ok_or(LimitReached::Steps)?;
+        let times = if evaluates_twice(schema) { 2 * times } else { times };
+        for reference in references(schema) {
+            for target in self.possible_targets(reference)? {
+                self.visit(target, instance, times, depth + 1)?;
             }
         }
-        for (reach, name, child) in children(schema) {
-            let mut visit = |part| self.visit(child, part, weight, depth + 1);
-            match (reach, instance) {
-                (Reach::Same, _) => visit(instance)?,
-                (Reach::NamedMember, Value::Object(members)) => members.get(name).map_or(Some(()), visit)?,
-                (Reach::AnyPart, Value::Object(members)) => members.values().try_for_each(visit)?,
-                (Reach::AnyPart, Value::Array(items)) => items.iter().try_for_each(visit)?,
+        for (applies_to, child) in children(schema) {
+            let mut visit = |part| self.visit(child, part, times, depth + 1);
+            match (applies_to, instance) {
+                (AppliesTo::SameValue, _) => visit(instance)?,
+                (AppliesTo::Member(name), Value::Object(members)) => members.get(name).map_or(Ok(()), visit)?,
+                (AppliesTo::AnyPart, Value::Object(members)) => members.values().try_for_each(visit)?,
+                (AppliesTo::AnyPart, Value::Array(items)) => items.iter().try_for_each(visit)?,
                 _ => {}
             }
         }
-        Some(())
+        Ok(())
     }
 
-    /// Every subschema that a reference might mean. `None` if that cannot be told.
-    fn targets(&mut self, reference: &str) -> Option<Vec<&'a Value>> {
-        const NAMES: [&str; 4] = ["$id", "id", "$anchor", "$dynamicAnchor"];
+    /// Returns every subschema that a reference might mean. Finding too many only makes the count higher.
+    fn possible_targets(&mut self, reference: &str) -> Result<Vec<&'a Value>, LimitReached> {
         let root = self.root;
-        let named = self.named.get_or_insert_with(|| {
-            subschemas(root).skip(1).filter(|part| NAMES.iter().any(|key| part[key].is_string())).collect()
-        });
-        self.steps_left = self.steps_left.checked_sub(named.len())?;
+        let named = self
+            .named
+            .get_or_insert_with(|| subschemas(root).skip(1).filter(|part| names(part).next().is_some()).collect());
+        self.steps_left = self.steps_left.checked_sub(named.len()).ok_or(LimitReached::Steps)?;
+
         let (address, fragment) = reference.split_once('#').unwrap_or((reference, ""));
-        let pointer = format!(
-            "#{}",
-            iri_string::percent_encode::decode::decode_whatwg_bytes(fragment.as_bytes()).into_string().ok()?
-        );
-        let file = |uri: &str| uri.trim_end_matches('#').rsplit('/').next().unwrap_or_default().to_owned();
+        // If the fragment cannot be decoded, we cannot tell where it leads, and so cannot bound the work.
+        let decoded = decode_whatwg_bytes(fragment.as_bytes()).into_string().map_err(|_| LimitReached::Steps)?;
+        let pointer = format!("#{decoded}");
+        let is_fragment = |name: &str| !fragment.is_empty() && name.rsplit('#').next() == Some(fragment);
         let mut targets = Vec::new();
         for part in named.iter().copied().chain([root]) {
             let id = part["$id"].as_str().or(part["id"].as_str());
-            let is_addressed = match address {
-                "" => id.is_some() || std::ptr::eq(part, root),
-                _ => id.is_some_and(|id| file(id) == file(address)),
+            let is_at_address = if address.is_empty() {
+                id.is_some() || std::ptr::eq(part, root)
+            } else {
+                id.is_some_and(|id| last_segment(id) == last_segment(address))
             };
-            let is_anchored = NAMES
-                .iter()
-                .filter_map(|key| part[key].as_str())
-                .any(|name| !fragment.is_empty() && name.rsplit('#').next() == Some(fragment));
-            targets.extend(resolve(part, &pointer).filter(|_| is_addressed).or(is_anchored.then_some(part)));
+            if is_at_address && let Some(target) = resolve(part, &pointer) {
+                targets.push(target);
+            } else if names(part).any(is_fragment) {
+                targets.push(part);
+            }
         }
-        Some(targets)
+        Ok(targets)
     }
+}
+
+/// Returns the file name in a URI, which is the same whatever base a relative URI is resolved against.
+fn last_segment(uri: &str) -> &str {
+    uri.trim_end_matches('#').rsplit('/').next().unwrap_or_default()
 }

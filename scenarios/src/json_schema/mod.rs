@@ -1,112 +1,148 @@
-//! JSON Schemas that arrive from a peer or a user, compiled offline and within bounds.
+//! Compiles JSON Schemas that come from a peer or a user, and validates values with them.
+//!
+//! Such a schema cannot be trusted, so no `$ref` is ever fetched, and `cost` refuses work that might never end.
 
 mod cost;
+mod structure;
 
 use jsonschema::error::ValidationErrorKind as Kind;
 use jsonschema::{Draft, PatternOptions, ReferencingError, ValidationError, ValidationOptions, Validator};
 use serde_json::Value;
+pub use structure::{resolve, subschemas};
 
-use crate::Revision;
-use crate::json::clip;
+use crate::json;
+use crate::revision::Revision;
 
+/// Limits on the time and the memory that one regular expression may take.
 const BACKTRACK_LIMIT: usize = 100_000;
-const PATTERN_BYTES: usize = 1 << 20;
+const MAX_PATTERN_BYTES: usize = 1 << 20;
 
+/// Whether a value fits a schema, or whether a schema is well formed. Each failure has its reason.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
     Holds,
     Broken(String),
-    /// It lies beyond what we can or will compute, which is nobody's fault.
+    /// We cannot tell, for example because a `$ref` leads to another site. That is nobody's fault.
     Unknown(String),
-    /// It might take more work than our limits allow.
+    /// Finding out might take more work than our limits allow.
     TooCostly(String),
 }
 
-/// A compiled schema. No `$ref` is ever fetched, and `format` is an annotation.
+/// Why a schema cannot be compiled, or why a value was not shown to fit it. The variants are those of [`Verdict`].
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum SchemaError {
+    #[error("{0}")]
+    Broken(String),
+    #[error("{0}")]
+    Unknown(String),
+    #[error("{0}")]
+    TooCostly(String),
+}
+
+/// A compiled schema. It does not check `format`, which JSON Schema treats as a hint by default.
 #[derive(Debug)]
 pub struct Schema {
-    /// One for each dialect that it may be meant in.
-    readings: Vec<Validator>,
-    /// Kept if the work of validating has to be estimated first.
-    intricate: Option<Value>,
+    /// One validator for each dialect that the schema may be written in. There is at least one.
+    validators: Vec<Validator>,
+    /// The schema's JSON, if the cost of validating each value has to be estimated first.
+    to_estimate: Option<Value>,
 }
 
 impl Schema {
     /// Compiles a schema in the dialect that it names, or else in 2020-12.
-    pub fn compile(schema: &Value) -> Result<Schema, String> {
+    pub fn compile(schema: &Value) -> Result<Schema, SchemaError> {
         Schema::of_peer(schema, Revision::V2026_07_28)
     }
 
-    /// Compiles a schema as `revision` reads it. Without a default dialect, a value may fit 2020-12 or draft-07.
-    pub fn of_peer(schema: &Value, revision: Revision) -> Result<Schema, String> {
-        let intricate = cost::of_compiling(schema)?.then(|| schema.clone());
-        let (mut readings, mut problem) = (Vec::new(), None);
+    /// Compiles a schema as `revision` reads it. If neither names a dialect, a value may fit 2020-12 or draft-07.
+    pub fn of_peer(schema: &Value, revision: Revision) -> Result<Schema, SchemaError> {
+        let growth = cost::of_compiling(schema).map_err(|limit| SchemaError::TooCostly(limit.to_string()))?;
+        let mut validators = Vec::new();
+        let mut first_error = None;
         for draft in dialects(schema, revision) {
-            if draft == Draft::Draft4 && !readings.is_empty() {
+            // Draft 4 is a last resort, for a schema that no newer dialect can read.
+            if draft == Draft::Draft4 && !validators.is_empty() {
                 break;
             }
             match options(draft).build(schema) {
-                Ok(validator) => readings.push(validator),
-                Err(error) => problem = problem.or(Some(describe(&error))),
+                Ok(validator) => validators.push(validator),
+                Err(error) => first_error = first_error.or(Some(SchemaError::from(&error))),
             }
         }
-        if readings.is_empty() {
-            return Err(problem.unwrap_or_else(|| unknown_dialect(schema)));
+        if validators.is_empty() {
+            return Err(first_error.unwrap_or_else(|| SchemaError::Unknown(unknown_dialect(schema))));
         }
-        Ok(Schema { readings, intricate })
+        let to_estimate = if growth == cost::Growth::MayExplode { Some(schema.clone()) } else { None };
+        Ok(Schema { validators, to_estimate })
     }
 
-    /// The first way in which `instance` breaks the schema, or why that cannot be told.
-    pub fn validate(&self, instance: &Value) -> Result<(), String> {
-        match self.judge(instance) {
-            Verdict::Holds => Ok(()),
-            Verdict::Broken(why) | Verdict::Unknown(why) | Verdict::TooCostly(why) => Err(why),
+    /// Fails unless `instance` is known to fit the schema.
+    pub fn validate(&self, instance: &Value) -> Result<(), SchemaError> {
+        if let Some(schema) = &self.to_estimate {
+            cost::of_validating(schema, instance).map_err(|limit| SchemaError::TooCostly(limit.to_string()))?;
         }
+        if self.validators.iter().any(|validator| validator.is_valid(instance)) {
+            return Ok(());
+        }
+        self.validators[0].validate(instance).map_err(|error| SchemaError::from(&error))
     }
 
+    /// Like [`Schema::validate`], with the outcome as a [`Verdict`].
     pub fn judge(&self, instance: &Value) -> Verdict {
-        if let Some(Err(why)) = self.intricate.as_ref().map(|schema| cost::of_validating(schema, instance)) {
-            return Verdict::TooCostly(why);
-        }
-        if self.readings.iter().any(|validator| validator.is_valid(instance)) {
-            return Verdict::Holds;
-        }
-        match self.readings[0].validate(instance) {
+        match self.validate(instance) {
             Ok(()) => Verdict::Holds,
-            Err(error) if is_inconclusive(&error) => Verdict::Unknown(describe(&error)),
-            Err(error) => Verdict::Broken(describe(&error)),
+            Err(SchemaError::Broken(why)) => Verdict::Broken(why),
+            Err(SchemaError::Unknown(why)) => Verdict::Unknown(why),
+            Err(SchemaError::TooCostly(why)) => Verdict::TooCostly(why),
         }
     }
 }
 
-/// Whether a schema is well formed in its dialect or, where it has none, in any.
+impl From<&ValidationError<'_>> for SchemaError {
+    fn from(error: &ValidationError<'_>) -> SchemaError {
+        if is_inconclusive(error) {
+            SchemaError::Unknown(describe(error))
+        } else {
+            SchemaError::Broken(describe(error))
+        }
+    }
+}
+
+/// Checks that a schema is well formed in its dialect or, if it has none, in any dialect.
 pub fn check(schema: &Value, revision: Revision) -> Verdict {
-    let is_intricate = match cost::of_compiling(schema) {
-        Ok(is_intricate) => is_intricate,
-        Err(why) => return Verdict::TooCostly(why),
+    let growth = match cost::of_compiling(schema) {
+        Ok(growth) => growth,
+        Err(limit) => return Verdict::TooCostly(limit.to_string()),
     };
-    let mut problem = None;
+    let mut first_error = None;
     for draft in dialects(schema, revision) {
-        let fits_meta_schema = match draft {
-            Draft::Draft4 => jsonschema::draft4::meta::is_valid(schema),
-            Draft::Draft6 => jsonschema::draft6::meta::is_valid(schema),
-            Draft::Draft7 => jsonschema::draft7::meta::is_valid(schema),
-            Draft::Draft201909 => jsonschema::draft201909::meta::is_valid(schema),
-            _ => jsonschema::draft202012::meta::is_valid(schema),
-        };
-        if fits_meta_schema && !is_intricate {
+        let fits_meta_schema = fits_meta_schema(schema, draft);
+        // A schema whose cost is proportional has no references, so compiling it would find nothing more.
+        if fits_meta_schema && growth == cost::Growth::Proportional {
             return Verdict::Holds;
         }
-        // Compiling finds references that lead nowhere, and knows of subschemas in another dialect.
+        // Compiling finds references that lead nowhere, and accepts subschemas in another dialect.
         let Err(error) = options(draft).build(schema) else { return Verdict::Holds };
-        match error.kind() {
-            Kind::Referencing(ReferencingError::PointerToNowhere { .. } | ReferencingError::NoSuchAnchor { .. }) => {}
-            _ if fits_meta_schema || is_inconclusive(&error) => return Verdict::Unknown(describe(&error)),
-            _ => {}
+        let is_dangling_reference = matches!(
+            error.kind(),
+            Kind::Referencing(ReferencingError::PointerToNowhere { .. } | ReferencingError::NoSuchAnchor { .. })
+        );
+        if !is_dangling_reference && (fits_meta_schema || is_inconclusive(&error)) {
+            return Verdict::Unknown(describe(&error));
         }
-        problem = problem.or(Some(describe(&error)));
+        first_error = first_error.or(Some(describe(&error)));
     }
-    problem.map_or_else(|| Verdict::Unknown(unknown_dialect(schema)), Verdict::Broken)
+    first_error.map_or_else(|| Verdict::Unknown(unknown_dialect(schema)), Verdict::Broken)
+}
+
+fn fits_meta_schema(schema: &Value, draft: Draft) -> bool {
+    match draft {
+        Draft::Draft4 => jsonschema::draft4::meta::is_valid(schema),
+        Draft::Draft6 => jsonschema::draft6::meta::is_valid(schema),
+        Draft::Draft7 => jsonschema::draft7::meta::is_valid(schema),
+        Draft::Draft201909 => jsonschema::draft201909::meta::is_valid(schema),
+        _ => jsonschema::draft202012::meta::is_valid(schema),
+    }
 }
 
 /// Whether a schema is in 2020-12, by name or by default.
@@ -114,21 +150,7 @@ pub fn is_in_default_dialect(schema: &Value) -> bool {
     Draft::Draft202012.detect(schema) == Draft::Draft202012
 }
 
-/// A schema and all the schemas within it, in any dialect. References are not followed.
-pub fn subschemas(schema: &Value) -> impl Iterator<Item = &Value> {
-    let mut unvisited = vec![schema];
-    std::iter::from_fn(move || {
-        let next = unvisited.pop()?;
-        unvisited.extend(cost::children(next).map(|(_, _, child)| child));
-        Some(next)
-    })
-}
-
-/// What a `$ref` within `root` points at, if it is a plain JSON Pointer.
-pub fn resolve<'a>(root: &'a Value, reference: &str) -> Option<&'a Value> {
-    root.pointer(reference.strip_prefix('#')?)
-}
-
+/// Returns the dialects that a schema may be written in, the likeliest first. One that we do not know gives none.
 fn dialects(schema: &Value, revision: Revision) -> Vec<Draft> {
     match schema["$schema"].as_str().map(Draft::from_schema_uri) {
         Some(Draft::Unknown) => vec![],
@@ -139,11 +161,14 @@ fn dialects(schema: &Value, revision: Revision) -> Vec<Draft> {
 }
 
 fn unknown_dialect(schema: &Value) -> String {
-    format!("the dialect {} is not known", crate::json::brief(schema.get("$schema")))
+    format!(
+        "`$schema` is {}, a version of JSON Schema that mcp-proctor does not know",
+        json::brief(schema.get("$schema"))
+    )
 }
 
 fn options<'a>(draft: Draft) -> ValidationOptions<'a> {
-    let patterns = PatternOptions::fancy_regex().backtrack_limit(BACKTRACK_LIMIT).size_limit(PATTERN_BYTES);
+    let patterns = PatternOptions::fancy_regex().backtrack_limit(BACKTRACK_LIMIT).size_limit(MAX_PATTERN_BYTES);
     jsonschema::options()
         .offline()
         .with_draft(draft)
@@ -153,6 +178,7 @@ fn options<'a>(draft: Draft) -> ValidationOptions<'a> {
         .with_pattern_options(patterns)
 }
 
+/// Whether an error may come from our own limits or our library, and not from a fault in the schema or the value.
 fn is_inconclusive(error: &ValidationError<'_>) -> bool {
     matches!(
         error.kind(),
@@ -161,7 +187,7 @@ fn is_inconclusive(error: &ValidationError<'_>) -> bool {
 }
 
 fn describe(error: &ValidationError<'_>) -> String {
-    let problem = clip(&error.to_string(), 200);
+    let problem = json::clip(&error.to_string(), 200);
     match error.instance_path().as_str() {
         "" => problem,
         path => format!("at {path}: {problem}"),

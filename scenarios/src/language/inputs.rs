@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::step::as_reference;
+use super::step::loop_items;
 use super::text::Reference;
 use super::{Action, Answer, Scenario, Text, When};
 use crate::yaml::{Node, NodeKind, Place};
@@ -23,7 +23,7 @@ pub(super) fn of_scenario(scenario: &Scenario, document: &Node) -> Vec<(String, 
         let references = match key {
             "$capture" => return defined.extend(node.string().ok()),
             "$regex" => return,
-            "for_each" => references_in(&as_reference(node)),
+            "for_each" => references_in(&loop_items(node)),
             _ => references_in(node),
         };
         for reference in references {

@@ -1,7 +1,15 @@
-//! The scenario language: YAML with positions, patterns that match JSON, templates that build it, and scenarios.
+//! The YAML language of scenarios, which `docs/scenarios.md` describes.
+//!
+//! A [`Scenario`] is a list of steps to play against a server. A step builds what it sends from templates, and
+//! compares what comes back with patterns. Both can read variables. A [`script`] for the mock server is made of the
+//! same parts. This module only reads files and matches values: the harness and the mock play the steps.
 
+mod answer;
 mod background;
+mod client_options;
+mod exchange;
 mod expectation;
+mod heading;
 mod inputs;
 mod key;
 mod pattern;
@@ -13,18 +21,28 @@ mod text;
 mod variables;
 mod when;
 
-pub use expectation::{Expectation, Observation};
-pub use pattern::{Mismatch, ObservedValue, Pattern};
-pub use scenario::{Answer, ClientOptions, Heading, Scenario};
-pub use step::{Action, Exchange, ForEach, Payload, Spelling, Step};
-pub use template::Template;
-pub use text::Text;
-pub use variables::Variables;
-pub use when::{Setting, When};
+pub use heading::Heading;
+pub use scenario::Scenario;
+#[doc(hidden)]
+pub use {
+    answer::Answer,
+    client_options::ClientOptions,
+    exchange::{Exchange, Payload, Spelling},
+    expectation::{Expectation, Observation},
+    pattern::{Mismatch, ObservedValue, Pattern},
+    step::{Action, ForEach, Step},
+    template::Template,
+    text::Text,
+    variables::Variables,
+    when::{Setting, When},
+};
 
-pub use crate::yaml::{Diagnostic, Entry, Fields, Node, NodeKind, Place, Source, nearest};
+pub use crate::yaml::{Diagnostic, Place, Source};
+#[doc(hidden)]
+pub use crate::yaml::{Entry, Fields, Node, NodeKind, nearest};
 
-/// The JSON Schema of a document in a scenario file, for completion in editors.
+/// Returns the JSON Schema of a document in a scenario file, for completion in editors.
+#[doc(hidden)]
 pub fn schema() -> serde_json::Value {
     crate::data::load("editor", |node| Ok(node.to_value())).remove(0)
 }

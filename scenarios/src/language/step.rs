@@ -1,15 +1,14 @@
-//! One step of a scenario that is played against a server.
+//! One step of a scenario. The steps that send something have their many keys in `exchange.rs`.
 
 use std::time::Duration;
 
-use serde::Deserialize;
+use serde_json::Value;
 
-use super::{
-    Answer, ClientOptions, Diagnostic, Expectation, Fields, Node, NodeKind, Pattern, Place, Template, Text, When,
-};
+use super::{ClientOptions, Exchange, Pattern, Template, When};
 use crate::catalogue::Requirement;
-use crate::wire::Listing;
+use crate::yaml::{Diagnostic, Fields, Node, NodeKind, Place};
 
+/// The keys that say what a step does. A step has exactly one of them.
 const ACTIONS: [&str; 20] = [
     "request",
     "tool",
@@ -37,9 +36,9 @@ const ACTIONS: [&str; 20] = [
 pub struct Step {
     pub place: Place,
     pub when: When,
-    /// The requirement that this step's expectation stands for, if not the scenario's.
+    /// The requirement that this step tests, if it is not the one that its block tests.
     pub proves: Option<&'static Requirement>,
-    /// The step is a precondition: if it does not hold, the rest of its block is skipped for this reason.
+    /// Makes the step a precondition: if it does not hold, the rest of its block is skipped with this reason.
     pub or_skip: Option<String>,
     pub timeout: Option<Duration>,
     pub action: Action,
@@ -47,119 +46,49 @@ pub struct Step {
 
 #[derive(Clone, Debug)]
 pub enum Action {
+    /// Sends something, and checks what comes back.
     Exchange(Box<Exchange>),
-    /// Waits for the exchange that was left running under this label, and checks its expectation.
+    /// Waits for the background step with this label, and checks its expectation.
     Await(String),
-    /// Cancels the exchange that was left running under this label, as the revision and transport want it.
+    /// Cancels the background step with this label.
     Cancel(String),
-    /// Waits for a message from the server that no earlier step took.
+    /// Waits for a matching message from the server that no earlier step has taken.
     Receive(Pattern),
-    /// After a round trip, no message that is still untaken matches.
+    /// Checks that the server has sent no matching message, other than those that earlier steps have taken.
     Silence(Pattern),
     ForEach(Box<ForEach>),
-    /// Starts every exchange within before waiting for any.
+    /// Sends the requests of all these steps before it waits for any reply.
     Parallel(Vec<Step>),
-    /// Steps that share a condition, and that fail or are skipped without ending the scenario.
+    /// Steps that share a condition. The scenario goes on after them, even if one fails or is skipped.
     Group(Vec<Step>),
+    /// Matches a value with a pattern, and sends nothing.
     Value {
         value: Template,
         matches: Pattern,
     },
     Wait(Duration),
-    /// Turns to the connection of this name, and opens it if it is new. The first is `main`.
+    /// Switches to the connection with this name, and opens it if it is new. The first is called `main`.
     Connect {
         name: String,
         client: ClientOptions,
     },
-    /// Ends the connection of this name.
+    /// Closes the connection with this name.
     Disconnect(String),
-    /// Sends what follows to the instance of the server with this number, or restarts the server.
+    /// Sends the following steps to the replica with this number or, with `restart`, restarts the server.
     Instance(Template),
 }
 
+/// A loop.
 #[derive(Clone, Debug)]
 pub struct ForEach {
     pub items: Template,
-    /// The variable that holds each item.
+    /// The variable that holds the current item.
     pub name: String,
+    /// The `where` key: items that do not match it are left out.
     pub filter: Option<Pattern>,
+    /// The most items to use, picked evenly from the list.
     pub limit: Option<usize>,
     pub steps: Vec<Step>,
-}
-
-/// Something sent, and what should come back.
-#[derive(Clone, Debug)]
-pub struct Exchange {
-    pub payload: Payload,
-    /// Laid over the whole message, after the session has built it.
-    pub envelope: Option<Template>,
-    /// Laid over the HTTP headers, after the session has built them.
-    pub headers: Option<Template>,
-    pub spelling: Vec<Spelling>,
-    /// The step breaks the protocol on purpose.
-    pub invalid: bool,
-    /// Go on without waiting, and keep the exchange under this label.
-    pub background: Option<String>,
-    /// Answer input-required results and try again, until a final result comes.
-    pub follow: bool,
-    /// Drop the reply's stream at its first event with an id, and resume it.
-    pub interrupt: bool,
-    pub answers: Vec<Answer>,
-    /// The server may work for as long as it likes, so running out of patience is not its fault.
-    pub may_be_slow: bool,
-    /// The requirement that is broken if no reply comes, where a closer one than the general duty to answer fits.
-    pub unanswered: Option<&'static Requirement>,
-    /// A latency budget.
-    pub within: Option<Duration>,
-    /// The variable that keeps all that came back.
-    pub save: Option<String>,
-    pub expect: Expectation,
-}
-
-#[derive(Clone, Debug)]
-pub enum Payload {
-    Request {
-        method: Text,
-        params: Option<Template>,
-    },
-    Tool {
-        name: Text,
-        arguments: Option<Template>,
-        params: Option<Template>,
-    },
-    /// Every page of a list, as one result.
-    List(Text),
-    /// Follows the task with this id to its end. The last `tasks/get` is the reply.
-    Task(Text),
-    Notification {
-        method: Text,
-        params: Option<Template>,
-    },
-    /// Text is sent as it is, a list of numbers as those bytes, and anything else as JSON.
-    Raw(Template),
-    Http {
-        method: Text,
-        path: Option<Text>,
-        body: Option<Template>,
-    },
-}
-
-/// Legal ways to write the same message.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Spelling {
-    /// Spaces around the message and between its tokens.
-    Spaced,
-    /// `\u` escapes for all that is not ASCII, and `\/` for a slash.
-    Escaped,
-    /// Members in reverse order.
-    Reversed,
-    /// The line ends with CR LF.
-    Crlf,
-    /// The bytes arrive in pieces, cut inside a character where there is one. HTTP sends them as chunks.
-    Pieces,
-    /// Header names in Title-Case.
-    TitleCase,
 }
 
 impl Step {
@@ -176,6 +105,7 @@ impl Step {
         })
     }
 
+    /// Reads a list of at least one step.
     pub(super) fn parse_all(node: &Node) -> Result<Vec<Step>, Diagnostic> {
         match &node.kind {
             NodeKind::List(items) if !items.is_empty() => node.each(Step::parse),
@@ -183,7 +113,7 @@ impl Step {
         }
     }
 
-    /// Visits this step and all within it.
+    /// Visits this step, and then each step inside it.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Step)) {
         visit(self);
         let inner = match &self.action {
@@ -191,7 +121,9 @@ impl Step {
             Action::Parallel(steps) | Action::Group(steps) => steps,
             _ => &[],
         };
-        inner.iter().for_each(|step| step.walk(visit));
+        for step in inner {
+            step.walk(visit);
+        }
     }
 }
 
@@ -201,25 +133,14 @@ impl Action {
         Ok(match key {
             "await" => Action::Await(node.string()?),
             "cancel" => Action::Cancel(node.string()?),
-            "notification" => {
-                node.as_str()?;
-                let params = fields.take("params").map(|params| ("params", params));
-                Action::Receive(Pattern::parse(&Node::map(&node.place, [("method", node)].into_iter().chain(params)))?)
-            }
+            "notification" => Action::Receive(message_pattern(node, fields.take("params"))?),
             "receive" => Action::Receive(Pattern::parse(node)?),
-            "silence" => Action::Silence(match &node.kind {
-                NodeKind::Scalar(serde_json::Value::Bool(true)) => Pattern::parse(&Node::map(&node.place, []))?,
-                NodeKind::Scalar(serde_json::Value::String(_)) => {
-                    Pattern::parse(&Node::map(&node.place, [("method", node)]))?
-                }
-                NodeKind::Map(_) => Pattern::parse(node)?,
-                _ => return Err(node.expected("true, a method, or a pattern of a message")),
-            }),
+            "silence" => Action::Silence(parse_silence(node)?),
             "for_each" => Action::ForEach(Box::new(ForEach {
-                items: Template::parse(&as_reference(node))?,
+                items: Template::parse(&loop_items(node))?,
                 name: fields.optional("as", Node::string)?.unwrap_or_else(|| "item".to_owned()),
                 filter: fields.optional("where", Pattern::parse)?,
-                limit: fields.optional("limit", Node::read)?,
+                limit: fields.optional("limit", |node| node.count(0))?,
                 steps: fields.required("steps", Step::parse_all)?,
             })),
             "parallel" => Action::Parallel(Step::parse_all(node)?),
@@ -234,83 +155,36 @@ impl Action {
             },
             "instance" => Action::Instance(Template::parse(node)?),
             "disconnect" => Action::Disconnect(node.string()?),
-            _ => Action::Exchange(Box::new(Exchange::read(Payload::read(key, node, fields)?, fields)?)),
+            _ => Action::Exchange(Box::new(Exchange::read(key, node, fields)?)),
         })
     }
 }
 
-/// `for_each: tools` is short for `for_each: ${tools}`.
-pub(super) fn as_reference(node: &Node) -> Node {
+/// Builds the pattern `{ method: …, params: … }`.
+fn message_pattern(method: &Node, params: Option<&Node>) -> Result<Pattern, Diagnostic> {
+    // A pattern could be anything, but a method must be text.
+    method.as_str()?;
+    let mut members = vec![("method", method)];
+    if let Some(params) = params {
+        members.push(("params", params));
+    }
+    Pattern::parse(&Node::map(&method.place, members))
+}
+
+fn parse_silence(node: &Node) -> Result<Pattern, Diagnostic> {
+    match &node.kind {
+        // An empty map matches every message.
+        NodeKind::Scalar(Value::Bool(true)) => Pattern::parse(&Node::map(&node.place, [])),
+        NodeKind::Scalar(Value::String(_)) => message_pattern(node, None),
+        NodeKind::Map(_) => Pattern::parse(node),
+        _ => Err(node.expected("true, a method, or a pattern of a message")),
+    }
+}
+
+/// Returns the value of `for_each`, with the short form `tools` written out as `${tools}`.
+pub(super) fn loop_items(node: &Node) -> Node {
     match node.as_str() {
-        Ok(name) if !name.contains("${") => {
-            Node { place: node.place.clone(), kind: NodeKind::Scalar(format!("${{{name}}}").into()) }
-        }
+        Ok(name) if !name.contains("${") => Node::of_value(&node.place, &format!("${{{name}}}").into()),
         _ => node.clone(),
-    }
-}
-
-impl Payload {
-    fn read(key: &str, node: &Node, fields: &mut Fields<'_>) -> Result<Payload, Diagnostic> {
-        let mut template = |key| fields.optional(key, Template::parse);
-        Ok(match key {
-            "request" => Payload::Request { method: Text::parse(node)?, params: template("params")? },
-            "tool" => Payload::Tool {
-                name: Text::parse(node)?,
-                arguments: template("arguments")?,
-                params: template("params")?,
-            },
-            "task" => Payload::Task(Text::parse(node)?),
-            "notify" => Payload::Notification { method: Text::parse(node)?, params: template("params")? },
-            "send" => Payload::Raw(Template::parse(node)?),
-            "http" => Payload::Http {
-                method: Text::parse(node)?,
-                body: template("content")?,
-                path: fields.optional("path", Text::parse)?,
-            },
-            _ => {
-                let (name, known) = (Text::parse(node)?, [&Listing::ALL.map(Listing::name)[..], &["tasks"]].concat());
-                match name.literal() {
-                    Some(name) if !known.contains(&name) => {
-                        return Err(node.place.unknown("list", name, &known));
-                    }
-                    _ => Payload::List(name),
-                }
-            }
-        })
-    }
-}
-
-impl Exchange {
-    pub fn may_call_tool(&self) -> bool {
-        match &self.payload {
-            Payload::Request { method, .. } => method.literal().is_none_or(|method| method == "tools/call"),
-            payload => matches!(payload, Payload::Tool { .. }),
-        }
-    }
-
-    fn read(payload: Payload, fields: &mut Fields<'_>) -> Result<Exchange, Diagnostic> {
-        Ok(Exchange {
-            envelope: fields.optional("envelope", parse_envelope)?,
-            headers: fields.optional("headers", |node| Template::parse(&node.with_lower_case_keys()))?,
-            spelling: fields.list("spelling", Node::read)?,
-            invalid: fields.flag("invalid", matches!(payload, Payload::Raw(_)))?,
-            background: fields.optional("background", Node::string)?,
-            follow: fields.flag("follow", true)?,
-            interrupt: fields.flag("interrupt", false)?,
-            answers: fields.list("answers", Answer::parse)?,
-            may_be_slow: fields.flag("may_be_slow", false)?,
-            unanswered: fields.optional("unanswered", Requirement::parse_id)?,
-            within: fields.optional("within", Node::duration)?,
-            save: fields.optional("save", Node::string)?,
-            expect: Expectation::read(fields)?,
-            payload,
-        })
-    }
-}
-
-fn parse_envelope(node: &Node) -> Result<Template, Diagnostic> {
-    match node.get("jsonrpc").filter(|version| version.to_value() == 2.0) {
-        Some(version) => Err(version.error("`2.0` is a number here").with_help("write it in quotes: \"2.0\"")),
-        None => Template::parse(node),
     }
 }

@@ -171,7 +171,7 @@ fn parse_operator(entry: &Entry) -> Result<Kind, Diagnostic> {
     let node = &entry.value;
     let parse_boxed = |node: &Node| Template::parse(node).map(Box::new);
     Ok(match entry.key.as_str() {
-        "$absent" if node.read()? => Kind::Absent,
+        "$absent" if node.boolean()? => Kind::Absent,
         "$absent" => return Err(node.expected("true")),
         "$exact" => Kind::Exact(parse_boxed(node)?),
         "$each" => Kind::Each(parse_boxed(node)?),
@@ -179,7 +179,7 @@ fn parse_operator(entry: &Entry) -> Result<Kind, Diagnostic> {
         "$append" => Kind::Append(node.each(Template::parse)?),
         "$repeat" => Fields::read(node, |fields| {
             let value = fields.required("value", parse_boxed)?;
-            Ok(Kind::Repeat { value, times: fields.required("times", Node::read)? })
+            Ok(Kind::Repeat { value, times: fields.required("times", |node| node.count(0))? })
         })?,
         "$json" => Kind::Json(parse_boxed(node)?),
         "$sentinel" => Kind::Sentinel(Text::parse(node)?),

@@ -1,4 +1,4 @@
-//! The formats and ranges that a shape can ask of a value.
+//! The formats and ranges that a shape can demand, such as `uri` or `fraction`, and the test of each.
 
 use std::sync::LazyLock;
 
@@ -8,10 +8,11 @@ use iri_string::validate;
 use regex::Regex;
 use serde_json::Value;
 
+/// How well a value fits a format. The variants go from best to worst, so `max` gives the worse of two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Grade {
     Right,
-    /// Allowed by one reading of the specification, or made by common libraries. Holds what a strict reader expects.
+    /// Only a strict reading of the specification refuses it. The text says what that reading expects.
     Doubtful(&'static str),
     Wrong,
 }
@@ -23,7 +24,9 @@ impl From<bool> for Grade {
 }
 
 pub struct Format {
+    /// The name in the shape files.
     name: &'static str,
+    /// The words that follow "expected" in a message.
     pub expected: &'static str,
     test: Test,
 }
@@ -44,9 +47,9 @@ static FORMATS: &[Format] = &[
     Format { name: "at-most-100", expected: "at most 100 items", test: Test::MostItems(100) },
     text("base64", "base64", base64),
     text("uri", "a URI", uri),
-    text("file-uri", "a file:// URI", |uri| starts_with(uri, "file://").into()),
+    text("file-uri", "a file:// URI", |uri| has_prefix(uri, "file://").into()),
     text("icon-uri", "an http, https or data URI", |uri| {
-        ["https://", "http://", "data:"].iter().any(|scheme| starts_with(uri, scheme)).into()
+        ["https://", "http://", "data:"].iter().any(|scheme| has_prefix(uri, scheme)).into()
     }),
     text("icon-size", "a size such as \"48x48\", or \"any\"", icon_size),
     text("uri-template", "a URI template", uri_template),
@@ -86,7 +89,7 @@ impl Format {
     }
 }
 
-/// Whether the whole text matches the parts, joined. Spaces in a pattern are only layout.
+/// Whether the whole text matches the regular expression that the parts make when joined. Spaces in it are ignored.
 macro_rules! is_match {
     ($text:expr, $($part:expr),+) => {{
         static PATTERN: LazyLock<Regex> =
@@ -98,32 +101,41 @@ macro_rules! is_match {
 /// A token of HTTP (RFC 9110, section 5.6.2).
 const TOKEN: &str = r"[!\#$%&'*+.^_`|~0-9A-Za-z-]+";
 
-fn starts_with(text: &str, prefix: &str) -> bool {
+/// Whether `text` starts with `prefix`, in any letter case.
+fn has_prefix(text: &str, prefix: &str) -> bool {
     text.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix))
 }
 
 fn base64(text: &str) -> Grade {
-    fn digits(text: &str) -> Option<usize> {
-        let digits = text.strip_suffix("==").or_else(|| text.strip_suffix('=')).unwrap_or(text);
-        // With no early exit the compiler tests many bytes at once, which matters for images.
-        let is_digit =
-            |byte: u8| ((byte | 0x20).wrapping_sub(b'a') < 26) | (byte.wrapping_sub(b'/') < 11) | (byte == b'+');
-        (digits.bytes().fold(0, |strays, byte| strays | u8::from(!is_digit(byte))) == 0).then_some(digits.len())
-    }
-    if text.len().is_multiple_of(4) && digits(text).is_some() {
+    if text.len().is_multiple_of(4) && count_base64_digits(text).is_some() {
         return Grade::Right;
     }
-    // The specification names no variant, and forgiving decoders take wrapped lines and missing padding.
+    // The specification names no variant of base64, and many decoders accept wrapped lines and missing padding.
     let joined = text.replace(['\r', '\n'], "");
-    match digits(&joined) {
-        Some(count) if joined.len().is_multiple_of(4) || (count == joined.len() && count % 4 != 1) => {
-            Grade::Doubtful("base64 on one line, padded with \"=\"")
-        }
-        _ => Grade::Wrong,
+    let Some(digits) = count_base64_digits(&joined) else { return Grade::Wrong };
+    let is_padded = joined.len().is_multiple_of(4);
+    let only_lacks_padding = digits == joined.len() && digits % 4 != 1;
+    if is_padded || only_lacks_padding {
+        Grade::Doubtful("base64 on one line, padded with \"=\"")
+    } else {
+        Grade::Wrong
     }
 }
 
-/// Characters that neither an IRI nor the output of a URL library holds.
+/// Returns the number of digits before the padding, or `None` if there is any other character.
+fn count_base64_digits(text: &str) -> Option<usize> {
+    let digits = text.strip_suffix("==").or_else(|| text.strip_suffix('=')).unwrap_or(text);
+    // With no branch and no early exit, the compiler tests many bytes at once, which matters for large images.
+    let invalid = digits.bytes().fold(0, |invalid, byte| {
+        let is_letter = (byte | 0x20).wrapping_sub(b'a') < 26;
+        // In ASCII, `/` comes just before `0` to `9`.
+        let is_slash_or_digit = byte.wrapping_sub(b'/') < 11;
+        invalid | u8::from(!(is_letter | is_slash_or_digit | (byte == b'+')))
+    });
+    if invalid == 0 { Some(digits.len()) } else { None }
+}
+
+/// Whether a character is one that even lenient URL libraries escape.
 fn is_never_in_uri(character: char) -> bool {
     character.is_control() || " \"<>\\".contains(character)
 }
@@ -140,32 +152,43 @@ fn uri(text: &str) -> Grade {
     }
 }
 
-/// The library judges only expressions, because it refuses literals that RFC 6570 allows, such as non-ASCII ones.
+/// Grades each `{expression}` and the text around them, and returns the worst grade.
 fn uri_template(text: &str) -> Grade {
-    let literal = |text: &str| {
-        let escaped = |rest: &str| rest.bytes().take(2).filter(u8::is_ascii_hexdigit).count() == 2;
-        if text.contains(is_never_in_uri) || text.contains('}') {
-            Grade::Wrong
-        } else if text.contains(['^', '`', '|']) || !text.split('%').skip(1).all(escaped) {
-            Grade::Doubtful("a URI template with only what RFC 6570 allows, and the rest percent-encoded")
-        } else {
-            Grade::Right
-        }
-    };
-    let expression = |text: &str| match UriTemplateStr::new(text) {
-        Ok(_) => Grade::Right,
-        Err(_) if UriTemplateStr::new(&text.replace(|c: char| c == '-' || c.is_alphabetic(), "a")).is_ok() => {
-            Grade::Doubtful("a URI template whose variables are named with ASCII letters, digits and \"_\"")
-        }
-        Err(_) => Grade::Wrong,
-    };
-    let (mut grade, mut rest) = (Grade::Right, text);
+    let mut grade = Grade::Right;
+    let mut rest = text;
     while let Some(open) = rest.find('{') {
         let Some(length) = rest[open..].find('}') else { return Grade::Wrong };
-        grade = grade.max(literal(&rest[..open])).max(expression(&rest[open..=open + length]));
-        rest = &rest[open + length + 1..];
+        let close = open + length;
+        grade = grade.max(template_literal(&rest[..open])).max(template_expression(&rest[open..=close]));
+        rest = &rest[close + 1..];
     }
-    grade.max(literal(rest))
+    grade.max(template_literal(rest))
+}
+
+/// iri-string is not used here, because it refuses text that RFC 6570 allows, such as letters outside ASCII.
+fn template_literal(text: &str) -> Grade {
+    let starts_with_hex_pair = |rest: &str| rest.bytes().take(2).filter(u8::is_ascii_hexdigit).count() == 2;
+    let has_valid_escapes = text.split('%').skip(1).all(starts_with_hex_pair);
+    if text.contains(is_never_in_uri) || text.contains('}') {
+        Grade::Wrong
+    } else if text.contains(['^', '`', '|']) || !has_valid_escapes {
+        Grade::Doubtful("a URI template with only what RFC 6570 allows, and the rest percent-encoded")
+    } else {
+        Grade::Right
+    }
+}
+
+fn template_expression(text: &str) -> Grade {
+    if UriTemplateStr::new(text).is_ok() {
+        return Grade::Right;
+    }
+    // Names such as `{user-id}` are common, though RFC 6570 does not allow them.
+    let with_plain_names = text.replace(|c: char| c == '-' || c.is_alphabetic(), "a");
+    if UriTemplateStr::new(&with_plain_names).is_ok() {
+        Grade::Doubtful("a URI template whose variables are named with ASCII letters, digits and \"_\"")
+    } else {
+        Grade::Wrong
+    }
 }
 
 fn mime_type(text: &str) -> Grade {
@@ -177,6 +200,7 @@ fn icon_size(text: &str) -> Grade {
     is_match!(text, "(?i) any | [0-9]+ x [0-9]+").into()
 }
 
+/// A time in the form of RFC 3339 is right. The other forms of ISO 8601, which few parsers read, are doubtful.
 fn time(text: &str) -> Grade {
     const DATE: &str = r"\d{4} - (?: (?:0[1-9]|1[0-2]) - (?:0[1-9]|1\d|2\d) | (?:0[13-9]|1[0-2]) - 30
         | (?:0[13578]|1[02]) - 31 )";
@@ -209,12 +233,15 @@ fn meta_key(text: &str) -> Grade {
 }
 
 fn traceparent(text: &str) -> Grade {
-    // Versions after 00 may append fields. Version ff and ids of all zeros are invalid.
-    let well_formed = is_match!(text, "[0-9a-f]{2} - [0-9a-f]{32} - [0-9a-f]{16} - [0-9a-f]{2} (?:-[!-~]*)?");
+    let is_well_formed = is_match!(text, "[0-9a-f]{2} - [0-9a-f]{32} - [0-9a-f]{16} - [0-9a-f]{2} (?:-[!-~]*)?");
     let has_zero_id = text.split('-').skip(1).take(2).any(|id| id.bytes().all(|digit| digit == b'0'));
-    (well_formed && !has_zero_id && !text.starts_with("ff") && (!text.starts_with("00") || text.len() == 55)).into()
+    let is_reserved_version = text.starts_with("ff");
+    // Only versions after 00 may append fields.
+    let is_too_long = text.starts_with("00") && text.len() != 55;
+    if !is_well_formed || has_zero_id || is_reserved_version || is_too_long { Grade::Wrong } else { Grade::Right }
 }
 
+/// Splits a list with commas, as `tracestate` and `baggage` are.
 fn list_members(text: &str) -> impl Iterator<Item = &str> {
     text.split(',').map(|member| member.trim_matches([' ', '\t'])).filter(|member| !member.is_empty())
 }

@@ -1,6 +1,4 @@
-//! The shapes of one revision, with every name resolved.
-
-use std::fmt;
+//! The compiled shapes of one revision. A shape says what JSON a value must be, as a small JSON Schema would.
 
 use serde_json::Value;
 
@@ -10,25 +8,29 @@ use crate::catalogue::RequirementId;
 use crate::json;
 
 /// An index into [`Protocol::requirements`], small enough to be a bit of a `u64`.
-pub type Requirement = usize;
+pub type RequirementIndex = usize;
 pub const MAX_REQUIREMENTS: usize = u64::BITS as usize;
 
 /// Shapes are compiled once and shared for the life of the process.
 pub type ShapeRef = &'static Shape;
 
+/// All the shapes of one revision.
 pub struct Protocol {
+    /// Every requirement that a shape names.
     pub requirements: Vec<RequirementId>,
-    pub request: Judged,
-    pub notification: Judged,
-    pub result: Judged,
-    pub calls: Vec<Call>,
+    /// What all requests, all notifications and all results have in common.
+    pub request: RequiredShape,
+    pub notification: RequiredShape,
+    pub result: RequiredShape,
+    pub methods: Vec<MethodShapes>,
     pub result_types: Vec<ResultType>,
-    pub errors: Vec<(i32, Judged)>,
+    /// The shape of the error object, for each code that has one.
+    pub errors: Vec<(i32, RequiredShape)>,
 }
 
 impl Protocol {
-    pub fn call(&self, name: &str) -> Option<&Call> {
-        self.calls.iter().find(|call| call.name == name)
+    pub fn method(&self, name: &str) -> Option<&MethodShapes> {
+        self.methods.iter().find(|method| method.name == name)
     }
 
     pub fn result_type(&self, name: &str) -> Option<&ResultType> {
@@ -37,15 +39,16 @@ impl Protocol {
 }
 
 /// A shape, and the requirement that a value breaks by not having it.
-pub struct Judged {
+pub struct RequiredShape {
     pub shape: ShapeRef,
-    pub under: Requirement,
+    pub requirement: RequirementIndex,
 }
 
-pub struct Call {
+pub struct MethodShapes {
     pub name: &'static str,
     pub method: Method,
     pub params: ShapeRef,
+    /// `None` for a notification.
     pub result: Option<ShapeRef>,
 }
 
@@ -54,7 +57,8 @@ pub struct ResultType {
     pub name: &'static str,
     pub shape: ShapeRef,
     pub methods: &'static [String],
-    pub elsewhere: Requirement,
+    /// The requirement that any other method breaks by giving this type of result.
+    pub elsewhere: RequirementIndex,
 }
 
 pub enum Shape {
@@ -64,24 +68,26 @@ pub enum Shape {
     Integer,
     Number,
     String,
+    /// One of these strings.
     Words(Vec<&'static str>),
     List(ShapeRef),
     Object(Object),
     /// Alternatives of different JSON types.
     Either(Vec<ShapeRef>),
-    /// Objects told apart by the value of one member. `words` is the shape of that member.
+    /// An object whose member `tag` says which of the `cases` it is. `words` is the shape of that member, and
+    /// `untagged` is the shape of an object without it.
     Tagged {
         tag: &'static str,
         words: ShapeRef,
         cases: Cases,
         untagged: Option<ShapeRef>,
     },
-    /// Objects told apart by which members they have.
+    /// An object that is one of the `cases`, each named after a member that it has. With none, it is `otherwise`.
     Having {
         cases: Cases,
         otherwise: Option<ShapeRef>,
     },
-    /// Each refinement is tried only if all before it held.
+    /// A shape with further demands. Each is checked only if all before it held.
     Refined {
         base: ShapeRef,
         refinements: Vec<Refinement>,
@@ -93,10 +99,12 @@ pub type Cases = Vec<(&'static str, ShapeRef)>;
 #[derive(Default)]
 pub struct Object {
     pub fields: Vec<Field>,
-    pub required: usize,
+    /// How many of the fields are required.
+    pub required_count: usize,
     /// The shape of members that are not fields.
     pub values: Option<ShapeRef>,
-    pub keys: Option<Formatted>,
+    /// The format of the names of members that are not fields.
+    pub keys: Option<RequiredFormat>,
 }
 
 #[derive(Clone, Copy)]
@@ -104,19 +112,21 @@ pub struct Field {
     pub name: &'static str,
     pub required: bool,
     pub shape: ShapeRef,
-    pub under: Option<Requirement>,
+    /// What an absent or mistyped field breaks, if not the general requirement of its message.
+    pub requirement: Option<RequirementIndex>,
 }
 
 pub enum Refinement {
-    Format(Formatted),
-    Shape(Judged),
+    Format(RequiredFormat),
+    Shape(RequiredShape),
 }
 
+/// A format, and the requirements that a value breaks by being wrong or doubtful in it.
 #[derive(Clone, Copy)]
-pub struct Formatted {
+pub struct RequiredFormat {
     pub format: &'static Format,
-    pub wrong: Requirement,
-    pub doubtful: Requirement,
+    pub wrong: RequirementIndex,
+    pub doubtful: RequirementIndex,
 }
 
 impl Shape {
@@ -135,32 +145,5 @@ impl Shape {
             Shape::Either(shapes) => shapes.iter().any(|shape| shape.admits(value)),
             Shape::Refined { base, .. } => base.admits(value),
         }
-    }
-}
-
-/// What was expected, as a message says it.
-impl fmt::Display for Shape {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Shape::Any => f.write_str("a value"),
-            Shape::Null => f.write_str("null"),
-            Shape::Boolean => f.write_str("a boolean"),
-            Shape::Integer => f.write_str("an integer"),
-            Shape::Number => f.write_str("a number"),
-            Shape::String => f.write_str("a string"),
-            Shape::Words(words) => f.write_str(&one_of(words.iter().map(|word| format!("{word:?}")))),
-            Shape::List(_) => f.write_str("an array"),
-            Shape::Object(_) | Shape::Tagged { .. } | Shape::Having { .. } => f.write_str("an object"),
-            Shape::Either(shapes) => f.write_str(&one_of(shapes.iter().map(ToString::to_string))),
-            Shape::Refined { base, .. } => base.fmt(f),
-        }
-    }
-}
-
-/// `a, b or c`.
-pub fn one_of(choices: impl Iterator<Item = String>) -> String {
-    match choices.collect::<Vec<_>>().as_slice() {
-        [others @ .., last] if !others.is_empty() => format!("{} or {last}", others.join(", ")),
-        only => only.concat(),
     }
 }

@@ -1,9 +1,11 @@
+//! Tests of the shapes and formats, on small messages.
+
 use serde_json::{Value, json};
 
 use super::formats::{Format, Grade};
 use super::*;
-use crate::Revision::{V2024_11_05, V2025_03_26, V2025_06_18, V2025_11_25, V2026_07_28};
 use crate::catalogue::RequirementId;
+use crate::revision::Revision::{V2024_11_05, V2025_03_26, V2025_06_18, V2025_11_25, V2026_07_28};
 
 #[derive(Default)]
 struct Verdicts {
@@ -64,7 +66,7 @@ fn a_fault_names_its_place_and_its_best_requirement() {
     );
     assert_eq!(
         result(V2024_11_05, "tools/list", json!([])),
-        "[schema.result] result: expected an object, found an array of 0"
+        "[schema.result] result: expected an object, found an empty array"
     );
 }
 
@@ -176,9 +178,15 @@ fn reports_are_clipped_escaped_and_bounded() {
 #[track_caller]
 fn grades(format: &str, right: &[&str], doubtful: &[&str], wrong: &[&str]) {
     let grade = |text| Format::named(format).unwrap().grade_text(text);
-    right.iter().for_each(|text| assert_eq!(grade(text), Grade::Right, "{text}"));
-    doubtful.iter().for_each(|text| assert!(matches!(grade(text), Grade::Doubtful(_)), "{text}"));
-    wrong.iter().for_each(|text| assert_eq!(grade(text), Grade::Wrong, "{text}"));
+    for text in right {
+        assert_eq!(grade(text), Grade::Right, "{text}");
+    }
+    for text in doubtful {
+        assert!(matches!(grade(text), Grade::Doubtful(_)), "{text}");
+    }
+    for text in wrong {
+        assert_eq!(grade(text), Grade::Wrong, "{text}");
+    }
 }
 
 #[test]

@@ -1,8 +1,8 @@
-//! Capabilities, and the methods that need them.
+//! Capabilities are the optional features that a server or client says it has. These helpers read them.
 
 use serde_json::Value;
 
-use crate::Revision;
+use crate::revision::Revision;
 
 pub const TASKS_EXTENSION: &str = "io.modelcontextprotocol/tasks";
 /// The path of the tasks extension among capabilities.
@@ -18,12 +18,12 @@ pub fn declares(capabilities: &Value, path: &str) -> bool {
     }
 }
 
-/// `optional` or `required`, if a listed tool can run as a task of 2025-11-25.
+/// Returns `optional` or `required` if a listed tool can run as a task, in the way of revision 2025-11-25.
 pub fn task_support(tool: &Value) -> Option<&str> {
     tool["execution"]["taskSupport"].as_str().filter(|support| matches!(*support, "optional" | "required"))
 }
 
-/// The capability that the receiver of a request must have declared.
+/// Returns the capability that the receiver of a request must have declared.
 pub fn capability_for(method: &str, revision: Revision) -> Option<&'static str> {
     Some(match method {
         "tools/list" | "tools/call" => "tools",

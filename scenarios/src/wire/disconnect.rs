@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-/// Decisions rest on `cause`. `message` is only ever shown.
+/// An early end. Code decides by `cause`, and `message` is only for showing to the user.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
 pub struct Disconnect {

@@ -1,4 +1,4 @@
-//! What happened on the wire, as bytes. A conversation is a sequence of these events.
+//! The events that make up a conversation. Transports record them, and the rules judge them.
 
 use std::fmt;
 use std::sync::Arc;
@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use super::{Disconnect, Frame};
 
+/// One side of a conversation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Role {
@@ -18,6 +19,7 @@ pub enum Role {
 }
 
 impl Role {
+    /// Returns the other side.
     pub const fn peer(self) -> Role {
         match self {
             Role::Client => Role::Server,
@@ -69,6 +71,7 @@ impl fmt::Display for Transport {
     }
 }
 
+/// One thing that a client or a server did.
 #[derive(Clone, Debug)]
 pub struct Event {
     /// Time since the conversation began.
@@ -76,29 +79,33 @@ pub struct Event {
     pub sender: Role,
     /// The HTTP exchange (one request and its response) that this belongs to.
     pub exchange: Option<u64>,
-    /// We broke the protocol on purpose. The sender is not blamed, and the reply is judged as one to invalid input.
+    /// Whether we broke the protocol on purpose. If so, the rules do not blame us, and expect the peer to refuse it.
     pub deliberate: bool,
     pub wire: Wire,
 }
 
-/// An HTTP exchange is its request's head, a frame if it has a body, its response's head, any frames, and a closing.
+/// What happened in an [`Event`].
+///
+/// An HTTP exchange is recorded in this order: `HttpRequest`, a `Frame` if the request has a body, `HttpResponse`,
+/// any number of `Frame`s, and `Closed`.
 #[derive(Clone, Debug)]
 pub enum Wire {
+    /// The sender sent bytes that should hold a message.
     Frame(Frame),
     HttpRequest(Arc<RequestHead>),
     HttpResponse(Arc<ResponseHead>),
-    /// The sender ended the exchange or, outside one, its side of the byte stream.
+    /// The sender ended the HTTP exchange or, over stdio, closed its output.
     Closed(Closing),
-    /// The sender stopped waiting for the reply to its request `id` (null if it sent none), although the time given was ample.
+    /// The sender waited long enough for the reply to its request `id`, and stopped. `id` is null if it sent none.
     GaveUp {
         id: Value,
         after: Duration,
     },
-    /// The sender closed its side of a byte stream, and this much later the other side was still open.
+    /// The sender closed its output, and this much later the other side had still not closed its own.
     Lingered {
         after: Duration,
     },
-    /// One of our limits cut the record short here. Nobody is blamed for what is missing.
+    /// We stopped recording here because of one of our own limits. Nobody is blamed for what is missing.
     Limit(String),
 }
 
@@ -109,6 +116,7 @@ pub enum Closing {
     Broken(Disconnect),
 }
 
+/// An HTTP request without its body.
 #[derive(Clone, Debug)]
 pub struct RequestHead {
     pub method: http::Method,
@@ -118,19 +126,22 @@ pub struct RequestHead {
 }
 
 impl RequestHead {
-    /// The target without its query.
+    /// Returns the target without its query.
     pub fn path(&self) -> &str {
         self.target.split('?').next().unwrap_or_default()
     }
 }
 
+/// An HTTP response without its body.
 #[derive(Clone, Debug)]
 pub struct ResponseHead {
     pub status: u16,
     pub headers: HeaderMap,
 }
 
-/// Whether an HTTP status speaks of credentials, a redirect, load or a gateway, and not of the request.
+/// Whether an HTTP status is about credentials, a redirect, load or a gateway. Such a status does not show how the
+/// server would have handled the request.
+#[doc(hidden)]
 pub fn is_circumstantial(status: u16) -> bool {
     matches!(status, 300..=399 | 401 | 402 | 403 | 407 | 408 | 413 | 429 | 502..=504)
 }

@@ -1,4 +1,6 @@
-//! The bytes that should hold a message, and the JSON that is read from them.
+//! A frame is the bytes that should hold one message: a line over stdio, an HTTP body, or the data of an SSE event.
+//!
+//! The bytes are kept beside the parsed JSON, so that the rules can judge input that is malformed.
 
 use std::borrow::Cow;
 use std::sync::{Arc, LazyLock, OnceLock};
@@ -12,10 +14,11 @@ use super::Message;
 use super::sse::SseFields;
 use crate::json;
 
-/// A parsed value takes a hundred times the memory of `0,`, so the size of a frame is not bound enough.
+/// The most JSON values that we parse from one frame. Limiting its bytes is not enough, because a parsed `0,` takes
+/// a hundred times the memory.
 const MAX_VALUES: usize = 1_000_000;
 
-/// How a frame was cut from its transport.
+/// How the transport marked the frame's start and end.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Framing {
     /// A line, without its newline. `ended` is false if the stream stopped before one came.
@@ -31,7 +34,7 @@ pub enum Framing {
 pub enum Unreadable {
     NotUtf8,
     NotJson(String),
-    /// JSON by the grammar, but past what we can hold: nested 128 deep, too many values, a huge exponent.
+    /// It is valid JSON, but beyond our limits: nested 128 deep, with too many values, or with a huge exponent.
     PastLimit(String),
 }
 
@@ -51,7 +54,7 @@ impl Frame {
         Frame(Arc::new(FrameData { bytes: bytes.into(), framing, json: OnceLock::new() }))
     }
 
-    /// The same bytes in another framing, which are not parsed again if this is their only holder.
+    /// Returns the same bytes with another framing. The parsed JSON is kept, unless the frame has been cloned.
     pub fn reframed(mut self, framing: Framing) -> Frame {
         match Arc::get_mut(&mut self.0) {
             Some(data) => data.framing = framing,
@@ -77,11 +80,12 @@ impl Frame {
         self.0.bytes.trim_ascii().is_empty()
     }
 
+    /// Returns the parsed JSON, which is parsed on the first call.
     pub fn json(&self) -> Result<&Value, &Unreadable> {
         self.0.json.get_or_init(|| parse(&self.0.bytes)).as_ref()
     }
 
-    /// The object in this frame, or each object of its batch.
+    /// Returns the message in this frame, or each message of its batch.
     pub fn messages(&self) -> impl Iterator<Item = Message<'_>> {
         self.values().iter().filter(|value| value.is_object()).map(Message)
     }
@@ -96,13 +100,14 @@ impl Frame {
 
     /// Whether the bytes look like at least part of a JSON-RPC message.
     pub fn resembles_message(&self) -> bool {
-        let holds = |word: &&str| memchr::memmem::find(&self.0.bytes, word.as_bytes()).is_some();
-        ["jsonrpc\"", "jsonrpc'", "\"result\""].iter().any(holds)
+        let contains = |word: &&str| memchr::memmem::find(&self.0.bytes, word.as_bytes()).is_some();
+        ["jsonrpc\"", "jsonrpc'", "\"result\""].iter().any(contains)
     }
 
-    /// Whether a reader takes messages from this frame, if it came with this HTTP status.
+    /// Whether the frame is meant to hold a message, given the HTTP status that it came with.
     ///
-    /// A refusal's body and an SSE event of another type may hold anything, and count only if they hold a message.
+    /// The body of an HTTP error, and an SSE event of another type, may hold anything. They count only if they do
+    /// hold a message.
     pub fn is_for_messages(&self, status: Option<u16>) -> bool {
         let holds_message = || self.messages().any(|message| message.0.get("jsonrpc").is_some());
         match &self.0.framing {
@@ -114,7 +119,8 @@ impl Frame {
     }
 }
 
-/// A message that keeps its frame alive, so that it can be held without a copy.
+/// A [`Message`] that owns a reference to its frame, so that it can be stored without copying the JSON.
+#[doc(hidden)]
 #[derive(Clone, Debug)]
 pub struct HeldMessage {
     frame: Frame,
@@ -138,39 +144,53 @@ impl HeldMessage {
 
 fn parse(bytes: &[u8]) -> Result<Value, Unreadable> {
     let text = std::str::from_utf8(bytes).map_err(|_| Unreadable::NotUtf8)?;
-    let parsed = match has_too_many_values(bytes) {
-        true => Err(format!("more than {MAX_VALUES} values")),
-        false => serde_json::from_str(text)
-            .or_else(|_| serde_json::from_str(&without_lone_surrogates(text)))
-            .map_err(|error| json::cause(&error)),
+    let failure = if has_too_many_values(bytes) {
+        format!("more than {MAX_VALUES} values")
+    } else {
+        match serde_json::from_str(text).or_else(|_| serde_json::from_str(&without_lone_surrogates(text))) {
+            Ok(value) => return Ok(value),
+            Err(error) => json::cause(&error),
+        }
     };
-    parsed.map_err(|why| match serde_json::from_str::<IgnoredAny>(text) {
-        Ok(_) => Unreadable::PastLimit(why),
-        Err(error) => Unreadable::NotJson(error.to_string()),
-    })
+    // Skipping over the JSON checks its grammar, and has none of the limits of parsing it.
+    match serde_json::from_str::<IgnoredAny>(text) {
+        Ok(_) => Err(Unreadable::PastLimit(failure)),
+        Err(error) => Err(Unreadable::NotJson(error.to_string())),
+    }
 }
 
-/// JSON may escape half of a surrogate pair, as JavaScript does after cutting text, but a Rust string cannot hold one.
+/// Replaces each escaped half of a surrogate pair that stands alone. JSON allows one, and JavaScript writes one after
+/// cutting text inside an emoji, but a Rust string cannot hold it.
 fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
     static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        // A whole pair and an escaped backslash are matched too, so that no part of them is taken for a lone half.
         let escape = r"(?i)\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(?<lone>\\ud[89a-f][0-9a-f]{2})|\\\\";
         Regex::new(escape).expect("the expression is valid")
     });
     ESCAPE.replace_all(json, |escape: &Captures<'_>| escape.name("lone").map_or(&escape[0], |_| r"\ufffd").to_owned())
 }
 
-/// Each value but the outermost follows a comma or an opening bracket that is outside any string.
+/// Counts values without parsing: each but the outermost follows a comma or an opening bracket outside a string.
 fn has_too_many_values(json: &[u8]) -> bool {
+    // Counting those inside strings too is much faster, and settles nearly every frame.
     if json.len() <= MAX_VALUES || memchr::memchr3_iter(b',', b'[', b'{', json).nth(MAX_VALUES).is_none() {
         return false;
     }
-    let (mut in_string, mut escaped) = (false, false);
-    let mut starts = json.iter().filter(|byte| {
-        in_string ^= **byte == b'"' && !escaped;
-        escaped = **byte == b'\\' && !escaped;
-        !in_string && matches!(byte, b',' | b'[' | b'{')
-    });
-    starts.nth(MAX_VALUES).is_some()
+    let mut values = 0;
+    let mut in_string = false;
+    let mut is_escaped = false;
+    for byte in json {
+        match byte {
+            b'"' if !is_escaped => in_string = !in_string,
+            b',' | b'[' | b'{' if !in_string => values += 1,
+            _ => {}
+        }
+        if values > MAX_VALUES {
+            return true;
+        }
+        is_escaped = *byte == b'\\' && !is_escaped;
+    }
+    false
 }
 
 #[cfg(test)]

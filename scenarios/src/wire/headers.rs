@@ -1,4 +1,10 @@
-//! The protocol's HTTP headers, and how the modern era mirrors a request's body in them.
+//! The protocol's HTTP headers.
+//!
+//! In the modern era a client repeats ("mirrors") parts of each request in headers, such as its method in
+//! `Mcp-Method`, so that a proxy can route it without reading the body. A value that a header cannot hold is sent in
+//! base64 between `=?base64?` and `?=`, which the specification calls the sentinel.
+
+#![doc(hidden)]
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -20,12 +26,12 @@ pub const EVENT_STREAM: &str = "text/event-stream";
 /// What a client of Streamable HTTP accepts.
 pub const JSON_OR_STREAM: HeaderValue = HeaderValue::from_static("application/json, text/event-stream");
 
-/// A header's value, if it is there and is visible ASCII.
+/// Returns a header's value, if it is there and is visible ASCII.
 pub fn text(headers: &HeaderMap, name: impl http::header::AsHeaderName) -> Option<&str> {
     headers.get(name)?.to_str().ok()
 }
 
-/// The headers as an object, for patterns and templates. Of a repeated header it has the last value.
+/// Returns the headers as an object, for patterns and templates. A repeated header gives its last value.
 pub fn as_json(headers: &HeaderMap) -> Value {
     headers.iter().map(|(name, value)| (name.as_str(), String::from_utf8_lossy(value.as_bytes()))).collect()
 }
@@ -45,24 +51,25 @@ fn is_media_type(value: &str, media_type: &str) -> bool {
     value.split(';').next().is_some_and(|essence| essence.trim().eq_ignore_ascii_case(media_type))
 }
 
+/// Returns the base64 inside the sentinel, if `value` has that form.
 fn sentinel_payload(value: &str) -> Option<&str> {
     value.strip_prefix("=?base64?")?.strip_suffix("?=")
 }
 
-/// `text` inside the base64 sentinel.
+/// Returns `text` in base64 inside the sentinel.
 pub fn wrap(text: &str) -> String {
     format!("=?base64?{}?=", STANDARD.encode(text))
 }
 
-/// `text` as a header value: as it is where that is safe, else inside the sentinel.
+/// Returns `text` as a header value. It is wrapped in the sentinel only if it would not arrive unchanged.
 pub fn encode(text: &str) -> HeaderValue {
-    let visible = text.bytes().all(|byte| matches!(byte, 0x20..=0x7e));
-    let plain = visible && text.trim() == text && sentinel_payload(text).is_none();
-    let value = if plain { HeaderValue::from_str(text) } else { HeaderValue::try_from(wrap(text)) };
+    let is_ascii = text.bytes().all(|byte| matches!(byte, 0x20..=0x7e));
+    let is_safe = is_ascii && text.trim() == text && sentinel_payload(text).is_none();
+    let value = if is_safe { HeaderValue::from_str(text) } else { HeaderValue::try_from(wrap(text)) };
     value.expect("visible ASCII is a valid header value")
 }
 
-/// The text that a header value stands for, unless it has invalid characters or invalid base64.
+/// Returns the text that a header value stands for, or `None` if it has invalid characters or invalid base64.
 pub fn decode(value: &HeaderValue) -> Option<String> {
     let value = value.to_str().ok()?.trim();
     match sentinel_payload(value) {
@@ -71,24 +78,28 @@ pub fn decode(value: &HeaderValue) -> Option<String> {
     }
 }
 
-/// A tool's parameter that is marked with `x-mcp-header`.
+/// A tool's parameter that is marked with `x-mcp-header`, so that its value is mirrored in a header.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct HeaderParam {
     pub header: HeaderName,
-    /// The chain of property names that leads to it.
+    /// The names of the properties that lead to the parameter.
     pub path: Vec<String>,
 }
 
-/// The usable `x-mcp-header` marks of an input schema.
+/// Returns the marked parameters of an input schema. A mark that cannot be a header's name is ignored.
 pub fn header_params(input_schema: &Value) -> Vec<HeaderParam> {
     let mut found = Vec::new();
-    for (name, property) in input_schema["properties"].as_object().into_iter().flatten() {
-        let mark = property["x-mcp-header"].as_str().filter(|mark| !mark.is_empty());
-        let header = mark.and_then(|mark| HeaderName::try_from(format!("{PARAM_PREFIX}{mark}")).ok());
-        let own = header.map(|header| HeaderParam { header, path: Vec::new() });
-        for mut param in own.into_iter().chain(header_params(property)) {
-            param.path.insert(0, name.clone());
-            found.push(param);
+    let Some(properties) = input_schema["properties"].as_object() else { return found };
+    for (name, property) in properties {
+        if let Some(mark) = property["x-mcp-header"].as_str()
+            && !mark.is_empty()
+            && let Ok(header) = HeaderName::try_from(format!("{PARAM_PREFIX}{mark}"))
+        {
+            found.push(HeaderParam { header, path: vec![name.clone()] });
+        }
+        for mut nested in header_params(property) {
+            nested.path.insert(0, name.clone());
+            found.push(nested);
         }
     }
     found
@@ -101,16 +112,17 @@ pub struct Mirror<'a> {
     pub value: Option<&'a Value>,
 }
 
+/// How a header fails to mirror the body.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MirrorFault {
     Missing,
     Malformed,
     Differs,
-    /// The body has no such value.
+    /// The header was sent, but the body has no such value.
     Unexpected,
 }
 
-/// The parameter that `Mcp-Name` mirrors for a method.
+/// Returns the parameter that `Mcp-Name` mirrors for a method.
 pub fn name_param(method: &str) -> Option<&'static str> {
     match method {
         "tools/call" | "prompts/get" => Some("name"),
@@ -120,7 +132,7 @@ pub fn name_param(method: &str) -> Option<&'static str> {
     }
 }
 
-/// Every mirror of a modern request. `params` are those of the tool that it calls.
+/// Returns every header that mirrors a modern request. `params` are the marked parameters of the tool that it calls.
 pub fn mirrors<'a>(request: Message<'a>, params: &'a [HeaderParam]) -> impl Iterator<Item = Mirror<'a>> {
     let name = name_param(request.method()).and_then(|param| json::member(request.params(), param));
     let standard = [
@@ -137,10 +149,12 @@ pub fn mirrors<'a>(request: Message<'a>, params: &'a [HeaderParam]) -> impl Iter
 }
 
 impl Mirror<'_> {
+    /// Returns the value to send, or `None` if the header must be left out.
     pub fn header_value(&self) -> Option<HeaderValue> {
         self.value.map(|value| value.as_str().map_or_else(|| encode(&value.to_string()), encode))
     }
 
+    /// Checks that the received `headers` mirror the value.
     pub fn verify(&self, headers: &HeaderMap) -> Result<(), MirrorFault> {
         let (value, sent) = match (self.value, headers.get(&self.header)) {
             (None, None) => return Ok(()),
@@ -148,10 +162,12 @@ impl Mirror<'_> {
             (Some(_), None) => return Err(MirrorFault::Missing),
             (Some(value), Some(sent)) => (value, sent),
         };
+        // Nearly every value is short ASCII text, which can be compared without decoding.
         let is_plain = |text: &str| text.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'=');
         if value.as_str().is_some_and(|text| sent == text && is_plain(text)) {
             return Ok(());
         }
+        // These two headers never use the sentinel.
         let sent = if self.header == PROTOCOL_VERSION || self.header == METHOD {
             sent.to_str().ok().map(|sent| sent.trim().to_owned())
         } else {

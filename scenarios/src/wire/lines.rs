@@ -1,9 +1,12 @@
-//! The framing of stdio: one frame for each line.
+//! Splits the bytes of stdio into lines, each of which is one frame.
+
+#![doc(hidden)]
 
 use bytes::BytesMut;
 
 use super::{Frame, Framing, MAX_FRAME_BYTES, TooLarge};
 
+/// How much room the buffer gets for a read.
 const READ_BYTES: usize = 16 << 10;
 
 #[derive(Debug, Default)]
@@ -14,7 +17,7 @@ pub struct LineDecoder {
 }
 
 impl LineDecoder {
-    /// Where to put the next bytes. It has room for a read.
+    /// Returns the buffer to append the next bytes to, with room for a read.
     pub fn buffer(&mut self) -> &mut BytesMut {
         if self.buffer.capacity() - self.buffer.len() < READ_BYTES / 4 {
             self.buffer.reserve(READ_BYTES);
@@ -22,6 +25,7 @@ impl LineDecoder {
         &mut self.buffer
     }
 
+    /// Returns the next whole line, or `None` if more bytes are needed.
     pub fn next_frame(&mut self) -> Result<Option<Frame>, TooLarge> {
         let newline = memchr::memchr(b'\n', &self.buffer[self.scanned..]).map(|offset| self.scanned + offset);
         if newline.unwrap_or(self.buffer.len()) > MAX_FRAME_BYTES {
@@ -38,10 +42,13 @@ impl LineDecoder {
         Ok(Some(Frame::new(line, Framing::Line { ended: true })))
     }
 
-    /// What is left when the stream ends in the middle of a line.
+    /// Call this when the stream ends. It returns the last line, if that had no newline.
     pub fn finish(&mut self) -> Option<Frame> {
         self.scanned = 0;
-        (!self.buffer.is_empty()).then(|| Frame::new(self.buffer.split(), Framing::Line { ended: false }))
+        if self.buffer.is_empty() {
+            return None;
+        }
+        Some(Frame::new(self.buffer.split(), Framing::Line { ended: false }))
     }
 }
 

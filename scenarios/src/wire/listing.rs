@@ -15,7 +15,7 @@ impl Listing {
         Self::ALL.into_iter().find(|listing| listing.method() == method)
     }
 
-    /// What scenarios call it.
+    /// The list's name in scenarios and scripts.
     pub const fn name(self) -> &'static str {
         match self {
             Listing::Templates => "templates",
@@ -42,6 +42,7 @@ impl Listing {
         }
     }
 
+    /// The capability that a server declares if it serves the list.
     pub const fn capability(self) -> &'static str {
         match self {
             Listing::Templates => "resources",

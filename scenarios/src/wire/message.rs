@@ -1,8 +1,8 @@
-//! A lenient view of a JSON-RPC message. It reads what is there, and leaves judging to the rules.
+//! A lenient view of a JSON-RPC message. It reads whatever is there, and leaves it to the rules to find faults.
 
 use serde_json::Value;
 
-use crate::json::member;
+use crate::json::{self, member};
 
 /// Error codes that JSON-RPC or the specification defines.
 pub mod code {
@@ -17,7 +17,7 @@ pub mod code {
     pub const UNSUPPORTED_VERSION: i64 = -32022;
     pub const URL_ELICITATION_REQUIRED: i64 = -32042;
 
-    /// The codes by which a modern server can be recognised.
+    /// The codes that only a modern server sends.
     pub const MODERN: [i64; 3] = [HEADER_MISMATCH, MISSING_CAPABILITY, UNSUPPORTED_VERSION];
 }
 
@@ -33,9 +33,10 @@ pub mod meta {
     pub const RELATED_TASK: &str = "io.modelcontextprotocol/related-task";
 }
 
+/// The levels of log messages, from the least severe to the most.
 pub const LOG_LEVELS: [&str; 8] = ["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"];
 
-/// The rank of a log level, from 0 for the least severe.
+/// Returns the position of a level in [`LOG_LEVELS`].
 pub fn log_level(name: &Value) -> Option<usize> {
     LOG_LEVELS.iter().position(|level| name == level)
 }
@@ -49,14 +50,16 @@ pub enum Kind {
     Other,
 }
 
+/// A JSON value that is read as a message. It need not be a valid one.
 #[derive(Clone, Copy, Debug)]
 pub struct Message<'a>(pub &'a Value);
 
 impl<'a> Message<'a> {
     pub fn kind(self) -> Kind {
-        let answers = || self.result().is_some() || self.error().is_some();
+        if self.result().is_some() || self.error().is_some() {
+            return Kind::Response;
+        }
         match (member(self.0, "method"), self.id()) {
-            _ if answers() => Kind::Response,
             (Some(_), Some(_)) => Kind::Request,
             (Some(_), None) => Kind::Notification,
             (None, Some(_)) => Kind::Response,
@@ -68,14 +71,14 @@ impl<'a> Message<'a> {
         member(self.0, "id")
     }
 
-    /// The method, or the empty string.
+    /// Returns the method, or the empty string if there is none.
     pub fn method(self) -> &'a str {
         member(self.0, "method").and_then(Value::as_str).unwrap_or_default()
     }
 
-    /// The parameters, or `null`, so that they can be indexed.
+    /// Returns the parameters, or `null` if there are none, so that they can always be indexed.
     pub fn params(self) -> &'a Value {
-        crate::json::at(self.0, "params")
+        json::at(self.0, "params")
     }
 
     pub fn result(self) -> Option<&'a Value> {
@@ -90,17 +93,18 @@ impl<'a> Message<'a> {
         self.error()?.get("code")?.as_f64().map(|code| code as i64)
     }
 
-    /// A member of `_meta`, in the parameters or in the result.
+    /// Returns a member of `_meta`, in the parameters or in the result.
     pub fn meta(self, key: &str) -> Option<&'a Value> {
-        member(member(member(self.0, "params").or_else(|| self.result())?, "_meta")?, key)
+        let body = member(self.0, "params").or_else(|| self.result())?;
+        member(member(body, "_meta")?, key)
     }
 
-    /// Whether it shows itself to be of the modern era, in which a request needs no session.
+    /// Whether the message can only belong to the modern era, in which a request needs no session.
     pub fn is_modern(self) -> bool {
         self.method() == "server/discover" || self.meta(meta::PROTOCOL_VERSION).is_some()
     }
 
-    /// `complete` unless the result says otherwise.
+    /// Returns the result's `resultType`, which is `complete` by default, or `None` if there is no result.
     pub fn result_type(self) -> Option<&'a str> {
         self.result().map(|result| member(result, "resultType").and_then(Value::as_str).unwrap_or("complete"))
     }
@@ -111,7 +115,8 @@ impl<'a> Message<'a> {
     }
 }
 
-/// A request id or progress token, as a key. `1` and `1.0` are the same, and `"1"` is another.
+/// A request id or a progress token, in a form that can be a map's key. `1` equals `1.0`, but not `"1"`.
+#[doc(hidden)]
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Id {
     Integer(i64),
@@ -121,10 +126,15 @@ pub enum Id {
 
 impl From<&Value> for Id {
     fn from(value: &Value) -> Id {
-        let whole = || value.as_f64().filter(|n| n.fract() == 0.0 && n.abs() < 9e15).map(|n| n as i64);
-        match (value, value.as_i64().or_else(whole)) {
-            (_, Some(number)) => Id::Integer(number),
-            (Value::String(text), _) => Id::Text(text.clone()),
+        if let Value::String(text) = value {
+            return Id::Text(text.clone());
+        }
+        if let Some(integer) = value.as_i64() {
+            return Id::Integer(integer);
+        }
+        match value.as_f64() {
+            // Past about 9e15, a float no longer tells neighbouring integers apart.
+            Some(float) if float.fract() == 0.0 && float.abs() < 9e15 => Id::Integer(float as i64),
             _ => Id::Other(value.to_string()),
         }
     }

@@ -1,4 +1,7 @@
-//! Server-sent events, decoded as the HTML standard says, but with truncation kept in sight and a size limit.
+//! Encodes and decodes server-sent events (SSE), the format in which an HTTP response streams messages.
+//!
+//! The decoder follows the HTML standard. Unlike a browser it limits an event's size, and it reports the events that
+//! a client would silently discard, so that the rules can name the fault.
 
 use bytes::{Buf, BufMut, Bytes, BytesMut};
 use serde::{Deserialize, Serialize};
@@ -20,24 +23,27 @@ pub struct SseFields {
     /// The stream ended before the event's closing blank line, so a client discards it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub truncated: bool,
-    /// The data is a message on a line of its own, outside any field, so a client passes it over.
+    /// The message was sent on a line without `data:` in front, so a client ignores it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub bare: bool,
 }
 
 impl SseFields {
-    /// Whether the event has the default type, in which messages travel.
+    /// Whether the event has the type `message`, which is the default and the one that carries JSON-RPC.
     pub fn is_message(&self) -> bool {
         matches!(self.event.as_deref(), None | Some("" | "message"))
     }
 
-    /// The event as it goes on the wire.
+    /// Returns the bytes of an event with these fields and this data.
     pub fn encode(&self, data: &[u8]) -> Bytes {
         let mut out = BytesMut::with_capacity(data.len() + 64);
-        let named = [("event", &self.event), ("id", &self.id), ("retry", &self.retry)];
-        let named = named.into_iter().filter_map(|(name, value)| Some((name, value.as_ref()?.as_bytes())));
-        for (name, value) in named.chain(data.split(|byte| *byte == b'\n').map(|line| ("data", line))) {
-            [name.as_bytes(), b": ", value, b"\n"].into_iter().for_each(|part| out.put_slice(part));
+        for (name, value) in [("event", &self.event), ("id", &self.id), ("retry", &self.retry)] {
+            if let Some(value) = value {
+                put_field(&mut out, name, value.as_bytes());
+            }
+        }
+        for line in data.split(|byte| *byte == b'\n') {
+            put_field(&mut out, "data", line);
         }
         if !self.truncated {
             out.put_u8(b'\n');
@@ -46,13 +52,25 @@ impl SseFields {
     }
 }
 
+fn put_field(out: &mut BytesMut, name: &str, value: &[u8]) {
+    out.put_slice(name.as_bytes());
+    out.put_slice(b": ");
+    out.put_slice(value);
+    out.put_u8(b'\n');
+}
+
+/// Turns a stream of bytes into one frame for each event.
+#[doc(hidden)]
 #[derive(Debug, Default)]
 pub struct SseDecoder {
     buffer: BytesMut,
+    /// How much of the buffer is known to hold no line ending, so that a long line is scanned once.
     scanned: usize,
+    /// Only the first line may start with a byte-order mark.
     past_first_line: bool,
     /// The last line ended with CR, so an LF that follows belongs to it.
     after_cr: bool,
+    /// The fields and the data of the event that is being read.
     fields: SseFields,
     data: Option<BytesMut>,
 }
@@ -62,12 +80,12 @@ impl SseDecoder {
         self.buffer.extend_from_slice(bytes);
     }
 
-    /// The next event that has any field. Comments yield nothing.
+    /// Returns the next whole event, or `None` if more bytes are needed. Comments are skipped.
     pub fn next_frame(&mut self) -> Result<Option<Frame>, TooLarge> {
         while let Some(line) = self.next_line() {
             if !line.is_empty() {
                 self.read_field(line);
-            } else if let Some(frame) = self.dispatch() {
+            } else if let Some(frame) = self.take_event() {
                 return Ok(Some(frame));
             }
         }
@@ -78,55 +96,90 @@ impl SseDecoder {
         Ok(None)
     }
 
-    /// The event in which the stream ended, if any.
+    /// Call this when the stream ends. It returns the last event, if that was cut short.
     pub fn finish(&mut self) -> Option<Frame> {
+        // This ends the last line. An LF would not, if the line before ended with CR.
         self.buffer.put_u8(b'\r');
-        self.next_line().into_iter().for_each(|rest| self.read_field(rest));
-        let frame = self.dispatch()?;
+        if let Some(line) = self.next_line() {
+            self.read_field(line);
+        }
+        let frame = self.take_event()?;
         let Framing::Sse(fields) = frame.framing() else { return None };
-        Some(Frame::new(frame.bytes().clone(), Framing::Sse(SseFields { truncated: true, ..fields.clone() })))
+        let fields = SseFields { truncated: true, ..fields.clone() };
+        Some(frame.reframed(Framing::Sse(fields)))
     }
 
+    /// Takes the next line from the buffer. A line may end with LF, CR or both.
     fn next_line(&mut self) -> Option<BytesMut> {
-        if !self.buffer.is_empty() && std::mem::take(&mut self.after_cr) && self.buffer[0] == b'\n' {
-            self.buffer.advance(1);
+        if self.after_cr && !self.buffer.is_empty() {
+            self.after_cr = false;
+            if self.buffer[0] == b'\n' {
+                self.buffer.advance(1);
+            }
         }
         let Some(offset) = memchr::memchr2(b'\n', b'\r', &self.buffer[self.scanned..]) else {
             self.scanned = self.buffer.len();
             return None;
         };
-        let mut line = self.buffer.split_to(std::mem::take(&mut self.scanned) + offset);
+        let mut line = self.buffer.split_to(self.scanned + offset);
+        self.scanned = 0;
         self.after_cr = self.buffer.get_u8() == b'\r';
-        if !std::mem::replace(&mut self.past_first_line, true) && line.starts_with(BYTE_ORDER_MARK) {
+        if !self.past_first_line && line.starts_with(BYTE_ORDER_MARK) {
             line.advance(BYTE_ORDER_MARK.len());
         }
+        self.past_first_line = true;
         Some(line)
     }
 
-    fn read_field(&mut self, mut value: BytesMut) {
-        if self.data.is_none() && value.starts_with(b"{") && memchr::memmem::find(&value, b"\"jsonrpc\"").is_some() {
-            (self.data, self.fields.bare) = (Some(value), true);
+    /// Adds a line of the form `name: value` to the current event.
+    fn read_field(&mut self, mut line: BytesMut) {
+        if self.data.is_none() && is_bare_message(&line) {
+            self.data = Some(line);
+            self.fields.bare = true;
             return;
         }
-        let name = value.split_to(memchr::memchr(b':', &value).unwrap_or(value.len()));
-        value.advance(if value.starts_with(b": ") { 2 } else { value.len().min(1) });
+        let name = line.split_to(memchr::memchr(b':', &line).unwrap_or(line.len()));
+        let separator_len = if line.starts_with(b": ") { 2 } else { line.len().min(1) };
+        line.advance(separator_len);
+        let value = line;
         let text = || Some(String::from_utf8_lossy(&value).into_owned());
-        match (&name[..], &mut self.data) {
-            (b"data", _) if std::mem::take(&mut self.fields.bare) => self.data = Some(value),
-            (b"data", None) => self.data = Some(value),
-            (b"data", Some(data)) => [b"\n", &value[..]].into_iter().for_each(|part| data.put_slice(part)),
-            (b"event", _) => self.fields.event = text(),
-            (b"id", _) if !value.contains(&0) => self.fields.id = text(),
-            (b"retry", _) => self.fields.retry = text(),
+        match &name[..] {
+            b"data" => self.add_data(value),
+            b"event" => self.fields.event = text(),
+            b"id" if !value.contains(&0) => self.fields.id = text(),
+            b"retry" => self.fields.retry = text(),
             _ => {}
         }
     }
 
-    fn dispatch(&mut self) -> Option<Frame> {
-        let (fields, data) = (std::mem::take(&mut self.fields), self.data.take());
-        (data.is_some() || fields != SseFields::default())
-            .then(|| Frame::new(data.unwrap_or_default(), Framing::Sse(fields)))
+    fn add_data(&mut self, line: BytesMut) {
+        match &mut self.data {
+            Some(data) if !self.fields.bare => {
+                data.put_u8(b'\n');
+                data.put_slice(&line);
+            }
+            // Real data replaces a bare message, which a client would have ignored.
+            _ => {
+                self.data = Some(line);
+                self.fields.bare = false;
+            }
+        }
     }
+
+    /// Ends the current event, and returns it if it has any field.
+    fn take_event(&mut self) -> Option<Frame> {
+        let fields = std::mem::take(&mut self.fields);
+        let data = self.data.take();
+        if data.is_none() && fields == SseFields::default() {
+            return None;
+        }
+        Some(Frame::new(data.unwrap_or_default(), Framing::Sse(fields)))
+    }
+}
+
+/// Whether a line is a JSON-RPC message whose sender forgot to put `data:` in front.
+fn is_bare_message(line: &[u8]) -> bool {
+    line.starts_with(b"{") && memchr::memmem::find(line, b"\"jsonrpc\"").is_some()
 }
 
 #[cfg(test)]

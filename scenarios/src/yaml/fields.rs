@@ -80,7 +80,7 @@ impl<'a> Fields<'a> {
 
     /// Reads `true` or `false`.
     pub fn flag(&mut self, key: &'static str, default: bool) -> Result<bool, Diagnostic> {
-        Ok(self.optional(key, Node::read)?.unwrap_or(default))
+        Ok(self.optional(key, Node::boolean)?.unwrap_or(default))
     }
 
     /// Returns the one of `keys` that is present, with its value. Having none, or several, is an error.

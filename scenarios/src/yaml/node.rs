@@ -1,6 +1,7 @@
 //! A YAML document as a tree in which every key and value knows its position, and ways to read typed values from it.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Duration;
@@ -140,7 +141,27 @@ impl Node {
         self.as_str()?.parse().map_err(|error: T::Err| self.error(error.to_string()))
     }
 
-    /// Reads a boolean, a number, a variant of an enum, or anything else that serde can.
+    /// Reads `true` or `false`.
+    pub(crate) fn boolean(&self) -> Result<bool, Diagnostic> {
+        self.to_value().as_bool().ok_or_else(|| self.expected("true or false"))
+    }
+
+    /// Reads a whole number that is `least` or more.
+    pub(crate) fn count(&self, least: usize) -> Result<usize, Diagnostic> {
+        let count = self.read().ok().filter(|count| *count >= least);
+        count.ok_or_else(|| self.expected(&format!("a whole number of at least {least}")))
+    }
+
+    /// Reads a whole number within `range`.
+    pub(crate) fn number_in<T>(&self, range: RangeInclusive<T>) -> Result<T, Diagnostic>
+    where
+        T: DeserializeOwned + Ord + fmt::Display,
+    {
+        let number = self.read().ok().filter(|number| range.contains(number));
+        number.ok_or_else(|| self.expected(&format!("a whole number from {} to {}", range.start(), range.end())))
+    }
+
+    /// Reads a variant of an enum, or anything else that serde can.
     pub fn read<T: DeserializeOwned>(&self) -> Result<T, Diagnostic> {
         serde_json::from_value(self.to_value()).map_err(|error| self.error(error.to_string()))
     }

@@ -1,6 +1,7 @@
-//! What holds for any bytes that a parser is given. The seeded tests and the targets in `harness/fuzz` both call these.
+//! Properties that each parser must have, whatever bytes it is given. `cargo test` and the fuzz targets in
+//! `harness/fuzz` both call these functions.
 //!
-//! Each panics if a property is broken, and returns whether the input was good enough to reach the last one.
+//! Each panics if a property is broken. It returns whether the input was valid enough for all of them to be tested.
 
 use assert_json_diff::{CompareMode, Config, NumericMode, assert_json_matches_no_panic};
 use bytes::Bytes;
@@ -16,10 +17,11 @@ use mcp_proctor::scenarios::{Frame, Message};
 use serde_json::Value;
 use sse_stream::{Sse, SseStream};
 
-/// The sizes of the pieces in which a stream arrives.
+/// The sizes of the pieces into which a stream is cut.
 const PIECES: [usize; 3] = [1, 2, 7];
 
-/// Events do not depend on how a stream is cut, survive encoding, and are those that `sse-stream` reads.
+/// The events are the same however the stream is cut, decode to themselves after encoding, and are the ones that the
+/// `sse-stream` crate reads.
 pub fn sse(stream: &[u8]) -> bool {
     let events = sse_events(stream, usize::MAX);
     for size in PIECES {
@@ -29,7 +31,7 @@ pub fn sse(stream: &[u8]) -> bool {
         assert_eq!(sse_events(&fields.encode(data), usize::MAX), std::slice::from_ref(event));
     }
     let oracle = SseStream::new(http_body_util::Full::new(stream)).try_collect::<Vec<Sse>>().now_or_never();
-    // It refuses much that the standard says to pass over.
+    // sse-stream refuses much that the standard says to ignore.
     let Some(Ok(expected)) = oracle else { return false };
     let expected =
         expected.into_iter().map(|event| (event.event, event.id, event.retry, event.data.unwrap_or_default().into()));
@@ -41,8 +43,10 @@ pub fn sse(stream: &[u8]) -> bool {
     !found.is_empty()
 }
 
+/// Decodes a stream that arrives in pieces of `size` bytes.
 fn sse_events(stream: &[u8], size: usize) -> Vec<(SseFields, Bytes)> {
-    let (mut decoder, mut frames) = (SseDecoder::default(), Vec::new());
+    let mut decoder = SseDecoder::default();
+    let mut frames = Vec::new();
     for piece in stream.chunks(size) {
         decoder.push(piece);
         frames.extend(std::iter::from_fn(|| decoder.next_frame().unwrap()));
@@ -83,7 +87,8 @@ pub fn lines(stream: &[u8]) -> bool {
     frames.iter().any(|frame| frame.json().is_ok())
 }
 
-/// Any text comes back from a header as it went in, and the headers that mirror a request pass for its mirrors.
+/// Any text decodes to itself after it is encoded as a header. If the input is `[schema, arguments]`, the headers
+/// that we build for that tool call also pass our own check of them.
 pub fn header_values(input: &[u8]) -> bool {
     let received = HeaderValue::from_bytes(input).ok().and_then(|value| headers::decode(&value));
     for text in received.into_iter().chain([String::from_utf8_lossy(input).into_owned()]) {
@@ -106,7 +111,7 @@ pub fn patterns(input: &[u8]) -> bool {
     let Ok((written, value)) = serde_json::from_slice::<(Value, Value)>(input) else { return false };
     let node = Node::of_value(&Place::new(&Source::new("pattern", ""), 0..0), &written);
     let is_literal = !written.to_string().contains('$');
-    let Some(pattern) = explained(Pattern::parse(&node)) else {
+    let Some(pattern) = ok_or_show_error(Pattern::parse(&node)) else {
         assert!(!is_literal, "a literal pattern is refused");
         return false;
     };
@@ -122,7 +127,7 @@ pub fn patterns(input: &[u8]) -> bool {
     is_literal
 }
 
-/// Unlike the oracle, we want arrays of the same length, and compare integers without rounding them.
+/// Unlike `assert-json-diff`, we want arrays of the same length, and compare integers without rounding them.
 fn meets_our_stricter_terms(pattern: &Value, value: &Value) -> bool {
     match (pattern, value) {
         (Value::Array(wanted), Value::Array(found)) => {
@@ -134,17 +139,21 @@ fn meets_our_stricter_terms(pattern: &Value, value: &Value) -> bool {
     }
 }
 
-/// A file is read or explained, and means the same with a byte-order mark and CRLF.
+/// A file is either read or refused with an error that can be shown, and means the same with a byte-order mark and CRLF.
 pub fn scenario_files(input: &[u8]) -> bool {
     let Ok(text) = std::str::from_utf8(input) else { return false };
-    let read = |text: &str| explained(Node::documents(&Source::new("file.yaml", text)));
+    let read = |text: &str| ok_or_show_error(Node::documents(&Source::new("file.yaml", text)));
     let Some(documents) = read(text) else { return false };
     if !text.contains(['\r', '\u{feff}']) {
         let values = |documents: &[Node]| documents.iter().map(Node::to_value).collect::<Vec<_>>();
         assert_eq!(read(&as_on_windows(text)).as_deref().map(values), Some(values(&documents)));
     }
-    let is_valid = |node: &&Node| explained(Scenario::parse(node)).is_some() | explained(Script::parse(node)).is_some();
-    documents.iter().filter(is_valid).count() > 0
+    let mut has_valid_document = false;
+    for document in &documents {
+        has_valid_document |= ok_or_show_error(Scenario::parse(document)).is_some();
+        has_valid_document |= ok_or_show_error(Script::parse(document)).is_some();
+    }
+    has_valid_document
 }
 
 /// A transcript is judged or refused, its report renders, and it means the same with a byte-order mark and CRLF.
@@ -165,7 +174,10 @@ fn as_on_windows(text: &str) -> String {
     format!("\u{feff}{}", text.replace('\n', "\r\n"))
 }
 
-/// Draws an error as a user would see it, wherever in the file it points.
-fn explained<T>(outcome: Result<T, Diagnostic>) -> Option<T> {
-    outcome.inspect_err(|error| assert!(error.to_string().starts_with("error"), "{error}")).ok()
+/// Returns the value, or checks that the error can be shown without a panic, wherever in the file it points.
+fn ok_or_show_error<T>(result: Result<T, Diagnostic>) -> Option<T> {
+    if let Err(error) = &result {
+        assert!(error.to_string().starts_with("error"), "{error}");
+    }
+    result.ok()
 }

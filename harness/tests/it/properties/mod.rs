@@ -1,31 +1,39 @@
-//! The parsers' properties, on each file in `seeds/` and on seeded mutations. What fuzzing finds is kept there too.
+//! Tests the properties of `holds.rs` on each file in `seeds/`, and on random but repeatable mutations of them.
+//!
+//! When fuzzing finds an input that breaks a property, add it to `seeds/`.
 
 mod holds;
 
+use std::ops::Range;
 use std::path::Path;
 
 use fastrand::Rng;
 
 const MUTATIONS: usize = 1_500;
 const SEPARATORS: &[u8] = b"\n\r ,:";
+/// Bytes that parsers often get wrong.
 const ODD_PARTS: [&[u8]; 12] =
     [b"\n", b"\r", b"\r\n", b"\0", b"\xEF\xBB\xBF", b"\xFF", b"\xC3\xA9", b"1.0", b"null", b"[]", b"{}", b" "];
 
-/// Puts a part of `donor`, or an odd one, in the place of a few bytes or of a whole word.
+/// Picks a whole word of `bytes` at random, or else up to five bytes.
+fn random_part(bytes: &[u8], whole_word: bool, rng: &mut Rng) -> Range<usize> {
+    let position = rng.usize(..=bytes.len());
+    if !whole_word {
+        return position..bytes.len().min(position + rng.usize(..6));
+    }
+    let is_separator = |byte: &u8| SEPARATORS.contains(byte);
+    let start = bytes[..position].iter().rposition(is_separator).map_or(0, |separator| separator + 1);
+    let end = bytes[position..].iter().position(is_separator).map_or(bytes.len(), |length| position + length);
+    start..end
+}
+
+/// Replaces a part of `input` with a part of `donor` or, one time in three, with one of [`ODD_PARTS`].
 fn mutate(input: &mut Vec<u8>, donor: &[u8], rng: &mut Rng) {
-    let by_words = rng.bool();
-    let mut part = |bytes: &[u8]| {
-        let start = rng.usize(..=bytes.len());
-        let before = bytes[..start].iter().rposition(|byte| SEPARATORS.contains(byte)).map_or(0, |at| at + 1);
-        let after = bytes[start..].iter().position(|byte| SEPARATORS.contains(byte));
-        match by_words {
-            true => before..after.map_or(bytes.len(), |length| start + length),
-            false => start..bytes.len().min(start + rng.usize(..6)),
-        }
-    };
-    let (old, new) = (part(input), &donor[part(donor)]);
-    let new = ODD_PARTS.get(rng.usize(..3 * ODD_PARTS.len())).copied().unwrap_or(new);
-    input.splice(old, new.iter().copied());
+    let whole_word = rng.bool();
+    let replaced = random_part(input, whole_word, rng);
+    let donated = &donor[random_part(donor, whole_word, rng)];
+    let replacement = ODD_PARTS.get(rng.usize(..3 * ODD_PARTS.len())).copied().unwrap_or(donated);
+    input.splice(replaced, replacement.iter().copied());
 }
 
 fn assert_holds(target: &str, property: fn(&[u8]) -> bool) {
@@ -33,19 +41,27 @@ fn assert_holds(target: &str, property: fn(&[u8]) -> bool) {
     let mut seeds: Vec<_> =
         folder.read_dir().unwrap().map(|file| std::fs::read(file.unwrap().path()).unwrap()).collect();
     seeds.sort();
+
+    let mut inputs = seeds.clone();
     let mut rng = Rng::with_seed(1);
-    let mutations = (0..MUTATIONS).map(|_| {
+    for _ in 0..MUTATIONS {
         let mut input = seeds[rng.usize(..seeds.len())].clone();
         for _ in 0..rng.usize(1..=2) {
             mutate(&mut input, &seeds[rng.usize(..seeds.len())], &mut rng);
         }
-        input
-    });
-    let goes_all_the_way = |input: &Vec<u8>| {
-        std::panic::catch_unwind(|| property(input)).unwrap_or_else(|_| panic!("on b\"{}\"", input.escape_ascii()))
-    };
-    let count = seeds.iter().cloned().chain(mutations).filter(goes_all_the_way).count();
-    assert!(count > MUTATIONS / 50, "only {count} inputs reached the last property");
+        inputs.push(input);
+    }
+
+    let mut fully_tested = 0;
+    for input in inputs {
+        match std::panic::catch_unwind(|| property(&input)) {
+            Ok(true) => fully_tested += 1,
+            Ok(false) => {}
+            Err(_) => panic!("on b\"{}\"", input.escape_ascii()),
+        }
+    }
+    // If nearly every mutation were refused at once, the test would show little.
+    assert!(fully_tested > MUTATIONS / 50, "only {fully_tested} inputs reached the last property");
 }
 
 #[test]

@@ -217,7 +217,7 @@ fn parse_operator(entry: &Entry) -> Result<Kind, Diagnostic> {
         "$capture" => Kind::Capture(node.string()?),
         "$regex" => Kind::Regex(node.parse()?),
         "$type" => Kind::Type(node.each(JsonType::parse)?),
-        "$absent" => Kind::Absent(node.read()?),
+        "$absent" => Kind::Absent(node.boolean()?),
         "$oneOf" => Kind::OneOf(node.each(Pattern::parse)?),
         "$allOf" => Kind::AllOf(node.each(Pattern::parse)?),
         "$not" => Kind::Not(inner()?),

@@ -1,21 +1,26 @@
-//! What a step does. Actions run in the order in which they are written, on the message at hand.
-
-use std::time::Duration;
+//! What a step of a script does. Its actions run in the order in which they are written.
+//!
+//! They act on the current message: the one that the client sent or, in a step with `sending`, the one that the mock
+//! is about to send.
 
 use regex::bytes::Regex;
 use serde::Deserialize;
 
-use super::Replies;
-use crate::language::{Diagnostic, Entry, Fields, Node, NodeKind, Template, Text};
+use super::{Delay, Replies};
+use crate::language::{Template, Text};
+use crate::yaml::{Diagnostic, Entry, Fields, Node};
 
+/// The key of each action, and `do`, which holds a list of more actions.
 const KEYS: &str = "do reply error respond notify progress log ask send write edit edit_result edit_headers replace \
     status sse pieces form to pass drop set share delay stall close reset exit";
 
 #[derive(Clone, Debug)]
 pub enum Action {
+    /// Answers the request with this result.
     Reply(Template),
+    /// Answers the request with this error.
     Error(Template),
-    /// A whole HTTP response.
+    /// Answers with a whole HTTP response.
     Respond {
         status: u16,
         headers: Option<Template>,
@@ -25,39 +30,53 @@ pub enum Action {
         method: Text,
         params: Option<Template>,
     },
+    /// Sends a progress notification about the request.
     Progress(Template),
+    /// Sends a log message.
     Log(Template),
+    /// Asks the client for input.
     Ask(Vec<Ask>),
-    /// A frame, with nothing added to it or checked.
+    /// Sends a message exactly as it is written, however invalid.
     Send(Template),
-    /// Bytes, with no framing.
+    /// Writes bytes, without the newline or SSE fields that frame a message.
     Write(Template),
+    /// Edits the current message.
     Edit(Template),
     EditResult(Template),
     EditHeaders(Template),
+    /// Edits the bytes of the current message with a regular expression.
     Replace(Replacement),
+    /// Changes the HTTP status.
     Status(u16),
+    /// Edits the fields of the SSE event that carries the current message.
     Sse(Template),
-    /// Cuts the bytes into writes of this size.
+    /// Writes the current message in pieces of this many bytes.
     Pieces(usize),
+    /// Chooses between JSON and a stream for the HTTP response.
     Form(Replies),
+    /// Chooses who gets the messages that are sent after this.
     To(Audience),
-    /// Lets the message at hand go on its way now.
+    /// Lets the current message through now, before the remaining actions.
     Pass,
+    /// Discards the current message.
     Drop,
-    /// Keeps variables for this connection or session or, if `shared`, for all.
+    /// Sets variables for this connection or session or, if `shared` is true, for all of them.
     Set {
         variables: Template,
         shared: bool,
     },
     Delay(Delay),
+    /// Waits until the client goes away, as a server that hangs.
     Stall,
+    /// Closes the stream or the connection cleanly.
     Close,
+    /// Breaks the connection off.
     Reset,
+    /// Ends the process with this exit status.
     Exit(u8),
 }
 
-/// A request for input, whose answer becomes the variable `key`.
+/// A request for input. The client's answer is stored in the variable `key`.
 #[derive(Clone, Debug)]
 pub struct Ask {
     pub key: String,
@@ -71,10 +90,11 @@ pub struct Replacement {
     pub with: Template,
 }
 
-/// Whose streams get what is sent.
+/// Which streams get a message that a step sends.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Audience {
+    /// The stream of the request that set the step off.
     #[default]
     Caller,
     /// The caller's GET streams and subscriptions.
@@ -83,44 +103,35 @@ pub enum Audience {
     Others,
 }
 
-#[derive(Clone, Debug)]
-pub enum Delay {
-    /// Quantiles as fractions, rising from 0 to 1, with straight lines between them.
-    Quantiles(Vec<(f64, Duration)>),
-    Exponential {
-        mean: Duration,
-    },
-}
-
 impl Action {
-    /// A map of actions, or a list of such maps.
+    /// Reads a map of actions, or a list of such maps.
     pub(super) fn parse_group(node: &Node) -> Result<Vec<Action>, Diagnostic> {
         Ok(node.each(|node| Fields::read(node, Action::read_all))?.concat())
     }
 
+    /// Reads the keys of a map that are actions, in the order in which they are written.
     pub(super) fn read_all(fields: &mut Fields<'_>) -> Result<Vec<Action>, Diagnostic> {
         let present: Vec<&str> = KEYS.split(' ').filter(|key| fields.take(key).is_some()).collect();
         let mut actions = Vec::new();
-        for entry in fields.node().entries()?.iter().filter(|entry| present.contains(&entry.key.as_str())) {
-            match entry.key.as_str() {
-                "do" => actions.extend(Action::parse_group(&entry.value)?),
-                key => actions.push(Action::parse(key, &entry.value)?),
+        for entry in fields.node().entries()? {
+            if entry.key == "do" {
+                actions.extend(Action::parse_group(&entry.value)?);
+            } else if present.contains(&entry.key.as_str()) {
+                actions.push(Action::parse(&entry.key, &entry.value)?);
             }
         }
         Ok(actions)
     }
 
     fn parse(key: &str, node: &Node) -> Result<Action, Diagnostic> {
-        let template = || Template::parse(node);
-        let map = || node.entries().and_then(|_| template());
-        let flag = |action| if node.to_value() == true { Ok(action) } else { Err(node.expected("true")) };
+        let if_true = |action| if node.to_value() == true { Ok(action) } else { Err(node.expected("true")) };
         Ok(match key {
-            "reply" => Action::Reply(template()?),
-            "error" => Action::Error(map()?),
+            "reply" => Action::Reply(Template::parse(node)?),
+            "error" => Action::Error(parse_object(node)?),
             "respond" => Fields::read(node, |fields| {
                 Ok(Action::Respond {
-                    status: fields.required("status", status)?,
-                    headers: fields.optional("headers", headers)?,
+                    status: fields.required("status", parse_status)?,
+                    headers: fields.optional("headers", parse_headers)?,
                     body: fields.optional("body", Template::parse)?,
                 })
             })?,
@@ -129,43 +140,42 @@ impl Action {
                 let method = fields.required("method", Text::parse)?;
                 Ok(Action::Notify { method, params: fields.optional("params", Template::parse)? })
             })?,
-            "progress" => Action::Progress(map()?),
-            "log" => Action::Log(map()?),
+            "progress" => Action::Progress(parse_object(node)?),
+            "log" => Action::Log(parse_object(node)?),
             "ask" => Action::Ask(node.entries()?.iter().map(Ask::parse).collect::<Result<_, _>>()?),
-            "send" => Action::Send(template()?),
-            "write" => Action::Write(template()?),
-            "edit" => Action::Edit(template()?),
-            "edit_result" => Action::EditResult(template()?),
-            "edit_headers" => Action::EditHeaders(headers(node)?),
+            "send" => Action::Send(Template::parse(node)?),
+            "write" => Action::Write(Template::parse(node)?),
+            "edit" => Action::Edit(Template::parse(node)?),
+            "edit_result" => Action::EditResult(Template::parse(node)?),
+            "edit_headers" => Action::EditHeaders(parse_headers(node)?),
             "replace" => Fields::read(node, |fields| {
                 let regex = fields.required("regex", Node::parse)?;
                 Ok(Action::Replace(Replacement { regex, with: fields.required("with", Template::parse)? }))
             })?,
-            "status" => Action::Status(status(node)?),
-            "sse" => {
-                Fields::read(node, |fields| Ok(["event", "id", "retry", "truncated"].map(|key| fields.take(key))))?;
-                Action::Sse(template()?)
-            }
-            "pieces" => Action::Pieces(node.read().map(std::num::NonZero::get)?),
+            "status" => Action::Status(parse_status(node)?),
+            "sse" => Action::Sse(parse_sse_fields(node)?),
+            "pieces" => Action::Pieces(node.count(1)?),
             "form" => Action::Form(node.read()?),
             "to" => Action::To(node.read()?),
-            "set" | "share" => Action::Set { variables: map()?, shared: key == "share" },
+            "set" | "share" => Action::Set { variables: parse_object(node)?, shared: key == "share" },
             "delay" => Action::Delay(Delay::parse(node)?),
-            "exit" => Action::Exit(node.read()?),
-            "pass" => flag(Action::Pass)?,
-            "drop" => flag(Action::Drop)?,
-            "stall" => flag(Action::Stall)?,
-            "close" => flag(Action::Close)?,
-            _ => flag(Action::Reset)?,
+            "exit" => Action::Exit(node.number_in(0..=u8::MAX)?),
+            "pass" => if_true(Action::Pass)?,
+            "drop" => if_true(Action::Drop)?,
+            "stall" => if_true(Action::Stall)?,
+            "close" => if_true(Action::Close)?,
+            "reset" => if_true(Action::Reset)?,
+            other => unreachable!("the action `{other}` has no reader"),
         })
     }
 
-    /// Whether this decides what becomes of the message at hand, so that later steps do not see it.
+    /// Whether this action decides what becomes of the current message, so that later steps do not see it.
     pub fn settles(&self) -> bool {
         use Action::*;
         matches!(self, Reply(_) | Error(_) | Respond { .. } | Pass | Drop | Stall | Close | Reset | Exit(_))
     }
 
+    /// Returns the action's key if it works only on a message that the mock sends.
     pub(super) fn only_for_output(&self) -> Option<&'static str> {
         match self {
             Action::Status(_) => Some("status"),
@@ -175,6 +185,7 @@ impl Action {
         }
     }
 
+    /// Returns the action's key if it works only on a message that the mock receives.
     pub(super) fn only_for_input(&self) -> Option<&'static str> {
         match self {
             Action::Ask(_) => Some("ask"),
@@ -186,13 +197,27 @@ impl Action {
     }
 }
 
-fn status(node: &Node) -> Result<u16, Diagnostic> {
-    node.read().ok().filter(|status| (200..600).contains(status)).ok_or_else(|| node.expected("a status, 200 to 599"))
+fn parse_status(node: &Node) -> Result<u16, Diagnostic> {
+    node.number_in(200..=599).map_err(|_| node.expected("a status, 200 to 599"))
 }
 
-fn headers(node: &Node) -> Result<Template, Diagnostic> {
+/// Reads a template that must be a map.
+fn parse_object(node: &Node) -> Result<Template, Diagnostic> {
     node.entries()?;
-    Template::parse(&node.with_lower_case_keys())
+    Template::parse(node)
+}
+
+fn parse_headers(node: &Node) -> Result<Template, Diagnostic> {
+    parse_object(&node.with_lower_case_keys())
+}
+
+fn parse_sse_fields(node: &Node) -> Result<Template, Diagnostic> {
+    Fields::read(node, |fields| {
+        for key in ["event", "id", "retry", "truncated"] {
+            fields.take(key);
+        }
+        Template::parse(node)
+    })
 }
 
 impl Ask {
@@ -201,49 +226,5 @@ impl Ask {
             let method = fields.required("method", Node::string)?;
             Ok(Ask { key: entry.key.clone(), method, params: fields.optional("params", Template::parse)? })
         })
-    }
-}
-
-impl Delay {
-    const QUANTILES: [(&str, f64); 7] =
-        [("min", 0.0), ("p50", 0.5), ("p90", 0.9), ("p95", 0.95), ("p99", 0.99), ("p999", 0.999), ("max", 1.0)];
-
-    fn parse(node: &Node) -> Result<Delay, Diagnostic> {
-        if !matches!(node.kind, NodeKind::Map(_)) {
-            return Ok(Delay::Quantiles(vec![(0.0, node.duration()?)]));
-        }
-        let delay = Fields::read(node, |fields| {
-            if let Some(mean) = fields.optional("mean", Node::duration)? {
-                return Ok(Delay::Exponential { mean });
-            }
-            let mut points = Vec::new();
-            for (key, fraction) in Self::QUANTILES {
-                points.extend(fields.optional(key, Node::duration)?.map(|time| (fraction, time)));
-            }
-            Ok(Delay::Quantiles(points))
-        })?;
-        match &delay {
-            Delay::Quantiles(points) if points.is_empty() || !points.is_sorted_by_key(|(_, time)| *time) => {
-                Err(node.expected("times that rise from `min` to `max`"))
-            }
-            _ => Ok(delay),
-        }
-    }
-
-    /// The time that this share of all delays, from 0 up to 1, stays under.
-    pub fn quantile(&self, share: f64) -> Duration {
-        match self {
-            Delay::Exponential { mean } => {
-                Duration::try_from_secs_f64(mean.as_secs_f64() * (1.0 - share).ln().abs()).unwrap_or(Duration::MAX)
-            }
-            Delay::Quantiles(points) => match points.iter().position(|(fraction, _)| *fraction > share) {
-                None => points.last().map_or(Duration::ZERO, |(_, time)| *time),
-                Some(0) => points[0].1,
-                Some(next) => {
-                    let ((low, from), (high, to)) = (points[next - 1], points[next]);
-                    from + (to - from).mul_f64((share - low) / (high - low))
-                }
-            },
-        }
     }
 }

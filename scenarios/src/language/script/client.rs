@@ -1,69 +1,82 @@
 //! A test of a client: a script for the mock, and what the client must then do or must never do.
+//!
+//! The patterns here match "moments". A moment is one message or HTTP event of the conversation, as a JSON object.
+//! `docs/clients.md` lists its members.
 
-use std::num::NonZeroU8;
 use std::time::Duration;
 
 use serde_json::{Map, Value};
 
 use super::{Script, variables};
 use crate::catalogue::{Level, Requirement};
-use crate::language::{Diagnostic, Fields, Heading, Node, Pattern, Place, When};
+use crate::language::{Heading, Pattern, When};
+use crate::yaml::{Diagnostic, Fields, Node, Place};
 
+/// The members that a moment can have.
+const MOMENT_MEMBERS: &str = "from kind method id params tool arguments result error asked http path headers status \
+    event_id broken connection quiet_ms";
+
+/// One document of a file of tests for a client.
 #[derive(Clone, Debug)]
 pub struct ClientScenario {
     pub heading: Heading,
-    /// The name that the client is told, if it has other work to do than the plain errand.
+    /// The scenario name that the client is told, if it must do more than its usual errand: to connect, list the
+    /// tools and call one.
     pub announce: Option<String>,
-    /// What the client is told besides.
+    /// Other data that the client is given, such as credentials.
     pub context: Map<String, Value>,
-    /// Habits that other scenarios must have shown, or else the expectations do not bind this client.
+    /// Optional behaviours ("habits") that the client must have shown in other scenarios. If not, this one is skipped.
     pub needs: Vec<String>,
     /// How long the client may stay silent.
     pub timeout: Option<Duration>,
-    /// How many times that long, where the client must first wait out a timeout of its own.
+    /// A factor for the timeout, for a scenario in which the client must first wait out a timeout of its own.
     pub patience: u32,
-    /// What a server over stdio writes to its stderr as it starts.
+    /// What the mock writes to its stderr as it starts, over stdio.
     pub stderr: Option<String>,
     pub script: Script,
     pub expect: Vec<Duty>,
 }
 
-/// One thing that is expected of the client. Its patterns match the moments of the conversation.
+/// One item of `expect`: something that the client must do, or must never do.
 #[derive(Clone, Debug)]
 pub struct Duty {
     pub place: Place,
     pub when: When,
-    /// Moments that must each have come at some time, or else there is nothing to judge.
+    /// Moments that must each have happened at some time. If one has not, nothing is judged.
     pub given: Vec<Pattern>,
-    /// The same, in this order. What is demanded counts from the last of them.
+    /// Like `given`, but they must happen in this order, and `demand` applies from the last of them on.
     pub after: Vec<Pattern>,
     pub demand: Demand,
     pub proves: Option<&'static Requirement>,
+    /// The highest level at which a failure is reported.
     pub at_most: Option<Level>,
-    /// The habit that a client shows by meeting this.
+    /// The optional behaviour that a client shows by meeting this. Other scenarios name it in `needs`.
     pub shows: Option<String>,
-    /// What to say if the client does not meet it.
+    /// The message to report if the client does not meet this.
     pub otherwise: Option<String>,
-    /// A client that was still waiting when our patience ended is not judged.
+    /// Whether a client that is still waiting when the time runs out goes unjudged.
     pub may_be_slow: bool,
 }
 
 #[derive(Clone, Debug)]
 pub enum Demand {
-    /// These moments come, in this order.
+    /// These moments must happen, in this order.
     Then(Vec<Pattern>),
+    /// No moment may match.
     Never(Pattern),
-    /// The client finishes its work or, with `false`, reports a failure.
+    /// The client must finish its work or, with `false`, must report a failure.
     CarriesOn(bool),
 }
 
+#[doc(hidden)]
 impl ClientScenario {
     pub fn parse(node: &Node) -> Result<ClientScenario, Diagnostic> {
         let scenario = Fields::read(node, ClientScenario::read)?;
-        variables::check(node).map(|()| scenario)
+        variables::check(node)?;
+        Ok(scenario)
     }
 
-    /// Reads a scenario's keys, and leaves room for others beside them.
+    /// Reads a scenario's keys from a document that may have others too.
     pub fn read(fields: &mut Fields<'_>) -> Result<ClientScenario, Diagnostic> {
         let heading = Heading::read(fields)?;
         Ok(ClientScenario {
@@ -71,52 +84,54 @@ impl ClientScenario {
             context: fields.optional("context", Node::read)?.unwrap_or_default(),
             needs: fields.list("needs", Node::string)?,
             timeout: fields.optional("timeout", Node::duration)?,
-            patience: fields.optional("patience", Node::read)?.map_or(1, |times: NonZeroU8| times.get().into()),
+            patience: fields.optional("patience", |node| node.number_in(1..=255))?.unwrap_or(1),
             stderr: fields.optional("stderr", Node::string)?,
-            // The heading's condition chooses the client's setting. The mock may then speak another revision.
+            // The heading's `when` is not passed on. It chooses the client's revision, and the mock may speak another.
             script: Script::read(fields, &When::default())?,
             expect: fields.list("expect", |node| Duty::parse(node, heading.proves))?,
             heading,
         })
     }
 
+    /// Returns the optional behaviours that a client can show in this scenario.
     pub fn shows(&self) -> impl Iterator<Item = &String> {
         self.expect.iter().filter_map(|duty| duty.shows.as_ref())
     }
 }
 
 impl Duty {
-    fn parse(node: &Node, inherited: Option<&'static Requirement>) -> Result<Duty, Diagnostic> {
+    fn parse(node: &Node, scenario_proves: Option<&'static Requirement>) -> Result<Duty, Diagnostic> {
         Fields::read(node, |fields| {
             let shows = fields.optional("shows", Node::string)?;
+            // Showing an optional behaviour is not required, so it does not test the scenario's requirement.
+            let inherited = if shows.is_some() { None } else { scenario_proves };
             Ok(Duty {
                 place: fields.place().clone(),
                 when: fields.optional("when", When::parse)?.unwrap_or_default(),
-                given: fields.list("given", Duty::moment)?,
-                after: fields.list("after", Duty::moment)?,
-                proves: fields.optional("proves", Requirement::parse_id)?.or(inherited.filter(|_| shows.is_none())),
+                given: fields.list("given", parse_moment)?,
+                after: fields.list("after", parse_moment)?,
+                proves: fields.optional("proves", Requirement::parse_id)?.or(inherited),
                 at_most: fields.optional("at_most", Node::read)?,
                 otherwise: fields.optional("otherwise", Node::string)?,
                 may_be_slow: fields.flag("may_be_slow", false)?,
                 shows,
                 demand: match fields.one_of(&["then", "never", "carries_on"])? {
-                    ("then", node) => Demand::Then(node.each(Duty::moment)?),
-                    ("never", node) => Demand::Never(Duty::moment(node)?),
-                    (_, node) => Demand::CarriesOn(node.read()?),
+                    ("then", node) => Demand::Then(node.each(parse_moment)?),
+                    ("never", node) => Demand::Never(parse_moment(node)?),
+                    (_, node) => Demand::CarriesOn(node.boolean()?),
                 },
             })
         })
     }
+}
 
-    /// A misspelt member would match nothing, and so let `never` pass.
-    fn moment(node: &Node) -> Result<Pattern, Diagnostic> {
-        const MEMBERS: &str = "from kind method id params tool arguments result error asked http path headers status \
-            event_id broken connection quiet_ms";
-        let members: Vec<_> = MEMBERS.split(' ').collect();
-        let is_known = |key: &str| key.starts_with('$') || members.contains(&key);
-        match node.entries()?.iter().find(|entry| !is_known(&entry.key)) {
-            Some(entry) => Err(entry.key_place.unknown("key", &entry.key, &members)),
-            None => Pattern::parse(node),
+/// Reads a pattern of a moment. An unknown member is refused, because it would match nothing and let `never` pass.
+fn parse_moment(node: &Node) -> Result<Pattern, Diagnostic> {
+    let members: Vec<&str> = MOMENT_MEMBERS.split(' ').collect();
+    for entry in node.entries()? {
+        if !entry.key.starts_with('$') && !members.contains(&entry.key.as_str()) {
+            return Err(entry.key_place.unknown("key", &entry.key, &members));
         }
     }
+    Pattern::parse(node)
 }

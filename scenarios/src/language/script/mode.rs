@@ -1,13 +1,13 @@
-//! The settings by which correct deployments differ.
+//! The `mode` key of a script: settings in which correct servers differ, such as whether they use sessions.
 
 use std::time::Duration;
 
 use serde::Deserialize;
 
-use crate::Revisions;
-use crate::language::{Diagnostic, Fields, Node};
+use crate::revision::Revisions;
+use crate::yaml::{Diagnostic, Fields, Node};
 
-/// What a script asks of the mock. A setting that is absent stays as it was.
+/// The settings that a script changes. `None` leaves a setting as it was. `docs/mock.md` describes each.
 #[derive(Clone, Debug, Default)]
 pub struct Mode {
     pub revisions: Option<Revisions>,
@@ -24,19 +24,20 @@ pub struct Mode {
     pub without: Option<Vec<Feature>>,
 }
 
-/// The form in which a POST is answered.
+/// Whether the mock answers an HTTP POST with a JSON body or with an SSE stream.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Replies {
-    /// JSON, or a stream if anything precedes the response.
+    /// JSON, or a stream if other messages are sent before the response.
     #[default]
     Auto,
-    /// JSON, at the cost of progress and logs. Only a subscription or a request to the client gets a stream.
+    /// JSON, so progress and logs are dropped. Only a subscription or a request to the client gets a stream.
     Json,
+    /// Always a stream.
     Sse,
 }
 
-/// A capability that a server can do without.
+/// An optional capability, which `without` turns off.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Feature {
@@ -52,26 +53,30 @@ pub enum Feature {
 
 impl Mode {
     pub(super) fn parse(node: &Node) -> Result<Mode, Diagnostic> {
-        let revisions = |node: &Node| Ok(node.each(Node::parse)?.into_iter().flat_map(Revisions::iter).collect());
-        let period = |node: &Node| match node.duration()? {
-            Duration::ZERO => Err(node.expected("a time above zero")),
-            period => Ok(period),
-        };
         Fields::read(node, |fields| {
             Ok(Mode {
-                revisions: fields.optional("revisions", revisions)?,
-                sessions: fields.optional("sessions", Node::read)?,
+                revisions: fields.optional("revisions", parse_revisions)?,
+                sessions: fields.optional("sessions", Node::boolean)?,
                 replies: fields.optional("replies", Node::read)?,
-                get_stream: fields.optional("get_stream", Node::read)?,
-                event_store: fields.optional("event_store", Node::read)?,
-                page_size: fields.optional("page_size", Node::read)?.map(std::num::NonZero::get),
-                keep_alive: fields.optional("keep_alive", period)?,
-                session_timeout: fields.optional("session_timeout", period)?,
-                lists_change: fields.optional("lists_change", Node::read)?,
-                title_case: fields.optional("title_case", Node::read)?,
-                builtin: fields.optional("builtin", Node::read)?,
+                get_stream: fields.optional("get_stream", Node::boolean)?,
+                event_store: fields.optional("event_store", Node::boolean)?,
+                page_size: fields.optional("page_size", |node| node.count(1))?,
+                keep_alive: fields.optional("keep_alive", parse_period)?,
+                session_timeout: fields.optional("session_timeout", parse_period)?,
+                lists_change: fields.optional("lists_change", Node::boolean)?,
+                title_case: fields.optional("title_case", Node::boolean)?,
+                builtin: fields.optional("builtin", Node::boolean)?,
                 without: fields.optional("without", |node| node.each(Node::read))?,
             })
         })
     }
+}
+
+fn parse_revisions(node: &Node) -> Result<Revisions, Diagnostic> {
+    Ok(node.each(Node::parse)?.into_iter().flat_map(Revisions::iter).collect())
+}
+
+fn parse_period(node: &Node) -> Result<Duration, Diagnostic> {
+    let period = node.duration()?;
+    if period.is_zero() { Err(node.expected("a time above zero")) } else { Ok(period) }
 }

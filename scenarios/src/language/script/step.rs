@@ -1,12 +1,13 @@
-//! One `on:` step: what it matches, and what it then does.
+//! One step of a script: which messages it applies to, and the actions that it then runs.
 
 use serde_json::Value;
 
 use super::Action;
-use crate::language::{Diagnostic, Fields, Node, NodeKind, Pattern, Place, When};
+use crate::language::{Pattern, When};
+use crate::yaml::{Diagnostic, Fields, Node, NodeKind, Place};
 
-/// Every word and method that `on` and `sending` know, so that a near miss can be told from a method of one's own.
-const WORDS: &str = "any request notification response batch unparsable start end GET POST DELETE OPTIONS \
+/// Every keyword and method that `on` and `sending` know. Other methods are allowed, unless they look like a typo.
+const KNOWN_NAMES: &str = "any request notification response batch unparsable start end GET POST DELETE OPTIONS \
     result error input_required head priming endpoint initialize ping server/discover subscriptions/listen \
     tools/list tools/call prompts/list prompts/get resources/list resources/templates/list resources/read \
     resources/subscribe resources/unsubscribe completion/complete logging/setLevel tasks/get tasks/update tasks/cancel \
@@ -19,21 +20,23 @@ const WORDS: &str = "any request notification response batch unparsable start en
 #[derive(Clone, Debug)]
 pub struct Step {
     pub place: Place,
-    /// Any one of these sets the step off.
+    /// The step applies to an input that matches any of these.
     pub on: Vec<Trigger>,
     /// Patterns for the variables that describe the input, such as `params` and `headers`.
     pub patterns: Vec<(&'static str, Pattern)>,
+    /// The `when` of the document, and that of the step.
     pub conditions: Vec<When>,
-    /// If there are any, the step acts on what the server sends because of the input, and not on the input.
+    /// If not empty, the step acts on these messages that the mock sends in return, and not on the input.
     pub sending: Vec<Sending>,
-    /// A pattern for the number of times, from 1, that all else has matched.
+    /// A pattern for how many times the rest of the step has matched, counted from 1.
     pub nth: Option<Pattern>,
-    /// Whether that number counts over all connections and sessions.
+    /// Whether `nth` counts across all connections and sessions, and not in each separately.
     pub overall: bool,
-    /// The actions for the first time, the second and so on. The last ones repeat.
+    /// The actions for the first match, the second and so on. The last list is used for all later matches.
     pub turns: Vec<Vec<Action>>,
 }
 
+/// A value of `on`: a kind of input.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Trigger {
     Any,
@@ -41,13 +44,17 @@ pub enum Trigger {
     Notification,
     Response,
     Batch,
+    /// Input that is not JSON.
     Unparsable,
+    /// The client's input starts, over stdio or in memory.
     Start,
+    /// The client's input ends, over stdio or in memory.
     End,
     Http(http::Method),
     Method(String),
 }
 
+/// A value of `sending`: a kind of output.
 #[derive(Clone, Debug)]
 pub enum Sending {
     Any,
@@ -59,9 +66,11 @@ pub enum Sending {
     Error,
     Request,
     Notification,
-    /// Whatever carries the status and headers of an HTTP response.
+    /// The first part of an HTTP response, which has its status and headers.
     Head,
+    /// The empty SSE event that opens a stream, so that the client has an id to resume from.
     Priming,
+    /// The event with which the old HTTP+SSE transport tells the client where to post.
     Endpoint,
     Status(u16),
     Method(String),
@@ -69,51 +78,75 @@ pub enum Sending {
 }
 
 impl Step {
+    /// Reads a step of a document whose own condition is `inherited`.
     pub fn parse(node: &Node, inherited: &When) -> Result<Step, Diagnostic> {
-        Fields::read(node, |fields| {
-            let on = fields.required("on", |node| node.each(Trigger::parse))?;
-            let mut patterns = Vec::new();
-            for key in ["tool", "arguments", "params", "message", "text", "http", "path"] {
-                patterns.extend(fields.optional(key, Pattern::parse)?.map(|pattern| (key, pattern)));
-            }
-            let headers = fields.optional("headers", |node| Pattern::parse(&node.with_lower_case_keys()))?;
-            patterns.extend(headers.map(|pattern| ("headers", pattern)));
-            let conditions = [inherited.clone()].into_iter().chain(fields.optional("when", When::parse)?).collect();
-            let mut sending = fields.list("sending", Sending::parse)?;
-            let (nth, overall) = (fields.optional("nth", Pattern::parse)?, fields.flag("overall", false)?);
-            let sequence = fields.list("sequence", Action::parse_group)?;
-            let always = Action::read_all(fields)?;
-            let mut turns: Vec<_> = sequence.into_iter().map(|turn| [always.clone(), turn].concat()).collect();
-            if turns.is_empty() {
-                turns.push(always);
-            }
-            if sending.is_empty() && turns.iter().flatten().any(|action| matches!(action, Action::EditResult(_))) {
-                sending.push(Sending::Result);
-            }
-            Ok(Step { place: fields.place().clone(), on, patterns, conditions, sending, nth, overall, turns })
-        })
-        .and_then(Step::checked)
-    }
-
-    fn checked(self) -> Result<Step, Diagnostic> {
-        let mut actions = self.turns.iter().flatten();
-        let misplaced = match self.sending.is_empty() {
-            true => actions.find_map(Action::only_for_output).map(|key| format!("`{key}` needs `sending` beside it")),
-            false => actions.find_map(Action::only_for_input).map(|key| format!("`{key}` cannot stand with `sending`")),
-        };
-        match misplaced {
-            Some(message) => Err(self.place.error(message)),
-            None if self.turns.iter().all(Vec::is_empty) => {
-                Err(self.place.error("this step does nothing").with_help("add an action, such as `reply`"))
-            }
-            None => Ok(self),
+        let mut step = Fields::read(node, |fields| {
+            Ok(Step {
+                place: fields.place().clone(),
+                on: fields.required("on", |node| node.each(Trigger::parse))?,
+                patterns: read_patterns(fields)?,
+                conditions: [inherited.clone()].into_iter().chain(fields.optional("when", When::parse)?).collect(),
+                sending: fields.list("sending", Sending::parse)?,
+                nth: fields.optional("nth", Pattern::parse)?,
+                overall: fields.flag("overall", false)?,
+                turns: read_turns(fields)?,
+            })
+        })?;
+        // `edit_result` can only mean the result that the mock sends.
+        if step.sending.is_empty() && step.all_actions().any(|action| matches!(action, Action::EditResult(_))) {
+            step.sending.push(Sending::Result);
         }
+        step.check_actions()?;
+        Ok(step)
     }
 
-    /// The actions for the `nth` time, counted from 1.
+    fn check_actions(&self) -> Result<(), Diagnostic> {
+        if self.all_actions().next().is_none() {
+            return Err(self.place.error("this step does nothing").with_help("add an action, such as `reply`"));
+        }
+        if self.sending.is_empty() {
+            if let Some(key) = self.all_actions().find_map(Action::only_for_output) {
+                let error = self.place.error(format!("`{key}` changes what the mock sends, so it needs `sending`"));
+                return Err(error.with_help("add `sending: response` to this step"));
+            }
+        } else if let Some(key) = self.all_actions().find_map(Action::only_for_input) {
+            let error = self.place.error(format!("`{key}` cannot be used together with `sending`"));
+            return Err(error.with_help(format!("move `{key}` to a step of its own")));
+        }
+        Ok(())
+    }
+
+    fn all_actions(&self) -> impl Iterator<Item = &Action> {
+        self.turns.iter().flatten()
+    }
+
+    /// Returns the actions for the `nth` match, counted from 1.
     pub fn actions(&self, nth: usize) -> &[Action] {
         &self.turns[nth.clamp(1, self.turns.len()) - 1]
     }
+}
+
+fn read_patterns(fields: &mut Fields<'_>) -> Result<Vec<(&'static str, Pattern)>, Diagnostic> {
+    let mut patterns = Vec::new();
+    for key in ["tool", "arguments", "params", "message", "text", "http", "path"] {
+        if let Some(node) = fields.take(key) {
+            patterns.push((key, Pattern::parse(node)?));
+        }
+    }
+    if let Some(node) = fields.take("headers") {
+        patterns.push(("headers", Pattern::parse(&node.with_lower_case_keys())?));
+    }
+    Ok(patterns)
+}
+
+/// Reads the actions for each match: the step's own, followed by one item of its `sequence`.
+fn read_turns(fields: &mut Fields<'_>) -> Result<Vec<Vec<Action>>, Diagnostic> {
+    let sequence = fields.list("sequence", Action::parse_group)?;
+    let every_time = Action::read_all(fields)?;
+    if sequence.is_empty() {
+        return Ok(vec![every_time]);
+    }
+    Ok(sequence.into_iter().map(|turn| [every_time.clone(), turn].concat()).collect())
 }
 
 impl Trigger {
@@ -128,7 +161,7 @@ impl Trigger {
             "start" => Trigger::Start,
             "end" => Trigger::End,
             "GET" | "POST" | "DELETE" | "OPTIONS" => Trigger::Http(node.parse()?),
-            _ => Trigger::Method(method(node)?),
+            _ => Trigger::Method(parse_method(node)?),
         })
     }
 }
@@ -136,7 +169,7 @@ impl Trigger {
 impl Sending {
     fn parse(node: &Node) -> Result<Sending, Diagnostic> {
         Ok(match &node.kind {
-            NodeKind::Scalar(Value::Number(_)) => Sending::Status(node.read()?),
+            NodeKind::Scalar(Value::Number(_)) => Sending::Status(node.number_in(0..=u16::MAX)?),
             NodeKind::Scalar(_) => match node.as_str()? {
                 "any" => Sending::Any,
                 "response" => Sending::Response,
@@ -148,20 +181,24 @@ impl Sending {
                 "head" => Sending::Head,
                 "priming" => Sending::Priming,
                 "endpoint" => Sending::Endpoint,
-                _ => Sending::Method(method(node)?),
+                _ => Sending::Method(parse_method(node)?),
             },
             _ => Sending::Message(Pattern::parse(node)?),
         })
     }
 }
 
-fn method(node: &Node) -> Result<String, Diagnostic> {
+/// Reads the name of a method. One that is nearly a known name is refused, because the step would never apply.
+fn parse_method(node: &Node) -> Result<String, Diagnostic> {
     let name = node.as_str()?;
-    let distance = |word: &&str| strsim::damerau_levenshtein(&word.to_lowercase(), &name.to_lowercase());
-    match WORDS.split(' ').min_by_key(distance).filter(|word| *word != name && distance(word) <= 2) {
-        Some(word) => Err(node.error(format!("unknown method `{name}`")).with_help(format!(
-            "did you mean `{word}`? If not, match it with a pattern on the message: {{ method: {name} }}"
-        ))),
-        None => Ok(name.to_owned()),
+    let distance = |known: &str| strsim::damerau_levenshtein(&known.to_lowercase(), &name.to_lowercase());
+    if let Some(nearest) = KNOWN_NAMES.split(' ').min_by_key(|known| distance(known))
+        && nearest != name
+        && distance(nearest) <= 2
+    {
+        return Err(node.error(format!("unknown method `{name}`")).with_help(format!(
+            "did you mean `{nearest}`? If not, match it with a pattern on the message: {{ method: {name} }}"
+        )));
     }
+    Ok(name.to_owned())
 }
