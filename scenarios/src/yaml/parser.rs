@@ -115,7 +115,7 @@ impl TreeBuilder<'_> {
         Place::new(self.source, start..start + span.byte_len().unwrap_or(1) as usize)
     }
 
-    /// Describes a syntax error, with a hint for two mistakes that the parser's own message does not reveal.
+    /// Describes a syntax error, with a hint for common mistakes that the parser's own message does not reveal.
     fn explain(&self, error: &serde_saphyr::Error) -> Diagnostic {
         let message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
         let Some(location) = error.location() else {
@@ -123,6 +123,9 @@ impl TreeBuilder<'_> {
         };
         let place = self.place(location);
         let diagnostic = place.error(format!("invalid YAML: {message}"));
+        if self.text.lines().any(|line| line.starts_with("```")) {
+            return diagnostic.with_help("remove the lines that start with ```, which belong to Markdown");
+        }
         if self.source.text[place.line_range()].contains("${") {
             return diagnostic.with_help("inside { } or [ ], a variable needs quotes: \"${name}\"");
         }
@@ -228,6 +231,11 @@ mod tests {
     fn a_no_break_space_after_a_key_is_named() {
         let error = error("a:\u{a0}1\nb: 2\n");
         assert!(error.contains("line 1 has a no-break space"), "{error}");
+    }
+
+    #[test]
+    fn a_markdown_fence_is_named() {
+        assert!(error("```yaml\na: 1\n```\n").contains("Markdown"));
     }
 
     #[test]
