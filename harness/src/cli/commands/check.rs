@@ -2,7 +2,6 @@
 
 use std::process::ExitCode;
 
-use mcp_proctor_mock::{Config, Mock};
 
 use crate::cli::Failure;
 use crate::cli::again::Words;
@@ -11,7 +10,6 @@ use crate::cli::flags::output::OutputArgs;
 use crate::cli::flags::selection::SelectionArgs;
 use crate::cli::flags::target::TargetArgs;
 use crate::cli::play::play;
-use crate::connect::target::Target;
 use crate::options::Options;
 use crate::server::suite;
 
@@ -47,13 +45,9 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let fixtures = if args.calls.fixtures { suite::fixtures() } else { &[] };
     let all: Vec<_> = suite::server().iter().chain(fixtures).collect();
     let scenarios = args.selection.choose(&all, |scenario| &scenario.heading)?;
-    let mut servers = args.target.resolve_all(args.bare_url.as_deref())?;
+    let servers = args.target.resolve_all(args.bare_url.as_deref())?;
     let output = args.output.prepare()?;
     output.protect_inputs(&args.target.config)?;
-    if args.target.mock && args.calls.fixtures {
-        servers[0].target.address =
-            Target::mock(Mock::new(Config { schema_fixture: true, ..Config::default() })).address;
-    }
     if args.restart && servers.iter().all(|server| server.target.launch().is_none()) {
         return Err(Failure::usage("--restart needs the command that starts the server, after `--`"));
     }

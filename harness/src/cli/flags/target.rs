@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use mcp_proctor_mock::{Config, Mock};
 use http::{HeaderMap, HeaderName, HeaderValue};
 use mcp_proctor_reports::Secrets;
 use url::Url;
@@ -133,7 +134,7 @@ impl TargetArgs {
             (Some(_), _) if self.mock => return Err(Failure::usage("give a URL or --mock, not both")),
             (Some(url), launch) => Address::Http { url, replicas: Vec::new(), launch },
             (None, Some(launch)) => Address::Command(launch),
-            (None, None) if self.mock => Target::mock(mcp_proctor_mock::Mock::new(Default::default())).address,
+            (None, None) if self.mock => Target::mock(Mock::new(Config::for_command_line())).address,
             (None, None) => return Err(Failure::usage("name a server: a URL, `-- COMMAND…`, --config FILE or --mock")),
         })
     }

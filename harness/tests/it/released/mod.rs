@@ -1,8 +1,12 @@
 //! Files that a released mcp-proctor wrote must open whole. Those in `format-1` are never edited.
 
+use mcp_proctor::mock::Mock;
+use mcp_proctor::own::Suite;
+use mcp_proctor::reports::{Format, Verdict, render};
+use mcp_proctor::{Options, Purpose, Run, Target};
 use serde_json::Value;
 
-use crate::support::{Finished, command, finish};
+use crate::support::{BINARY, Finished, Folder, command, finish};
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/it/released/format-1");
 
@@ -27,9 +31,9 @@ fn a_snapshot_keeps_every_entry() {
     let same = proctor(&["diff", "snapshot.json", "snapshot.json"]);
     assert_eq!((same.status, same.stdout.trim()), (0, "PASS no changes"), "{}", same.stderr);
 
-    let folder = crate::support::Folder::with(&[("other.yaml", "tools: [{ name: other, reply: hi }]")]);
+    let folder = Folder::with(&[("other.yaml", "tools: [{ name: other, reply: hi }]")]);
     let script = folder.path("other.yaml").display().to_string();
-    let changed = proctor(&["diff", "snapshot.json", "--", crate::support::BINARY, "mock", "--script", &script]);
+    let changed = proctor(&["diff", "snapshot.json", "--", BINARY, "mock", "--script", &script]);
     let snapshot = stored("snapshot.json");
     let tools = snapshot["tools"].as_object().unwrap();
     assert!(tools.len() > 5);
@@ -40,18 +44,22 @@ fn a_snapshot_keeps_every_entry() {
 
 #[test]
 fn a_baseline_still_excuses_its_failures() {
-    let server = ["--", crate::support::BINARY, "mock", "--fault", "banner-on-stdout"];
+    let server = ["--", BINARY, "mock", "--fault", "banner-on-stdout"];
     let flags = ["run", "failing.yaml", "--revision", "2025-11-25", "--baseline", "baseline.yaml", "--json"];
     let run = proctor(&[&flags[..], &server].concat());
     assert_eq!(run.status, 0, "{}{}", run.stdout, run.stderr);
     assert_eq!(run.findings("error"), ["scenario.expectation", "stdio.only-messages-on-stdout"]);
 }
 
-#[test]
-fn written_scenarios_still_pass() {
+#[tokio::test]
+async fn written_scenarios_still_pass() {
     for name in ["init.yaml", "recorded.yaml"] {
-        let run = proctor(&["run", name, "--mock"]);
-        assert_eq!(run.status, 0, "{name}: {}{}", run.stdout, run.stderr);
+        let scenarios = Suite::load(&[format!("{FOLDER}/{name}")]).unwrap().scenarios;
+        let options = Options { purpose: Purpose::Own, isolate: true, ..Options::default() };
+        let run = Run::new(Target::mock(Mock::new(Default::default())), options);
+        run.play(&scenarios.iter().collect::<Vec<_>>()).await;
+        let report = run.report();
+        assert_eq!(report.verdict, Verdict::Pass, "{name}: {}", render(&report, Format::Terminal));
     }
 }
 
@@ -61,7 +69,7 @@ fn transcripts_are_read_to_their_last_line() {
     for name in ["stdio.jsonl", "http.jsonl"] {
         let audit = proctor(&["audit", name, "--json"]);
         assert_eq!((audit.status, &audit.json()["findings"]), (0, &serde_json::json!([])), "{name}");
-        let folder = crate::support::Folder::with(&[]);
+        let folder = Folder::with(&[]);
         let written = folder.path("written.yaml").display().to_string();
         assert_eq!(proctor(&["record", "--from", name, "-o", &written]).status, 0);
         assert!(folder.read("written.yaml").contains("tool: echo"), "{name}");
