@@ -2,7 +2,6 @@
 
 use std::process::ExitCode;
 
-
 use crate::cli::Failure;
 use crate::cli::again::Words;
 use crate::cli::flags::calls::CallArgs;

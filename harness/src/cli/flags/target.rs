@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use mcp_proctor_mock::{Config, Mock};
 use http::{HeaderMap, HeaderName, HeaderValue};
+use mcp_proctor_mock::{Config, Mock};
 use mcp_proctor_reports::Secrets;
 use url::Url;
 
