@@ -4,10 +4,10 @@
 //! The rule in `input.rs` finds the elicitations, and calls these checks.
 
 use foldhash::HashMap;
-use mcp_proctor_mock::oauth::uri::is_loopback;
 use mcp_proctor_scenarios::Transport;
 use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::json::brief;
+use mcp_proctor_scenarios::wire::is_loopback;
 use ring::digest::{Digest, SHA256, digest};
 use serde_json::Value;
 use url::Url;
