@@ -1,4 +1,5 @@
-//! HTTP exchanges that run side by side, and whose heads and frames arrive as one sequence.
+//! The HTTP transport. Each exchange (a request and its response) runs as a task, and what they all receive is handed
+//! over in one queue.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -18,24 +19,29 @@ use tokio::task::AbortHandle;
 use super::pool::broken;
 use super::{Arrival, Pool};
 
-/// Arrivals that may wait to be taken. Past this, a server that floods us is no longer read.
+/// How many arrivals can be queued. While the queue is full we read nothing, so a flood cannot fill our memory.
 const BACKLOG: usize = 16;
 
 pub struct HttpRequest {
     pub head: RequestHead,
     pub body: Bytes,
+    /// Whether to send the body in several chunks, with pauses between them.
     pub in_pieces: bool,
+    /// Whether to write header names as `Content-Type`, and not in lower case.
     pub title_case: bool,
     /// How long to wait before sending.
     pub delay: Duration,
 }
 
+/// The HTTP exchanges of one session.
 pub struct HttpLink {
     /// One for each instance of the server.
     pools: Arc<[Arc<Pool>]>,
     /// The instance that takes every request. With none, they take turns.
     pub pinned: Option<usize>,
+    /// The task of each open exchange, by its number.
     running: HashMap<u64, AbortHandle>,
+    /// How many exchanges have been started, which is also the number of the latest.
     started: u64,
     sender: mpsc::Sender<Arrival>,
     arrivals: mpsc::Receiver<Arrival>,
@@ -56,14 +62,16 @@ impl HttpLink {
     pub fn send(&mut self, request: HttpRequest) -> u64 {
         let pool = self.next_pool().clone();
         self.started += 1;
-        let exchange = Exchange { number: self.started, arrivals: self.sender.clone() };
+        let exchange = ExchangeTask { number: self.started, arrivals: self.sender.clone() };
         self.running.insert(self.started, tokio::spawn(exchange.run(pool, request)).abort_handle());
         self.started
     }
 
     /// Closes an exchange's connection. Returns whether it was still open.
     pub fn abort(&mut self, exchange: u64) -> bool {
-        self.running.remove(&exchange).inspect(AbortHandle::abort).is_some()
+        let Some(task) = self.running.remove(&exchange) else { return false };
+        task.abort();
+        true
     }
 
     /// The exchanges that are open, oldest first.
@@ -77,15 +85,16 @@ impl HttpLink {
         self.running.len()
     }
 
+    /// The next arrival on an open exchange. What an aborted exchange had queued is dropped.
     pub async fn next(&mut self) -> Arrival {
         loop {
             let arrival = self.arrivals.recv().await.expect("the link holds a sender");
             let exchange = arrival.exchange.unwrap_or_default();
-            let open = match arrival.wire {
+            let was_open = match arrival.wire {
                 Wire::Closed(_) | Wire::Limit(_) => self.running.remove(&exchange).is_some(),
                 _ => self.running.contains_key(&exchange),
             };
-            if open {
+            if was_open {
                 return arrival;
             }
         }
@@ -94,18 +103,25 @@ impl HttpLink {
 
 impl Drop for HttpLink {
     fn drop(&mut self) {
-        self.running.values().for_each(AbortHandle::abort);
+        for task in self.running.values() {
+            task.abort();
+        }
     }
 }
 
-struct Exchange {
+/// Carries out one exchange, and queues what it receives.
+struct ExchangeTask {
     number: u64,
     arrivals: mpsc::Sender<Arrival>,
 }
 
-impl Exchange {
+impl ExchangeTask {
     async fn run(self, pool: Arc<Pool>, request: HttpRequest) {
-        let end = self.exchange(&pool, request).await.err().unwrap_or(Wire::Closed(Closing::Clean));
+        let end = match self.exchange(&pool, request).await {
+            Ok(()) => Wire::Closed(Closing::Clean),
+            Err(why) if why.cause == Cause::Limit => Wire::Limit(why.message),
+            Err(why) => Wire::Closed(Closing::Broken(why)),
+        };
         self.report(end).await;
     }
 
@@ -114,41 +130,42 @@ impl Exchange {
         let _ = self.arrivals.send(Arrival { exchange: Some(self.number), wire }).await;
     }
 
-    async fn exchange(&self, pool: &Pool, outgoing: HttpRequest) -> Result<(), Wire> {
+    async fn exchange(&self, pool: &Pool, outgoing: HttpRequest) -> Result<(), Disconnect> {
         if !outgoing.delay.is_zero() {
             tokio::time::sleep(outgoing.delay).await;
         }
         let mut request = http::Request::new(Pool::body(outgoing.body, outgoing.in_pieces));
-        *request.uri_mut() = outgoing
-            .head
-            .target
-            .try_into()
-            .map_err(|error| ended(Disconnect::new(Cause::CannotConnect, format!("invalid path: {error}"))))?;
+        let invalid_path = |error| Disconnect::new(Cause::CannotConnect, format!("invalid path: {error}"));
+        *request.uri_mut() = http::Uri::try_from(outgoing.head.target).map_err(invalid_path)?;
         *request.method_mut() = outgoing.head.method;
-        // An open server may turn down a token that we invented, which does not make it a protected one.
-        let is_invented = headers::text(&outgoing.head.headers, "authorization") == Some(crate::tools::CREDENTIAL);
+        // A server that needs no sign-in may still refuse a token that we made up, so that 401 is no challenge.
+        let has_made_up_token = headers::text(&outgoing.head.headers, "authorization") == Some(crate::tools::CREDENTIAL);
         *request.headers_mut() = outgoing.head.headers;
-        let (response, connection) = pool.send(request, outgoing.title_case).await.map_err(ended)?;
+        let (response, connection) = pool.send(request, outgoing.title_case).await?;
         let (head, body) = response.into_parts();
-        let streams = headers::has_content_type(&head.headers, headers::EVENT_STREAM);
+        let is_event_stream = headers::has_content_type(&head.headers, headers::EVENT_STREAM);
         let status = head.status.as_u16();
-        if status == 401 && !is_invented {
+        if status == 401 && !has_made_up_token {
             pool.challenge.get_or_init(|| head.headers.clone());
         }
         self.report(Wire::HttpResponse(Arc::new(ResponseHead { status, headers: head.headers }))).await;
-        let whole =
-            if streams { self.read_stream(body).await.map(|()| Bytes::new())? } else { read_body(body).await? };
-        // A server that refuses a request may not have read its body, which would spoil the next one.
+        let whole_body = if is_event_stream {
+            self.read_stream(body).await?;
+            Bytes::new()
+        } else {
+            read_body(body).await?
+        };
+        // A server that refuses a request may not have read its body, and would take it for the next request.
         if status < 400 && !outgoing.title_case {
             pool.release(connection);
         }
-        if !whole.is_empty() {
-            self.report(Wire::Frame(Frame::new(whole, Framing::Body))).await;
+        if !whole_body.is_empty() {
+            self.report(Wire::Frame(Frame::new(whole_body, Framing::Body))).await;
         }
         Ok(())
     }
 
-    async fn read_stream(&self, mut body: Incoming) -> Result<(), Wire> {
+    async fn read_stream(&self, mut body: Incoming) -> Result<(), Disconnect> {
         let mut decoder = SseDecoder::default();
         while let Some(data) = next_data(&mut body).await? {
             decoder.push(&data);
@@ -163,7 +180,8 @@ impl Exchange {
     }
 }
 
-async fn read_body(mut body: Incoming) -> Result<Bytes, Wire> {
+/// Reads a whole body. One that comes in a single chunk, as most do, is not copied.
+async fn read_body(mut body: Incoming) -> Result<Bytes, Disconnect> {
     let Some(first) = next_data(&mut body).await? else { return Ok(Bytes::new()) };
     let Some(second) = next_data(&mut body).await? else { return Ok(first) };
     let mut whole = BytesMut::from(first);
@@ -177,16 +195,12 @@ async fn read_body(mut body: Incoming) -> Result<Bytes, Wire> {
     Ok(whole.freeze())
 }
 
-async fn next_data(body: &mut Incoming) -> Result<Option<Bytes>, Wire> {
+async fn next_data(body: &mut Incoming) -> Result<Option<Bytes>, Disconnect> {
     let frame = body.frame().await.transpose();
-    let frame = frame.map_err(|error| ended(broken(&error)))?;
+    let frame = frame.map_err(|error| broken(&error))?;
     Ok(frame.and_then(|frame| frame.into_data().ok()))
 }
 
-fn ended(why: Disconnect) -> Wire {
-    if why.cause == Cause::Limit { Wire::Limit(why.message) } else { Wire::Closed(Closing::Broken(why)) }
-}
-
-fn past_limit(limit: TooLarge) -> Wire {
-    Wire::Limit(limit.to_string())
+fn past_limit(limit: TooLarge) -> Disconnect {
+    Disconnect::new(Cause::Limit, limit.to_string())
 }

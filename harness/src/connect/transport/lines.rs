@@ -1,9 +1,8 @@
-//! Lines over a byte stream: a child's stdio, or anything in memory.
+//! The stdio transport: one message on each line, over a child's pipes or a byte stream in memory.
 
 use std::collections::VecDeque;
 use std::future::poll_fn;
 use std::pin::{Pin, pin};
-use std::process::ExitStatus;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
@@ -19,30 +18,36 @@ use super::{PIECE_PAUSE, Process, cuts};
 /// How long after its stdout closes a process may take to give its exit status.
 const EXIT_WAIT: Duration = Duration::from_secs(1);
 
+/// One connection that carries lines.
 pub struct LineLink {
     reader: Box<dyn AsyncRead + Send + Unpin>,
     decoder: LineDecoder,
-    reading: Reading,
-    writer: Writer,
+    state: ReadState,
+    writer: LineWriter,
+    /// The process at the other end, if we launched one.
     pub process: Option<Process>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Reading {
+enum ReadState {
     Open,
+    /// The stream has ended, and that is yet to be reported.
     AtEnd,
-    Over,
+    /// There is nothing more to report.
+    Done,
 }
 
 /// Writes only while the link is read, so that a server that never reads cannot block us, and lines that are sent
 /// together go out in one write.
-struct Writer {
+struct LineWriter {
     stream: Option<Box<dyn AsyncWrite + Send + Unpin>>,
+    /// The bytes that are yet to be written.
     waiting: BytesMut,
     /// Offsets into `waiting` at which to pause.
     cuts: VecDeque<usize>,
     pause: Option<Pin<Box<Sleep>>>,
     unflushed: bool,
+    /// Whether to close the stream once `waiting` is empty.
     closing: bool,
 }
 
@@ -52,7 +57,7 @@ impl LineLink {
         writer: impl AsyncWrite + Send + Unpin + 'static,
         process: Option<Process>,
     ) -> LineLink {
-        let writer = Writer {
+        let writer = LineWriter {
             stream: Some(Box::new(writer)),
             waiting: BytesMut::new(),
             cuts: VecDeque::new(),
@@ -60,9 +65,10 @@ impl LineLink {
             unflushed: false,
             closing: false,
         };
-        LineLink { reader: Box::new(reader), decoder: LineDecoder::default(), reading: Reading::Open, writer, process }
+        LineLink { reader: Box::new(reader), decoder: LineDecoder::default(), state: ReadState::Open, writer, process }
     }
 
+    /// Queues a line. With `in_pieces`, it goes out in several writes with pauses between them.
     pub fn send(&mut self, line: &[u8], in_pieces: bool) {
         let start = self.writer.waiting.len();
         self.writer.waiting.extend_from_slice(line);
@@ -77,53 +83,57 @@ impl LineLink {
         self.writer.closing = true;
     }
 
-    /// After the stream has closed, this never resolves.
+    /// Writes what is queued, and returns the next line or the end of the stream. After that end, it never resolves.
     pub async fn next(&mut self) -> Wire {
-        while self.reading == Reading::Open {
+        while self.state == ReadState::Open {
             match self.decoder.next_frame() {
                 Ok(Some(frame)) => return Wire::Frame(frame),
                 Ok(None) => {}
                 Err(limit) => {
-                    self.reading = Reading::Over;
+                    self.state = ReadState::Done;
                     return Wire::Limit(limit.to_string());
                 }
             }
             let mut read = pin!(self.reader.read_buf(self.decoder.buffer()));
             let writer = &mut self.writer;
-            let count = poll_fn(|cx| {
+            let read_while_writing = poll_fn(|cx| {
                 writer.drive(cx);
                 read.as_mut().poll(cx)
             });
-            if !matches!(count.await, Ok(1..)) {
-                self.reading = Reading::AtEnd;
+            if !matches!(read_while_writing.await, Ok(1..)) {
+                self.state = ReadState::AtEnd;
             }
         }
-        if self.reading == Reading::Over {
+        if self.state == ReadState::Done {
             return std::future::pending().await;
         }
         if let Some(rest) = self.decoder.finish() {
             return Wire::Frame(rest);
         }
-        let closing = self.closing().await;
-        self.reading = Reading::Over;
+        let closing = self.how_it_closed().await;
+        self.state = ReadState::Done;
         Wire::Closed(closing)
     }
 
-    async fn closing(&mut self) -> Closing {
-        let status: Option<ExitStatus> = match &mut self.process {
-            Some(process) => timeout(EXIT_WAIT, process.wait()).await.ok().flatten(),
-            None => None,
+    /// The end is clean only if we closed the server's input first, and its process then exited.
+    async fn how_it_closed(&mut self) -> Closing {
+        let we_closed_first = self.writer.closing;
+        let Some(process) = &mut self.process else {
+            if we_closed_first {
+                return Closing::Clean;
+            }
+            return Closing::Broken(Disconnect::new(Cause::Reset, "the server closed the stream"));
         };
-        match &self.process {
-            None if self.writer.closing => Closing::Clean,
-            Some(_) if self.writer.closing && status.is_some() => Closing::Clean,
-            None => Closing::Broken(Disconnect::new(Cause::Reset, "the server closed the stream")),
-            Some(process) => Closing::Broken(Disconnect::new(Cause::Exited, process.describe_exit(status))),
+        let status = timeout(EXIT_WAIT, process.wait()).await.ok().flatten();
+        if we_closed_first && status.is_some() {
+            return Closing::Clean;
         }
+        Closing::Broken(Disconnect::new(Cause::Exited, process.describe_exit(status)))
     }
 }
 
-impl Writer {
+impl LineWriter {
+    /// Writes as much as the stream takes now.
     fn drive(&mut self, cx: &mut Context<'_>) {
         // A failed write means that the server is gone, which the reader will report with its cause.
         if let Poll::Ready(result) = self.poll_write(cx)
@@ -157,7 +167,9 @@ impl Writer {
             };
             self.waiting.advance(written);
             self.unflushed = true;
-            self.cuts.iter_mut().for_each(|cut| *cut -= written);
+            for cut in &mut self.cuts {
+                *cut -= written;
+            }
             if self.cuts.pop_front_if(|cut| *cut == 0).is_some() {
                 self.pause = Some(Box::pin(sleep(PIECE_PAUSE)));
             }

@@ -1,15 +1,25 @@
-//! A child process whose whole tree ends with it. All code that differs between platforms is here.
+//! A child process that ends together with everything that it started.
+//!
+//! On Unix, `tree` finds and ends the descendants, and `watchdog` does so if we are killed first. On Windows a job
+//! object does both. All of the harness's code that differs between platforms is in this folder.
 
-use std::collections::VecDeque;
-use std::fs::OpenOptions;
-use std::io;
-use std::path::{Path, PathBuf};
+mod platform;
+mod tail;
+#[cfg(unix)]
+mod tree;
+#[cfg(unix)]
+mod watchdog;
+
+use std::ffi::OsString;
+use std::fmt::Display;
 use std::process::{ExitStatus, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
+pub use platform::{exit_code, owner_only, write_launcher};
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
+use tail::Tail;
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::{ChildStdin, ChildStdout, Command};
 use tokio::task::JoinSet;
@@ -18,43 +28,55 @@ use tokio::time::timeout;
 use crate::Error;
 use crate::connect::target::Launch;
 
-const TAIL_BYTES: usize = 4 << 10;
-const TAIL_LINES: usize = 12;
-/// How long a process gets between the request to end and the order.
-const TERMINATION_GRACE: Duration = Duration::from_millis(500);
+/// The time between SIGTERM and SIGKILL.
+const GRACE: Duration = Duration::from_millis(500);
+/// The same, for a command that has ignored SIGTERM before.
+const SHORT_GRACE: Duration = Duration::from_millis(50);
+/// How long to go on reading the output of a process that has exited.
+const OUTPUT_WAIT: Duration = Duration::from_millis(100);
+const READ_BYTES: usize = 16 << 10;
 
+/// A running command. Dropping it ends it as [`Process::terminate`] does, which can block for a moment.
 pub struct Process {
     child: Box<dyn ChildWrapper>,
-    tail: Arc<Mutex<VecDeque<u8>>>,
-    drains: JoinSet<()>,
+    #[cfg(unix)]
+    tree: tree::ProcessTree,
+    tail: Arc<Mutex<Tail>>,
+    /// The tasks that copy output into `tail`.
+    readers: JoinSet<()>,
 }
 
 impl Process {
-    /// Starts a command with its standard streams piped, and keeps the tail of its stderr.
+    /// Starts a command with its standard streams piped, and keeps the last lines of its stderr.
     pub fn spawn(launch: &Launch) -> Result<Process, Error> {
         Process::spawn_with_stderr(launch, Stdio::piped())
     }
 
     pub fn spawn_with_stderr(launch: &Launch, stderr: Stdio) -> Result<Process, Error> {
-        let name = launch.program.to_string_lossy();
-        let path = launch.env.iter().find(|(name, _)| name == "PATH").map(|(_, path)| path.into());
-        let folder = launch.folder.clone().unwrap_or_else(|| ".".into());
-        let folder =
-            std::path::absolute(folder).map_err(|error| Error::Launch(format!("cannot start `{name}`: {error}")))?;
-        let program = which::which_in(&launch.program, path.or_else(|| std::env::var_os("PATH")), &folder)
-            .map_err(|_| Error::Launch(format!("cannot start `{name}`: command not found, or not executable")))?;
-        let mut command = Command::new(program);
-        command.args(&launch.arguments).envs(launch.env.iter().cloned()).current_dir(folder);
+        let mut command = command(launch)?;
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr);
+        #[cfg(unix)]
+        let tree = tree::ProcessTree::prepare(&mut command);
         let mut command = CommandWrap::from(command);
         #[cfg(unix)]
         command.wrap(process_wrap::tokio::ProcessGroup::leader());
+        // With `KillOnDrop`, Windows ends the job when our handle to it closes, however we end.
         #[cfg(windows)]
-        command.wrap(process_wrap::tokio::JobObject);
-        let child = command.spawn().map_err(|error| Error::Launch(format!("cannot start `{name}`: {error}")))?;
-        let mut process = Process { child, tail: Arc::default(), drains: JoinSet::new() };
+        command.wrap(process_wrap::tokio::KillOnDrop).wrap(process_wrap::tokio::JobObject);
+        let child = command.spawn().map_err(|error| cannot_start(launch, error))?;
+        #[cfg(unix)]
+        if let Some(id) = child.id() {
+            tree.set_leader(id);
+        }
+        let mut process = Process {
+            child,
+            #[cfg(unix)]
+            tree,
+            tail: Arc::default(),
+            readers: JoinSet::new(),
+        };
         if let Some(stderr) = process.child.stderr().take() {
-            process.drain(stderr);
+            process.copy_to_tail(stderr);
         }
         Ok(process)
     }
@@ -67,10 +89,10 @@ impl Process {
         self.child.stdout().take().zip(self.child.stdin().take())
     }
 
-    /// For a process that does not talk over stdio: its stdout joins the tail.
+    /// Treats stdout as more stderr. This is for a process that does not speak MCP over stdio.
     pub fn drain_stdout(&mut self) {
         if let Some(stdout) = self.child.stdout().take() {
-            self.drain(stdout);
+            self.copy_to_tail(stdout);
         }
     }
 
@@ -78,125 +100,111 @@ impl Process {
         self.child.stdin().take();
     }
 
-    fn drain(&mut self, mut stream: impl AsyncRead + Send + Unpin + 'static) {
+    fn copy_to_tail(&mut self, mut output: impl AsyncRead + Send + Unpin + 'static) {
         let tail = self.tail.clone();
-        self.drains.spawn(async move {
-            let mut buffer = vec![0; 4 * TAIL_BYTES];
-            while let Ok(count @ 1..) = stream.read(&mut buffer).await {
-                let mut tail = tail.lock();
-                tail.extend(&buffer[..count]);
-                let excess = tail.len().saturating_sub(TAIL_BYTES);
-                tail.drain(..excess);
+        let stream = tail.lock().add_stream();
+        self.readers.spawn(async move {
+            let mut buffer = vec![0; READ_BYTES];
+            while let Ok(count @ 1..) = output.read(&mut buffer).await {
+                tail.lock().push(stream, &buffer[..count]);
             }
+            tail.lock().end_stream(stream);
         });
     }
 
-    /// Waits for the process itself, not for what it started. It can be cancelled.
+    /// Waits for the process itself, and not for what it started. It can be cancelled.
     pub async fn wait(&mut self) -> Option<ExitStatus> {
-        let status = self.child.inner_mut().wait().await.ok();
-        // Its last words may still be in the pipe.
-        let _ = timeout(Duration::from_millis(100), async { while self.drains.join_next().await.is_some() {} }).await;
+        let status = self.wait_for_exit().await;
+        let all_read = async { while self.readers.join_next().await.is_some() {} };
+        let _ = timeout(OUTPUT_WAIT, all_read).await;
         status
     }
 
-    /// `what` happened, followed by the last lines of stderr.
-    pub fn with_tail(&self, what: impl std::fmt::Display) -> String {
-        let mut tail = self.tail.lock();
-        let was_cut = tail.len() == TAIL_BYTES;
-        let text = String::from_utf8_lossy(tail.make_contiguous());
-        // A line that lost its start could show the rest of a secret, which masking would not recognise.
-        let lines: Vec<_> = text.lines().skip(usize::from(was_cut)).filter(|line| !line.trim().is_empty()).collect();
-        match &lines[lines.len().saturating_sub(TAIL_LINES)..] {
-            [] => what.to_string(),
-            last => format!("{what}; its stderr ends with:\n{}", last.join("\n")),
-        }
+    async fn wait_for_exit(&mut self) -> Option<ExitStatus> {
+        let status = self.child.inner_mut().wait().await.ok();
+        #[cfg(unix)]
+        self.tree.release_leader();
+        status
     }
 
-    /// How the process ended, in words.
+    /// Returns `what`, followed by the last lines of stderr if there are any.
+    pub fn with_tail(&self, what: impl Display) -> String {
+        let lines = self.tail.lock().last_lines();
+        if lines.is_empty() { what.to_string() } else { format!("{what}; its stderr ends with:\n{}", lines.join("\n")) }
+    }
+
+    /// Says how the process ended, with the last lines of its stderr.
     pub fn describe_exit(&self, status: Option<ExitStatus>) -> String {
-        self.with_tail(match status.map(|status| (status.code(), status)) {
-            Some((Some(code), _)) => format!("the process exited with status {code}"),
-            Some((None, status)) => format!("the process was ended by {status}"),
-            None => "the process closed its stdout".to_owned(),
-        })
+        let Some(status) = status else { return self.with_tail("the process closed its stdout") };
+        match status.code() {
+            Some(code) => self.with_tail(format_args!("the process exited with status {code}")),
+            None => self.with_tail(format_args!("the process was ended by {status}")),
+        }
     }
 
-    /// Asks the tree to end, and gives it a moment. Returns false if it let the moment pass.
+    /// Sends SIGTERM to the process and its descendants, and SIGKILL to those that are left half a second later.
+    /// Returns whether SIGTERM was enough. A process that survives both is reported on stderr.
     pub async fn terminate(&mut self) -> bool {
-        #[cfg(unix)]
-        const SIGTERM: i32 = 15;
-        #[cfg(unix)]
-        if self.child.signal(SIGTERM).is_ok()
-            && timeout(TERMINATION_GRACE, self.child.inner_mut().wait()).await.is_err()
-        {
-            self.kill().await;
-            return false;
-        }
-        self.kill().await;
+        self.end(GRACE).await
+    }
+
+    /// Like [`Process::terminate`], with a much shorter wait. This is for a command that is known to ignore SIGTERM.
+    pub async fn kill(&mut self) {
+        self.end(SHORT_GRACE).await;
+    }
+
+    #[cfg(unix)]
+    async fn end(&mut self, grace: Duration) -> bool {
+        let tree = self.tree.clone();
+        let obeyed = tokio::task::spawn_blocking(move || tree.end(grace)).await.unwrap_or(true);
+        let _ = timeout(GRACE, self.wait_for_exit()).await;
+        obeyed
+    }
+
+    /// Windows has no signal that asks a process to end.
+    #[cfg(windows)]
+    async fn end(&mut self, _grace: Duration) -> bool {
+        let _ = self.child.start_kill();
+        let _ = timeout(GRACE, self.wait_for_exit()).await;
         true
     }
 
-    /// Ends the tree without asking.
-    pub async fn kill(&mut self) {
-        let _ = self.child.start_kill();
-        let _ = timeout(TERMINATION_GRACE, self.child.inner_mut().wait()).await;
-    }
-
-    /// Resolves when we are asked to stop: Ctrl-C or, on Unix, SIGTERM or a hang-up.
+    /// Resolves when we are asked to stop: by Ctrl-C or, on Unix, by SIGTERM or a hang-up.
     pub fn interruption() -> impl Future<Output = ()> {
-        #[cfg(unix)]
-        let signals = {
-            use tokio::signal::unix::{SignalKind, signal};
-            [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()].map(signal)
-        };
-        #[cfg(windows)]
-        let signals = [tokio::signal::windows::ctrl_c()];
-        let mut signals: Vec<_> = signals.into_iter().flatten().collect();
-        std::future::poll_fn(move |cx| match signals.iter_mut().any(|signal| signal.poll_recv(cx).is_ready()) {
-            true => std::task::Poll::Ready(()),
-            false => std::task::Poll::Pending,
-        })
+        platform::interruption()
     }
 }
 
 impl Drop for Process {
     fn drop(&mut self) {
-        // Launchers such as npx leave the real server as a grandchild, so the whole group is ended.
+        self.close_stdin();
+        #[cfg(unix)]
+        self.tree.end_on_drop(GRACE);
+        #[cfg(windows)]
         let _ = self.child.start_kill();
     }
 }
 
-/// Writes an executable that takes no arguments and runs `words`.
-#[cfg(unix)]
-pub fn write_launcher(folder: &Path, words: &[String]) -> io::Result<PathBuf> {
-    use std::os::unix::fs::PermissionsExt;
-    let path = folder.join("server");
-    std::fs::write(&path, format!("#!/bin/sh\nexec {}\n", Launch::new(words)))?;
-    std::fs::set_permissions(&path, std::fs::Permissions::from_mode(0o700)).map(|()| path)
+/// The command for `launch`. Its program is looked up in the `PATH` that it will itself have.
+fn command(launch: &Launch) -> Result<Command, Error> {
+    let folder = launch.folder.as_deref().unwrap_or(".".as_ref());
+    let folder = std::path::absolute(folder).map_err(|error| cannot_start(launch, error))?;
+    let program = which::which_in(&launch.program, search_path(launch), &folder)
+        .map_err(|_| cannot_start(launch, "command not found, or not executable"))?;
+    let mut command = Command::new(program);
+    command.args(&launch.arguments).envs(launch.env.iter().cloned()).current_dir(folder);
+    Ok(command)
 }
 
-/// Writes an executable that takes no arguments and runs `words`.
-#[cfg(windows)]
-pub fn write_launcher(folder: &Path, words: &[String]) -> io::Result<PathBuf> {
-    let path = folder.join("server.cmd");
-    let quoted: Vec<_> = words.iter().map(|word| format!("\"{}\"", word.replace('%', "%%"))).collect();
-    std::fs::write(&path, format!("@{}\r\n", quoted.join(" "))).map(|()| path)
-}
-
-/// The status as a shell would give it.
-pub fn exit_code(status: ExitStatus) -> u8 {
-    #[cfg(unix)]
-    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
-        return (128 + signal) as u8;
+/// Of several values for one variable, a process gets the last.
+fn search_path(launch: &Launch) -> Option<OsString> {
+    let is_path = |name: &str| name == "PATH" || (cfg!(windows) && name.eq_ignore_ascii_case("PATH"));
+    match launch.env.iter().rfind(|(name, _)| is_path(name)) {
+        Some((_, path)) => Some(path.into()),
+        None => std::env::var_os("PATH"),
     }
-    status.code().and_then(|code| u8::try_from(code).ok()).unwrap_or(1)
 }
 
-/// Options with which a new file can be read by its owner alone. On Windows it inherits from its folder.
-pub fn owner_only() -> OpenOptions {
-    #[cfg_attr(not(unix), expect(unused_mut))]
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options
+fn cannot_start(launch: &Launch, why: impl Display) -> Error {
+    Error::Launch(format!("cannot start `{}`: {why}", launch.program.to_string_lossy()))
 }
