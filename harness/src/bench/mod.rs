@@ -16,7 +16,7 @@ mod client;
 mod meter;
 mod options;
 mod reply;
-mod rig;
+mod sessions;
 mod schedule;
 mod sweep;
 mod usage;
@@ -31,7 +31,7 @@ use mcp_proctor_scenarios::Era;
 use meter::Meter;
 pub use options::{Length, Options, Plan};
 use parking_lot::{Mutex, MutexGuard};
-use rig::{Rig, Server, Setup};
+use sessions::{Rig, Server, Setup};
 pub use work::Work;
 
 use crate::Error;

@@ -1,18 +1,18 @@
 //! Judges both sides of recorded traffic, offline and in bounded memory.
 
-mod hearing;
-mod invalid;
-mod signs;
+mod conversation;
+mod invalid_inputs;
+mod revision_signs;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 
-use hearing::Hearing;
+use conversation::Hearing;
 use mcp_proctor_reports::text::counted;
 use mcp_proctor_reports::{Report, Subject};
 use mcp_proctor_scenarios::catalogue::Tag;
 use mcp_proctor_scenarios::{Era, Revision, Role, Transport, Wire};
-use signs::Sign;
+use revision_signs::Sign;
 
 use crate::judge::{Ledger, ReportBuilder};
 use crate::recording::transcript::{self, Follower, Seen, Start};

@@ -4,7 +4,7 @@ mod bare;
 mod entry;
 mod items;
 mod redact;
-mod sort;
+mod sorter;
 mod writer;
 
 use std::io::Read;
@@ -57,7 +57,7 @@ pub struct Summary {
 
 /// Reads a whole input in bounded memory. An error names its line.
 pub fn read<F: Follower>(input: impl Read, follower: &mut F) -> Result<Summary, String> {
-    let (mut items, mut sorter, mut bare) = (Items::new(input), sort::Sorter::default(), bare::Bare::default());
+    let (mut items, mut sorter, mut bare) = (Items::new(input), sorter::Sorter::default(), bare::Bare::default());
     let mut summary = Summary::default();
     let redactor = redact::Redactor::new(summary.secrets.clone());
     while let Some((line, item)) = items.next().map_err(|why| format!("line {}: {why}", items.line))? {

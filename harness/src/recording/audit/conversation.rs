@@ -8,8 +8,8 @@ use mcp_proctor_scenarios::catalogue::{RequirementId, Tag, ids};
 use mcp_proctor_scenarios::wire::{Kind, code, headers, meta};
 use mcp_proctor_scenarios::{Era, Event, Frame, Message, Revision, Role, Transport, Wire, json};
 
-use super::invalid::Invalid;
-use super::signs::{self, Doubt, Signs, Source};
+use super::invalid_inputs::Invalid;
+use super::revision_signs::{self as signs, Doubt, Signs, Source};
 use crate::connect::target::Timeouts;
 use crate::judge::{Judge, Ledger, Request, evidence, rules};
 use crate::recording::transcript::{Seen, Start};
