@@ -139,7 +139,8 @@ impl ExchangeTask {
         *request.uri_mut() = http::Uri::try_from(outgoing.head.target).map_err(invalid_path)?;
         *request.method_mut() = outgoing.head.method;
         // A server that needs no sign-in may still refuse a token that we made up, so that 401 is no challenge.
-        let has_made_up_token = headers::text(&outgoing.head.headers, "authorization") == Some(crate::tools::CREDENTIAL);
+        let has_made_up_token =
+            headers::text(&outgoing.head.headers, "authorization") == Some(crate::tools::CREDENTIAL);
         *request.headers_mut() = outgoing.head.headers;
         let (response, connection) = pool.send(request, outgoing.title_case).await?;
         let (head, body) = response.into_parts();

@@ -106,7 +106,7 @@ mod tests {
     async fn ask_proxy(response: &str) -> (Result<Stream, DialError>, String) {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let address = listener.local_addr().unwrap().to_string();
-        let matcher = Matcher::builder().all(format!("http://ada:pw@{address}")).build();
+        let matcher = Matcher::builder().all(format!("http://ada:pw@{address}")).build_lossy();
         let proxy = matcher.intercept(&format!("http://{address}").parse().unwrap()).unwrap();
         let serve = async {
             let mut stream = BufReader::new(listener.accept().await.unwrap().0);

@@ -20,14 +20,13 @@ use hyper::body::Incoming;
 use hyper::client::conn::http1::{Builder, SendRequest};
 use hyper_util::client::proxy::matcher::{Intercept, Matcher};
 use hyper_util::rt::TokioIo;
-use mcp_proctor_scenarios::wire::{Cause, Disconnect};
+use mcp_proctor_scenarios::wire::{Cause, Disconnect, is_loopback};
 use parking_lot::Mutex;
 use url::{Position, Url};
 
-
 use super::{Bearer, PIECE_PAUSE, cuts};
 use crate::Error;
-use crate::connect::target::{ByteStream, is_loopback};
+use crate::connect::target::ByteStream;
 
 /// Servers close idle connections after a few seconds. We drop ours sooner, so that no request is sent on one
 /// that the server is just closing.

@@ -127,9 +127,13 @@ impl Process {
         status
     }
 
+    pub fn last_stderr_lines(&self) -> Vec<String> {
+        self.tail.lock().last_lines()
+    }
+
     /// Returns `what`, followed by the last lines of stderr if there are any.
     pub fn with_tail(&self, what: impl Display) -> String {
-        let lines = self.tail.lock().last_lines();
+        let lines = self.last_stderr_lines();
         if lines.is_empty() { what.to_string() } else { format!("{what}; its stderr ends with:\n{}", lines.join("\n")) }
     }
 

@@ -140,9 +140,8 @@ impl Members {
             return Ending::default();
         }
         self.signal_all(&mut system, KILL_WAIT, |id| send(id, Signal::SIGKILL));
-        let describe = |process: &Process| {
-            format!("process {} ({})", process.pid(), visible(&process.name().to_string_lossy()))
-        };
+        let describe =
+            |process: &Process| format!("process {} ({})", process.pid(), visible(&process.name().to_string_lossy()));
         Ending { needed_sigkill: true, survivors: self.running(&system).map(describe).collect() }
     }
 
@@ -163,8 +162,8 @@ impl Members {
         loop {
             self.search(system);
             // Zombies get the signal too, as a process looks like one when only its first thread has exited.
-            for id in self.known.keys() {
-                send(*id);
+            for id in self.parents_first(system) {
+                send(id);
             }
             if self.running(system).next().is_none() {
                 return true;
@@ -173,6 +172,15 @@ impl Members {
                 return false;
             }
         }
+    }
+
+    /// The known members, each after its parent. A script whose child got the signal first would go on to its next line.
+    fn parents_first(&self, system: &System) -> Vec<Pid> {
+        let parent = |id: &Pid| system.process(*id)?.parent().filter(|parent| self.known.contains_key(parent));
+        let depth = |id: &Pid| std::iter::successors(parent(id), parent).take(self.known.len()).count();
+        let mut ids: Vec<_> = self.known.keys().copied().collect();
+        ids.sort_by_cached_key(depth);
+        ids
     }
 
     /// Returns whether all known members exited by the deadline.

@@ -77,10 +77,31 @@ search() {
   [ "$members" != ' ' ]
 }
 
+# Sends the signal $1 to each member, after its parent.
+signal_members() {
+  signal=$1
+  signalled=' '
+  before=
+  while [ "$signalled" != "$before" ]; do
+    before=$signalled
+    set -- $processes
+    while [ $# -ge 4 ]; do
+      id=$1 parent=$2
+      shift 4
+      has "$members" "$id" || continue
+      has "$signalled" "$id" && continue
+      if has "$signalled" "$parent" || ! has "$members" "$parent"; then
+        signalled="$signalled$id "
+      fi
+    done
+  done
+  kill -s "$signal" $signalled
+}
+
 search || exit 0
-kill -TERM $members
+signal_members TERM
 sleep 0.5 || sleep 1
 for _attempt in 1 2 3; do
   search || exit 0
-  kill -KILL $members
+  signal_members KILL
 done
