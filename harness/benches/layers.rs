@@ -43,7 +43,8 @@ fn on_replies<T, R>(
 }
 
 fn framing(criterion: &mut Criterion) {
-    let (mut lines, mut events) = (LineDecoder::default(), SseDecoder::default());
+    let mut lines = LineDecoder::default();
+    let mut events = SseDecoder::default();
     let as_line = |reply: Value| format!("{reply}\n").into_bytes();
     on_replies(criterion, "lines", as_line, |line| {
         let mut frames = line.chunks(READ_BYTES).filter_map(|read| {
@@ -68,15 +69,16 @@ fn framing(criterion: &mut Criterion) {
 
 fn matching(criterion: &mut Criterion) {
     let source = Source::new("pattern", "result: { content: { $each: { type: text, text: { $contains: tool } } } }");
-    let (pattern, variables) = (Pattern::parse(&Node::documents(&source).unwrap()[0]).unwrap(), Variables::default());
+    let pattern = Pattern::parse(&Node::documents(&source).unwrap()[0]).unwrap();
+    let variables = Variables::default();
     on_replies(criterion, "matching", |reply| reply, |reply| assert!(pattern.matches(Some(reply), &variables)));
 }
 
 fn rules(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("rules");
     for (size, blocks) in SIZES {
-        let own = json!({meta::PROTOCOL_VERSION: Era::Modern.newest(), meta::CLIENT_CAPABILITIES: {}});
-        let params = json!({"name": "search", "arguments": {}, "_meta": own});
+        let request_meta = json!({meta::PROTOCOL_VERSION: Era::Modern.newest(), meta::CLIENT_CAPABILITIES: {}});
+        let params = json!({"name": "search", "arguments": {}, "_meta": request_meta});
         let call = |id| json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params});
         let calls = 10_000 / blocks;
         let traffic: String = (0..calls).map(|id| format!("{}\n{}\n", call(id), reply(id, blocks))).collect();

@@ -1,4 +1,4 @@
-//! How a benchmark is run.
+//! The options of a benchmark, their defaults, and the combinations that are refused.
 
 use std::time::{Duration, SystemTime};
 
@@ -7,22 +7,27 @@ use mcp_proctor_reports::bench::{Budget, Load, Sessions};
 use mcp_proctor_scenarios::Revisions;
 
 use super::Work;
-use crate::connect::target::Target;
+use crate::Error;
+use crate::connect::target::{Address, Target};
 
 const MAX_CONCURRENCY: usize = 10_000;
 const MAX_WORKER_SESSIONS: usize = 1_000;
-/// Starts in each second.
+/// The rates that can be asked for, in starts a second.
 pub(super) const RATES: std::ops::RangeInclusive<f64> = 0.001..=10_000_000.0;
 
+/// The first rate of a sweep, unless one is given.
+const FIRST_SWEEP_RATE: f64 = 100.0;
+
+/// How a benchmark is run. A *start* is one request, or one run through a scenario's steps.
 #[derive(Clone)]
 pub struct Options {
     pub work: Work,
     pub plan: Plan,
     /// The newest of these that the server speaks is used.
     pub revisions: Revisions,
-    /// The most that are in flight. By default 1 or, at a fixed rate, 256 in a shared session and else 16.
+    /// The most starts that are in flight at once. By default 1 or, at a fixed rate, 256 in a shared session and else 16.
     pub concurrency: Option<usize>,
-    /// Starts in each second. Without one, each end is followed by a start.
+    /// Starts a second. Without a rate, a new one is made as soon as one ends.
     pub rate: Option<f64>,
     pub sessions: Sessions,
     /// By default 10 s, 2 s for each rate of a sweep, or 10 cold starts.
@@ -32,13 +37,16 @@ pub struct Options {
     /// When to begin measuring, after the warm-up.
     pub start_at: Option<SystemTime>,
     pub budgets: Vec<Budget>,
-    /// The change that a comparison lets pass, as a share.
+    /// How much slower a comparison allows the server to be: 0.1 is 10%.
     pub tolerance: f64,
+    /// Values to keep out of the report, besides the target's own secrets.
     pub secrets: Secrets,
 }
 
+/// What a benchmark measures.
 #[derive(Clone, Default)]
 pub enum Plan {
+    /// One server under one load.
     #[default]
     Single,
     /// Finds the highest rate that stays within the budgets.
@@ -49,11 +57,11 @@ pub enum Plan {
     Eras,
 }
 
-/// Whichever comes first.
+/// When to stop: at whichever limit comes first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Length {
     pub time: Option<Duration>,
-    /// Starts of a request or a sequence.
+    /// The number of starts.
     pub count: Option<u64>,
 }
 
@@ -76,57 +84,87 @@ impl Default for Options {
     }
 }
 
+impl Length {
+    fn of_seconds(seconds: u64) -> Length {
+        Length { time: Some(Duration::from_secs(seconds)), count: None }
+    }
+
+    pub(super) fn of_count(count: u64) -> Length {
+        Length { time: None, count: Some(count) }
+    }
+
+    /// One of `parts` equal parts. Starts that are left over go to the first parts.
+    pub(super) fn share(self, part: u32, parts: u32) -> Length {
+        let share_of = |count: u64| {
+            let gets_extra = u64::from(part) < count % u64::from(parts);
+            count / u64::from(parts) + u64::from(gets_extra)
+        };
+        Length { time: self.time.map(|time| time / parts), count: self.count.map(share_of) }
+    }
+}
+
 impl Options {
+    /// The load, with its defaults filled in.
     pub(super) fn load(&self) -> Load {
-        let rate = self.rate.or(matches!(self.plan, Plan::Sweep).then_some(100.0));
-        let usual = match (rate, self.sessions) {
+        let rate = match self.plan {
+            Plan::Sweep => self.rate.or(Some(FIRST_SWEEP_RATE)),
+            _ => self.rate,
+        };
+        let default_concurrency = match (rate, self.sessions) {
             (None, _) => 1,
             (Some(_), Sessions::Shared) => 256,
             (Some(_), _) => 16,
         };
-        Load { concurrency: self.concurrency.unwrap_or(usual), rate, sessions: self.sessions }
+        Load { concurrency: self.concurrency.unwrap_or(default_concurrency), rate, sessions: self.sessions }
     }
 
+    /// The length of a measured phase, or of all rounds of a comparison together.
     pub(super) fn length(&self) -> Length {
-        let seconds = |seconds| Length { time: Some(Duration::from_secs(seconds)), count: None };
-        match (&self.plan, self.sessions) {
-            _ if self.length != Length::default() => self.length,
-            (_, Sessions::ColdStart) => Length { time: None, count: Some(10) },
-            (Plan::Sweep, _) => seconds(2),
-            _ => seconds(10),
+        if self.length != Length::default() {
+            self.length
+        } else if self.sessions == Sessions::ColdStart {
+            Length::of_count(10)
+        } else if matches!(self.plan, Plan::Sweep) {
+            Length::of_seconds(2)
+        } else {
+            Length::of_seconds(10)
         }
     }
 
     pub(super) fn warmup(&self) -> Length {
         match self.warmup {
-            None if self.sessions != Sessions::ColdStart => {
-                Length { time: Some(Duration::from_secs(1)), count: Some(10_000) }
-            }
-            count => Length { time: None, count: Some(count.unwrap_or(0)) },
+            Some(count) => Length::of_count(count),
+            None if self.sessions == Sessions::ColdStart => Length::of_count(0),
+            None => Length { time: Some(Duration::from_secs(1)), count: Some(10_000) },
         }
     }
 
-    /// Why these options cannot be run against `target`.
-    pub(super) fn problem(&self, target: &Target) -> Option<String> {
-        let (load, is_cold) = (self.load(), self.sessions == Sessions::ColdStart);
+    /// Fails if these options cannot be run against `target`.
+    pub(super) fn validate(&self, target: &Target) -> Result<(), Error> {
+        let refuse = |why: &str| Err(Error::Usage(why.to_owned()));
+        let load = self.load();
         let most = if self.sessions == Sessions::Shared { MAX_CONCURRENCY } else { MAX_WORKER_SESSIONS };
-        let is_running =
-            |target: &Target| matches!(target.address, crate::connect::target::Address::Http { launch: None, .. });
-        Some(match &self.plan {
-            _ if !(1..=most).contains(&load.concurrency) => format!("the concurrency must be from 1 to {most}"),
-            _ if load.rate.is_some_and(|rate| !RATES.contains(&rate)) => {
-                format!("the rate must be from {} to {}", RATES.start(), RATES.end())
+        if !(1..=most).contains(&load.concurrency) {
+            return refuse(&format!("the concurrency must be from 1 to {most}"));
+        }
+        if load.rate.is_some_and(|rate| !RATES.contains(&rate)) {
+            return refuse(&format!("the rate must be from {} to {}", RATES.start(), RATES.end()));
+        }
+        if self.length.count == Some(0) {
+            return refuse("the number of requests must be at least 1");
+        }
+        if self.sessions == Sessions::ColdStart {
+            if load.rate.is_some() || load.concurrency > 1 {
+                return refuse("cold starts are made one after another, with no rate or concurrency");
             }
-            _ if self.length.count == Some(0) => "the number of requests must be at least 1".to_owned(),
-            _ if is_cold && (load.rate.is_some() || load.concurrency > 1) => {
-                "cold starts are made one after another, with no rate or concurrency".to_owned()
+            let is_only_a_url = |target: &Target| matches!(target.address, Address::Http { launch: None, .. });
+            if is_only_a_url(target) || matches!(&self.plan, Plan::Against(other) if is_only_a_url(other)) {
+                return refuse("a cold start needs a command to launch");
             }
-            Plan::Against(other) if is_cold && is_running(other) => "a cold start needs a command to launch".to_owned(),
-            _ if is_cold && is_running(target) => "a cold start needs a command to launch".to_owned(),
-            Plan::Sweep if !self.budgets.iter().any(Budget::is_on_latency) => {
-                "a sweep needs a budget on latency, such as --budget 'p99<20ms'".to_owned()
-            }
-            _ => return None,
-        })
+        }
+        if matches!(self.plan, Plan::Sweep) && !self.budgets.iter().any(Budget::is_on_latency) {
+            return refuse("a sweep needs a budget on latency, such as --budget 'p99<20ms'");
+        }
+        Ok(())
     }
 }

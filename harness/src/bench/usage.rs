@@ -1,4 +1,4 @@
-//! The CPU time and memory of the processes that we launched, and of all that they started.
+//! Samples the CPU time and memory of the processes that we launched, and of all that they started.
 
 use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -6,56 +6,77 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use mcp_proctor_reports::bench::Usage;
-use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System};
+use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 
 use super::meter::Meter;
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(250);
-/// Samples grow rarer as a run goes on, so that they stay evenly spread when they are thinned out.
+/// The pause grows to this fraction of the time so far, so that samples stay evenly spread when a report thins them.
 const SAMPLES_IN_VIEW: u32 = 128;
 
-/// A process tree as it stood after the warm-up.
-pub struct Tree {
+/// The processes of a server, as they stood at the start of a phase.
+pub struct ServerProcesses {
     system: System,
-    members: Vec<Pid>,
+    ids: Vec<Pid>,
 }
 
-/// Samples a tree on a thread of its own, so that no reply waits for it.
-pub struct Watch {
+/// Takes samples on a thread of its own, so that no reply waits for one.
+pub struct Sampler {
+    /// Dropping it makes the thread take a last sample and end.
     running: mpsc::Sender<()>,
     thread: JoinHandle<()>,
 }
 
-impl Tree {
-    pub fn of(roots: &[u32]) -> Option<Tree> {
-        roots.first()?;
+#[derive(Default)]
+struct Sample {
+    cpu_ms: u64,
+    memory_bytes: u64,
+}
+
+impl ServerProcesses {
+    /// Finds `roots` and their descendants. `None` if there are no roots, or processes cannot be listed.
+    pub fn of(roots: &[u32]) -> Option<ServerProcesses> {
+        if roots.is_empty() {
+            return None;
+        }
         let mut system = System::new().ok()?;
         system.refresh_processes_specifics(ProcessesToUpdate::All, true, ProcessRefreshKind::nothing().without_tasks());
-        let mut members: Vec<Pid> = roots.iter().copied().map(Pid::from_u32).collect();
-        let mut visited = 0;
-        while let Some(parent) = members.get(visited).copied() {
-            let children = system.processes().values().filter(|process| process.parent() == Some(parent));
-            members.extend(children.map(Process::pid).filter(|child| !members.contains(child)).collect::<Vec<_>>());
-            visited += 1;
+        let mut ids: Vec<Pid> = roots.iter().copied().map(Pid::from_u32).collect();
+        let mut unvisited = ids.clone();
+        while let Some(parent) = unvisited.pop() {
+            for process in system.processes().values() {
+                if process.parent() == Some(parent) && !ids.contains(&process.pid()) {
+                    ids.push(process.pid());
+                    unvisited.push(process.pid());
+                }
+            }
         }
-        Some(Tree { system, members })
+        Some(ServerProcesses { system, ids })
     }
 
-    /// CPU time in milliseconds, and memory in bytes. A member that is gone keeps its last CPU time.
-    fn sample(&mut self) -> Option<(u64, u64)> {
+    /// The sums over all processes, or `None` if none of them was ever seen. One that has exited keeps its CPU time.
+    fn sample(&mut self) -> Option<Sample> {
         let wanted = ProcessRefreshKind::nothing().without_tasks().with_cpu().with_memory();
-        self.system.refresh_processes_specifics(ProcessesToUpdate::Some(&self.members), false, wanted);
-        let processes = self.members.iter().filter_map(|member| self.system.process(*member));
-        let each = processes.map(|one| (one.accumulated_cpu_time(), if one.exists() { one.memory() } else { 0 }));
-        each.reduce(|sum, one| (sum.0 + one.0, sum.1 + one.1))
+        self.system.refresh_processes_specifics(ProcessesToUpdate::Some(&self.ids), false, wanted);
+        let mut sum = None;
+        for process in self.ids.iter().filter_map(|id| self.system.process(*id)) {
+            let sum = sum.get_or_insert_with(Sample::default);
+            sum.cpu_ms += process.accumulated_cpu_time();
+            if process.exists() {
+                sum.memory_bytes += process.memory();
+            }
+        }
+        sum
     }
 
-    pub fn watch(mut self, meter: Arc<Meter>) -> Watch {
+    pub fn start_sampling(mut self, meter: Arc<Meter>) -> Sampler {
         let (running, stopped) = mpsc::channel();
         let thread = std::thread::spawn(move || {
-            let (mut before, mut is_last) = (None, false);
-            while let Some((cpu_ms, memory_bytes)) = self.sample() {
-                let (elapsed, used_ms) = (meter.began.elapsed(), cpu_ms.saturating_sub(*before.get_or_insert(cpu_ms)));
+            let mut first_cpu_ms = None;
+            let mut is_last = false;
+            while let Some(Sample { cpu_ms, memory_bytes }) = self.sample() {
+                let elapsed = meter.began.elapsed();
+                let used_ms = cpu_ms.saturating_sub(*first_cpu_ms.get_or_insert(cpu_ms));
                 let usage = Usage { seconds: elapsed.as_secs_f64(), cpu_seconds: used_ms as f64 / 1e3, memory_bytes };
                 meter.lock().note_usage(usage);
                 if is_last {
@@ -65,11 +86,11 @@ impl Tree {
                 is_last = stopped.recv_timeout(pause) != Err(RecvTimeoutError::Timeout);
             }
         });
-        Watch { running, thread }
+        Sampler { running, thread }
     }
 }
 
-impl Watch {
+impl Sampler {
     /// Takes a last sample.
     pub fn finish(self) {
         drop(self.running);

@@ -145,6 +145,18 @@ fn the_rules_judge_the_warm_up() {
 }
 
 #[test]
+fn a_limit_that_kept_the_warm_up_from_being_judged_leaves_the_run_incomplete() {
+    let properties: serde_json::Map<_, _> = (0..12_000).map(|n| (format!("p{n}"), json!({"type": "string"}))).collect();
+    let tool = json!({"name": "wide", "inputSchema": {"type": "object", "properties": properties}});
+    let folder = TempDir::new().unwrap();
+    let script = json!({"steps": [{"on": "tools/list", "reply": {"tools": [tool]}}]}).to_string();
+    let script = write(&folder, "script.yaml", &script);
+    let run = bench("-n 1 --warmup 1 --revision legacy --", &[BINARY, "mock", "--script", &script]);
+    assert_eq!(counts(&run), (3, json!(1), json!({})), "{}", run.json()["incomplete"]);
+    assert!(run.json()["incomplete"][0].as_str().unwrap().contains("schema"), "{}", run.json()["incomplete"]);
+}
+
+#[test]
 fn two_sides_get_the_same_work_in_turns() {
     let other = format!("'{BINARY}' mock --era legacy");
     for sides in [&["--compare-eras"][..], &["--tolerance", "1000000%", "--against", &other]] {
