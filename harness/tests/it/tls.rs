@@ -18,7 +18,7 @@ fn identity() -> CertifiedKey<KeyPair> {
     rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap()
 }
 
-/// Ends TLS in front of `backend`, and returns the URL.
+/// Serves TLS, and passes the plain bytes to `backend`. Returns the URL.
 #[expect(deprecated, reason = "ring is the provider that the product is built with")]
 async fn serve_tls(identity: &CertifiedKey<KeyPair>, backend: SocketAddr) -> String {
     let key = PrivateKeyDer::Pkcs8(identity.signing_key.serialize_der().into());
@@ -27,15 +27,16 @@ async fn serve_tls(identity: &CertifiedKey<KeyPair>, backend: SocketAddr) -> Str
         .unwrap()
         .with_no_client_auth()
         .with_single_cert(vec![identity.cert.der().clone()], key);
-    let (acceptor, listener) =
-        (TlsAcceptor::from(Arc::new(config.unwrap())), TcpListener::bind("127.0.0.1:0").await.unwrap());
+    let acceptor = TlsAcceptor::from(Arc::new(config.unwrap()));
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let url = format!("https://{}/mcp", listener.local_addr().unwrap());
     tokio::spawn(async move {
         while let Ok((stream, _)) = listener.accept().await {
             let acceptor = acceptor.clone();
             tokio::spawn(async move {
                 stream.set_nodelay(true)?;
-                let (mut outer, mut inner) = (acceptor.accept(stream).await?, TcpStream::connect(backend).await?);
+                let mut outer = acceptor.accept(stream).await?;
+                let mut inner = TcpStream::connect(backend).await?;
                 tokio::io::copy_bidirectional(&mut outer, &mut inner).await
             });
         }

@@ -1,15 +1,18 @@
 //! `audit`: judge recorded traffic.
 
+use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use mcp_proctor_reports::Report;
+use mcp_proctor_reports::{Report, Secrets};
 use mcp_proctor_scenarios::Revision;
 
 use crate::cli::Failure;
 use crate::cli::flags::output::OutputArgs;
+use crate::judge::UnmaskedReport;
+use crate::recording::audit::audit_unmasked;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -37,23 +40,33 @@ pub fn run(mut args: Args) -> Result<ExitCode, Failure> {
         args.files.push("-".into());
     }
     let output = args.output.prepare()?;
-    let audit = |path: &PathBuf| {
-        let name = if path == Path::new("-") { "stdin".to_owned() } else { path.display().to_string() };
-        let mut report = read_input(path, |input| crate::audit(&name, input, args.revision))?;
+    output.protect_inputs(&args.files)?;
+    let mut reports = Vec::new();
+    let secrets = Secrets::default();
+    for path in &args.files {
+        let name = input_name(path);
+        let mut audited = read_input(path, |input| audit_unmasked(&name, input, args.revision))?;
         if args.files.len() > 1 {
-            report.name_subject(&name);
+            audited.report.name_subject(&name);
         }
-        Ok(report)
-    };
-    let mut reports = args.files.iter().map(audit).collect::<Result<Vec<_>, Failure>>()?;
-    output.deliver(if reports.len() == 1 { reports.remove(0) } else { Report::merge(reports) })
+        secrets.include(&audited.secrets);
+        reports.push(audited.report);
+    }
+    let report = if reports.len() == 1 { reports.remove(0) } else { Report::merge(reports) };
+    output.deliver(UnmaskedReport { report, secrets })
 }
 
-/// Reads a file, or stdin for `-`.
-pub fn read_input<T>(path: &Path, read: impl FnOnce(Box<dyn Read>) -> Result<T, String>) -> Result<T, Failure> {
-    let (name, input) = match path == Path::new("-") {
-        true => (Path::new("stdin"), Ok(Box::new(io::stdin().lock()) as Box<dyn Read>)),
-        false => (path, File::open(path).map(|file| Box::new(file) as _).map_err(|error| error.to_string())),
+/// Opens a file, or stdin for `-`, and gives it to `read`. An error names the input.
+pub fn read_input<T, E: Display>(path: &Path, read: impl FnOnce(Box<dyn Read>) -> Result<T, E>) -> Result<T, Failure> {
+    let cannot_read = |why: &dyn Display| Failure::usage(format!("cannot read {}: {why}", input_name(path)));
+    let input: Box<dyn Read> = if path == Path::new("-") {
+        Box::new(io::stdin().lock())
+    } else {
+        Box::new(File::open(path).map_err(|error| cannot_read(&error))?)
     };
-    input.and_then(read).map_err(|why| Failure::usage(format!("cannot read {}: {why}", name.display())))
+    read(input).map_err(|error| cannot_read(&error))
+}
+
+fn input_name(path: &Path) -> String {
+    if path == Path::new("-") { "stdin".to_owned() } else { path.display().to_string() }
 }

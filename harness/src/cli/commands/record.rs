@@ -1,7 +1,8 @@
 //! `record`: stand between a client and a server, or turn what was recorded into scenarios.
 
-use std::io::{Read, Write};
-use std::net::SocketAddr;
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::net::{Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -12,18 +13,18 @@ use mcp_proctor_reports::{MASK, Secrets};
 use tokio::net::TcpListener;
 
 use super::audit::read_input;
-use crate::cli::file::{Destination, read_saved};
+use crate::cli::file::{Destination, read_head, read_saved};
 use crate::cli::flags::target::{Resolved, TargetArgs};
 use crate::cli::{Failure, print, until_interrupted};
-use crate::connect::target::{Address, Target};
-use crate::connect::transport::{Connector, Link};
+use crate::connect::target::{Address, Launch, Target};
+use crate::connect::transport::{Connector, Link, Process};
 use crate::own::authoring;
-use crate::recording::record::proxy::Proxy;
-use crate::recording::record::{Recorder, stdio};
+use crate::recording::record::{Recorder, proxy, stdio};
 use crate::recording::replay::{Recording, StandIn};
 use crate::recording::transcript::{self, Writer};
 use crate::snapshot::Snapshot;
 
+/// The comment at the top of a scenario file.
 const COMMENT: &str = "\
 Scenarios for mcp-proctor, written from a recording. They call the tools that were called in it.
 Values that looked volatile are loosened with $type and $regex. Loosen any others that change from run to run.";
@@ -67,86 +68,149 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let Resolved { target, secrets, .. } = args.target.resolve(args.bare_url.as_deref())?;
     if target.http_url().is_none() && args.listen.is_some() {
         return Err(Failure::usage("--listen is for a URL; a command is recorded over stdio"));
-    } else if !args.target.replica.is_empty() {
-        return Err(Failure::usage("a recording has one server, and no --replica"));
-    } else if ["-", "/dev/stdout", "/dev/fd/1"].iter().any(|name| args.output == Path::new(name)) {
-        return Err(Failure::usage("stdout is for the client; name a file for the transcript"));
     }
-    Destination::claim(&args.output, "transcript", transcript::is_ours, args.force)?;
-    add_unmarked_secrets(&target, &secrets);
-    let cannot_write = |why: String| format!("cannot write {}: {why}", args.output.display());
-    let writer =
-        Writer::open(&args.output, secrets.clone()).map_err(|why| Failure::usage(cannot_write(why.to_string())))?;
-    let recorder = Arc::new(Recorder::new(writer));
-    let status = match &target.address {
-        Address::Command(launch) => stdio::wrap(&recorder, launch).await,
+    if !args.target.replica.is_empty() {
+        return Err(Failure::usage("`record` takes one server, so --replica cannot be used"));
+    }
+    let file = TranscriptFile::claim(&args, &target, secrets)?;
+    match &target.address {
+        Address::Command(launch) => record_command(&file, launch).await,
         Address::Stream(connect) => {
-            until_interrupted(stdio::join(&recorder, connect())).await;
-            Ok(0)
+            let recorder = file.open()?;
+            until_interrupted(stdio::wrap_stream(&recorder, connect())).await;
+            file.close(&recorder)?;
+            Ok(ExitCode::SUCCESS)
         }
         Address::Http { .. } => {
-            let address = args.listen.unwrap_or(([127, 0, 0, 1], 0).into());
-            until_interrupted(serve(&recorder, target, address)).await.unwrap_or(Ok(())).map(|()| 0)
+            let address = args.listen.unwrap_or((Ipv4Addr::LOCALHOST, 0).into());
+            record_url(&file, target, address).await
         }
-    };
-    let status = recorder.stop().map_err(cannot_write).and(status);
-    status.map(ExitCode::from).map_err(|why| Failure::incomplete(secrets.mask(&why)))
-}
-
-/// A host gives a server its keys through our environment or the command's flags, and not through `--env`.
-fn add_unmarked_secrets(target: &Target, secrets: &Secrets) {
-    target.http_url().inspect(|url| crate::connect::secrets::in_url(url, secrets));
-    if let Address::Command(launch) | Address::Http { launch: Some(launch), .. } = &target.address {
-        let words = std::iter::once(&launch.program).chain(&launch.arguments);
-        crate::connect::secrets::in_arguments(
-            &words.map(|word| word.to_string_lossy().into()).collect::<Vec<_>>(),
-            secrets,
-        );
-        crate::connect::secrets::in_environment(secrets);
     }
 }
 
-async fn serve(recorder: &Arc<Recorder>, target: Target, address: SocketAddr) -> Result<(), String> {
-    let cannot_listen = |error: std::io::Error| format!("cannot listen on {address}: {error}");
+/// The file to record into. It is not touched until [`TranscriptFile::open`], which is called once the server runs.
+struct TranscriptFile<'a> {
+    path: &'a Path,
+    force: bool,
+    secrets: Secrets,
+}
+
+impl<'a> TranscriptFile<'a> {
+    fn claim(args: &'a Args, target: &Target, secrets: Secrets) -> Result<TranscriptFile<'a>, Failure> {
+        let path = &args.output;
+        if ["-", "/dev/stdout", "/dev/fd/1"].iter().any(|name| path == Path::new(name)) {
+            return Err(Failure::usage("stdout is for the client; name a file for the transcript"));
+        }
+        let destination = Destination::claim(path, "transcript", transcript::is_ours, args.force)?;
+        // The command may name a transcript that it reads, as adding to one loses nothing.
+        let would_lose_content = !destination.holds_ours && path.metadata().is_ok_and(|file| file.len() > 0);
+        if would_lose_content {
+            destination.protect_inputs(&args.target.config)?;
+            destination.protect_inputs(target.launch().map(files_named_by).unwrap_or_default())?;
+        }
+        Ok(TranscriptFile { path, force: args.force, secrets })
+    }
+
+    fn open(&self) -> Result<Arc<Recorder>, Failure> {
+        match Writer::open(self.path, self.force, self.secrets.clone()) {
+            Ok(writer) => Ok(Arc::new(Recorder::new(writer))),
+            Err(error) => Err(Failure::usage(self.cannot_write(&error))),
+        }
+    }
+
+    /// Stops recording. It fails if part of the transcript could not be written.
+    fn close(&self, recorder: &Recorder) -> Result<(), Failure> {
+        recorder.stop().map_err(|error| self.failure(self.cannot_write(&error)))
+    }
+
+    fn cannot_write(&self, error: &io::Error) -> String {
+        format!("cannot write {}: {error}", self.path.display())
+    }
+
+    /// Ends the command as incomplete, with a message that shows no secret.
+    fn failure(&self, why: impl Display) -> Failure {
+        Failure::incomplete(why).masked(&self.secrets)
+    }
+}
+
+/// Each word of a command, taken as a path.
+fn files_named_by(launch: &Launch) -> Vec<PathBuf> {
+    let folder = launch.folder.clone().unwrap_or_default();
+    std::iter::once(&launch.program).chain(&launch.arguments).map(|word| folder.join(word)).collect()
+}
+
+async fn record_command(file: &TranscriptFile<'_>, launch: &Launch) -> Result<ExitCode, Failure> {
+    // We listen for signals before the server starts, so that each one reaches it.
+    let interruption = Process::interruption();
+    let process = stdio::start(launch).map_err(|error| file.failure(error))?;
+    let recorder = file.open()?;
+    let status = stdio::wrap_process(&recorder, process, interruption).await;
+    file.close(&recorder)?;
+    Ok(status.into())
+}
+
+async fn record_url(file: &TranscriptFile<'_>, target: Target, address: SocketAddr) -> Result<ExitCode, Failure> {
+    let mut interruption = std::pin::pin!(Process::interruption());
+    let cannot_listen = |error: io::Error| file.failure(format_args!("cannot listen on {address}: {error}"));
     let listener = TcpListener::bind(address).await.map_err(cannot_listen)?;
-    let connector = Connector::start(target, true).await?;
-    let Link::Http(link) = connector.link()? else { return Err("the target is not a URL".to_owned()) };
+    let own_address = listener.local_addr().map_err(cannot_listen)?;
+    let connector = tokio::select! {
+        connector = Connector::start(target, true) => connector.map_err(|error| file.failure(error))?,
+        () = &mut interruption => return Ok(ExitCode::SUCCESS),
+    };
+    let Link::Http(link) = connector.link().map_err(|error| file.failure(error))? else {
+        unreachable!("a URL is reached over HTTP")
+    };
     let pool = link.next_pool().clone();
-    let url = format!("http://{}{}", listener.local_addr().map_err(cannot_listen)?, pool.url.path());
-    writeln!(std::io::stdout(), "{url}").map_err(|error| format!("cannot write to stdout: {error}"))?;
-    Proxy::serve(listener, recorder.clone(), pool, connector.target.headers.clone()).await;
-    Ok(())
+
+    let recorder = file.open()?;
+    writeln!(io::stdout(), "http://{own_address}{}", pool.url.path())
+        .map_err(|error| file.failure(format_args!("cannot write to stdout: {error}")))?;
+    tokio::select! {
+        () = proxy::serve(listener, recorder.clone(), pool, connector.target.headers.clone()) => {}
+        () = interruption => {}
+    }
+    let closed = file.close(&recorder);
+    connector.stop().await;
+    closed.map(|()| ExitCode::SUCCESS)
 }
 
 fn write_scenarios(transcript: &Path, path: &Path, force: bool) -> Result<ExitCode, Failure> {
     if !force && path.is_file() {
         return Err(Failure::usage(format!("{} exists; name another file with -o, or give --force", path.display())));
     }
-    let name =
-        transcript.file_stem().filter(|stem| *stem != "-").map_or("recording".into(), |stem| stem.to_string_lossy());
+    let name = match transcript.file_stem() {
+        Some(stem) if stem != "-" => stem.to_string_lossy(),
+        _ => "recording".into(),
+    };
     let scenarios = read_input(transcript, Recording::read)?.scenarios(&name);
     let text = authoring::file(COMMENT, &scenarios);
     if path == Path::new("-") {
-        return print(text).map(|()| ExitCode::SUCCESS);
+        print(text)?;
+        return Ok(ExitCode::SUCCESS);
     }
-    Destination::claim(path, "scenario file", |_| false, force)?.write(&text)?;
-    let advice =
-        if text.contains(MASK) { format!("; put a variable in the place of each {MASK}") } else { String::new() };
-    let path = path.display().to_string();
-    print(format_args!("wrote {} to {}{advice}\n", counted(scenarios.len(), "scenario"), visible(&path)))?;
+    let destination = Destination::claim(path, "scenario file", |_| false, force)?;
+    destination.protect_inputs([transcript])?;
+    destination.write(&text)?;
+    let mut summary = format!("wrote {} to {}", counted(scenarios.len(), "scenario"), path.display());
+    if text.contains(MASK) {
+        summary += &format!("; replace each {MASK} with a variable");
+    }
+    print(format_args!("{}\n", visible(&summary)))?;
     Ok(ExitCode::SUCCESS)
 }
 
-/// Makes a mock stand in for the server of a recording or a snapshot.
+/// Makes a mock stand in for the server of a recording or a snapshot. This is `mock --replay`.
 pub fn stand_in(config: Config, path: &Path) -> Result<Config, Failure> {
     if path == Path::new("-") {
         return Err(Failure::usage("stdin is for the client; name a file to replay"));
     }
-    let mut head = Vec::new();
-    read_input(path, |input| input.take(256).read_to_end(&mut head).map_err(|error| error.to_string()))?;
-    let stand_in = match Snapshot::is_ours(&String::from_utf8_lossy(&head)) {
-        true => StandIn::of_snapshot(&read_saved(path, Snapshot::from_json)?),
-        false => StandIn::of_recording(&read_input(path, Recording::read)?),
+    // If the file cannot be read, `read_input` says why.
+    let is_snapshot = read_head(path).is_ok_and(|head| Snapshot::is_ours(&head));
+    let stand_in = if is_snapshot {
+        StandIn::of_snapshot(&read_saved(path, Snapshot::from_json)?)
+    } else {
+        StandIn::of_recording(&read_input(path, Recording::read)?)
     };
     Ok(stand_in.added_to(config, &path.display().to_string())?)
 }

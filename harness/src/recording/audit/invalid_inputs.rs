@@ -1,59 +1,85 @@
-//! The client's inputs that broke the protocol. A server that refuses one is not blamed for how it does so, and one
-//! that serves it is judged as usual.
+//! Remembers what a client sent that broke the protocol.
+//!
+//! A server that refuses such input is not blamed for how it does so. One that serves it is judged as usual.
 
 use std::collections::VecDeque;
 
 use mcp_proctor_scenarios::wire::Id;
-use mcp_proctor_scenarios::{Event, Role, Wire};
+use mcp_proctor_scenarios::{Event, Message, Role, Wire};
 
 use crate::judge::Request;
 
 const MAX_KEPT: usize = 256;
 
+/// The latest invalid inputs that the server has not answered, oldest first.
 #[derive(Default)]
-pub struct Invalid(VecDeque<Input>);
+pub struct InvalidInputs(VecDeque<InvalidInput>);
 
-struct Input {
+struct InvalidInput {
     exchange: Option<u64>,
     id: Option<Id>,
-    /// Its exchange got an HTTP error, and all else on it is part of that.
-    is_refused: bool,
+    /// Its exchange got an HTTP error. All that follows on that exchange is part of the refusal.
+    got_http_error: bool,
 }
 
-impl Invalid {
+impl InvalidInputs {
+    /// Adds each message of an event, or the event as a whole if it has none.
     pub fn add(&mut self, event: &Event) {
-        let mut add = |id| self.0.push_back(Input { exchange: event.exchange, id, is_refused: false });
         match &event.wire {
             Wire::Frame(frame) if frame.messages().next().is_some() => {
-                frame.messages().for_each(|message| add(message.id().map(Id::from)));
+                for message in frame.messages() {
+                    self.push(event.exchange, message.id().map(Id::from));
+                }
             }
-            _ => add(None),
+            _ => self.push(event.exchange, None),
         }
-        self.0.drain(..self.0.len().saturating_sub(MAX_KEPT));
     }
 
-    pub fn has(&self, request: &Request) -> bool {
+    fn push(&mut self, exchange: Option<u64>, id: Option<Id>) {
+        if self.0.len() == MAX_KEPT {
+            self.0.pop_front();
+        }
+        self.0.push_back(InvalidInput { exchange, id, got_http_error: false });
+    }
+
+    pub fn contains(&self, request: &Request) -> bool {
         request.event.sender == Role::Client && self.0.iter().any(|input| input.id.as_ref() == Some(&request.id))
     }
 
-    pub fn is_refused_in(&mut self, event: &Event) -> bool {
+    /// Whether an event is the server's refusal of an invalid input. An input that it answers is forgotten.
+    pub fn is_refused_by(&mut self, event: &Event) -> bool {
         if event.sender == Role::Client || self.0.is_empty() {
             return false;
         }
+        let is_http_error = matches!(&event.wire, Wire::HttpResponse(head) if head.status >= 400);
         let mut is_refusal = false;
-        for input in self.0.iter_mut().filter(|input| input.exchange.is_some() && input.exchange == event.exchange) {
-            input.is_refused |= matches!(&event.wire, Wire::HttpResponse(head) if head.status >= 400);
-            is_refusal |= input.is_refused;
+        for input in &mut self.0 {
+            if input.exchange.is_some() && input.exchange == event.exchange {
+                input.got_http_error |= is_http_error;
+                is_refusal |= input.got_http_error;
+            }
         }
-        let Wire::Frame(frame) = &event.wire else { return is_refusal };
-        for response in frame.messages().filter(|message| message.method().is_empty()) {
-            // An error with no id may be about any of them.
-            let id = response.id().filter(|id| !id.is_null()).map(Id::from);
-            let answered =
-                self.0.iter().rposition(|input| if id.is_some() { input.id == id } else { response.error().is_some() });
-            is_refusal |= answered.is_some() && response.error().is_some();
-            answered.filter(|at| !self.0[*at].is_refused).and_then(|at| self.0.remove(at));
+        if let Wire::Frame(frame) = &event.wire {
+            for response in frame.messages().filter(|message| message.method().is_empty()) {
+                let Some(position) = self.answered_by(response) else { continue };
+                is_refusal |= response.error().is_some();
+                if !self.0[position].got_http_error {
+                    self.0.remove(position);
+                }
+            }
         }
         is_refusal
+    }
+
+    /// The position of the input that a response answers. An error with no id is taken to answer the latest.
+    fn answered_by(&self, response: Message<'_>) -> Option<usize> {
+        match response.id() {
+            Some(id) if !id.is_null() => {
+                let id = Some(Id::from(id));
+                self.0.iter().rposition(|input| input.id == id)
+            }
+            _ if response.error().is_some() => self.0.len().checked_sub(1),
+            _ => None,
+        }
     }
 }

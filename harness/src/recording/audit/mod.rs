@@ -1,4 +1,7 @@
 //! Judges both sides of recorded traffic, offline and in bounded memory.
+//!
+//! Each conversation of the input is judged on its own (`conversation`). This file adds up their verdicts, and says in
+//! remarks which revision was assumed and what could not be judged.
 
 mod conversation;
 mod invalid_inputs;
@@ -7,191 +10,249 @@ mod revision_signs;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 
-use conversation::Hearing;
+use conversation::JudgedConversation;
 use mcp_proctor_reports::text::counted;
 use mcp_proctor_reports::{Report, Subject};
 use mcp_proctor_scenarios::catalogue::Tag;
 use mcp_proctor_scenarios::{Era, Revision, Role, Transport, Wire};
 use revision_signs::Sign;
 
-use crate::judge::{Ledger, ReportBuilder};
-use crate::recording::transcript::{self, Follower, Seen, Start};
+use crate::Error;
+use crate::judge::{Ledger, ReportBuilder, UnmaskedReport};
+use crate::recording::transcript::{self, Follower, Masking, Seen, Start, TornLines};
 
 const MAX_LIMITS_SHOWN: usize = 10;
 
 /// Judges a transcript, JSON Lines of messages, or mcp-compat's JSON. `name` is what the report calls the input, and
-/// `assumed` is the revision of a fragment that shows none. An error says why the input cannot be read.
-pub fn audit(name: &str, input: impl Read, assumed: Option<Revision>) -> Result<Report, String> {
+/// `assumed` is the revision of traffic that does not show its own. An error says why the input cannot be read.
+pub fn audit(name: &str, input: impl Read, assumed: Option<Revision>) -> Result<Report, Error> {
+    audit_unmasked(name, input, assumed).map(UnmaskedReport::masked)
+}
+
+pub(crate) fn audit_unmasked(name: &str, input: impl Read, assumed: Option<Revision>) -> Result<UnmaskedReport, Error> {
     let mut report = ReportBuilder::default();
     let mut audit = Audit { name: name.to_owned(), assumed, ..Audit::default() };
     let summary = transcript::read(input, &mut audit)?;
-    let has_message = !audit.evidence.is_empty();
-    if !(has_message || summary.has_launch) {
-        return Err("it holds no MCP message".to_owned());
+    let has_message = !audit.revisions.is_empty();
+    if !has_message && !summary.has_launch {
+        return Err(Error::Input("it holds no MCP message".to_owned()));
     }
-    audit.fill(&mut report);
+    audit.add_to(&mut report);
     if !has_message {
         report.leave_incomplete("no message was recorded");
     }
-    if let Some((count, first)) = summary.torn {
+    if let Some(TornLines { first, count }) = summary.torn_lines {
         report.remark(format!("left out {}, from line {first} on", counted(count, "unfinished line")));
     }
     report.finish();
-    Ok(report.build(summary.secrets).masked())
+    Ok(report.build(summary.secrets))
 }
 
+/// The totals of all conversations of one input.
 #[derive(Default)]
 struct Audit {
     name: String,
     assumed: Option<Revision>,
-    /// By transport, which bare messages without headers do not show.
-    parts: BTreeMap<Option<Transport>, Part>,
-    doubts: Ledger,
-    /// The first of the strongest signs of each revision, by whether the server turned it away.
-    evidence: BTreeMap<(Revision, bool), Option<Sign>>,
+    /// `None` stands for bare messages without headers, which show no transport.
+    by_transport: BTreeMap<Option<Transport>, TransportTotals>,
+    /// Findings of unknown or conflicting revisions. They belong to no requirement.
+    revision_findings: Ledger,
+    /// Each revision that was seen, with the first of its strongest signs.
+    revisions: BTreeMap<SeenRevision, Option<Sign>>,
+    /// Where the recorder reached one of its limits.
     limits: Vec<String>,
-    masked: usize,
+    with_masked_secret: usize,
+    with_masked_setting: usize,
     unanswered: usize,
     has_fragment: bool,
     has_bare: bool,
-    /// No whole conversation has a server's message, if there is any whole one.
-    lacks_server: Option<bool>,
+    has_whole: bool,
+    /// Whether the server sent a message in any whole conversation.
+    server_spoke: bool,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct SeenRevision {
+    revision: Revision,
+    /// The client tried it, and the server did not go along.
+    was_refused: bool,
 }
 
 #[derive(Default)]
-struct Part {
+struct TransportTotals {
     ledger: Ledger,
-    /// Each side's revisions and identity.
-    sides: BTreeMap<Role, (BTreeSet<Revision>, Option<String>)>,
+    peers: BTreeMap<Role, Peer>,
+}
+
+#[derive(Default)]
+struct Peer {
+    revisions: BTreeSet<Revision>,
+    identity: Option<String>,
 }
 
 impl Follower for Audit {
-    type Thread = Hearing;
+    type Thread = JudgedConversation;
 
-    fn open(&mut self, start: Start) -> Hearing {
-        Hearing::new(start, self.assumed)
+    fn open(&mut self, start: Start) -> JudgedConversation {
+        JudgedConversation::new(start, self.assumed)
     }
 
-    fn follow(&mut self, hearing: &mut Hearing, seen: Seen) {
-        self.masked += usize::from(seen.is_masked);
+    fn follow(&mut self, conversation: &mut JudgedConversation, seen: Seen) {
+        match seen.masking {
+            Masking::None => {}
+            Masking::Setting => self.with_masked_setting += 1,
+            Masking::Secret => self.with_masked_secret += 1,
+        }
         if let Wire::Limit(why) = &seen.event.wire
             && self.limits.len() < MAX_LIMITS_SHOWN
         {
             self.limits.push(format!("line {}: part of the traffic was not recorded: {why}", seen.line));
         }
-        hearing.hear(seen, &self.name, &mut self.doubts);
+        conversation.observe(seen, &self.name, &mut self.revision_findings);
     }
 
-    fn close(&mut self, mut hearing: Hearing) {
-        let (mut ledger, unanswered) = hearing.close(&self.name);
-        let Start { transport, is_whole, is_bare } = hearing.start;
-        let transport = Some(transport).filter(|_| hearing.has_headers || !is_bare);
+    fn close(&mut self, mut conversation: JudgedConversation) {
+        let (mut ledger, unanswered) = conversation.close(&self.name);
+        let Start { transport, is_whole, is_bare } = conversation.start;
+        let shows_transport = !is_bare || conversation.has_headers;
+        let transport = shows_transport.then_some(transport);
         if is_bare {
-            set_aside_unseen(&mut ledger, transport.is_some());
+            self.has_bare = true;
+            forget_made_up_transport(&mut ledger, conversation.has_headers);
         } else if is_whole {
+            self.has_whole = true;
+            self.server_spoke |= conversation.has_spoken(Role::Server);
             self.unanswered += unanswered;
-            self.lacks_server = Some(!hearing.has_server() && self.lacks_server.unwrap_or(true));
+        } else if !conversation.was_negotiated() {
+            self.has_fragment = true;
         }
-        self.has_bare |= is_bare;
-        self.has_fragment |= !(is_whole || is_bare || hearing.was_negotiated());
-        self.parts.entry(transport).or_default().ledger.absorb(ledger);
+        self.by_transport.entry(transport).or_default().ledger.absorb(ledger);
 
-        let named = |sign: &Sign| {
-            let own = Some(hearing.revision()).filter(|revision| revision.era() == sign.era);
-            (sign.revision.or(own).unwrap_or(sign.era.newest()), Some(*sign))
-        };
-        let mut shown: Vec<_> = hearing.signs.shown.values().map(named).collect();
-        if shown.is_empty() && hearing.sides.iter().any(|side| side.messages > 0) {
-            shown.push((hearing.revision(), None));
+        let judged_as = conversation.revision();
+        for sign in conversation.signs.strongest.values() {
+            let in_its_era = if judged_as.era() == sign.era { judged_as } else { sign.era.newest() };
+            self.add_revision(&conversation, transport, sign.revision.unwrap_or(in_its_era), Some(*sign));
         }
-        shown.into_iter().for_each(|(revision, sign)| self.add_revision(&hearing, transport, revision, sign));
+        let has_message = conversation.has_spoken(Role::Client) || conversation.has_spoken(Role::Server);
+        if conversation.signs.strongest.is_empty() && has_message {
+            self.add_revision(&conversation, transport, judged_as, None);
+        }
     }
 }
 
-/// Takes back the verdicts on a transport that bare messages do not show. Of a server they show no status or stream.
-fn set_aside_unseen(ledger: &mut Ledger, has_headers: bool) {
+/// Bare messages are judged as if over HTTP. This takes back the verdicts on what was made up for that.
+fn forget_made_up_transport(ledger: &mut Ledger, has_headers: bool) {
     ledger.forget(|requirement, role, _| {
-        let is_seen = has_headers && (role == Role::Client || requirement.has_tag(Tag::SessionHeader));
-        !(requirement.transports.is_empty() || is_seen)
+        let is_about_transport = !requirement.transports.is_empty();
+        // A server's statuses and streams are always made up. Of its headers, only the session id can be judged alone.
+        let is_in_input = has_headers && (role == Role::Client || requirement.has_tag(Tag::SessionHeader));
+        is_about_transport && !is_in_input
     });
 }
 
 impl Audit {
+    /// Notes that a conversation showed `revision`, and which of its sides spoke it.
     fn add_revision(
         &mut self,
-        hearing: &Hearing,
+        conversation: &JudgedConversation,
         transport: Option<Transport>,
         revision: Revision,
         sign: Option<Sign>,
     ) {
-        let was_turned_away =
-            hearing.was_turned_away(revision.era()) && (hearing.has_server() || hearing.start.is_whole);
-        let known = self.evidence.entry((revision, was_turned_away)).or_insert(sign);
-        if sign.map(|sign| sign.source) > known.map(|sign| sign.source) {
-            *known = sign;
+        let shows_server = conversation.has_spoken(Role::Server) || conversation.start.is_whole;
+        let was_refused = shows_server && conversation.was_refused(revision.era());
+        let strongest = self.revisions.entry(SeenRevision { revision, was_refused }).or_insert(sign);
+        if sign.map(|sign| sign.source) > strongest.map(|sign| sign.source) {
+            *strongest = sign;
         }
-        for (role, side) in [Role::Client, Role::Server].into_iter().zip(&hearing.sides) {
-            if side.messages > 0 && !(was_turned_away && role == Role::Server) {
-                let (revisions, identity) = self.parts.entry(transport).or_default().sides.entry(role).or_default();
-                revisions.insert(revision);
-                *identity = identity.take().or(side.identity.clone());
+        for role in [Role::Client, Role::Server] {
+            let refused_it = was_refused && role == Role::Server;
+            if conversation.has_spoken(role) && !refused_it {
+                let peer = self.by_transport.entry(transport).or_default().peers.entry(role).or_default();
+                peer.revisions.insert(revision);
+                if peer.identity.is_none() {
+                    peer.identity = conversation.identity(role);
+                }
             }
         }
     }
 
-    fn fill(mut self, report: &mut ReportBuilder) {
-        for remark in self.remarks() {
-            report.remark(remark);
-        }
+    fn add_to(mut self, report: &mut ReportBuilder) {
+        self.add_remarks(report);
         for limit in &self.limits {
             report.leave_incomplete(limit);
         }
-        if self.lacks_server == Some(true) && !self.evidence.is_empty() {
+        if self.has_whole && !self.server_spoke && !self.revisions.is_empty() {
             report.leave_incomplete("the server sent no message");
         }
-        let has_transport = self.parts.keys().any(Option::is_some);
-        for (known, mut part) in self.parts {
-            let transport = known.unwrap_or(Transport::Stdio);
-            for finding in &mut part.ledger.findings {
-                finding.transport = transport;
-                part.sides.entry(finding.role).or_default().0.insert(finding.revision);
+        // A report must name a transport, and stdio stands in where the input shows none.
+        if self.by_transport.keys().all(Option::is_none) {
+            for finding in &mut self.revision_findings.findings {
+                finding.transport = Transport::Stdio;
             }
-            for (role, (revisions, identity)) in part.sides {
-                for revision in &revisions {
-                    report.add_requirements(&part.ledger, role, *revision, transport);
-                }
-                let revisions = revisions.into_iter().collect();
-                report.add_subject(Subject::new(role, self.name.clone(), identity, transport, revisions));
-            }
-            report.add_findings(&part.ledger);
         }
-        for doubt in self.doubts.findings.iter_mut().filter(|_| !has_transport) {
-            doubt.transport = Transport::Stdio;
+        for (transport, totals) in self.by_transport {
+            totals.add_to(report, &self.name, transport.unwrap_or(Transport::Stdio));
         }
-        report.add_findings(&self.doubts);
+        report.add_findings(&self.revision_findings);
     }
 
-    fn remarks(&self) -> Vec<String> {
-        let revision = |((revision, was_turned_away), sign): (&(Revision, bool), &Option<Sign>)| match sign {
-            Some(sign) if *was_turned_away => format!("the client tried {sign}; the server did not take it up"),
-            Some(sign) if sign.revision.is_some() => format!("judged as {sign}"),
-            _ if self.assumed == Some(*revision) => format!("judged as {revision}, as --revision says"),
-            Some(sign) if sign.era == Era::Modern => format!("judged as {revision}, the newest of {sign}"),
-            Some(sign) => format!("judged as {revision}, the newest of {sign}; --revision names another"),
-            None => format!("judged as {revision}, although nothing shows a revision; --revision names another"),
-        };
-        let (masked, unanswered) = (counted(self.masked, "message"), counted(self.unanswered, "request"));
-        let others = [
-            (self.has_bare, "the input names no senders, so they were inferred from methods and ids"),
-            (
-                self.parts.contains_key(&None),
+    fn add_remarks(&self, report: &mut ReportBuilder) {
+        for (seen, sign) in &self.revisions {
+            report.remark(self.revision_remark(seen, *sign));
+        }
+        if self.has_bare {
+            report.remark("the input names no senders, so they were inferred from methods and ids");
+        }
+        if self.by_transport.contains_key(&None) {
+            report.remark(
                 "the input shows no transport: it is listed as stdio, and no transport's requirements are judged",
-            ),
-            (self.has_fragment, "a conversation began before the input does, and is judged as a fragment"),
-            (self.masked > 0, &format!("a secret was masked in {masked}, of which only the envelope was judged")),
-            (self.unanswered > 0, &format!("the recording ends before the response to {unanswered}")),
-        ];
-        let others = others.into_iter().filter(|(holds, _)| *holds).map(|(_, remark)| remark.to_owned());
-        self.evidence.iter().map(revision).chain(others).collect()
+            );
+        }
+        if self.has_fragment {
+            report.remark("the input lacks the start of a conversation, so checks that need it were skipped");
+        }
+        if self.with_masked_secret > 0 {
+            let messages = counted(self.with_masked_secret, "message");
+            report.remark(format!("a secret was masked in {messages}, so only the JSON-RPC envelope was judged there"));
+        }
+        if self.with_masked_setting > 0 {
+            let messages = counted(self.with_masked_setting, "message");
+            report.remark(format!(
+                "a setting was masked in {messages}, so arguments and output were not validated there"
+            ));
+        }
+        if self.unanswered > 0 {
+            report.remark(format!("the recording ends before the response to {}", counted(self.unanswered, "request")));
+        }
+    }
+
+    /// Says why the traffic was judged in a revision.
+    fn revision_remark(&self, seen: &SeenRevision, sign: Option<Sign>) -> String {
+        let revision = seen.revision;
+        match sign {
+            Some(sign) if seen.was_refused => format!("the client tried {sign}; the server did not accept it"),
+            Some(sign) if sign.revision.is_some() => format!("judged as {sign}"),
+            _ if self.assumed == Some(revision) => format!("judged as {revision}, as --revision says"),
+            Some(sign) if sign.era == Era::Modern => format!("judged as {revision}, the newest of {sign}"),
+            Some(sign) => format!("judged as {revision}, the newest of {sign}; use --revision to choose another"),
+            None => format!("judged as {revision}, as nothing shows a revision; use --revision to choose another"),
+        }
+    }
+}
+
+impl TransportTotals {
+    fn add_to(mut self, report: &mut ReportBuilder, name: &str, transport: Transport) {
+        for finding in &mut self.ledger.findings {
+            finding.transport = transport;
+            self.peers.entry(finding.role).or_default().revisions.insert(finding.revision);
+        }
+        for (role, Peer { revisions, identity }) in self.peers {
+            for revision in &revisions {
+                report.add_requirements(&self.ledger, role, *revision, transport);
+            }
+            report.add_subject(Subject::new(role, name.to_owned(), identity, transport, Vec::from_iter(revisions)));
+        }
+        report.add_findings(&self.ledger);
     }
 }

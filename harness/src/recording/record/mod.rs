@@ -1,4 +1,6 @@
-//! Stands between a real client and a server. Whatever is whole is recorded before its last byte is passed on.
+//! The recorder, which stands between a real client and a server: `stdio` wraps a command, and `proxy` serves HTTP.
+//!
+//! A message is recorded before its last byte is passed on, so the transcript has all that a peer has acted on.
 
 pub mod proxy;
 pub mod stdio;
@@ -10,31 +12,52 @@ use tokio::sync::watch;
 
 use crate::recording::transcript::Writer;
 
+/// Writes the transcript. Once it has stopped, recording is an error, so that no traffic passes unrecorded.
 pub struct Recorder {
     writer: Writer,
-    /// Why nothing more can be recorded. Nothing more is forwarded then.
-    failure: watch::Sender<Option<String>>,
+    state: watch::Sender<State>,
+}
+
+enum State {
+    Recording,
+    Stopped,
+    Failed(io::Error),
+}
+
+impl State {
+    fn is_recording(&self) -> bool {
+        matches!(self, State::Recording)
+    }
 }
 
 impl Recorder {
     pub fn new(writer: Writer) -> Recorder {
-        Recorder { writer, failure: watch::Sender::new(None) }
+        Recorder { writer, state: watch::Sender::new(State::Recording) }
     }
 
     fn record(&self, sender: Role, exchange: Option<u64>, wire: Wire) -> io::Result<()> {
-        if let Some(why) = &*self.failure.borrow() {
-            return Err(io::Error::other(why.clone()));
+        let has_ended = || io::Error::other("the recording has ended");
+        if !self.state.borrow().is_recording() {
+            return Err(has_ended());
         }
-        let written = self.writer.write(sender, exchange, wire);
-        written.inspect_err(|error| drop(self.failure.send_replace(Some(error.to_string()))))
+        if let Err(error) = self.writer.write(sender, exchange, wire) {
+            self.state.send_replace(State::Failed(error));
+            return Err(has_ended());
+        }
+        Ok(())
     }
 
-    /// Ends the recording, so that no client is taken to have closed what we did. An error is why it ended before.
-    pub fn stop(&self) -> Result<(), String> {
-        self.failure.send_replace(Some("the recording has ended".to_owned())).map_or(Ok(()), Err)
+    /// Ends the recording, so that the connections which we then close are not recorded as closed by the client.
+    /// Returns the error, if the transcript could not be written.
+    pub fn stop(&self) -> io::Result<()> {
+        match self.state.send_replace(State::Stopped) {
+            State::Failed(error) => Err(error),
+            State::Recording | State::Stopped => Ok(()),
+        }
     }
 
-    async fn failed(&self) {
-        let _ = self.failure.subscribe().wait_for(Option::is_some).await;
+    /// Resolves when nothing more can be recorded.
+    async fn ended(&self) {
+        let _ = self.state.subscribe().wait_for(|state| !state.is_recording()).await;
     }
 }

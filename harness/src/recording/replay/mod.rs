@@ -16,6 +16,7 @@ use mcp_proctor_scenarios::Wire;
 use serde_json::{Map, Value};
 pub use stand_in::StandIn;
 
+use crate::Error;
 use crate::recording::transcript::{self, Follower, Seen, Start};
 
 /// A replay holds all calls in memory, so the size of a recording is limited.
@@ -28,17 +29,17 @@ pub struct Recording {
 }
 
 impl Recording {
-    pub fn read(input: impl Read) -> Result<Recording, String> {
+    pub fn read(input: impl Read) -> Result<Recording, Error> {
         let mut recording = Recording::default();
         let mut input = input.take(MAX_BYTES + 1);
         let outcome = transcript::read(&mut input, &mut recording);
         // The limit may have cut a line in two, so it is reported in place of any error.
         if input.limit() == 0 {
-            return Err(format!("it is larger than the limit of {} MiB for a replay", MAX_BYTES >> 20));
+            return Err(Error::Input(format!("it is larger than the limit of {} MiB for a replay", MAX_BYTES >> 20)));
         }
-        outcome.map_err(|why| why.to_string())?;
+        outcome?;
         if !recording.conversations.iter().any(RecordedConversation::has_replayable_calls) {
-            return Err("it holds no answered request other than the handshake".to_owned());
+            return Err(Error::Input("it holds no answered request other than the handshake".to_owned()));
         }
         recording.conversations.sort_by_key(RecordedConversation::first_line);
         Ok(recording)

@@ -1,4 +1,6 @@
-//! One line of a transcript. Each names its launch of the recorder, so that several launches can share a file.
+//! One line of a transcript, and its conversion to and from an event. `docs/recording.md` describes the format.
+//!
+//! Each line names its *launch*, which is one run of the recorder, so that several launches can share a file.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -7,26 +9,42 @@ use std::time::{Duration, SystemTime};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use bytes::Bytes;
-use http::{HeaderMap, HeaderName, HeaderValue};
 use mcp_proctor_reports::FORMAT;
 use mcp_proctor_scenarios::wire::sse::SseFields;
 use mcp_proctor_scenarios::wire::{Cause, Closing, Disconnect, Framing, RequestHead, ResponseHead};
 use mcp_proctor_scenarios::{Event, Frame, Role, Wire, json};
-use serde::de::{self, Deserializer, MapAccess};
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-/// How every line starts.
-pub const START: &str = r#"{"launch":""#;
+use super::Masking;
+use super::headers::Headers;
 
+/// How every line starts.
+pub const LINE_START: &str = r#"{"launch":""#;
+
+/// What a line means.
 pub struct Entry {
     pub launch: u64,
-    /// The first line of a launch has none.
+    /// `None` in the first line of a launch.
     pub event: Option<Event>,
-    pub is_masked: bool,
+    pub masking: Masking,
 }
 
+/// Why a line that has the right members still makes no sense.
+#[derive(Debug, thiserror::Error)]
+pub enum InvalidLine {
+    #[error("this has format {0}, and this version of mcp-proctor reads only {FORMAT}")]
+    Format(String),
+    #[error("`{member}` is not {expected}")]
+    Member { member: &'static str, expected: &'static str },
+    #[error("`from` is missing")]
+    NoSender,
+    #[error("the line has no message, HTTP head or end of a stream")]
+    NoEvent,
+}
+
+/// A line as it is written. Which members it has says what kind of event it is.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Line<'a> {
     #[serde(borrow)]
@@ -55,6 +73,8 @@ pub struct Line<'a> {
     unended: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     masked: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    masked_setting: bool,
     #[serde(borrow, skip_serializing_if = "Option::is_none")]
     message: Option<&'a RawValue>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -66,16 +86,22 @@ pub struct Line<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     broken: Option<Cow<'a, str>>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    cause: Option<Cause>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     limit: Option<Cow<'a, str>>,
 }
 
 impl Entry {
     /// Adds this as a line to `out`.
     pub fn write(&self, out: &mut Vec<u8>) {
-        let mut line =
-            Line { launch: format!("{:08x}", self.launch).into(), masked: self.is_masked, ..Line::default() };
+        let mut line = Line {
+            launch: format!("{:08x}", self.launch).into(),
+            masked: self.masking == Masking::Secret,
+            masked_setting: self.masking == Masking::Setting,
+            ..Line::default()
+        };
         match &self.event {
-            Some(event) => line.describe(event),
+            Some(event) => line.set_event(event),
             None => {
                 line.format = Some(FORMAT.into());
                 line.started = Some(humantime::format_rfc3339_millis(SystemTime::now()).to_string());
@@ -87,128 +113,158 @@ impl Entry {
 }
 
 impl<'a> Line<'a> {
-    fn describe(&mut self, event: &'a Event) {
+    fn set_event(&mut self, event: &'a Event) {
         self.ms = Some(event.at.as_micros() as f64 / 1e3);
-        (self.from, self.exchange) = (Some(event.sender), event.exchange);
+        self.from = Some(event.sender);
+        self.exchange = event.exchange;
         match &event.wire {
-            Wire::Frame(frame) => self.describe_frame(frame),
+            Wire::Frame(frame) => self.set_frame(frame),
             Wire::HttpRequest(head) => {
-                (self.method, self.path) = (Some(head.method.to_string()), Some(head.target.clone()));
+                self.method = Some(head.method.to_string());
+                self.path = Some(head.target.clone());
                 self.headers = Some(Headers(head.headers.clone()));
             }
             Wire::HttpResponse(head) => {
-                (self.status, self.headers) = (Some(head.status), Some(Headers(head.headers.clone())));
+                self.status = Some(head.status);
+                self.headers = Some(Headers(head.headers.clone()));
             }
             Wire::Closed(Closing::Clean) => self.closed = true,
-            Wire::Closed(Closing::Broken(why)) => self.broken = Some(why.message.as_str().into()),
+            Wire::Closed(Closing::Broken(why)) => {
+                self.broken = Some(why.message.as_str().into());
+                self.cause = Some(why.cause);
+            }
             Wire::Limit(why) => self.limit = Some(why.into()),
             Wire::GaveUp { .. } | Wire::Lingered { .. } => unreachable!("a recorder waits for nothing"),
         }
     }
 
-    /// The bytes are kept exactly, as JSON where that can stand in a line as it is.
-    fn describe_frame(&mut self, frame: &'a Frame) {
+    /// Keeps the exact bytes: as JSON if they can stand in a line as they are, else as text, else as base64.
+    fn set_frame(&mut self, frame: &'a Frame) {
         match frame.framing() {
             Framing::Line { ended } => self.unended = !ended,
             Framing::Sse(fields) => self.sse = Some(fields.clone()),
             Framing::Body => {}
         }
         let Ok(text) = std::str::from_utf8(frame.bytes()) else {
-            return self.base64 = Some(STANDARD.encode(frame.bytes()));
+            self.base64 = Some(STANDARD.encode(frame.bytes()));
+            return;
         };
+        // Space around the JSON would be lost, and a line break inside it would split the line.
         let fits = text.starts_with(['{', '[']) && text.ends_with(['}', ']']) && !text.contains(['\n', '\r']);
-        self.message = fits.then(|| serde_json::from_str(text).ok()).flatten();
-        self.text = self.message.is_none().then(|| text.into());
-    }
-
-    pub fn into_entry(self) -> Result<Entry, String> {
-        if let Some(format) = self.format.as_ref().filter(|format| **format != FORMAT) {
-            let format = json::brief(Some(format));
-            return Err(format!("this has format {format}, and this version of mcp-proctor reads only {FORMAT}"));
-        }
-        let launch = u64::from_str_radix(&self.launch, 16).map_err(|_| "`launch` is not a hexadecimal number")?;
-        if self.format.is_some() {
-            return Ok(Entry { launch, event: None, is_masked: false });
-        }
-        let at = Duration::try_from_secs_f64(self.ms.unwrap_or_default() / 1e3).map_err(|_| "`ms` is not a time")?;
-        let (sender, exchange, is_masked) = (self.from.ok_or("`from` is missing")?, self.exchange, self.masked);
-        let event = Event { at, sender, exchange, deliberate: false, wire: self.into_wire()? };
-        Ok(Entry { launch, event: Some(event), is_masked })
-    }
-
-    fn into_wire(self) -> Result<Wire, &'static str> {
-        let bytes = match (self.message, self.text, self.base64) {
-            (Some(message), ..) => Some(Bytes::copy_from_slice(message.get().as_bytes())),
-            (_, Some(text), _) => Some(text.into_owned().into()),
-            (.., Some(encoded)) => Some(STANDARD.decode(encoded).map_err(|_| "`base64` is not base64")?.into()),
-            _ => None,
-        };
-        let headers = || self.headers.map(|headers| headers.0).unwrap_or_default();
-        Ok(if let Some(bytes) = bytes {
-            let whole = if self.exchange.is_some() { Framing::Body } else { Framing::Line { ended: !self.unended } };
-            Wire::Frame(Frame::new(bytes, self.sse.map_or(whole, Framing::Sse)))
-        } else if let Some((method, target)) = self.method.zip(self.path) {
-            let method = method.parse().map_err(|_| "`method` is not an HTTP method")?;
-            Wire::HttpRequest(Arc::new(RequestHead { method, target, headers: headers() }))
-        } else if let Some(status) = self.status {
-            Wire::HttpResponse(Arc::new(ResponseHead { status, headers: headers() }))
-        } else if let Some(why) = self.limit {
-            Wire::Limit(why.into())
-        } else if self.closed || self.broken.is_some() {
-            Wire::Closed(self.broken.map_or(Closing::Clean, |why| {
-                Closing::Broken(Disconnect::new(
-                    if why.starts_with("cannot connect") { Cause::CannotConnect } else { Cause::Reset },
-                    why,
-                ))
-            }))
+        if fits && let Ok(message) = serde_json::from_str(text) {
+            self.message = Some(message);
         } else {
-            return Err("the line tells of no event");
-        })
-    }
-}
-
-/// An object whose values are text, or lists of text for a header that is repeated.
-pub struct Headers(pub HeaderMap);
-
-impl Serialize for Headers {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(self.0.keys().map(|name| {
-            let text = |value: &HeaderValue| Value::from(String::from_utf8_lossy(value.as_bytes()));
-            let mut values: Vec<_> = self.0.get_all(name).iter().map(text).collect();
-            (name.as_str(), if values.len() == 1 { values.remove(0) } else { values.into() })
-        }))
-    }
-}
-
-impl<'de> Deserialize<'de> for Headers {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Headers, D::Error> {
-        deserializer.deserialize_map(Headers(HeaderMap::with_capacity(12)))
-    }
-}
-
-impl<'de> de::Visitor<'de> for Headers {
-    type Value = Headers;
-
-    fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("an object of headers")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(mut self, mut members: A) -> Result<Headers, A::Error> {
-        while let Some((name, values)) = members.next_entry::<String, Value>()? {
-            let invalid = || de::Error::custom(format!("HTTP cannot carry the header {name:?} as it is given"));
-            let header = HeaderName::try_from(&name).map_err(|_| invalid())?;
-            for value in values.as_array().map_or(std::slice::from_ref(&values), Vec::as_slice) {
-                let value = value.as_str().and_then(|text| HeaderValue::from_bytes(text.trim_ascii().as_bytes()).ok());
-                self.0.try_append(&header, value.ok_or_else(invalid)?).map_err(|_| invalid())?;
-            }
+            self.text = Some(text.into());
         }
-        Ok(self)
     }
+
+    pub fn into_entry(self) -> Result<Entry, InvalidLine> {
+        if let Some(format) = &self.format
+            && *format != FORMAT
+        {
+            return Err(InvalidLine::Format(json::brief(Some(format))));
+        }
+        let launch = u64::from_str_radix(&self.launch, 16).map_err(|_| invalid("launch", "a hexadecimal number"))?;
+        if self.format.is_some() {
+            return Ok(Entry { launch, event: None, masking: Masking::None });
+        }
+        let masking = if self.masked {
+            Masking::Secret
+        } else if self.masked_setting {
+            Masking::Setting
+        } else {
+            Masking::None
+        };
+        let event = Event {
+            at: Duration::try_from_secs_f64(self.ms.unwrap_or_default() / 1e3).map_err(|_| invalid("ms", "a time"))?,
+            sender: self.from.ok_or(InvalidLine::NoSender)?,
+            exchange: self.exchange,
+            deliberate: false,
+            wire: self.into_wire()?,
+        };
+        Ok(Entry { launch, event: Some(event), masking })
+    }
+
+    fn into_wire(mut self) -> Result<Wire, InvalidLine> {
+        if let Some(bytes) = self.take_bytes()? {
+            let framing = match self.sse {
+                Some(fields) => Framing::Sse(fields),
+                None if self.exchange.is_some() => Framing::Body,
+                None => Framing::Line { ended: !self.unended },
+            };
+            return Ok(Wire::Frame(Frame::new(bytes, framing)));
+        }
+        let headers = self.headers.map(|headers| headers.0).unwrap_or_default();
+        if let (Some(method), Some(target)) = (self.method, self.path) {
+            let method = method.parse().map_err(|_| invalid("method", "an HTTP method"))?;
+            Ok(Wire::HttpRequest(Arc::new(RequestHead { method, target, headers })))
+        } else if let Some(status) = self.status {
+            Ok(Wire::HttpResponse(Arc::new(ResponseHead { status, headers })))
+        } else if let Some(why) = self.limit {
+            Ok(Wire::Limit(why.into()))
+        } else if let Some(message) = self.broken {
+            let cause = self.cause.unwrap_or_else(|| cause_of_old_line(&message));
+            Ok(Wire::Closed(Closing::Broken(Disconnect::new(cause, message))))
+        } else if self.closed {
+            Ok(Wire::Closed(Closing::Clean))
+        } else {
+            Err(InvalidLine::NoEvent)
+        }
+    }
+
+    /// The bytes of the line's frame, if it has one.
+    fn take_bytes(&mut self) -> Result<Option<Bytes>, InvalidLine> {
+        if let Some(message) = self.message {
+            return Ok(Some(Bytes::copy_from_slice(message.get().as_bytes())));
+        }
+        if let Some(text) = self.text.take() {
+            return Ok(Some(text.into_owned().into()));
+        }
+        let Some(encoded) = &self.base64 else { return Ok(None) };
+        let bytes = STANDARD.decode(encoded).map_err(|_| invalid("base64", "base64"))?;
+        Ok(Some(bytes.into()))
+    }
+}
+
+/// The first release wrote `broken` with no `cause`. These are the words that it used, whatever we write today.
+fn cause_of_old_line(message: &str) -> Cause {
+    if message.starts_with("cannot connect") { Cause::CannotConnect } else { Cause::Reset }
+}
+
+fn invalid(member: &'static str, expected: &'static str) -> InvalidLine {
+    InvalidLine::Member { member, expected }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn cause_in(line: &[u8]) -> Cause {
+        match serde_json::from_slice::<Line>(line).unwrap().into_entry().unwrap().event.unwrap().wire {
+            Wire::Closed(Closing::Broken(why)) => why.cause,
+            other => panic!("{other:?}"),
+        }
+    }
+
+    #[test]
+    fn a_cause_comes_back_whatever_its_message_says() {
+        for (cause, message) in
+            [(Cause::CannotConnect, "no route"), (Cause::Exited, "status 1"), (Cause::Reset, "cannot connect")]
+        {
+            let wire = Wire::Closed(Closing::Broken(Disconnect::new(cause, message)));
+            let event = Event { at: Duration::ZERO, sender: Role::Server, exchange: None, deliberate: false, wire };
+            let mut out = Vec::new();
+            Entry { launch: 7, event: Some(event), masking: Masking::None }.write(&mut out);
+            assert_eq!(cause_in(&out), cause);
+        }
+    }
+
+    #[test]
+    fn a_line_with_no_cause_is_read_by_its_message() {
+        for (message, cause) in [("cannot connect to a:1", Cause::CannotConnect), ("it broke", Cause::Reset)] {
+            assert_eq!(cause_in(format!(r#"{{"launch":"a","from":"server","broken":"{message}"}}"#).as_bytes()), cause);
+        }
+    }
 
     #[test]
     fn every_frame_comes_back_byte_for_byte() {
@@ -223,8 +279,8 @@ mod tests {
             let wire = Wire::Frame(Frame::new(bytes.clone(), framing.clone()));
             let event = Event { at: Duration::ZERO, sender: Role::Server, exchange, deliberate: false, wire };
             let mut out = Vec::new();
-            Entry { launch: 7, event: Some(event), is_masked: false }.write(&mut out);
-            assert!(out.starts_with(START.as_bytes()) && !out.trim_ascii_end().contains(&b'\n'));
+            Entry { launch: 7, event: Some(event), masking: Masking::None }.write(&mut out);
+            assert!(out.starts_with(LINE_START.as_bytes()) && !out.trim_ascii_end().contains(&b'\n'));
             let entry = serde_json::from_slice::<Line>(&out).unwrap().into_entry().unwrap();
             let Some(Event { wire: Wire::Frame(frame), .. }) = entry.event else { panic!("not a frame") };
             assert_eq!((&frame.bytes()[..], frame.framing()), (&bytes[..], &framing));

@@ -1,4 +1,5 @@
-//! Cuts an input into JSON values: one on each line, several lines for each, or the items of one great array.
+//! Cuts an input into JSON values, called items. They may stand one on each line, be spread over several lines, or be
+//! the elements of one array that is the whole input.
 
 use std::io::{self, Read};
 
@@ -10,7 +11,8 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
-use super::entry::{Entry, Headers, Line, START};
+use super::entry::{Entry, InvalidLine, LINE_START, Line};
+use super::headers::Headers;
 
 const READ_BYTES: usize = 256 << 10;
 /// Room for the largest frame, even if each of its bytes needs an escape.
@@ -19,6 +21,7 @@ const MAX_ITEM_BYTES: usize = 8 * MAX_FRAME_BYTES;
 const MAX_RESTARTS: usize = 16;
 
 pub enum Item {
+    /// A line that `record` wrote.
     Entry(Entry),
     /// A message with no sender, and the headers that went with it.
     Bare(Frame, Option<HeaderMap>),
@@ -26,8 +29,28 @@ pub enum Item {
     Torn,
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum ReadError {
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    #[error("not JSON: {}", json::cause(.0))]
+    NotJson(serde_json::Error),
+    /// One of our lines, or a wrapped message, has a member of the wrong type.
+    #[error("{}", json::cause(.0))]
+    WrongShape(serde_json::Error),
+    #[error(transparent)]
+    InvalidLine(#[from] InvalidLine),
+    #[error("the array is not closed")]
+    OpenArray,
+    #[error("one item is larger than the limit of {} MiB", MAX_ITEM_BYTES >> 20)]
+    TooLarge,
+    #[error("the encoding changes to UTF-16 here; save the whole file as UTF-8")]
+    MixedEncodings,
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum Position {
+    /// Before the first item. Only here does `[` open a list of items; later it opens a batch.
     Start,
     InArray,
     Outside,
@@ -38,12 +61,14 @@ pub struct Items<R> {
     buffer: Vec<u8>,
     /// How much of the buffer has been taken.
     taken: usize,
+    /// Whether the input has been read to its end.
     is_drained: bool,
     position: Position,
-    /// The line on which the latest spread item ended. What else it holds is not tried as a whole line again.
+    /// The line on which the latest spread item ended. The rest of it is not parsed as one item, which would be
+    /// quadratic for many items on one line.
     shared_line: usize,
     /// The line at which the next item starts.
-    pub line: usize,
+    line: usize,
 }
 
 impl<R: Read> Items<R> {
@@ -59,37 +84,46 @@ impl<R: Read> Items<R> {
         }
     }
 
-    pub fn next(&mut self) -> Result<Option<(usize, Item)>, String> {
+    /// The line that reading has come to.
+    pub fn line(&self) -> usize {
+        self.line
+    }
+
+    /// The next item, and the line on which it starts.
+    pub fn next(&mut self) -> Result<Option<(usize, Item)>, ReadError> {
         if !self.skip_gaps()? {
-            return if self.position == Position::InArray { Err("the array is not closed".into()) } else { Ok(None) };
+            return if self.position == Position::InArray { Err(ReadError::OpenArray) } else { Ok(None) };
         }
         let line = self.line;
-        let whole_line =
-            if self.position == Position::InArray || line == self.shared_line { None } else { self.line_item()? };
-        let item = whole_line.map_or_else(|| self.spread_item(), Ok)?;
-        self.position = if self.position == Position::Start { Position::Outside } else { self.position };
+        let may_fill_its_line = self.position != Position::InArray && line != self.shared_line;
+        let item = if may_fill_its_line && let Some(item) = self.line_item()? { item } else { self.spread_item()? };
+        if self.position == Position::Start {
+            self.position = Position::Outside;
+        }
         Ok(Some((line, item)))
     }
 
+    /// The bytes that have been read and not yet taken.
     fn rest(&self) -> &[u8] {
         &self.buffer[self.taken..]
     }
 
-    /// Reads as much again as is waiting, so that a long item is scanned only a few times. Returns whether any came.
-    fn fill(&mut self) -> Result<bool, String> {
+    /// Reads more, and returns whether there was any. It doubles the buffer, so a long item is scanned only a few times.
+    fn fill(&mut self) -> Result<bool, ReadError> {
         if self.rest().len() > MAX_ITEM_BYTES {
-            return Err(format!("one item is larger than the limit of {} MiB", MAX_ITEM_BYTES >> 20));
+            return Err(ReadError::TooLarge);
         }
         self.buffer.drain(..std::mem::take(&mut self.taken));
         if !self.is_drained {
             let wanted = self.buffer.len().clamp(READ_BYTES, MAX_FRAME_BYTES) as u64;
-            let count = self.input.by_ref().take(wanted).read_to_end(&mut self.buffer);
-            self.is_drained = count.map_err(|error: io::Error| error.to_string())? == 0;
+            let count = self.input.by_ref().take(wanted).read_to_end(&mut self.buffer)?;
+            self.is_drained = count == 0;
         }
         Ok(!self.is_drained)
     }
 
-    fn line_length(&mut self) -> Result<usize, String> {
+    /// Reads on to the end of the current line, and returns its length without the newline.
+    fn line_length(&mut self) -> Result<usize, ReadError> {
         loop {
             match memchr::memchr(b'\n', self.rest()) {
                 Some(length) => return Ok(length),
@@ -99,8 +133,8 @@ impl<R: Read> Items<R> {
         }
     }
 
-    /// Passes what stands between items. Returns whether one follows.
-    fn skip_gaps(&mut self) -> Result<bool, String> {
+    /// Skips whitespace, comments, byte-order marks and the punctuation of the list. Returns whether an item follows.
+    fn skip_gaps(&mut self) -> Result<bool, ReadError> {
         loop {
             if self.rest().len() < 3 {
                 self.fill()?;
@@ -122,23 +156,23 @@ impl<R: Read> Items<R> {
                     self.position = Position::Outside;
                     1
                 }
-                ([0xFF, 0xFE, ..] | [0xFE, 0xFF, ..], _) => return Err("this is UTF-16; save it as UTF-8".into()),
+                ([0xFF, 0xFE, ..] | [0xFE, 0xFF, ..], _) => return Err(ReadError::MixedEncodings),
                 _ => return Ok(true),
             };
         }
     }
 
     /// The item that is the whole of this line, if there is one.
-    fn line_item(&mut self) -> Result<Option<Item>, String> {
+    fn line_item(&mut self) -> Result<Option<Item>, ReadError> {
         let mut length = self.line_length()?;
         let text = self.rest()[..length].trim_ascii_end();
-        let item = if text.starts_with(&START.as_bytes()[..START.len().min(text.len().max(2))]) {
+        let item = if starts_like_our_line(text) {
             match serde_json::from_slice::<Line>(text) {
                 Ok(line) => Item::Entry(line.into_entry()?),
                 Err(_) if has_several_values(text) => return Ok(None),
                 Err(error) if error.is_eof() && next_launch(text).is_none() => Item::Torn,
                 Err(error) => {
-                    length = next_launch(text).ok_or_else(|| json::cause(&error))?;
+                    length = next_launch(text).ok_or(ReadError::WrongShape(error))?;
                     Item::Torn
                 }
             }
@@ -154,10 +188,11 @@ impl<R: Read> Items<R> {
     }
 
     /// An item that may take several lines, or share one.
-    fn spread_item(&mut self) -> Result<Item, String> {
+    fn spread_item(&mut self) -> Result<Item, ReadError> {
         loop {
             let mut values = serde_json::Deserializer::from_slice(self.rest()).into_iter::<IgnoredAny>();
-            let (error, length) = (values.next().and_then(Result::err), values.byte_offset());
+            let error = values.next().and_then(Result::err);
+            let length = values.byte_offset();
             match error {
                 None => {
                     let item = classify(bare_frame(&self.rest()[..length]))?;
@@ -167,19 +202,28 @@ impl<R: Read> Items<R> {
                     return Ok(item);
                 }
                 Some(error) if error.is_eof() && self.fill()? => {}
-                Some(error)
-                    if error.is_eof() && self.position == Position::Outside && !self.rest().contains(&b'\n') =>
-                {
+                Some(error) if error.is_eof() && self.is_on_a_later_last_line() => {
                     self.taken = self.buffer.len();
                     return Ok(Item::Torn);
                 }
                 Some(error) => {
                     self.line += error.line().saturating_sub(1);
-                    return Err(format!("not JSON: {}", json::cause(&error)));
+                    return Err(ReadError::NotJson(error));
                 }
             }
         }
     }
+
+    /// Whether whole items came before this line, and it has no newline. Its writer may then have been killed.
+    fn is_on_a_later_last_line(&self) -> bool {
+        self.position == Position::Outside && !self.rest().contains(&b'\n')
+    }
+}
+
+/// Whether `text` starts as our lines do, or was cut off within that start. A lone `{` opens a spread item.
+fn starts_like_our_line(text: &[u8]) -> bool {
+    let start = LINE_START.as_bytes();
+    text.starts_with(start) || (text.len() > 1 && start.starts_with(text))
 }
 
 fn has_several_values(text: &[u8]) -> bool {
@@ -192,12 +236,13 @@ fn bare_frame(text: &[u8]) -> Frame {
 
 /// Where another launch went on writing, after one was killed in the middle of a line.
 fn next_launch(text: &[u8]) -> Option<usize> {
-    let starts = memchr::memmem::find_iter(text, START).filter(|start| *start > 0);
+    let starts = memchr::memmem::find_iter(text, LINE_START).filter(|start| *start > 0);
     starts.take(MAX_RESTARTS).find(|start| serde_json::from_slice::<Line>(&text[*start..]).is_ok())
 }
 
-/// Tells a message from what wraps one: our own line, rewritten by another tool, or mcp-compat's item.
-fn classify(frame: Frame) -> Result<Item, String> {
+/// Decides what a JSON value is: a message, one of our lines that another tool reformatted, or a message that is
+/// wrapped with its headers, as mcp-compat writes them.
+fn classify(frame: Frame) -> Result<Item, ReadError> {
     #[derive(Deserialize)]
     struct Wrapped<'a> {
         #[serde(borrow)]
@@ -209,10 +254,10 @@ fn classify(frame: Frame) -> Result<Item, String> {
     if has("jsonrpc") {
         Ok(Item::Bare(frame, None))
     } else if has("launch") {
-        let line: Line = serde_json::from_slice(frame.bytes()).map_err(|error| json::cause(&error))?;
-        line.into_entry().map(Item::Entry)
+        let line: Line = serde_json::from_slice(frame.bytes()).map_err(ReadError::WrongShape)?;
+        Ok(Item::Entry(line.into_entry()?))
     } else if has("message") {
-        let wrapped: Wrapped = serde_json::from_slice(frame.bytes()).map_err(|error| json::cause(&error))?;
+        let wrapped: Wrapped = serde_json::from_slice(frame.bytes()).map_err(ReadError::WrongShape)?;
         Ok(Item::Bare(bare_frame(wrapped.message.get().as_bytes()), wrapped.headers.map(|headers| headers.0)))
     } else {
         Ok(Item::Bare(frame, None))

@@ -1,7 +1,13 @@
-//! Recorded traffic: the lines that `record` writes, and reading them, or other tools' logs, back as conversations.
+//! Transcripts: the files that `record` writes. This module writes them, and reads them back as conversations.
+//!
+//! It also reads other tools' logs, whose messages are called *bare* because they come with no sender.
+//!
+//! Reading has two stages. `items` cuts the input into JSON values. Then `sorter` (for our own lines) or `bare` decides
+//! which conversation each belongs to, and passes it to a [`Follower`].
 
 mod bare;
 mod entry;
+mod headers;
 mod items;
 mod redact;
 mod sorter;
@@ -9,68 +15,88 @@ mod writer;
 
 use std::io::Read;
 
+use bare::BareMessages;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use items::{Item, Items};
 use mcp_proctor_reports::Secrets;
 use mcp_proctor_scenarios::{Event, Transport};
+pub use redact::Masking;
+use redact::Redactor;
+use sorter::Sorter;
 pub use writer::Writer;
 
-use items::{Item, Items};
+use crate::Error;
 
-/// Takes the conversations of a transcript, which may be interleaved.
+/// Receives the conversations of an input. Their events may be interleaved.
 pub trait Follower {
-    /// What is kept of one conversation.
+    /// The follower's state for one conversation.
     type Thread;
 
+    /// A conversation begins.
     fn open(&mut self, start: Start) -> Self::Thread;
 
+    /// A conversation has its next event.
     fn follow(&mut self, thread: &mut Self::Thread, seen: Seen);
 
+    /// A conversation has no more events.
     fn close(&mut self, thread: Self::Thread);
 }
 
+/// What is known of a conversation when it begins.
 #[derive(Clone, Copy, Debug)]
 pub struct Start {
     pub transport: Transport,
-    /// Nothing of the conversation came before this.
+    /// The input has the conversation from its first event. If not, it is called a fragment.
     pub is_whole: bool,
-    /// The input has messages alone, so senders are inferred and HTTP statuses made up.
+    /// The input has only messages, so senders are inferred and HTTP statuses are made up.
     pub is_bare: bool,
 }
 
+/// An event, as it was read from the input.
 pub struct Seen {
     pub event: Event,
     /// Counted from 1.
     pub line: usize,
-    /// A secret was taken out of its frame.
-    pub is_masked: bool,
+    pub masking: Masking,
 }
 
 /// What an input held besides its conversations.
 #[derive(Debug, Default)]
 pub struct Summary {
-    /// It has a line of one of our transcripts.
+    /// Whether any line was written by `record`.
     pub has_launch: bool,
-    /// How many lines stop in the middle, and the first of them.
-    pub torn: Option<(usize, usize)>,
-    /// The credentials in its headers.
+    pub torn_lines: Option<TornLines>,
+    /// The credentials in the headers of bare messages.
     pub secrets: Secrets,
 }
 
+/// Lines that stop in the middle, because their writer was killed.
+#[derive(Debug)]
+pub struct TornLines {
+    pub first: usize,
+    pub count: usize,
+}
+
 /// Reads a whole input in bounded memory. An error names its line.
-pub fn read<F: Follower>(input: impl Read, follower: &mut F) -> Result<Summary, String> {
-    let (mut items, mut sorter, mut bare) = (Items::new(input), sorter::Sorter::default(), bare::Bare::default());
+pub fn read<F: Follower>(input: impl Read, follower: &mut F) -> Result<Summary, Error> {
+    let mut items = Items::new(as_utf8(input));
+    let mut sorter = Sorter::default();
+    let mut bare = BareMessages::default();
     let mut summary = Summary::default();
-    let redactor = redact::Redactor::new(summary.secrets.clone());
-    while let Some((line, item)) = items.next().map_err(|why| format!("line {}: {why}", items.line))? {
+    let redactor = Redactor::new(summary.secrets.clone());
+    while let Some((line, item)) = items.next().map_err(|why| Error::Input(format!("line {}: {why}", items.line())))? {
         match item {
             Item::Entry(entry) => {
                 summary.has_launch = true;
-                sorter.take(follower, entry, line);
+                sorter.add(follower, entry, line);
             }
             Item::Bare(frame, headers) => {
-                headers.iter().for_each(|headers| redactor.learn(headers));
-                bare.take(follower, frame, headers, line);
+                if let Some(headers) = &headers {
+                    redactor.learn_credentials(headers);
+                }
+                bare.add(follower, frame, headers, line);
             }
-            Item::Torn => summary.torn.get_or_insert((0, line)).0 += 1,
+            Item::Torn => summary.torn_lines.get_or_insert(TornLines { first: line, count: 0 }).count += 1,
         }
     }
     sorter.finish(follower);
@@ -78,7 +104,14 @@ pub fn read<F: Follower>(input: impl Read, follower: &mut F) -> Result<Summary, 
     Ok(summary)
 }
 
+/// Converts UTF-16 that has a byte-order mark, as PowerShell writes it. Any other bytes pass unchanged.
+fn as_utf8(input: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).build(input)
+}
+
 /// Whether a file that starts with `head` is one of our transcripts.
 pub fn is_ours(head: &str) -> bool {
-    head.trim_start_matches('\u{feff}').starts_with(entry::START)
+    let Some(rest) = head.trim_start_matches('\u{feff}').strip_prefix(entry::LINE_START) else { return false };
+    let after_launch = rest.trim_start_matches(|c: char| c.is_ascii_hexdigit());
+    [r#"","format":"#, r#"","ms":"#].iter().any(|next| after_launch.starts_with(next))
 }

@@ -1,4 +1,7 @@
 //! Takes secrets out of events before they are written, and leaves what the rules need.
+//!
+//! A credential is masked everywhere. A setting, such as `--env REGION=eu-west-1`, is masked only in what a message
+//! carries, and never in a name, a list or a schema. A setting that is an ordinary word or number alters no message.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -11,11 +14,12 @@ use mcp_proctor_scenarios::wire::{Closing, Disconnect, headers};
 use mcp_proctor_scenarios::{Frame, Wire};
 use parking_lot::Mutex;
 use ring::hmac;
+use serde_json::Value;
 
 use crate::connect::secrets::is_telling;
 
 /// Headers that are known to hold no credential, by the start of their names.
-const OPEN_HEADERS: [&str; 20] = [
+const HARMLESS_HEADERS: [&str; 20] = [
     "accept",
     "access-control-",
     "allow",
@@ -37,107 +41,224 @@ const OPEN_HEADERS: [&str; 20] = [
     "www-authenticate",
     "x-accel-buffering",
 ];
-/// How many different credentials are looked for in messages. Later ones are masked in their headers alone.
+/// The members of messages in which no setting is masked: names, ids, lists, schemas and the handshake.
+const PROTOCOL_MEMBERS: &str = "_meta annotations blob capabilities clientInfo createdAt cursor elicitationId icons id \
+    instructions jsonrpc lastUpdatedAt method mimeType name nextCursor notifications progressToken prompts \
+    protocolVersion ref requestId requestState requestedSchema resourceTemplates resources resultType serverInfo \
+    status supportedVersions taskId toolUseId tools type uri url";
+/// The members whose content is the user's own data. Inside them, the names above mean nothing.
+const DATA_MEMBERS: [&str; 2] = ["arguments", "structuredContent"];
+/// How many different credentials are looked for in messages. Later ones are masked only in their own headers.
 const MAX_LEARNED: usize = 200;
-/// A shorter id is no secret, and two of them could get the same disguise.
-const MIN_DISGUISED: usize = 8;
+/// A shorter id is no secret, and two of them could get the same pseudonym.
+const MIN_PSEUDONYM_CHARS: usize = 8;
+/// The length of `Bearer`. A longer first word in `Authorization` may be the credential itself.
+const MAX_SCHEME_CHARS: usize = 6;
 
-fn is_open(name: &HeaderName) -> bool {
-    OPEN_HEADERS.iter().any(|start| name.as_str().starts_with(start))
+/// What was masked in an event, which decides how much of it can still be judged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Masking {
+    None,
+    /// Only arguments, results and text were altered.
+    Setting,
+    /// Any part may have been altered.
+    Secret,
 }
 
 pub(super) struct Redactor {
     secrets: Secrets,
+    /// The secrets without the ordinary words and numbers. No setting is added in mid-run, so a copy will do.
+    settings: Secrets,
+    /// The header values that have been added to `secrets`.
     learned: Mutex<HashSet<HeaderValue>>,
-    key: hmac::Key,
+    pseudonym_key: hmac::Key,
 }
 
 impl Redactor {
     pub fn new(secrets: Secrets) -> Redactor {
         let key = hmac::Key::generate(hmac::HMAC_SHA256, &ring::rand::SystemRandom::new());
-        Redactor { secrets, learned: Mutex::default(), key: key.expect("the system has random numbers") }
+        Redactor {
+            settings: secrets.without_words(),
+            secrets,
+            learned: Mutex::default(),
+            pseudonym_key: key.expect("the system has random numbers"),
+        }
     }
 
-    /// Keeps the credentials among `headers`, since a message may repeat them.
-    pub fn learn(&self, headers: &HeaderMap) {
+    /// Adds the credentials among `headers` to the secrets, since a message may repeat them.
+    pub fn learn_credentials(&self, headers: &HeaderMap) {
         let mut learned = self.learned.lock();
-        let is_credential = |name: &HeaderName| name == COOKIE || (!is_open(name) && is_telling(name.as_str()));
-        for (name, value) in headers.iter().filter(|(name, _)| is_credential(name)) {
-            if learned.len() < MAX_LEARNED && learned.insert(value.clone()) {
+        for (name, value) in headers {
+            let is_credential = name == COOKIE || (!is_harmless(name) && is_telling(name.as_str()));
+            if is_credential && learned.len() < MAX_LEARNED && learned.insert(value.clone()) {
                 let text = String::from_utf8_lossy(value.as_bytes());
-                let cookies = text.split(';').filter_map(|pair| pair.split_once('=').filter(|_| name == COOKIE));
-                cookies.map(|(_, value)| value).chain([&*text]).for_each(|secret| self.secrets.add(secret));
+                self.secrets.add(&text);
+                if name == COOKIE {
+                    for (_, cookie_value) in text.split(';').filter_map(|pair| pair.split_once('=')) {
+                        self.secrets.add(cookie_value);
+                    }
+                }
             }
         }
     }
 
-    /// Returns whether a frame had to be changed.
-    pub fn redact(&self, wire: &mut Wire) -> bool {
+    pub fn redact(&self, wire: &mut Wire) -> Masking {
         match wire {
-            Wire::Frame(frame) => return self.frame(frame),
+            Wire::Frame(frame) => return self.redact_frame(frame),
             Wire::HttpRequest(head) => {
                 let head = Arc::make_mut(head);
-                self.learn(&head.headers);
-                self.headers(&mut head.headers);
-                head.target = self.uri(&head.target);
+                self.learn_credentials(&head.headers);
+                self.redact_headers(&mut head.headers);
+                head.target = self.redacted_uri(&head.target);
             }
-            Wire::HttpResponse(head) => self.headers(&mut Arc::make_mut(head).headers),
+            Wire::HttpResponse(head) => self.redact_headers(&mut Arc::make_mut(head).headers),
             Wire::Closed(Closing::Broken(Disconnect { message: why, .. })) | Wire::Limit(why) => {
-                *why = self.secrets.mask(why).into_owned()
+                *why = self.secrets.mask(why).into_owned();
             }
             _ => {}
         }
-        false
+        Masking::None
     }
 
-    fn frame(&self, frame: &mut Frame) -> bool {
+    fn redact_frame(&self, frame: &mut Frame) -> Masking {
         let text = String::from_utf8_lossy(frame.bytes());
         if frame.is_endpoint() {
-            *frame = Frame::new(self.uri(text.trim()), frame.framing().clone());
-            return false;
+            *frame = Frame::new(self.redacted_uri(text.trim()), frame.framing().clone());
+            return Masking::None;
         }
-        let Cow::Owned(mut masked) = self.secrets.mask(&text) else { return false };
-        // A secret that is a number, or that spans two strings, must not leave broken JSON behind.
-        if let Ok(value) = frame.json() {
-            let mut value = value.clone();
-            self.secrets.mask_json(&mut value);
-            masked = value.to_string();
-        }
-        *frame = Frame::new(masked, frame.framing().clone());
-        true
-    }
-
-    fn headers(&self, all: &mut HeaderMap) {
-        for (name, value) in all.iter_mut() {
-            let text = String::from_utf8_lossy(value.as_bytes());
-            let kept = match text.split_once(' ') {
-                _ if name == headers::SESSION_ID => self.disguise(&text),
-                _ if is_open(name) => self.secrets.mask(&text).into_owned(),
-                Some((scheme, _)) if name == AUTHORIZATION && scheme.len() <= 6 => format!("{scheme} {MASK}"),
-                _ => MASK.to_owned(),
-            };
-            *value = HeaderValue::from_bytes(kept.as_bytes()).unwrap_or(HeaderValue::from_static(MASK));
-        }
-    }
-
-    /// A query can hold a key or a session id.
-    fn uri(&self, uri: &str) -> String {
-        let Some((path, query)) = uri.split_once('?') else { return self.secrets.mask(uri).into_owned() };
-        let pair = |pair: &str| match pair.split_once('=') {
-            Some((name, value)) if self.secrets.mask(value) != value => format!("{name}=redacted"),
-            Some((name, value)) => format!("{name}={}", self.disguise(value)),
-            None => self.disguise(pair),
+        let Cow::Owned(masked_text) = self.secrets.mask(&text) else { return Masking::None };
+        let Ok(original) = frame.json() else {
+            *frame = Frame::new(masked_text, frame.framing().clone());
+            return Masking::Secret;
         };
-        format!("{}?{}", self.secrets.mask(path), query.split('&').map(pair).collect::<Vec<_>>().join("&"))
+        // JSON is masked value by value. A secret that is a number, or that spans two strings, would break its text.
+        let mut value = original.clone();
+        let mut masking = Masking::Secret;
+        if holds_messages(frame) {
+            if self.secrets.mask_name(&text) == text {
+                masking = Masking::Setting;
+            } else {
+                self.mask_credentials(&mut value);
+            }
+            self.mask_settings(&mut value, false);
+        } else {
+            // Other JSON is a server's log line, which is free text like its stderr.
+            self.secrets.mask_json(&mut value);
+        }
+        if masking == Masking::Setting && value == *original {
+            return Masking::None;
+        }
+        *frame = Frame::new(value.to_string(), frame.framing().clone());
+        masking
     }
 
-    /// Another id of the same length and punctuation, which is the same whenever `id` is.
-    fn disguise(&self, id: &str) -> String {
-        if id.len() < MIN_DISGUISED {
+    /// Masks credentials in every key, string and number.
+    fn mask_credentials(&self, value: &mut Value) {
+        match value {
+            Value::Array(items) => {
+                for item in items {
+                    self.mask_credentials(item);
+                }
+            }
+            Value::Object(members) => {
+                for (key, mut member) in std::mem::take(members) {
+                    self.mask_credentials(&mut member);
+                    members.insert(self.secrets.mask_name(&key).into_owned(), member);
+                }
+            }
+            scalar => mask_scalar(scalar, |text| self.secrets.mask_name(text)),
+        }
+    }
+
+    /// Masks settings in the strings of a message, except in its protocol members. In data, numbers are masked too.
+    fn mask_settings(&self, value: &mut Value, is_data: bool) {
+        match value {
+            Value::Array(items) => {
+                for item in items {
+                    self.mask_settings(item, is_data);
+                }
+            }
+            Value::Object(members) => {
+                let is_media = members.contains_key("mimeType");
+                for (key, member) in members {
+                    let is_base64 = is_media && key == "data";
+                    let is_protocol = is_base64 || PROTOCOL_MEMBERS.split(' ').any(|name| name == key);
+                    if is_data || !is_protocol {
+                        self.mask_settings(member, is_data || DATA_MEMBERS.contains(&key.as_str()));
+                    }
+                }
+            }
+            Value::Number(_) if !is_data => {}
+            scalar => mask_scalar(scalar, |text| self.settings.mask(text)),
+        }
+    }
+
+    fn redact_headers(&self, all: &mut HeaderMap) {
+        for (name, value) in all.iter_mut() {
+            let redacted = self.redacted_header(name, &String::from_utf8_lossy(value.as_bytes()));
+            *value = HeaderValue::from_bytes(redacted.as_bytes()).unwrap_or(HeaderValue::from_static(MASK));
+        }
+    }
+
+    fn redacted_header(&self, name: &HeaderName, value: &str) -> String {
+        if name == headers::SESSION_ID {
+            self.pseudonym(value)
+        } else if name.as_str().starts_with(headers::PARAM_PREFIX) {
+            // It repeats an argument, and must still equal it.
+            self.settings.mask(&self.secrets.mask_name(value)).into_owned()
+        } else if is_harmless(name) {
+            self.secrets.mask_name(value).into_owned()
+        } else if name == AUTHORIZATION
+            && let Some((scheme, _)) = value.split_once(' ')
+            && scheme.len() <= MAX_SCHEME_CHARS
+        {
+            format!("{scheme} {MASK}")
+        } else {
+            MASK.to_owned()
+        }
+    }
+
+    /// Every value of a query is hidden, as it can be a key or a session id.
+    fn redacted_uri(&self, uri: &str) -> String {
+        let Some((path, query)) = uri.split_once('?') else { return self.secrets.mask_name(uri).into_owned() };
+        let redact_pair = |pair: &str| match pair.split_once('=') {
+            Some((name, value)) if self.secrets.is_in(value) => format!("{name}=redacted"),
+            Some((name, value)) => format!("{name}={}", self.pseudonym(value)),
+            None if self.secrets.is_in(pair) => "redacted".to_owned(),
+            None => self.pseudonym(pair),
+        };
+        let pairs: Vec<_> = query.split('&').map(redact_pair).collect();
+        format!("{}?{}", self.secrets.mask_name(path), pairs.join("&"))
+    }
+
+    /// Another id with the same length and punctuation. Equal ids get equal pseudonyms, so sessions can be told apart.
+    fn pseudonym(&self, id: &str) -> String {
+        if id.len() < MIN_PSEUDONYM_CHARS {
             return id.to_owned();
         }
-        let tag = hmac::sign(&self.key, id.as_bytes());
-        let mut digits = tag.as_ref().iter().cycle().filter_map(|byte| char::from_digit(u32::from(byte % 16), 16));
+        let hash = hmac::sign(&self.pseudonym_key, id.as_bytes());
+        let mut digits = hash.as_ref().iter().cycle().filter_map(|byte| char::from_digit(u32::from(byte % 16), 16));
         id.chars().map(|c| if c.is_ascii_alphanumeric() { digits.next().unwrap_or('0') } else { c }).collect()
+    }
+}
+
+fn is_harmless(name: &HeaderName) -> bool {
+    HARMLESS_HEADERS.iter().any(|start| name.as_str().starts_with(start))
+}
+
+/// Whether a frame is meant as JSON-RPC, even if it is faulty.
+fn holds_messages(frame: &Frame) -> bool {
+    frame.messages().any(|message| ["jsonrpc", "id", "method"].iter().any(|key| message.0.get(key).is_some()))
+}
+
+/// Masks a string, or a number, which then becomes a string.
+fn mask_scalar(scalar: &mut Value, mask: impl Fn(&str) -> Cow<'_, str>) {
+    let text = match &*scalar {
+        Value::String(text) => Cow::Borrowed(text.as_str()),
+        Value::Number(number) => Cow::Owned(number.to_string()),
+        _ => return,
+    };
+    if let Cow::Owned(masked) = mask(&text) {
+        *scalar = masked.into();
     }
 }

@@ -1,5 +1,8 @@
-//! Sorts the lines of our transcripts into conversations: one for each byte stream, session or HTTP+SSE stream, and
-//! one for all of a launch's modern HTTP traffic.
+//! Sorts the lines of our transcripts into conversations.
+//!
+//! Each stdio stream, each legacy HTTP session and each HTTP+SSE stream is a conversation. Modern HTTP has no sessions,
+//! so all of a launch's modern traffic is one conversation. The head of an HTTP request does not always show where it
+//! belongs, so it is held back until its body or its stream's first event has been read.
 
 use std::collections::BTreeMap;
 
@@ -11,187 +14,255 @@ use mcp_proctor_scenarios::{Frame, Message, Revision, Transport, Wire};
 use super::entry::Entry;
 use super::{Follower, Seen, Start};
 
-/// Past this many conversations, the idlest one ends, and what still comes of it is a fragment.
-const MAX_THREADS: usize = 256;
-const MAX_NAMES: usize = 50_000;
-const MAX_HELD: usize = 1_000;
+/// Past this many open conversations the idlest one ends, and the rest of it becomes a fragment.
+const MAX_CONVERSATIONS: usize = 256;
+/// Past this many routes, all conversations end.
+const MAX_ROUTES: usize = 50_000;
+const MAX_HELD_EXCHANGES: usize = 1_000;
 
-/// What leads to a conversation, within one launch.
+/// A key by which later lines of a launch find their conversation.
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Name {
-    Stream,
+enum Route {
+    Stdio,
     Modern,
-    /// The one that `initialize` opened last.
-    Latest,
+    /// The conversation that `initialize` opened last.
+    LatestLegacy,
     Session(HeaderValue),
+    /// The URI to which an HTTP+SSE client posts.
     Endpoint(String),
     Exchange(u64),
 }
 
+/// Conversations are numbered in the order in which they open.
+type ConversationId = usize;
+
+/// `T` is the follower's state for a conversation.
 pub(super) struct Sorter<T> {
-    /// Each with the line of its latest event.
-    threads: BTreeMap<usize, (T, usize)>,
-    opened: usize,
-    names: HashMap<(u64, Name), usize>,
-    /// The launches that were seen from their first line.
-    whole: HashSet<u64>,
-    /// The heads of exchanges, until a body or a first event shows where they belong.
+    conversations: BTreeMap<ConversationId, OpenConversation<T>>,
+    latest_id: ConversationId,
+    /// By launch and route.
+    routes: HashMap<(u64, Route), ConversationId>,
+    /// The launches whose first line is in the input.
+    whole_launches: HashSet<u64>,
+    /// The heads that are held back, by launch and exchange.
     held: BTreeMap<(u64, u64), Vec<Seen>>,
+}
+
+struct OpenConversation<T> {
+    thread: T,
+    latest_line: usize,
 }
 
 impl<T> Default for Sorter<T> {
     fn default() -> Self {
-        let (threads, names, whole, held) = Default::default();
-        Sorter { threads, opened: 0, names, whole, held }
+        Sorter {
+            conversations: BTreeMap::new(),
+            latest_id: 0,
+            routes: HashMap::default(),
+            whole_launches: HashSet::default(),
+            held: BTreeMap::new(),
+        }
     }
 }
 
 impl<T> Sorter<T> {
-    pub fn take(&mut self, follower: &mut impl Follower<Thread = T>, entry: Entry, line: usize) {
-        let Entry { launch, event, is_masked } = entry;
-        if self.names.len() + self.whole.len() > MAX_NAMES {
+    pub fn add(&mut self, follower: &mut impl Follower<Thread = T>, entry: Entry, line: usize) {
+        let Entry { launch, event, masking } = entry;
+        if self.routes.len() + self.whole_launches.len() > MAX_ROUTES {
             self.finish(follower);
         }
         let Some(event) = event else {
-            self.names.remove(&(launch, Name::Stream));
-            return self.whole.extend([launch]);
+            self.routes.remove(&(launch, Route::Stdio));
+            self.whole_launches.insert(launch);
+            return;
         };
-        let seen = Seen { event, line, is_masked };
-        let Some(number) = seen.event.exchange else {
-            let key = self.find(launch, Name::Stream).unwrap_or_else(|| {
-                let is_whole = self.whole.remove(&launch);
-                self.open(follower, launch, Name::Stream, Transport::Stdio, is_whole)
-            });
-            return self.deliver(follower, launch, key, seen);
-        };
-        let is_stream_head = |held: &[Seen]| matches!(head(held), Some(head) if head.method == Method::GET);
-        match (&seen.event.wire, self.held.get_mut(&(launch, number))) {
-            (Wire::HttpRequest(head), _) => {
-                let is_plain = head.method != Method::POST && head.headers.contains_key(headers::SESSION_ID);
-                self.held.insert((launch, number), vec![seen]);
-                if is_plain || self.held.len() > MAX_HELD {
-                    self.release(follower, launch, number, None);
-                }
-            }
-            (Wire::HttpResponse(_), Some(held)) if held.len() == 1 && is_stream_head(held) => held.push(seen),
-            (wire, held) => {
-                if held.is_some() {
-                    let first = if let Wire::Frame(frame) = wire { Some(frame) } else { None };
-                    self.release(follower, launch, number, first);
-                }
-                // An exchange whose head lies outside the input cannot be judged.
-                if let Some(key) = self.find(launch, Name::Exchange(number)) {
-                    self.deliver(follower, launch, key, seen);
-                }
-            }
+        let seen = Seen { event, line, masking };
+        match seen.event.exchange {
+            Some(exchange) => self.add_http(follower, launch, exchange, seen),
+            None => self.add_stdio(follower, launch, seen),
         }
     }
 
+    /// Ends all conversations.
     pub fn finish(&mut self, follower: &mut impl Follower<Thread = T>) {
-        // A POST that is still held was cut off before its body.
-        self.held.retain(|_, held| held.len() > 1);
-        while let Some((&(launch, number), _)) = self.held.first_key_value() {
-            self.release(follower, launch, number, None);
+        // A request whose head is all that we have was cut off before its body, and cannot be judged.
+        self.held.retain(|_, heads| heads.len() > 1);
+        while let Some((&(launch, exchange), _)) = self.held.first_key_value() {
+            self.release(follower, launch, exchange, None);
         }
-        std::mem::take(self).threads.into_values().for_each(|(thread, _)| follower.close(thread));
+        for conversation in std::mem::take(self).conversations.into_values() {
+            follower.close(conversation.thread);
+        }
     }
 
-    fn find(&self, launch: u64, name: Name) -> Option<usize> {
-        self.names.get(&(launch, name)).copied().filter(|key| self.threads.contains_key(key))
+    fn add_stdio(&mut self, follower: &mut impl Follower<Thread = T>, launch: u64, seen: Seen) {
+        let id = self.find(launch, Route::Stdio).unwrap_or_else(|| {
+            let is_whole = self.whole_launches.remove(&launch);
+            self.open(follower, launch, Route::Stdio, Transport::Stdio, is_whole)
+        });
+        self.deliver(follower, launch, id, seen);
+    }
+
+    fn add_http(&mut self, follower: &mut impl Follower<Thread = T>, launch: u64, exchange: u64, seen: Seen) {
+        if let Wire::HttpRequest(head) = &seen.event.wire {
+            let head_is_enough = head.method != Method::POST && head.headers.contains_key(headers::SESSION_ID);
+            self.held.insert((launch, exchange), vec![seen]);
+            if head_is_enough || self.held.len() > MAX_HELD_EXCHANGES {
+                self.release(follower, launch, exchange, None);
+            }
+            return;
+        }
+        if let Some(held) = self.held.get_mut(&(launch, exchange)) {
+            let is_get = held.len() == 1 && request_head(held).is_some_and(|head| head.method == Method::GET);
+            match &seen.event.wire {
+                // Only the stream's first event shows whether this GET opens HTTP+SSE.
+                Wire::HttpResponse(_) if is_get => return held.push(seen),
+                Wire::Frame(frame) => self.release(follower, launch, exchange, Some(frame)),
+                _ => self.release(follower, launch, exchange, None),
+            }
+        }
+        // An exchange whose head lies outside the input has no route, and cannot be judged.
+        if let Some(id) = self.find(launch, Route::Exchange(exchange)) {
+            self.deliver(follower, launch, id, seen);
+        }
+    }
+
+    /// The conversation that a route leads to, if it is still open.
+    fn find(&self, launch: u64, route: Route) -> Option<ConversationId> {
+        self.routes.get(&(launch, route)).copied().filter(|id| self.conversations.contains_key(id))
     }
 
     fn open(
         &mut self,
         follower: &mut impl Follower<Thread = T>,
         launch: u64,
-        name: Name,
+        route: Route,
         transport: Transport,
         is_whole: bool,
-    ) -> usize {
-        if self.threads.len() >= MAX_THREADS {
-            let idlest = self.threads.iter().min_by_key(|(_, (_, line))| *line).map(|(key, _)| *key);
-            idlest.and_then(|key| self.threads.remove(&key)).into_iter().for_each(|(idle, _)| follower.close(idle));
+    ) -> ConversationId {
+        if self.conversations.len() >= MAX_CONVERSATIONS {
+            self.close_idlest(follower);
         }
-        self.opened += 1;
-        self.threads.insert(self.opened, (follower.open(Start { transport, is_whole, is_bare: false }), 0));
-        self.names.insert((launch, name), self.opened);
-        self.opened
+        self.latest_id += 1;
+        let thread = follower.open(Start { transport, is_whole, is_bare: false });
+        self.conversations.insert(self.latest_id, OpenConversation { thread, latest_line: 0 });
+        self.routes.insert((launch, route), self.latest_id);
+        self.latest_id
     }
 
-    /// Finds the conversation of an exchange from its head and its `first` frame, and hands over what was held.
-    fn release(&mut self, follower: &mut impl Follower<Thread = T>, launch: u64, number: u64, first: Option<&Frame>) {
-        let held = self.held.remove(&(launch, number)).unwrap_or_default();
-        let Some(head) = head(&held) else { return };
-        let key = self.place(follower, launch, head, first);
-        self.names.insert((launch, Name::Exchange(number)), key);
-        held.into_iter().for_each(|seen| self.deliver(follower, launch, key, seen));
+    fn close_idlest(&mut self, follower: &mut impl Follower<Thread = T>) {
+        let idlest = self.conversations.iter().min_by_key(|(_, conversation)| conversation.latest_line);
+        if let Some((&id, _)) = idlest
+            && let Some(conversation) = self.conversations.remove(&id)
+        {
+            follower.close(conversation.thread);
+        }
     }
 
-    fn place(
+    /// Decides which conversation an exchange belongs to, and delivers the heads that were held back.
+    fn release(
+        &mut self,
+        follower: &mut impl Follower<Thread = T>,
+        launch: u64,
+        exchange: u64,
+        first_frame: Option<&Frame>,
+    ) {
+        let held = self.held.remove(&(launch, exchange)).unwrap_or_default();
+        let Some(head) = request_head(&held) else { return };
+        let id = match self.sse_conversation(follower, launch, head, first_frame) {
+            Some(id) => id,
+            None => self.streamable_conversation(follower, launch, head, first_frame),
+        };
+        self.routes.insert((launch, Route::Exchange(exchange)), id);
+        for seen in held {
+            self.deliver(follower, launch, id, seen);
+        }
+    }
+
+    /// Finds or opens the conversation of an exchange, if its transport is HTTP+SSE.
+    fn sse_conversation(
         &mut self,
         follower: &mut impl Follower<Thread = T>,
         launch: u64,
         head: &RequestHead,
-        first: Option<&Frame>,
-    ) -> usize {
-        if let Some(frame) = first
+        first_frame: Option<&Frame>,
+    ) -> Option<ConversationId> {
+        if let Some(frame) = first_frame
             && frame.is_endpoint()
         {
-            let name = endpoint(&String::from_utf8_lossy(frame.bytes()));
-            return self.open(follower, launch, name, Transport::Sse, true);
+            let route = endpoint_route(&String::from_utf8_lossy(frame.bytes()));
+            return Some(self.open(follower, launch, route, Transport::Sse, true));
         }
-        if let Some(key) = self.find(launch, endpoint(&head.target)).filter(|_| head.method == Method::POST) {
-            return key;
+        if head.method == Method::POST
+            && let Some(id) = self.find(launch, endpoint_route(&head.target))
+        {
+            return Some(id);
         }
-        let (is_whole, message) = (self.whole.contains(&launch), first.and_then(|frame| frame.messages().next()));
-        if !is_whole && head.target.to_ascii_lowercase().contains("?session") {
-            return self.open(follower, launch, endpoint(&head.target), Transport::Sse, false);
+        // The stream may have been opened before the input starts. The usual form of its endpoint gives it away.
+        if !self.whole_launches.contains(&launch) && head.target.to_ascii_lowercase().contains("?session") {
+            return Some(self.open(follower, launch, endpoint_route(&head.target), Transport::Sse, false));
         }
-        if message.is_some_and(|message| message.method() == "initialize") {
-            return self.open(follower, launch, Name::Latest, Transport::Http, true);
-        }
-        let session = head.headers.get(headers::SESSION_ID).cloned().map(Name::Session);
-        if let Some(key) = session.clone().and_then(|session| self.find(launch, session)) {
-            return key;
-        }
-        let (name, is_whole) = match session {
-            _ if is_modern(head, message) => (Name::Modern, is_whole),
-            Some(session) => (session, false),
-            None if self.find(launch, Name::Latest).is_none() && self.find(launch, Name::Modern).is_some() => {
-                (Name::Modern, false)
-            }
-            None => (Name::Latest, false),
-        };
-        let is_new = !self.names.contains_key(&(launch, name.clone()));
-        self.find(launch, name.clone())
-            .unwrap_or_else(|| self.open(follower, launch, name, Transport::Http, is_whole && is_new))
+        None
     }
 
-    fn deliver(&mut self, follower: &mut impl Follower<Thread = T>, launch: u64, key: usize, seen: Seen) {
+    /// Finds or opens the conversation of an exchange over Streamable HTTP.
+    fn streamable_conversation(
+        &mut self,
+        follower: &mut impl Follower<Thread = T>,
+        launch: u64,
+        head: &RequestHead,
+        first_frame: Option<&Frame>,
+    ) -> ConversationId {
+        let message = first_frame.and_then(|frame| frame.messages().next());
+        if message.is_some_and(|message| message.method() == "initialize") {
+            return self.open(follower, launch, Route::LatestLegacy, Transport::Http, true);
+        }
+        let session = head.headers.get(headers::SESSION_ID).cloned().map(Route::Session);
+        if let Some(session) = &session
+            && let Some(id) = self.find(launch, session.clone())
+        {
+            return id;
+        }
+        if is_modern(head, message) {
+            return self.find(launch, Route::Modern).unwrap_or_else(|| {
+                let was_open_before = self.routes.contains_key(&(launch, Route::Modern));
+                let is_whole = self.whole_launches.contains(&launch) && !was_open_before;
+                self.open(follower, launch, Route::Modern, Transport::Http, is_whole)
+            });
+        }
+        if let Some(unknown_session) = session {
+            return self.open(follower, launch, unknown_session, Transport::Http, false);
+        }
+        let latest = self.find(launch, Route::LatestLegacy).or_else(|| self.find(launch, Route::Modern));
+        latest.unwrap_or_else(|| self.open(follower, launch, Route::LatestLegacy, Transport::Http, false))
+    }
+
+    /// Passes an event to the follower, and keeps the routes up to date.
+    fn deliver(&mut self, follower: &mut impl Follower<Thread = T>, launch: u64, id: ConversationId, seen: Seen) {
         match (&seen.event.wire, seen.event.exchange) {
-            (Wire::HttpResponse(head), _) if let Some(id) = head.headers.get(headers::SESSION_ID) => {
-                self.names.insert((launch, Name::Session(id.clone())), key);
+            (Wire::HttpResponse(head), _) if let Some(session) = head.headers.get(headers::SESSION_ID) => {
+                self.routes.insert((launch, Route::Session(session.clone())), id);
             }
-            (Wire::Closed(_) | Wire::Limit(_), Some(number)) => {
-                self.names.remove(&(launch, Name::Exchange(number)));
+            (Wire::Closed(_) | Wire::Limit(_), Some(exchange)) => {
+                self.routes.remove(&(launch, Route::Exchange(exchange)));
             }
             _ => {}
         }
-        if let Some((thread, latest)) = self.threads.get_mut(&key) {
-            *latest = seen.line;
-            follower.follow(thread, seen);
+        if let Some(conversation) = self.conversations.get_mut(&id) {
+            conversation.latest_line = seen.line;
+            follower.follow(&mut conversation.thread, seen);
         }
     }
 }
 
-fn head(held: &[Seen]) -> Option<&RequestHead> {
+fn request_head(held: &[Seen]) -> Option<&RequestHead> {
     if let Wire::HttpRequest(head) = &held.first()?.event.wire { Some(head) } else { None }
 }
 
-/// The end of a URI, which is the same whether it is absolute or relative.
-fn endpoint(uri: &str) -> Name {
+/// An endpoint is known by its query or its last segment, which are the same in an absolute and a relative URI.
+fn endpoint_route(uri: &str) -> Route {
     let end = uri.split_once('?').or(uri.rsplit_once('/')).map_or(uri, |(_, end)| end);
-    Name::Endpoint(end.trim().to_owned())
+    Route::Endpoint(end.trim().to_owned())
 }
 
 fn is_modern(head: &RequestHead, message: Option<Message<'_>>) -> bool {

@@ -6,7 +6,7 @@ use mcp_proctor::reports::RequirementStatus;
 use serde_json::{Value, json};
 
 use super::{LEGACY, audit, found, handshake, lines, opened, request, result};
-use crate::support::{command, finish, proctor};
+use crate::support::{Folder, command, finish, proctor};
 
 const FOUND: [&str; 1] = ["server schema.result"];
 
@@ -34,6 +34,24 @@ fn every_layout_gives_the_same_finding() {
         for text in [&text, text.trim_end(), &saved] {
             assert_eq!(found(&audit(text)), FOUND, "{text}");
         }
+    }
+}
+
+#[test]
+fn utf16_is_read_like_utf8() {
+    let transcript = include_str!("../released/format-1/stdio.jsonl");
+    for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+        let utf16 = |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(to_bytes).collect::<Vec<_>>();
+        let report = mcp_proctor::audit("input", &utf16(&lines(&faulty()))[..], None).unwrap();
+        assert_eq!(found(&report), FOUND);
+
+        let folder = Folder::with(&[("utf8/t", transcript), ("utf16/t", "")]);
+        fs::write(folder.path("utf16/t"), utf16(transcript)).unwrap();
+        let scenarios = |name| folder.proctor(&["record", "--from", name, "-o", "-"]).stdout;
+        assert!(scenarios("utf8/t").contains("tool: echo"));
+        assert_eq!(scenarios("utf16/t"), scenarios("utf8/t"));
+        let replay = folder.proctor(&["mock", "--replay", "utf16/t"]);
+        assert_eq!(replay.status, 0, "{}", replay.stderr);
     }
 }
 
@@ -85,7 +103,7 @@ fn a_broken_input_names_its_line_and_cause() {
         (json!([{"message": {}, "headers": {"a b": "c"}}]).to_string(), "cannot carry the header"),
         ("[".repeat(100_000), "line 1"),
     ] {
-        let why = mcp_proctor::audit("input", text.as_bytes(), None).unwrap_err();
+        let why = mcp_proctor::audit("input", text.as_bytes(), None).unwrap_err().to_string();
         assert!(why.contains(expected), "{why}");
     }
 }
@@ -99,6 +117,7 @@ fn the_command_reads_files_and_stdin() {
     assert_eq!(proctor(&["audit", &good]).status, 0);
     assert_eq!(proctor(&["audit", "no-such-file"]).status, 2);
     assert_eq!(finish(command(&["audit"]).stdin(fs::File::open(&bad).unwrap())).status, 1);
+    assert_eq!(proctor(&["audit", &good, "--force", "--report", &format!("json={good}")]).status, 2);
     let both = proctor(&["audit", &good, &bad, "--json"]);
     assert_eq!((both.status, &both.json()["findings"][0]["location"]["file"]), (1, &json!(bad)));
 }

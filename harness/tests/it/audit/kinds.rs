@@ -25,6 +25,7 @@ fn call(name: &str) -> Value {
     modern(1, "tools/call", json!({"name": name}))
 }
 
+/// `message` with the member at `pointer` set to `value`. A null removes it.
 fn changed(mut message: Value, pointer: &str, value: Value) -> Value {
     let (holder, key) = pointer.rsplit_once('/').unwrap();
     let members = message.pointer_mut(holder).and_then(Value::as_object_mut).unwrap();
@@ -55,7 +56,8 @@ fn what_is_right_has_no_finding() {
 
 #[test]
 fn every_kind_is_found() {
-    let (opening, none) = (handshake(LEGACY), Value::Null);
+    let opening = handshake(LEGACY);
+    let none = Value::Null;
     let headed = |changes: Value| json!([posted(call("a"), changes)]);
     let version = "/params/_meta/io.modelcontextprotocol~1protocolVersion";
     let capabilities = "/params/_meta/io.modelcontextprotocol~1clientCapabilities";
@@ -113,11 +115,13 @@ fn every_kind_is_found() {
         (changed(opening[1].clone(), "/result/capabilities", none), "server schema.result"),
         (changed(opening[1].clone(), "/result/protocolVersion", "soon".into()), "server audit.unknown-revision"),
     ];
-    let outcomes =
-        cases.into_iter().map(|(document, expected)| (found(&audit(&format!("{document:#}"))), expected, document));
-    let misses = outcomes.filter(|(found, expected, _)| !found.iter().any(|one| one == expected));
-    let misses: Vec<_> =
-        misses.map(|(found, expected, document)| format!("{expected}: {found:?} in {document}")).collect();
+    let mut misses = Vec::new();
+    for (document, expected) in cases {
+        let found = found(&audit(&format!("{document:#}")));
+        if !found.iter().any(|one| one == expected) {
+            misses.push(format!("{expected}: {found:?} in {document}"));
+        }
+    }
     assert!(misses.is_empty(), "{}", misses.join("\n"));
 }
 

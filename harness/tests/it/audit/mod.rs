@@ -50,7 +50,7 @@ fn handshake(revision: &str) -> Vec<Value> {
     ]
 }
 
-/// A transcript of one launch over stdio, from each line's sender, time and the rest.
+/// A transcript of one launch over stdio. Each event is a sender, a time, and a message, a text or `true` for the end.
 fn transcript(events: &[(&str, u64, Value)]) -> String {
     let line = |(from, ms, rest): &(&str, u64, Value)| {
         let key = if rest.is_object() {
@@ -65,6 +65,7 @@ fn transcript(events: &[(&str, u64, Value)]) -> String {
     lines(&[json!({"launch": "a", "format": 1})].into_iter().chain(events.iter().map(line)).collect::<Vec<_>>())
 }
 
+/// A transcript of the legacy handshake, followed by `rest`.
 fn opened(rest: &[(&'static str, u64, Value)]) -> String {
     let opening = ["client", "server", "client"].into_iter().zip(handshake(LEGACY)).map(|(from, it)| (from, 1, it));
     transcript(&opening.chain(rest.iter().cloned()).collect::<Vec<_>>())

@@ -1,5 +1,9 @@
 //! `record`, with our own runner as the client and the mock as the server.
 
+#[cfg(unix)]
+mod files;
+#[cfg(unix)]
+mod masking;
 mod proxy;
 mod replay;
 #[cfg(unix)]
@@ -94,7 +98,8 @@ fn both_sides_of_both_eras_are_recorded_and_judged() {
 #[test]
 fn a_fault_that_passed_through_is_found_afterwards() {
     let desk = Desk::new();
-    let (tour, file) = (desk.write("tour.yaml", TOUR), desk.path("t"));
+    let tour = desk.write("tour.yaml", TOUR);
+    let file = desk.path("t");
     let run = [
         "run",
         &tour,

@@ -23,7 +23,8 @@ fn post(proxy: &HttpMock, path: &str, headers: &str) -> String {
 
 #[test]
 fn the_old_transport_is_followed_from_its_stream_to_its_posts() {
-    let (desk, server) = (Desk::new(), HttpMock::start(&["--era", "legacy"]));
+    let desk = Desk::new();
+    let server = HttpMock::start(&["--era", "legacy"]);
     let proxy = desk.proxy("t", &server.url.replace("/mcp", "/sse"), &[]);
     passes(&proctor(&["run", &desk.write("tour.yaml", TOUR), "--url", &proxy.url]));
     let report = desk.audits_clean("t");
@@ -33,7 +34,8 @@ fn the_old_transport_is_followed_from_its_stream_to_its_posts() {
 
 #[tokio::test]
 async fn credentials_reach_the_server_and_not_the_file() {
-    let (desk, server) = (Desk::new(), MockServer::start().await);
+    let desk = Desk::new();
+    let server = MockServer::start().await;
     let reply = ResponseTemplate::new(200).set_body_string("secret-1 secret-2 secret-3 secret-4");
     let reply = reply.insert_header("Mcp-Session-Id", "secret-5").insert_header("Set-Cookie", "a=secret-6");
     let given = Mock::given(header("Authorization", "Bearer secret-1")).and(header("X-Own", "secret-2"));
@@ -58,7 +60,8 @@ async fn credentials_reach_the_server_and_not_the_file() {
 
 #[tokio::test]
 async fn a_redirect_within_the_server_leads_back_to_the_proxy() {
-    let (desk, server) = (Desk::new(), MockServer::start().await);
+    let desk = Desk::new();
+    let server = MockServer::start().await;
     let redirect = ResponseTemplate::new(307).insert_header("Location", format!("{}/mcp/", server.uri()));
     Mock::given(path("/mcp")).respond_with(redirect).mount(&server).await;
     let proxy = desk.proxy("t", &format!("{}/mcp", server.uri()), &[]);
@@ -67,9 +70,11 @@ async fn a_redirect_within_the_server_leads_back_to_the_proxy() {
 
 #[test]
 fn a_server_that_is_gone_breaks_the_connection_and_is_recorded() {
-    let (desk, server) = (Desk::new(), HttpMock::start(&[]));
+    let desk = Desk::new();
+    let server = HttpMock::start(&[]);
     let proxy = desk.proxy("t", &server.url, &[]);
     drop(server);
     assert_eq!(post(&proxy, "/mcp", ""), "");
     assert!(desk.read("t").contains(r#""broken":"cannot connect"#));
+    assert!(desk.read("t").contains(r#""cause":"cannot-connect""#));
 }

@@ -24,7 +24,8 @@ fn lines(desk: &Desk) -> Vec<Value> {
 
 #[test]
 fn bytes_stderr_and_the_exit_status_pass_unchanged() {
-    let (desk, sent) = (Desk::new(), b"{\"a\": 1.0}\r\n\n\xff\n{\"a\":1,\"a\":2}\nno end");
+    let desk = Desk::new();
+    let sent = b"{\"a\": 1.0}\r\n\n\xff\n{\"a\":1,\"a\":2}\nno end";
     let mut wrapper = wrap(&desk, &[], "cat; echo bye >&2; exit 7");
     wrapper.stdin.take().unwrap().write_all(sent).unwrap();
     let output = wrapper.wait_with_output().unwrap();
@@ -38,14 +39,19 @@ fn launches_at_once_share_the_file_and_a_kill_loses_nothing() {
     const ROUNDS: usize = 50;
     let desk = Desk::new();
     let converse = |mut wrapper: Child| {
-        let (mut stdin, mut stdout) = (wrapper.stdin.take().unwrap(), BufReader::new(wrapper.stdout.take().unwrap()));
+        let mut stdin = wrapper.stdin.take().unwrap();
+        let mut stdout = BufReader::new(wrapper.stdout.take().unwrap());
         for round in 0..ROUNDS {
             stdin.write_all(format!("{{\"id\":{round},\"text\":\"{}\"}}\n", "x".repeat(9_000)).as_bytes()).unwrap();
             stdout.read_line(&mut String::new()).unwrap();
         }
         wrapper.kill().and_then(|()| wrapper.wait()).unwrap();
     };
-    std::thread::scope(|scope| [(); 3].map(|()| scope.spawn(|| converse(wrap(&desk, &[], "cat")))).map(drop));
+    std::thread::scope(|scope| {
+        for _ in 0..3 {
+            scope.spawn(|| converse(wrap(&desk, &[], "cat")));
+        }
+    });
     let all = lines(&desk);
     for start in all.iter().filter(|line| line["format"] == 1) {
         let own = all.iter().filter(|line| line["launch"] == start["launch"] && line["from"] == "server");
@@ -58,7 +64,8 @@ fn launches_at_once_share_the_file_and_a_kill_loses_nothing() {
 fn a_request_to_stop_reaches_the_server() {
     let desk = Desk::new();
     let mut wrapper = wrap(&desk, &[], "trap 'echo last; exit 4' TERM; echo ready; while :; do sleep 0.05; done");
-    let (_stdin, mut stdout) = (wrapper.stdin.take(), BufReader::new(wrapper.stdout.take().unwrap()).lines());
+    let _open_stdin = wrapper.stdin.take();
+    let mut stdout = BufReader::new(wrapper.stdout.take().unwrap()).lines();
     stdout.next();
     assert!(std::process::Command::new("kill").arg(wrapper.id().to_string()).status().unwrap().success());
     assert_eq!(stdout.next().unwrap().unwrap(), "last");
