@@ -1,246 +1,195 @@
-//! A JSON Schema as alternatives, each a plain set of keywords: `$ref`, `allOf`, `anyOf` and `oneOf` are worked away.
+//! Expands a schema into branches. A value fits the schema if it fits one of them.
+//!
+//! A branch is a list of subschemas that must all hold, and in which `$ref`, `allOf`, `anyOf` and `oneOf` can be
+//! ignored, as the expansion has accounted for them. `oneOf` is read as `anyOf`.
 
 use mcp_proctor_scenarios::json;
 use mcp_proctor_scenarios::json_schema::Schema;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-const MAX_BRANCHES: usize = 1024;
-/// How many `$ref`s and combinations may lie between a schema and its keywords.
-const MAX_INDIRECTION: usize = 32;
-const WORKED_AWAY: [&str; 8] = ["$ref", "allOf", "anyOf", "oneOf", "$defs", "definitions", "$id", "$schema"];
+use super::budget::{TooComplex, WorkBudget};
+use super::subschema::{Subschema, find};
+
 pub const TYPES: [&str; 7] = ["null", "boolean", "number", "integer", "string", "array", "object"];
+const MAX_BRANCHES: usize = 1024;
+/// How deeply references, `allOf`, `anyOf` and `oneOf` may be nested for one value.
+const MAX_NESTING: usize = 32;
+/// The keywords that mean nothing more once a schema has been expanded.
+const EXPANDED_KEYWORDS: [&str; 8] = ["$ref", "allOf", "anyOf", "oneOf", "$defs", "definitions", "$id", "$schema"];
 
-/// A comparison would take more work than the size of its schemas warrants.
-#[derive(Debug)]
-pub struct TooComplex;
-
-/// The work that a comparison may still do.
-pub struct Budget(pub usize);
-
-impl Budget {
-    pub fn spend(&mut self, work: usize) -> Result<(), TooComplex> {
-        self.0 = self.0.checked_sub(work).ok_or(TooComplex)?;
-        Ok(())
-    }
-}
-
-/// A schema inside the document against which its references resolve.
-#[derive(Clone, Copy)]
-pub struct Part<'a> {
-    root: &'a Value,
-    pub value: &'a Value,
-}
-
-/// Schemas that all hold. Only their own keywords count.
 #[derive(Clone, Default)]
-pub struct Branch<'a>(Vec<Part<'a>>);
-
-/// A limit on a number, a length or a count.
-#[derive(Clone, Copy)]
-pub struct Bound<'a> {
-    pub keyword: &'static str,
-    pub value: &'a Value,
-    /// Greater where it allows less: the limit, negated for an upper one, and whether it is excluded.
-    pub strictness: (f64, bool),
+pub struct Branch<'a> {
+    parts: Vec<Subschema<'a>>,
 }
 
-impl<'a> Part<'a> {
-    pub fn root(root: &'a Value) -> Part<'a> {
-        Part { root, value: root }
+/// Returns the branches for a value that must fit all of `schemas`.
+pub fn expand_all<'a>(schemas: &[Subschema<'a>], budget: &mut WorkBudget) -> Result<Vec<Branch<'a>>, TooComplex> {
+    let mut branches = vec![Branch::default()];
+    for schema in schemas {
+        branches = combine(&branches, &expand(*schema, 0, budget)?, budget)?;
     }
+    Ok(branches)
+}
 
-    fn inner(self, value: &'a Value) -> Part<'a> {
-        Part { value, ..self }
+fn expand<'a>(schema: Subschema<'a>, nesting: usize, budget: &mut WorkBudget) -> Result<Vec<Branch<'a>>, TooComplex> {
+    budget.spend(1)?;
+    if nesting > MAX_NESTING {
+        return Err(TooComplex);
     }
-
-    pub fn get(self, keyword: &str) -> Option<Part<'a>> {
-        self.value.get(keyword).map(|value| self.inner(value))
+    if *schema.value == false {
+        return Ok(Vec::new());
     }
-
-    fn list(self, keyword: &str) -> Option<Vec<Part<'a>>> {
-        Some(self.value.get(keyword)?.as_array()?.iter().map(|value| self.inner(value)).collect())
+    let mut branches = vec![Branch { parts: vec![schema] }];
+    for required in schema.reference_target().into_iter().chain(schema.list("allOf").unwrap_or_default()) {
+        branches = combine(&branches, &expand(required, nesting + 1, budget)?, budget)?;
     }
-
-    pub fn members(self, keyword: &str) -> impl Iterator<Item = (&'a str, Part<'a>)> + use<'a> {
-        let members = self.value.get(keyword).and_then(Value::as_object).into_iter().flatten();
-        members.map(move |(name, value)| (name.as_str(), self.inner(value)))
-    }
-
-    /// What its `$ref` names in the same document: by a pointer, an anchor or an `$id`.
-    pub fn target(self) -> Option<Part<'a>> {
-        let reference = self.value.get("$ref")?.as_str()?;
-        let fragment =
-            reference.strip_prefix('#').map(|text| percent_encoding::percent_decode_str(text).decode_utf8_lossy());
-        let named = |value: &Value| {
-            value["$id"] == reference || fragment.as_deref().is_some_and(|anchor| value["$anchor"] == anchor)
-        };
-        let by_pointer = fragment.as_deref().and_then(|pointer| self.root.pointer(pointer));
-        by_pointer.or_else(|| find(self.root, &named)).map(|value| self.inner(value))
-    }
-
-    /// What it stands for, if it is only a reference.
-    pub fn or_target(self) -> Part<'a> {
-        let is_bare = self.value.as_object().is_some_and(|keywords| keywords.len() == 1);
-        self.target().filter(|_| is_bare).unwrap_or(self)
-    }
-
-    fn branches(self, depth: usize, budget: &mut Budget) -> Result<Vec<Branch<'a>>, TooComplex> {
-        budget.spend(1)?;
-        if depth > MAX_INDIRECTION {
-            return Err(TooComplex);
+    for keyword in ["anyOf", "oneOf"] {
+        let Some(choices) = schema.list(keyword) else { continue };
+        let mut alternatives = Vec::new();
+        for choice in choices {
+            alternatives.extend(expand(choice, nesting + 1, budget)?);
         }
-        if *self.value == false {
-            return Ok(Vec::new());
-        }
-        let mut branches = vec![Branch(vec![self])];
-        let conjuncts = self.target().into_iter().chain(self.list("allOf").into_iter().flatten());
-        for choices in conjuncts.map(|part| vec![part]).chain(self.list("anyOf")).chain(self.list("oneOf")) {
-            let choices: Result<Vec<_>, _> = choices.iter().map(|choice| choice.branches(depth + 1, budget)).collect();
-            branches = product(&branches, &choices?.concat(), budget)?;
-        }
-        Ok(branches)
+        branches = combine(&branches, &alternatives, budget)?;
     }
+    Ok(branches)
+}
 
-    /// The schemas that it sets for the property `name` by declaring it or by a pattern.
-    fn declaring(self, name: &str) -> Vec<Part<'a>> {
-        let matches = |pattern: &str| regex::Regex::new(pattern).is_ok_and(|regex| regex.is_match(name));
-        let patterns = self.members("patternProperties").filter(|(pattern, _)| matches(pattern));
-        self.get("properties").and_then(|all| all.get(name)).into_iter().chain(patterns.map(|(_, part)| part)).collect()
+/// Returns the branches for a value that must fit one of `left` and also one of `right`.
+fn combine<'a>(
+    left: &[Branch<'a>],
+    right: &[Branch<'a>],
+    budget: &mut WorkBudget,
+) -> Result<Vec<Branch<'a>>, TooComplex> {
+    if left.len() * right.len() > MAX_BRANCHES {
+        return Err(TooComplex);
     }
-
-    /// The schemas of the leading items, and of the rest, in either dialect's keywords.
-    fn items(self) -> (Vec<Part<'a>>, Option<Part<'a>>) {
-        match self.list("items") {
-            Some(leading) => (leading, self.get("additionalItems")),
-            None => (self.list("prefixItems").unwrap_or_default(), self.get("items")),
+    let mut combined = Vec::new();
+    for left in left {
+        for right in right {
+            budget.spend(left.parts.len() + right.parts.len())?;
+            combined.push(Branch { parts: [&left.parts[..], &right.parts[..]].concat() });
         }
     }
+    Ok(combined)
 }
 
 impl<'a> Branch<'a> {
-    /// The alternatives of a value that must meet all of `parts`.
-    pub fn all_of(parts: &[Part<'a>], budget: &mut Budget) -> Result<Vec<Branch<'a>>, TooComplex> {
-        parts.iter().try_fold(vec![Branch::default()], |all, part| product(&all, &part.branches(0, budget)?, budget))
+    pub fn parts(&self) -> impl Iterator<Item = Subschema<'a>> {
+        self.parts.iter().copied()
     }
 
-    pub fn parts(&self) -> impl Iterator<Item = Part<'a>> {
-        self.0.iter().copied()
-    }
-
-    pub fn each(&self, keyword: &str) -> impl Iterator<Item = Part<'a>> {
+    /// Returns the value of `keyword` in each part that has it.
+    pub fn values_of(&self, keyword: &str) -> impl Iterator<Item = Subschema<'a>> {
         self.parts().filter_map(move |part| part.get(keyword))
     }
 
-    pub fn allows(&self, kind: &str) -> bool {
-        let names = |name: &Value| name == kind || (name == "number" && kind == "integer");
-        self.each("type").all(|types| types.value.as_array().map_or(names(types.value), |all| all.iter().any(names)))
+    pub fn has(&self, keyword: &str) -> bool {
+        self.values_of(keyword).next().is_some()
     }
 
-    /// The values that it is limited to, if it lists them.
-    pub fn listed(&self) -> Option<&'a [Value]> {
-        let constant = self.each("const").next().map(|part| std::slice::from_ref(part.value));
-        constant.or_else(|| self.each("enum").find_map(|part| Some(part.value.as_array()?.as_slice())))
+    pub fn is_same_as(&self, other: &Branch<'a>) -> bool {
+        self.parts().map(|part| part.value).eq(other.parts().map(|part| part.value))
     }
 
-    /// A test of single values. Keywords that lead elsewhere in the document are left out of it.
+    pub fn allows_type(&self, type_name: &str) -> bool {
+        let covers = |name: &Value| name == type_name || (name == "number" && type_name == "integer");
+        self.values_of("type").all(|types| match types.value {
+            Value::Array(names) => names.iter().any(covers),
+            name => covers(name),
+        })
+    }
+
+    /// Returns the values to which a `const` or an `enum` limits it.
+    pub fn listed_values(&self) -> Option<&'a [Value]> {
+        if let Some(constant) = self.values_of("const").next() {
+            return Some(std::slice::from_ref(constant.value));
+        }
+        self.values_of("enum").find_map(|list| list.value.as_array()).map(Vec::as_slice)
+    }
+
+    /// Returns a function that says whether one value fits. It ignores keywords that hold a `$ref`.
     pub fn validator(&self) -> impl Fn(&Value) -> bool {
-        let local = |(keyword, value): &(&String, &Value)| {
-            !WORKED_AWAY.contains(&keyword.as_str()) && find(value, &|inner| inner.get("$ref").is_some()).is_none()
-        };
-        let keywords = |part: Part| -> Value {
-            part.value.as_object().into_iter().flatten().filter(local).map(|(k, v)| (k.clone(), v.clone())).collect()
-        };
-        let schema = Schema::compile(
-            &serde_json::json!({ "allOf": self.parts().map(keywords).chain([true.into()]).collect::<Value>() }),
-        );
+        let mut parts: Vec<Value> = self.parts().map(self_contained_keywords).collect();
+        // `allOf` must not be empty.
+        parts.push(true.into());
+        let schema = Schema::compile(&serde_json::json!({ "allOf": parts }));
         move |value| match &schema {
             Ok(schema) => schema.validate(value).is_ok(),
-            // An invalid schema, or one in an older dialect, still says which types and values it means.
+            // A schema that is invalid, or in an older dialect, still says which types and values it allows.
             Err(_) => {
-                self.allows(if json::is_integer(value) { "integer" } else { json::type_name(value) })
-                    && self.listed().is_none_or(|listed| listed.iter().any(|one| json::equal(one, value)))
+                self.allows_type(if json::is_integer(value) { "integer" } else { json::type_name(value) })
+                    && self.listed_values().is_none_or(|listed| listed.iter().any(|one| json::equal(one, value)))
             }
         }
     }
 
-    /// The strictest of the limits that `keywords` set, which are all lower or all upper ones.
-    pub fn bound(&self, keywords: &[&'static str], whole_numbers: bool) -> Option<Bound<'a>> {
-        let bound = |part: Part<'a>, keyword: &'static str| {
-            let value = part.value.get(keyword)?;
-            let limit = if keyword.contains("ax") { -value.as_f64()? } else { value.as_f64()? };
-            // Draft 4 excludes a limit with a flag beside it.
-            let excluded = keyword.starts_with("exclusive") || keywords.iter().any(|flag| part.value[*flag] == true);
-            let strictness = match (whole_numbers, excluded) {
-                (true, true) => (limit.floor() + 1.0, false),
-                (true, false) => (limit.ceil(), false),
-                (false, _) => (limit, excluded),
-            };
-            Some(Bound { keyword, value, strictness })
-        };
-        let bounds = self.parts().flat_map(|part| keywords.iter().filter_map(move |keyword| bound(part, keyword)));
-        bounds.reduce(|first, second| if second.strictness > first.strictness { second } else { first })
-    }
-
-    /// The keys of `properties` or `patternProperties`.
-    pub fn keys(&self, keyword: &str) -> impl Iterator<Item = &'a str> {
+    /// Returns the keys under `properties` or `patternProperties`.
+    pub fn keys_of(&self, keyword: &str) -> impl Iterator<Item = &'a str> {
         self.parts().flat_map(move |part| part.members(keyword)).map(|(name, _)| name)
     }
 
-    pub fn declares(&self, name: &str) -> bool {
-        self.each("properties").any(|properties| properties.value.get(name).is_some())
+    pub fn declares(&self, property: &str) -> bool {
+        self.values_of("properties").any(|properties| properties.get(property).is_some())
     }
 
     pub fn required(&self) -> impl Iterator<Item = &'a str> {
-        self.each("required").filter_map(|part| part.value.as_array()).flatten().filter_map(Value::as_str)
+        self.values_of("required").flat_map(|names| json::items(names.value)).filter_map(Value::as_str)
     }
 
-    pub fn property(&self, name: &str) -> Vec<Part<'a>> {
-        self.member(|part| part.declaring(name))
+    /// Returns the schemas that the property `name` must fit.
+    pub fn property_schemas(&self, name: &str) -> Vec<Subschema<'a>> {
+        self.specific_or_additional(|part| part.schemas_for_property(name))
     }
 
-    /// What holds for properties that match `pattern`, or with no pattern, for those that match none.
-    pub fn other_properties(&self, pattern: Option<&str>) -> Vec<Part<'a>> {
-        self.member(|part| {
-            pattern.and_then(|pattern| part.get("patternProperties")?.get(pattern)).into_iter().collect()
+    /// Returns the schemas that an undeclared property must fit, if its name matches this key of `patternProperties`.
+    pub fn pattern_property_schemas(&self, pattern: &str) -> Vec<Subschema<'a>> {
+        self.specific_or_additional(|part| {
+            Vec::from_iter(part.get("patternProperties").and_then(|patterns| patterns.get(pattern)))
         })
     }
 
-    fn member(&self, declared: impl Fn(Part<'a>) -> Vec<Part<'a>>) -> Vec<Part<'a>> {
-        let or_additional = |part: Part<'a>| {
-            let declared = declared(part);
-            if declared.is_empty() { part.get("additionalProperties").into_iter().collect() } else { declared }
-        };
-        self.or_unevaluated(self.parts().flat_map(or_additional).collect(), "unevaluatedProperties")
+    /// Returns the schemas that an undeclared property must fit, if its name matches no pattern.
+    pub fn additional_property_schemas(&self) -> Vec<Subschema<'a>> {
+        self.specific_or_additional(|_| Vec::new())
     }
 
-    pub fn leading_items(&self) -> usize {
-        self.parts().map(|part| part.items().0.len()).max().unwrap_or_default()
+    /// Collects each part's `specific` schemas for a property, or its `additionalProperties` if it has none.
+    fn specific_or_additional(&self, specific: impl Fn(Subschema<'a>) -> Vec<Subschema<'a>>) -> Vec<Subschema<'a>> {
+        let mut schemas = Vec::new();
+        for part in self.parts() {
+            let specific = specific(part);
+            if specific.is_empty() {
+                schemas.extend(part.get("additionalProperties"));
+            } else {
+                schemas.extend(specific);
+            }
+        }
+        if schemas.is_empty() { self.values_of("unevaluatedProperties").collect() } else { schemas }
     }
 
-    pub fn item(&self, index: usize) -> Vec<Part<'a>> {
-        let schemas = self.parts().map(Part::items).filter_map(|(leading, rest)| leading.get(index).copied().or(rest));
-        self.or_unevaluated(schemas.collect(), "unevaluatedItems")
+    /// Returns how many items at the start of an array have schemas of their own.
+    pub fn leading_item_count(&self) -> usize {
+        self.parts().map(|part| part.item_schemas().leading.len()).max().unwrap_or_default()
     }
 
-    fn or_unevaluated(&self, schemas: Vec<Part<'a>>, keyword: &str) -> Vec<Part<'a>> {
-        if schemas.is_empty() { self.each(keyword).collect() } else { schemas }
+    /// Returns the schemas that the item at `index` must fit.
+    pub fn item_schemas(&self, index: usize) -> Vec<Subschema<'a>> {
+        let mut schemas = Vec::new();
+        for items in self.parts().map(Subschema::item_schemas) {
+            schemas.extend(items.leading.get(index).copied().or(items.rest));
+        }
+        if schemas.is_empty() { self.values_of("unevaluatedItems").collect() } else { schemas }
     }
 }
 
-fn product<'a>(left: &[Branch<'a>], right: &[Branch<'a>], budget: &mut Budget) -> Result<Vec<Branch<'a>>, TooComplex> {
-    if left.len() * right.len() > MAX_BRANCHES {
-        return Err(TooComplex);
+/// Returns the keywords of `part` that can be validated without the rest of its document.
+fn self_contained_keywords(part: Subschema<'_>) -> Value {
+    let mut keywords = Map::new();
+    for (keyword, value) in part.value.as_object().unwrap_or(&Map::new()) {
+        let holds_reference = find(value, &|inner| inner.get("$ref").is_some()).is_some();
+        if !holds_reference && !EXPANDED_KEYWORDS.contains(&keyword.as_str()) {
+            keywords.insert(keyword.clone(), value.clone());
+        }
     }
-    let pairs = left.iter().flat_map(|left| right.iter().map(move |right| [&left.0[..], &right.0[..]].concat()));
-    pairs.map(|parts| budget.spend(parts.len()).map(|()| Branch(parts))).collect()
-}
-
-/// The first value in `value`, itself included, that is `wanted`.
-fn find<'a>(value: &'a Value, wanted: &impl Fn(&Value) -> bool) -> Option<&'a Value> {
-    match value {
-        _ if wanted(value) => Some(value),
-        Value::Array(items) => items.iter().find_map(|item| find(item, wanted)),
-        Value::Object(members) => members.values().find_map(|member| find(member, wanted)),
-        _ => None,
-    }
+    Value::Object(keywords)
 }

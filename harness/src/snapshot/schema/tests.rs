@@ -1,3 +1,5 @@
+//! Tests of schema comparison: a table of known changes, and random schemas checked against a validator.
+
 use mcp_proctor_scenarios::json_schema::Schema;
 use mcp_proctor_scenarios::language::{Node, Source};
 use serde_json::{Value, json};
@@ -14,7 +16,7 @@ fn breaks(old: &Value, new: &Value, direction: Direction) -> Vec<String> {
     breaking.map(|change| format!("{} {}", change.path, change.message).trim().to_owned()).collect()
 }
 
-/// Each line is a schema, a narrower one, and what is said of that change to an input.
+/// Each line is a schema, a narrower one, and the message for that change to an input.
 const NARROWINGS: &str = r##"
 {type: [string, "null"]} | {type: string} | can no longer be null
 {anyOf: [{type: string}, {type: "null"}]} | {type: string} | can no longer be null
@@ -45,7 +47,8 @@ const NARROWINGS: &str = r##"
 fn a_narrower_input_and_a_wider_output_break() {
     for line in NARROWINGS.trim().lines() {
         let [wide, narrow, message] = line.split(" | ").collect::<Vec<_>>()[..] else { panic!("{line}") };
-        let (wide, narrow) = (yaml(wide), yaml(narrow));
+        let wide = yaml(wide);
+        let narrow = yaml(narrow);
         assert_eq!(breaks(&wide, &narrow, Input), [message], "{line}");
         assert_eq!(breaks(&narrow, &wide, Output).len(), 1, "{line}");
         assert_eq!([breaks(&narrow, &wide, Input), breaks(&wide, &narrow, Output)].concat(), [""; 0], "{line}");
@@ -78,7 +81,8 @@ fn another_spelling_breaks_nothing() {
 
 #[test]
 fn a_property_may_be_added_but_not_removed() {
-    let (without, with) = (yaml("{type: object}"), yaml("{type: object, properties: {a: {type: string}}}"));
+    let without = yaml("{type: object}");
+    let with = yaml("{type: object, properties: {a: {type: string}}}");
     for direction in [Input, Output] {
         assert_eq!(compare(&without, &with, direction)[0].message, "was added");
         assert_eq!(breaks(&with, &without, direction), [".a was removed"]);
@@ -90,13 +94,14 @@ fn a_property_may_be_added_but_not_removed() {
 }
 
 #[test]
-fn a_schema_built_to_explode_gets_an_answer() {
+fn a_schema_with_exponentially_many_paths_gets_an_answer() {
     let chain = |twice: &dyn Fn(Value) -> Value, leaf: Value| {
         let level = |n: usize| (n.to_string(), twice(json!({ "$ref": format!("#/$defs/{}", n + 1) })));
         json!({ "$ref": "#/$defs/0", "$defs": (0..60).map(level).chain([("60".into(), leaf)]).collect::<Value>() })
     };
     let nested = |next| json!({ "properties": { "a": next, "b": next } });
-    let (old, new) = (chain(&nested, json!({ "maximum": 1 })), chain(&nested, json!({ "maximum": 2 })));
+    let old = chain(&nested, json!({ "maximum": 1 }));
+    let new = chain(&nested, json!({ "maximum": 2 }));
     assert!(breaks(&old, &new, Input).is_empty() && breaks(&new, &old, Input)[0].contains("`maximum: 1`"));
     for hostile in [chain(&|next| json!({ "anyOf": [next, next] }), json!({})), json!({ "$ref": "#" })] {
         assert!(breaks(&json!({}), &hostile, Input)[0].contains("too intricate"));
@@ -136,13 +141,16 @@ fn instances() -> Vec<Value> {
 
 /// A validator is the oracle. Outputs are compared, because an input may gain an optional property.
 #[test]
-fn what_is_called_compatible_is_so() {
-    let (mut random, mut compatible) = (fastrand::Rng::with_seed(4), 0);
+fn a_compatible_output_allows_no_new_value() {
+    let mut random = fastrand::Rng::with_seed(4);
+    let mut compatible = 0;
     for _ in 0..3000 {
-        let (old, new) = (random_schema(&mut random, 2), random_schema(&mut random, 2));
+        let old = random_schema(&mut random, 2);
+        let new = random_schema(&mut random, 2);
         if breaks(&old, &new, Output).is_empty() {
             compatible += 1;
-            let (before, after) = (Schema::compile(&old).unwrap(), Schema::compile(&new).unwrap());
+            let before = Schema::compile(&old).unwrap();
+            let after = Schema::compile(&new).unwrap();
             let wider =
                 instances().into_iter().find(|value| after.validate(value).is_ok() && before.validate(value).is_err());
             assert_eq!(wider, None, "from {old} to {new}");
