@@ -27,7 +27,8 @@ Each cell gives the entries that are judged, of those that bind that side. Notes
 ";
 
 pub fn run(check: bool) -> Result {
-    let (path, page) = (root().join(PAGE), page()?);
+    let path = root().join(PAGE);
+    let page = page()?;
     if !check {
         return Ok(std::fs::write(path, page)?);
     }
@@ -41,18 +42,11 @@ pub fn run(check: bool) -> Result {
 fn page() -> Result<String> {
     let mut page = OPENING.to_owned();
     for revision in Revision::ALL {
-        let count = |roles: &[Role], wanted: fn(&Requirement) -> bool| {
-            let counts = |entry: &&Requirement| entry.level(revision).is_some_and(|level| level > Level::Note);
-            let entries = catalogue::all().iter().filter(counts).filter(|entry| wanted(entry));
-            let bound: Vec<_> = entries.filter(|entry| roles.iter().any(|role| entry.binds(*role))).collect();
-            let judged = bound.iter().filter(|entry| roles.iter().any(|role| is_judged(entry, *role)));
-            format!("{} of {}", judged.count(), bound.len())
-        };
         let cells = [
-            count(&[Role::Server], |_| true),
-            count(&[Role::Client], |_| true),
-            count(&ROLES, |entry| area(entry) != "auth"),
-            count(&ROLES, |entry| area(entry) == "auth"),
+            coverage(revision, &[Role::Server], |_| true),
+            coverage(revision, &[Role::Client], |_| true),
+            coverage(revision, &ROLES, |entry| area(entry) != "auth"),
+            coverage(revision, &ROLES, |entry| area(entry) == "auth"),
         ];
         writeln!(page, "| {revision} | {} |", cells.join(" | "))?;
     }
@@ -62,18 +56,38 @@ fn page() -> Result<String> {
         writeln!(page, "\n## {}\n", area(chapter[0]))?;
         writeln!(page, "| Requirement | Level and revisions | Statement | Judged |\n|---|---|---|---|")?;
         for entry in chapter {
-            let link = entry.revisions.iter().next_back().and_then(|newest| entry.link(newest));
-            let name = match entry.source.clone().or(link) {
-                Some(link) => format!("[`{}`]({link})", entry.id),
-                None => format!("`{}`", entry.id),
-            };
-            let cells = [name, levels(entry), entry.says.clone(), judging(entry)];
+            let cells = [linked_id(entry), levels(entry), entry.says.clone(), judging(entry)];
             writeln!(page, "| {} |", cells.map(|cell| cell.trim().replace('|', "\\|").replace('\n', " ")).join(" | "))?;
         }
     }
     Ok(page)
 }
 
+/// Returns text such as `40 of 45`: how many of the `wanted` requirements on `roles` are judged. Notes do not count.
+fn coverage(revision: Revision, roles: &[Role], wanted: fn(&Requirement) -> bool) -> String {
+    let mut applicable = 0;
+    let mut judged = 0;
+    for entry in catalogue::all().iter().filter(|entry| wanted(entry)) {
+        let is_normative = entry.level(revision).is_some_and(|level| level > Level::Note);
+        if is_normative && roles.iter().any(|role| entry.binds(*role)) {
+            applicable += 1;
+            if roles.iter().any(|role| is_judged(entry, *role)) {
+                judged += 1;
+            }
+        }
+    }
+    format!("{judged} of {applicable}")
+}
+
+fn linked_id(entry: &Requirement) -> String {
+    let newest = entry.revisions.iter().next_back();
+    match entry.source.clone().or_else(|| entry.link(newest?)) {
+        Some(link) => format!("[`{}`]({link})", entry.id),
+        None => format!("`{}`", entry.id),
+    }
+}
+
+/// Returns the first part of an entry's id, such as `stdio`.
 fn area(entry: &Requirement) -> &str {
     entry.id.as_str().split('.').next().unwrap_or_default()
 }
@@ -84,24 +98,30 @@ fn is_judged(entry: &Requirement, role: Role) -> bool {
 
 fn levels(entry: &Requirement) -> String {
     let names = [(Level::Must, "MUST"), (Level::Unclear, "unclear"), (Level::Should, "SHOULD"), (Level::Note, "note")];
-    let each = names.into_iter().filter_map(|(level, name)| {
+    let mut parts = Vec::new();
+    for (level, name) in names {
         let revisions: Revisions = entry.revisions.iter().filter(|one| entry.level(*one) == Some(level)).collect();
-        revisions.iter().next().map(|_| format!("{name}: {revisions}"))
-    });
-    each.collect::<Vec<_>>().join("; ")
+        if revisions.iter().next().is_some() {
+            parts.push(format!("{name}: {revisions}"));
+        }
+    }
+    parts.join("; ")
 }
 
+/// Says whether an entry is judged, for each side that it applies to.
 fn judging(entry: &Requirement) -> String {
-    let said = |role: Role| match entry.judging(role) {
-        Judging::Judged => "yes.".to_owned(),
-        Judging::Pending => "not yet.".to_owned(),
-        Judging::Unobservable(reason) => format!("no. {}", reason.trim()),
+    let answer_for = |role: Role| {
+        entry.binds(role).then(|| match entry.judging(role) {
+            Judging::Judged => "yes.".to_owned(),
+            Judging::Pending => "not yet.".to_owned(),
+            Judging::Unobservable(reason) => format!("no. {}", reason.trim()),
+        })
     };
-    match ROLES.map(|role| entry.binds(role).then(|| said(role))) {
-        [Some(server), Some(client)] if server == client => format!("Both sides: {server}"),
-        [server, client] => {
-            let sides = [server.map(|said| format!("Servers: {said}")), client.map(|said| format!("Clients: {said}"))];
-            sides.into_iter().flatten().collect::<Vec<_>>().join(" ")
-        }
+    match (answer_for(Role::Server), answer_for(Role::Client)) {
+        (Some(server), Some(client)) if server == client => format!("Both sides: {server}"),
+        (Some(server), Some(client)) => format!("Servers: {server} Clients: {client}"),
+        (Some(server), None) => format!("Servers: {server}"),
+        (None, Some(client)) => format!("Clients: {client}"),
+        (None, None) => String::new(),
     }
 }

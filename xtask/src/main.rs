@@ -34,7 +34,7 @@ enum Task {
     },
     /// Install the official SDKs, and try our rules and our mock against them (needs Node 22 and Python 3.11)
     Interop {
-        /// Run only the trials with this in their name
+        /// Run only the tests with this in their name
         #[arg(default_value = "")]
         filter: String,
     },

@@ -1,4 +1,5 @@
-//! Proves that both ways of installing give a binary that works away from the checkout.
+//! Installs mcp-proctor from a git URL and from its packaged archives, and runs each binary away from the checkout.
+//! This shows that the repository and the packages hold every file that the build needs.
 
 use std::fs;
 use std::path::Path;
@@ -10,53 +11,51 @@ use crate::shell::{cargo, output, root, scratch};
 const BINARY: &str = "mcp-proctor";
 const SIBLINGS: [&str; 3] = ["mcp-proctor-scenarios", "mcp-proctor-reports", "mcp-proctor-mock"];
 const VERSION: &str = env!("CARGO_PKG_VERSION");
+/// An unoptimized build needs the same files, and is much quicker. The archives lack the workspace's profile, so it is
+/// set here for both installs, which lets them share their compiled dependencies.
+const QUICK_BUILD: [&str; 3] =
+    ["--debug", "--config=profile.dev.debug=false", r#"--config=profile.dev.package."*".opt-level=0"#];
 
 pub fn run() -> Result {
-    let away = tempfile::tempdir()?;
+    let outside = tempfile::tempdir()?;
     // Compiled dependencies are kept for the next run.
     let builds = scratch("install")?;
     let install = |name: &str| {
         let mut install = cargo();
-        install.current_dir(away.path()).args(["install", "--root", name, "--target-dir"]).arg(&builds);
+        install.current_dir(outside.path()).args(["install", "--root", name, "--target-dir"]).arg(&builds);
+        install.args(QUICK_BUILD);
         install
     };
 
-    let repository = away.path().join("repository.git");
+    let repository = outside.path().join("repository.git");
     commit_checkout(&repository)?;
     output(install("from-git").args(["--locked", "--git", &format!("file://{}", repository.display()), BINARY]))?;
-    try_binary(away.path(), "from-git")?;
+    try_binary(outside.path(), "from-git")?;
 
-    let sources = away.path().join("sources");
+    let sources = outside.path().join("sources");
     unpack_archives(&builds, &sources)?;
     let mut from_archives = install("from-archives");
-    // Before publication, the registry does not have the siblings.
+    // The other crates of the workspace are not on crates.io until they are published.
     for sibling in SIBLINGS {
         let path = sources.join(format!("{sibling}-{VERSION}"));
         from_archives.arg("--config").arg(format!("patch.crates-io.{sibling}.path='{}'", path.display()));
     }
     output(from_archives.arg("--path").arg(sources.join(format!("{BINARY}-{VERSION}"))))?;
     fs::remove_dir_all(sources)?;
-    try_binary(away.path(), "from-archives")
+    try_binary(outside.path(), "from-archives")
 }
 
-/// A repository of its own has the files as they are now, and serves where the checkout is shallow or has no history.
+/// Commits the files as they are now to a new repository. The checkout's own may be shallow, or lack recent edits.
 fn commit_checkout(repository: &Path) -> Result {
+    let git = || {
+        let mut git = Command::new("git");
+        git.current_dir(root()).arg("--git-dir").arg(repository).arg("--work-tree=.");
+        git.args(["-c", "user.name=xtask", "-c", "user.email=xtask@example.invalid"]);
+        git
+    };
     output(Command::new("git").args(["init", "--bare"]).arg(repository))?;
-    let commit = [
-        "-c",
-        "user.name=xtask",
-        "-c",
-        "user.email=xtask@example.invalid",
-        "commit",
-        "--no-gpg-sign",
-        "-m",
-        "checkout",
-    ];
-    for step in [&["add", "--all"][..], &commit] {
-        output(
-            Command::new("git").current_dir(root()).arg("--git-dir").arg(repository).arg("--work-tree=.").args(step),
-        )?;
-    }
+    output(git().args(["add", "--all"]))?;
+    output(git().args(["commit", "--no-gpg-sign", "-m", "checkout"]))?;
     Ok(())
 }
 

@@ -6,19 +6,19 @@ use std::process::{Child, Command, Stdio};
 
 use crate::Result;
 
-/// The checkout.
+/// Returns the top folder of the checkout.
 pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is inside the workspace")
 }
 
-/// A folder of this name under `target/`.
+/// Makes a folder of this name under `target/`, and returns its path.
 pub fn scratch(name: &str) -> Result<PathBuf> {
     let folder = root().join("target").join(name);
     std::fs::create_dir_all(&folder)?;
     Ok(folder)
 }
 
-/// The first word is the program.
+/// Returns a command whose program is the first of `words`.
 pub fn command(words: &[impl AsRef<std::ffi::OsStr>]) -> Command {
     let mut command = Command::new(&words[0]);
     command.args(&words[1..]);
@@ -31,21 +31,46 @@ pub fn cargo() -> Command {
     cargo
 }
 
-/// The stdout of a command that must succeed.
+/// Runs a command that must succeed, and returns its stdout.
 pub fn output(command: &mut Command) -> Result<String> {
     let program = command.get_program().display().to_string();
     let output = command.output().map_err(|error| format!("cannot run {program}: {error}"))?;
-    let (stdout, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    let stdout = String::from_utf8_lossy(&output.stdout);
     if !output.status.success() {
+        let stderr = String::from_utf8_lossy(&output.stderr);
         return Err(format!("{program} failed:\n{stdout}{stderr}").into());
     }
     Ok(stdout.into_owned())
 }
 
-/// Builds mcp-proctor in the `dev` or `release` profile, and returns the binary's path.
-pub fn build_proctor(profile: &str) -> Result<String> {
-    let build = ["build", "--locked", "--bin=mcp-proctor", "--message-format=json-render-diagnostics", "--profile"];
-    let messages = output(cargo().args(build).arg(profile))?;
+/// A profile of cargo. Only measurements need the slow release build.
+#[derive(Clone, Copy)]
+pub enum Profile {
+    Dev,
+    Release,
+}
+
+impl Profile {
+    pub fn flag(self) -> &'static str {
+        match self {
+            Profile::Dev => "--profile=dev",
+            Profile::Release => "--profile=release",
+        }
+    }
+
+    /// Returns the name of its folder in the target folder.
+    pub fn folder(self) -> &'static str {
+        match self {
+            Profile::Dev => "debug",
+            Profile::Release => "release",
+        }
+    }
+}
+
+/// Builds mcp-proctor, and returns the binary's path.
+pub fn build_proctor(profile: Profile) -> Result<String> {
+    let build = ["build", "--locked", "--bin=mcp-proctor", "--message-format=json-render-diagnostics"];
+    let messages = output(cargo().args(build).arg(profile.flag()))?;
     let executable =
         |line| Some(serde_json::from_str::<serde_json::Value>(line).ok()?["executable"].as_str()?.to_owned());
     Ok(messages.lines().find_map(executable).ok_or("cargo built no binary")?)
@@ -65,9 +90,9 @@ impl Listening {
         Ok(server)
     }
 
-    /// The next line that it prints.
+    /// Reads the next line that the server prints.
     pub fn next_url(&mut self) -> Result<String> {
-        // With no room to read ahead, the lines that follow stay in the pipe.
+        // A buffer of one byte cannot read ahead, so later lines stay in the pipe for the next call.
         let mut lines = BufReader::with_capacity(1, self.process.stdout.as_mut().ok_or("no stdout")?).lines();
         Ok(lines.next().ok_or("it printed no URL")??)
     }

@@ -1,7 +1,8 @@
-//! Measures mcp-proctor beside its peers. Each round runs both sides back to back, and the medians are printed.
+//! Measures what mcp-proctor costs, compared with other programs that do the same work. Each round runs the two one
+//! after the other, and the medians of the rounds are printed as a Markdown table.
 
+mod comparisons;
 mod cost;
-mod rows;
 mod sdks;
 
 use std::process::Command;
@@ -9,6 +10,7 @@ use std::process::Command;
 use mcp_proctor_reports::bench::figure;
 use serde::{Deserialize, Serialize};
 
+use crate::shell::Profile;
 use crate::{Result, peers, shell};
 
 #[derive(clap::Args)]
@@ -26,7 +28,7 @@ pub struct Args {
     programs: Option<String>,
 }
 
-/// How each program is started.
+/// The words that start each program.
 #[derive(Serialize, Deserialize)]
 struct Programs {
     proctor: Vec<String>,
@@ -36,19 +38,19 @@ struct Programs {
     official: Vec<String>,
 }
 
-/// One quantity of ours, beside the peer's.
-struct Pair {
+/// One quantity, as measured for mcp-proctor and for the program that it is compared with.
+struct Reading {
     label: &'static str,
     show: fn(f64) -> String,
     ours: f64,
     peer: f64,
-    target: Target,
+    goal: Goal,
 }
 
 #[derive(Clone, Copy)]
-enum Target {
+enum Goal {
     /// The peer costs at least this many times what we do.
-    Less(f64),
+    TimesLess(f64),
     /// We cost at most this many times what the peer does.
     AtMost(f64),
 }
@@ -60,10 +62,12 @@ pub fn run(args: Args) -> Result {
     }
 }
 
-/// The official suite listens on every interface, so all is measured where only loopback exists.
+/// Installs the programs, and runs this task again in a network namespace that has only loopback, because the official
+/// suite listens on every interface.
 fn install_and_isolate(args: &Args) -> Result {
-    let [typescript, python, rust] = peers::all()?.map(|peer| peer.words(&[]));
-    let (proctor, official) = (vec![shell::build_proctor("release")?], peers::official_suite()?.words(&[]));
+    let [typescript, python, rust] = peers::install_all(Profile::Release)?.map(|peer| peer.words(&[]));
+    let proctor = vec![shell::build_proctor(Profile::Release)?];
+    let official = peers::official_suite()?.words(&[]);
     let programs = serde_json::to_string(&Programs { proctor, typescript, python, rust, official })?;
     let mut isolated = Command::new("unshare");
     isolated.args(["--map-root-user", "--net", "sh", "-c", r#"ip link set lo up && exec "$@""#, "sh"]);
@@ -80,7 +84,7 @@ fn install_and_isolate(args: &Args) -> Result {
 }
 
 fn measure(programs: &Programs, args: &Args) -> Result {
-    let chosen: Vec<_> = rows::ALL.iter().filter(|(name, _)| name.contains(&args.filter)).collect();
+    let chosen: Vec<_> = comparisons::ALL.iter().filter(|(name, _)| name.contains(&args.filter)).collect();
     let has_sdks = "sdks".contains(&args.filter);
     if chosen.is_empty() && !has_sdks {
         return Err(format!("no work has `{}` in its name", args.filter).into());
@@ -88,8 +92,9 @@ fn measure(programs: &Programs, args: &Args) -> Result {
     if !chosen.is_empty() {
         println!("| Work | Measure | Ours | Peer | Ratio | Target | |\n|---|---|--:|--:|--:|--:|---|");
     }
-    for (name, row) in chosen {
-        let rounds: Vec<Vec<Pair>> = (0..args.rounds.get()).map(|_| row(programs)).collect::<Result<_>>()?;
+    for (name, measure_once) in chosen {
+        let rounds: Vec<Vec<Reading>> =
+            (0..args.rounds.get()).map(|_| measure_once(programs)).collect::<Result<_>>()?;
         for index in 0..rounds[0].len() {
             println!("| {name} | {} |", cells(&rounds.iter().map(|round| &round[index]).collect::<Vec<_>>()));
         }
@@ -97,38 +102,46 @@ fn measure(programs: &Programs, args: &Args) -> Result {
     if has_sdks { sdks::print(programs) } else { Ok(()) }
 }
 
-fn cells(rounds: &[&Pair]) -> String {
-    let median = |value: fn(&Pair) -> f64| {
-        let mut values: Vec<f64> = rounds.iter().map(|pair| value(pair)).collect();
+/// Returns the table's cells for one quantity, from its reading in each round.
+fn cells(rounds: &[&Reading]) -> String {
+    let median = |value: fn(&Reading) -> f64| {
+        let mut values: Vec<f64> = rounds.iter().map(|reading| value(reading)).collect();
         values.sort_by(f64::total_cmp);
         values[values.len() / 2]
     };
-    let (Pair { label, show, target, .. }, share) = (rounds[0], median(|pair| pair.ours / pair.peer));
-    let (ratio, limit, words, is_met) = match *target {
-        Target::Less(limit) => (1.0 / share, limit, " less", 1.0 / share >= limit),
-        Target::AtMost(limit) => (share, limit, "", share <= limit),
+    let Reading { label, show, goal, .. } = rounds[0];
+    let ours = show(median(|reading| reading.ours));
+    let peer = show(median(|reading| reading.peer));
+    let ratio = median(|reading| reading.ours / reading.peer);
+    let verdict = |is_met: bool| if is_met { "met" } else { "missed" };
+    let against_goal = match *goal {
+        Goal::TimesLess(limit) => {
+            let saving = 1.0 / ratio;
+            format!("{}× less | {}× less | {}", figure::number(saving), figure::number(limit), verdict(saving >= limit))
+        }
+        Goal::AtMost(limit) => {
+            format!("{}× | {}× | {}", figure::number(ratio), figure::number(limit), verdict(ratio <= limit))
+        }
     };
-    let [ours, peer] = [median(|pair| pair.ours), median(|pair| pair.peer)].map(show);
-    let [ratio, limit] = [ratio, limit].map(|times| format!("{}×{words}", figure::number(times)));
-    format!("{label} | {ours} | {peer} | {ratio} | {limit} | {}", if is_met { "met" } else { "missed" })
+    format!("{label} | {ours} | {peer} | {against_goal}")
 }
 
-/// A program's words, followed by more.
+/// Returns the words that start `program`, followed by `more`.
 fn words(program: &[String], more: &[&str]) -> Vec<String> {
     program.iter().cloned().chain(more.iter().map(|word| (*word).to_owned())).collect()
 }
 
-fn start(program: &[String], more: &[&str]) -> Command {
+fn command(program: &[String], more: &[&str]) -> Command {
     let mut command = shell::command(&words(program, more));
     command.env_remove("GITHUB_ACTIONS");
     command
 }
 
 impl Programs {
-    /// `bench` on `echo`, with the text of every reply checked.
+    /// Returns a `bench` command that calls the `echo` tool and checks every reply.
     fn echo(&self, flags: &str) -> Command {
         let work = ["--tool", "echo", "--args", r#"{"text":"hello"}"#, "--expect", "content: [{ text: hello }]"];
-        let mut command = start(&self.proctor, &["bench", "--json"]);
+        let mut command = command(&self.proctor, &["bench", "--json"]);
         command.args(work).args(flags.split_whitespace());
         command
     }

@@ -1,10 +1,10 @@
-//! What `bench` finds for a server on each official SDK.
+//! Runs `bench` on a server built on each official SDK, and prints the results as a table.
 
 use mcp_proctor_reports::Report;
 use mcp_proctor_reports::bench::figure;
 
 use super::cost::Cost;
-use super::{Programs, start, words};
+use super::{Programs, command, words};
 use crate::Result;
 use crate::shell::Listening;
 
@@ -16,7 +16,7 @@ pub fn print(programs: &Programs) -> Result {
     for (name, sdk) in [("TypeScript", &programs.typescript), ("Python", &programs.python), ("Rust", &programs.rust)] {
         let stdio = Cost::of(programs.echo(LOAD).arg("--").args(words(sdk, &["server", "stdio"])))?;
         println!("| {name} | stdio, 1 in flight | {} |", cells(&stdio)?);
-        let server = Listening::start(&mut start(sdk, &["server", "http", "--json"]))?;
+        let server = Listening::start(&mut command(sdk, &["server", "http", "--json"]))?;
         let http = Cost::of(programs.echo(LOAD).args(["-c", "16", &server.url]))?;
         println!("| {name} | HTTP, 16 in flight | {} |", cells(&http)?);
     }

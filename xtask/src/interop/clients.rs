@@ -1,6 +1,6 @@
-//! `check-client` on each SDK's client.
+//! Runs `check-client` on each SDK's client.
 
-use super::{BOTH_ERAS, Trials, expect_errors};
+use super::{TestRunner, expect_errors};
 use crate::peers::Peer;
 
 /// The MUSTs that the SDKs really break. `docs/clients.md` explains each.
@@ -13,11 +13,11 @@ fn known_errors(peer: &Peer, transport: &str) -> &'static [&'static str] {
     }
 }
 
-pub fn judge(trials: &mut Trials, peer: &Peer) {
+pub fn test_check_client(runner: &mut TestRunner, peer: &Peer) {
     for (transport, arguments) in [("http", &["client", "{url}"][..]), ("stdio", &["client", "--", "{server}"])] {
-        trials.run(&format!("check-client judges the {} client: {transport}", peer.name), |trials| {
-            let mut check = trials.proctor(&["check-client", "--json", "--"]);
-            expect_errors(check.args(peer.words(arguments)), &BOTH_ERAS, known_errors(peer, transport))
+        runner.run(&format!("check-client judges the {} client: {transport}", peer.name), |runner| {
+            let mut check = runner.proctor(&["check-client", "--json", "--"]);
+            expect_errors(check.args(peer.words(arguments)), known_errors(peer, transport))
         });
     }
 }

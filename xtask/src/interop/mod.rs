@@ -1,4 +1,5 @@
-//! Our rules and our mock could share a mistake, so each is tried against the official SDKs.
+//! Tests mcp-proctor against the official SDKs. Our rules and our mock could share a mistake, which would go unnoticed
+//! if they were only tested against each other.
 
 mod authorization;
 mod clients;
@@ -8,14 +9,17 @@ mod servers;
 use std::collections::BTreeSet;
 use std::process::Command;
 
+use mcp_proctor_scenarios::json;
 use serde_json::Value;
 
+use crate::shell::Profile;
 use crate::{Result, peers, shell};
 
 const BOTH_ERAS: [&str; 2] = ["2025-11-25", "2026-07-28"];
 
-/// The binary under test, and how the trials have gone.
-struct Trials {
+/// Runs named tests, and counts their results.
+struct TestRunner {
+    /// The path of the binary under test.
     proctor: String,
     filter: String,
     passed: usize,
@@ -23,29 +27,29 @@ struct Trials {
 }
 
 pub fn run(filter: String) -> Result {
-    let mut trials = Trials { proctor: shell::build_proctor("dev")?, filter, passed: 0, failed: 0 };
-    let peers = peers::all()?;
-    trials.run("peers are lint-free", |_| peers::lint());
-    trials.run("the library judges rmcp in memory", |_| {
-        peers::cargo_on_rust_peer("test", &["--test", "mcp", "--test", "client"]).map(drop)
+    let mut runner = TestRunner { proctor: shell::build_proctor(Profile::Dev)?, filter, passed: 0, failed: 0 };
+    let peers = peers::install_all(Profile::Dev)?;
+    runner.run("peers are lint-free", |_| peers::lint());
+    runner.run("the library judges rmcp in memory", |_| {
+        peers::cargo_on_rust_peer("test", Profile::Dev, &["--test", "mcp", "--test", "client"]).map(drop)
     });
     for peer in &peers {
-        servers::judge(&mut trials, peer);
-        authorization::judge(&mut trials, peer);
-        clients::judge(&mut trials, peer);
-        mock::serve_client(&mut trials, peer);
+        servers::test_check(&mut runner, peer);
+        authorization::test_signing_in(&mut runner, peer);
+        clients::test_check_client(&mut runner, peer);
+        mock::test_with_client(&mut runner, peer);
     }
-    mock::face_official_suite(&mut trials);
-    println!("interop: {} passed, {} failed", trials.passed, trials.failed);
-    if trials.failed == 0 && trials.passed > 0 { Ok(()) } else { Err("interop did not pass".into()) }
+    mock::test_with_official_suite(&mut runner);
+    println!("interop: {} passed, {} failed", runner.passed, runner.failed);
+    if runner.failed == 0 && runner.passed > 0 { Ok(()) } else { Err("interop did not pass".into()) }
 }
 
-impl Trials {
-    fn run(&mut self, name: &str, trial: impl FnOnce(&Trials) -> Result) {
+impl TestRunner {
+    fn run(&mut self, name: &str, test: impl FnOnce(&TestRunner) -> Result) {
         if !name.contains(&self.filter) {
             return;
         }
-        match trial(self) {
+        match test(self) {
             Ok(()) => {
                 self.passed += 1;
                 println!("ok      {name}");
@@ -64,12 +68,12 @@ impl Trials {
     }
 }
 
-/// Runs a judging command with `--json`. It must be completed, in these revisions, and find exactly these errors.
-fn expect_errors(command: &mut Command, revisions: &[&str], expected: &[&str]) -> Result {
+/// Runs a command that prints a JSON report. The run must be complete, cover both eras, and find exactly these errors.
+fn expect_errors(command: &mut Command, expected: &[&str]) -> Result {
     let output = command.output()?;
     let report: Value = serde_json::from_slice(&output.stdout)
         .map_err(|_| format!("no report: {}", String::from_utf8_lossy(&output.stderr)))?;
-    let items = |key: &str| report[key].as_array().into_iter().flatten();
+    let items = |key: &str| json::items(&report[key]).iter();
     let errors: Vec<_> = items("findings").filter(|finding| finding["severity"] == "error").collect();
     let found: BTreeSet<_> = errors.iter().filter_map(|finding| finding["requirement"].as_str()).collect();
     if found != expected.iter().copied().collect() {
@@ -79,9 +83,9 @@ fn expect_errors(command: &mut Command, revisions: &[&str], expected: &[&str]) -
     if let Some(reason) = items("incomplete").next() {
         return Err(format!("the run is incomplete: {reason}").into());
     }
-    let judged =
+    let has_a_pass =
         |revision: &str| items("requirements").any(|one| one["revision"] == revision && one["status"] == "passed");
-    match revisions.iter().find(|revision| !judged(revision)) {
+    match BOTH_ERAS.iter().find(|revision| !has_a_pass(revision)) {
         Some(revision) => Err(format!("nothing passed in {revision}").into()),
         None => Ok(()),
     }

@@ -1,6 +1,6 @@
-//! `check` on each SDK's server.
+//! Runs `check` on each SDK's server.
 
-use super::{BOTH_ERAS, Trials, expect_errors};
+use super::{TestRunner, expect_errors};
 use crate::peers::Peer;
 use crate::shell::Listening;
 
@@ -13,16 +13,16 @@ fn known_errors(peer: &Peer, mode: &[&str]) -> &'static [&'static str] {
     }
 }
 
-pub fn judge(trials: &mut Trials, peer: &Peer) {
+pub fn test_check(runner: &mut TestRunner, peer: &Peer) {
     for mode in [&["stdio"][..], &["http"], &["http", "--json"], &["http", "--stateless"]] {
-        trials.run(&format!("check judges the {} server: {}", peer.name, mode.join(" ")), |trials| {
-            let (mut check, arguments) = (trials.proctor(&["check", "--json"]), [&["server"], mode].concat());
-            let server = (mode[0] == "http").then(|| Listening::start(&mut peer.command(&arguments))).transpose()?;
-            match &server {
-                Some(server) => check.arg(&server.url),
-                None => check.arg("--").args(peer.words(&arguments)),
-            };
-            expect_errors(&mut check, &BOTH_ERAS, known_errors(peer, mode))
+        runner.run(&format!("check judges the {} server: {}", peer.name, mode.join(" ")), |runner| {
+            let arguments = [&["server"], mode].concat();
+            let mut check = runner.proctor(&["check", "--json"]);
+            if mode[0] == "stdio" {
+                return expect_errors(check.arg("--").args(peer.words(&arguments)), known_errors(peer, mode));
+            }
+            let server = Listening::start(&mut peer.command(&arguments))?;
+            expect_errors(check.arg(&server.url), known_errors(peer, mode))
         });
     }
 }

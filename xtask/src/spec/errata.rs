@@ -1,4 +1,4 @@
-//! Where our verdict differs from the official `schema.json` on purpose.
+//! The cases in which our verdict differs from the official `schema.json` on purpose.
 
 use std::collections::BTreeSet;
 
@@ -41,11 +41,12 @@ const ERRATA: &[(&str, &str)] = &[
     ),
 ];
 
-/// The differences that no erratum explains, and the errata that explain none.
+/// Returns the differences that no erratum explains, and the errata that explain none.
 pub fn unexplained(mut differences: BTreeSet<String>) -> Vec<String> {
     let mut stale = Vec::new();
     for (pattern, reason) in ERRATA {
-        let (pattern, before) = (Regex::new(pattern).expect("a valid pattern"), differences.len());
+        let pattern = Regex::new(pattern).expect("a valid pattern");
+        let before = differences.len();
         differences.retain(|difference| !pattern.is_match(difference));
         match before - differences.len() {
             0 => stale.push(format!("this erratum explains nothing: {reason}")),

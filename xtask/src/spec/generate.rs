@@ -1,11 +1,12 @@
-//! Makes instances of an official schema: between them they have every member, alternative, enum value and example.
+//! Makes valid instances of an official schema. Together they use every member, alternative, enum value and example.
 
+use mcp_proctor_scenarios::json;
 use serde_json::{Map, Value, json};
 
-use super::official::{Official, referenced};
+use super::official::{OfficialSchema, referenced};
 
-/// The first instance is the smallest.
-pub fn instances(official: &Official, schema: &Value) -> Vec<Value> {
+/// Returns instances of `schema`, the smallest first.
+pub fn instances(official: &OfficialSchema, schema: &Value) -> Vec<Value> {
     Generator { official, inside: Vec::new() }.instances(schema, "")
 }
 
@@ -19,12 +20,13 @@ pub fn fill(value: &mut Value, other: &Value) {
 }
 
 struct Generator<'a> {
-    official: &'a Official,
-    /// The types being expanded, which ends recursion.
+    official: &'a OfficialSchema,
+    /// The types that are being expanded. One that contains itself is not expanded again.
     inside: Vec<&'a str>,
 }
 
 impl<'a> Generator<'a> {
+    /// `member` is the name of the property that `schema` describes.
     fn instances(&mut self, schema: &'a Value, member: &str) -> Vec<Value> {
         if let Some(name) = referenced(schema) {
             self.named(name, member)
@@ -39,7 +41,9 @@ impl<'a> Generator<'a> {
         } else if let Some(parts) = schema["allOf"].as_array() {
             let parts: Vec<_> = parts.iter().map(|schema| self.instances(schema, member)).collect();
             let complete = |mut value: Value| {
-                parts.iter().filter_map(|part| part.first()).for_each(|smallest| fill(&mut value, smallest));
+                for smallest in parts.iter().filter_map(|part| part.first()) {
+                    fill(&mut value, smallest);
+                }
                 value
             };
             parts.iter().flatten().cloned().map(complete).collect()
@@ -56,7 +60,7 @@ impl<'a> Generator<'a> {
         self.inside.push(name);
         let mut values = self.instances(self.official.definition(name), member);
         self.inside.pop();
-        values.extend(self.official.examples.get(name).into_iter().flatten().cloned());
+        values.extend(self.official.examples_of(name).iter().cloned());
         values
     }
 
@@ -75,27 +79,37 @@ impl<'a> Generator<'a> {
         }
     }
 
-    /// One with only the required members, then one more for each instance of each member.
+    /// Returns an object with only the required members, and then a copy of it for each other value of each member.
     fn objects(&mut self, schema: &'a Value) -> Vec<Value> {
-        let declared = schema["properties"].as_object().into_iter().flatten().map(|(name, of)| (name.as_str(), of));
-        let others = schema.get("additionalProperties").filter(|of| of.is_object()).map(|of| ("com.example/key", of));
-        let members: Vec<_> = declared.chain(others).map(|(name, of)| (name, self.instances(of, name))).collect();
-        let is_required = |name: &str| schema["required"].as_array().is_some_and(|names| names.contains(&json!(name)));
-        let smallest: Map<String, Value> = (members.iter().filter(|(name, _)| is_required(name)))
-            .filter_map(|(name, values)| Some((name.to_string(), values.first()?.clone())))
-            .collect();
+        let mut values_by_member = Vec::new();
+        if let Some(properties) = schema["properties"].as_object() {
+            for (name, property) in properties {
+                values_by_member.push((name.as_str(), self.instances(property, name)));
+            }
+        }
+        if schema["additionalProperties"].is_object() {
+            let name = "com.example/key";
+            values_by_member.push((name, self.instances(&schema["additionalProperties"], name)));
+        }
 
-        let mut objects = vec![Value::Object(smallest)];
-        for (name, values) in members {
-            for value in values.into_iter().skip(usize::from(is_required(name))) {
-                objects.push(objects[0].clone());
-                objects.last_mut().expect("just pushed")[name] = value;
+        let mut smallest = Map::new();
+        for (name, values) in &mut values_by_member {
+            if json::items(&schema["required"]).contains(&json!(name)) && !values.is_empty() {
+                smallest.insert(name.to_string(), values.remove(0));
+            }
+        }
+        let mut objects = vec![Value::Object(smallest.clone())];
+        for (name, values) in values_by_member {
+            for value in values {
+                let mut object = smallest.clone();
+                object.insert(name.to_owned(), value);
+                objects.push(Value::Object(object));
             }
         }
         objects
     }
 
-    /// Text that also meets what only comments and prose ask of a member.
+    /// Returns a string that also meets what only the specification's prose asks of this member.
     fn text(&self, format: Option<&str>, member: &str) -> &'static str {
         match (format, member) {
             (Some("uri"), _) => "file:///a",

@@ -1,4 +1,8 @@
-//! Holds the catalogue and the message shapes against the official specification data, which is not in this repository.
+//! Checks the catalogue and our message shapes against the official specification data, which is not in this repository.
+//!
+//! `sections` checks that the catalogue cites every normative section. For the shapes, `generate` makes valid messages
+//! from the official schemas, `mutate` damages them, and `compare` checks that we accept exactly those that the
+//! schemas accept, apart from the `errata`.
 
 mod compare;
 mod errata;
@@ -12,8 +16,11 @@ use std::path::Path;
 use crate::Result;
 
 pub fn run(dir: &Path) -> Result {
-    let problems = [sections::uncited(&read(&dir.join("normative-sections.tsv"))?)?, compare::problems(dir)?].concat();
-    problems.iter().for_each(|problem| println!("{problem}"));
+    let mut problems = sections::uncited(&read(&dir.join("normative-sections.tsv"))?)?;
+    problems.extend(compare::problems(dir)?);
+    for problem in &problems {
+        println!("{problem}");
+    }
     if problems.is_empty() { Ok(()) } else { Err(format!("{} problems, listed above", problems.len()).into()) }
 }
 

@@ -1,22 +1,30 @@
-//! Changes one place of a value at a time.
+//! Makes mutants of a valid message, each of which differs from it in one place.
 
 use std::collections::HashSet;
 
 use serde_json::{Value, json};
 
-/// Remembers the places that it has changed, since instances of one schema have much in common.
+/// Skips the parts that it has mutated before, since instances of one schema have much in common.
 #[derive(Default)]
 pub struct Mutator {
+    /// The JSON pointer and the text of each object and array whose members have been mutated.
     done: HashSet<(String, String)>,
 }
 
 impl Mutator {
     /// Calls `visit` with each mutant and a description, such as `/params/name = null`.
-    pub fn each(&mut self, seed: &Value, visit: &mut impl FnMut(&Value, &str)) {
-        self.below(seed, "", &mut seed.clone(), visit);
+    pub fn for_each_mutant(&mut self, seed: &Value, visit: &mut impl FnMut(&Value, &str)) {
+        self.mutate_members(seed, "", &mut seed.clone(), visit);
     }
 
-    fn below(&mut self, parent: &Value, pointer: &str, mutant: &mut Value, visit: &mut impl FnMut(&Value, &str)) {
+    /// Mutates everything inside `parent`, which lies at `pointer` in `mutant`. Each change is undone after `visit`.
+    fn mutate_members(
+        &mut self,
+        parent: &Value,
+        pointer: &str,
+        mutant: &mut Value,
+        visit: &mut impl FnMut(&Value, &str),
+    ) {
         let children: Vec<(String, &Value)> = match parent {
             Value::Object(members) => members.iter().map(|(name, value)| (name.clone(), value)).collect(),
             Value::Array(items) => items.iter().enumerate().map(|(index, value)| (index.to_string(), value)).collect(),
@@ -48,7 +56,7 @@ impl Mutator {
                     try_with(&place, json!(vec![item; count]), &format!("has {count} items"));
                 }
             }
-            self.below(child, &place, mutant, visit);
+            self.mutate_members(child, &place, mutant, visit);
         }
     }
 }
@@ -60,9 +68,10 @@ mod tests {
     #[test]
     fn each_place_is_changed_alone_and_once() {
         let seed = json!({ "a/b": ["x"], "c": 7 });
-        let (mut mutator, mut seen) = (Mutator::default(), Vec::new());
+        let mut mutator = Mutator::default();
+        let mut seen = Vec::new();
         for _ in 0..2 {
-            mutator.each(&seed, &mut |mutant, change| seen.push(format!("{change}: {mutant}")));
+            mutator.for_each_mutant(&seed, &mut |mutant, change| seen.push(format!("{change}: {mutant}")));
         }
         for expected in [r#"/a~1b/0 = null: {"a/b":[null],"c":7}"#, r#"/c removed: {"a/b":["x"]}"#] {
             assert_eq!(seen.iter().filter(|line| *line == expected).count(), 1, "{expected}");

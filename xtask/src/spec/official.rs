@@ -5,50 +5,58 @@ use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use jsonschema::Validator;
-use mcp_proctor_scenarios::Revision;
 use mcp_proctor_scenarios::shapes::Method;
+use mcp_proctor_scenarios::{Revision, json};
 use serde_json::{Value, json};
 
 use super::read;
 use crate::Result;
 
-pub struct Official {
+pub struct OfficialSchema {
     pub revision: Revision,
-    /// By the name of their type.
+    /// The official examples, by the name of their type.
     pub examples: BTreeMap<String, Vec<Value>>,
     document: Value,
-    /// Where the document keeps its types, which depends on its dialect.
+    /// `$defs` or `definitions`, depending on the document's dialect.
     types: &'static str,
 }
 
+/// The params or the result of a method, or the data of an error with a code.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Kind {
+pub enum PayloadKind {
     Params(String),
     Result(String),
     ErrorData(i64),
 }
 
-impl Kind {
+impl PayloadKind {
     /// The member of a message, or of an error, that is compared.
     pub fn member(&self) -> &'static str {
         match self {
-            Kind::Params(_) => "params",
-            Kind::Result(_) => "result",
-            Kind::ErrorData(_) => "data",
+            PayloadKind::Params(_) => "params",
+            PayloadKind::Result(_) => "result",
+            PayloadKind::ErrorData(_) => "data",
         }
     }
 }
 
-pub struct Subject {
-    pub kind: Kind,
-    /// Of an object that has only [`Kind::member`], so that its absence can be tried too.
+/// A method, as the official schema defines it.
+pub struct OfficialMethod<'a> {
+    pub type_name: &'a str,
+    pub method: Method,
+}
+
+/// What the official data says about one kind of payload.
+pub struct Payload {
+    pub kind: PayloadKind,
+    /// The schema of an object that has only [`PayloadKind::member`], so that a missing payload can be tested too.
     pub schema: Value,
-    /// That member of each example of a whole message.
+    /// The payload of each example of a whole message.
     pub examples: Vec<Value>,
 }
 
-impl Official {
-    pub fn read(dir: &Path, revision: Revision) -> Result<Official> {
+impl OfficialSchema {
+    pub fn read(dir: &Path, revision: Revision) -> Result<OfficialSchema> {
         let dir = dir.join(revision.as_str());
         let document = read_json(&dir.join("schema.json"))?;
         let types = ["$defs", "definitions"].into_iter().find(|key| document[key].is_object());
@@ -60,16 +68,20 @@ impl Official {
                 examples.insert(name, list(&folder)?.iter().map(|file| read_json(file)).collect::<Result<_>>()?);
             }
         }
-        Ok(Official { revision, examples, document, types })
+        Ok(OfficialSchema { revision, examples, document, types })
     }
 
-    /// `null` if there is no such type.
+    pub fn examples_of(&self, type_name: &str) -> &[Value] {
+        self.examples.get(type_name).map_or(&[], Vec::as_slice)
+    }
+
+    /// Returns the schema of a type, or `null` if there is no such type.
     pub fn definition(&self, name: &str) -> &Value {
         &self.document[self.types][name]
     }
 
-    pub fn validator(&self, subject: &Subject) -> Result<Validator> {
-        let mut schema = subject.schema.clone();
+    pub fn validator(&self, payload: &Payload) -> Result<Validator> {
+        let mut schema = payload.schema.clone();
         for key in ["$schema", self.types] {
             schema[key] = self.document[key].clone();
         }
@@ -78,16 +90,20 @@ impl Official {
         Ok(validator.map_err(|error| format!("the schema of {}: {error}", self.revision))?)
     }
 
-    /// Each method that a client or a server may send, with the name of its type.
-    pub fn methods(&self) -> BTreeMap<&str, (&str, Method)> {
+    /// Returns each method that a client or a server may send, by its name.
+    pub fn methods(&self) -> BTreeMap<&str, OfficialMethod<'_>> {
         let mut methods = BTreeMap::new();
         for union in ["ClientRequest", "ClientNotification", "ServerRequest", "ServerNotification"] {
-            let members = self.definition(union)["anyOf"].as_array();
-            // A union of one is written out in place.
-            for name in members.map_or(vec![union], |members| members.iter().filter_map(referenced).collect()) {
+            let type_names = match self.definition(union)["anyOf"].as_array() {
+                Some(members) => members.iter().filter_map(referenced).collect(),
+                // A union with one member is defined as that member.
+                None => vec![union],
+            };
+            for name in type_names {
                 let Some(method) = self.definition(name)["properties"]["method"]["const"].as_str() else { continue };
                 let unsent = Method { from_client: false, from_server: false, is_request: union.ends_with("Request") };
-                let (_, senders) = methods.entry(method).or_insert((name, unsent));
+                let senders =
+                    &mut methods.entry(method).or_insert(OfficialMethod { type_name: name, method: unsent }).method;
                 senders.from_client |= union.starts_with("Client");
                 senders.from_server |= union.starts_with("Server");
             }
@@ -95,34 +111,38 @@ impl Official {
         methods
     }
 
-    pub fn subjects(&self) -> Vec<Subject> {
-        let mut subjects = Vec::new();
-        for (method, (name, _)) in self.methods() {
-            subjects.push(self.params(method, name));
-            subjects.extend(name.strip_suffix("Request").map(|stem| self.result(method, stem)));
+    pub fn payloads(&self) -> Vec<Payload> {
+        let mut payloads = Vec::new();
+        for (method, OfficialMethod { type_name, .. }) in self.methods() {
+            payloads.push(self.params(method, type_name));
+            if let Some(stem) = type_name.strip_suffix("Request") {
+                payloads.push(self.result(method, stem));
+            }
         }
         for (name, definition) in self.document[self.types].as_object().into_iter().flatten() {
             let error = &definition["properties"]["error"]["allOf"][1]["properties"];
             if let (Some(code), Some(data)) = (error["code"]["const"].as_i64(), error.get("data")) {
-                subjects.push(self.subject(Kind::ErrorData(code), data.clone(), true, name));
+                payloads.push(self.payload(PayloadKind::ErrorData(code), data.clone(), true, name));
             }
         }
-        subjects
+        payloads
     }
 
-    /// Some methods' `params` replace the common ones, and so lose the `_meta` that the prose allows on all.
-    fn params(&self, method: &str, name: &str) -> Subject {
+    /// Returns a method's params. The common params are added, as some methods' schemas leave out `_meta`, which the
+    /// specification's prose allows on all.
+    fn params(&self, method: &str, name: &str) -> Payload {
         let base = if name.ends_with("Request") { "Request" } else { "Notification" };
         let common = self.reference(&format!("{base}Params"));
         let common = common.or_else(|| self.definition(base)["properties"].get("params").cloned());
         let definition = self.definition(name);
         let parts: Vec<_> = definition["properties"].get("params").cloned().into_iter().chain(common).collect();
-        let required = definition["required"].as_array().is_some_and(|names| names.contains(&json!("params")));
-        self.subject(Kind::Params(method.to_owned()), json!({ "allOf": parts }), required, name)
+        let required = json::items(&definition["required"]).contains(&json!("params"));
+        self.payload(PayloadKind::Params(method.to_owned()), json!({ "allOf": parts }), required, name)
     }
 
-    /// The official unions accept almost anything, so the method and `resultType` choose the type here.
-    fn result(&self, method: &str, stem: &str) -> Subject {
+    /// Returns a method's result. The official union of results accepts almost anything, so the type is chosen here by
+    /// the method and by `resultType`.
+    fn result(&self, method: &str, stem: &str) -> Payload {
         let mut schema = json!(self.reference(&format!("{stem}Result")).or_else(|| self.reference("Result")));
         let response = format!("{stem}ResultResponse");
         if self.definition(&response)["properties"]["result"].get("anyOf").is_some() {
@@ -134,7 +154,7 @@ impl Official {
         } else if self.takes_task(&self.definition(&format!("{stem}Request"))["properties"]["params"]) {
             schema = json!({ "anyOf": [schema, self.reference("CreateTaskResult")] });
         }
-        self.subject(Kind::Result(method.to_owned()), schema, true, &response)
+        self.payload(PayloadKind::Result(method.to_owned()), schema, true, &response)
     }
 
     fn takes_task(&self, params: &Value) -> bool {
@@ -142,11 +162,12 @@ impl Official {
         params["properties"].get("task").is_some() || params["anyOf"].get(0).is_some_and(|first| self.takes_task(first))
     }
 
-    fn subject(&self, kind: Kind, schema: Value, required: bool, message_type: &str) -> Subject {
+    fn payload(&self, kind: PayloadKind, schema: Value, required: bool, message_type: &str) -> Payload {
         let member = kind.member();
-        let examples = self.examples.get(message_type).into_iter().flatten();
-        Subject {
-            schema: json!({ "properties": { member: schema }, "required": Vec::from_iter(required.then_some(member)) }),
+        let examples = self.examples_of(message_type).iter();
+        let required = if required { vec![member] } else { Vec::new() };
+        Payload {
+            schema: json!({ "properties": { member: schema }, "required": required }),
             examples: examples
                 .filter_map(|message| message.get("error").unwrap_or(message).get(member))
                 .cloned()
@@ -160,7 +181,7 @@ impl Official {
     }
 }
 
-/// The name of the type that a schema refers to.
+/// Returns the name of the type that a schema refers to.
 pub fn referenced(schema: &Value) -> Option<&str> {
     schema["$ref"].as_str()?.rsplit('/').next()
 }

@@ -6,7 +6,8 @@ use crate::Result;
 
 /// `index` has a line of headings, then a revision, a page and an anchor on each line, with tabs between.
 pub fn uncited(index: &str) -> Result<Vec<String>> {
-    let (mut rows, mut uncited) = (0, Vec::new());
+    let mut rows = 0;
+    let mut uncited = Vec::new();
     for (line, number) in index.lines().zip(1..).skip(1).filter(|(line, _)| !line.trim().is_empty()) {
         let place = format!("normative-sections.tsv, line {number}");
         let [revision, page, anchor, ..] = line.split('\t').collect::<Vec<_>>()[..] else {

@@ -9,9 +9,10 @@ use rmcp::service::{ClientLifecycleMode, ClientServiceExt};
 
 async fn do_errand(errand: Errand) -> anyhow::Result<()> {
     let pipe = errand.connect().context("the server is not in memory")?;
-    let lifecycle = match errand.revision.is_modern() {
-        true => ClientLifecycleMode::Discover { preferred_versions: vec![ProtocolVersion::V_2026_07_28] },
-        false => ClientLifecycleMode::Initialize,
+    let lifecycle = if errand.revision.is_modern() {
+        ClientLifecycleMode::Discover { preferred_versions: vec![ProtocolVersion::V_2026_07_28] }
+    } else {
+        ClientLifecycleMode::Initialize
     };
     let config = ClientConfig::default().with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE);
     let client = config.serve_with_lifecycle(pipe, lifecycle).await?;
