@@ -24,5 +24,5 @@ pub use render::is_report;
 pub use render::{Format, render};
 pub use saved::SavedFileError;
 #[doc(hidden)]
-pub use saved::{parse_versioned, read_versioned};
+pub use saved::parse_versioned;
 pub use secrets::{MASK, Secrets};

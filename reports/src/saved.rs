@@ -16,7 +16,9 @@ pub enum SavedFileError {
     Malformed { kind: &'static str, error: serde_json::Error },
     /// Another version of mcp-proctor wrote it, in a format that this one does not know.
     #[error("this {kind} has format {found}, and this version of mcp-proctor reads only format {FORMAT}")]
-    UnknownFormat { kind: &'static str, found: String },
+    UnknownFormat { kind: &'static str, found: u64 },
+    #[error("`format` must be a whole number without quotes, such as {FORMAT}, and this {kind} has {found}")]
+    FormatNotANumber { kind: &'static str, found: String },
 }
 
 impl Report {
@@ -41,14 +43,10 @@ pub fn parse_versioned<T: DeserializeOwned>(text: &str, kind: &'static str) -> R
     serde_json::from_str(text).map_err(malformed)
 }
 
-/// [`parse_versioned`], with its error as text.
-pub fn read_versioned<T: DeserializeOwned>(text: &str, kind: &'static str) -> Result<T, String> {
-    parse_versioned(text, kind).map_err(|error| error.to_string())
-}
-
 pub(crate) fn check_format(format: &Value, kind: &'static str) -> Result<(), SavedFileError> {
-    if *format == FORMAT {
-        return Ok(());
+    match format.as_u64() {
+        Some(found) if found == u64::from(FORMAT) => Ok(()),
+        Some(found) => Err(SavedFileError::UnknownFormat { kind, found }),
+        None => Err(SavedFileError::FormatNotANumber { kind, found: json::brief(Some(format)) }),
     }
-    Err(SavedFileError::UnknownFormat { kind, found: json::brief(Some(format)) })
 }

@@ -7,6 +7,7 @@ use mcp_proctor_scenarios::Role;
 use mcp_proctor_scenarios::catalogue::Requirement;
 use mcp_proctor_scenarios::language::{Diagnostic, Fields, Node, NodeKind, Source};
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{Baseline, Entry, Listed};
@@ -77,14 +78,20 @@ pub(super) fn parse_own_entry(node: &Node) -> Result<Entry, Diagnostic> {
         Ok(Entry {
             listed,
             subject: fields.optional("subject", Node::string)?,
-            role: fields.optional("role", Node::read)?,
+            role: fields.optional("role", parse_word)?,
             revision: fields.optional("revision", Node::parse)?,
-            transport: fields.optional("transport", Node::read)?,
+            transport: fields.optional("transport", parse_word)?,
             seen_in: fields.optional("seen-in", Node::string)?,
             reason: fields.optional("reason", Node::string)?,
             location: Some(Location::from(&name.place)),
         })
     })
+}
+
+/// Reads a word such as `server` or `stdio`. Serde alone would describe an empty value in its own terms.
+fn parse_word<T: DeserializeOwned>(node: &Node) -> Result<T, Diagnostic> {
+    node.as_str()?;
+    node.read()
 }
 
 fn parse_official_format(root: &Node) -> Result<Vec<Entry>, Diagnostic> {

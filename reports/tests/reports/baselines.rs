@@ -197,6 +197,8 @@ fn expected_failures_of_the_official_suite_are_accepted() {
 fn a_broken_file_names_its_line_and_cause() {
     for (yaml, cause) in [
         ("\nformat: 2\nother: 1", "has format 2"),
+        ("\nformat: '1'", "a whole number without quotes"),
+        ("format: 1\nknown: [{ scenario: a, role: null }]", "expected text"),
         ("format: 1\nknown: [{ requirement: stdio.only-message-on-stdout }]", "did you mean `stdio.only-messages-on"),
         ("format: 1\nknown: [{ scenario: a, reasn: b }]", "did you mean `reason`"),
         ("server:\n  - ping: check", "no space after the colon"),
