@@ -23,7 +23,8 @@ pub(super) fn number(text: &str) -> Option<Result<Value, NumberError>> {
         if let Some(digits) = text.strip_prefix(prefix)
             && has_only_digits(digits, radix)
         {
-            return Some(integer(digits, radix));
+            // One that is too long for a number is an id, such as a hash or an address.
+            return integer(digits, radix).ok().map(Ok);
         }
     }
     if matches!(unsigned, ".inf" | ".Inf" | ".INF") || matches!(text, ".nan" | ".NaN" | ".NAN") {
@@ -92,7 +93,7 @@ mod tests {
     #[test]
     fn everything_else_is_text() {
         let texts = "2024_01 1_000 1_0.5 0b11 1:30 yes No on tRUE nULL 0X1F 0O17 -0x1F +0o7 0o8 0x 1e . 1.2.3 \
-            inf NaN Infinity -inf .iNf -.nan +-1 2024-01-31";
+            inf NaN Infinity -inf .iNf -.nan +-1 2024-01-31 0xffffffffffffffffffffffffffffffffffffffff";
         for text in texts.split(' ') {
             assert_eq!(read(text), json!(text).to_string());
         }
@@ -111,8 +112,7 @@ mod tests {
     #[test]
     fn a_number_that_json_would_change_is_refused() {
         let long_decimal = "9".repeat(60);
-        let long_hex = format!("0x{}", "f".repeat(40));
-        let integers = ["18446744073709551616", "-9223372036854775809", &long_decimal, &long_hex];
+        let integers = ["18446744073709551616", "-9223372036854775809", &long_decimal];
         let floats = [".inf", "-.INF", ".nan", "1e999", "!!float .inf"];
         for (texts, reason) in [(&integers[..], "64 bits"), (&floats[..], "JSON cannot hold")] {
             for text in texts {
