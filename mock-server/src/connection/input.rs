@@ -12,7 +12,7 @@ use crate::paths::{SSE_ENDPOINT, SSE_MESSAGES};
 /// A line, an HTTP request, or the start or end of a byte stream.
 #[derive(Clone, Default)]
 pub(crate) struct Input {
-    /// The request line and headers as the client spelt them. Kept only for a script, and for a connection's first request.
+    /// The request line and headers as the client spelt them. Only a connection's first request can have this.
     pub raw_head: Option<String>,
     pub head: Option<Arc<RequestHead>>,
     /// The line, or the HTTP body.

@@ -122,10 +122,11 @@ fn requested_ttl(call: &MethodCall) -> Result<Duration, Stop> {
 
 /// Runs the tool until the task has ended, whether it finishes, expires or is cancelled.
 async fn run_to_end(call: MethodCall, task: Arc<Task>) {
+    let tool_call = async { run_tool(&call, called_tool(&call)?).await };
     let running = async {
         tokio::select! {
             biased;
-            outcome = async { run_tool(&call, called_tool(&call)?).await } => task.finish(tool_response(&call, outcome)),
+            outcome = tool_call => task.finish(tool_response(&call, outcome)),
             () = tokio::time::sleep(task.ttl) => { task.cancel(); }
             // A legacy task belongs to its session.
             () = call.peer.ended(), if !call.revision.is_modern() => { task.cancel(); }
