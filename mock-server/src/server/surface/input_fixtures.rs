@@ -17,35 +17,18 @@ pub(super) fn entries() -> Vec<Entry> {
             .runs(|call| {
                 Box::pin(ask_and_report(call, vec![Question::sample("answer", call.text_argument("prompt"))]))
             }),
-        Entry::tool("test_missing_capability", "Needs the sampling capability, and does not use it.").runs(|call| {
-            Box::pin(async {
-                call.refuse_if_missing(greeting().missing_capability(call)).map(|()| text_result("It is declared."))
-            })
-        }),
+        Entry::tool("test_missing_capability", "Needs the sampling capability, and does not use it.").runs(|call| Box::pin(require_sampling(call))),
         Entry::tool("test_elicitation", "Asks the user for a name and an address.")
             .since(V2025_06_18)
             .with_arguments(json!({"message": string}), &["message"])
-            .runs(|call| {
-                let fields = json!({"username": {"type": "string"}, "email": {"type": "string"}});
-                Box::pin(ask_and_report(
-                    call,
-                    vec![Question::form("user", call.text_argument("message"), fields, &["username", "email"])],
-                ))
-            }),
+            .runs(|call| Box::pin(ask_and_report(call, vec![name_and_address(call.text_argument("message"))]))),
         Entry::tool("test_elicitation_sep1034_defaults", "Asks for fields that have defaults.")
             .since(V2025_11_25)
             .runs(|call| Box::pin(ask_and_report(call, vec![defaults()]))),
         Entry::tool("test_elicitation_sep1330_enums", "Asks for each kind of choice.")
             .since(V2025_11_25)
             .runs(|call| Box::pin(ask_and_report(call, vec![choices()]))),
-        Entry::tool("test_streaming_elicitation", "Reports progress, then asks for a name.").since(V2025_06_18).runs(
-            |call| {
-                Box::pin(async {
-                    call.progress(json!({"progress": 0})).await;
-                    ask_and_report(call, vec![user_name()]).await
-                })
-            },
-        ),
+        Entry::tool("test_streaming_elicitation", "Reports progress, then asks for a name.").since(V2025_06_18).runs(|call| Box::pin(ask_after_progress(call))),
         input_required_tool("elicitation", "Asks for a name.")
             .since(V2025_06_18)
             .runs(|call| Box::pin(ask_and_report(call, vec![user_name()]))),
@@ -63,18 +46,8 @@ pub(super) fn entries() -> Vec<Entry> {
         input_required_tool("multiple_inputs", "Asks for three things at once.")
             .since(V2025_06_18)
             .runs(|call| Box::pin(ask_and_report(call, vec![user_name(), greeting(), roots()]))),
-        input_required_tool("multi_round", "Asks for a name, and then for a color.").since(V2025_06_18).runs(|call| {
-            Box::pin(async {
-                let name = call.ask(one_field_form("step1", "name", "string")).await?;
-                let color = call.ask(one_field_form("step2", "color", "string")).await?;
-                Ok(text_result(format!("{}; {}", describe_answer(&name), describe_answer(&color))))
-            })
-        }),
-        input_required_tool("capabilities", "Asks for whatever the client can give.").runs(|call| {
-            let mut questions = vec![user_name(), greeting(), roots()];
-            questions.retain(|question| question.missing_capability(call).is_none());
-            Box::pin(ask_and_report(call, questions))
-        }),
+        input_required_tool("multi_round", "Asks for a name, and then for a color.").since(V2025_06_18).runs(|call| Box::pin(ask_in_two_rounds(call))),
+        input_required_tool("capabilities", "Asks for whatever the client can give.").runs(|call| Box::pin(ask_what_is_declared(call))),
         Entry::prompt("test_input_required_result_prompt", "Asks for context, if the client can give it.", &[])
             .runs(|call| Box::pin(prompt_with_context(call))),
     ]
@@ -86,6 +59,28 @@ pub(super) async fn ask_and_report(call: &MethodCall, questions: Vec<Question>) 
         |answer: &Value| if answer.get("action").is_some() { describe_answer(answer) } else { answer.to_string() };
     let answers: Vec<String> = call.ask_all(questions).await?.iter().map(describe).collect();
     Ok(text_result(format!("Answers: {}", answers.join("; "))))
+}
+
+async fn require_sampling(call: &MethodCall) -> MethodResult {
+    call.refuse_if_missing(greeting().missing_capability(call))?;
+    Ok(text_result("It is declared."))
+}
+
+async fn ask_after_progress(call: &MethodCall) -> MethodResult {
+    call.progress(json!({"progress": 0})).await;
+    ask_and_report(call, vec![user_name()]).await
+}
+
+async fn ask_in_two_rounds(call: &MethodCall) -> MethodResult {
+    let name = call.ask(one_field_form("step1", "name", "string")).await?;
+    let color = call.ask(one_field_form("step2", "color", "string")).await?;
+    Ok(text_result(format!("{}; {}", describe_answer(&name), describe_answer(&color))))
+}
+
+async fn ask_what_is_declared(call: &MethodCall) -> MethodResult {
+    let mut questions = vec![user_name(), greeting(), roots()];
+    questions.retain(|question| question.missing_capability(call).is_none());
+    ask_and_report(call, questions).await
 }
 
 async fn confirm(call: &MethodCall) -> MethodResult {
@@ -109,6 +104,11 @@ pub(super) fn one_field_form(key: &str, name: &str, kind: &str) -> Question {
 
 pub(super) fn user_name() -> Question {
     one_field_form("user_name", "name", "string")
+}
+
+fn name_and_address(message: &str) -> Question {
+    let fields = json!({"username": {"type": "string"}, "email": {"type": "string"}});
+    Question::form("user", message, fields, &["username", "email"])
 }
 
 fn greeting() -> Question {
