@@ -17,7 +17,8 @@ pub(super) fn entries() -> Vec<Entry> {
             .runs(|call| {
                 Box::pin(ask_and_report(call, vec![Question::sample("answer", call.text_argument("prompt"))]))
             }),
-        Entry::tool("test_missing_capability", "Needs the sampling capability, and does not use it.").runs(|call| Box::pin(require_sampling(call))),
+        Entry::tool("test_missing_capability", "Needs the sampling capability, and does not use it.")
+            .runs(|call| Box::pin(require_sampling(call))),
         Entry::tool("test_elicitation", "Asks the user for a name and an address.")
             .since(V2025_06_18)
             .with_arguments(json!({"message": string}), &["message"])
@@ -28,7 +29,9 @@ pub(super) fn entries() -> Vec<Entry> {
         Entry::tool("test_elicitation_sep1330_enums", "Asks for each kind of choice.")
             .since(V2025_11_25)
             .runs(|call| Box::pin(ask_and_report(call, vec![choices()]))),
-        Entry::tool("test_streaming_elicitation", "Reports progress, then asks for a name.").since(V2025_06_18).runs(|call| Box::pin(ask_after_progress(call))),
+        Entry::tool("test_streaming_elicitation", "Reports progress, then asks for a name.")
+            .since(V2025_06_18)
+            .runs(|call| Box::pin(ask_after_progress(call))),
         input_required_tool("elicitation", "Asks for a name.")
             .since(V2025_06_18)
             .runs(|call| Box::pin(ask_and_report(call, vec![user_name()]))),
@@ -46,8 +49,11 @@ pub(super) fn entries() -> Vec<Entry> {
         input_required_tool("multiple_inputs", "Asks for three things at once.")
             .since(V2025_06_18)
             .runs(|call| Box::pin(ask_and_report(call, vec![user_name(), greeting(), roots()]))),
-        input_required_tool("multi_round", "Asks for a name, and then for a color.").since(V2025_06_18).runs(|call| Box::pin(ask_in_two_rounds(call))),
-        input_required_tool("capabilities", "Asks for whatever the client can give.").runs(|call| Box::pin(ask_what_is_declared(call))),
+        input_required_tool("multi_round", "Asks for a name, and then for a color.")
+            .since(V2025_06_18)
+            .runs(|call| Box::pin(ask_in_two_rounds(call))),
+        input_required_tool("capabilities", "Asks for whatever the client can give.")
+            .runs(|call| Box::pin(ask_what_is_declared(call))),
         Entry::prompt("test_input_required_result_prompt", "Asks for context, if the client can give it.", &[])
             .runs(|call| Box::pin(prompt_with_context(call))),
     ]
