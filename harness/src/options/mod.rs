@@ -1,4 +1,4 @@
-//! How a run is played.
+//! The options of a run, for servers and for clients.
 
 mod observed_values;
 
@@ -17,30 +17,36 @@ pub struct Options {
     pub purpose: Purpose,
     /// By default, the newest revision of each era that the server speaks.
     pub revisions: Option<Revisions>,
+    /// Which of a server's tools the built-in suite may call.
     pub calls: Calls,
     /// Scenarios may restart the server that we launch.
     pub restart: bool,
     /// Warnings fail the run.
     pub strict: bool,
-    /// Each scenario gets a connection of its own, and up to `jobs` run at once.
+    /// Each scenario gets a connection of its own.
     pub isolate: bool,
+    /// With `isolate`, how many scenarios run at once.
     pub jobs: usize,
-    /// The run is one part of a larger one, so it may rightly play nothing.
+    /// A run in which no scenario applies is not incomplete, as is right for one shard of a larger run.
     pub is_shard: bool,
+    /// Variables for the scenarios. They take the place of a scenario's own.
     pub variables: Map<String, Value>,
     /// Keep each scenario's conversation in the report.
     pub keep_conversations: bool,
-    /// Take the server's word for literal expectations, and note here what it said.
+    /// For `--update`: a literal expectation that fails is taken to hold, and what the server sent is noted here.
     #[doc(hidden)]
     pub observed_values: Option<ObservedValues>,
+    /// Text to keep out of the report, besides the secrets of the target.
     pub secrets: Secrets,
     #[doc(hidden)]
     pub repeat: Option<Repeat>,
+    /// Is called as the run goes on.
     pub progress: Option<Arc<ProgressListener>>,
 }
 
 type ProgressListener = dyn Fn(Progress<'_>) + Send + Sync;
 
+/// Whose scenarios are played.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Purpose {
     /// The built-in suite: only permitted tools are called, and only a requirement can fail.
@@ -50,13 +56,14 @@ pub enum Purpose {
     Own,
 }
 
-/// Which tools the built-in suite may call.
+/// Which tools the built-in suite may call. By default: those marked `readOnlyHint: true` and `openWorldHint: false`.
 #[derive(Clone, Debug, Default)]
 pub struct Calls {
     /// None at all, not even one that does not exist.
     pub none: bool,
-    /// Every read-only tool, and not only those that also say that they reach nothing outside.
+    /// Every tool marked `readOnlyHint: true`, whatever its `openWorldHint`.
     pub read_only: bool,
+    /// These tools, whatever their marks.
     pub named: Vec<String>,
     /// The official fixtures are permitted to the scenarios that name them.
     pub fixtures: bool,
@@ -72,10 +79,12 @@ impl Calls {
     }
 }
 
-/// The command line that repeats a finding, in the two parts between which the selection goes.
+/// The command line that repeats a finding. `--only` and `--revision` go between its two parts.
 #[derive(Clone, Debug)]
 pub struct Repeat {
+    /// The command and its flags, such as `mcp-proctor check --strict`.
     pub start: String,
+    /// The words that name the subject.
     pub target: String,
 }
 
@@ -86,15 +95,22 @@ impl Repeat {
     }
 }
 
+/// What a run tells [`Options::progress`].
 #[derive(Clone, Copy, Debug)]
 pub enum Progress<'a> {
     Starting,
-    Revision { revision: Revision, scenarios: usize },
+    /// This many scenarios are about to be played in this revision.
+    Revision {
+        revision: Revision,
+        scenarios: usize,
+    },
     Played(&'a ScenarioResult),
 }
 
 impl Options {
     pub(crate) fn tell(&self, progress: Progress<'_>) {
-        self.progress.iter().for_each(|listener| listener(progress));
+        if let Some(listener) = &self.progress {
+            listener(progress);
+        }
     }
 }

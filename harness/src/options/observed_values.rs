@@ -1,4 +1,4 @@
-//! A run that takes the server's word for literal expectations, and notes what it said.
+//! For `--update`: the values that a server sent where a scenario expects other literal ones.
 
 use std::sync::Arc;
 
@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 #[derive(Clone, Default)]
 pub struct ObservedValues(Arc<Mutex<Vec<ObservedInScenario>>>);
 
+/// One such value, and the scenario, revision and transport in which it was seen.
 pub struct ObservedInScenario {
     pub observed: ObservedValue,
     pub scenario: String,
@@ -22,6 +23,7 @@ impl ObservedValues {
         self.0.lock().extend(noted);
     }
 
+    /// Removes and returns all that has been noted.
     pub fn take(&self) -> Vec<ObservedInScenario> {
         std::mem::take(&mut self.0.lock())
     }

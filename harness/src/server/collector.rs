@@ -15,9 +15,9 @@ pub struct Collector {
     gathered: Mutex<Gathered>,
 }
 
-pub struct Gathered {
+struct Gathered {
     ledger: Ledger,
-    pub report: ReportBuilder,
+    report: ReportBuilder,
 }
 
 impl Collector {
@@ -30,7 +30,7 @@ impl Collector {
         &self.options
     }
 
-    pub fn gathered(&self) -> MutexGuard<'_, Gathered> {
+    fn gathered(&self) -> MutexGuard<'_, Gathered> {
         self.gathered.lock()
     }
 

@@ -1,25 +1,31 @@
-//! What a server with no modern revision would need for one, going by what it declares and does.
+//! Advice for a server with no modern revision: what it would need for one, going by what it declares and does.
 
 use mcp_proctor_scenarios::wire::declares;
 use mcp_proctor_scenarios::{Era, Transport};
 use serde_json::Value;
 
+const ANNOUNCES_CHANGES: [&str; 4] =
+    ["tools.listChanged", "prompts.listChanged", "resources.listChanged", "resources.subscribe"];
+
 pub fn advice(capabilities: &Value, transport: Transport, has_sessions: bool) -> String {
     let has = |path: &str| declares(capabilities, path);
-    let notifies = ["tools.listChanged", "prompts.listChanged", "resources.listChanged", "resources.subscribe"];
-    let steps = [
-        (true, "answer server/discover"),
-        (true, "read the revision and capabilities from each request's _meta"),
-        (true, "add resultType to every result, and ttlMs and cacheScope to lists and reads"),
-        (true, "ask for any input with input-required results"),
-        (notifies.into_iter().any(has), "send changes through subscriptions/listen"),
-        (has("logging"), "log only for a request that names a level"),
-        (has("resources"), "answer a missing resource with -32602"),
-        (has("tasks"), "move tasks to their extension"),
-        (transport == Transport::Sse, "serve Streamable HTTP"),
-        (transport.is_http(), "check the mirrored headers"),
-        (has_sessions, "keep no state in sessions"),
+    let mut needed = vec![
+        "answer server/discover",
+        "read the revision and capabilities from each request's _meta",
+        "add resultType to every result, and ttlMs and cacheScope to lists and reads",
+        "ask for any input with input-required results",
     ];
-    let needed: Vec<_> = steps.into_iter().filter(|(applies, _)| *applies).map(|(_, step)| step).collect();
+    let mut add_if = |applies: bool, change| {
+        if applies {
+            needed.push(change);
+        }
+    };
+    add_if(ANNOUNCES_CHANGES.into_iter().any(has), "send changes through subscriptions/listen");
+    add_if(has("logging"), "log only for a request that names a level");
+    add_if(has("resources"), "answer a missing resource with -32602");
+    add_if(has("tasks"), "move tasks to their extension");
+    add_if(transport == Transport::Sse, "serve Streamable HTTP");
+    add_if(transport.is_http(), "check that the Mcp-Method and Mcp-Name headers agree with the body");
+    add_if(has_sessions, "keep no state in sessions");
     format!("to speak {} too, this server would have to: {}", Era::Modern.newest(), needed.join("; "))
 }

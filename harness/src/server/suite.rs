@@ -2,42 +2,50 @@
 
 use std::sync::LazyLock;
 
+use mcp_proctor_scenarios::catalogue::RequirementId;
 use mcp_proctor_scenarios::data;
-use mcp_proctor_scenarios::language::Scenario;
+use mcp_proctor_scenarios::language::{Diagnostic, Node, Scenario};
 
-/// The tag of the official suite's scenarios, whose expectations can fail without a requirement.
-pub(crate) const FIXTURES: &str = "fixtures";
-/// The tag of those that the official suite scores. They fail, and are not skipped, if their fixture is missing.
-pub(crate) const SCORED: &str = "scored";
+pub use super::fixtures::fixtures;
+use super::rust_suite;
 
 /// The scenarios that suit any server.
 pub fn server() -> &'static [Scenario] {
     static SUITE: LazyLock<Vec<Scenario>> = LazyLock::new(|| {
         let authorization = data::load("suite/authorization/server", Scenario::parse_heading);
-        [data::load("suite/server", Scenario::parse), authorization].concat()
+        [data::load("suite/server", parse_built_in), authorization].concat()
     });
     &SUITE
 }
 
-/// The scenarios that need the official fixtures, under the official suite's names.
-pub fn fixtures() -> &'static [Scenario] {
-    static SUITE: LazyLock<Vec<Scenario>> = LazyLock::new(|| {
-        let mut scenarios = data::load("suite/fixtures", Scenario::parse);
-        scenarios.iter_mut().for_each(|scenario| scenario.heading.tags.push(FIXTURES.to_owned()));
-        scenarios
-    });
-    &SUITE
+/// A document with no `steps` is the heading of a scenario that is written in Rust.
+fn parse_built_in(document: &Node) -> Result<Scenario, Diagnostic> {
+    if document.get("steps").is_some() {
+        return Scenario::parse(document);
+    }
+    let scenario = Scenario::parse_heading(document)?;
+    if rust_suite::find(&scenario).is_none() {
+        return Err(document.error("this scenario has no steps, and none in `rust_suite` has its name"));
+    }
+    Ok(scenario)
+}
+
+/// The requirements that a scenario's own steps test. The rules judge many more from what it provokes.
+#[doc(hidden)]
+pub fn proves(scenario: &Scenario) -> Vec<RequirementId> {
+    if let Some(in_rust) = rust_suite::find(scenario) {
+        return in_rust.proves.to_vec();
+    }
+    let of_steps = scenario.all_steps().into_iter().filter_map(|step| step.proves);
+    of_steps.chain(scenario.heading.proves).map(|requirement| requirement.id).collect()
 }
 
 /// Whether `filter` is the scenario's name, a folder of it, or a pattern in which `*` stands for any text.
 pub fn is_named(name: &str, filter: &str) -> bool {
-    match filter.split_once('*') {
-        None => {
-            name.strip_prefix(filter.trim_end_matches('/')).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-        }
-        Some(_) => {
-            let pattern = filter.split('*').map(regex::escape).collect::<Vec<_>>().join(".*");
-            name == filter || regex::Regex::new(&format!("^{pattern}$")).is_ok_and(|pattern| pattern.is_match(name))
-        }
+    if !filter.contains('*') {
+        let rest = name.strip_prefix(filter.trim_end_matches('/'));
+        return rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
     }
+    let pattern = filter.split('*').map(regex::escape).collect::<Vec<_>>().join(".*");
+    name == filter || regex::Regex::new(&format!("^{pattern}$")).is_ok_and(|pattern| pattern.is_match(name))
 }

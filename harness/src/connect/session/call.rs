@@ -1,106 +1,32 @@
-//! Something that the client sends, and all that comes back for it.
+//! A call: something that the client has sent, and all that has come back for it.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bytes::Bytes;
-use http::{HeaderMap, Method};
 use mcp_proctor_reports::Line;
-use mcp_proctor_scenarios::language::{Observation, Spelling};
-use mcp_proctor_scenarios::wire::{
-    Disconnect, Framing, HeldMessage, Id, Kind, RequestHead, ResponseHead, headers, meta,
-};
-use mcp_proctor_scenarios::{Frame, Message, Role};
+use mcp_proctor_scenarios::language::Observation;
+use mcp_proctor_scenarios::wire::{Disconnect, Framing, HeldMessage, Id, RequestHead, ResponseHead, headers, meta};
+use mcp_proctor_scenarios::{Frame, Message, Role, json};
 use serde_json::{Map, Value, json};
 use tokio::time::Instant;
 
-use super::Responder;
+use super::draft::{Body, Draft};
+use super::inbox::Inbox;
 use crate::judge::evidence;
+use crate::judge::rate_limit::is_throttling;
 
-const INBOX_MESSAGES: usize = 2_000;
-const INBOX_BYTES: usize = 4 << 20;
+/// How many of the server's requests for input are kept from one result, or for one call.
+pub(super) const MAX_ASKED: usize = 100;
 
+/// Names a call within its session. Later calls have greater ids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct CallId(pub(super) u64);
 
-#[derive(Clone, Debug)]
-pub enum Body {
-    None,
-    Json(Value),
-    Raw(Frame),
-}
-
-/// What is to be sent.
-#[derive(Clone, Debug)]
-pub struct Draft {
-    pub body: Body,
-    pub http_method: Method,
-    /// Another path than the endpoint's.
-    pub path: Option<String>,
-    /// Exactly these headers, instead of those that the session would build.
-    pub headers: Option<HeaderMap>,
-    pub spelling: Vec<Spelling>,
-    pub deliberate: bool,
-    /// Whether input-required results are answered, and broken streams resumed.
-    pub follow: bool,
-    /// Whether its stream is dropped at the first event with an id, and resumed from there.
-    pub interrupt: bool,
-    pub responder: Option<Arc<Responder>>,
-    /// The body's bytes, if [`Session::renew`](super::Session::renew) has written them.
-    pub written: Option<Bytes>,
-}
-
-impl Draft {
-    pub fn new(body: Body) -> Draft {
-        Draft {
-            body,
-            http_method: Method::POST,
-            path: None,
-            headers: None,
-            spelling: Vec::new(),
-            deliberate: false,
-            follow: true,
-            interrupt: false,
-            responder: None,
-            written: None,
-        }
-    }
-
-    /// An HTTP request with no body.
-    pub fn http(method: Method) -> Draft {
-        Draft { http_method: method, ..Draft::new(Body::None) }
-    }
-
-    /// Whether it is a GET that takes up an earlier stream.
-    pub(super) fn resumes(&self) -> bool {
-        self.http_method == Method::GET
-            && self.headers.as_ref().is_some_and(|all| all.contains_key(headers::LAST_EVENT_ID))
-    }
-
-    fn json(&self) -> Option<&Value> {
-        match &self.body {
-            Body::None => None,
-            Body::Json(value) => Some(value),
-            Body::Raw(frame) => frame.json().ok(),
-        }
-    }
-
-    /// The message, or each message of a batch.
-    pub fn messages(&self) -> impl Iterator<Item = Message<'_>> {
-        let values = self.json().map(|json| json.as_array().map_or(std::slice::from_ref(json), Vec::as_slice));
-        values.into_iter().flatten().map(Message)
-    }
-
-    pub fn method(&self) -> &str {
-        self.messages().next().map_or("", Message::method)
-    }
-}
-
+/// How a call ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum End {
     Replied,
-    /// The HTTP response is over, or is an open stream that was asked for, and held no reply.
+    /// The HTTP response held no JSON-RPC response. It is over, or it is an open stream that we asked for.
     NoReply,
     Cancelled,
     Lost(Disconnect),
@@ -111,9 +37,10 @@ pub enum End {
 #[derive(Debug)]
 pub struct Call {
     pub draft: Draft,
-    /// Nothing while it runs.
+    /// `None` while it runs.
     pub end: Option<End>,
     pub started: Instant,
+    /// The time from its start to its end.
     pub elapsed: Duration,
     /// When the head of its first HTTP response came.
     pub first_byte: Option<Instant>,
@@ -121,24 +48,32 @@ pub struct Call {
     pub head: Option<Arc<ResponseHead>>,
     /// The HTTP body, if it was not a stream.
     pub body: Option<Frame>,
-    pub notifications: Inbox,
-    /// The server's requests for input.
+    /// The server's requests for input, each with `method` and `params`.
     pub asked: Vec<Value>,
-    pub exchange: Option<u64>,
-    /// The ids of the first and the last SSE event on its stream.
-    pub first_event_id: Option<String>,
-    pub last_event_id: Option<String>,
-    /// How long it had run when the first of them came.
-    pub(super) first_event_after: Duration,
-    /// Kept only if the session is judged.
+    notifications: Inbox,
+    /// The number of the HTTP exchange that carries it.
+    pub(super) exchange: Option<u64>,
+    pub(super) stream: StreamState,
+    /// The head of the HTTP request, kept only if the session is judged.
     pub(super) sent_head: Option<Arc<RequestHead>>,
     pub(super) replies: Vec<HeldMessage>,
+    /// The ids of its requests that have no response yet.
     pub(super) waiting_for: Vec<Id>,
-    pub(super) retry_after: Duration,
-    /// How often it was tried again or resumed.
+    /// How often it was sent again with input, or resumed.
     pub(super) rounds: u32,
     /// How often a rate limit made us send it again.
     pub(super) pauses: usize,
+}
+
+/// What a call's SSE stream has said about resuming it.
+#[derive(Debug, Default)]
+pub(super) struct StreamState {
+    first_event_id: Option<String>,
+    /// How long the call had run when the first event with an id came.
+    first_event_after: Duration,
+    pub last_event_id: Option<String>,
+    /// The stream's `retry` field: how long to wait before resuming.
+    pub retry: Duration,
 }
 
 impl Call {
@@ -152,36 +87,54 @@ impl Call {
             first_progress: None,
             head: None,
             body: None,
-            notifications: Inbox::default(),
             asked: Vec::new(),
+            notifications: Inbox::default(),
             exchange: None,
-            first_event_id: None,
-            last_event_id: None,
-            first_event_after: Duration::ZERO,
+            stream: StreamState::default(),
             sent_head: None,
             replies: Vec::new(),
             waiting_for: Vec::new(),
-            retry_after: Duration::ZERO,
             rounds: 0,
             pauses: 0,
         }
     }
 
-    pub(super) fn expect_ids(&mut self) {
-        let requests =
-            self.draft.messages().filter(|message| message.kind() != Kind::Response || self.draft.deliberate);
-        self.waiting_for.extend(requests.filter_map(Message::id).filter(|id| !id.is_null()).map(Id::from));
+    pub(super) fn note_head(&mut self, head: Arc<ResponseHead>) {
+        self.first_byte.get_or_insert_with(Instant::now);
+        self.head = Some(head);
     }
 
-    pub(super) fn note(&mut self, notification: HeldMessage) {
-        let token = || self.draft.messages().next()?.meta(meta::PROGRESS_TOKEN);
-        if self.first_progress.is_none()
-            && notification.get().method() == "notifications/progress"
-            && token() == Some(&notification.get().params()[meta::PROGRESS_TOKEN])
-        {
+    /// Keeps an HTTP body, or the `id` and `retry` of an SSE event.
+    pub(super) fn note_frame(&mut self, frame: &Frame) {
+        match frame.framing() {
+            Framing::Body => self.body = Some(frame.clone()),
+            Framing::Sse(event) => {
+                if self.stream.first_event_id.is_none() {
+                    self.stream.first_event_id = event.id.clone();
+                    self.stream.first_event_after = self.started.elapsed();
+                }
+                if event.id.is_some() {
+                    self.stream.last_event_id = event.id.clone();
+                }
+                if let Some(millis) = event.retry.as_ref().and_then(|retry| retry.parse().ok()) {
+                    self.stream.retry = Duration::from_millis(millis);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn note_notification(&mut self, notification: HeldMessage) {
+        if self.first_progress.is_none() && self.is_own_progress(notification.get()) {
             self.first_progress = Some(Instant::now());
         }
         self.notifications.push(notification);
+    }
+
+    fn is_own_progress(&self, notification: Message<'_>) -> bool {
+        let token = || self.draft.messages().next()?.meta(meta::PROGRESS_TOKEN);
+        notification.method() == "notifications/progress"
+            && token() == Some(&notification.params()[meta::PROGRESS_TOKEN])
     }
 
     /// Whether its draft is still as it was first sent.
@@ -194,6 +147,11 @@ impl Call {
         !self.waiting_for.is_empty()
     }
 
+    /// Whether the server has taken it: it has ended, or the head of its HTTP response has come.
+    pub fn is_taken(&self) -> bool {
+        self.head.is_some() || self.end.is_some()
+    }
+
     pub fn reply(&self) -> Option<Message<'_>> {
         self.replies.first().map(HeldMessage::get)
     }
@@ -202,87 +160,106 @@ impl Call {
         self.reply()?.result()
     }
 
+    pub fn error_code(&self) -> Option<i64> {
+        self.reply()?.error_code()
+    }
+
     pub fn status(&self) -> Option<u16> {
         self.head.as_ref().map(|head| head.status)
     }
 
+    /// A header of the HTTP response.
+    pub fn header(&self, name: &str) -> Option<&str> {
+        headers::text(&self.head.as_ref()?.headers, name)
+    }
+
+    /// The id of the last SSE event on its stream.
+    pub fn last_event_id(&self) -> Option<&str> {
+        self.stream.last_event_id.as_deref()
+    }
+
+    /// Whether the response names a request, and so comes from the server's handler and not from a proxy.
+    pub(super) fn reply_has_id(&self) -> bool {
+        self.reply().and_then(Message::id).is_some_and(|id| !id.is_null())
+    }
+
+    /// Whether a rate limit turned it down.
+    pub fn is_throttled(&self) -> bool {
+        self.status() == Some(429) || self.reply().is_some_and(is_throttling)
+    }
+
+    /// Whether the server turned down this one piece of work, because of load, access rights or a failing backend.
+    pub fn is_declined_work(&self) -> bool {
+        let wants_credentials = self.head.as_ref().is_some_and(|head| head.headers.contains_key("www-authenticate"));
+        let is_refused = matches!(self.status(), Some(403 | 502..=504)) && self.reply_has_id() && !wants_credentials;
+        self.draft.is_work() && (self.is_throttled() || is_refused)
+    }
+
+    /// What came back, in the form that a scenario's expectations match.
     pub fn observation(&self) -> Observation {
         let mut replies = self.replies.iter().map(|reply| reply.get().0.clone());
-        let is_batch = self.draft.json().is_some_and(Value::is_array)
-            && self.reply().is_some_and(|r| r.id().is_some_and(|id| !id.is_null()));
-        let http = self.head.as_ref().map(|head| {
-            let text = |bytes: &[u8]| Value::from(String::from_utf8_lossy(bytes));
-            let headers: Map<_, _> =
-                head.headers.iter().map(|(name, value)| (name.to_string(), text(value.as_bytes()))).collect();
-            let body = text(self.body.as_ref().map_or(&[], |body| body.bytes()));
-            json!({
-                "status": head.status, "response_headers": headers, "body": body,
-                "first_event_id": self.first_event_id, "last_event_id": self.last_event_id,
-                "streamed_ms": self.elapsed.saturating_sub(self.first_event_after).as_millis(),
-            })
-        });
+        let is_batch_reply = self.draft.is_batch() && self.reply_has_id();
         Observation {
-            reply: if is_batch { Some(replies.collect()) } else { replies.next() },
-            http,
+            reply: if is_batch_reply { Some(replies.collect()) } else { replies.next() },
+            http: self.head.as_deref().map(|head| self.http_observation(head)),
             notifications: self.notifications.iter().map(|message| message.0.clone()).collect(),
             asked: self.asked.clone(),
         }
     }
 
+    fn http_observation(&self, head: &ResponseHead) -> Value {
+        let text = |bytes: &[u8]| Value::from(String::from_utf8_lossy(bytes));
+        let headers: Map<_, _> =
+            head.headers.iter().map(|(name, value)| (name.to_string(), text(value.as_bytes()))).collect();
+        json!({
+            "status": head.status,
+            "response_headers": headers,
+            "body": text(self.body.as_ref().map_or(&[], |body| body.bytes())),
+            "first_event_id": self.stream.first_event_id,
+            "last_event_id": self.stream.last_event_id,
+            "streamed_ms": self.elapsed.saturating_sub(self.stream.first_event_after).as_millis(),
+        })
+    }
+
     /// What was sent and what came back, to show beside a finding.
     pub fn evidence(&self) -> Vec<Line> {
-        let body = Frame::new(super::spelling::bytes(&self.draft.body, &self.draft.spelling), Framing::Body);
-        let head = self.sent_head.as_deref().map(evidence::request_text);
-        let sent =
-            head.into_iter().chain((!matches!(self.draft.body, Body::None)).then(|| evidence::frame_text(&body)));
-        let reply = self.replies.first().map(HeldMessage::frame).or(self.body.as_ref()).map(evidence::frame_text);
-        let received = self.head.as_deref().map(evidence::response_text).into_iter().chain(reply);
-        let line = |sender| move |text| Line { sender, text };
-        sent.map(line(Role::Client)).chain(received.map(line(Role::Server))).collect()
+        let mut lines = Vec::new();
+        let mut add = |sender, text| lines.push(Line { sender, text });
+        if let Some(head) = &self.sent_head {
+            add(Role::Client, evidence::request_text(head));
+        }
+        if !matches!(self.draft.body, Body::None) {
+            add(Role::Client, evidence::frame_text(&Frame::new(self.draft.bytes(), Framing::Body)));
+        }
+        if let Some(head) = &self.head {
+            add(Role::Server, evidence::response_text(head));
+        }
+        if let Some(frame) = self.replies.first().map(HeldMessage::frame).or(self.body.as_ref()) {
+            add(Role::Server, evidence::frame_text(frame));
+        }
+        lines
     }
 
-    /// Why there is no result, in words.
+    /// What came back in place of the result that was wanted, in words.
     pub fn trouble(&self) -> String {
-        let status =
-            self.status().filter(|status| *status != 200).map(|status| match http::StatusCode::from_u16(status) {
-                Ok(status) => format!("HTTP {status}"),
-                Err(_) => format!("HTTP {status}"),
-            });
-        let answer = self.reply().map(|reply| mcp_proctor_scenarios::json::brief(reply.error().or(Some(reply.0))));
-        match (&self.end, status, answer) {
-            (Some(End::Lost(why)), ..) => why.to_string(),
-            (Some(End::Limit(why)), ..) => why.clone(),
-            (_, Some(status), Some(answer)) => format!("{status} with {answer}"),
-            (_, Some(text), None) | (_, None, Some(text)) => text,
-            (_, None, None) => "no response".to_owned(),
+        match &self.end {
+            Some(End::Lost(why)) => return why.to_string(),
+            Some(End::Limit(why)) => return why.clone(),
+            _ => {}
+        }
+        let status = self.status().filter(|status| *status != 200).map(status_text);
+        let reply = self.reply().map(|reply| json::brief(reply.error().or(Some(reply.0))));
+        match (status, reply) {
+            (Some(status), Some(reply)) => format!("{status} with {reply}"),
+            (Some(text), None) | (None, Some(text)) => text,
+            (None, None) => "no response".to_owned(),
         }
     }
 }
 
-/// The latest messages, within bounds.
-#[derive(Debug, Default)]
-pub struct Inbox {
-    messages: VecDeque<HeldMessage>,
-    bytes: usize,
-    /// How many have ever been put in.
-    pub arrived: usize,
-}
-
-impl Inbox {
-    pub(super) fn push(&mut self, message: HeldMessage) {
-        while !self.messages.is_empty() && (self.messages.len() >= INBOX_MESSAGES || self.bytes > INBOX_BYTES) {
-            self.remove(0);
-        }
-        self.bytes += message.frame().bytes().len();
-        self.arrived += 1;
-        self.messages.push_back(message);
-    }
-
-    pub fn iter(&self) -> impl DoubleEndedIterator<Item = Message<'_>> {
-        self.messages.iter().map(HeldMessage::get)
-    }
-
-    pub fn remove(&mut self, position: usize) -> Option<HeldMessage> {
-        self.messages.remove(position).inspect(|message| self.bytes -= message.frame().bytes().len())
+fn status_text(status: u16) -> String {
+    match http::StatusCode::from_u16(status) {
+        Ok(with_reason) => format!("HTTP {with_reason}"),
+        Err(_) => format!("HTTP {status}"),
     }
 }

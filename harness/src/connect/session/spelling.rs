@@ -1,23 +1,20 @@
-//! The bytes of a body, in any of the legal ways to write the same JSON.
+//! Writes a JSON value in unusual but legal ways, to test a server's parser.
 
 use bytes::Bytes;
 use mcp_proctor_scenarios::language::Spelling;
 use serde_json::Value;
 
-use super::Body;
-
-pub fn bytes(body: &Body, spelling: &[Spelling]) -> Bytes {
-    let value = match body {
-        Body::None => return Bytes::new(),
-        Body::Raw(frame) => return frame.bytes().clone(),
-        Body::Json(value) if spelling.is_empty() => return serde_json::to_vec(value).unwrap_or_default().into(),
-        Body::Json(value) if spelling.contains(&Spelling::Reversed) => &reversed(value),
-        Body::Json(value) => value,
-    };
-    // Newlines, slashes and what is not ASCII can be replaced blindly: JSON has each in one kind of place only.
-    let mut text = match spelling.contains(&Spelling::Spaced) {
-        true => format!(" \t{} ", format!("{value:#}").replace('\n', "")),
-        false => value.to_string(),
+pub fn write(value: &Value, spelling: &[Spelling]) -> Bytes {
+    if spelling.is_empty() {
+        return serde_json::to_vec(value).unwrap_or_default().into();
+    }
+    let value = if spelling.contains(&Spelling::Reversed) { &reversed(value) } else { value };
+    // Plain text replacement is safe here: serde writes newlines only between tokens, and slashes and characters
+    // beyond ASCII only inside strings.
+    let mut text = if spelling.contains(&Spelling::Spaced) {
+        format!(" \t{} ", format!("{value:#}").replace('\n', ""))
+    } else {
+        value.to_string()
     };
     if spelling.contains(&Spelling::Escaped) {
         text = escaped(&text);
@@ -57,7 +54,7 @@ mod tests {
     fn every_spelling_is_other_bytes_for_the_same_value_on_one_line() {
         let value = json!({"method": "a/b", "params": {"text": "é\n𝄞"}});
         for spelling in [Spelling::Spaced, Spelling::Escaped, Spelling::Reversed, Spelling::Crlf] {
-            let written = bytes(&Body::Json(value.clone()), &[spelling]);
+            let written = write(&value, &[spelling]);
             assert_ne!(written, value.to_string(), "{spelling:?}");
             assert!(!written.contains(&b'\n'));
             assert_eq!(serde_json::from_slice::<Value>(&written).unwrap(), value);

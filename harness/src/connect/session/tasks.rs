@@ -1,4 +1,4 @@
-//! Follows a server's task to its end: by polling in the modern era, by waiting for its result in 2025-11-25.
+//! Follows a server's task to its end: by polling in the modern era, and by waiting for its result in 2025-11-25.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,126 +9,147 @@ use mcp_proctor_scenarios::wire::{TASKS_EXTENSION, code, meta};
 use serde_json::{Map, Value, json};
 use tokio::time::Instant;
 
-use super::{Call, Draft, Responder, Session};
+use super::answers::{Responder, input_requests};
+use super::call::Call;
+use super::draft::Draft;
+use super::pace::deadline_after;
+use super::session::Session;
 
-/// The first wait between polls, which doubles until it reaches what the task suggests. Most tasks of a test end long
-/// before that.
+/// The first wait between polls. It doubles until it reaches the interval that the task suggests, which most tasks
+/// of a test do not last.
 const FIRST_WAIT: Duration = Duration::from_millis(10);
+/// The interval of a task that suggests none.
 const DEFAULT_INTERVAL: Duration = Duration::from_millis(500);
 
-pub struct Followed {
-    /// The last `tasks/get`, with all that the task asked for.
+pub struct FollowedTask {
+    /// The last `tasks/get`. Its `asked` holds all that the task asked for.
     pub poll: Call,
-    /// The task was still running when our patience ended.
-    pub unfinished: bool,
+    /// The task was still running when the time was up.
+    pub is_unfinished: bool,
 }
 
-impl Session {
-    /// Without a `responder`, it stops when the task needs input.
-    pub async fn follow_task(&mut self, id: &str, responder: Option<Arc<Responder>>, patience: Duration) -> Followed {
-        let (deadline, modern) = (Instant::now() + patience, self.revision.is_modern());
-        let (mut asked, mut answered) = (Vec::new(), HashSet::default());
-        let (mut wait, mut interval, mut has_result) = (FIRST_WAIT, Duration::ZERO, false);
+/// Without a `responder`, it stops when the task needs input.
+pub async fn follow_task(
+    session: &mut Session,
+    id: &str,
+    responder: Option<Arc<Responder>>,
+    timeout: Duration,
+) -> FollowedTask {
+    let deadline = deadline_after(timeout);
+    let follower = TaskFollower { session, id, deadline, asked: Vec::new(), answered_keys: HashSet::default() };
+    follower.follow(responder).await
+}
+
+/// A request about one task. In the modern era it declares the extension, as every such request must.
+pub fn task_request(session: &mut Session, method: &str, id: &str) -> Draft {
+    request_with(session, method, Map::from_iter([("taskId".to_owned(), id.into())]))
+}
+
+fn request_with(session: &mut Session, method: &str, mut params: Map<String, Value>) -> Draft {
+    if session.revision().is_modern() {
+        let mut capabilities = session.client_capabilities().as_object().cloned().unwrap_or_default();
+        capabilities.insert("extensions".to_owned(), json!({TASKS_EXTENSION: {}}));
+        params.insert("_meta".to_owned(), json!({meta::CLIENT_CAPABILITIES: capabilities}));
+    }
+    session.request(method, Some(params))
+}
+
+struct TaskFollower<'a> {
+    session: &'a mut Session,
+    id: &'a str,
+    deadline: Instant,
+    /// The task's requests for input so far.
+    asked: Vec<Value>,
+    /// A modern task goes on listing a request that was answered, under the same key.
+    answered_keys: HashSet<String>,
+}
+
+impl TaskFollower<'_> {
+    async fn follow(mut self, responder: Option<Arc<Responder>>) -> FollowedTask {
+        let is_modern = self.session.revision().is_modern();
+        let mut wait = FIRST_WAIT;
+        let mut interval = Duration::ZERO;
+        let mut has_result = false;
         loop {
-            let mut poll = self.poll_task(id).await;
+            let mut poll = self.poll().await;
             let task = poll.result().unwrap_or(&Value::Null);
-            let suggested = task[if modern { "pollIntervalMs" } else { "pollInterval" }].as_u64();
             let is_running = task["status"] == "working" || (task["status"] == "input_required" && responder.is_some());
-            // A server may refuse a poll that comes too soon.
+            // A server may refuse a poll that comes before its interval is over.
             let is_refused =
-                poll.reply().and_then(Message::error_code).is_some_and(|code| code != code::INVALID_PARAMS);
-            let was_early = (is_refused || poll.status() == Some(429)) && wait <= interval;
-            let left = deadline.saturating_duration_since(Instant::now());
-            if !(is_running || was_early) || has_result || left.is_zero() || self.lost.is_some() {
-                poll.asked = asked;
-                return Followed { poll, unfinished: (is_running && !has_result) || was_early };
-            }
-            match responder.as_ref().filter(|_| is_running) {
-                Some(responder) if !modern => {
-                    has_result = self.await_result(id, responder, left, &mut asked).await;
-                    continue;
-                }
-                Some(responder) => {
-                    let open = task["inputRequests"].as_object().into_iter().flatten();
-                    let new: Vec<_> = open.filter(|(key, _)| answered.insert((*key).clone())).collect();
-                    asked.extend(new.iter().map(|(_, request)| (*request).clone()));
-                    self.update_task(id, &new, responder).await;
-                }
-                None => {}
+                poll.status() == Some(429) || poll.error_code().is_some_and(|code| code != code::INVALID_PARAMS);
+            let was_too_early = is_refused && wait <= interval;
+            let can_go_on = !has_result && !self.time_left().is_zero() && self.session.lost().is_none();
+            let needs_another_poll = is_running || was_too_early;
+            if !needs_another_poll || !can_go_on {
+                poll.asked = self.asked;
+                return FollowedTask { poll, is_unfinished: (is_running && !has_result) || was_too_early };
             }
             if is_running {
+                match &responder {
+                    Some(responder) if is_modern => self.answer_new_requests(task, responder).await,
+                    Some(responder) => {
+                        has_result = self.await_result(responder).await;
+                        continue;
+                    }
+                    None => {}
+                }
+                let suggested = task[if is_modern { "pollIntervalMs" } else { "pollInterval" }].as_u64();
                 interval = suggested.map_or(DEFAULT_INTERVAL, Duration::from_millis).max(Duration::from_millis(1));
             }
-            let pause = if was_early { interval } else { wait.min(interval) };
-            self.until(pause.min(left), |_| false).await;
-            wait = if was_early { Duration::MAX } else { wait.saturating_mul(2) };
+            if was_too_early {
+                // From now on, every wait is the whole interval.
+                wait = Duration::MAX;
+            }
+            self.session.pause(wait.min(interval).min(self.time_left())).await;
+            wait = wait.saturating_mul(2);
         }
     }
 
-    /// Asks for a task's cancellation, and does not mind the answer.
-    pub async fn cancel_task(&mut self, id: &str) {
-        let request = self.task_request("tasks/cancel", id, None);
-        self.ask(request).await;
+    fn time_left(&self) -> Duration {
+        self.deadline.saturating_duration_since(Instant::now())
     }
 
-    async fn poll_task(&mut self, id: &str) -> Call {
-        let request = self.task_request("tasks/get", id, None);
-        self.ask(request).await
+    async fn poll(&mut self) -> Call {
+        let request = task_request(self.session, "tasks/get", self.id);
+        self.session.ask(request).await
     }
 
-    fn task_request(&mut self, method: &str, id: &str, responses: Option<Map<String, Value>>) -> Draft {
-        let mut params = Map::from_iter([("taskId".to_owned(), id.into())]);
-        params.extend(responses.map(|responses| ("inputResponses".to_owned(), responses.into())));
-        if self.revision.is_modern() {
-            let mut capabilities = self.capabilities.as_object().cloned().unwrap_or_default();
-            capabilities.insert("extensions".to_owned(), json!({TASKS_EXTENSION: {}}));
-            params.insert("_meta".to_owned(), json!({meta::CLIENT_CAPABILITIES: capabilities}));
+    /// In the modern era: sends `tasks/update` with answers to the requests in the task's status.
+    async fn answer_new_requests(&mut self, task: &Value, responder: &Responder) {
+        let mut responses = Map::new();
+        for (key, request) in input_requests(task) {
+            if !self.answered_keys.insert(key.clone()) {
+                continue;
+            }
+            self.asked.push(request.clone());
+            if let Ok(answer) = responder.answer(Message(request).method(), Message(request).params()) {
+                responses.insert(key.clone(), answer);
+            }
         }
-        self.request(method, Some(params))
-    }
-
-    async fn update_task(&mut self, id: &str, requests: &[(&String, &Value)], responder: &Responder) {
-        let answer = |&(key, request): &(&String, &Value)| {
-            let request = Message(request);
-            Some((key.clone(), responder.answer(request.method(), request.params()).ok()?))
-        };
-        let responses: Map<_, _> = requests.iter().filter_map(answer).collect();
         if !responses.is_empty() {
-            let update = self.task_request("tasks/update", id, Some(responses));
-            self.ask(update).await;
+            let params = [("taskId".to_owned(), self.id.into()), ("inputResponses".to_owned(), responses.into())];
+            let update = request_with(self.session, "tasks/update", Map::from_iter(params));
+            self.session.ask(update).await;
         }
     }
 
-    /// Says whether `tasks/result` was answered. Each of the task's questions is answered only after a poll, which
-    /// shows the status of a task that waits.
-    async fn await_result(
-        &mut self,
-        id: &str,
-        responder: &Arc<Responder>,
-        patience: Duration,
-        asked: &mut Vec<Value>,
-    ) -> bool {
-        let request = Draft { responder: Some(responder.clone()), ..self.task_request("tasks/result", id, None) };
-        let (call, deadline) = (self.start(request), Instant::now() + patience);
-        let has_ended = |session: &Session| session.call(call).end.is_some();
-        let has_news = |session: &Session| {
-            has_ended(session) || session.held_answers.as_ref().is_some_and(|held| !held.is_empty())
-        };
-        while !has_ended(self) {
-            self.held_answers = Some(Vec::new());
-            let in_time = self.until(deadline.saturating_duration_since(Instant::now()), has_news).await;
-            if in_time && !has_ended(self) {
-                self.poll_task(id).await;
+    /// In 2025-11-25: sends `tasks/result`, and returns whether it was answered. Each question of the task is answered
+    /// only after a poll, so that the rules see the status of a task that waits.
+    async fn await_result(&mut self, responder: &Arc<Responder>) -> bool {
+        let request = task_request(self.session, "tasks/result", self.id);
+        let id = self.session.start(Draft { responder: Some(responder.clone()), ..request });
+        while self.session.call(id).end.is_none() {
+            let is_in_time = self.session.wait_or_hold_answer(id, self.time_left()).await;
+            if is_in_time && self.session.call(id).end.is_none() {
+                self.poll().await;
             }
-            for answer in self.held_answers.take().into_iter().flatten() {
-                self.send(&answer, Duration::ZERO);
-            }
-            if !in_time {
-                self.cancel(call);
+            self.session.release_answers();
+            if !is_in_time {
+                self.session.cancel(id);
             }
         }
-        let mut call = self.take(call);
-        asked.append(&mut call.asked);
+        let mut call = self.session.take(id);
+        self.asked.append(&mut call.asked);
         call.reply().is_some()
     }
 }

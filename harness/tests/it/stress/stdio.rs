@@ -134,5 +134,5 @@ fn an_exit_in_mid_reply() {
 fn silence_after_the_handshake_ends_the_run_early() {
     let run = check(&["check", "--json", "--timeout", "500ms"], &server("", "*", ":"));
     assert_unanswered(&run);
-    assert!(says(&run, "incomplete", "stopped after losing 8 timeouts"), "{}", run.json()["incomplete"]);
+    assert!(says(&run, "incomplete", "have taken 8 times the timeout"), "{}", run.json()["incomplete"]);
 }

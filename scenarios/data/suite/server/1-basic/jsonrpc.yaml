@@ -10,7 +10,7 @@ steps:
     anything: true
 ---
 name: jsonrpc/ids-on-every-method
-description: Each method, and each kind of error, keeps a string id and a large one.
+description: Each method, and each kind of error, answers under the id of the request, be that text or a large number.
 steps:
   - for_each: requests
     as: request
@@ -43,7 +43,7 @@ description: In the modern era an id is free again once it is answered.
 when: { revisions: modern }
 proves: lifecycle.base-protocol
 steps:
-  - { request: "${harmless}", envelope: { id: 0 }, or_skip: "the first request was refused" }
+  - { request: "${harmless}", envelope: { id: 0 }, or_skip: "the server refused an ordinary request with the id 0" }
   - { request: "${harmless}", envelope: { id: 0 } }
   - for_each: requests
     as: request
@@ -69,7 +69,7 @@ name: jsonrpc/any-spelling
 description: A request means the same however its JSON is laid out.
 proves: lifecycle.base-protocol
 steps:
-  - { request: "${harmless}", or_skip: "the plain request was refused" }
+  - { request: "${harmless}", or_skip: "the server refused the ordinary request that this test varies" }
   - { request: "${harmless}", spelling: [spaced] }
   - { request: "${harmless}", spelling: [reversed] }
   - { request: "${harmless}", spelling: [escaped], envelope: { id: "escaped é/𝄞" } }
@@ -85,7 +85,7 @@ steps:
         params: ${request.params}
         may_be_slow: true
         response: { result: {} }
-        or_skip: the plain request was refused
+        or_skip: the server refused the ordinary request that this test varies
       - request: ${request.method}
         params: { _meta: { com.example/note: { any: [1, "é\u2028", null] } } }
         envelope: { params: "${request.params}" }
@@ -232,7 +232,7 @@ steps:
     any_of: [{ no_reply: true }, { status: { $min: 400 } }]
 ---
 name: jsonrpc/batch-not-in-revision
-description: A batch in a revision that has none does no harm.
+description: A batch of requests does no harm in a revision that does not allow batches.
 when: { revisions: "2024-11-05, 2025-06-18.." }
 steps:
   - { send: [{ jsonrpc: "2.0", id: lone-batch, method: "${harmless}" }], anything: true }

@@ -7,7 +7,7 @@ steps:
   - { request: ping, params: {}, anything: true }
 ---
 name: lifecycle/unknown-version
-description: After bad input as the very first, an offer of a revision that does not exist gets a real one back.
+description: A client that sends bad input first, and then offers a revision that does not exist, is offered a real one.
 when: { revisions: legacy }
 client: { handshake: false }
 steps:
@@ -32,13 +32,13 @@ steps:
         params: { capabilities: { experimental: { com.example/unheard-of: {} }, unheardOf: {} } }
         proves: lifecycle.initialize-answered
       - { value: "${answer}", matches: { error: { $absent: true } }, proves: lifecycle.unsupported-version-not-refused }
-  - { value: "${answer?}", matches: { result: {} }, or_skip: the offer was refused, proves: lifecycle.unsupported-version-not-refused }
+  - { value: "${answer?}", matches: { result: {} }, or_skip: the server refused `initialize` with an unknown revision, proves: lifecycle.unsupported-version-not-refused }
   - value: ${answer.result.protocolVersion}
     matches: { $not: "2099-12-31" }
     proves: lifecycle.unsupported-version-countered
   - group:
       - value: ${answer.result.protocolVersion}
-        matches: { $oneOf: ["${legacy.protocolVersion}", { $not: { $regex: "^202[45]-" } }, "2025-11-25"] }
+        matches: { $oneOf: ["${legacy.protocolVersion?}", { $not: { $regex: "^202[45]-" } }, "2025-11-25"] }
         proves: lifecycle.counter-offer-is-latest
   - group:
       # It names the newest legacy revision now, so it should have agreed to that when it was offered.
@@ -62,11 +62,11 @@ steps:
           - no_reply: true
 ---
 name: lifecycle/listed-versions
-description: Each legacy revision that discovery lists is agreed to when it is offered.
+description: A legacy revision that `server/discover` lists is agreed to when `initialize` offers it.
 when:
   revisions: legacy
   variables: { modern: { supportedVersions: { $contains: { $oneOf: ["2025-03-26", "2025-06-18"] } } } }
-  otherwise: discovery lists no older revision
+  otherwise: `server/discover` lists neither 2025-03-26 nor 2025-06-18
 client: { handshake: false }
 proves: lifecycle.supported-version-echoed
 steps:

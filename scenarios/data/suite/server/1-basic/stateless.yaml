@@ -60,7 +60,7 @@ when:
   revisions: modern
   transports: [stdio]
   variables: { legacy: { resultType: { $absent: true } } }
-  otherwise: the server does not tell two eras apart
+  otherwise: it is only for a server that speaks both eras, with results that differ between them
 proves: stateless.no-context-from-earlier-requests
 steps:
   - for_each: lists
@@ -98,7 +98,7 @@ steps:
     proves: tools.list-independent-of-connection
     steps: &compare
       - connect: main
-      - { list: "${list.name}", result: { set: { $capture: here, $not: "${list.set}" } }, or_skip: the list is the same }
+      - { list: "${list.name}", result: { set: { $capture: here, $not: "${list.set}" } }, or_skip: "a second process has the same list, so there is no difference to look into" }
       - connect: other
       - { list: "${list.name}", result: { set: { $not: "${here}" } }, or_skip: the list has changed for every client }
       - connect: main

@@ -3,7 +3,7 @@ description: Only newlines delimit messages, however the bytes are cut into writ
 when: { transports: [stdio] }
 proves: stdio.reads-any-chunking
 steps:
-  - { request: "${harmless}", or_skip: "the plain request was refused" }
+  - { request: "${harmless}", or_skip: "the server refused the ordinary request that this test varies" }
   - request: ${harmless}
     envelope: { id: in pieces é }
     spelling: [pieces]

@@ -27,7 +27,7 @@ steps:
 ---
 name: versioning/older-version
 description: A revision that the server does not list is refused, even a real one.
-when: { revisions: modern, variables: { legacy: null }, otherwise: the server speaks both eras }
+when: { revisions: modern, variables: { legacy: null }, otherwise: it is only for a server that speaks no revision before 2026-07-28 }
 proves: versioning.unsupported-version-error
 steps:
   - for_each: ["1900-01-01", "2025-11-25", "2026-07-27"]
@@ -43,7 +43,7 @@ steps:
 ---
 name: versioning/initialize-refused
 description: A server with no legacy revision still answers a legacy client.
-when: { revisions: modern, variables: { legacy: null }, otherwise: the server speaks both eras }
+when: { revisions: modern, variables: { legacy: null }, otherwise: it is only for a server that speaks no revision before 2026-07-28 }
 steps:
   - request: initialize
     invalid: true
@@ -51,8 +51,8 @@ steps:
     any_of: [{ error: {} }, { status: { $min: 400 } }]
 ---
 name: versioning/removed-methods
-description: What the modern era removed is an unknown method to a server with no legacy revision.
-when: { revisions: modern, variables: { legacy: null }, otherwise: the server speaks both eras }
+description: A server that speaks only 2026-07-28 treats the methods which that revision removed as unknown.
+when: { revisions: modern, variables: { legacy: null }, otherwise: it is only for a server that speaks no revision before 2026-07-28 }
 steps:
   - for_each:
       - { method: ping, params: {} }
@@ -67,7 +67,7 @@ steps:
         proves: jsonrpc.method-not-found-code
 ---
 name: versioning/unknown-extension
-description: An extension that only the client has leaves the core protocol working, or is refused.
+description: A request from a client with an unknown extension is served or refused, and does no harm.
 when: { revisions: modern }
 steps:
   - request: ${harmless}
@@ -80,7 +80,7 @@ name: versioning/eras-offer-the-same
 when:
   revisions: modern
   variables: { listed_earlier: { $type: object } }
-  otherwise: no legacy revision was judged
+  otherwise: it compares with a revision before 2026-07-28, and none was played
 proves: versioning.eras-offer-the-same
 steps:
   - for_each: lists
@@ -98,5 +98,5 @@ steps:
             limit: 50
             steps:
               - { request: tools/call, params: "${call}", may_be_slow: true, anything: true }
-          - { list: "${list.name}", result: { set: "${now.result.set}" }, or_skip: the list changes }
+          - { list: "${list.name}", result: { set: "${now.result.set}" }, or_skip: the list changes by itself }
           - { value: "${now.result.keys}", matches: { $unordered: "${earlier.value}" } }

@@ -12,7 +12,7 @@ steps:
     as: instance
     steps:
       - { connect: main, client: { listen: false } }
-      - { request: "${harmless}", or_skip: "the plain request was refused" }
+      - { request: "${harmless}", or_skip: "the server refused the ordinary request that this test varies" }
       # Marked as invalid, since a server may end a session at any time.
       - group:
           - instance: ${instance}
@@ -52,7 +52,7 @@ steps:
             may_be_slow: true
             result: { resultType: input_required, requestState: { $type: string } }
             save: first
-            or_skip: no operation gave a request state
+            or_skip: nothing that may be called asked for input with a `requestState`
           - request: ${operation.method}
             params: ${operation.params}
             envelope: &retry { params: { inputResponses: "${first.input_responses?}", requestState: "${first.result.requestState}" } }
@@ -60,7 +60,7 @@ steps:
             may_be_slow: true
             result: { isError: { $not: true } }
             save: at_home
-            or_skip: a retry on the same instance is refused
+            or_skip: the server refuses its own `requestState` even on the same instance
           - *first-round
           - instance: ${instance}
           # An instance that cannot read the state refuses, or starts over by asking again.

@@ -20,7 +20,7 @@ steps:
   - for_each: requests
     as: request
     steps:
-      - { request: "${request.method}", params: "${request.params}", may_be_slow: true, response: { result: {} }, or_skip: "the plain request was refused" }
+      - { request: "${request.method}", params: "${request.params}", may_be_slow: true, response: { result: {} }, or_skip: "the server refused the ordinary request that this test varies" }
       # Marked as invalid so that a refusal is not also reported as a request without a response.
       - request: ${request.method}
         params: ${request.params}
@@ -66,7 +66,7 @@ description: A legacy request is served without the version header.
 when: { revisions: 2025-06-18..2025-11-25, transports: [http] }
 proves: http.missing-version-header-assumed
 steps:
-  - { request: "${harmless}", or_skip: "the plain request was refused" }
+  - { request: "${harmless}", or_skip: "the server refused the ordinary request that this test varies" }
   - { request: "${harmless}", headers: { MCP-Protocol-Version: { $absent: true } }, invalid: true, result: {} }
 ---
 name: http/unknown-method
@@ -77,7 +77,7 @@ steps:
 ---
 name: http/legacy-traffic
 description: A server with no legacy revision has no GET, no DELETE, no sessions and no resumption.
-when: { revisions: modern, transports: [http], variables: { legacy: null }, otherwise: the server speaks both eras }
+when: { revisions: modern, transports: [http], variables: { legacy: null }, otherwise: it is only for a server that speaks no revision before 2026-07-28 }
 steps:
   - for_each: [GET, DELETE]
     as: method
@@ -95,7 +95,7 @@ steps:
     where: { params: { $length: 0 } }
     limit: 2
     steps:
-      - { request: "${request.method}", or_skip: "the plain request was refused", save: plain }
+      - { request: "${request.method}", or_skip: "the server refused the ordinary request that this test varies", save: plain }
       - { value: "${plain}", matches: { response_headers: &no-session { mcp-session-id: { $absent: true } } } }
       - for_each: [{ mcp-session-id: mcp-proctor-no-such-session }, { last-event-id: mcp-proctor-no-such-event }]
         as: legacy_header

@@ -3,13 +3,13 @@ description: A request without its session id is served, or refused with 400.
 when: { revisions: 2025-03-26..2025-11-25, transports: [http] }
 proves: http.missing-session-400
 steps:
-  - { value: "${session_id}", matches: { $type: string }, or_skip: the server issues no sessions }
+  - { value: "${session_id}", matches: { $type: string }, or_skip: the server issues no session ids }
   - for_each: requests
     as: request
     where: { params: { $length: 0 } }
     limit: 3
     steps:
-      - { request: "${request.method}", or_skip: "the plain request was refused" }
+      - { request: "${request.method}", or_skip: "the server refused the ordinary request that this test varies" }
       - request: ${request.method}
         headers: { Mcp-Session-Id: { $absent: true } }
         invalid: true
@@ -21,7 +21,7 @@ description: After DELETE, every kind of request for the session gets 404. The n
 when: { revisions: 2025-03-26..2025-11-25, transports: [http] }
 client: { listen: false }
 steps:
-  - { value: "${session_id}", matches: { $type: string }, or_skip: the server issues no sessions }
+  - { value: "${session_id}", matches: { $type: string }, or_skip: the server issues no session ids }
   - group:
       - { http: DELETE, status: { $below: 300, $not: 202 }, or_skip: the server does not let a client end its session }
       - for_each: requests
@@ -47,7 +47,7 @@ when: { transports: [http, sse] }
 client: {}
 proves: http.callers-isolated
 steps:
-  - { value: "${lists[0]?}", matches: { $capture: list }, or_skip: the server has no list }
+  - { value: "${lists[0]?}", matches: { $capture: list }, or_skip: the server offers no tools or prompts or resources }
   - connect: other
   - connect: main
   - { request: "${harmless}", envelope: { id: main-only }, anything: true }
@@ -62,7 +62,7 @@ steps:
         may_be_slow: true
         response: { result: {} }
         asked: []
-        or_skip: no operation ran by itself
+        or_skip: no tool, prompt or resource gave a result without asking for input
       - request: ${operation.method}
         params: ${operation.params}
         envelope: { id: "both-${operation.number}", params: { _meta: { progressToken: "main-${operation.number}" } } }

@@ -1,10 +1,10 @@
 name: http/get-stream
-description: A GET opens a stream or gets 405. A 404 counts only if the session lives on.
+description: A GET opens an SSE stream, or gets 405. It does not get 404 while the session lasts.
 when: { revisions: 2025-03-26..2025-11-25, transports: [http] }
 client: { listen: false }
 steps:
-  - { http: GET, timeout: 500ms, status: { $type: integer }, save: stream, or_skip: "the server sends a stream's head only with its first event" }
-  - { request: "${harmless}", or_skip: "the plain request was refused" }
+  - { http: GET, timeout: 500ms, status: { $type: integer }, save: stream, or_skip: "the server did not answer the GET at once, which it need not do" }
+  - { request: "${harmless}", or_skip: "the server refused the ordinary request that this test varies" }
   - { value: "${stream}", matches: { status: { $not: 404 } }, proves: http.get-stream-or-405 }
 ---
 name: http/several-streams
@@ -27,32 +27,9 @@ steps:
       - *round-trip
 ---
 name: http/resumption
-description: A stream that is resumed after later ones have run replays nothing of theirs.
+description: An SSE stream that is resumed with `Last-Event-ID` replays none of the events of other streams.
 when: { revisions: 2025-03-26..2025-11-25, transports: [http] }
-client: { listen: false }
-variables: { resumed: null }
-steps:
-  - for_each: operations
-    as: operation
-    limit: 30
-    steps:
-      - { value: "${resumed}", matches: null, or_skip: one stream is enough }
-      - request: ${operation.method}
-        params: ${operation.params}
-        envelope: { params: { _meta: { progressToken: "earlier-${operation.number}" } } }
-        may_be_slow: true
-        anything: true
-        save: earlier
-      - { value: "${earlier.last_event_id}", matches: { $regex: "^[ -~]+$", $capture: resumed }, or_skip: no event has an id }
-      - request: ${operation.method}
-        params: ${operation.params}
-        envelope: { params: { _meta: { progressToken: "later-${operation.number}" } } }
-        may_be_slow: true
-        anything: true
-      - { http: GET, headers: { Last-Event-ID: "${resumed}" }, background: stream, anything: true }
-      - for_each: [1, 2, 3, 4]
-        steps:
-          - { request: "${harmless}", anything: true }
+# Its steps are in harness/src/server/rust_suite/resumption.rs.
 ---
 name: http/disconnect
 description: Where streams can be resumed, a request whose connection drops is still answered.
@@ -70,16 +47,16 @@ steps:
         response: { result: {} }
         asked: []
         save: whole
-        or_skip: no operation ran by itself
+        or_skip: no tool, prompt or resource gave a result without asking for input
       # A quicker operation is over before the server can notice the disconnection.
       - value: ${whole}
         matches: { first_event_id: { $regex: "^[ -~]+$" }, streamed_ms: { $min: 40, $max: 1000 } }
-        or_skip: no stream has an event id well ahead of its response
+        or_skip: no reply took long enough, on a stream with event ids, to be cut off midway
       - http: GET
         headers: { Last-Event-ID: "${whole.first_event_id}" }
         timeout: 300ms
         response: { id: "${whole.id}" }
-        or_skip: the server replays nothing
+        or_skip: the server does not send events again after `Last-Event-ID`
       - request: ${operation.method}
         params: ${operation.params}
         interrupt: true

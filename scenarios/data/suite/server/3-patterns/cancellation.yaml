@@ -1,5 +1,5 @@
 name: cancellation/running-and-finished
-description: Each operation is cancelled when it is over, at once, and while it runs. The server goes on answering, and finishes its other work.
+description: Requests for tools, prompts and resources are cancelled at once, while they run, and when they are over. The server goes on answering, and finishes its other work.
 tags: [slow-work]
 steps:
   - for_each: operations

@@ -1,5 +1,5 @@
 name: capabilities/per-request
-description: Each operation is tried with every capability of a client and then with none. One that asks for input gets partial ones too.
+description: Tools, prompts and resources are requested by a client that declares every capability, then none, and then some if they ask for input.
 when: { revisions: modern }
 steps:
   - for_each: operations
@@ -47,40 +47,6 @@ steps:
   - { request: "${harmless}", anything: true }
 ---
 name: capabilities/partly-declared
-description: A server that uses a part of a capability meets a client that declares only the other parts.
+description: A tool that asks for forms, URLs or sampling with tools does not ask that of a client which declares only the other kinds.
 when: { revisions: 2025-11-25 }
-variables: { form: null, extra: null }
-steps:
-  - &each-call
-    for_each: calls
-    as: call
-    limit: 30
-    steps:
-      - { request: tools/call, params: "${call}", anything: true, may_be_slow: true, save: seen }
-      - for_each: seen.asked
-        as: asked
-        steps:
-          - when: { variables: { asked: { params: { requestedSchema: {} } } } }
-            value: ${asked}
-            matches: { $capture: form }
-          - when:
-              variables:
-                asked:
-                  params:
-                    $oneOf:
-                      - mode: url
-                      - tools: { $absent: false }
-                      - toolChoice: { $absent: false }
-                      - includeContext: { $oneOf: [thisServer, allServers] }
-            value: ${asked}
-            matches: { $capture: extra }
-  - when: { variables: { extra: {} } }
-    group:
-      - { connect: plain, client: { capabilities: { elicitation: {}, sampling: {} } } }
-      - *each-call
-      - disconnect: plain
-  - connect: main
-  - when: { variables: { form: {} } }
-    group:
-      - { connect: without-forms, client: { capabilities: { elicitation: { url: {} }, roots: {} } } }
-      - *each-call
+# Its steps are in harness/src/server/rust_suite/partial_capabilities.rs.

@@ -1,5 +1,5 @@
 name: input/answers
-description: Each request for input is granted, refused and answered wrongly. The operation ends in every case.
+description: Each request for input is granted, refused and answered wrongly. The tool, prompt or resource answers in every case.
 steps:
   - for_each: operations
     as: operation
@@ -55,7 +55,7 @@ steps:
             unanswered: elicitation.refusal-handled
           - value: ${granted.asked}
             matches: { $contains: { params: { requestedSchema: { required: { $length: { $min: 1 } } } } } }
-            or_skip: no form has a required field
+            or_skip: no form that the server asked for has a required field
           # No kind of field takes this list, so a result that repeats it has used what the form rules out.
           - request: ${operation.method}
             params: ${operation.params}

@@ -1,5 +1,5 @@
 name: progress/tokens
-description: Each operation runs twice at once, with a token of each type. One that reports progress gets unusual tokens, and then none.
+description: Tools, prompts and resources are requested twice at once, with a number and with text as the progress token. One that reports progress gets unusual tokens, and then none.
 tags: [slow-work]
 steps:
   - for_each: operations

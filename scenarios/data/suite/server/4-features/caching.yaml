@@ -12,7 +12,7 @@ steps:
         may_be_slow: true
         result: { cacheScope: public }
         save: own
-        or_skip: no result is public
+        or_skip: no result is marked `cacheScope` public
       - for_each: [{}, { header: "${samples.credential}" }]
         as: caller
         steps:
@@ -23,7 +23,7 @@ steps:
             may_be_slow: true
             result: {}
             save: other
-            or_skip: no other caller is served
+            or_skip: the server refuses a caller with other credentials
           - for_each: own.result
             as: member
             where: { key: { $oneOf: [tools, prompts, resources, resourceTemplates, contents] } }

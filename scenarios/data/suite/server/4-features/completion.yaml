@@ -21,7 +21,7 @@ steps:
             anything: true
 ---
 name: completion/without-capability
-description: Before there was a capability for it, a server could complete arguments or not.
+description: In 2024-11-05, which has no capability for it, a server may complete arguments or refuse to.
 when: { revisions: 2024-11-05 }
 steps:
   - for_each: samples.completions
@@ -31,7 +31,7 @@ steps:
       - { request: completion/complete, params: "${completion}", may_be_slow: true, anything: true }
 ---
 name: completion/undeclared
-description: A server that does not declare completions refuses them. The rules judge one that gives values.
+description: A server that does not declare completions refuses `completion/complete`.
 when: { revisions: 2025-03-26.., capabilities: ["!completions"] }
 proves: completion.unsupported-error
 steps:
@@ -56,7 +56,7 @@ steps:
     as: completion
     limit: 1
     steps:
-      - { request: completion/complete, params: "${completion}", may_be_slow: true, or_skip: the plain request was refused }
+      - { request: completion/complete, params: "${completion}", may_be_slow: true, or_skip: the server refused the ordinary request that this test varies }
       - proves: completion.invalid-params-error
         group:
           - request: completion/complete

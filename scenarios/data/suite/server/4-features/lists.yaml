@@ -1,5 +1,5 @@
 name: tools/list
-description: Every page of the tools, whose names and schemas the rules judge, twice to compare their order.
+description: Every page of the tools is read, to judge their names and schemas, and read again to compare their order.
 when: { capabilities: [tools] }
 steps:
   - { request: tools/list, proves: tools.list-served }
@@ -28,12 +28,12 @@ steps:
   - { when: { capabilities: ["!resources"] }, request: resources/templates/list, invalid: true, anything: true }
 ---
 name: lists/changes-announced
-description: A list that the permitted tools change is announced to a client that listens.
+description: If calling a tool changes a list, the server announces that to a client that listens.
 when:
   variables:
     server: { capabilities: { $contains: { listChanged: true } } }
     calls: { $length: { $min: 1 } }
-  otherwise: it takes `listChanged`, and a tool that may be called
+  otherwise: it needs a server that declares `listChanged`, and a tool that may be called (see --call)
 steps:
   - when: { revisions: modern }
     request: subscriptions/listen
@@ -58,65 +58,4 @@ steps:
 name: lists/independent-of-requests
 description: A list may change with time, but not because of what was asked on the connection.
 when: { revisions: modern }
-steps:
-  - for_each: lists
-    as: list
-    where: { name: tools }
-    proves: tools.list-independent-of-connection
-    steps: &experiment
-      - connect: main
-      - { list: "${list.name}", result: { set: { $capture: first } }, or_skip: the list was not served }
-      - for_each: requests
-        as: request
-        where: { method: { $not: tools/call } }
-        steps:
-          - &request { request: "${request.method}", params: "${request.params}", may_be_slow: true, anything: true }
-      - for_each: samples.tools
-        as: tool
-        where: { read_only: true }
-        limit: 9
-        steps:
-          - &call { tool: "${tool.name}", arguments: "${tool.valid[0]}", may_be_slow: true, anything: true }
-      - { list: "${list.name}", result: { set: { $capture: second } }, or_skip: the list was not served }
-      - when: { variables: { first: "${list.set}", second: "${list.set}" } }
-        value: ${second}
-        matches: ${list.set}
-      # Resources may well be named after the time, but no clock changes tools or prompts at every reading.
-      - when: { variables: { list: { name: { $not: resources } }, first: { $not: "${second}" } } }
-        group:
-          - { list: "${list.name}", result: { set: { $capture: third, $not: "${second}" } }, or_skip: the list has settled }
-          - { list: "${list.name}", result: { set: { $capture: fourth, $not: "${third}" } }, or_skip: the list has settled }
-          - { list: "${list.name}", result: { set: "${fourth}" } }
-      # The list has changed. On a new connection, time passes first and the requests come afterwards.
-      - when: { variables: { list: { $not: { set: { $allOf: ["${first}", "${second}"] } } } } }
-        group:
-          - disconnect: main
-          - connect: main
-          - request: subscriptions/listen
-            params: { notifications: { toolsListChanged: true, promptsListChanged: true, resourcesListChanged: true } }
-            background: listening
-            anything: true
-          # A round time would meet the server's own timers.
-          - wait: 730ms
-          - { list: "${list.name}", result: { set: { $capture: now, $exact: "${list.set}" } }, or_skip: the list changes with time }
-          - for_each: requests
-            as: request
-            where: { method: { $not: tools/call } }
-            steps:
-              - &unchanged { value: "${now}", matches: "${list.set}", or_skip: the list has changed }
-              - *request
-              - &read { list: "${list.name}", result: { set: { $capture: now } }, or_skip: the list was not served }
-          - { for_each: samples.tools, as: tool, where: { read_only: true }, limit: 50, steps: [*unchanged, *call, *read] }
-          - wait: 250ms
-          - silence: notifications/${list.name}/list_changed
-            or_skip: the server announced the change as one for every client
-          # A timer may have run out during the requests. If so, it does the same to a connection that stays idle.
-          - when: { variables: { now: { $not: "${list.set}" } } }
-            group: [{ disconnect: main }, { connect: main }, { wait: 2900ms }]
-          - when: { variables: { now: { $not: "${list.set}" } } }
-            list: ${list.name}
-            result: { set: "${list.set}" }
-            or_skip: the list changes with time
-          - { value: "${now}", matches: "${list.set}" }
-  - { for_each: lists, as: list, where: { name: resources }, proves: resources.list-independent-of-connection, steps: *experiment }
-  - { for_each: lists, as: list, where: { name: prompts }, proves: prompts.list-independent-of-connection, steps: *experiment }
+# Its steps are in harness/src/server/rust_suite/changing_lists.rs.

@@ -14,10 +14,10 @@ steps:
     proves: logging.invalid-level-error
 ---
 name: logging/session-level
-description: Requests are made at the highest level, and a tool that logs is called at every level. The lowest stays set.
+description: Requests are made at the level `emergency`, and a tool that logs is called at every level.
 when: { revisions: legacy, capabilities: [logging] }
 steps:
-  - { request: logging/setLevel, params: { level: emergency }, or_skip: the level was refused }
+  - { request: logging/setLevel, params: { level: emergency }, or_skip: the server refused `logging/setLevel` }
   - for_each: requests
     as: request
     steps:
@@ -26,26 +26,27 @@ steps:
     as: call
     limit: 50
     steps:
-      - { request: logging/setLevel, params: { level: emergency }, or_skip: the level was refused }
+      - { request: logging/setLevel, params: { level: emergency }, or_skip: the server refused `logging/setLevel` }
       - &call { request: tools/call, params: "${call}", may_be_slow: true, anything: true, save: seen }
-      - { request: logging/setLevel, params: { level: debug }, or_skip: the level was refused }
+      - { request: logging/setLevel, params: { level: debug }, or_skip: the server refused `logging/setLevel` }
       - *call
       - when: { variables: { seen: { notifications: { $contains: { method: notifications/message } } } } }
         for_each: [info, notice, warning, error, critical, alert]
         as: level
         steps:
-          - { request: logging/setLevel, params: { level: "${level}" }, or_skip: the level was refused }
+          - { request: logging/setLevel, params: { level: "${level}" }, or_skip: the server refused `logging/setLevel` }
           - *call
+  # The rules see more of what later scenarios make the server log. The level is set back when the session closes.
   - { request: logging/setLevel, params: { level: debug }, anything: true }
 ---
 name: logging/undeclared
-description: A server that does not declare logging stays silent in later scenarios, even if it takes a level.
+description: A server that does not declare logging sends no log messages, even if it accepts `logging/setLevel`.
 when: { revisions: legacy, capabilities: ["!logging"] }
 steps:
   - { request: logging/setLevel, params: { level: debug }, invalid: true, anything: true }
 ---
 name: logging/request-level
-description: Each request is made with the lowest level and then with none. A tool that logs is called at every level.
+description: Each request is made with the level `debug` and then with none. A tool that logs is called at every level.
 when: { revisions: modern }
 steps:
   - for_each: requests
@@ -85,7 +86,7 @@ steps:
 ---
 name: logging/beside-a-subscription
 description: While a subscription is open, logs still travel with the request that asked for them.
-when: { revisions: modern, capabilities: [logging], variables: { calls: { $length: { $min: 1 } } }, otherwise: no tool may be called }
+when: { revisions: modern, capabilities: [logging], variables: { calls: { $length: { $min: 1 } } }, otherwise: no tool may be called (see --call) }
 steps:
   - request: subscriptions/listen
     params: { notifications: { toolsListChanged: true } }
@@ -124,7 +125,7 @@ when: { transports: [http], capabilities: [logging] }
 steps:
   - request: ${harmless}
     headers: &invented { Authorization: "${samples.credential}" }
-    or_skip: an invented token is refused
+    or_skip: the server refuses an invented token, so it cannot log one
   - for_each: calls
     as: call
     limit: 50

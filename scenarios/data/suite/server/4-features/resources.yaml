@@ -15,7 +15,7 @@ steps:
           - { request: resources/read, params: { uri: "${resource.uri}" }, may_be_slow: true }
 ---
 name: resources/read-templates
-description: URIs made from each template are read. If the server says that one does not exist, its code must agree.
+description: URIs made from each template are read. If the server says that one does not exist, it must use the error code for that.
 when: { capabilities: [resources] }
 steps:
   - for_each: samples.expanded
@@ -63,7 +63,7 @@ steps:
   - for_each: samples.foreign
     as: uri
     steps:
-      - { request: resources/read, params: { uri: "${uri}" }, error: {}, or_skip: even an unknown URI is served }
+      - { request: resources/read, params: { uri: "${uri}" }, error: {}, or_skip: the server gives a result even for a URI that it does not list }
       - { request: resources/read, params: { uri: not a uri }, invalid: true, error: {} }
       - { request: resources/read, params: { uri: 7 }, invalid: true, any_of: [{ error: {} }, { status: 400 }] }
 ---
@@ -92,7 +92,7 @@ description: If a permitted tool changes a resource, a subscriber is told.
 when:
   capabilities: [resources.subscribe]
   variables: { calls: { $length: { $min: 1 } } }
-  otherwise: no tool may be called
+  otherwise: no tool may be called (see --call)
 steps:
   - for_each: resources
     as: resource

@@ -57,7 +57,7 @@ steps:
     steps:
       - value: ${samples.tasks}
         matches: { $not: { $contains: { name: "${call.name}" } } }
-        or_skip: every tool supports tasks
+        or_skip: it needs a tool that cannot run as a task
       - { tool: "${call.name}", arguments: "${call.arguments}", params: { task: {} }, invalid: true, may_be_slow: true, response: {} }
 ---
 name: tasks/unknown-task
@@ -85,7 +85,7 @@ steps:
     proves: tasks.invalid-cursor-error
 ---
 name: tasks/asked-of-the-client
-description: A server that asks the client for a task follows it as a requestor should.
+description: A server that asks the client to run a task polls it and fetches its result correctly.
 when: { revisions: 2025-11-25, capabilities: [tasks] }
 client:
   capabilities:

@@ -14,7 +14,7 @@ steps:
         anything: true
 ---
 name: tasks-extension/other-methods
-description: Only a tool's call becomes a task.
+description: No request but `tools/call` starts a task.
 when: { revisions: modern, capabilities: [extensions.io.modelcontextprotocol/tasks] }
 steps:
   - for_each: requests
@@ -68,7 +68,7 @@ steps:
         params: { _meta: "${declared}" }
         may_be_slow: true
         result: { resultType: task, taskId: { $type: string, $capture: id } }
-        or_skip: no tool that may be called became a task
+        or_skip: no tool that may be called started a task
       - { request: tasks/get, params: &it { taskId: "${id}", _meta: "${declared}" }, or_skip: the task was not found }
       # What was declared when the task was made does not carry over to other requests.
       - { request: tasks/get, params: &bare { taskId: "${id}" }, anything: true }
@@ -89,13 +89,13 @@ steps:
       - when: { transports: [http], variables: { samples: { anonymous: false } } }
         group:
           - request: tools/list
-            headers: &stranger { Authorization: { $absent: true } }
+            headers: &no-credentials { Authorization: { $absent: true } }
             invalid: true
             status: 401
             or_skip: the server does not ask for credentials
           - request: tasks/get
             params: *it
-            headers: *stranger
+            headers: *no-credentials
             invalid: true
             any_of: [{ status: { $min: 400 } }, { error: {} }]
             proves: tasks-extension.access-checked

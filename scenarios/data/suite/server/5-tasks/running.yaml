@@ -1,6 +1,6 @@
 # Tasks of 2025-11-25, made with each permitted tool that supports them. The rules judge most of what this provokes.
 name: tasks/lifecycle
-description: Tasks are followed to their end, waited for, cancelled, and held against the same call made directly.
+description: Tasks are followed to their end, waited for, cancelled, and compared with the same call made directly.
 when:
   revisions: 2025-11-25
   capabilities: [tasks.requests.tools.call]
@@ -21,7 +21,7 @@ steps:
             params: { task: { ttl: 60000 } }
             may_be_slow: true
             result: { task: { taskId: { $type: string, $capture: id } } }
-            or_skip: the tool did not become a task
+            or_skip: the call of the tool did not start a task
           - when: { capabilities: [tasks.cancel] }
             group:
               - &cancel { when: { capabilities: [tasks.cancel] }, request: tasks/cancel, params: &it { taskId: "${id}" }, anything: true }
@@ -48,7 +48,7 @@ steps:
           - *direct
 ---
 name: tasks/several
-description: Tasks are told apart by `taskId` alone, each is in its owner's list, and a stranger sees nothing of them.
+description: Tasks are told apart by `taskId` alone, each is in its owner's list, and another caller sees nothing of them.
 when:
   revisions: 2025-11-25
   capabilities: [tasks.requests.tools.call]
@@ -61,10 +61,10 @@ steps:
     params: { task: { ttl: 60000 } }
     may_be_slow: true
     result: { task: { taskId: { $type: string, $capture: first } } }
-    or_skip: the tool did not become a task
+    or_skip: the call of the tool did not start a task
   - { <<: *create, result: { task: { taskId: { $type: string, $capture: id } } } }
-  - { value: "${id}", matches: { $not: "${first}" }, or_skip: the tasks have one id }
-  - { request: tasks/get, params: &it { taskId: "${id}" }, result: *it, or_skip: the task is gone }
+  - { value: "${id}", matches: { $not: "${first}" }, or_skip: the server gave two tasks the same id }
+  - { request: tasks/get, params: &it { taskId: "${id}" }, result: *it, or_skip: the server no longer knows the task }
   - group:
       - request: tasks/get
         params: { taskId: "${id}", _meta: { io.modelcontextprotocol/related-task: { taskId: "${first}" } } }
@@ -77,24 +77,24 @@ steps:
       - for_each: ["${first}", "${id}"]
         as: made
         steps:
-          - { request: tasks/get, params: { taskId: "${made}" }, or_skip: the task is gone }
+          - { request: tasks/get, params: { taskId: "${made}" }, or_skip: the server no longer knows the task }
           - { value: "${listed.result.keys}", matches: { $contains: "${made}" }, proves: tasks.list-complete }
   - when: { transports: [http], variables: { samples: { anonymous: false } } }
     group:
       - request: tools/list
-        headers: &stranger { Authorization: { $absent: true } }
+        headers: &no-credentials { Authorization: { $absent: true } }
         invalid: true
         status: 401
         or_skip: the server does not ask for credentials
       - request: tasks/get
         params: *it
-        headers: *stranger
+        headers: *no-credentials
         invalid: true
         any_of: [{ status: { $min: 400 } }, { error: {} }]
         proves: tasks.bound-to-authorization
   - when: { transports: [http], capabilities: [tasks.list], variables: { samples: { anonymous: true } } }
     group:
-      - { connect: stranger, client: { listen: false } }
+      - { connect: other, client: { listen: false } }
       - *list
       - { value: "${listed.result.keys}", matches: { $not: { $contains: "${id}" } }, proves: tasks.list-needs-identity }
 cleanup:
@@ -120,7 +120,7 @@ steps:
         params: { task: {} }
         may_be_slow: true
         result: { task: { taskId: { $type: string, $capture: id } } }
-        or_skip: the tool did not become a task
+        or_skip: the call of the tool did not start a task
       - request: tasks/result
         params: &it { taskId: "${id}" }
         interrupt: true
@@ -129,6 +129,6 @@ steps:
         response: {}
         save: waited
         or_skip: the stream could not be resumed
-      - { value: "${waited.first_event_id}", matches: { $type: string }, or_skip: the result came on no stream that can be resumed }
-      - { request: tasks/get, params: *it, save: after, or_skip: the task is gone }
+      - { value: "${waited.first_event_id}", matches: { $type: string }, or_skip: the result did not come on a stream with event ids }
+      - { request: tasks/get, params: *it, save: after, or_skip: the server no longer knows the task }
       - { value: "${after.result.status}", matches: { $not: cancelled }, proves: tasks.transport-rules-hold }

@@ -1,0 +1,168 @@
+//! Moves a session's bytes over its transport, and shows all of them to its judge.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use http::HeaderMap;
+use mcp_proctor_scenarios::language::Spelling;
+use mcp_proctor_scenarios::wire::{Closing, Framing, RequestHead};
+use mcp_proctor_scenarios::{Event, Frame, Role, Wire};
+use tokio::time::Instant;
+use url::Url;
+
+use super::draft::Draft;
+use crate::connect::transport::{Arrival, HttpRequest, Link, Process};
+use crate::judge::Judge;
+
+pub struct Channel {
+    link: Link,
+    /// Without a judge nothing is recorded.
+    judge: Option<Judge>,
+    is_recording: bool,
+    began: Instant,
+}
+
+impl Channel {
+    pub fn new(link: Link, judge: Option<Judge>) -> Channel {
+        Channel { link, judge, is_recording: true, began: Instant::now() }
+    }
+
+    pub fn judge(&self) -> Option<&Judge> {
+        self.judge.as_ref()
+    }
+
+    pub fn judge_mut(&mut self) -> Option<&mut Judge> {
+        self.judge.as_mut()
+    }
+
+    pub fn take_judge(&mut self) -> Option<Judge> {
+        self.judge.take()
+    }
+
+    /// Shows the judge nothing more. It keeps its verdicts.
+    pub fn stop_recording(&mut self) {
+        self.is_recording = false;
+    }
+
+    pub fn record(&mut self, sender: Role, exchange: Option<u64>, deliberate: bool, wire: Wire) {
+        if let Some(judge) = &mut self.judge
+            && self.is_recording
+        {
+            judge.observe(Event { at: self.began.elapsed(), sender, exchange, deliberate, wire });
+        }
+    }
+
+    /// Waits for the next thing that the server does. It can be cancelled without loss.
+    pub async fn next(&mut self) -> Arrival {
+        self.link.next().await
+    }
+
+    /// Sends a draft over stdio or a byte stream.
+    pub fn send_line(&mut self, draft: &Draft) {
+        let Link::Lines(link) = &mut self.link else { return };
+        let bytes = draft.bytes();
+        link.send(&bytes, draft.spelling.contains(&Spelling::Pieces));
+        if self.judge.is_some() {
+            for line in bytes.split(|byte| *byte == b'\n') {
+                let frame = Frame::new(Bytes::copy_from_slice(line), Framing::Line { ended: true });
+                self.record(Role::Client, None, draft.deliberate, Wire::Frame(frame));
+            }
+        }
+    }
+
+    /// Sends a draft as an HTTP request after `delay`, by default to the endpoint. Returns the exchange's number.
+    pub fn send_http(&mut self, draft: &Draft, path: Option<&str>, headers: HeaderMap, delay: Duration) -> Option<u64> {
+        let Link::Http(link) = &mut self.link else { return None };
+        let target = path.unwrap_or_else(|| link.next_pool().target()).to_owned();
+        let head = RequestHead { method: draft.http_method.clone(), target, headers };
+        let body = draft.bytes();
+        let head_to_record = self.judge.is_some().then(|| Arc::new(head.clone()));
+        let exchange = Some(link.send(HttpRequest {
+            head,
+            body: body.clone(),
+            in_pieces: draft.spelling.contains(&Spelling::Pieces),
+            title_case: draft.spelling.contains(&Spelling::TitleCase),
+            delay,
+        }));
+        if let Some(head) = head_to_record {
+            self.record(Role::Client, exchange, draft.deliberate, Wire::HttpRequest(head));
+            if !body.is_empty() {
+                self.record(Role::Client, exchange, draft.deliberate, Wire::Frame(Frame::new(body, Framing::Body)));
+            }
+        }
+        exchange
+    }
+
+    /// The head of an exchange's request, if the session is judged.
+    pub fn recorded_head(&self, exchange: u64) -> Option<&Arc<RequestHead>> {
+        Some(&self.judge.as_ref()?.conversation.exchange(exchange)?.request)
+    }
+
+    /// Closes an HTTP exchange from our side, and records that we did.
+    pub fn hang_up(&mut self, exchange: u64) {
+        if self.abort(exchange) {
+            self.record(Role::Client, Some(exchange), false, Wire::Closed(Closing::Clean));
+        }
+    }
+
+    /// Closes an HTTP exchange and records nothing. Returns whether it was open.
+    pub fn abort(&mut self, exchange: u64) -> bool {
+        match &mut self.link {
+            Link::Http(link) => link.abort(exchange),
+            Link::Lines(_) => false,
+        }
+    }
+
+    /// The HTTP exchanges that are open, oldest first.
+    pub fn open_exchanges(&self) -> Vec<u64> {
+        match &self.link {
+            Link::Http(link) => link.open(),
+            Link::Lines(_) => Vec::new(),
+        }
+    }
+
+    pub fn open_exchange_count(&self) -> usize {
+        match &self.link {
+            Link::Http(link) => link.open_count(),
+            Link::Lines(_) => 0,
+        }
+    }
+
+    /// The URL that takes the next HTTP request.
+    pub fn url(&self) -> Option<&Url> {
+        match &self.link {
+            Link::Http(link) => Some(&link.next_pool().url),
+            Link::Lines(_) => None,
+        }
+    }
+
+    /// Sends all later HTTP requests to one instance of the server.
+    pub fn pin_instance(&mut self, instance: usize) {
+        if let Link::Http(link) = &mut self.link {
+            link.pinned = Some(instance);
+        }
+    }
+
+    /// Closes the server's stdin.
+    pub fn close_input(&mut self) {
+        if let Link::Lines(link) = &mut self.link {
+            link.close_input();
+        }
+    }
+
+    /// The server's process, if it was started for this connection.
+    pub fn process(&self) -> Option<&Process> {
+        match &self.link {
+            Link::Lines(link) => link.process.as_ref(),
+            Link::Http(_) => None,
+        }
+    }
+
+    pub fn process_mut(&mut self) -> Option<&mut Process> {
+        match &mut self.link {
+            Link::Lines(link) => link.process.as_mut(),
+            Link::Http(_) => None,
+        }
+    }
+}

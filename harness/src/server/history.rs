@@ -1,0 +1,157 @@
+//! How a server has behaved so far in one revision. Later scenarios use it to avoid waiting for the same thing twice.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use foldhash::HashMap;
+use mcp_proctor_scenarios::catalogue::RequirementId;
+
+/// How many connections in a row may fail to open before we stop trying.
+const MAX_FAILED_OPENINGS: usize = 2;
+
+/// What slow work is charged to. Each account may take about one timeout for work, and is then left out.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum WorkAccount {
+    Tool(String),
+    /// A scenario that is about slow work gets time of its own for each tool.
+    ToolInScenario {
+        tool: String,
+        scenario: String,
+    },
+    /// All tasks share one account.
+    Tasks,
+}
+
+#[derive(Default)]
+pub struct ServerHistory {
+    silence: Option<RequirementId>,
+    work_time: HashMap<WorkAccount, Duration>,
+    /// The names of the tools, prompts and resources that we stopped waiting for, which is no fault of theirs.
+    too_slow: BTreeSet<String>,
+    tools_that_ask: BTreeSet<String>,
+    has_tool_answered: bool,
+    has_closed_a_session: bool,
+    lingers: bool,
+    /// Why each of the latest connections failed to open, since one last did open.
+    failed_openings: Vec<String>,
+    /// A session changed the log level, and was lost before it could set it back.
+    owes_log_level: bool,
+    remarks: BTreeSet<String>,
+    incomplete: BTreeSet<String>,
+}
+
+/// What a revision adds to the report besides its verdicts.
+pub struct Notes {
+    pub remarks: BTreeSet<String>,
+    /// Reasons why the run is incomplete.
+    pub incomplete: BTreeSet<String>,
+}
+
+impl ServerHistory {
+    /// `lingers` says that the server's process is already known not to exit when its stdin closes.
+    pub fn new(lingers: bool) -> ServerHistory {
+        ServerHistory { lingers, ..ServerHistory::default() }
+    }
+
+    pub fn remark(&mut self, remark: String) {
+        self.remarks.insert(remark);
+    }
+
+    pub fn leave_incomplete(&mut self, reason: String) {
+        self.incomplete.insert(reason);
+    }
+
+    /// The requirement that the server broke by leaving a request unanswered, if it has.
+    pub fn silence(&self) -> Option<RequirementId> {
+        self.silence
+    }
+
+    pub fn note_silence(&mut self, requirement: RequirementId) {
+        self.silence = Some(requirement);
+    }
+
+    pub fn work_time(&self, account: &WorkAccount) -> Duration {
+        self.work_time.get(account).copied().unwrap_or_default()
+    }
+
+    pub fn charge_work(&mut self, account: WorkAccount, time: Duration) {
+        let spent = self.work_time.entry(account).or_default();
+        *spent = spent.saturating_add(time);
+    }
+
+    pub fn has_charged_work(&self) -> bool {
+        !self.work_time.is_empty()
+    }
+
+    pub fn note_too_slow(&mut self, name: String) {
+        self.too_slow.insert(name);
+    }
+
+    pub fn has_tool_answered(&self) -> bool {
+        self.has_tool_answered
+    }
+
+    pub fn note_tool_answered(&mut self) {
+        self.has_tool_answered = true;
+    }
+
+    /// Whether a tool has asked for input.
+    pub fn has_asked(&self, tool: &str) -> bool {
+        self.tools_that_ask.contains(tool)
+    }
+
+    pub fn note_asked(&mut self, tool: &str) {
+        self.tools_that_ask.insert(tool.to_owned());
+    }
+
+    pub fn lingers(&self) -> bool {
+        self.lingers
+    }
+
+    pub fn has_closed_a_session(&self) -> bool {
+        self.has_closed_a_session
+    }
+
+    pub fn note_closed(&mut self, lingered: bool) {
+        self.has_closed_a_session = true;
+        self.lingers |= lingered;
+    }
+
+    /// If connections keep failing to open, the reason to give for not trying another.
+    pub fn reason_not_to_connect(&self) -> Option<String> {
+        self.failed_openings.get(MAX_FAILED_OPENINGS - 1).cloned()
+    }
+
+    pub fn note_opened(&mut self) {
+        self.failed_openings.clear();
+    }
+
+    pub fn note_failed_opening(&mut self, reason: String) {
+        self.failed_openings.push(reason);
+    }
+
+    pub fn owes_log_level(&self) -> bool {
+        self.owes_log_level
+    }
+
+    pub fn set_owes_log_level(&mut self, owes: bool) {
+        self.owes_log_level = owes;
+    }
+
+    pub fn notes(&self, work_timeout: Duration) -> Notes {
+        let mut notes = Notes { remarks: self.remarks.clone(), incomplete: self.incomplete.clone() };
+        if !self.too_slow.is_empty() {
+            let names = self.too_slow.iter().cloned().collect::<Vec<_>>().join(", ");
+            let text = format!(
+                "not judged fully, as it took more than {work_timeout:?}: {names}; raise --timeout to wait longer"
+            );
+            // If no tool ever answered, a pass would say nothing about the server's tools.
+            if self.has_charged_work() && !self.has_tool_answered {
+                notes.incomplete.insert(text);
+            } else {
+                notes.remarks.insert(text);
+            }
+        }
+        notes
+    }
+}

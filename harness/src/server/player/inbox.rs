@@ -1,0 +1,85 @@
+//! Plays the steps that wait for a message from the server, or that expect none.
+
+use mcp_proctor_reports::Line;
+use mcp_proctor_scenarios::language::{Mismatch, Pattern, Variables};
+use mcp_proctor_scenarios::{Message, Role, json};
+
+use crate::connect::session::{CallId, Session};
+use crate::server::blame::StepOutcome;
+use crate::server::steps::{Driver, StepSpec, Stop, exchange};
+
+/// How many characters of an unwanted message are shown.
+const MAX_SHOWN: usize = 600;
+
+/// Takes the first message that matches, and waits for one if there is none yet. `latest_call` is the call that was
+/// last started in the background.
+pub async fn receive(
+    driver: &mut Driver<'_>,
+    step: &StepSpec<'_>,
+    pattern: &Pattern,
+    variables: &mut Variables,
+    latest_call: Option<CallId>,
+) -> Result<bool, Stop> {
+    pattern.check_references(variables).map_err(|mistake| driver.stop_for_mistake(&mistake))?;
+    let timeout = driver.reply_timeout(step);
+    let limits_time = driver.context().policy().limits_time;
+    let session = driver.session();
+    // Nothing can come from a subscription that was refused, so a built-in scenario stops waiting then.
+    let subscription =
+        latest_call.filter(|id| limits_time && session.call(*id).draft.method() == "subscriptions/listen");
+    let ended_subscription = |session: &Session| subscription.filter(|id| session.call(*id).end.is_some());
+
+    let matches = |message: Message<'_>| pattern.matches(Some(message.0), variables);
+    // Each message is looked at once. Searching the whole inbox at each arrival would be slow in a flood.
+    let mut searched = 0;
+    let is_over = |session: &Session| {
+        let inbox = session.inbox();
+        let unsearched = inbox.arrived() - searched;
+        searched = inbox.arrived();
+        inbox.iter().rev().take(unsearched).any(matches) || ended_subscription(session).is_some()
+    };
+    session.until(timeout, is_over).await;
+
+    let position = session.inbox().iter().position(matches);
+    if let Some(message) = position.and_then(|position| session.inbox_mut().remove(position)) {
+        let comparison = pattern.check(Some(message.get().0), variables);
+        return driver.judge_comparison(step, comparison, Driver::recent_lines);
+    }
+    if let Some(limit) = session.limit_reached().map(str::to_owned) {
+        return Err(driver.stop(StepOutcome::CannotJudge(limit), step));
+    }
+    if let Some(id) = ended_subscription(session) {
+        let why = format!("subscriptions/listen got {}", session.call(id).trouble());
+        return Err(driver.stop(StepOutcome::NotTried(why), step));
+    }
+    let mismatch = nearest_miss(session, pattern, variables)
+        .unwrap_or_else(|| Mismatch::new(&pattern.place, format!("such a message within {timeout:?}"), None));
+    driver.set_leave_loop(true);
+    driver.judge_comparison(step, Err(mismatch), Driver::recent_lines)
+}
+
+/// How the latest message with the right method differs from the pattern.
+fn nearest_miss(session: &Session, pattern: &Pattern, variables: &Variables) -> Option<Box<Mismatch>> {
+    let newest_first = session.inbox().iter().rev();
+    let mut mismatches =
+        newest_first.filter_map(|message| pattern.check(Some(message.0), &mut variables.clone()).err());
+    mismatches.find(|mismatch| mismatch.path != ".method")
+}
+
+/// Checks that no message matches, once the server has dealt with all that was sent.
+pub async fn silence(
+    driver: &mut Driver<'_>,
+    step: &StepSpec<'_>,
+    pattern: &Pattern,
+    variables: &Variables,
+) -> Result<bool, Stop> {
+    pattern.check_references(variables).map_err(|mistake| driver.stop_for_mistake(&mistake))?;
+    if !driver.session().synchronize().await {
+        exchange::require_alive(driver, step)?;
+    }
+    let unwanted = driver.session().inbox().iter().find(|message| pattern.matches(Some(message.0), variables));
+    let Some(Message(unwanted)) = unwanted else { return driver.judge_comparison(step, Ok(()), |_| Vec::new()) };
+    let line = Line { sender: Role::Server, text: json::clip(&unwanted.to_string(), MAX_SHOWN) };
+    let mismatch = Mismatch::new(&pattern.place, "no such message", Some(unwanted));
+    driver.judge_comparison(step, Err(mismatch), |_| vec![line])
+}

@@ -1,0 +1,154 @@
+//! One run against one server: connects, detects what it speaks, plays each revision, and makes the report.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, OnceLock};
+
+use mcp_proctor_reports::{Report, ScenarioStatus, Subject};
+use mcp_proctor_scenarios::language::Scenario;
+use mcp_proctor_scenarios::{Revision, Role};
+
+use super::collector::Collector;
+use super::context::ServerContext;
+use super::policy::Policy;
+use super::revision::RevisionRun;
+use super::{named_tools, oauth};
+use crate::Error;
+use crate::connect::Connector;
+use crate::connect::detect::{Detection, Detector, Handshake};
+use crate::connect::session::Interrupt;
+use crate::connect::target::Target;
+use crate::judge::UnmaskedReport;
+use crate::options::{Options, Progress};
+
+/// One run against one server. Its report can be read at any time, and holds all that was found until then.
+pub struct Run {
+    target: Target,
+    options: Arc<Options>,
+    collector: Collector,
+    interrupt: Interrupt,
+    usage_error: OnceLock<Error>,
+}
+
+impl Run {
+    pub fn new(target: Target, options: Options) -> Run {
+        let options = Arc::new(options);
+        let collector = Collector::new(options.clone());
+        Run { target, options, collector, interrupt: Interrupt::default(), usage_error: OnceLock::new() }
+    }
+
+    /// Plays every scenario wherever it applies. Dropping the future ends every process that it started.
+    pub async fn play(&self, scenarios: &[&Scenario]) {
+        self.options.tell(Progress::Starting);
+        let policy = Policy::of(self.options.purpose);
+        // A new connection for each request costs little, except with TLS.
+        let uses_tls = self.target.http_url().is_some_and(|url| url.scheme() == "https");
+        let opening = Connector::open(self.target.clone(), policy.keeps_connections_alive || uses_tls);
+        match self.interrupt.stops(Box::pin(opening)).await {
+            Some(Ok(mut connector)) => {
+                connector.spreads = policy.spreads_over_replicas;
+                Box::pin(self.judge_server(&mut connector, &policy, scenarios)).await;
+                connector.stop().await;
+            }
+            Some(Err(error)) => self.collector.leave_incomplete(error),
+            None => {}
+        }
+        if !self.interrupt.is_raised() {
+            self.collector.finish();
+        }
+    }
+
+    /// Asks [`Run::play`] to wind down, and returns at once.
+    ///
+    /// The steps under way stop, and their scenarios' `cleanup` is played for ten seconds at most. Sessions are then
+    /// closed and servers ended as usual, and the report says that the run was interrupted.
+    pub fn interrupt(&self) {
+        self.interrupt.raise();
+    }
+
+    /// After [`Run::play`]: an error if a name in [`Calls::named`](crate::Calls::named) is no tool of the server in any
+    /// revision that was played. The report is then incomplete too.
+    pub fn usage_error(&self) -> Option<Error> {
+        self.usage_error.get().cloned()
+    }
+
+    /// The report so far, without secrets.
+    pub fn report(&self) -> Report {
+        self.unmasked_report().masked()
+    }
+
+    pub(crate) fn unmasked_report(&self) -> UnmaskedReport {
+        let mut report = self.collector.report();
+        let nothing_was_played = report.scenarios().iter().all(|scenario| scenario.status == ScenarioStatus::Skipped);
+        if nothing_was_played && report.is_complete() && !self.options.is_shard {
+            report.leave_incomplete("no scenario applies to this server");
+        }
+        report.build(self.target.secrets(&self.options.secrets))
+    }
+
+    async fn judge_server(&self, connector: &mut Connector, policy: &Policy, scenarios: &[&Scenario]) {
+        let mut detection = Detection::default();
+        match connector.denial() {
+            Some(error) => detection.failure = Some(error.to_string()),
+            None => Detector::new(&mut detection, &self.interrupt).detect(connector, true).await,
+        }
+        let mut detector = Detector::new(&mut detection, &self.interrupt);
+        let handshakes = detector.choose_revisions(connector, self.options.revisions).await;
+        let revisions: Vec<_> = handshakes.iter().map(|handshake| handshake.revision).collect();
+        let identity = handshakes.iter().find_map(Handshake::identity);
+        let target = self.target.to_string();
+        self.collector.add_subject(Subject::new(
+            Role::Server,
+            target,
+            identity,
+            connector.transport,
+            revisions.clone(),
+        ));
+        self.report_detection(&mut detection, &revisions);
+
+        let (about_authorization, conversations): (Vec<&Scenario>, Vec<&Scenario>) =
+            scenarios.iter().partition(|scenario| policy.judges_whole_server && oauth::is_part(scenario));
+        self.play_revisions(connector, &detection, &handshakes, &conversations).await;
+        let authorization = oauth::judge(&self.collector, connector, &revisions, &about_authorization);
+        self.interrupt.stops(Box::pin(authorization)).await;
+    }
+
+    fn report_detection(&self, detection: &mut Detection, revisions: &[Revision]) {
+        let mut ledger = std::mem::take(&mut detection.ledger);
+        // Detection tries both eras, but a user who names revisions wants findings in those alone.
+        if self.options.revisions.is_some() && !revisions.is_empty() {
+            ledger.retain(|finding| revisions.contains(&finding.revision));
+        }
+        self.collector.absorb(ledger, None);
+        if let Some(failure) = detection.failure.take() {
+            self.collector.leave_incomplete(failure);
+        }
+    }
+
+    async fn play_revisions(
+        &self,
+        connector: &Connector,
+        detection: &Detection,
+        handshakes: &[Handshake],
+        scenarios: &[&Scenario],
+    ) {
+        let mut listed_earlier = None;
+        let mut tool_names = BTreeSet::new();
+        let mut knows_all_tools = !handshakes.is_empty();
+        for handshake in handshakes {
+            if self.interrupt.is_raised() {
+                return;
+            }
+            let context = ServerContext::new(connector, &self.options, &self.interrupt, detection, handshake);
+            let context = RevisionRun::new(context, &self.collector).play(scenarios, listed_earlier).await;
+            listed_earlier = Some(context.survey().listed_names());
+            match context.permissions().all_names() {
+                Some(names) => tool_names.extend(names),
+                None => knows_all_tools = false,
+            }
+        }
+        if knows_all_tools && let Err(error) = named_tools::check(&self.options.calls.named, &tool_names) {
+            self.collector.leave_incomplete(&error);
+            self.usage_error.get_or_init(|| error);
+        }
+    }
+}

@@ -1,0 +1,17 @@
+//! Plays single steps, for scenarios in YAML and in Rust alike.
+//!
+//! A [`Driver`] holds one scenario's connections and its verdicts so far. The functions of [`exchange`] send a step's
+//! request through it and wait as long as is fair. What that comes to is always left to [`super::blame`].
+
+mod connections;
+mod driver;
+pub mod exchange;
+mod rounds;
+mod scorecard;
+mod spec;
+
+pub use connections::MAIN;
+pub use driver::{Driver, Played};
+pub use rounds::{Rounds, pick_evenly};
+pub use scorecard::{Evidence, Stop};
+pub use spec::{ClientSetup, Expects, StepSpec};

@@ -1,0 +1,137 @@
+//! The verdicts on one scenario's steps as they add up, and the status that they give the scenario.
+
+use mcp_proctor_reports::{Difference, Finding, Line, ScenarioStatus, Severity};
+use mcp_proctor_scenarios::catalogue::RequirementId;
+use mcp_proctor_scenarios::language::Place;
+use mcp_proctor_scenarios::{Revision, Role, Transport};
+
+use crate::judge::Ledger;
+use crate::server::blame::Blame;
+
+/// Why a block of steps ended early, in words for the report.
+#[derive(Clone, Debug)]
+pub enum Stop {
+    Failed(String),
+    Skipped(String),
+}
+
+/// What is shown beside a finding.
+#[derive(Default)]
+pub struct Evidence {
+    pub lines: Vec<Line>,
+    /// The part of the scenario that failed, if it is more exact than the step.
+    pub place: Option<Place>,
+    pub difference: Option<Difference>,
+}
+
+impl From<Vec<Line>> for Evidence {
+    fn from(lines: Vec<Line>) -> Evidence {
+        Evidence { lines, ..Evidence::default() }
+    }
+}
+
+#[derive(Clone)]
+pub struct Scorecard {
+    revision: Revision,
+    transport: Transport,
+    ledger: Ledger,
+    /// Whether a step was played that is more than a precondition.
+    has_played: bool,
+    /// The first failure and the first skip after which a loop or a group went on.
+    first_failure: Option<String>,
+    first_skip: Option<String>,
+}
+
+pub struct Conclusion {
+    pub status: ScenarioStatus,
+    pub reason: Option<String>,
+    pub ledger: Ledger,
+}
+
+impl Scorecard {
+    pub fn new(revision: Revision, transport: Transport) -> Scorecard {
+        let ledger = Ledger::default();
+        Scorecard { revision, transport, ledger, has_played: false, first_failure: None, first_skip: None }
+    }
+
+    pub fn ledger_mut(&mut self) -> &mut Ledger {
+        &mut self.ledger
+    }
+
+    /// Whether a requirement binds a server in this revision and transport.
+    pub fn binds(&self, id: RequirementId) -> bool {
+        id.requirement().applies(Role::Server, self.revision, self.transport)
+    }
+
+    /// Notes that a requirement was tested, and held.
+    pub fn prove(&mut self, id: RequirementId) {
+        if self.binds(id) {
+            self.ledger.pass(id.requirement(), Role::Server, self.revision);
+        }
+    }
+
+    /// Notes that the server lacks the feature that a requirement is about.
+    pub fn set_aside(&mut self, id: RequirementId) {
+        self.ledger.set_aside(id.requirement(), Role::Server, self.revision);
+    }
+
+    pub fn has_played(&self) -> bool {
+        self.has_played
+    }
+
+    pub fn set_has_played(&mut self, has_played: bool) {
+        self.has_played = has_played;
+    }
+
+    /// Remembers why a block ended, for a scenario that goes on after it.
+    pub fn note_stop(&mut self, stop: Stop) {
+        match stop {
+            Stop::Failed(reason) => self.first_failure.get_or_insert(reason),
+            Stop::Skipped(reason) => self.first_skip.get_or_insert(reason),
+        };
+    }
+
+    /// Adds the finding for a step at `place` that has failed.
+    pub fn fail(&mut self, blame: Blame, message: String, place: &Place, evidence: Evidence) -> Stop {
+        let (id, headline) = match blame {
+            Blame::AlreadyReported(id) => return Stop::Failed(format!("{id}: {message}")),
+            Blame::Requirement(id) => {
+                let reason = format!("{id}: {message}");
+                let finding = Ledger::finding(id.requirement(), Role::Server, self.revision, self.transport, message);
+                self.ledger.add(Finding { evidence: evidence.lines, ..finding });
+                return Stop::Failed(reason);
+            }
+            Blame::Expectation => (Finding::EXPECTATION, "the server did not do what the scenario expects"),
+            Blame::Uncheckable => (Finding::EXPECTATION, "a step of the scenario could not be checked"),
+            Blame::Budget => (Finding::BUDGET, "the reply came later than the scenario allows"),
+            Blame::MissingFixture => (Finding::EXPECTATION, "the server lacks a fixture of the official suite"),
+        };
+        let place = evidence.place.as_ref().unwrap_or(place);
+        let reason = format!("{place}: {message}");
+        self.ledger.add(Finding {
+            headline: headline.to_owned(),
+            evidence: evidence.lines,
+            location: Some(place.into()),
+            difference: evidence.difference,
+            ..Finding::new(id, Role::Server, self.revision, self.transport, message)
+        });
+        Stop::Failed(reason)
+    }
+
+    /// `end` is how the scenario's steps ended. A rule's error fails the scenario too, as does a warning if `strict`.
+    pub fn conclude(self, end: Result<(), Stop>, strict: bool) -> Conclusion {
+        let threshold = if strict { Severity::Warning } else { Severity::Error };
+        let broken = self.ledger.findings.iter().find(|finding| finding.severity >= threshold);
+        let failure = self.first_failure.or(broken.map(|it| format!("{}: {}", it.requirement, it.message)));
+        let (status, reason) = match (end, failure) {
+            (Err(Stop::Failed(reason)), _) | (_, Some(reason)) => (ScenarioStatus::Failed, Some(reason)),
+            (Err(Stop::Skipped(reason)), None) => (ScenarioStatus::Skipped, Some(reason)),
+            (Ok(()), None) if self.has_played => (ScenarioStatus::Passed, None),
+            (Ok(()), None) => {
+                let reason = self.first_skip.unwrap_or_else(|| "there was nothing to try".to_owned());
+                (ScenarioStatus::Skipped, Some(reason))
+            }
+        };
+        Conclusion { status, reason, ledger: self.ledger }
+    }
+}
