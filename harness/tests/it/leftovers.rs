@@ -71,9 +71,12 @@ impl State {
         match method {
             "initialize" => {
                 let tasks = json!({"cancel": {}, "requests": {"tools": {"call": {}}}});
-                let capabilities = json!({"logging": {}, "tools": {}, "resources": {"subscribe": true}, "tasks": tasks});
+                let capabilities =
+                    json!({"logging": {}, "tools": {}, "resources": {"subscribe": true}, "tasks": tasks});
                 let info = json!({"name": "stateful", "version": "1"});
-                return Some(json!({"protocolVersion": "2025-11-25", "capabilities": capabilities, "serverInfo": info}));
+                return Some(
+                    json!({"protocolVersion": "2025-11-25", "capabilities": capabilities, "serverInfo": info}),
+                );
             }
             "tools/list" => {
                 let hints = json!({"readOnlyHint": true, "openWorldHint": false});
@@ -135,7 +138,8 @@ impl Server {
         let scenarios = own::Suite::load(&[folder.path("test.yaml")]).unwrap().scenarios;
         let scenarios: Vec<_> = scenarios.iter().collect();
         let timeouts = Timeouts { reply: Duration::from_secs(3), ..Timeouts::default() };
-        let run = Run::new(Target { timeouts, ..self.target() }, Options { purpose: Purpose::Own, ..Options::default() });
+        let run =
+            Run::new(Target { timeouts, ..self.target() }, Options { purpose: Purpose::Own, ..Options::default() });
         let interrupt = async {
             while !is_time(&self.state()) {
                 tokio::time::sleep(Duration::from_millis(10)).await;
@@ -182,7 +186,8 @@ async fn an_interrupted_check_ends_its_subscription() {
 #[tokio::test]
 async fn a_session_that_is_somebody_elses_is_not_ended() {
     let server = Server::start(State { open_sessions: ["theirs".to_owned()].into(), ..State::default() }).await;
-    let yaml = "name: borrows\nsteps: [{ request: ping, headers: { Mcp-Session-Id: theirs } }, { tool: done }, { wait: 1h }]";
+    let yaml =
+        "name: borrows\nsteps: [{ request: ping, headers: { Mcp-Session-Id: theirs } }, { tool: done }, { wait: 1h }]";
     server.run_until(yaml, |state| !state.tools_called.is_empty()).await;
     assert_eq!(Vec::from_iter(&server.state().open_sessions), ["theirs"]);
 }

@@ -66,7 +66,7 @@ description: A legacy revision that `server/discover` lists is agreed to when `i
 when:
   revisions: legacy
   variables: { modern: { supportedVersions: { $contains: { $oneOf: ["2025-03-26", "2025-06-18"] } } } }
-  otherwise: `server/discover` lists neither 2025-03-26 nor 2025-06-18
+  otherwise: the result of `server/discover` lists neither 2025-03-26 nor 2025-06-18
 client: { handshake: false }
 proves: lifecycle.supported-version-echoed
 steps:
