@@ -68,12 +68,6 @@ impl Connector {
     }
 }
 
-impl From<Dialer> for Connector {
-    fn from(dialer: Dialer) -> Connector {
-        Connector { dialer, sign_in: None, _mock_issuer: None }
-    }
-}
-
 impl Deref for Connector {
     type Target = Dialer;
 

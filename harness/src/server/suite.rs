@@ -7,7 +7,7 @@ use mcp_proctor_scenarios::data;
 use mcp_proctor_scenarios::language::{Diagnostic, Node, Scenario};
 
 pub use super::fixtures::fixtures;
-use super::rust_suite;
+use super::{oauth, rust_suite};
 
 /// The scenarios that suit any server.
 pub fn server() -> &'static [Scenario] {
@@ -33,8 +33,8 @@ fn parse_built_in(document: &Node) -> Result<Scenario, Diagnostic> {
 /// The requirements that a scenario's own steps test. The rules judge many more from what it provokes.
 #[doc(hidden)]
 pub fn proves(scenario: &Scenario) -> Vec<RequirementId> {
-    if let Some(in_rust) = rust_suite::find(scenario) {
-        return in_rust.proves.to_vec();
+    if let Some(in_rust) = rust_suite::find(scenario).map(|in_rust| in_rust.proves).or(oauth::proves(scenario)) {
+        return in_rust.to_vec();
     }
     let of_steps = scenario.all_steps().into_iter().filter_map(|step| step.proves);
     of_steps.chain(scenario.heading.proves).map(|requirement| requirement.id).collect()

@@ -76,7 +76,7 @@ impl AccessProbe {
         probed.timeouts = target.timeouts;
         probed.timeouts.start = target.timeouts.reply;
         let dialer = Dialer::new(probed, false)?;
-        let session = Session::new(&crate::connect::Connector::from(dialer), revision, None)?;
+        let session = Session::new(&dialer, revision, None)?;
         Ok(AccessProbe { session, url, omits_token: false })
     }
 

@@ -42,6 +42,11 @@ pub fn is_part(scenario: &Scenario) -> bool {
     RustScenario::find(SCENARIOS, scenario).is_some()
 }
 
+/// The requirements that a scenario tests, if it is one of those that [`judge`] plays.
+pub fn proves(scenario: &Scenario) -> Option<&'static [catalogue::RequirementId]> {
+    Some(RustScenario::find(SCENARIOS, scenario)?.proves)
+}
+
 /// Plays `scenarios` in each of the `spoken` revisions. There are none if the server refused us before it named any.
 pub async fn judge(collector: &Collector, connector: &Connector, spoken: &[Revision], scenarios: &[&Scenario]) {
     if connector.transport != Transport::Http || scenarios.is_empty() {
