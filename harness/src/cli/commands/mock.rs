@@ -14,6 +14,7 @@ use serde::de::{DeserializeOwned, IntoDeserializer, value};
 
 use crate::cli::flags::output::OutputArgs;
 use crate::cli::flags::protection::ProtectionArgs;
+use crate::cli::flags::target::parse_time;
 use crate::cli::{Failure, until_interrupted};
 use crate::client::Watch;
 
@@ -72,10 +73,10 @@ struct Modes {
     #[arg(long, value_name = "N")]
     page_size: Option<NonZeroUsize>,
     /// Ping a listening client this often, such as 15s
-    #[arg(long, value_name = "TIME", value_parser = parse_period)]
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
     keep_alive: Option<Duration>,
     /// End a session that has been idle for this long [default: 30m]
-    #[arg(long, value_name = "TIME", value_parser = parse_period)]
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
     session_timeout: Option<Duration>,
     /// Add or remove an entry whenever a change to a list is announced
     #[arg(long)]
@@ -99,13 +100,6 @@ fn parse_fault(name: &str) -> Result<&'static Fault, String> {
 /// Parses a value that is spelt as it is under `mode:` in a script.
 fn parse_keyword<T: DeserializeOwned>(text: &str) -> Result<T, value::Error> {
     T::deserialize(text.into_deserializer())
-}
-
-fn parse_period(text: &str) -> Result<Duration, &'static str> {
-    match humantime::parse_duration(text) {
-        Ok(period) if !period.is_zero() => Ok(period),
-        _ => Err("expected a time above zero, such as 2s"),
-    }
 }
 
 impl Modes {
@@ -157,7 +151,8 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let is_judging = args.judge || args.output != OutputArgs::default();
     let output = if is_judging { Some(args.output.prepare()?) } else { None };
     let watch = Watch::default();
-    if is_judging {
+    if let Some(output) = &output {
+        output.protect_inputs(args.script.iter().chain(&args.replay))?;
         config.observer = Some(watch.observer());
     }
     let mock = Mock::new(args.modes.apply_to(config));
@@ -169,7 +164,7 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     };
     let Some(output) = output else { return Ok(serving.await?.into()) };
     until_interrupted(serving).await.transpose()?;
-    output.on_stderr().deliver(watch.report().masked())
+    output.on_stderr().deliver(watch.report())
 }
 
 /// Prints the URL, and that of the authorization server if there is one. Returns only if a script exits.

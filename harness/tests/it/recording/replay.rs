@@ -150,3 +150,17 @@ fn a_step_that_compares_with_a_missing_value_is_skipped_and_reported_once() {
         assert!(stderr.contains("arguments.txet"), "{condition}: {stderr}");
     }
 }
+
+#[test]
+fn the_mock_writes_no_report_over_its_script_or_recording() {
+    let desk = Desk::new();
+    desk.over_stdio("recording", &["run", &desk.write("tour.yaml", TOUR)], &[]);
+    desk.write("script.yaml", "tools: [{ name: a }]");
+    for (flag, name) in [("--script", "script.yaml"), ("--replay", "recording")] {
+        let before = desk.read(name);
+        let path = desk.path(name);
+        let mock = proctor(&["mock", flag, &path, "--report", &format!("json={path}"), "--force"]);
+        assert!(mock.status == 2 && mock.stderr.contains("is an input"), "{}", mock.stderr);
+        assert_eq!(desk.read(name), before);
+    }
+}
