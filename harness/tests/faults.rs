@@ -177,8 +177,7 @@ fn likeliest_first(fault: &Fault) -> Vec<&'static Scenario> {
     scenarios.extend(suite::server());
     let topic = fault.breaks.id.as_str().split('.').next().unwrap_or_default();
     scenarios.sort_by_cached_key(|scenario| {
-        let of_steps = scenario.all_steps().into_iter().filter_map(|step| step.proves);
-        let proves_it = of_steps.chain(scenario.heading.proves).any(|requirement| requirement.id == fault.breaks.id);
+        let proves_it = suite::proves(scenario).contains(&fault.breaks.id);
         let is_on_topic = scenario.heading.name.starts_with(topic);
         (!proves_it, !is_on_topic)
     });
