@@ -39,7 +39,8 @@ fn free_address() -> String {
 
 #[test]
 fn a_session_that_a_replica_lacks_is_one_note_and_signed_state_carries_over() {
-    let (first, second) = (HttpMock::start(&[]), HttpMock::start(&[]));
+    let first = HttpMock::start(&[]);
+    let second = HttpMock::start(&[]);
     let run = check(&["--only", "jsonrpc/ids", &first.url, "--replica", &second.url]);
     assert_eq!((run.status, findings(&run)), (0, vec![SESSION.to_owned()]), "{}", run.stdout);
     assert_eq!([status(&run, STATE), status(&run, "stateless.any-connection")], ["passed", "passed"]);
@@ -54,7 +55,8 @@ fn replicas_without_sessions_share_a_conversation() {
 
 #[test]
 fn a_replica_that_is_down_leaves_the_run_incomplete() {
-    let (mock, down) = (HttpMock::start(&[]), free_address());
+    let mock = HttpMock::start(&[]);
+    let down = free_address();
     let run = check(&[&mock.url, "--replica", &format!("http://{down}/mcp")]);
     assert_eq!((run.status, findings(&run)), (3, Vec::new()), "{}", run.stdout);
     assert!(run.json()["incomplete"][0].as_str().unwrap().contains(&down));

@@ -1,4 +1,5 @@
-//! A modern-only server refuses our `initialize`, which must not leave it excused as a dual-era one would be.
+//! A server that speaks only the modern era refuses our `initialize`. That must not make the rules allow it what only
+//! a legacy server may do.
 
 use mcp_proctor::mock::{Config, Mock, faults};
 use mcp_proctor::scenarios::{Revision, Transport};

@@ -1,8 +1,8 @@
-//! The mock over HTTP, with a script that spoils one method.
+//! The mock over HTTP, with a script that breaks one method.
 
 use serde_json::{Map, Value, json};
 
-use super::{BRIEFLY, assert_incomplete, assert_unanswered, says};
+use super::{SHORT_CHECK, assert_incomplete, assert_unanswered, says};
 use crate::support::{Finished, Folder, HttpMock, proctor};
 
 fn check(script: &Value, arguments: &[&str]) -> Finished {
@@ -11,7 +11,8 @@ fn check(script: &Value, arguments: &[&str]) -> Finished {
     proctor(&[arguments, &[&mock.url]].concat())
 }
 
-fn listing(actions: Value) -> Value {
+/// A script that does `actions` in place of answering `tools/list`.
+fn on_tools_list(actions: Value) -> Value {
     json!({"steps": [{"on": "tools/list", "do": actions}]})
 }
 
@@ -22,21 +23,22 @@ fn over_half_the_limit() -> Value {
 #[test]
 fn an_event_past_the_limit() {
     let half = over_half_the_limit();
-    let script = listing(json!([{"write": "data: "}, {"write": half}, {"write": half}, {"stall": true}]));
-    assert_incomplete(&check(&script, &BRIEFLY), "limit of 32 MiB");
+    let script = on_tools_list(json!([{"write": "data: "}, {"write": half}, {"write": half}, {"stall": true}]));
+    assert_incomplete(&check(&script, &SHORT_CHECK), "limit of 32 MiB");
 }
 
 #[test]
 fn a_body_past_the_limit() {
-    let script = listing(json!([{"respond": {"status": 200, "body": [over_half_the_limit(), over_half_the_limit()]}}]));
-    assert_incomplete(&check(&script, &BRIEFLY), "limit of 32 MiB");
+    let script =
+        on_tools_list(json!([{"respond": {"status": 200, "body": [over_half_the_limit(), over_half_the_limit()]}}]));
+    assert_incomplete(&check(&script, &SHORT_CHECK), "limit of 32 MiB");
 }
 
 #[test]
 fn too_many_headers() {
     let headers: Map<_, _> = (0..200).map(|number| (format!("x-{number}"), "1".into())).collect();
     assert_incomplete(
-        &check(&listing(json!([{"respond": {"status": 200, "headers": headers}}])), &BRIEFLY),
+        &check(&on_tools_list(json!([{"respond": {"status": 200, "headers": headers}}])), &SHORT_CHECK),
         "100 headers",
     );
 }
@@ -47,20 +49,20 @@ fn a_limit_is_reported_even_if_no_step_waits_for_the_message() {
     let head = json!({"content-type": "text/event-stream"});
     let stream = json!({"status": 200, "headers": head, "body": format!("data: {nested}\n\n")});
     let script = json!({"steps": [{"on": "GET", "respond": stream}]});
-    assert_incomplete(&check(&script, &BRIEFLY), "recursion limit");
+    assert_incomplete(&check(&script, &SHORT_CHECK), "recursion limit");
 }
 
 #[test]
 fn a_stream_that_never_gets_to_its_reply() {
-    let script = listing(json!([{"write": "data: {"}, {"stall": true}]));
-    assert_unanswered(&check(&script, &[&BRIEFLY[..], &["--timeout", "1s"]].concat()));
+    let script = on_tools_list(json!([{"write": "data: {"}, {"stall": true}]));
+    assert_unanswered(&check(&script, &[&SHORT_CHECK[..], &["--timeout", "1s"]].concat()));
 }
 
 #[test]
 fn a_reset_in_mid_reply() {
-    let mut script = listing(json!([{"write": "data: {"}, {"delay": "50ms"}, {"reset": true}]));
+    let mut script = on_tools_list(json!([{"write": "data: {"}, {"delay": "50ms"}, {"reset": true}]));
     script["mode"] = json!({"sessions": false});
-    assert_unanswered(&check(&script, &BRIEFLY));
+    assert_unanswered(&check(&script, &SHORT_CHECK));
 }
 
 #[test]
@@ -73,7 +75,7 @@ fn a_schema_built_to_explode() {
     let result = json!({"content": [], "structuredContent": {"a": 1}});
     let script =
         json!({"steps": [{"on": "tools/list", "reply": {"tools": [tool]}}, {"on": "tools/call", "reply": result}]});
-    let run = check(&script, &[&BRIEFLY[..], &["--only", "tools/valid-arguments", "--call", "bomb"]].concat());
+    let run = check(&script, &[&SHORT_CHECK[..], &["--only", "tools/valid-arguments", "--call", "bomb"]].concat());
     assert_incomplete(&run, "gives a schema at most");
 }
 

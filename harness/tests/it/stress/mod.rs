@@ -9,10 +9,11 @@ mod surroundings;
 use crate::support::Finished;
 
 /// One revision and one scenario, which is enough to meet a fault in every reply.
-const BRIEFLY: [&str; 6] = ["check", "--json", "--revision", "2025-11-25", "--only", "tools/list"];
+const SHORT_CHECK: [&str; 6] = ["check", "--json", "--revision", "2025-11-25", "--only", "tools/list"];
 
+/// Whether one of the lines in a part of the JSON report, such as `remarks`, has these words.
 fn says(run: &Finished, part: &str, words: &str) -> bool {
-    run.json()[part].as_array().into_iter().flatten().any(|line| line.as_str().unwrap().contains(words))
+    mcp_proctor::scenarios::json::items(&run.json()[part]).iter().any(|line| line.as_str().unwrap().contains(words))
 }
 
 fn assert_incomplete(run: &Finished, reason: &str) {

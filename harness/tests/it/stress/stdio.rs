@@ -2,7 +2,7 @@
 
 use std::process::{Command, Stdio};
 
-use super::{BRIEFLY, assert_incomplete, assert_unanswered, says};
+use super::{SHORT_CHECK, assert_incomplete, assert_unanswered, says};
 use crate::support::{BINARY, Finished, finish};
 
 /// A process that outlives the harness writes this to the harness's stderr, which it holds as descriptor 3.
@@ -42,18 +42,18 @@ fn check(arguments: &[&str], script: &str) -> Finished {
     run
 }
 
-fn listing(work: &str) -> Finished {
-    check(&BRIEFLY, &server(SURVIVOR, "tools/list", work))
+fn check_with_tools_list(work: &str) -> Finished {
+    check(&SHORT_CHECK, &server(SURVIVOR, "tools/list", work))
 }
 
-fn hastily(script: &str) -> Finished {
-    check(&[&BRIEFLY[..], &["--timeout", "1s"]].concat(), script)
+fn check_with_short_timeout(script: &str) -> Finished {
+    check(&[&SHORT_CHECK[..], &["--timeout", "1s"]].concat(), script)
 }
 
 #[test]
 fn an_endless_line() {
-    assert_incomplete(&listing("cat /dev/zero"), "limit of 32 MiB");
-    assert_incomplete(&check(&BRIEFLY, "cat /dev/zero"), "limit of 32 MiB");
+    assert_incomplete(&check_with_tools_list("cat /dev/zero"), "limit of 32 MiB");
+    assert_incomplete(&check(&SHORT_CHECK, "cat /dev/zero"), "limit of 32 MiB");
 }
 
 #[test]
@@ -67,41 +67,47 @@ fn a_notification_that_a_limit_hides_is_not_missed() {
 
 #[test]
 fn deep_nesting() {
-    assert_incomplete(&listing(&format!("reply {}{}", "[".repeat(5_000), "]".repeat(5_000))), "recursion limit");
+    assert_incomplete(
+        &check_with_tools_list(&format!("reply {}{}", "[".repeat(5_000), "]".repeat(5_000))),
+        "recursion limit",
+    );
 }
 
 #[test]
 fn too_many_values() {
-    assert_incomplete(&listing(r"printf [; yes 0, | head -n 1000001 | tr -d '\n'; echo 0]"), "1000000 values");
+    assert_incomplete(
+        &check_with_tools_list(r"printf [; yes 0, | head -n 1000001 | tr -d '\n'; echo 0]"),
+        "1000000 values",
+    );
 }
 
 #[test]
 fn endless_requests_whose_answers_are_never_read() {
     let ping = r#"echo '{"jsonrpc":"2.0","method":"ping","id":'$((n += 1))'}'"#;
-    assert_incomplete(&listing(&format!("while :; do {ping}; done")), "at most 1000 requests");
+    assert_incomplete(&check_with_tools_list(&format!("while :; do {ping}; done")), "at most 1000 requests");
 }
 
 #[test]
 fn endless_pages() {
     let page =
         r#"n=$((n + 1)); reply '{"tools":[{"name":"t'$n'","inputSchema":{"type":"object"}}],"nextCursor":"'$n'"}'"#;
-    assert_incomplete(&hastily(&server("", "tools/list", page)), "was not read to its end");
+    assert_incomplete(&check_with_short_timeout(&server("", "tools/list", page)), "was not read to its end");
 }
 
 #[test]
 fn endless_notifications() {
     let flood = r#"yes '{"jsonrpc":"2.0","method":"notifications/acme"}'"#;
-    assert_unanswered(&hastily(&server(SURVIVOR, "tools/list", flood)));
+    assert_unanswered(&check_with_short_timeout(&server(SURVIVOR, "tools/list", flood)));
 }
 
 #[test]
 fn a_dripping_line() {
-    assert_unanswered(&hastily(&server("", "tools/list", "while printf ' '; do sleep 1; done")));
+    assert_unanswered(&check_with_short_timeout(&server("", "tools/list", "while printf ' '; do sleep 1; done")));
 }
 
 #[test]
 fn endless_stderr_is_no_fault() {
-    let run = check(&BRIEFLY, &server("yes >&2 &", "none", ":"));
+    let run = check(&SHORT_CHECK, &server("yes >&2 &", "none", ":"));
     assert_eq!(run.status, 0, "{}", run.stdout);
 }
 
@@ -120,13 +126,13 @@ fn a_server_that_stops_reading_does_not_block_a_large_request() {
 #[test]
 fn a_family_that_ignores_sigterm_is_ended() {
     let script = server(&format!("trap '' TERM; ({SURVIVOR} wait) &"), "none", ":") + "; wait";
-    let run = hastily(&script);
+    let run = check_with_short_timeout(&script);
     assert!(run.status == 0 && run.stdout.contains("stdio.exits-when-stdin-closes"), "{}", run.stdout);
 }
 
 #[test]
 fn an_exit_in_mid_reply() {
-    let run = check(&BRIEFLY, &server("", "tools/list", r#"printf '{"jsonrpc":"2.0","res'; exit 1"#));
+    let run = check(&SHORT_CHECK, &server("", "tools/list", r#"printf '{"jsonrpc":"2.0","res'; exit 1"#));
     assert_eq!(run.status, 1, "{}", run.stdout);
 }
 

@@ -18,7 +18,8 @@ fn interrupted(arguments: &[&str], script: &str) -> [Finished; 2] {
         assert!(errors.by_ref().lines().any(|line| line.unwrap().contains("stuck")), "the script was not reached");
         assert!(Command::new("sh").args(["-c", &format!("kill {signal} {}", child.id())]).status().unwrap().success());
         let output = child.wait_with_output().unwrap();
-        let (stdout, stderr) = (String::from_utf8(output.stdout).unwrap(), std::io::read_to_string(errors).unwrap());
+        let stdout = String::from_utf8(output.stdout).unwrap();
+        let stderr = std::io::read_to_string(errors).unwrap();
         let run = Finished { status: output.status.code().unwrap(), stdout, stderr };
         assert!(run.status == 3 && says(&run, "incomplete", "interrupted"), "{signal}: {}", run.stdout);
         assert!(!run.stderr.contains("survived"), "a process was left behind");
@@ -26,6 +27,7 @@ fn interrupted(arguments: &[&str], script: &str) -> [Finished; 2] {
     })
 }
 
+/// Shell code that ignores signals, says that it is stuck, and never ends.
 fn stuck() -> String {
     format!("trap '' INT TERM; {SURVIVOR} echo stuck >&3; wait")
 }
