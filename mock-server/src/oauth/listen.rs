@@ -14,7 +14,7 @@ use mcp_proctor_scenarios::wire::{BufferedRequest, BufferedResponse, RequestHead
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
-use crate::accept_connections;
+use crate::connection::accept_connections;
 
 const MAX_BODY_BYTES: usize = 1 << 20;
 

@@ -169,3 +169,11 @@ async fn a_library_users_secrets_receive_the_client_secret_and_every_token() {
         assert_eq!(secrets.mask(&secret), "[redacted]");
     }
 }
+
+#[test]
+fn a_server_that_does_not_trust_the_mock_issuer_is_told_so() {
+    let mock = HttpMock::start(&["--fault", "key-without-oauth"]);
+    let run = check(&mock.url, &["--mock-issuer", "127.0.0.1:0"], "");
+    let output = run.stdout + &run.stderr;
+    assert!(run.status != 0 && output.contains("and not the mock issuer"), "{output}");
+}
