@@ -1,13 +1,13 @@
 //! Transports move bytes and report what arrives. They parse no message and judge nothing.
 
-mod access;
+mod bearer;
 mod dialer;
 mod http;
 mod lines;
 mod pool;
 mod process;
 
-pub use access::Bearer;
+pub use bearer::Bearer;
 pub use dialer::Dialer;
 pub use lines::LineLink;
 use mcp_proctor_scenarios::Wire;
