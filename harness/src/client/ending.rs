@@ -90,5 +90,9 @@ fn describe_exit(status: Option<ExitStatus>) -> String {
 }
 
 fn with_stderr(description: String, process: &Process) -> String {
-    process.with_tail(description)
+    let lines = process.last_stderr_lines();
+    if lines.is_empty() {
+        return description;
+    }
+    format!("{description}\nits stderr ends with:\n{}", lines.join("\n"))
 }

@@ -36,6 +36,13 @@ fn a_client_that_does_no_work_passes_nothing() {
 }
 
 #[test]
+fn a_failed_clients_stderr_is_in_the_report_and_not_in_a_scenarios_reason() {
+    let report = proctor(&["check-client", "--json", "--", "sh", "-c", "echo boom >&2; exit 4"]).json();
+    assert_eq!(report["scenarios"][0]["reason"], "it did not connect, and it exited with status 4");
+    assert!(json::text(&report["incomplete"][0]).ends_with("\nboom"), "{report}");
+}
+
+#[test]
 fn a_timeout_ends_the_whole_process_tree() {
     let folder = tempfile::tempdir().unwrap();
     let beat = folder.path().join("beat");
