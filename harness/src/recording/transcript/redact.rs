@@ -1,7 +1,7 @@
 //! Takes secrets out of events before they are written, and leaves what the rules need.
 //!
 //! A credential is masked everywhere. A setting, such as `--env REGION=eu-west-1`, is masked only in what a message
-//! carries, and never in a name, a list or a schema. A setting that is an ordinary word or number alters no message.
+//! carries, and never in a name, a URI or a schema. A setting that is an ordinary word or number alters no message.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -41,11 +41,11 @@ const HARMLESS_HEADERS: [&str; 20] = [
     "www-authenticate",
     "x-accel-buffering",
 ];
-/// The members of messages in which no setting is masked: names, ids, lists, schemas and the handshake.
+/// The members of messages in which no setting is masked: names, ids, schemas and the handshake.
 const PROTOCOL_MEMBERS: &str = "_meta annotations blob capabilities clientInfo createdAt cursor elicitationId icons id \
-    instructions jsonrpc lastUpdatedAt method mimeType name nextCursor notifications progressToken prompts \
-    protocolVersion ref requestId requestState requestedSchema resourceTemplates resources resultType serverInfo \
-    status supportedVersions taskId toolUseId tools type uri url";
+    inputSchema outputSchema execution jsonrpc lastUpdatedAt method mimeType name nextCursor notifications progressToken \
+    protocolVersion ref requestId requestState requestedSchema resultType serverInfo \
+    status supportedVersions taskId toolUseId type uri uriTemplate url";
 /// The members whose content is the user's own data. Inside them, the names above mean nothing.
 const DATA_MEMBERS: [&str; 2] = ["arguments", "structuredContent"];
 /// How many different credentials are looked for in messages. Later ones are masked only in their own headers.
@@ -183,8 +183,10 @@ impl Redactor {
                 for (key, member) in members {
                     let is_base64 = is_media && key == "data";
                     let is_protocol = is_base64 || PROTOCOL_MEMBERS.split(' ').any(|name| name == key);
+// A prompt's definition has `arguments` too, as a list of their names.
+let is_definition = key == "arguments" && member.is_array();
                     if is_data || !is_protocol {
-                        self.mask_settings(member, is_data || DATA_MEMBERS.contains(&key.as_str()));
+                        self.mask_settings(member, is_data || (DATA_MEMBERS.contains(&key.as_str()) && !is_definition));
                     }
                 }
             }
