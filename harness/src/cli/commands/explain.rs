@@ -43,7 +43,7 @@ fn requirement(entry: &Requirement) -> String {
     for revision in entry.revisions.iter() {
         let level = match entry.level(revision) {
             Some(Level::Must) => "MUST, an error",
-            Some(Level::Unclear) => "two readings, a warning",
+            Some(Level::Unclear) => "an unclear MUST, a warning",
             Some(Level::Should) => "SHOULD, a warning",
             Some(Level::Note) | None => "legal, a note",
         };
@@ -57,20 +57,34 @@ fn requirement(entry: &Requirement) -> String {
             Judging::Unobservable(reason) => format!("{role}s: cannot be observed. {reason}"),
         });
     }
-    let proves = |proved: Option<&Requirement>| proved.is_some_and(|proved| proved.id == entry.id);
-    let scenarios = suite::server().iter().chain(suite::fixtures());
-    let scenarios =
-        scenarios.filter(|one| proves(one.heading.proves) || one.all_steps().iter().any(|step| proves(step.proves)));
-    let faults = faults::of_every_kind().filter(|fault| proves(Some(fault.breaks)));
-    lines.extend(entry.help.iter().map(|help| format!("help: {help}")));
-    lines.extend(entry.source.iter().map(|source| format!("source: {source}")));
-    lines.extend(scenarios.map(|scenario| format!("scenario: {}", scenario.heading.name)));
-    let for_clients = cases::all(true).into_iter().map(|case| &case.scenario);
-    let for_clients =
-        for_clients.filter(|one| proves(one.heading.proves) || one.expect.iter().any(|duty| proves(duty.proves)));
-    lines.extend(for_clients.map(|scenario| format!("client scenario: {}", scenario.heading.name)));
-    lines.extend(faults.map(|fault| format!("see it fail: mcp-proctor mock --fault {}", fault.heading.name)));
+    if let Some(help) = &entry.help {
+        lines.push(format!("help: {help}"));
+    }
+    if let Some(source) = &entry.source {
+        lines.push(format!("source: {source}"));
+    }
+    lines.extend(what_tests(entry));
     lines.join("\n") + "\n"
+}
+
+/// A line for each scenario that tests the requirement, and for each fault that breaks it.
+fn what_tests(entry: &Requirement) -> Vec<String> {
+    let is_entry = |proved: Option<&Requirement>| proved.is_some_and(|proved| proved.id == entry.id);
+    let mut lines = Vec::new();
+    for scenario in suite::server().iter().chain(suite::fixtures()) {
+        if suite::proves(scenario).contains(&entry.id) {
+            lines.push(format!("scenario: {}", scenario.heading.name));
+        }
+    }
+    for scenario in cases::all(true).into_iter().map(|case| &case.scenario) {
+        if is_entry(scenario.heading.proves) || scenario.expect.iter().any(|expectation| is_entry(expectation.proves)) {
+            lines.push(format!("client scenario: {}", scenario.heading.name));
+        }
+    }
+    for fault in faults::of_every_kind().filter(|fault| fault.breaks.id == entry.id) {
+        lines.push(format!("see it fail: mcp-proctor mock --fault {}", fault.heading.name));
+    }
+    lines
 }
 
 /// The YAML document that a heading starts.
