@@ -31,9 +31,3 @@ pub enum Error {
     #[error("{0}")]
     System(String),
 }
-
-impl From<Error> for String {
-    fn from(error: Error) -> String {
-        error.to_string()
-    }
-}

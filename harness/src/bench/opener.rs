@@ -12,10 +12,10 @@ use serde_json::{Map, Value};
 use super::client::LoadClient;
 use super::mix::Mix;
 use crate::Error;
+use crate::connect::Connector;
 use crate::connect::detect::{self, Detection, Handshake, choose_revisions};
 use crate::connect::session::Session;
 use crate::connect::target::Target;
-use crate::connect::transport::Connector;
 use crate::judge::{Judge, Ledger, rules};
 
 /// A server whose eras are known.

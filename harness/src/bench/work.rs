@@ -135,6 +135,6 @@ fn check_step(step: &Step) -> Result<(), Diagnostic> {
 fn is_plain_request(exchange: &Exchange) -> bool {
     let is_request = matches!(exchange.payload, Payload::Request { .. } | Payload::Tool { .. });
     let is_valid = !exchange.invalid && exchange.envelope.is_none();
-    let awaits_reply = exchange.background.is_none() && !exchange.expect.allows_silence();
+    let awaits_reply = exchange.background.is_none() && !exchange.expect.allows_no_reply();
     is_request && is_valid && awaits_reply
 }

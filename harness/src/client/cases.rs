@@ -46,7 +46,13 @@ pub fn ordinary() -> &'static [Case] {
 
 /// The scenarios that an SDK's fixture client knows by name.
 pub fn fixtures() -> &'static [Case] {
-    static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| [load("suite/client-fixtures"), oauth::cases()].concat());
+    static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
+        let mut cases = load("suite/client-fixtures");
+        for (scenario, oauth) in oauth::cases() {
+            cases.push(Case { scenario, oauth: Some(Arc::new(oauth)) });
+        }
+        cases
+    });
     &CASES
 }
 

@@ -2,7 +2,7 @@
 
 use mcp_proctor_reports::Line;
 use mcp_proctor_scenarios::Role;
-use mcp_proctor_scenarios::language::script::{ClientScenario, Demand, Duty as ClientExpectation};
+use mcp_proctor_scenarios::language::script::{ClientExpectation, ClientScenario, Demand};
 use mcp_proctor_scenarios::language::{Diagnostic, Pattern, Variables};
 
 use super::event_view::{EventView, last_lines};

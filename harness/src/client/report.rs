@@ -64,7 +64,7 @@ impl Results {
             ledger.absorb(verdicts);
             report.add_scenario(result);
         }
-        if judged_in.is_empty() && report.is_complete() && !options.is_shard {
+        if judged_in.is_empty() && report.is_complete() && !options.is_partial {
             let reason = report.scenarios().iter().find_map(|scenario| scenario.reason.clone());
             let reason = reason.as_deref().unwrap_or("no scenario applies to this client");
             report.leave_incomplete(format!("nothing was judged: {reason}"));

@@ -4,7 +4,7 @@ use mcp_proctor_reports::{Finding, Line, ScenarioResult, ScenarioStatus, Severit
 use mcp_proctor_scenarios::Role;
 use mcp_proctor_scenarios::catalogue::{Level, Requirement};
 use mcp_proctor_scenarios::language::When;
-use mcp_proctor_scenarios::language::script::{ClientScenario, Demand, Duty as ClientExpectation};
+use mcp_proctor_scenarios::language::script::{ClientExpectation, ClientScenario, Demand};
 
 use super::ending::first_line;
 use super::event_view::last_lines;

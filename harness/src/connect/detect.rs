@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use mcp_proctor_scenarios::catalogue::{Tag, ids};
-use mcp_proctor_scenarios::wire::{Cause, code, is_circumstantial, meta, server_identity};
+use mcp_proctor_scenarios::wire::{Cause, code, is_unrelated_to_request, meta, server_identity};
 use mcp_proctor_scenarios::{Era, Revision, Revisions, Role, Transport};
 use serde_json::{Value, json};
 use tokio::time::Instant;
@@ -374,7 +374,7 @@ impl Attempt {
             None => self.follow_up.as_ref().is_some_and(|call| call.reply().is_some()),
             Some(End::Limit(_)) => false,
             Some(End::Lost(why)) => why.cause != Cause::CannotConnect,
-            Some(_) => !self.opening.status().is_some_and(is_circumstantial),
+            Some(_) => !self.opening.status().is_some_and(is_unrelated_to_request),
         }
     }
 

@@ -6,9 +6,9 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::Error;
+use crate::connect::Connector;
 use crate::connect::detect::{self, Handshake};
 use crate::connect::target::Target;
-use crate::connect::transport::Connector;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Probe {

@@ -38,7 +38,7 @@ fn expression(text: &str) -> Regex {
 }
 
 /// Whether the name of a flag, a variable or a member suggests that its value is a secret.
-pub fn is_telling(name: &str) -> bool {
+pub fn is_secret_name(name: &str) -> bool {
     SUSPECT_NAME.is_match(name) || (name.len() > "pass".len() && CREDENTIAL_NAME.is_match(name))
 }
 
@@ -114,7 +114,7 @@ pub fn in_arguments(words: &[String], secrets: &Secrets) {
     for word in words {
         let assignment = word.split_once('=').filter(|(name, _)| is_name(name));
         match assignment {
-            Some((name, value)) if flag.is_empty() || !is_telling(flag) => in_argument(name, value, secrets),
+            Some((name, value)) if flag.is_empty() || !is_secret_name(flag) => in_argument(name, value, secrets),
             _ if word.starts_with('-') => {}
             _ => in_argument(flag, word, secrets),
         }

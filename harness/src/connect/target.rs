@@ -8,7 +8,6 @@ use std::time::Duration;
 
 use http::HeaderMap;
 use mcp_proctor_reports::Secrets;
-pub(crate) use mcp_proctor_scenarios::wire::is_loopback;
 use tokio::io::{AsyncRead, AsyncWrite, DuplexStream};
 use url::Url;
 

@@ -71,7 +71,7 @@ impl Ledger {
     }
 
     /// Marks a requirement as not applicable, because the subject lacks the feature that it is about.
-    pub fn set_aside(&mut self, requirement: &'static Requirement, role: Role, revision: Revision) {
+    pub fn mark_not_applicable(&mut self, requirement: &'static Requirement, role: Role, revision: Revision) {
         self.raise_status((requirement.id, role, revision), RequirementStatus::NotApplicable);
     }
 

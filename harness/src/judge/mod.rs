@@ -17,7 +17,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 pub use context::Context;
-pub use conversation::{Carried, Conversation, HttpExchange, Request};
+pub use conversation::{Conversation, HttpExchange, Request, RequestBody};
 pub use ledger::Ledger;
 use mcp_proctor_reports::Line;
 use mcp_proctor_scenarios::wire::{HeldMessage, Kind, Listing};
@@ -122,7 +122,7 @@ impl Judge {
 
     /// Names the revision, and judges the events so far. What we sent for the other era counts as wrong on purpose.
     pub fn decide(&mut self, revision: Revision) {
-        self.conversation.pin(revision);
+        self.conversation.fix_era(revision);
         for event in self.undecided.take().unwrap_or_default().events {
             self.observe(event);
         }
@@ -136,7 +136,7 @@ impl Judge {
         if let Some(transcript) = &mut self.transcript {
             evidence::transcribe(transcript, &event);
         }
-        let event = self.conversation.begin(event);
+        let event = self.conversation.before_rules(event);
         self.call_rules(&event, None, |rule, cx| rule.event(cx, &event));
         if let Wire::Frame(frame) = &event.wire
             && frame.is_for_messages(self.conversation.status(&event))
@@ -145,7 +145,7 @@ impl Judge {
                 self.observe_message(&event, message);
             }
         }
-        self.conversation.conclude(&event);
+        self.conversation.after_rules(&event);
         if matches!(event.wire, Wire::Frame(_)) {
             self.recent.push_back(event);
             self.recent.drain(..self.recent.len().saturating_sub(RECENT_EVENTS));
@@ -155,19 +155,19 @@ impl Judge {
     fn observe_message(&mut self, event: &Event, held: HeldMessage) {
         let message = held.get();
         let kind = message.kind();
-        let answered = if kind == Kind::Response { self.conversation.answer(event, &held) } else { None };
+        let answered = if kind == Kind::Response { self.conversation.record_response(event, &held) } else { None };
         let request = answered.as_deref();
         self.call_rules(event, request, |rule, cx| rule.message(cx, message));
         match (kind, request) {
             (Kind::Request, _) => {
-                let request = self.conversation.request(event, held.clone());
+                let request = self.conversation.record_request(event, held.clone());
                 self.call_rules(event, None, |rule, cx| rule.request(cx, &request));
                 self.note_called_name(message);
                 self.conversation.add_pending(request);
             }
             (Kind::Notification, _) => {
                 self.call_rules(event, None, |rule, cx| rule.notification(cx, message));
-                self.conversation.notify(event, message);
+                self.conversation.record_notification(event, message);
             }
             (Kind::Response, Some(asked)) if asked.event.deliberate => {
                 self.call_rules(event, request, |rule, cx| rule.response_to_invalid(cx, asked, message));

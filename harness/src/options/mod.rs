@@ -27,8 +27,8 @@ pub struct Options {
     pub isolate: bool,
     /// With `isolate`, how many scenarios run at once.
     pub jobs: usize,
-    /// A run in which no scenario applies is not incomplete, as is right for one shard of a larger run.
-    pub is_shard: bool,
+    /// The run is one part of a larger one, such as a shard, so it is not incomplete if no scenario applies.
+    pub is_partial: bool,
     /// Variables for the scenarios. They take the place of a scenario's own.
     pub variables: Map<String, Value>,
     /// Keep each scenario's conversation in the report.

@@ -8,7 +8,7 @@
 mod tests;
 
 use mcp_proctor_scenarios::catalogue::RequirementId;
-use mcp_proctor_scenarios::wire::{Cause, Disconnect, is_circumstantial};
+use mcp_proctor_scenarios::wire::{Cause, Disconnect, is_unrelated_to_request};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Author {
@@ -247,7 +247,7 @@ fn on_ended(call: CallSummary, terms: &Terms<'_>) -> Decision {
         return Verdict::Skip(call.text).and(FollowUp::RemarkOnDeclinedWork { method: call.method });
     }
     // Credentials, load or a gateway got in the way.
-    if call.is_throttled || call.status.is_some_and(is_circumstantial) {
+    if call.is_throttled || call.status.is_some_and(is_unrelated_to_request) {
         return match terms.or_skip {
             Some(reason) => Verdict::Skip(reason.to_owned()).alone(),
             None => Verdict::Incomplete(call.text).alone(),

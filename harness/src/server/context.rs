@@ -6,7 +6,7 @@ use std::time::Duration;
 use foldhash::HashMap;
 use mcp_proctor_reports::Line;
 use mcp_proctor_scenarios::catalogue::ids;
-use mcp_proctor_scenarios::wire::{Cause, Disconnect};
+use mcp_proctor_scenarios::wire::{Cause, Disconnect, is_loopback};
 use mcp_proctor_scenarios::{Revision, Role, Transport};
 use parking_lot::{Mutex, MutexGuard};
 use serde_json::{Map, Value};
@@ -20,7 +20,7 @@ use crate::Error;
 use crate::connect::Connector;
 use crate::connect::detect::{Detection, Handshake};
 use crate::connect::session::{HeaderParams, Interrupt, Pace, Session, SessionConfig, TimeBudget};
-use crate::connect::target::{Address, Timeouts, is_loopback};
+use crate::connect::target::{Address, Timeouts};
 use crate::judge::{Judge, Ledger, rules};
 use crate::options::Options;
 

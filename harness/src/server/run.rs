@@ -79,7 +79,7 @@ impl Run {
     pub(crate) fn unmasked_report(&self) -> UnmaskedReport {
         let mut report = self.collector.report();
         let nothing_was_played = report.scenarios().iter().all(|scenario| scenario.status == ScenarioStatus::Skipped);
-        if nothing_was_played && report.is_complete() && !self.options.is_shard {
+        if nothing_was_played && report.is_complete() && !self.options.is_partial {
             report.leave_incomplete("no scenario applies to this server");
         }
         report.build(self.target.secrets(&self.options.secrets))

@@ -103,7 +103,7 @@ fn stop_as_not_applicable(driver: &mut Driver<'_>, reason: String) -> Stop {
     let lacks_the_feature = !when.capabilities.is_empty() && when.variables.is_empty();
     if lacks_the_feature && matches!(duty, FixtureDuty::NotOwed) {
         for id in suite::proves(scenario) {
-            driver.scorecard().set_aside(id);
+            driver.scorecard().mark_not_applicable(id);
         }
     }
     let step = StepSpec::at(&scenario.heading.place);

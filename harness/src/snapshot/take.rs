@@ -7,10 +7,10 @@ use serde_json::Value;
 
 use super::{Entries, Snapshot};
 use crate::Error;
+use crate::connect::Connector;
 use crate::connect::detect::{self, Detection};
 use crate::connect::session::Session;
 use crate::connect::target::Target;
-use crate::connect::transport::Connector;
 
 impl Snapshot {
     /// Reads the server in the first of `wanted` that it speaks. The result may hold secrets: see [`Snapshot::masked`].

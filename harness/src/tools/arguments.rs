@@ -6,7 +6,7 @@ use mcp_proctor_scenarios::json_schema::{Schema, Verdict, subschemas};
 use serde_json::{Map, Value, json};
 
 use super::sampler::{Style, sample};
-use super::{Fill, WORD};
+use super::{Fill, PLACEHOLDER};
 
 /// How many alternatives of an `enum`, an `anyOf` or a `oneOf` are tried at most.
 const MAX_CHOICES: usize = 16;
@@ -113,11 +113,11 @@ fn with_one_fault(schema: &Value, valid: &Map<String, Value>) -> Vec<Value> {
         faulty.push(Value::Object(arguments));
     }
     for name in names().take(MAX_BROKEN_PROPERTIES) {
-        let of_wrong_type = if valid[name].is_object() { json!([WORD]) } else { json!({ WORD: 1 }) };
+        let of_wrong_type = if valid[name].is_object() { json!([PLACEHOLDER]) } else { json!({ PLACEHOLDER: 1 }) };
         faulty.push(replacing(name, of_wrong_type));
     }
     if let Some(name) = names().find(|name| property(name)["enum"].is_array()) {
-        faulty.push(replacing(name, WORD.into()));
+        faulty.push(replacing(name, PLACEHOLDER.into()));
     }
     // Only the minimum is broken, as a number above the maximum might make a careless tool work hard.
     for name in names() {

@@ -11,7 +11,7 @@ mod text;
 pub use arguments::Arguments;
 use sampler::{Style, sample};
 use serde_json::{Value, json};
-pub use text::{CREDENTIAL, NOT_ASCII, WORD, for_name as text_for};
+pub use text::{CREDENTIAL, NOT_ASCII, PLACEHOLDER, for_name as text_for};
 
 /// Which properties of an object get a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,5 +27,5 @@ pub fn instance(schema: &Value, fill: Fill) -> Value {
 
 /// The `clientInfo` with which we introduce ourselves.
 pub fn client_info() -> Value {
-    json!({"name": WORD, "version": env!("CARGO_PKG_VERSION")})
+    json!({"name": PLACEHOLDER, "version": env!("CARGO_PKG_VERSION")})
 }

@@ -137,7 +137,7 @@ impl<'a> Sampler<'a> {
         names.extend(optional.map(|(name, _)| name).take(MAX_ITEMS));
 
         let still_needed = constraints.nearest_size(0, "minProperties", "maxProperties").saturating_sub(names.len());
-        let spare_names = constraints.properties().map(|(name, _)| name).chain([text::WORD]);
+        let spare_names = constraints.properties().map(|(name, _)| name).chain([text::PLACEHOLDER]);
         names.extend(spare_names.take(still_needed));
 
         let mut members = Map::new();
@@ -211,8 +211,8 @@ impl<'a> Sampler<'a> {
         match self.style {
             Style::NotAscii => text::NOT_ASCII.to_owned(),
             Style::Empty => String::new(),
-            Style::Choice(position) if position > 0 => format!("{position}-{}", text::WORD),
-            _ => text::WORD.to_owned(),
+            Style::Choice(position) if position > 0 => format!("{position}-{}", text::PLACEHOLDER),
+            _ => text::PLACEHOLDER.to_owned(),
         }
     }
 }

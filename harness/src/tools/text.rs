@@ -1,7 +1,7 @@
 //! Harmless text that fits a JSON Schema `format`, or the name of a parameter.
 
 /// The text that we send when any text will do. It also tells the server's owner who sent it.
-pub const WORD: &str = "mcp-proctor";
+pub const PLACEHOLDER: &str = "mcp-proctor";
 /// Characters of two, three and four bytes, and those that careless framing takes for the end of a line.
 pub const NOT_ASCII: &str = "Zoë 世界 🙂\nsecond\u{2028}line";
 /// An `Authorization` header that no server has issued.

@@ -183,7 +183,7 @@ impl Trials {
         }
         trials.push(whole);
 
-        let mut options = Options { is_shard: !is_whole_chosen, ..self.options };
+        let mut options = Options { is_partial: !is_whole_chosen, ..self.options };
         if !is_whole_chosen && options.revisions.is_some() {
             options.revisions = Some(revisions_to_play.into_iter().collect());
         }

@@ -41,7 +41,7 @@ struct FindingKey {
 }
 
 impl SharedRun {
-    /// `options.is_shard` says that the test of the whole run is not among those chosen.
+    /// `options.is_partial` says that the test of the whole run is not among those chosen.
     pub fn new(tested: Tested, options: Options, scenarios: Vec<Planned>, baseline: Option<Baseline>) -> SharedRun {
         SharedRun { tested, options, scenarios, baseline, results: OnceLock::new() }
     }
@@ -66,7 +66,7 @@ impl SharedRun {
             }
         }
         // With no test of the whole run to fail, as under nextest, each test fails in its place.
-        if self.options.is_shard {
+        if self.options.is_partial {
             failures.extend(&all.whole_run_failures);
         }
         fail_on(failures.into_iter())?;
@@ -131,7 +131,7 @@ impl SharedRun {
         let outside_scenarios = report.findings.iter().filter(|finding| finding.scenario.is_none());
         failures.extend(outside_scenarios.filter(|finding| report.fails_on(finding)).map(Finding::to_string));
         // A baseline's entry that passes in a part of the run may fail in the rest.
-        if !self.options.is_shard {
+        if !self.options.is_partial {
             for stale in &report.stale {
                 failures.push(format!("{}: `{}` passes now; remove it", stale.location, stale.entry));
             }

@@ -142,6 +142,6 @@ pub struct ResponseHead {
 /// Whether an HTTP status is about credentials, a redirect, load or a gateway. Such a status does not show how the
 /// server would have handled the request.
 #[doc(hidden)]
-pub fn is_circumstantial(status: u16) -> bool {
+pub fn is_unrelated_to_request(status: u16) -> bool {
     matches!(status, 300..=399 | 401 | 402 | 403 | 407 | 408 | 413 | 429 | 502..=504)
 }

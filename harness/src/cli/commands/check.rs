@@ -58,7 +58,7 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
         revisions: args.selection.revision,
         calls: args.calls.calls(),
         strict: args.output.strict,
-        is_shard: args.selection.shard.is_some(),
+        is_partial: args.selection.shard.is_some(),
         keep_conversations: output.wants_conversations(),
         ..Options::default()
     };

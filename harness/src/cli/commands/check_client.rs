@@ -116,7 +116,7 @@ impl ClientPlay<'_> {
             revisions: selection.revision,
             strict: flags.strict,
             jobs: self.jobs,
-            is_shard: selection.shard.is_some(),
+            is_partial: selection.shard.is_some(),
             keep_conversations: output.wants_conversations(),
             repeat: Some(Repeat { target: self.words(&launch), start: self.start }),
             progress: Some(progress::listener()),

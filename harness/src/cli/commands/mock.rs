@@ -152,7 +152,7 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let output = if is_judging { Some(args.output.prepare()?) } else { None };
     let watch = Watch::default();
     if let Some(output) = &output {
-        output.protect_inputs(args.script.iter().chain(&args.replay))?;
+        output.protect_inputs(args.script.iter().chain(&args.replay).chain(&args.protection.protect_with))?;
         config.observer = Some(watch.observer());
     }
     let mock = Mock::new(args.modes.apply_to(config));

@@ -89,7 +89,7 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
         strict: args.output.strict,
         isolate: !args.share_connection,
         jobs: args.jobs.get(),
-        is_shard: args.selection.shard.is_some(),
+        is_partial: args.selection.shard.is_some(),
         variables,
         keep_conversations: output.wants_conversations(),
         observed_values: args.update.then(ObservedValues::default),

@@ -18,7 +18,7 @@ pub struct ProtectionArgs {
     protect: bool,
     /// The same, with the variations in this YAML file
     #[arg(long, value_name = "FILE", requires = "http")]
-    protect_with: Option<PathBuf>,
+    pub protect_with: Option<PathBuf>,
     /// Where the authorization server listens [default: 127.0.0.1:0]
     #[arg(long, value_name = "ADDRESS", requires = "http")]
     issuer_address: Option<SocketAddr>,

@@ -1,7 +1,6 @@
 //! The scenarios for a client's sign-in. Each says how the mock is protected, and which step is under test.
 
 use std::io;
-use std::sync::Arc;
 
 use mcp_proctor_mock::oauth::{Endpoint, KeyPair, RegisteredClient, Setup};
 use mcp_proctor_scenarios::catalogue::RequirementId;
@@ -11,7 +10,6 @@ use mcp_proctor_scenarios::{Revisions, data};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::client::Case;
 use crate::connect::random::random_text;
 
 /// What a sign-in scenario has besides the keys of any client scenario.
@@ -41,18 +39,18 @@ pub enum GivenCredentials {
 }
 
 /// Loads the scenarios. The first is the simplest: it shows whether the client signs in at all.
-pub fn cases() -> Vec<Case> {
+pub fn cases() -> Vec<(ClientScenario, OAuthCase)> {
     let mut cases = data::load("suite/authorization/client", parse);
     // The first declares the tool that the client calls in all of them.
-    if let Some((first, rest)) = cases.split_first_mut() {
-        for case in rest {
-            case.scenario.script.declared.clone_from(&first.scenario.script.declared);
+    if let Some(((first, _), rest)) = cases.split_first_mut() {
+        for (scenario, _) in rest {
+            scenario.script.declared.clone_from(&first.script.declared);
         }
     }
     cases
 }
 
-fn parse(node: &Node) -> Result<Case, Diagnostic> {
+fn parse(node: &Node) -> Result<(ClientScenario, OAuthCase), Diagnostic> {
     Fields::read(node, |fields| {
         let mut scenario = ClientScenario::read(fields)?;
         let heading = &scenario.heading;
@@ -70,7 +68,7 @@ fn parse(node: &Node) -> Result<Case, Diagnostic> {
             grant: fields.optional("grant", Node::string)?,
         };
         scenario.announce.get_or_insert_with(|| scenario.heading.name.clone());
-        Ok(Case { scenario, oauth: Some(Arc::new(oauth)) })
+        Ok((scenario, oauth))
     })
 }
 

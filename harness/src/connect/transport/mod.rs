@@ -15,7 +15,6 @@ pub use pool::{Body, Connection, Pool, broken};
 pub use process::{Process, exit_code, owner_only, write_launcher};
 
 pub use self::http::{HttpLink, HttpRequest};
-pub use super::Connector;
 
 /// Something that the server did.
 #[derive(Debug)]

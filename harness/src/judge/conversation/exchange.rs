@@ -10,7 +10,7 @@ use super::Request;
 
 /// What the body of an HTTP request held.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Carried {
+pub enum RequestBody {
     /// There was no body.
     Nothing,
     /// At least one JSON-RPC request.
@@ -21,14 +21,14 @@ pub enum Carried {
     Garbage,
 }
 
-impl Carried {
-    pub(super) fn by(body: &Frame) -> Carried {
+impl RequestBody {
+    pub(super) fn by(body: &Frame) -> RequestBody {
         if body.messages().any(|message| message.kind() == Kind::Request) {
-            Carried::Requests
+            RequestBody::Requests
         } else if body.messages().any(|message| matches!(message.kind(), Kind::Notification | Kind::Response)) {
-            Carried::NoRequest
+            RequestBody::NoRequest
         } else {
-            Carried::Garbage
+            RequestBody::Garbage
         }
     }
 }
@@ -38,7 +38,7 @@ pub struct HttpExchange {
     pub request: Arc<RequestHead>,
     /// The body of the HTTP request.
     pub body: Option<Frame>,
-    pub carried: Carried,
+    pub carried: RequestBody,
     /// We broke the protocol on purpose, in the headers or in the body.
     pub deliberate: bool,
     /// The status and headers of the response, once they have come.
@@ -54,7 +54,7 @@ impl HttpExchange {
         HttpExchange {
             request,
             body: None,
-            carried: Carried::Nothing,
+            carried: RequestBody::Nothing,
             deliberate,
             response: None,
             requests: Vec::new(),

@@ -9,7 +9,7 @@ mod side;
 
 use std::sync::Arc;
 
-pub use exchange::{Carried, HttpExchange};
+pub use exchange::{HttpExchange, RequestBody};
 use foldhash::HashMap;
 use mcp_proctor_scenarios::json::items;
 use mcp_proctor_scenarios::wire::{HeldMessage, Id, code, declares, meta};
@@ -118,13 +118,12 @@ impl Conversation {
     }
 
     /// Supplies the server's tools by name, so that calls can be judged even if this conversation never lists them.
-    #[allow(dead_code)]
     pub fn assume_tools(&mut self, tools: Arc<HashMap<String, Value>>) {
         self.assumed_tools = Some(tools);
     }
 
     /// Fixes the era. The result of `initialize` can still choose another legacy revision.
-    pub(super) fn pin(&mut self, revision: Revision) {
+    pub(super) fn fix_era(&mut self, revision: Revision) {
         self.revision = revision;
         self.pinned = true;
     }
@@ -139,7 +138,7 @@ impl Conversation {
 
     /// Takes in an event before the rules see it. Returns the event, marked as deliberate if it is a client's message
     /// in the other era than the pinned one.
-    pub(super) fn begin(&mut self, mut event: Event) -> Event {
+    pub(super) fn before_rules(&mut self, mut event: Event) -> Event {
         if let Wire::Frame(frame) = &event.wire
             && event.sender == Role::Client
         {
@@ -157,7 +156,7 @@ impl Conversation {
     }
 
     /// Takes in what follows from an event, after the rules have seen it.
-    pub(super) fn conclude(&mut self, event: &Event) {
+    pub(super) fn after_rules(&mut self, event: &Event) {
         match &event.wire {
             Wire::Frame(frame) => self.conclude_frame(event, frame),
             Wire::GaveUp { id, .. } => self.side_mut(event.sender).cancel(id.into()),
@@ -177,7 +176,7 @@ impl Conversation {
     }
 
     /// Takes in a request, which is not pending until [`Conversation::add_pending`].
-    pub(super) fn request(&mut self, event: &Event, held: HeldMessage) -> Arc<Request> {
+    pub(super) fn record_request(&mut self, event: &Event, held: HeldMessage) -> Arc<Request> {
         let message = held.get();
         if message.method() == "initialize" {
             self.handshakes += 1;
@@ -208,7 +207,7 @@ impl Conversation {
     }
 
     /// Takes in a response. Returns the request that it answers, which is then no longer pending.
-    pub(super) fn answer(&mut self, event: &Event, held: &HeldMessage) -> Option<Arc<Request>> {
+    pub(super) fn record_response(&mut self, event: &Event, held: &HeldMessage) -> Option<Arc<Request>> {
         let response = held.get();
         let requester = event.sender.peer();
         let id = Id::from(response.id()?);
@@ -234,7 +233,7 @@ impl Conversation {
     }
 
     /// Takes in a notification.
-    pub(super) fn notify(&mut self, event: &Event, notification: Message<'_>) {
+    pub(super) fn record_notification(&mut self, event: &Event, notification: Message<'_>) {
         match notification.method() {
             "notifications/initialized" => self.initialized = true,
             "notifications/cancelled" => {
@@ -275,7 +274,7 @@ impl Conversation {
             }
             (Wire::HttpResponse(head), Some(exchange)) => exchange.response = Some(head.clone()),
             (Wire::Frame(frame), Some(exchange)) if event.sender == Role::Client => {
-                exchange.carried = Carried::by(frame);
+                exchange.carried = RequestBody::by(frame);
                 exchange.body = Some(frame.clone());
                 exchange.deliberate |= event.deliberate;
             }

@@ -8,7 +8,7 @@ use regex::Regex;
 use serde_json::{Value, json};
 
 use super::{literal, literal_key};
-use crate::connect::secrets::is_telling;
+use crate::connect::secrets::is_secret_name;
 
 /// Of a longer text only the start is expected, and of a longer array only what its items share.
 const MAX_TEXT_CHARS: usize = 200;
@@ -89,7 +89,7 @@ impl Loosener<'_> {
         let is_media = samples[0].get("mimeType").is_some();
         let member = |name: &String| {
             let values: Vec<_> = samples.iter().map(|sample| sample.get(name)).collect::<Option<_>>()?;
-            let is_opaque = VOLATILE_NAME.is_match(name) || is_telling(name) || (is_media && name == "data");
+            let is_opaque = VOLATILE_NAME.is_match(name) || is_secret_name(name) || (is_media && name == "data");
             let pattern = if is_opaque { of_type(&values) } else { self.pattern(&values, depth + 1) };
             Some((literal_key(name), pattern))
         };

@@ -10,10 +10,10 @@ use serde_json::{Value, json};
 
 use super::{literal, step};
 use crate::Error;
+use crate::connect::Connector;
 use crate::connect::detect;
 use crate::connect::session::Session;
 use crate::connect::target::Target;
-use crate::connect::transport::Connector;
 use crate::options::Calls;
 use crate::tools::{self, Fill};
 

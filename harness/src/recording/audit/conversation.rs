@@ -14,7 +14,7 @@ use super::invalid_inputs::InvalidInputs;
 use super::revision_signs::{RevisionProblem, RevisionSigns, Source};
 use crate::connect::target::Timeouts;
 use crate::judge::{Judge, Ledger, evidence, rules};
-use crate::recording::transcript::{Masking, Seen, Start};
+use crate::recording::transcript::{ConversationStart, Masking, RecordedEvent};
 
 /// These look broken if two clients, or the two sides, are taken for one sender.
 const UNIQUE_PER_SENDER: [RequirementId; 2] = [ids::JSONRPC_REQUEST_ID_UNIQUE, ids::PROGRESS_TOKEN_UNIQUE];
@@ -32,7 +32,7 @@ const NEED_EXACT_DATA: [RequirementId; 4] = [
 const NAMED_WITHIN: u64 = 16;
 
 pub struct JudgedConversation {
-    pub start: Start,
+    pub start: ConversationStart,
     pub signs: RevisionSigns,
     pub has_headers: bool,
     judge: Judge,
@@ -60,7 +60,7 @@ struct Side {
 }
 
 impl JudgedConversation {
-    pub fn new(start: Start, assumed: Option<Revision>) -> JudgedConversation {
+    pub fn new(start: ConversationStart, assumed: Option<Revision>) -> JudgedConversation {
         let mut judge = Judge::new(rules::all(), &[Role::Client, Role::Server], start.transport);
         judge.conversation.partial = !start.is_whole;
         if let Some(revision) = assumed {
@@ -101,8 +101,8 @@ impl JudgedConversation {
     }
 
     /// Judges an event of `file`. Unknown or conflicting revisions are added to `revision_findings`.
-    pub fn observe(&mut self, seen: Seen, file: &str, revision_findings: &mut Ledger) {
-        let Seen { event, line, masking } = seen;
+    pub fn observe(&mut self, seen: RecordedEvent, file: &str, revision_findings: &mut Ledger) {
+        let RecordedEvent { event, line, masking } = seen;
         self.at = self.at.max(event.at);
         self.line = line;
         if let Some(revision) = self.signs.read(&event, line) {

@@ -19,7 +19,7 @@ use revision_signs::Sign;
 
 use crate::Error;
 use crate::judge::{Ledger, ReportBuilder, UnmaskedReport};
-use crate::recording::transcript::{self, Follower, Masking, Seen, Start, TornLines};
+use crate::recording::transcript::{self, ConversationSink, ConversationStart, Masking, RecordedEvent, TornLines};
 
 const MAX_LIMITS_SHOWN: usize = 10;
 
@@ -90,14 +90,14 @@ struct Peer {
     identity: Option<String>,
 }
 
-impl Follower for Audit {
-    type Thread = JudgedConversation;
+impl ConversationSink for Audit {
+    type Conversation = JudgedConversation;
 
-    fn open(&mut self, start: Start) -> JudgedConversation {
+    fn open(&mut self, start: ConversationStart) -> JudgedConversation {
         JudgedConversation::new(start, self.assumed)
     }
 
-    fn follow(&mut self, conversation: &mut JudgedConversation, seen: Seen) {
+    fn follow(&mut self, conversation: &mut JudgedConversation, seen: RecordedEvent) {
         match seen.masking {
             Masking::None => {}
             Masking::Setting => self.with_masked_setting += 1,
@@ -113,7 +113,7 @@ impl Follower for Audit {
 
     fn close(&mut self, mut conversation: JudgedConversation) {
         let (mut ledger, unanswered) = conversation.close(&self.name);
-        let Start { transport, is_whole, is_bare } = conversation.start;
+        let ConversationStart { transport, is_whole, is_bare } = conversation.start;
         let shows_transport = !is_bare || conversation.has_headers;
         let transport = shows_transport.then_some(transport);
         if is_bare {

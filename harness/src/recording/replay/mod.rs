@@ -17,7 +17,7 @@ use serde_json::{Map, Value};
 pub use stand_in::StandIn;
 
 use crate::Error;
-use crate::recording::transcript::{self, Follower, Seen, Start};
+use crate::recording::transcript::{self, ConversationSink, ConversationStart, RecordedEvent};
 
 /// A replay holds all calls in memory, so the size of a recording is limited.
 const MAX_BYTES: u64 = 128 << 20;
@@ -46,14 +46,14 @@ impl Recording {
     }
 }
 
-impl Follower for Recording {
-    type Thread = RecordedConversation;
+impl ConversationSink for Recording {
+    type Conversation = RecordedConversation;
 
-    fn open(&mut self, _: Start) -> RecordedConversation {
+    fn open(&mut self, _: ConversationStart) -> RecordedConversation {
         RecordedConversation::default()
     }
 
-    fn follow(&mut self, conversation: &mut RecordedConversation, Seen { event, line, .. }: Seen) {
+    fn follow(&mut self, conversation: &mut RecordedConversation, RecordedEvent { event, line, .. }: RecordedEvent) {
         let Wire::Frame(frame) = &event.wire else { return };
         for message in frame.messages() {
             conversation.add(event.sender, message, event.exchange, line);

@@ -12,13 +12,13 @@ use http::{HeaderMap, HeaderValue, Method};
 use mcp_proctor_scenarios::wire::{Closing, Framing, Id, Kind, RequestHead, ResponseHead, headers, meta};
 use mcp_proctor_scenarios::{Event, Frame, Message, Revision, Role, Transport, Wire, shapes};
 
-use super::{Follower, Masking, Seen, Start};
+use super::{ConversationSink, ConversationStart, Masking, RecordedEvent};
 
 const MAX_PENDING: usize = 10_000;
 
-/// `T` is the follower's state for a conversation.
+/// `T` is the sink's state for a conversation.
 pub(super) struct BareMessages<T> {
-    thread: Option<T>,
+    conversation: Option<T>,
     /// `initialize` has been sent and not refused, so another one begins a new conversation.
     is_initialized: bool,
     /// The client has sent a legacy message, so `server/discover` begins a new conversation.
@@ -36,14 +36,14 @@ struct PendingRequest {
 
 impl<T> Default for BareMessages<T> {
     fn default() -> Self {
-        BareMessages { thread: None, is_initialized: false, is_legacy: false, pending: Default::default() }
+        BareMessages { conversation: None, is_initialized: false, is_legacy: false, pending: Default::default() }
     }
 }
 
 impl<T> BareMessages<T> {
     pub fn add(
         &mut self,
-        follower: &mut impl Follower<Thread = T>,
+        sink: &mut impl ConversationSink<Conversation = T>,
         frame: Frame,
         headers: Option<HeaderMap>,
         line: usize,
@@ -51,7 +51,7 @@ impl<T> BareMessages<T> {
         let first = frame.messages().next();
         let method = first.map_or("", Message::method);
         if (self.is_initialized && method == "initialize") || (self.is_legacy && method == "server/discover") {
-            self.finish(follower);
+            self.finish(sink);
         }
         let is_from_client = first.is_some_and(|message| self.is_from_client(message, headers.as_ref()));
         let sender = if is_from_client { Role::Client } else { Role::Server };
@@ -67,11 +67,11 @@ impl<T> BareMessages<T> {
             exchange = new_exchange;
         }
 
-        let start = Start { transport: Transport::Http, is_whole: false, is_bare: true };
-        let thread = self.thread.get_or_insert_with(|| follower.open(start));
+        let start = ConversationStart { transport: Transport::Http, is_whole: false, is_bare: true };
+        let conversation = self.conversation.get_or_insert_with(|| sink.open(start));
         let mut emit = |sender, wire| {
             let event = Event { at: Duration::ZERO, sender, exchange, deliberate: false, wire };
-            follower.follow(thread, Seen { event, line, masking: Masking::None });
+            sink.follow(conversation, RecordedEvent { event, line, masking: Masking::None });
         };
         match exchange {
             Some(_) => emit_as_http(frame, sender, headers.unwrap_or_default(), emit),
@@ -80,9 +80,9 @@ impl<T> BareMessages<T> {
     }
 
     /// Ends the conversation, if there is one.
-    pub fn finish(&mut self, follower: &mut impl Follower<Thread = T>) {
-        if let Some(thread) = std::mem::take(self).thread {
-            follower.close(thread);
+    pub fn finish(&mut self, sink: &mut impl ConversationSink<Conversation = T>) {
+        if let Some(conversation) = std::mem::take(self).conversation {
+            sink.close(conversation);
         }
     }
 

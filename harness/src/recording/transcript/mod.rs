@@ -3,7 +3,7 @@
 //! It also reads other tools' logs, whose messages are called *bare* because they come with no sender.
 //!
 //! Reading has two stages. `items` cuts the input into JSON values. Then `sorter` (for our own lines) or `bare` decides
-//! which conversation each belongs to, and passes it to a [`Follower`].
+//! which conversation each belongs to, and passes it to a [`ConversationSink`].
 
 mod bare;
 mod entry;
@@ -28,23 +28,23 @@ pub use writer::Writer;
 use crate::Error;
 
 /// Receives the conversations of an input. Their events may be interleaved.
-pub trait Follower {
-    /// The follower's state for one conversation.
-    type Thread;
+pub trait ConversationSink {
+    /// The sink's state for one conversation.
+    type Conversation;
 
     /// A conversation begins.
-    fn open(&mut self, start: Start) -> Self::Thread;
+    fn open(&mut self, start: ConversationStart) -> Self::Conversation;
 
     /// A conversation has its next event.
-    fn follow(&mut self, thread: &mut Self::Thread, seen: Seen);
+    fn follow(&mut self, conversation: &mut Self::Conversation, seen: RecordedEvent);
 
     /// A conversation has no more events.
-    fn close(&mut self, thread: Self::Thread);
+    fn close(&mut self, conversation: Self::Conversation);
 }
 
 /// What is known of a conversation when it begins.
 #[derive(Clone, Copy, Debug)]
-pub struct Start {
+pub struct ConversationStart {
     pub transport: Transport,
     /// The input has the conversation from its first event. If not, it is called a fragment.
     pub is_whole: bool,
@@ -53,7 +53,7 @@ pub struct Start {
 }
 
 /// An event, as it was read from the input.
-pub struct Seen {
+pub struct RecordedEvent {
     pub event: Event,
     /// Counted from 1.
     pub line: usize,
@@ -78,7 +78,7 @@ pub struct TornLines {
 }
 
 /// Reads a whole input in bounded memory. An error names its line.
-pub fn read<F: Follower>(input: impl Read, follower: &mut F) -> Result<Summary, Error> {
+pub fn read<F: ConversationSink>(input: impl Read, sink: &mut F) -> Result<Summary, Error> {
     let mut items = Items::new(as_utf8(input));
     let mut sorter = Sorter::default();
     let mut bare = BareMessages::default();
@@ -88,19 +88,19 @@ pub fn read<F: Follower>(input: impl Read, follower: &mut F) -> Result<Summary, 
         match item {
             Item::Entry(entry) => {
                 summary.has_launch = true;
-                sorter.add(follower, entry, line);
+                sorter.add(sink, entry, line);
             }
             Item::Bare(frame, headers) => {
                 if let Some(headers) = &headers {
                     redactor.learn_credentials(headers);
                 }
-                bare.add(follower, frame, headers, line);
+                bare.add(sink, frame, headers, line);
             }
             Item::Torn => summary.torn_lines.get_or_insert(TornLines { first: line, count: 0 }).count += 1,
         }
     }
-    sorter.finish(follower);
-    bare.finish(follower);
+    sorter.finish(sink);
+    bare.finish(sink);
     Ok(summary)
 }
 

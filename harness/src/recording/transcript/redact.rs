@@ -16,7 +16,7 @@ use parking_lot::Mutex;
 use ring::hmac;
 use serde_json::Value;
 
-use crate::connect::secrets::is_telling;
+use crate::connect::secrets::is_secret_name;
 
 /// Headers that are known to hold no credential, by the start of their names.
 const HARMLESS_HEADERS: [&str; 20] = [
@@ -89,7 +89,7 @@ impl Redactor {
     pub fn learn_credentials(&self, headers: &HeaderMap) {
         let mut learned = self.learned.lock();
         for (name, value) in headers {
-            let is_credential = name == COOKIE || (!is_harmless(name) && is_telling(name.as_str()));
+            let is_credential = name == COOKIE || (!is_harmless(name) && is_secret_name(name.as_str()));
             if is_credential && learned.len() < MAX_LEARNED && learned.insert(value.clone()) {
                 let text = String::from_utf8_lossy(value.as_bytes());
                 self.secrets.add(&text);
@@ -183,8 +183,8 @@ impl Redactor {
                 for (key, member) in members {
                     let is_base64 = is_media && key == "data";
                     let is_protocol = is_base64 || PROTOCOL_MEMBERS.split(' ').any(|name| name == key);
-// A prompt's definition has `arguments` too, as a list of their names.
-let is_definition = key == "arguments" && member.is_array();
+                    // A prompt's definition has `arguments` too, as a list of their names.
+                    let is_definition = key == "arguments" && member.is_array();
                     if is_data || !is_protocol {
                         self.mask_settings(member, is_data || (DATA_MEMBERS.contains(&key.as_str()) && !is_definition));
                     }

@@ -12,7 +12,7 @@ use mcp_proctor_scenarios::wire::{RequestHead, headers};
 use mcp_proctor_scenarios::{Frame, Message, Revision, Transport, Wire};
 
 use super::entry::Entry;
-use super::{Follower, Seen, Start};
+use super::{ConversationSink, ConversationStart, RecordedEvent};
 
 /// Past this many open conversations the idlest one ends, and the rest of it becomes a fragment.
 const MAX_CONVERSATIONS: usize = 256;
@@ -36,7 +36,7 @@ enum Route {
 /// Conversations are numbered in the order in which they open.
 type ConversationId = usize;
 
-/// `T` is the follower's state for a conversation.
+/// `T` is the sink's state for a conversation.
 pub(super) struct Sorter<T> {
     conversations: BTreeMap<ConversationId, OpenConversation<T>>,
     latest_id: ConversationId,
@@ -45,11 +45,11 @@ pub(super) struct Sorter<T> {
     /// The launches whose first line is in the input.
     whole_launches: HashSet<u64>,
     /// The heads that are held back, by launch and exchange.
-    held: BTreeMap<(u64, u64), Vec<Seen>>,
+    held: BTreeMap<(u64, u64), Vec<RecordedEvent>>,
 }
 
 struct OpenConversation<T> {
-    thread: T,
+    conversation: T,
     latest_line: usize,
 }
 
@@ -66,49 +66,55 @@ impl<T> Default for Sorter<T> {
 }
 
 impl<T> Sorter<T> {
-    pub fn add(&mut self, follower: &mut impl Follower<Thread = T>, entry: Entry, line: usize) {
+    pub fn add(&mut self, sink: &mut impl ConversationSink<Conversation = T>, entry: Entry, line: usize) {
         let Entry { launch, event, masking } = entry;
         if self.routes.len() + self.whole_launches.len() > MAX_ROUTES {
-            self.finish(follower);
+            self.finish(sink);
         }
         let Some(event) = event else {
             self.routes.remove(&(launch, Route::Stdio));
             self.whole_launches.insert(launch);
             return;
         };
-        let seen = Seen { event, line, masking };
+        let seen = RecordedEvent { event, line, masking };
         match seen.event.exchange {
-            Some(exchange) => self.add_http(follower, launch, exchange, seen),
-            None => self.add_stdio(follower, launch, seen),
+            Some(exchange) => self.add_http(sink, launch, exchange, seen),
+            None => self.add_stdio(sink, launch, seen),
         }
     }
 
     /// Ends all conversations.
-    pub fn finish(&mut self, follower: &mut impl Follower<Thread = T>) {
+    pub fn finish(&mut self, sink: &mut impl ConversationSink<Conversation = T>) {
         // A request whose head is all that we have was cut off before its body, and cannot be judged.
         self.held.retain(|_, heads| heads.len() > 1);
         while let Some((&(launch, exchange), _)) = self.held.first_key_value() {
-            self.release(follower, launch, exchange, None);
+            self.release(sink, launch, exchange, None);
         }
         for conversation in std::mem::take(self).conversations.into_values() {
-            follower.close(conversation.thread);
+            sink.close(conversation.conversation);
         }
     }
 
-    fn add_stdio(&mut self, follower: &mut impl Follower<Thread = T>, launch: u64, seen: Seen) {
+    fn add_stdio(&mut self, sink: &mut impl ConversationSink<Conversation = T>, launch: u64, seen: RecordedEvent) {
         let id = self.find(launch, Route::Stdio).unwrap_or_else(|| {
             let is_whole = self.whole_launches.remove(&launch);
-            self.open(follower, launch, Route::Stdio, Transport::Stdio, is_whole)
+            self.open(sink, launch, Route::Stdio, Transport::Stdio, is_whole)
         });
-        self.deliver(follower, launch, id, seen);
+        self.deliver(sink, launch, id, seen);
     }
 
-    fn add_http(&mut self, follower: &mut impl Follower<Thread = T>, launch: u64, exchange: u64, seen: Seen) {
+    fn add_http(
+        &mut self,
+        sink: &mut impl ConversationSink<Conversation = T>,
+        launch: u64,
+        exchange: u64,
+        seen: RecordedEvent,
+    ) {
         if let Wire::HttpRequest(head) = &seen.event.wire {
             let head_is_enough = head.method != Method::POST && head.headers.contains_key(headers::SESSION_ID);
             self.held.insert((launch, exchange), vec![seen]);
             if head_is_enough || self.held.len() > MAX_HELD_EXCHANGES {
-                self.release(follower, launch, exchange, None);
+                self.release(sink, launch, exchange, None);
             }
             return;
         }
@@ -117,13 +123,13 @@ impl<T> Sorter<T> {
             match &seen.event.wire {
                 // Only the stream's first event shows whether this GET opens HTTP+SSE.
                 Wire::HttpResponse(_) if is_get => return held.push(seen),
-                Wire::Frame(frame) => self.release(follower, launch, exchange, Some(frame)),
-                _ => self.release(follower, launch, exchange, None),
+                Wire::Frame(frame) => self.release(sink, launch, exchange, Some(frame)),
+                _ => self.release(sink, launch, exchange, None),
             }
         }
         // An exchange whose head lies outside the input has no route, and cannot be judged.
         if let Some(id) = self.find(launch, Route::Exchange(exchange)) {
-            self.deliver(follower, launch, id, seen);
+            self.deliver(sink, launch, id, seen);
         }
     }
 
@@ -134,55 +140,55 @@ impl<T> Sorter<T> {
 
     fn open(
         &mut self,
-        follower: &mut impl Follower<Thread = T>,
+        sink: &mut impl ConversationSink<Conversation = T>,
         launch: u64,
         route: Route,
         transport: Transport,
         is_whole: bool,
     ) -> ConversationId {
         if self.conversations.len() >= MAX_CONVERSATIONS {
-            self.close_idlest(follower);
+            self.close_idlest(sink);
         }
         self.latest_id += 1;
-        let thread = follower.open(Start { transport, is_whole, is_bare: false });
-        self.conversations.insert(self.latest_id, OpenConversation { thread, latest_line: 0 });
+        let conversation = sink.open(ConversationStart { transport, is_whole, is_bare: false });
+        self.conversations.insert(self.latest_id, OpenConversation { conversation, latest_line: 0 });
         self.routes.insert((launch, route), self.latest_id);
         self.latest_id
     }
 
-    fn close_idlest(&mut self, follower: &mut impl Follower<Thread = T>) {
+    fn close_idlest(&mut self, sink: &mut impl ConversationSink<Conversation = T>) {
         let idlest = self.conversations.iter().min_by_key(|(_, conversation)| conversation.latest_line);
         if let Some((&id, _)) = idlest
             && let Some(conversation) = self.conversations.remove(&id)
         {
-            follower.close(conversation.thread);
+            sink.close(conversation.conversation);
         }
     }
 
     /// Decides which conversation an exchange belongs to, and delivers the heads that were held back.
     fn release(
         &mut self,
-        follower: &mut impl Follower<Thread = T>,
+        sink: &mut impl ConversationSink<Conversation = T>,
         launch: u64,
         exchange: u64,
         first_frame: Option<&Frame>,
     ) {
         let held = self.held.remove(&(launch, exchange)).unwrap_or_default();
         let Some(head) = request_head(&held) else { return };
-        let id = match self.sse_conversation(follower, launch, head, first_frame) {
+        let id = match self.sse_conversation(sink, launch, head, first_frame) {
             Some(id) => id,
-            None => self.streamable_conversation(follower, launch, head, first_frame),
+            None => self.streamable_conversation(sink, launch, head, first_frame),
         };
         self.routes.insert((launch, Route::Exchange(exchange)), id);
         for seen in held {
-            self.deliver(follower, launch, id, seen);
+            self.deliver(sink, launch, id, seen);
         }
     }
 
     /// Finds or opens the conversation of an exchange, if its transport is HTTP+SSE.
     fn sse_conversation(
         &mut self,
-        follower: &mut impl Follower<Thread = T>,
+        sink: &mut impl ConversationSink<Conversation = T>,
         launch: u64,
         head: &RequestHead,
         first_frame: Option<&Frame>,
@@ -191,7 +197,7 @@ impl<T> Sorter<T> {
             && frame.is_endpoint()
         {
             let route = endpoint_route(&String::from_utf8_lossy(frame.bytes()));
-            return Some(self.open(follower, launch, route, Transport::Sse, true));
+            return Some(self.open(sink, launch, route, Transport::Sse, true));
         }
         if head.method == Method::POST
             && let Some(id) = self.find(launch, endpoint_route(&head.target))
@@ -200,7 +206,7 @@ impl<T> Sorter<T> {
         }
         // The stream may have been opened before the input starts. The usual form of its endpoint gives it away.
         if !self.whole_launches.contains(&launch) && head.target.to_ascii_lowercase().contains("?session") {
-            return Some(self.open(follower, launch, endpoint_route(&head.target), Transport::Sse, false));
+            return Some(self.open(sink, launch, endpoint_route(&head.target), Transport::Sse, false));
         }
         None
     }
@@ -208,14 +214,14 @@ impl<T> Sorter<T> {
     /// Finds or opens the conversation of an exchange over Streamable HTTP.
     fn streamable_conversation(
         &mut self,
-        follower: &mut impl Follower<Thread = T>,
+        sink: &mut impl ConversationSink<Conversation = T>,
         launch: u64,
         head: &RequestHead,
         first_frame: Option<&Frame>,
     ) -> ConversationId {
         let message = first_frame.and_then(|frame| frame.messages().next());
         if message.is_some_and(|message| message.method() == "initialize") {
-            return self.open(follower, launch, Route::LatestLegacy, Transport::Http, true);
+            return self.open(sink, launch, Route::LatestLegacy, Transport::Http, true);
         }
         let session = head.headers.get(headers::SESSION_ID).cloned().map(Route::Session);
         if let Some(session) = &session
@@ -227,18 +233,24 @@ impl<T> Sorter<T> {
             return self.find(launch, Route::Modern).unwrap_or_else(|| {
                 let was_open_before = self.routes.contains_key(&(launch, Route::Modern));
                 let is_whole = self.whole_launches.contains(&launch) && !was_open_before;
-                self.open(follower, launch, Route::Modern, Transport::Http, is_whole)
+                self.open(sink, launch, Route::Modern, Transport::Http, is_whole)
             });
         }
         if let Some(unknown_session) = session {
-            return self.open(follower, launch, unknown_session, Transport::Http, false);
+            return self.open(sink, launch, unknown_session, Transport::Http, false);
         }
         let latest = self.find(launch, Route::LatestLegacy).or_else(|| self.find(launch, Route::Modern));
-        latest.unwrap_or_else(|| self.open(follower, launch, Route::LatestLegacy, Transport::Http, false))
+        latest.unwrap_or_else(|| self.open(sink, launch, Route::LatestLegacy, Transport::Http, false))
     }
 
-    /// Passes an event to the follower, and keeps the routes up to date.
-    fn deliver(&mut self, follower: &mut impl Follower<Thread = T>, launch: u64, id: ConversationId, seen: Seen) {
+    /// Passes an event to the sink, and keeps the routes up to date.
+    fn deliver(
+        &mut self,
+        sink: &mut impl ConversationSink<Conversation = T>,
+        launch: u64,
+        id: ConversationId,
+        seen: RecordedEvent,
+    ) {
         match (&seen.event.wire, seen.event.exchange) {
             (Wire::HttpResponse(head), _) if let Some(session) = head.headers.get(headers::SESSION_ID) => {
                 self.routes.insert((launch, Route::Session(session.clone())), id);
@@ -250,12 +262,12 @@ impl<T> Sorter<T> {
         }
         if let Some(conversation) = self.conversations.get_mut(&id) {
             conversation.latest_line = seen.line;
-            follower.follow(&mut conversation.thread, seen);
+            sink.follow(&mut conversation.conversation, seen);
         }
     }
 }
 
-fn request_head(held: &[Seen]) -> Option<&RequestHead> {
+fn request_head(held: &[RecordedEvent]) -> Option<&RequestHead> {
     if let Wire::HttpRequest(head) = &held.first()?.event.wire { Some(head) } else { None }
 }
 

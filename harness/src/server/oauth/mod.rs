@@ -118,7 +118,7 @@ impl<'a> OAuthRun<'a> {
     fn skip_unprotected(&self, revision: Revision) {
         let mut ledger = Ledger::default();
         for requirement in catalogue::all().iter().filter(|entry| entry.has_tag(Tag::Authorization)) {
-            ledger.set_aside(requirement, Role::Server, revision);
+            ledger.mark_not_applicable(requirement, Role::Server, revision);
         }
         self.collector.absorb(ledger, None);
         for scenario in self.scenarios_in(revision) {

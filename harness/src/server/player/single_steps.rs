@@ -38,7 +38,7 @@ pub fn spec_of(step: &Step, block_proves: Option<RequirementId>) -> StepSpec<'_>
             any_reply: exchange.expect.is_anything(),
             describes_reply: exchange.expect.describes_reply(),
             describes_more: exchange.expect.describes_more(),
-            allows_silence: exchange.expect.allows_silence(),
+            allows_no_reply: exchange.expect.allows_no_reply(),
         },
         ..spec
     }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use http::Method;
 use mcp_proctor_scenarios::catalogue::ids;
-use mcp_proctor_scenarios::wire::is_circumstantial;
+use mcp_proctor_scenarios::wire::is_unrelated_to_request;
 use mcp_proctor_scenarios::{Revision, Transport};
 use serde_json::json;
 
@@ -83,7 +83,7 @@ async fn has_status_403(driver: &mut Driver<'_>, refusal: &Call) -> Result<(), S
     let Some(status) = refusal.status() else { return Ok(()) };
     let applies = context.revision() >= Revision::V2025_11_25 && context.transport() == Transport::Http;
     // Such a status speaks of credentials, load or a gateway, and not of the origin.
-    let is_about_something_else = status != 403 && is_circumstantial(status);
+    let is_about_something_else = status != 403 && is_unrelated_to_request(status);
     if !applies || is_about_something_else {
         return Ok(());
     }

@@ -55,7 +55,7 @@ pub struct Expected {
 }
 
 const NOTHING_IN_PARTICULAR: Expects =
-    Expects { any_reply: false, describes_reply: false, describes_more: false, allows_silence: false };
+    Expects { any_reply: false, describes_reply: false, describes_more: false, allows_no_reply: false };
 
 impl Expected {
     /// For a step that is there for the rules to judge.

@@ -82,7 +82,7 @@ pub async fn wait(driver: &mut Driver<'_>, step: &StepSpec<'_>, id: CallId) -> R
     let is_reply_due =
         (call.awaits_reply() && !step.is_invalid) || call.reply().is_some() || step.expects.describes_reply;
     // Streamable HTTP answers every POST, if only with a status.
-    if session.transport() != Transport::Http && (!is_reply_due || step.expects.allows_silence) {
+    if session.transport() != Transport::Http && (!is_reply_due || step.expects.allows_no_reply) {
         return Ok(take_without_reply(session, step, id, timeout).await);
     }
     let time_left = if step.may_be_slow {
@@ -120,7 +120,7 @@ async fn take_without_reply(session: &mut Session, step: &StepSpec<'_>, id: Call
     if session.transport() == Transport::Sse {
         session.until(timeout, |session| session.call(id).is_taken()).await;
     }
-    if (step.is_invalid || step.expects.allows_silence) && session.is_ready() {
+    if (step.is_invalid || step.expects.allows_no_reply) && session.is_ready() {
         session.synchronize().await;
     }
     session.take(id)

@@ -71,8 +71,8 @@ impl Scorecard {
     }
 
     /// Notes that the server lacks the feature that a requirement is about.
-    pub fn set_aside(&mut self, id: RequirementId) {
-        self.ledger.set_aside(id.requirement(), Role::Server, self.revision);
+    pub fn mark_not_applicable(&mut self, id: RequirementId) {
+        self.ledger.mark_not_applicable(id.requirement(), Role::Server, self.revision);
     }
 
     pub fn has_played(&self) -> bool {

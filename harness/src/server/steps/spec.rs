@@ -36,7 +36,7 @@ pub struct Expects {
     /// It says something about the HTTP response, notifications or requests for input.
     pub describes_more: bool,
     /// It can hold although no reply comes.
-    pub allows_silence: bool,
+    pub allows_no_reply: bool,
 }
 
 impl<'a> StepSpec<'a> {

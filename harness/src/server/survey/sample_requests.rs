@@ -10,7 +10,7 @@ use mcp_proctor_scenarios::wire::declares;
 use serde_json::{Value, json};
 
 use crate::server::facts::{PromptSamples, Samples, Survey};
-use crate::tools::{CREDENTIAL, NOT_ASCII, WORD, text_for};
+use crate::tools::{CREDENTIAL, NOT_ASCII, PLACEHOLDER, text_for};
 
 /// How many arguments of one prompt or template are completed, or left out in turn.
 const MAX_ARGUMENTS: usize = 8;
@@ -73,7 +73,7 @@ fn prompt_samples(prompt: &Value) -> PromptSamples {
     let get = |names: &[&str], default| json!({"name": name, "arguments": arguments(names, default)});
     let all = argument_names(prompt);
     let required = required_names(prompt);
-    let mut valid = vec![get(&all, "1"), get(&all, NOT_ASCII), get(&required, WORD)];
+    let mut valid = vec![get(&all, "1"), get(&all, NOT_ASCII), get(&required, PLACEHOLDER)];
     valid.dedup();
     let mut invalid = Vec::new();
     for left_out in required.iter().take(MAX_ARGUMENTS) {
@@ -96,7 +96,7 @@ fn variable_names(template: &str) -> Vec<&str> {
 
 /// Two URIs that fit a template. The first is the likeliest to exist, and the second hardly can.
 fn expansions(template: &str) -> Vec<String> {
-    let mut uris: Vec<_> = ["1", WORD].into_iter().filter_map(|default| expand(template, default)).collect();
+    let mut uris: Vec<_> = ["1", PLACEHOLDER].into_iter().filter_map(|default| expand(template, default)).collect();
     uris.retain(|uri| UriStr::new(uri).is_ok());
     uris.dedup();
     uris
@@ -109,7 +109,7 @@ fn expand(template: &str, default: &str) -> Option<String> {
     for name in variable_names(template) {
         let value = match text_for(if may_be_web { "host" } else { name }) {
             // An address must stay a harmless one, even in the URI that is meant not to exist.
-            Some(suitable) if default != WORD || suitable.contains(['.', ':']) => suitable,
+            Some(suitable) if default != PLACEHOLDER || suitable.contains(['.', ':']) => suitable,
             _ => default,
         };
         values.insert(name, value);

@@ -118,8 +118,8 @@ impl Expectation {
     }
 
     /// Whether the step can pass with no reply, so that we should not wait for one.
-    pub fn allows_silence(&self) -> bool {
-        self.no_reply || self.any_of.iter().any(Expectation::allows_silence)
+    pub fn allows_no_reply(&self) -> bool {
+        self.no_reply || self.any_of.iter().any(Expectation::allows_no_reply)
     }
 
     /// Whether the step says what the reply must be.

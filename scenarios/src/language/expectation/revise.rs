@@ -48,7 +48,7 @@ impl Expectation {
 
     /// Whether the reply is missing, an error or a failed tool call, and the step does not expect that.
     fn is_unexpected_failure(&self, seen: &Observation, variables: &Variables) -> bool {
-        let Some(reply) = &seen.reply else { return self.describes_reply() && !self.allows_silence() };
+        let Some(reply) = &seen.reply else { return self.describes_reply() && !self.allows_no_reply() };
         if let Value::Array(batch) = reply {
             return batch.iter().map(Message).any(|reply| reply.error().is_some() || reply.is_tool_error());
         }

@@ -34,12 +34,12 @@ pub struct ClientScenario {
     /// What the mock writes to its stderr as it starts, over stdio.
     pub stderr: Option<String>,
     pub script: Script,
-    pub expect: Vec<Duty>,
+    pub expect: Vec<ClientExpectation>,
 }
 
 /// One item of `expect`: something that the client must do, or must never do.
 #[derive(Clone, Debug)]
-pub struct Duty {
+pub struct ClientExpectation {
     pub place: Place,
     pub when: When,
     /// Moments that must each have happened at some time. If one has not, nothing is judged.
@@ -88,7 +88,7 @@ impl ClientScenario {
             stderr: fields.optional("stderr", Node::string)?,
             // The heading's `when` is not passed on. It chooses the client's revision, and the mock may speak another.
             script: Script::read(fields, &When::default())?,
-            expect: fields.list("expect", |node| Duty::parse(node, heading.proves))?,
+            expect: fields.list("expect", |node| ClientExpectation::parse(node, heading.proves))?,
             heading,
         })
     }
@@ -99,13 +99,13 @@ impl ClientScenario {
     }
 }
 
-impl Duty {
-    fn parse(node: &Node, scenario_proves: Option<&'static Requirement>) -> Result<Duty, Diagnostic> {
+impl ClientExpectation {
+    fn parse(node: &Node, scenario_proves: Option<&'static Requirement>) -> Result<ClientExpectation, Diagnostic> {
         Fields::read(node, |fields| {
             let shows = fields.optional("shows", Node::string)?;
             // Showing an optional behaviour is not required, so it does not test the scenario's requirement.
             let inherited = if shows.is_some() { None } else { scenario_proves };
-            Ok(Duty {
+            Ok(ClientExpectation {
                 place: fields.place().clone(),
                 when: fields.optional("when", When::parse)?.unwrap_or_default(),
                 given: fields.list("given", parse_moment)?,

@@ -18,7 +18,7 @@ pub use mode::{Feature, Replies};
 #[doc(hidden)]
 pub use {
     action::{Action, Ask, Audience, Replacement},
-    client::{Demand, Duty},
+    client::{ClientExpectation, Demand},
     declared::Declared,
     delay::Delay,
     mode::Mode,

@@ -7,12 +7,12 @@
 use foldhash::HashSet;
 use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
 use mcp_proctor_scenarios::json::{self, brief};
-use mcp_proctor_scenarios::wire::{Cause, Closing, Id, Kind, code, headers, is_circumstantial};
+use mcp_proctor_scenarios::wire::{Cause, Closing, Id, Kind, code, headers, is_unrelated_to_request};
 use mcp_proctor_scenarios::{Event, Frame, Message, Role, Transport, Wire};
 use serde_json::Value;
 
 use crate::judge::rules::support::{PerRole, warning_if};
-use crate::judge::{Carried, Context, HttpExchange, Request, Rule};
+use crate::judge::{Context, HttpExchange, Request, RequestBody, Rule};
 
 const MAX_UNSOLICITED_IDS: usize = 100_000;
 
@@ -186,7 +186,7 @@ impl Correlation {
             Some(..400 | 405) => return,
             // The session has ended.
             Some(404) if exchange.has_session_id() => return,
-            Some(status) if is_circumstantial(status) => return,
+            Some(status) if is_unrelated_to_request(status) => return,
             Some(status) => format!("but HTTP {status}"),
             // A server that cannot be reached is blamed only if our malformed input may have brought it down.
             None if never_connected && !self.sent[Role::Client].malformed.is_recent() => return,
@@ -273,7 +273,7 @@ fn report_stray(cx: &mut Context<'_>, received: &SentInput, response: Message<'_
 fn check_stray_on_post(cx: &mut Context<'_>, exchange: &HttpExchange, response: Message<'_>) {
     let was_refused = exchange.was_refused();
     match (exchange.carried, exchange.unanswered.first()) {
-        (Carried::Requests, Some(request)) => {
+        (RequestBody::Requests, Some(request)) => {
             // A server may refuse a POST before it has read the id.
             let is_error_without_id = response.error().is_some() && id_of(response).is_none();
             let may_lack_id = was_refused || (exchange.deliberate && is_error_without_id);
@@ -281,13 +281,15 @@ fn check_stray_on_post(cx: &mut Context<'_>, exchange: &HttpExchange, response: 
                 report_wrong_id(cx, request, response);
             }
         }
-        (Carried::Requests, None) if !was_refused => match response.id() {
+        (RequestBody::Requests, None) if !was_refused => match response.id() {
             Some(id) if exchange.requests.iter().any(|request| request.id == id.into()) => {
                 report_second_response(cx, id)
             }
             _ => cx.fail(ids::JSONRPC_RESPONSE_ID_MATCHES, || no_request_for(response)),
         },
-        (Carried::NoRequest, _) if !was_refused && !exchange.deliberate => report_reply_to_notification(cx, response),
+        (RequestBody::NoRequest, _) if !was_refused && !exchange.deliberate => {
+            report_reply_to_notification(cx, response)
+        }
         _ => {}
     }
 }

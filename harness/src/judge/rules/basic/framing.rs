@@ -9,7 +9,7 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use crate::judge::rules::support::{PerRole, warning_if};
-use crate::judge::{Carried, Context, Rule};
+use crate::judge::{Context, RequestBody, Rule};
 
 /// The Language Server Protocol starts each message with this header. MCP does not.
 const CONTENT_LENGTH: &[u8] = b"content-length:";
@@ -81,7 +81,7 @@ fn is_joined_objects(line: &[u8]) -> bool {
 
 fn check_body(cx: &mut Context<'_>, frame: &Frame) {
     let Some(exchange) = cx.exchange() else { return };
-    let answers_requests = exchange.status() == Some(200) && exchange.carried == Carried::Requests;
+    let answers_requests = exchange.status() == Some(200) && exchange.carried == RequestBody::Requests;
     let requirement = match cx.sender() {
         Role::Client if exchange.request.method == http::Method::POST => ids::HTTP_MESSAGE_IS_OWN_POST,
         // `http/statuses.rs` reports any other media type.

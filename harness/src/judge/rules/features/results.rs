@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use crate::judge::rules::support::quoted;
 use crate::judge::{Context, Request, Rule};
-use crate::tools::WORD;
+use crate::tools::PLACEHOLDER;
 
 pub struct Results;
 
@@ -71,7 +71,7 @@ fn check_made_up_resource(cx: &mut Context<'_>, request: &Request, result: &Valu
         return;
     }
     let uri = request.params()["uri"].as_str().unwrap_or_default();
-    let is_made_up = uri.split(['/', ':', '.']).skip(1).any(|segment| segment == WORD);
+    let is_made_up = uri.split(['/', ':', '.']).skip(1).any(|segment| segment == PLACEHOLDER);
     if is_made_up {
         cx.fail_at_most(Severity::Warning, ids::RESOURCES_NOT_FOUND_ERROR, || {
             format!("reading the made-up URI {} gave empty `contents` instead of an error", quoted(uri))

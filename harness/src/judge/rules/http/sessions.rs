@@ -4,7 +4,7 @@
 use foldhash::HashSet;
 use http::{HeaderValue, Method};
 use mcp_proctor_scenarios::catalogue::ids;
-use mcp_proctor_scenarios::wire::{ResponseHead, headers, is_circumstantial};
+use mcp_proctor_scenarios::wire::{ResponseHead, headers, is_unrelated_to_request};
 use mcp_proctor_scenarios::{Event, Wire};
 
 use crate::judge::rules::support::warning_if;
@@ -87,7 +87,7 @@ fn check_status_after_end(cx: &mut Context<'_>, method: &Method, status: u16) {
         return cx.pass(ids::HTTP_ENDED_SESSION_404);
     }
     let is_unsupported_method = status == 405 && method != Method::POST;
-    if is_unsupported_method || is_circumstantial(status) {
+    if is_unsupported_method || is_unrelated_to_request(status) {
         return;
     }
     // HTTP lets a repeated DELETE succeed.

@@ -4,7 +4,7 @@
 use http::Method;
 use iri_string::types::IriReferenceStr;
 use mcp_proctor_scenarios::catalogue::ids;
-use mcp_proctor_scenarios::wire::is_circumstantial;
+use mcp_proctor_scenarios::wire::is_unrelated_to_request;
 use mcp_proctor_scenarios::{Event, Frame, Message, Role, Transport, Wire};
 
 use super::{describe_response, first_needing_response, needs_response};
@@ -87,7 +87,7 @@ impl SseTransport {
 
 fn check_post_accepted(cx: &mut Context<'_>, exchange: &HttpExchange) {
     if exchange.was_refused()
-        && !exchange.status().is_some_and(is_circumstantial)
+        && !exchange.status().is_some_and(is_unrelated_to_request)
         && let Some(request) = first_needing_response(cx, exchange)
     {
         cx.fail(ids::SSE_TWO_ENDPOINTS, || {

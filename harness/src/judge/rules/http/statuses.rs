@@ -4,12 +4,12 @@
 
 use http::Method;
 use mcp_proctor_scenarios::catalogue::ids;
-use mcp_proctor_scenarios::wire::{Closing, Framing, ResponseHead, code, headers, is_circumstantial, meta};
+use mcp_proctor_scenarios::wire::{Closing, Framing, ResponseHead, code, headers, is_unrelated_to_request, meta};
 use mcp_proctor_scenarios::{Event, Message, Revision, Role, Transport, Wire};
 
 use super::{describe_response, first_needing_response};
 use crate::judge::rules::support::warning_if;
-use crate::judge::{Carried, Context, HttpExchange, Request, Rule};
+use crate::judge::{Context, HttpExchange, Request, RequestBody, Rule};
 
 #[derive(Default)]
 pub struct Statuses {
@@ -27,13 +27,15 @@ impl Rule for Statuses {
         }
         let Some(exchange) = cx.exchange() else { return };
         match &event.wire {
-            Wire::HttpResponse(head) if is_circumstantial(head.status) => {}
+            Wire::HttpResponse(head) if is_unrelated_to_request(head.status) => {}
             Wire::HttpResponse(head) if exchange.deliberate => check_unknown_version_refused(cx, exchange, head.status),
             _ if exchange.deliberate => {}
             Wire::HttpResponse(head) if exchange.is_listening_get() => self.check_get(cx, exchange, head.status),
             Wire::HttpResponse(head) if is_accepted_post(exchange) => check_accepted_post(cx, exchange, head),
             Wire::Frame(_) if is_accepted_post(exchange) => check_no_body_after_202(cx, exchange),
-            Wire::Closed(closing) if exchange.carried == Carried::Requests => check_end_of_reply(cx, exchange, closing),
+            Wire::Closed(closing) if exchange.carried == RequestBody::Requests => {
+                check_end_of_reply(cx, exchange, closing)
+            }
             _ => {}
         }
     }
@@ -70,12 +72,12 @@ fn is_accepted_post(exchange: &HttpExchange) -> bool {
 /// A POST with requests gets JSON or a stream. One with only notifications or responses gets 202.
 fn check_accepted_post(cx: &mut Context<'_>, exchange: &HttpExchange, head: &ResponseHead) {
     match exchange.carried {
-        Carried::NoRequest => {
+        RequestBody::NoRequest => {
             cx.check(ids::HTTP_NOTIFICATION_ACCEPTED_WITH_202, head.status == 202, || {
                 format!("expected 202, found {}", head.status)
             });
         }
-        Carried::Requests => {
+        RequestBody::Requests => {
             cx.pass(ids::HTTP_SINGLE_ENDPOINT);
             if exchange.is_stream() {
                 cx.pass(ids::HTTP_REPLY_CONTENT_TYPE);
@@ -88,7 +90,7 @@ fn check_accepted_post(cx: &mut Context<'_>, exchange: &HttpExchange, head: &Res
                 });
             }
         }
-        Carried::Nothing | Carried::Garbage => {}
+        RequestBody::Nothing | RequestBody::Garbage => {}
     }
 }
 
@@ -101,7 +103,7 @@ fn check_proxy_buffering_is_off(cx: &mut Context<'_>, head: &ResponseHead) {
 }
 
 fn check_no_body_after_202(cx: &mut Context<'_>, exchange: &HttpExchange) {
-    if exchange.carried == Carried::NoRequest && exchange.status() == Some(202) {
+    if exchange.carried == RequestBody::NoRequest && exchange.status() == Some(202) {
         cx.fail(ids::HTTP_NOTIFICATION_ACCEPTED_WITH_202, || "the 202 has a body".into());
     }
 }
@@ -128,12 +130,12 @@ fn check_unknown_version_refused(cx: &mut Context<'_>, exchange: &HttpExchange, 
     match status {
         400 => cx.pass(ids::HTTP_UNSUPPORTED_VERSION_400),
         // The server does not support GET or DELETE at all.
-        405 | 501 if exchange.carried == Carried::Nothing => {}
+        405 | 501 if exchange.carried == RequestBody::Nothing => {}
         // The session may have ended, which only a later request can tell.
         404 if exchange.has_session_id() => {}
         _ => {
             // The specification says "request", which may mean only those of JSON-RPC.
-            let severity = warning_if(exchange.carried != Carried::Requests);
+            let severity = warning_if(exchange.carried != RequestBody::Requests);
             let what = exchange.requests.first().map_or(exchange.request.method.as_str(), |request| request.method());
             cx.fail_at_most(severity, ids::HTTP_UNSUPPORTED_VERSION_400, || {
                 format!("{what} with the version {version:?} got HTTP {status}")
@@ -149,7 +151,7 @@ fn check_error_response(cx: &mut Context<'_>, request: &Request, response: Messa
     }
     let Some(error) = response.error_code() else { return };
     let Some(exchange) = cx.exchange() else { return };
-    let Some(status) = exchange.status().filter(|status| !is_circumstantial(*status)) else { return };
+    let Some(status) = exchange.status().filter(|status| !is_unrelated_to_request(*status)) else { return };
 
     let is_whole_body = matches!(&cx.event.wire, Wire::Frame(frame) if *frame.framing() == Framing::Body);
     if exchange.was_refused() && is_whole_body && !exchange.is_json() {

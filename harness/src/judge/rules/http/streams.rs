@@ -10,11 +10,11 @@ use foldhash::HashMap;
 use http::Method;
 use mcp_proctor_reports::Severity;
 use mcp_proctor_scenarios::catalogue::ids;
-use mcp_proctor_scenarios::wire::{Closing, Framing, Kind, headers, is_circumstantial};
+use mcp_proctor_scenarios::wire::{Closing, Framing, Kind, headers, is_unrelated_to_request};
 use mcp_proctor_scenarios::{Event, Frame, Message, Role, Transport, Wire};
 
 use super::{first_needing_response, needs_response, stream_contents};
-use crate::judge::{Carried, Context, HttpExchange, Request, Rule};
+use crate::judge::{Context, HttpExchange, Request, RequestBody, Rule};
 
 const MAX_STREAMS: usize = 10_000;
 /// How long a stream may stay open after its response.
@@ -89,7 +89,7 @@ impl Rule for Streams {
 }
 
 fn opens_request_stream(exchange: &HttpExchange) -> bool {
-    exchange.carried == Carried::Requests && exchange.succeeded() && exchange.is_stream() && !exchange.deliberate
+    exchange.carried == RequestBody::Requests && exchange.succeeded() && exchange.is_stream() && !exchange.deliberate
 }
 
 impl Stream {
@@ -164,7 +164,7 @@ impl Streams {
         let last_event_id = headers::text(&exchange.request.headers, headers::LAST_EVENT_ID).unwrap_or_default();
         let Some(request) = self.resumable.remove(last_event_id) else { return };
         // A 404 says that the session has ended.
-        let is_refused = exchange.was_refused() && status != 404 && !is_circumstantial(status);
+        let is_refused = exchange.was_refused() && status != 404 && !is_unrelated_to_request(status);
         if is_refused && needs_response(cx, &request) {
             cx.against(Role::Server, Some(&request)).fail(ids::JSONRPC_REQUEST_ANSWERED, || {
                 format!("{} got no response: its stream ended, and resuming it got HTTP {status}", request.method())

@@ -29,7 +29,7 @@ mod table;
 use std::sync::Arc;
 
 use mcp_proctor_scenarios::catalogue::RequirementId;
-use mcp_proctor_scenarios::wire::{TASKS_CAPABILITY, declares, is_circumstantial};
+use mcp_proctor_scenarios::wire::{TASKS_CAPABILITY, declares, is_unrelated_to_request};
 use mcp_proctor_scenarios::{Message, Role};
 use serde_json::Value;
 use table::TaskTable;
@@ -151,5 +151,5 @@ fn server_declares_extension(cx: &Context<'_>) -> bool {
 fn was_refused_by_transport(cx: &Context<'_>) -> bool {
     let Some(status) = cx.exchange().and_then(HttpExchange::status) else { return false };
     let session_has_ended = status == 404 && !cx.revision.is_modern();
-    cx.sender() == Role::Server && (is_circumstantial(status) || session_has_ended)
+    cx.sender() == Role::Server && (is_unrelated_to_request(status) || session_has_ended)
 }
