@@ -2,6 +2,9 @@
 //!
 //! Scenarios provoke a server, its bytes are recorded, and rules judge the record.
 
+// Without the command line, the code that only its commands use is left unused.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
 pub mod bench;
 #[cfg(feature = "cli")]
 #[doc(hidden)]

@@ -36,6 +36,9 @@ const MODES: [(&str, &[Transport]); 12] = [
 /// The mock with no mode or script. What is skipped on it may be skipped on any other server too.
 const PLAIN_MOCK: &str = "mock::every revision";
 
+/// The file of odd servers that must not even get a warning or a note.
+const NO_FINDINGS: &str = "no-findings.yaml";
+
 /// One server to check over one transport.
 struct Case {
     server: String,
@@ -49,8 +52,10 @@ struct Case {
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut cases = mock_cases()?;
     for file in std::fs::read_dir(in_tests("odd"))? {
-        for document in Node::documents(&Source::read(&file?.path())?)? {
-            cases.extend(odd_cases(&document)?);
+        let path = file?.path();
+        let alarm = if path.ends_with(NO_FINDINGS) { Severity::Note } else { Severity::Error };
+        for document in Node::documents(&Source::read(&path)?)? {
+            cases.extend(odd_cases(&document, alarm)?);
         }
     }
     let trials = cases.into_iter().map(|case| Trial::test(trial_name(&case.server, case.transport), || judge(case)));
@@ -98,7 +103,7 @@ fn mock_cases() -> Result<Vec<Case>, Diagnostic> {
 }
 
 /// An odd server is tried in memory and over HTTP, or over HTTP+SSE if it is odd only there.
-fn odd_cases(document: &Node) -> Result<Vec<Case>, Diagnostic> {
+fn odd_cases(document: &Node, alarm: Severity) -> Result<Vec<Case>, Diagnostic> {
     let name = document.get("name").ok_or_else(|| document.error("an odd server needs a name"))?.string()?;
     let when = document.get("when").map(When::parse).transpose()?.unwrap_or_default();
     let mut transports = TRANSPORTS.to_vec();
@@ -117,7 +122,7 @@ fn odd_cases(document: &Node) -> Result<Vec<Case>, Diagnostic> {
         transport,
         config: config.clone(),
         options: Options { revisions, ..Options::default() },
-        alarm: Severity::Error,
+        alarm,
     };
     Ok(transports.into_iter().map(case).collect())
 }
@@ -194,6 +199,12 @@ fn wrong_skips(report: &Report, server: &str, transport: Transport) -> Vec<Strin
             problems
                 .push(format!("skipped, but not in skipped.yaml: {}: {} ({reason})", scenario.name, scenario.revision));
         }
+    }
+    if !problems.is_empty() {
+        problems.push(
+            "a script that declares entries loses the built-in ones, unless it has `mode: { builtin: true }`"
+                .to_owned(),
+        );
     }
     // What is skipped on an odd server can depend on timing.
     if server.starts_with("mock::") {

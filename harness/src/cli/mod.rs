@@ -143,6 +143,10 @@ pub fn main() -> ExitCode {
         Ok(cli) => cli.command,
         Err(error) => return refuse_arguments(&error),
     };
+    // `record` may run for days, and adopted processes are reaped only when their launch ends.
+    if !matches!(command, Command::Record(_)) {
+        crate::connect::transport::adopt_orphans();
+    }
     let runtime = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
         Ok(runtime) => runtime,
         Err(error) => return Failure::incomplete(error).exit(),

@@ -31,7 +31,7 @@ pub struct Client {
 
 #[derive(Clone)]
 enum ClientKind {
-    Command { launch: Launch, relay: PathBuf },
+    Command { launch: Launch, proctor_binary: PathBuf },
     Function(Arc<dyn Fn(Errand) -> BoxFuture<'static, Ending> + Send + Sync>),
 }
 
@@ -67,15 +67,25 @@ impl Errand {
 }
 
 impl Client {
-    /// A client that is a command. If the command has `{server}`, that becomes the path of a program that serves stdio
-    /// by running `relay`, which is the mcp-proctor binary. Otherwise the URL replaces `{url}`, or is the last argument.
-    pub fn command(launch: Launch, relay: PathBuf) -> Client {
+    /// A client that is a command. The mock's URL replaces `{url}` in it, or is added as the last argument.
+    ///
+    /// A command with `{server}` gets the path of an executable there, which the client launches as its stdio server.
+    /// That executable runs `proctor_binary`, which forwards the traffic to the mock.
+    pub fn command(launch: Launch, proctor_binary: PathBuf) -> Client {
         let transport = if mentions(&launch, SERVER_PLACEHOLDER) { Transport::Stdio } else { Transport::Http };
-        Client { kind: ClientKind::Command { launch, relay }, transport, timeouts: Timeouts::default() }
+        Client { kind: ClientKind::Command { launch, proctor_binary }, transport, timeouts: Timeouts::default() }
     }
 
     /// A client in this process, which connects to [`Errand::url`].
     pub fn over_http<F, E>(run: impl Fn(Errand) -> F + Send + Sync + 'static) -> Client
+    where
+        F: Future<Output = Result<(), E>> + Send + 'static,
+        E: fmt::Display,
+    {
+        Client::from_function(run, Transport::Http)
+    }
+
+    fn from_function<F, E>(run: impl Fn(Errand) -> F + Send + Sync + 'static, transport: Transport) -> Client
     where
         F: Future<Output = Result<(), E>> + Send + 'static,
         E: fmt::Display,
@@ -85,7 +95,7 @@ impl Client {
             Err(error) => Ending::Failure(format!("the client failed: {error}")),
         };
         let kind = ClientKind::Function(Arc::new(move |errand| run(errand).map(to_ending).boxed()));
-        Client { kind, transport: Transport::Http, timeouts: Timeouts::default() }
+        Client { kind, transport, timeouts: Timeouts::default() }
     }
 
     /// A client in this process, which connects with [`Errand::connect`].
@@ -94,7 +104,7 @@ impl Client {
         F: Future<Output = Result<(), E>> + Send + 'static,
         E: fmt::Display,
     {
-        Client { transport: Transport::Memory, ..Client::over_http(run) }
+        Client::from_function(run, Transport::Memory)
     }
 
     /// The client's command, if it is one.
@@ -104,7 +114,7 @@ impl Client {
 
     /// The mcp-proctor binary, if the client is a command.
     pub(super) fn relay_program(&self) -> Option<&Path> {
-        if let ClientKind::Command { relay, .. } = &self.kind { Some(relay) } else { None }
+        if let ClientKind::Command { proctor_binary, .. } = &self.kind { Some(proctor_binary) } else { None }
     }
 
     pub(super) fn start(&self, errand: Errand) -> Result<RunningClient, Error> {
@@ -137,10 +147,13 @@ impl fmt::Display for Client {
 fn fill_in_server(launch: &mut Launch, errand: &Errand) {
     let (placeholder, location) = match &errand.server {
         ServerLocation::Executable(path) => (SERVER_PLACEHOLDER, path.to_string_lossy().into_owned()),
-        _ => (URL_PLACEHOLDER, errand.url().unwrap_or_default().to_owned()),
+        ServerLocation::Url(url) => (URL_PLACEHOLDER, url.clone()),
+        // Only a client in this process is served in memory.
+        ServerLocation::Memory(_) => return,
     };
     if !mentions(launch, placeholder) {
-        return launch.arguments.push(location.into());
+        launch.arguments.push(location.into());
+        return;
     }
     for argument in &mut launch.arguments {
         if let Some(text) = argument.to_str() {
@@ -163,9 +176,14 @@ fn add_variables(launch: &mut Launch, errand: Errand) {
     launch.env.push(("MCP_CONFORMANCE_PROTOCOL_VERSION".into(), errand.revision.to_string()));
 }
 
-/// Whether a command has `{url}`, and whether it has `{server}`.
-pub(crate) fn placeholders(launch: &Launch) -> [bool; 2] {
-    [mentions(launch, URL_PLACEHOLDER), mentions(launch, SERVER_PLACEHOLDER)]
+/// Which of `{url}` and `{server}` a command has.
+pub(crate) struct Placeholders {
+    pub has_url: bool,
+    pub has_server: bool,
+}
+
+pub(crate) fn placeholders(launch: &Launch) -> Placeholders {
+    Placeholders { has_url: mentions(launch, URL_PLACEHOLDER), has_server: mentions(launch, SERVER_PLACEHOLDER) }
 }
 
 fn mentions(launch: &Launch, placeholder: &str) -> bool {

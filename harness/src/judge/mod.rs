@@ -139,7 +139,7 @@ impl Judge {
         let event = self.conversation.before_rules(event);
         self.call_rules(&event, None, |rule, cx| rule.event(cx, &event));
         if let Wire::Frame(frame) = &event.wire
-            && frame.is_for_messages(self.conversation.status(&event))
+            && frame.should_hold_message(self.conversation.status(&event))
         {
             for message in HeldMessage::all_in(frame) {
                 self.observe_message(&event, message);

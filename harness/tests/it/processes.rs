@@ -149,3 +149,12 @@ fn the_last_path_both_finds_the_program_and_is_passed_to_it() {
     folder.proctor(&["probe", "--env", &first, "--env", &last, "--", "server", "-c", "echo PATH=$PATH > seen"]);
     assert_eq!(folder.read("seen").trim(), last);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_ended_orphan_is_not_left_as_a_zombie() {
+    let folder = folder();
+    assert_eq!(folder.proctor(&["probe", "--", "sh", "server.sh", BINARY, "mock"]).status, 0);
+    let entry = format!("/proc/{}", folder.read("orphan.pid").trim());
+    assert!(!std::path::Path::new(&entry).exists(), "{entry} is still there");
+}

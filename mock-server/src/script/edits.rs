@@ -61,7 +61,7 @@ fn edited_sse_fields(fields: &SseFields, edit: &Template, variables: &Variables)
         id: text("id"),
         retry: text("retry"),
         truncated: edited["truncated"] == true,
-        bare: false,
+        lacks_data_prefix: false,
     })
 }
 

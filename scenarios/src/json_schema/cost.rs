@@ -24,37 +24,41 @@ pub enum LimitReached {
     Size,
     #[error("mcp-proctor gives a schema at most {MAX_STEPS} steps, nested {MAX_DEPTH} deep")]
     Steps,
+    #[error("mcp-proctor cannot decode one of the schema's references")]
+    UnreadableReference,
 }
 
 /// How the cost of validating grows with the sizes of the schema and the value.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Growth {
     Proportional,
-    /// The schema has references or `unevaluated…` keywords, so each value needs [`of_validating`] first.
+    /// The schema has references or `unevaluated…` keywords, so each value needs [`check_instance`] first.
     MayExplode,
 }
 
 /// Fails if `schema` is too costly to compile.
-pub fn of_compiling(schema: &Value) -> Result<Growth, LimitReached> {
-    let parts: Vec<&Value> = subschemas(schema).take(MAX_SUBSCHEMAS + 1).collect();
-    let patterns: usize = parts.iter().copied().map(count_patterns).sum();
-    if parts.len() > MAX_SUBSCHEMAS || patterns > MAX_PATTERNS {
+pub fn check_schema(schema: &Value) -> Result<Growth, LimitReached> {
+    let all: Vec<&Value> = subschemas(schema).take(MAX_SUBSCHEMAS + 1).collect();
+    let patterns: usize = all.iter().copied().map(count_patterns).sum();
+    if all.len() > MAX_SUBSCHEMAS || patterns > MAX_PATTERNS {
         return Err(LimitReached::Size);
     }
-    let may_explode = parts.iter().any(|part| evaluates_twice(part) || references(part).next().is_some());
+    let may_explode = all.iter().any(|subschema| evaluates_twice(subschema) || references(subschema).next().is_some());
     if !may_explode {
         return Ok(Growth::Proportional);
     }
+    // The compiler follows references from every subschema. `null` has no members or items, so visiting with it counts
+    // only references and combinators.
     let mut counter = StepCounter::new(schema);
-    for part in parts {
-        counter.visit(part, &Value::Null, 1, 0)?;
+    for subschema in all {
+        counter.count(subschema, &Value::Null)?;
     }
     Ok(Growth::MayExplode)
 }
 
 /// Fails if validating `instance` with `schema` might be too costly.
-pub fn of_validating(schema: &Value, instance: &Value) -> Result<(), LimitReached> {
-    StepCounter::new(schema).visit(schema, instance, 1, 0)
+pub fn check_instance(schema: &Value, instance: &Value) -> Result<(), LimitReached> {
+    StepCounter::new(schema).count(schema, instance)
 }
 
 fn count_patterns(schema: &Value) -> usize {
@@ -86,7 +90,12 @@ impl<'a> StepCounter<'a> {
         StepCounter { root, steps_left: MAX_STEPS, named: None }
     }
 
-    /// Counts the steps of applying `schema` to `instance`, which the validator may do `times` times.
+    /// Counts the steps of applying `schema` to `instance` once.
+    fn count(&mut self, schema: &'a Value, instance: &Value) -> Result<(), LimitReached> {
+        self.visit(schema, instance, 1, 0)
+    }
+
+    /// The same, for a `schema` that is nested `depth` deep, and that the validator may apply `times` times.
     fn visit(&mut self, schema: &'a Value, instance: &Value, times: usize, depth: usize) -> Result<(), LimitReached> {
         if depth >= MAX_DEPTH {
             return Err(LimitReached::Steps);
@@ -99,7 +108,7 @@ impl<'a> StepCounter<'a> {
             }
         }
         for (applies_to, child) in children(schema) {
-            let mut visit = |part| self.visit(child, part, times, depth + 1);
+            let mut visit = |inner_value| self.visit(child, inner_value, times, depth + 1);
             match (applies_to, instance) {
                 (AppliesTo::SameValue, _) => visit(instance)?,
                 (AppliesTo::Member(name), Value::Object(members)) => members.get(name).map_or(Ok(()), visit)?,
@@ -114,28 +123,32 @@ impl<'a> StepCounter<'a> {
     /// Returns every subschema that a reference might mean. Finding too many only makes the count higher.
     fn possible_targets(&mut self, reference: &str) -> Result<Vec<&'a Value>, LimitReached> {
         let root = self.root;
-        let named = self
-            .named
-            .get_or_insert_with(|| subschemas(root).skip(1).filter(|part| names(part).next().is_some()).collect());
+        // The root is left out here, as it is always a candidate.
+        let named = self.named.get_or_insert_with(|| {
+            subschemas(root).skip(1).filter(|subschema| names(subschema).next().is_some()).collect()
+        });
+        // Our own search through them counts too, so that it is bounded.
         self.steps_left = self.steps_left.checked_sub(named.len()).ok_or(LimitReached::Steps)?;
 
         let (address, fragment) = reference.split_once('#').unwrap_or((reference, ""));
         // If the fragment cannot be decoded, we cannot tell where it leads, and so cannot bound the work.
-        let decoded = decode_whatwg_bytes(fragment.as_bytes()).into_string().map_err(|_| LimitReached::Steps)?;
+        let decoded =
+            decode_whatwg_bytes(fragment.as_bytes()).into_string().map_err(|_| LimitReached::UnreadableReference)?;
         let pointer = format!("#{decoded}");
-        let is_fragment = |name: &str| !fragment.is_empty() && name.rsplit('#').next() == Some(fragment);
+        let matches_anchor = |name: &str| !fragment.is_empty() && name.rsplit('#').next() == Some(fragment);
         let mut targets = Vec::new();
-        for part in named.iter().copied().chain([root]) {
-            let id = part["$id"].as_str().or(part["id"].as_str());
+        for subschema in named.iter().copied().chain([root]) {
+            let id = subschema["$id"].as_str().or(subschema["id"].as_str());
             let is_at_address = if address.is_empty() {
-                id.is_some() || std::ptr::eq(part, root)
+                // A bare `#…` may be relative to the root, or to any subschema that has an id.
+                id.is_some() || std::ptr::eq(subschema, root)
             } else {
                 id.is_some_and(|id| last_segment(id) == last_segment(address))
             };
-            if is_at_address && let Some(target) = resolve(part, &pointer) {
+            if is_at_address && let Some(target) = resolve(subschema, &pointer) {
                 targets.push(target);
-            } else if names(part).any(is_fragment) {
-                targets.push(part);
+            } else if names(subschema).any(matches_anchor) {
+                targets.push(subschema);
             }
         }
         Ok(targets)

@@ -56,7 +56,7 @@ impl Schema {
 
     /// Compiles a schema as `revision` reads it. If neither names a dialect, a value may fit 2020-12 or draft-07.
     pub fn of_peer(schema: &Value, revision: Revision) -> Result<Schema, SchemaError> {
-        let growth = cost::of_compiling(schema).map_err(|limit| SchemaError::TooCostly(limit.to_string()))?;
+        let growth = cost::check_schema(schema).map_err(|limit| SchemaError::TooCostly(limit.to_string()))?;
         let mut validators = Vec::new();
         let mut first_error = None;
         for draft in dialects(schema, revision) {
@@ -79,7 +79,7 @@ impl Schema {
     /// Fails unless `instance` is known to fit the schema.
     pub fn validate(&self, instance: &Value) -> Result<(), SchemaError> {
         if let Some(schema) = &self.to_estimate {
-            cost::of_validating(schema, instance).map_err(|limit| SchemaError::TooCostly(limit.to_string()))?;
+            cost::check_instance(schema, instance).map_err(|limit| SchemaError::TooCostly(limit.to_string()))?;
         }
         if self.validators.iter().any(|validator| validator.is_valid(instance)) {
             return Ok(());
@@ -110,7 +110,7 @@ impl From<&ValidationError<'_>> for SchemaError {
 
 /// Checks that a schema is well formed in its dialect or, if it has none, in any dialect.
 pub fn check(schema: &Value, revision: Revision) -> Verdict {
-    let growth = match cost::of_compiling(schema) {
+    let growth = match cost::check_schema(schema) {
         Ok(growth) => growth,
         Err(limit) => return Verdict::TooCostly(limit.to_string()),
     };

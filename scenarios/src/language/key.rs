@@ -4,7 +4,7 @@ use super::Text;
 use crate::yaml::{Diagnostic, Entry};
 
 /// Keywords of JSON Schema. They start with `$`, but are names of members.
-const SCHEMA_KEYWORDS: [&str; 9] =
+pub const SCHEMA_KEYWORDS: [&str; 9] =
     ["$ref", "$schema", "$defs", "$id", "$anchor", "$comment", "$dynamicRef", "$dynamicAnchor", "$vocabulary"];
 
 pub(super) fn is_operator(entry: &Entry) -> bool {

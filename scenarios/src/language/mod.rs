@@ -46,3 +46,5 @@ pub use crate::yaml::{Entry, Fields, Node, NodeKind, nearest};
 pub fn schema() -> serde_json::Value {
     crate::data::load("editor", |node| Ok(node.to_value())).remove(0)
 }
+#[doc(hidden)]
+pub use self::key::SCHEMA_KEYWORDS;

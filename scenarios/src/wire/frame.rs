@@ -108,7 +108,7 @@ impl Frame {
     ///
     /// The body of an HTTP error, and an SSE event of another type, may hold anything. They count only if they do
     /// hold a message.
-    pub fn is_for_messages(&self, status: Option<u16>) -> bool {
+    pub fn should_hold_message(&self, status: Option<u16>) -> bool {
         let holds_message = || self.messages().any(|message| message.0.get("jsonrpc").is_some());
         match &self.0.framing {
             Framing::Line { .. } => true,

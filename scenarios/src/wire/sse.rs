@@ -25,7 +25,7 @@ pub struct SseFields {
     pub truncated: bool,
     /// The message was sent on a line without `data:` in front, so a client ignores it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub bare: bool,
+    pub lacks_data_prefix: bool,
 }
 
 impl SseFields {
@@ -135,7 +135,7 @@ impl SseDecoder {
     fn read_field(&mut self, mut line: BytesMut) {
         if self.data.is_none() && is_bare_message(&line) {
             self.data = Some(line);
-            self.fields.bare = true;
+            self.fields.lacks_data_prefix = true;
             return;
         }
         let name = line.split_to(memchr::memchr(b':', &line).unwrap_or(line.len()));
@@ -154,14 +154,14 @@ impl SseDecoder {
 
     fn add_data(&mut self, line: BytesMut) {
         match &mut self.data {
-            Some(data) if !self.fields.bare => {
+            Some(data) if !self.fields.lacks_data_prefix => {
                 data.put_u8(b'\n');
                 data.put_slice(&line);
             }
             // Real data replaces a bare message, which a client would have ignored.
             _ => {
                 self.data = Some(line);
-                self.fields.bare = false;
+                self.fields.lacks_data_prefix = false;
             }
         }
     }

@@ -106,7 +106,8 @@ impl ClientPlay<'_> {
     pub async fn run(self, all: &[&Case], selection: &SelectionArgs, flags: &OutputArgs) -> Result<ExitCode, Failure> {
         let chosen = selection.choose(all, |case| &case.scenario.heading)?;
         let launch = Launch { env: parse_env(self.env)?, ..Launch::new(self.command) };
-        if placeholders(&launch) == [true; 2] {
+        let placeholders = placeholders(&launch);
+        if placeholders.has_url && placeholders.has_server {
             return Err(Failure::usage("give {url} for a client over HTTP or {server} for one over stdio, not both"));
         }
         let output = flags.prepare()?;

@@ -65,8 +65,8 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let suite = Suite::load(&paths)?;
     let files = suite.files();
     let command = &args.target.command;
-    let has_placeholder = placeholders(&Launch::new(command)).contains(&true);
-    if has_placeholder || (suite.scenarios.is_empty() && !command.is_empty()) {
+    let placeholders = placeholders(&Launch::new(command));
+    if placeholders.has_url || placeholders.has_server || (suite.scenarios.is_empty() && !command.is_empty()) {
         return run_on_client(&args, suite, command_start(&paths, &[]), bare_url.is_some()).await;
     }
     let mut all = suite.for_servers()?;

@@ -15,22 +15,26 @@ use crate::connect::target::{Address, Launch, Target};
 type Pairs = Vec<(String, String)>;
 
 pub struct Entry<'a> {
-    pub members: &'a Value,
+    /// The entry, as the file has it.
+    pub json: &'a Value,
+    /// Fills in `${…}`.
     pub references: References<'a>,
 }
 
 impl Entry<'_> {
     pub fn target(&self) -> Result<Target, Failure> {
-        let kind = self.members["type"].as_str().unwrap_or_default().to_lowercase().replace(['-', '_'], "");
-        let has_command = !self.members["command"].is_null();
-        let url_key = ["url", "serverUrl", "httpUrl"].into_iter().find(|key| !self.members[key].is_null());
+        let written_kind = self.json["type"].as_str().unwrap_or_default();
+        let kind = written_kind.to_lowercase().replace(['-', '_'], "");
+        let has_command = !self.json["command"].is_null();
+        let url_key = ["url", "serverUrl", "httpUrl"].into_iter().find(|key| !self.json[key].is_null());
         match (kind.as_str(), url_key) {
             ("" | "stdio", _) if has_command => Ok(Address::Command(self.launch()?).into()),
+            // Which HTTP transport the server has is detected when we connect.
             ("" | "http" | "streamablehttp" | "sse", Some(key)) => self.remote(key),
             ("", ..) => Err(Failure::usage("it has neither `command` nor `url`")),
             ("stdio", ..) => Err(Failure::usage("it has no `command`")),
             ("http" | "streamablehttp" | "sse", ..) => Err(Failure::usage("it has no `url`")),
-            _ => Err(Failure::usage(format!("the type `{kind}` is none of stdio, http and sse"))),
+            _ => Err(Failure::usage(format!("the type `{written_kind}` is none of stdio, http and sse"))),
         }
     }
 
@@ -45,7 +49,7 @@ impl Entry<'_> {
     }
 
     fn launch(&self) -> Result<Launch, Failure> {
-        let References { workspace, given, .. } = self.references;
+        let References { workspace, command_line_env, .. } = self.references;
         let folder = workspace.join(self.text("cwd")?.unwrap_or_default());
         if !folder.is_dir() {
             return Err(Failure::usage(format!("`cwd` is not a folder: {}", folder.display())));
@@ -54,29 +58,31 @@ impl Entry<'_> {
             Some(file) => read_env_file(&workspace.join(file))?,
             None => Pairs::new(),
         };
-        env.extend(self.pairs("env")?.into_iter().chain(given.iter().cloned()));
+        // Of several values for one variable, the process gets the last.
+        env.extend(self.pairs("env")?.into_iter().chain(command_line_env.iter().cloned()));
 
         let command = self.text("command")?.unwrap_or_default();
-        let arguments = match &self.members["args"] {
+        let arguments = match &self.json["args"] {
             Value::Array(arguments) => &arguments[..],
             Value::Null => &[],
             _ => return Err(Failure::usage("`args` must be an array")),
         };
-        // Cursor takes a whole command line here.
-        let is_line = arguments.is_empty() && command.contains(' ') && !folder.join(&command).exists();
+        // The Cursor editor allows a whole command line in `command`.
+        let is_whole_command_line = arguments.is_empty() && command.contains(' ') && !folder.join(&command).exists();
         let mut words = match shlex::split(&command) {
-            Some(words) if is_line => words,
+            Some(words) if is_whole_command_line => words,
             _ => vec![command],
         };
+        // Only `args` may hold a reference to the entry's own `env`.
         for argument in arguments {
-            words.push(self.references.expand(&scalar("args", argument)?, &env)?);
+            words.push(self.references.expand(&scalar_as_text("args", argument)?, &env)?);
         }
         Ok(Launch { env, folder: Some(folder), ..Launch::new(words) })
     }
 
     /// A member that is a string, with its references filled in.
     fn text(&self, key: &str) -> Result<Option<String>, Failure> {
-        match &self.members[key] {
+        match &self.json[key] {
             Value::Null => Ok(None),
             Value::String(text) => self.references.expand(text, &[]).map(Some),
             _ => Err(Failure::usage(format!("`{key}` must be a string"))),
@@ -85,9 +91,10 @@ impl Entry<'_> {
 
     /// A member that is an object of strings, with their references filled in.
     fn pairs(&self, key: &str) -> Result<Pairs, Failure> {
-        let pair =
-            |(name, value): (&String, &Value)| Ok((name.clone(), self.references.expand(&scalar(key, value)?, &[])?));
-        match &self.members[key] {
+        let pair = |(name, value): (&String, &Value)| {
+            Ok((name.clone(), self.references.expand(&scalar_as_text(key, value)?, &[])?))
+        };
+        match &self.json[key] {
             Value::Null => Ok(Vec::new()),
             Value::Object(members) => members.iter().filter(|(_, value)| !value.is_null()).map(pair).collect(),
             _ => Err(Failure::usage(format!("`{key}` must be an object"))),
@@ -95,10 +102,10 @@ impl Entry<'_> {
     }
 }
 
-fn scalar(key: &str, value: &Value) -> Result<String, Failure> {
+fn scalar_as_text(key: &str, value: &Value) -> Result<String, Failure> {
     match value {
         Value::String(_) | Value::Number(_) | Value::Bool(_) => Ok(json::text(value)),
-        _ => Err(Failure::usage(format!("`{key}` must hold strings"))),
+        _ => Err(Failure::usage(format!("`{key}` must hold only strings, numbers and booleans"))),
     }
 }
 

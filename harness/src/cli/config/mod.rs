@@ -80,10 +80,15 @@ impl HostConfig {
         Ok(chosen)
     }
 
-    /// One of the chosen servers. `given` holds the variables of the command line.
-    pub fn target(&self, name: &str, given: &[(String, String)], secrets: &Secrets) -> Result<Target, Failure> {
-        let references = References { workspace: &self.workspace, inputs: &self.inputs, given, secrets };
-        let entry = Entry { members: &self.servers[name], references };
+    /// One of the chosen servers.
+    pub fn target(
+        &self,
+        name: &str,
+        command_line_env: &[(String, String)],
+        secrets: &Secrets,
+    ) -> Result<Target, Failure> {
+        let references = References { workspace: &self.workspace, inputs: &self.inputs, command_line_env, secrets };
+        let entry = Entry { json: &self.servers[name], references };
         entry.target().map_err(|why| Failure::usage(format!("{}, server `{name}`: {}", self.file, why.masked(secrets))))
     }
 }

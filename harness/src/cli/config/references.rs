@@ -25,7 +25,7 @@ pub struct References<'a> {
     /// What VS Code would ask the user for.
     pub inputs: &'a [Value],
     /// The variables of the command line, which come before the environment.
-    pub given: &'a [(String, String)],
+    pub command_line_env: &'a [(String, String)],
     pub secrets: &'a Secrets,
 }
 
@@ -78,8 +78,8 @@ impl References<'_> {
     }
 
     fn environment(&self, name: &str) -> Option<String> {
-        let given = self.given.iter().rfind(|(own, _)| own == name).map(|(_, value)| value.clone());
-        let value = given.or_else(|| std::env::var(name).ok())?;
+        let from_flag = self.command_line_env.iter().rfind(|(own, _)| own == name).map(|(_, value)| value.clone());
+        let value = from_flag.or_else(|| std::env::var(name).ok())?;
         if !PLACES.contains(&name) {
             in_given_value(name, &value, self.secrets);
         }

@@ -353,14 +353,14 @@ impl Connection {
             return;
         }
         let Some(id) = carrier else {
-            if frame.is_for_messages(None) {
+            if frame.should_hold_message(None) {
                 self.receive_messages(None, frame);
             }
             return;
         };
         let call = self.calls.get_mut(id);
         call.note_frame(frame);
-        if frame.is_for_messages(call.status()) {
+        if frame.should_hold_message(call.status()) {
             // What comes on a plain GET stream belongs to no call in particular.
             let belongs_to_call = call.draft.http_method == Method::POST || call.draft.resumes();
             self.receive_messages(belongs_to_call.then_some(id), frame);

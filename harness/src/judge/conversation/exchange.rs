@@ -22,7 +22,7 @@ pub enum RequestBody {
 }
 
 impl RequestBody {
-    pub(super) fn by(body: &Frame) -> RequestBody {
+    pub(super) fn of(body: &Frame) -> RequestBody {
         if body.messages().any(|message| message.kind() == Kind::Request) {
             RequestBody::Requests
         } else if body.messages().any(|message| matches!(message.kind(), Kind::Notification | Kind::Response)) {
@@ -38,7 +38,7 @@ pub struct HttpExchange {
     pub request: Arc<RequestHead>,
     /// The body of the HTTP request.
     pub body: Option<Frame>,
-    pub carried: RequestBody,
+    pub request_body: RequestBody,
     /// We broke the protocol on purpose, in the headers or in the body.
     pub deliberate: bool,
     /// The status and headers of the response, once they have come.
@@ -54,7 +54,7 @@ impl HttpExchange {
         HttpExchange {
             request,
             body: None,
-            carried: RequestBody::Nothing,
+            request_body: RequestBody::Nothing,
             deliberate,
             response: None,
             requests: Vec::new(),

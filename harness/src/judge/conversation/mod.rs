@@ -274,7 +274,7 @@ impl Conversation {
             }
             (Wire::HttpResponse(head), Some(exchange)) => exchange.response = Some(head.clone()),
             (Wire::Frame(frame), Some(exchange)) if event.sender == Role::Client => {
-                exchange.carried = RequestBody::by(frame);
+                exchange.request_body = RequestBody::of(frame);
                 exchange.body = Some(frame.clone());
                 exchange.deliberate |= event.deliberate;
             }

@@ -1,4 +1,4 @@
-//! The rules that judge a conversation. Every rule sees every conversation, in every command.
+//! The rules that judge a conversation. All of them see each conversation that is judged.
 //!
 //! A rule is a struct that implements some of the hooks of [`Rule`]. Its fields are what it remembers between
 //! messages. To add one, write it in the folder that fits, and list it in that folder's `all`. `basic/metadata.rs` is a

@@ -57,7 +57,7 @@ pub fn has_timestamp(cx: &Context<'_>) -> bool {
 }
 
 /// The highest severity for a finding: a warning if there is doubt, and otherwise what the catalogue says.
-pub fn warning_if(is_doubtful: bool) -> Severity {
+pub fn at_most_warning_if(is_doubtful: bool) -> Severity {
     if is_doubtful { Severity::Warning } else { Severity::Error }
 }
 

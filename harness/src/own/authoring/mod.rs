@@ -1,6 +1,6 @@
 //! Writing scenarios from real traffic.
 //!
-//! A scenario is put together as JSON: [`step`] for each exchange, [`literal`] for any other value that came from a
+//! A scenario is put_unless_empty together as JSON: [`step`] for each exchange, [`literal`] for any other value that came from a
 //! peer. [`file()`] then lays the scenarios out as YAML.
 
 mod loosen;
@@ -10,17 +10,19 @@ pub mod yaml;
 pub use loosen::loosen;
 use mcp_proctor_reports::Secrets;
 use mcp_proctor_reports::text::visible;
-use mcp_proctor_scenarios::language::Heading;
+use mcp_proctor_scenarios::language::{Heading, SCHEMA_KEYWORDS};
 use serde_json::{Map, Value, json};
 
 /// Members of a result that belong to an era, or to one call, and not to what the server said.
-const ENVELOPE: [&str; 5] = ["_meta", "resultType", "ttlMs", "cacheScope", "nextCursor"];
+const INCIDENTAL_MEMBERS: [&str; 5] = ["_meta", "resultType", "ttlMs", "cacheScope", "nextCursor"];
 
 /// A scenario file with a comment at the top, and the format's version in each scenario.
 pub fn file(comment: &str, scenarios: &[Value]) -> String {
     let document = |scenario: &Value| {
-        let members = scenario.as_object().into_iter().flatten().map(|(key, value)| (key.clone(), value.clone()));
-        yaml::document(&[("format".to_owned(), Heading::FORMAT.into())].into_iter().chain(members).collect())
+        let mut members = Map::new();
+        members.insert("format".to_owned(), Heading::FORMAT.into());
+        members.extend(scenario.as_object().cloned().unwrap_or_default());
+        yaml::document(&members.into())
     };
     let comment: String = comment.lines().map(|line| format!("# {}\n", visible(line))).collect();
     comment + &scenarios.iter().map(document).collect::<Vec<_>>().join("---\n")
@@ -32,31 +34,32 @@ pub fn step(method: &str, params: &Value, responses: &[&Value], secrets: &Secret
     let mut params = params.as_object().cloned().unwrap_or_default();
     params.shift_remove("_meta");
     let mut step = Map::new();
-    let mut put = |key: &str, value: Value| {
+    let mut put_unless_empty = |key: &str, value: Value| {
         if value != json!({}) {
             step.insert(key.to_owned(), literal(&value));
         }
     };
     if method == "tools/call" && params.get("name").is_some_and(Value::is_string) {
-        put("tool", params.shift_remove("name").unwrap_or_default());
-        put("arguments", params.shift_remove("arguments").unwrap_or(json!({})));
+        put_unless_empty("tool", params.shift_remove("name").unwrap_or_default());
+        put_unless_empty("arguments", params.shift_remove("arguments").unwrap_or(json!({})));
     } else {
-        put("request", method.into());
+        put_unless_empty("request", method.into());
     }
-    put("params", params.into());
+    put_unless_empty("params", params.into());
     if let Some((key, pattern)) = expectation(responses, secrets) {
         step.insert(key.to_owned(), pattern);
     }
     step.into()
 }
 
-/// The key and the pattern of a step's expectation. `None` means that any success will do.
+/// The key and the value of a step's expectation: `result`, `error`, or `anything` if the responses are of different
+/// kinds. `None` means that the step states none, so that any success will do.
 fn expectation(responses: &[&Value], secrets: &Secrets) -> Option<(&'static str, Value)> {
     let anything = Some(("anything", true.into()));
-    let every = |key: &str| responses.iter().map(|response| response.get(key)).collect::<Option<Vec<_>>>();
-    let Some(results) = every("result") else {
+    let member_of_all = |key: &str| responses.iter().map(|response| response.get(key)).collect::<Option<Vec<_>>>();
+    let Some(results) = member_of_all("result") else {
         // The wording of an error is not worth pinning.
-        let codes = every("error").map(|errors| errors.iter().map(|error| &error["code"]).collect::<Vec<_>>());
+        let codes = member_of_all("error").map(|errors| errors.iter().map(|error| &error["code"]).collect::<Vec<_>>());
         return codes.map(|codes| ("error", json!({"code": loosen(&codes, secrets)}))).or(anything);
     };
     let failures = results.iter().filter(|result| result["isError"] == true).count();
@@ -66,7 +69,11 @@ fn expectation(responses: &[&Value], secrets: &Secrets) -> Option<(&'static str,
     }
     let mut pattern = loosen(&results, secrets);
     if let Some(members) = pattern.as_object_mut() {
-        members.retain(|key, _| !ENVELOPE.contains(&key.as_str()) && (key != "isError" || failures > 0));
+        members.retain(|key, _| !INCIDENTAL_MEMBERS.contains(&key.as_str()));
+        // A step expects success by default, so `isError` is written only if the calls failed.
+        if failures == 0 {
+            members.shift_remove("isError");
+        }
     }
     (pattern != json!({})).then_some(("result", pattern))
 }
@@ -83,8 +90,7 @@ pub fn literal(value: &Value) -> Value {
 
 /// A key as a scenario must write it: one that looks like an operator gets a second `$`.
 pub(crate) fn literal_key(key: &str) -> String {
-    let is_operator_like =
-        key.starts_with('$') && !key.starts_with("${") && !["$ref", "$schema", "$defs", "$id"].contains(&key);
+    let is_operator_like = key.starts_with('$') && !key.starts_with("${") && !SCHEMA_KEYWORDS.contains(&key);
     format!("{}{}", if is_operator_like { "$" } else { "" }, key.replace("${", "$${"))
 }
 

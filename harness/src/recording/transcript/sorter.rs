@@ -3,6 +3,10 @@
 //! Each stdio stream, each legacy HTTP session and each HTTP+SSE stream is a conversation. Modern HTTP has no sessions,
 //! so all of a launch's modern traffic is one conversation. The head of an HTTP request does not always show where it
 //! belongs, so it is held back until its body or its stream's first event has been read.
+//!
+//! A recording may have begun late, so a request with an unknown session id starts a partial conversation, in which
+//! checks that need earlier messages are skipped. `client/traffic.rs` differs on purpose: the mock has seen everything,
+//! so there such a request is the client's fault.
 
 use std::collections::BTreeMap;
 

@@ -27,7 +27,7 @@ pub fn sse(stream: &[u8]) -> bool {
     for size in PIECES {
         assert_eq!(sse_events(stream, size), events, "in pieces of {size}");
     }
-    for event @ (fields, data) in events.iter().filter(|(fields, _)| !fields.bare) {
+    for event @ (fields, data) in events.iter().filter(|(fields, _)| !fields.lacks_data_prefix) {
         assert_eq!(sse_events(&fields.encode(data), usize::MAX), std::slice::from_ref(event));
     }
     let oracle = SseStream::new(http_body_util::Full::new(stream)).try_collect::<Vec<Sse>>().now_or_never();

@@ -17,7 +17,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-pub use platform::{exit_code, owner_only, write_launcher};
+pub use platform::{adopt_orphans, exit_code, owner_only, write_launcher};
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use tail::Tail;
 use tokio::io::{AsyncRead, AsyncReadExt};

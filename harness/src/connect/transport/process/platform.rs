@@ -22,6 +22,13 @@ pub fn interruption() -> impl Future<Output = ()> {
     })
 }
 
+/// On Linux, makes us the parent of each descendant whose own parent exits, so that we can reap it. A container's first
+/// process often reaps late or never. This affects the whole program, so the library does not call it.
+pub fn adopt_orphans() {
+    #[cfg(target_os = "linux")]
+    let _ = nix::sys::prctl::set_child_subreaper(true);
+}
+
 /// Writes an executable that takes no arguments and runs `words`.
 #[cfg(unix)]
 pub fn write_launcher(folder: &Path, words: &[String]) -> io::Result<PathBuf> {

@@ -19,6 +19,7 @@ use std::time::{Duration, Instant};
 use foldhash::HashMap;
 use mcp_proctor_reports::text::visible;
 use nix::sys::signal::{Signal, kill, killpg};
+use nix::sys::wait::{WaitPidFlag, waitpid};
 use nix::unistd::getpgid;
 use parking_lot::Mutex;
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
@@ -137,12 +138,24 @@ impl Members {
 
     fn end_each(&mut self, mut system: System, grace: Duration, send: impl Fn(Pid, Signal)) -> Ending {
         if self.signal_all(&mut system, grace, |id| send(id, Signal::SIGTERM)) {
+            self.reap_orphans(&system);
             return Ending::default();
         }
         self.signal_all(&mut system, KILL_WAIT, |id| send(id, Signal::SIGKILL));
+        self.reap_orphans(&system);
         let describe =
             |process: &Process| format!("process {} ({})", process.pid(), visible(&process.name().to_string_lossy()));
         Ending { needed_sigkill: true, survivors: self.running(&system).map(describe).collect() }
+    }
+
+    /// Removes the zombies that [`adopt_orphans`](super::adopt_orphans) has made our children. Tokio reaps the leader.
+    fn reap_orphans(&self, system: &System) {
+        for process in self.known.keys().filter_map(|id| system.process(*id)) {
+            if self.is_known(process) && Some(process.pid()) != self.leader {
+                // This fails, harmlessly, for a process that is not our child.
+                let _ = waitpid(unix_id(process.pid()), Some(WaitPidFlag::WNOHANG));
+            }
+        }
     }
 
     /// All that can be done without a list of processes.

@@ -11,7 +11,7 @@ use mcp_proctor_scenarios::wire::{Cause, Closing, Id, Kind, code, headers, is_un
 use mcp_proctor_scenarios::{Event, Frame, Message, Role, Transport, Wire};
 use serde_json::Value;
 
-use crate::judge::rules::support::{PerRole, warning_if};
+use crate::judge::rules::support::{PerRole, at_most_warning_if};
 use crate::judge::{Context, HttpExchange, Request, RequestBody, Rule};
 
 const MAX_UNSOLICITED_IDS: usize = 100_000;
@@ -265,14 +265,16 @@ fn report_stray(cx: &mut Context<'_>, received: &SentInput, response: Message<'_
     if !may_answer_unseen_input {
         // The specification does not say how to refuse a response that nobody asked for.
         let refuses_unsolicited = is_error && id.is_some_and(|id| received.unsolicited_ids.contains(&id.into()));
-        cx.fail_at_most(warning_if(refuses_unsolicited), ids::JSONRPC_RESPONSE_ID_MATCHES, || no_request_for(response));
+        cx.fail_at_most(at_most_warning_if(refuses_unsolicited), ids::JSONRPC_RESPONSE_ID_MATCHES, || {
+            no_request_for(response)
+        });
     }
 }
 
 /// Judges a response that matches no request, in the reply to a POST. The POST shows what it was meant to answer.
 fn check_stray_on_post(cx: &mut Context<'_>, exchange: &HttpExchange, response: Message<'_>) {
     let was_refused = exchange.was_refused();
-    match (exchange.carried, exchange.unanswered.first()) {
+    match (exchange.request_body, exchange.unanswered.first()) {
         (RequestBody::Requests, Some(request)) => {
             // A server may refuse a POST before it has read the id.
             let is_error_without_id = response.error().is_some() && id_of(response).is_none();

@@ -3,21 +3,21 @@
 use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::json::type_name;
 use mcp_proctor_scenarios::wire::sse::SseFields;
-use mcp_proctor_scenarios::wire::{self, Kind, Unreadable};
+use mcp_proctor_scenarios::wire::{Framing, Kind, Unreadable};
 use mcp_proctor_scenarios::{Event, Frame, Message, Role, Wire};
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use crate::judge::rules::support::{PerRole, warning_if};
+use crate::judge::rules::support::{PerRole, at_most_warning_if};
 use crate::judge::{Context, RequestBody, Rule};
 
 /// The Language Server Protocol starts each message with this header. MCP does not.
 const CONTENT_LENGTH: &[u8] = b"content-length:";
 
 #[derive(Default)]
-pub struct Framing {
-    /// The side does not write one message on each line. Its later unreadable lines are put down to that, and not to
-    /// stray output.
+pub struct FramingRule {
+    /// True once a side has split a message over lines, or joined several on one. Its later unreadable lines then count
+    /// as that fault, and not as stray output.
     has_wrong_line_breaks: PerRole<bool>,
 }
 
@@ -30,21 +30,21 @@ enum Content {
     AlreadyJudged,
 }
 
-impl Rule for Framing {
+impl Rule for FramingRule {
     fn event(&mut self, cx: &mut Context<'_>, event: &Event) {
         let Wire::Frame(frame) = &event.wire else { return };
         if !cx.is_judged() || matches!(frame.json(), Err(Unreadable::PastLimit(_))) {
             return;
         }
         match frame.framing() {
-            wire::Framing::Line { ended } => self.check_line(cx, frame, *ended),
-            wire::Framing::Body => check_body(cx, frame),
-            wire::Framing::Sse(fields) => check_sse_event(cx, frame, fields),
+            Framing::Line { ended } => self.check_line(cx, frame, *ended),
+            Framing::Body => check_body(cx, frame),
+            Framing::Sse(fields) => check_sse_event(cx, frame, fields),
         }
     }
 }
 
-impl Framing {
+impl FramingRule {
     fn check_line(&mut self, cx: &mut Context<'_>, frame: &Frame, has_newline: bool) {
         let one_per_line = ids::STDIO_ONE_MESSAGE_PER_LINE;
         let only_messages = match cx.sender() {
@@ -55,7 +55,7 @@ impl Framing {
         let is_length_header =
             line.get(..CONTENT_LENGTH.len()).is_some_and(|start| start.eq_ignore_ascii_case(CONTENT_LENGTH));
         let starts_indented_json = line == b"{";
-        if is_length_header || starts_indented_json || (frame.json().is_err() && is_joined_objects(line)) {
+        if is_length_header || starts_indented_json || is_joined_objects(frame) {
             self.has_wrong_line_breaks[cx.sender()] = true;
         }
         match check_content(cx, frame) {
@@ -73,15 +73,18 @@ impl Framing {
     }
 }
 
-/// Whether a line is JSON objects with no newline between them.
-fn is_joined_objects(line: &[u8]) -> bool {
-    line.starts_with(b"{")
+/// Whether a line is two or more JSON objects with no newline between them.
+fn is_joined_objects(frame: &Frame) -> bool {
+    let line = frame.bytes().trim_ascii();
+    let is_one_value = frame.json().is_ok();
+    !is_one_value
+        && line.starts_with(b"{")
         && serde_json::Deserializer::from_slice(line).into_iter::<IgnoredAny>().all(|value| value.is_ok())
 }
 
 fn check_body(cx: &mut Context<'_>, frame: &Frame) {
     let Some(exchange) = cx.exchange() else { return };
-    let answers_requests = exchange.status() == Some(200) && exchange.carried == RequestBody::Requests;
+    let answers_requests = exchange.status() == Some(200) && exchange.request_body == RequestBody::Requests;
     let requirement = match cx.sender() {
         Role::Client if exchange.request.method == http::Method::POST => ids::HTTP_MESSAGE_IS_OWN_POST,
         // `http/statuses.rs` reports any other media type.
@@ -96,13 +99,16 @@ fn check_body(cx: &mut Context<'_>, frame: &Frame) {
 }
 
 fn check_sse_event(cx: &mut Context<'_>, frame: &Frame, fields: &SseFields) {
-    if !frame.is_for_messages(None) {
+    // The HTTP status matters only for a body.
+    let status = None;
+    if !frame.should_hold_message(status) {
         return;
     }
-    if fields.bare {
+    if fields.lacks_data_prefix {
         return cx.fail(ids::SSE_STREAM_WELL_FORMED, || "the message is not in a `data` field".into());
     }
-    // A connection may break anywhere. But a stream that ends just after a whole message has left out the blank line.
+    // If the stream ends inside the JSON, the connection broke, and there is no verdict. If it ends after whole JSON,
+    // the sender left out the blank line.
     if fields.truncated && frame.json().is_err() {
         return;
     }
@@ -154,7 +160,7 @@ fn check_batch(cx: &mut Context<'_>, items: &[Value]) -> Content {
         let may_answer_batch = cx.conversation.side(cx.sender().peer()).sent_batch;
         let refuses_batch = may_answer_batch && items.iter().all(|item| item.get("error").is_some());
         if !refuses_batch {
-            cx.fail_at_most(warning_if(may_answer_batch), ids::JSONRPC_NO_BATCHES, || {
+            cx.fail_at_most(at_most_warning_if(may_answer_batch), ids::JSONRPC_NO_BATCHES, || {
                 format!("an array of {} messages was sent", items.len())
             });
         }

@@ -14,7 +14,7 @@ use crate::judge::Rule;
 
 pub fn all() -> Vec<Box<dyn Rule>> {
     vec![
-        Box::<framing::Framing>::default(),
+        Box::<framing::FramingRule>::default(),
         Box::new(envelope::Envelope),
         Box::<request_ids::RequestIds>::default(),
         Box::<correlation::Correlation>::default(),

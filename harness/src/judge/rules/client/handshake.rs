@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::is_from_judged_client;
 use crate::judge::rules::protocol::may_be_newer_revision;
-use crate::judge::rules::support::{quoted, short, warning_if};
+use crate::judge::rules::support::{at_most_warning_if, quoted, short};
 use crate::judge::{Context, Request, Rule};
 
 #[derive(Default)]
@@ -101,7 +101,7 @@ fn report_before_initialize(cx: &mut Context<'_>, method: &str) {
         return;
     }
     // Pings are allowed until `initialize` is answered, which can be read to include the time before it is sent.
-    cx.fail_at_most(warning_if(method == "ping"), ids::LIFECYCLE_INITIALIZE_FIRST, || {
+    cx.fail_at_most(at_most_warning_if(method == "ping"), ids::LIFECYCLE_INITIALIZE_FIRST, || {
         format!("{} came before initialize", short(method))
     });
 }

@@ -7,7 +7,7 @@ use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::wire::{ResponseHead, headers, is_unrelated_to_request};
 use mcp_proctor_scenarios::{Event, Wire};
 
-use crate::judge::rules::support::warning_if;
+use crate::judge::rules::support::at_most_warning_if;
 use crate::judge::{Context, HttpExchange, Rule};
 
 /// Fewer characters of base64 hold less than 72 bits.
@@ -92,7 +92,7 @@ fn check_status_after_end(cx: &mut Context<'_>, method: &Method, status: u16) {
     }
     // HTTP lets a repeated DELETE succeed.
     let is_repeated_delete = method == Method::DELETE && (200..300).contains(&status);
-    cx.fail_at_most(warning_if(is_repeated_delete), ids::HTTP_ENDED_SESSION_404, || {
+    cx.fail_at_most(at_most_warning_if(is_repeated_delete), ids::HTTP_ENDED_SESSION_404, || {
         format!("after DELETE had ended the session, a {method} for it got HTTP {status}")
     });
 }

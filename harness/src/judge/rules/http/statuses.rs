@@ -8,7 +8,7 @@ use mcp_proctor_scenarios::wire::{Closing, Framing, ResponseHead, code, headers,
 use mcp_proctor_scenarios::{Event, Message, Revision, Role, Transport, Wire};
 
 use super::{describe_response, first_needing_response};
-use crate::judge::rules::support::warning_if;
+use crate::judge::rules::support::at_most_warning_if;
 use crate::judge::{Context, HttpExchange, Request, RequestBody, Rule};
 
 #[derive(Default)]
@@ -33,7 +33,7 @@ impl Rule for Statuses {
             Wire::HttpResponse(head) if exchange.is_listening_get() => self.check_get(cx, exchange, head.status),
             Wire::HttpResponse(head) if is_accepted_post(exchange) => check_accepted_post(cx, exchange, head),
             Wire::Frame(_) if is_accepted_post(exchange) => check_no_body_after_202(cx, exchange),
-            Wire::Closed(closing) if exchange.carried == RequestBody::Requests => {
+            Wire::Closed(closing) if exchange.request_body == RequestBody::Requests => {
                 check_end_of_reply(cx, exchange, closing)
             }
             _ => {}
@@ -71,7 +71,7 @@ fn is_accepted_post(exchange: &HttpExchange) -> bool {
 
 /// A POST with requests gets JSON or a stream. One with only notifications or responses gets 202.
 fn check_accepted_post(cx: &mut Context<'_>, exchange: &HttpExchange, head: &ResponseHead) {
-    match exchange.carried {
+    match exchange.request_body {
         RequestBody::NoRequest => {
             cx.check(ids::HTTP_NOTIFICATION_ACCEPTED_WITH_202, head.status == 202, || {
                 format!("expected 202, found {}", head.status)
@@ -103,7 +103,7 @@ fn check_proxy_buffering_is_off(cx: &mut Context<'_>, head: &ResponseHead) {
 }
 
 fn check_no_body_after_202(cx: &mut Context<'_>, exchange: &HttpExchange) {
-    if exchange.carried == RequestBody::NoRequest && exchange.status() == Some(202) {
+    if exchange.request_body == RequestBody::NoRequest && exchange.status() == Some(202) {
         cx.fail(ids::HTTP_NOTIFICATION_ACCEPTED_WITH_202, || "the 202 has a body".into());
     }
 }
@@ -130,12 +130,12 @@ fn check_unknown_version_refused(cx: &mut Context<'_>, exchange: &HttpExchange, 
     match status {
         400 => cx.pass(ids::HTTP_UNSUPPORTED_VERSION_400),
         // The server does not support GET or DELETE at all.
-        405 | 501 if exchange.carried == RequestBody::Nothing => {}
+        405 | 501 if exchange.request_body == RequestBody::Nothing => {}
         // The session may have ended, which only a later request can tell.
         404 if exchange.has_session_id() => {}
         _ => {
             // The specification says "request", which may mean only those of JSON-RPC.
-            let severity = warning_if(exchange.carried != RequestBody::Requests);
+            let severity = at_most_warning_if(exchange.request_body != RequestBody::Requests);
             let what = exchange.requests.first().map_or(exchange.request.method.as_str(), |request| request.method());
             cx.fail_at_most(severity, ids::HTTP_UNSUPPORTED_VERSION_400, || {
                 format!("{what} with the version {version:?} got HTTP {status}")

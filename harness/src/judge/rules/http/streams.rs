@@ -89,7 +89,10 @@ impl Rule for Streams {
 }
 
 fn opens_request_stream(exchange: &HttpExchange) -> bool {
-    exchange.carried == RequestBody::Requests && exchange.succeeded() && exchange.is_stream() && !exchange.deliberate
+    exchange.request_body == RequestBody::Requests
+        && exchange.succeeded()
+        && exchange.is_stream()
+        && !exchange.deliberate
 }
 
 impl Stream {

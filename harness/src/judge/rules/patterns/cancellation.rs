@@ -16,7 +16,7 @@ use mcp_proctor_scenarios::{Event, Message, Role, Transport, Wire};
 use serde_json::Value;
 
 use super::{MAX_REMEMBERED, valid_id};
-use crate::judge::rules::support::{PerRole, hash, push_bounded, warning_if};
+use crate::judge::rules::support::{PerRole, at_most_warning_if, hash, push_bounded};
 use crate::judge::{Context, HttpExchange, Request, Rule};
 
 const ROUND_TRIPS_TO_CONFIRM: u8 = 2;
@@ -118,7 +118,7 @@ impl Cancellation {
 
         if self.requesters[sender].task_requests.contains(&id) {
             // Until the task is created, there is no task id to give to `tasks/cancel`.
-            cx.fail_at_most(warning_if(pending.is_some()), ids::CANCELLATION_TASKS_USE_TASKS_CANCEL, || {
+            cx.fail_at_most(at_most_warning_if(pending.is_some()), ids::CANCELLATION_TASKS_USE_TASKS_CANCEL, || {
                 format!("the request with the id {request_id} asked for a task")
             });
         }
@@ -129,7 +129,7 @@ impl Cancellation {
             // The request may be on another stream, which the GET stream has overtaken.
             let is_on_get_stream = cx.conversation.transport == Transport::Http
                 && cx.exchange().is_some_and(|exchange| exchange.request.method == http::Method::GET);
-            cx.fail_at_most(warning_if(is_on_get_stream), ids::CANCELLATION_NAMES_OWN_ACTIVE_REQUEST, || {
+            cx.fail_at_most(at_most_warning_if(is_on_get_stream), ids::CANCELLATION_NAMES_OWN_ACTIVE_REQUEST, || {
                 format!("the {sender} has no request with the id {}", brief(Some(request_id)))
             });
         }

@@ -9,7 +9,7 @@ use mcp_proctor_scenarios::wire::{capability_for, code, meta};
 use mcp_proctor_scenarios::{Message, Role, shapes};
 
 use crate::judge::rules::protocol::{ListChange, may_send};
-use crate::judge::rules::support::warning_if;
+use crate::judge::rules::support::at_most_warning_if;
 use crate::judge::{Context, Request, Rule};
 
 pub struct Capabilities;
@@ -63,7 +63,7 @@ fn check_status_of_error(cx: &mut Context<'_>, request: &Request) {
     let message = request.message();
     let wants_notifications = message.meta(meta::PROGRESS_TOKEN).is_some() || message.meta(meta::LOG_LEVEL).is_some();
     cx.fail_at_most(
-        warning_if(exchange.is_stream() && wants_notifications),
+        at_most_warning_if(exchange.is_stream() && wants_notifications),
         ids::META_MISSING_CAPABILITY_ERROR,
         || format!("error -32021 came with status {}, not 400", exchange.status().unwrap_or_default()),
     );

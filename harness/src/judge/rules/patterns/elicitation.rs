@@ -15,7 +15,7 @@ use url::Url;
 use super::MAX_REMEMBERED;
 use crate::judge::Context;
 use crate::judge::rules::protocol::supports_elicitation_mode;
-use crate::judge::rules::support::{short, warning_if};
+use crate::judge::rules::support::{at_most_warning_if, short};
 
 /// A name with one of these endings can only be that of a secret. `token` and `key` alone have harmless meanings too.
 const SECRET_ENDINGS: [&str; 16] = [
@@ -89,7 +89,7 @@ impl Elicitations {
             cx.pass(requirement);
         } else if knows_all_ids {
             // Over HTTP the elicitation may be on a slower stream, or in an earlier session of the same client.
-            let severity = warning_if(cx.conversation.transport == Transport::Http);
+            let severity = at_most_warning_if(cx.conversation.transport == Transport::Http);
             cx.fail_at_most(severity, requirement, || format!("no elicitation had the id `{}`", short(id)));
         }
     }

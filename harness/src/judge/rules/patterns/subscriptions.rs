@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use super::valid_id;
 use crate::judge::rules::protocol::{LIST_CHANGES, ListChange};
-use crate::judge::rules::support::{quoted, warning_if};
+use crate::judge::rules::support::{at_most_warning_if, quoted};
 use crate::judge::{Context, Request, Rule};
 
 const LISTEN: &str = "subscriptions/listen";
@@ -90,7 +90,7 @@ impl Rule for Subscriptions {
         let stream_request = stream_request.filter(|request| request.method() == LISTEN);
         if let Some(request) = stream_request {
             // The specification's own example of a cancellation has no tag.
-            check_tag(cx, request, notification, warning_if(is_cancellation));
+            check_tag(cx, request, notification, at_most_warning_if(is_cancellation));
         }
         if is_cancellation {
             return self.check_cancellation(cx, &notification.params()["requestId"]);

@@ -13,7 +13,7 @@ use mcp_proctor_scenarios::{Message, Role};
 
 use super::table::call_fingerprint;
 use super::{client_declares_extension, created_task, server_declares_extension, was_refused_by_transport};
-use crate::judge::rules::support::{PerRole, warning_if};
+use crate::judge::rules::support::{PerRole, at_most_warning_if};
 use crate::judge::{Context, HttpExchange, Request, Rule};
 
 #[derive(Default)]
@@ -156,7 +156,7 @@ impl Negotiation {
         {
             // The specification's section on this may bind only those who support tasks at all.
             let has_any_tasks = cx.conversation.declared(receiver, "tasks") == Some(true);
-            cx.fail_at_most(warning_if(!has_any_tasks), ids::TASKS_UNDECLARED_TASK_IGNORED, || {
+            cx.fail_at_most(at_most_warning_if(!has_any_tasks), ids::TASKS_UNDECLARED_TASK_IGNORED, || {
                 format!("{} succeeds without `task`; with it, {}", request.method(), failed.answer)
             });
         }

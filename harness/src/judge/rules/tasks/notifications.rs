@@ -12,7 +12,7 @@ use mcp_proctor_scenarios::{Message, Role};
 use serde_json::Value;
 
 use super::{MAX_REMEMBERED, client_declares_extension, server_declares_extension};
-use crate::judge::rules::support::warning_if;
+use crate::judge::rules::support::at_most_warning_if;
 use crate::judge::{Context, Request, Rule};
 
 #[derive(Default)]
@@ -108,7 +108,7 @@ impl TaskSubscription {
         self.acknowledged_tasks = items(&acknowledgment.params()["notifications"]["taskIds"]).to_vec();
         if server_declares_extension(cx) && !client_declares_extension(cx, &self.request) {
             // A server that agrees to none of the tasks may not have these notifications at all.
-            let severity = warning_if(self.acknowledged_tasks.is_empty());
+            let severity = at_most_warning_if(self.acknowledged_tasks.is_empty());
             cx.fail_at_most(severity, ids::TASKS_EXTENSION_MISSING_CAPABILITY_ERROR, || {
                 "a subscription with `taskIds` was acknowledged for a client without the tasks extension".to_owned()
             });

@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::table::{Task, TaskTable, Tick, is_newer};
 use super::{MAX_REMEMBERED, client_declares_extension, core_or_extension, input, outcomes, related_task};
 use crate::judge::rules::protocol::is_terminal;
-use crate::judge::rules::support::{members, warning_if};
+use crate::judge::rules::support::{at_most_warning_if, members};
 use crate::judge::{Context, Request};
 
 /// Members that would make a result look like a task.
@@ -155,7 +155,7 @@ fn check_not_lost(cx: &mut Context<'_>, task: &Task, response: Message<'_>) {
     // can be fetched.
     let is_new_in_extension = cx.revision.is_modern() && !task.was_fetched;
     let requirement = core_or_extension(cx, ids::TASKS_TTL_REPORTED, ids::TASKS_EXTENSION_DURABLE_BEFORE_RETURNED);
-    cx.fail_at_most(warning_if(!is_new_in_extension), requirement, || {
+    cx.fail_at_most(at_most_warning_if(!is_new_in_extension), requirement, || {
         format!("the task had not expired, and tasks/get got {}", brief(response.error()))
     });
 }
@@ -206,7 +206,7 @@ fn check_empty_result(cx: &mut Context<'_>, method: &str, result: &Value) {
     }
     // The schema lets any result have further members, so only those of a task are clearly wrong.
     let looks_like_task = extra.iter().any(|name| TASK_MEMBERS.contains(name));
-    cx.fail_at_most(warning_if(!looks_like_task), requirement, || {
+    cx.fail_at_most(at_most_warning_if(!looks_like_task), requirement, || {
         format!("the result of {method} has {}", brief(Some(&extra.into())))
     });
 }
