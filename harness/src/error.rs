@@ -27,6 +27,9 @@ pub enum Error {
     /// One of our own limits was reached.
     #[error("{0}")]
     Limit(String),
+    /// The user asked us to stop.
+    #[error("interrupted")]
+    Interrupted,
     /// This machine refused something, such as a file or a port.
     #[error("{0}")]
     System(String),

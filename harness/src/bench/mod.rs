@@ -43,6 +43,7 @@ pub use work::Work;
 
 use crate::Error;
 use crate::connect::detect::Handshake;
+use crate::connect::session::Interrupt;
 use crate::connect::target::Target;
 use crate::judge::{Ledger, ReportBuilder, UnmaskedReport};
 
@@ -56,6 +57,7 @@ pub(crate) struct Bench {
     /// What the rules found during the warm-up.
     ledger: Mutex<Ledger>,
     state: Mutex<State>,
+    interrupt: Interrupt,
 }
 
 #[derive(Default)]
@@ -92,7 +94,18 @@ impl Bench {
     /// Fails if the options contradict each other or the target.
     pub fn new(target: Target, options: Options) -> Result<Bench, Error> {
         options.validate(&target)?;
-        Ok(Bench { target, options, ledger: Mutex::default(), state: Mutex::default() })
+        Ok(Bench {
+            target,
+            options,
+            ledger: Mutex::default(),
+            state: Mutex::default(),
+            interrupt: Interrupt::default(),
+        })
+    }
+
+    /// Asks [`Bench::run`] to stop measuring, play `cleanup` and close its sessions.
+    pub fn interrupt(&self) {
+        self.interrupt.raise();
     }
 
     /// Dropping the future ends every process that it started.
@@ -103,8 +116,11 @@ impl Bench {
             server.connector.stop().await;
         }
         let mut state = self.state.lock();
-        if let Err(error) = outcome {
-            state.report.leave_incomplete(error);
+        match outcome {
+            // A report that is not finished says that it was interrupted.
+            Err(Error::Interrupted) => return,
+            Err(error) => state.report.leave_incomplete(error),
+            Ok(()) => {}
         }
         state.report.finish();
     }
@@ -112,7 +128,7 @@ impl Bench {
     /// Adds each server that it reaches to `servers`, so that the caller can stop them after an error too.
     async fn connect_and_measure(&self, servers: &mut Vec<DetectedServer>) -> Result<(), Error> {
         let revisions = self.options.revisions;
-        servers.push(DetectedServer::detect(self.target.clone()).await?);
+        servers.push(self.interrupt.fails(DetectedServer::detect(self.target.clone())).await?);
         // What the rules find in another server is no part of this one's report.
         let unreported = Mutex::default();
         let openers = match &self.options.plan {
@@ -129,7 +145,7 @@ impl Bench {
                 ]
             }
             Plan::Against(other) => {
-                servers.push(DetectedServer::detect(Target::clone(other)).await?);
+                servers.push(self.interrupt.fails(DetectedServer::detect(Target::clone(other))).await?);
                 let own = servers[0].handshake(revisions).await?;
                 let reference = servers[1].handshake(revisions).await?;
                 vec![
@@ -141,7 +157,7 @@ impl Bench {
 
         self.state.lock().owes_cleanup = openers.iter().any(|opener| opener.mix.has_cleanup());
         let mut sides = Vec::new();
-        let mut outcome = self.measure(&openers, &mut sides).await;
+        let mut outcome = self.interrupt.fails(self.measure(&openers, &mut sides)).await;
         for side in sides {
             outcome = outcome.and(side.close().await);
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use mcp_proctor_scenarios::wire::Listing;
 use mcp_proctor_scenarios::wire::headers::HeaderParam;
-use mcp_proctor_scenarios::{Revisions, Transport};
+use mcp_proctor_scenarios::{Revisions, json};
 use parking_lot::Mutex;
 use serde_json::{Map, Value};
 
@@ -56,6 +56,8 @@ pub struct SessionOpener<'a> {
     ledger: &'a Mutex<Ledger>,
     /// For each tool, the arguments that modern HTTP repeats in headers.
     header_params: Arc<HashMap<String, Vec<HeaderParam>>>,
+    /// The server's tools by name, so that the rules can hold results against their schemas.
+    tools: Arc<HashMap<String, Value>>,
 }
 
 impl<'a> SessionOpener<'a> {
@@ -66,13 +68,18 @@ impl<'a> SessionOpener<'a> {
         ledger: &'a Mutex<Ledger>,
     ) -> Result<SessionOpener<'a>, Error> {
         let mut header_params = Arc::default();
-        // Only the list of tools names those arguments. Listing is no part of the work, so it is not judged.
-        if handshake.revision.is_modern() && connector.transport == Transport::Http && mix.calls_tools() {
+        let mut tools = HashMap::default();
+        // Listing is no part of the work, so it has a session of its own, which is not judged.
+        if mix.calls_tools() {
             let mut session = Session::new(connector, handshake.revision, None)?;
-            session.list(Listing::Tools).await;
-            header_params = session.header_params();
+            if session.open(false).await.is_ok() {
+                let listed = session.list(Listing::Tools).await.entries;
+                tools.extend(listed.into_iter().map(|tool| (json::text(&tool["name"]), tool)));
+                header_params = session.header_params();
+            }
+            session.close(false).await;
         }
-        Ok(SessionOpener { connector, handshake, mix, ledger, header_params })
+        Ok(SessionOpener { connector, handshake, mix, ledger, header_params, tools: Arc::new(tools) })
     }
 
     /// Opens a session, and returns when it has had its first reply.
@@ -81,6 +88,7 @@ impl<'a> SessionOpener<'a> {
         let judge = is_judged.then(|| {
             let mut judge = Judge::of_server(rules::all(), self.connector.transport);
             judge.decide(revision);
+            judge.conversation.assume_tools(self.tools.clone());
             judge
         });
         let mut session = Session::new(self.connector, revision, judge)?;

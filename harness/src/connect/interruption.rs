@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use crate::Error;
+use crate::connect::session::Interrupt;
 use crate::connect::transport::Process;
 
 /// Wrappers such as `npx` and `timeout` pass on a signal that we also get directly, so one Ctrl-C can arrive twice.
@@ -33,4 +35,12 @@ pub async fn with_orderly_stop(work: impl Future<Output = ()>, wind_down: impl F
         () = second_request => {}
     }
     was_interrupted
+}
+
+/// Runs `work` with an [`Interrupt`] that the first request to stop raises, so that it can close its sessions.
+pub async fn interruptible<T>(work: impl AsyncFnOnce(&Interrupt) -> Result<T, Error>) -> Result<T, Error> {
+    let interrupt = Interrupt::default();
+    let mut outcome = Err(Error::Interrupted);
+    let was_interrupted = with_orderly_stop(async { outcome = work(&interrupt).await }, || interrupt.raise()).await;
+    if was_interrupted { Err(Error::Interrupted) } else { outcome }
 }

@@ -15,7 +15,7 @@ use url::Url;
 /// A name that ends like this holds a credential, whatever its value looks like.
 static CREDENTIAL_NAME: LazyLock<Regex> = LazyLock::new(|| {
     let endings = "(api|access|secret|private)[_-]?key|token|secret|password|passwd|passphrase|credentials?|\
-        authorization|cookie|[_-](pat|pass|pwd)|^(key|pass)";
+        authorization|cookie|[_-](pat|pass|pwd)|sshpass|^(key|pass)";
     expression(&format!("(?i)({endings})$"))
 });
 
@@ -24,14 +24,18 @@ static SUSPECT_NAME: LazyLock<Regex> = LazyLock::new(|| {
     expression("(?i)(api|access|private|[_-])key|token|secret|passw|passphrase|credential|auth($|[^o]|oriz)")
 });
 
-/// Forms that only credentials have: a private key, a JWT, and the prefixes of well-known issuers.
+/// Forms that only credentials have: a private key, a JWT, an `Authorization` value, and the prefixes of well-known issuers.
 static CREDENTIAL_FORM: LazyLock<Regex> = LazyLock::new(|| {
     let prefixes = "sk-|[sr]k_(live|test)_|gh[oprsu]_|github_pat_|glpat-|xox[abeprs]-|AKIA|AIza|hf_|npm_|eyJ";
-    expression(&format!(r"^-----BEGIN [A-Z -]*KEY|^({prefixes})[A-Za-z0-9_.=-]{{16,}}$"))
+    expression(&format!(r"^-----BEGIN [A-Z -]*KEY|^({prefixes})[A-Za-z0-9_.=-]{{16,}}$|^(Bearer|Basic) \S+$"))
 });
 
 /// `user:password@`, also in a URL that is mistyped or that has several hosts.
-static URL_PASSWORD: LazyLock<Regex> = LazyLock::new(|| expression(r"(?:^|//)[^\s:/@]*:([^\s/]+)@"));
+static URL_PASSWORD: LazyLock<Regex> =
+    LazyLock::new(|| expression(r"(?:^|//)[^\s:/@]*:([^\s/]+|[^\s/]*[^\s/\d][^\s/]*/[^\s@]*)@"));
+
+/// `name=value` among others, as in a query, in libpq's `host=db password=x` and in lists with commas.
+static PAIR: LazyLock<Regex> = LazyLock::new(|| expression(r"(?:^|[?&;,\s])([\w.-]+)=([^&;,\s]+)"));
 
 fn expression(text: &str) -> Regex {
     Regex::new(text).expect("the expression is valid")
@@ -54,32 +58,55 @@ pub fn in_given_value(name: &str, value: &str, secrets: &Secrets) {
 
 /// Adds a value, or parts of it, only where a name or a form marks them as secret.
 pub fn in_marked_value(name: &str, value: &str, secrets: &Secrets) {
-    let value = value.trim();
+    in_whole_value(name, value.trim(), secrets);
+    in_parts(value.trim(), secrets);
+}
+
+fn in_whole_value(name: &str, value: &str, secrets: &Secrets) {
     if CREDENTIAL_NAME.is_match(name) || CREDENTIAL_FORM.is_match(value) {
         secrets.add(value);
     } else if SUSPECT_NAME.is_match(name) {
-        if Secrets::is_word_or_number(value) || is_path(value) {
+        let is_word = Secrets::is_word_or_number(value);
+        let is_identifier =
+            value.split('_').all(|part| Secrets::is_word_or_number(part) && part.starts_with(char::is_alphabetic));
+        // A setting is not masked in a command, so a flag's word must be more than one.
+        if is_identifier && (!is_word || name.starts_with('-')) {
+            secrets.add_doubtful(value);
+        } else if is_word || is_path(value) {
             secrets.add_setting(value);
         } else {
             secrets.add(value);
         }
     }
-    in_parts(value, secrets);
 }
 
 /// Adds the secrets inside a value, since a program may print one without the rest.
 fn in_parts(value: &str, secrets: &Secrets) {
     if let Some(found) = URL_PASSWORD.captures(value) {
-        secrets.add(&decoded(&found[1]));
+        let password = decoded(&found[1]);
+        secrets.add(&password);
+        // A password that is a word alters no name or schema, but with its user it does.
+        if Secrets::is_word_or_number(&password) {
+            secrets.add(found[0].trim_start_matches('/').trim_end_matches('@'));
+        }
     }
     if let Ok(json @ Value::Object(_)) = serde_json::from_str(value) {
-        in_json("", &json, secrets);
-    } else if let Some(url) = Url::parse(value).ok().filter(Url::has_host) {
-        in_url_credentials(&url, secrets);
-    } else if value.contains(';') {
-        // A connection string, such as `Server=db;Password=x`.
-        for (name, part) in value.split(';').filter_map(|pair| pair.split_once('=')) {
-            in_marked_value(name.trim(), part, secrets);
+        return in_json("", &json, secrets);
+    }
+    if let Some(url) = Url::parse(value).ok().filter(Url::has_host) {
+        return in_url_credentials(&url, secrets);
+    }
+    let mut pairs: Vec<(&str, &str)> = PAIR.captures_iter(value).map(|found| found.extract().1.into()).collect();
+    // In `Server=db;Password=a b`, a value ends only at a semicolon.
+    if value.contains(';') {
+        pairs.extend(value.split(';').filter_map(|pair| pair.split_once('=')));
+    }
+    for (name, part) in pairs {
+        // As a variable, `PWD` is a folder. Here it is ODBC's word for a password.
+        let name = if name.trim().eq_ignore_ascii_case("pwd") { "password" } else { name.trim() };
+        in_whole_value(name, part.trim(), secrets);
+        if let Some(url) = Url::parse(part).ok().filter(Url::has_host) {
+            in_url_credentials(&url, secrets);
         }
     }
 }
@@ -113,12 +140,17 @@ pub fn in_arguments(words: &[String], secrets: &Secrets) {
     let mut flag = "";
     for word in words {
         let assignment = word.split_once('=').filter(|(name, _)| is_name(name));
+        // A password may start with a dash, and is then longer than a short flag.
+        let is_dashed_value = CREDENTIAL_NAME.is_match(flag) && !word.starts_with("--") && word.len() > "-abc".len();
+        let is_flag = word.starts_with('-') && !is_dashed_value;
+        // mcp-proxy takes a header as two words: `--headers NAME VALUE`.
+        let is_header_name = is_header_flag(flag) && is_name(word) && !is_flag;
         match assignment {
-            Some((name, value)) if flag.is_empty() || !is_secret_name(flag) => in_argument(name, value, secrets),
-            _ if word.starts_with('-') => {}
+            Some((name, value)) if !is_secret_name(flag) => in_argument(name, value, secrets),
+            _ if is_flag || is_header_name => {}
             _ => in_argument(flag, word, secrets),
         }
-        flag = if word.starts_with('-') && assignment.is_none() { word } else { "" };
+        flag = if (is_flag && assignment.is_none()) || is_header_name { word } else { "" };
 
         // A whole command in one word, as `sh -c` takes it.
         if let Some(inner_words) = shlex::split(word).filter(|inner_words| inner_words.len() > 1) {
@@ -127,8 +159,12 @@ pub fn in_arguments(words: &[String], secrets: &Secrets) {
     }
 }
 
+fn is_header_flag(flag: &str) -> bool {
+    flag == "-H" || (flag.starts_with('-') && flag.contains("header") && !is_secret_name(flag))
+}
+
 fn in_argument(flag: &str, value: &str, secrets: &Secrets) {
-    let is_header = flag == "-H" || flag.contains("header");
+    let is_header = is_header_flag(flag);
     match value.split_once(':').filter(|(name, _)| is_name(name)) {
         Some((header, header_value)) if is_header => in_given_value(header, header_value.trim(), secrets),
         _ if is_header => in_given_value(flag, value, secrets),
@@ -222,7 +258,10 @@ mod tests {
     #[test]
     fn a_name_or_a_form_makes_a_credential() {
         for (name, value, is_credential) in [
-            ("DB_PASSWORD", "postgres", true),
+            ("DB_PASSWORD", "hunter2", true),
+            ("DB_PASSWORD", "postgres", false),
+            ("SORT_KEY", "created_at", false),
+            ("SSHPASS", "hunter2", true),
             ("SIGNING_KEY", "correct-horse", true),
             ("FOO", "zq9key123", true),
             ("FOO", "kQzXbTrWmNpLsVdYhGfJ", true),
@@ -250,6 +289,10 @@ mod tests {
             "app:hunter2@tcp(db)/x",
             "https://db/x?password=hunter2",
             "Server=db; Password=hunter2",
+            "Server=db;Pwd=hunter2;",
+            "host=db password=hunter2",
+            "jdbc:postgresql://db/x?user=a&password=hunter2",
+            "x-api-key=hunter2,b=c",
             r#"{"db": {"apiKey": "hunter2"}}"#,
         ] {
             let secrets = Secrets::default();
@@ -267,6 +310,19 @@ mod tests {
             ("docker run -e API_KEY=hunter2 -e MODE=search", "docker run -e API_KEY=[redacted] -e MODE=search"),
             ("s -H 'Authorization: Bearer hunter2'", "s -H 'Authorization: Bearer [redacted]'"),
             ("sh -c 'env TOKEN=hunter2 s --pass hunter3'", "sh -c 'env TOKEN=[redacted] s --pass [redacted]'"),
+            (
+                "psql postgres://a:postgres@h/postgres_db --password=letmein",
+                "psql postgres://[redacted]@h/postgres_db --password=[redacted]",
+            ),
+            ("s postgres://a:hun/ter2@h http://h:80/a@b", "s postgres://a:[redacted]@h http://h:80/a@b"),
+            (
+                "docker --env=GH_TOKEN=hunter2 --password -hunter3",
+                "docker --env=GH_TOKEN=[redacted] --password [redacted]",
+            ),
+            (
+                "s --headers X-Api-Key hunter2 --headers X-A 'Bearer hunter3'",
+                "s --headers X-Api-Key [redacted] --headers X-A 'Bearer [redacted]'",
+            ),
             ("s sk-abcdefghijklmnopqrst data.db", "s [redacted] data.db"),
             ("s https://h/s/a1b2c3d4e5f6/mcp?hunter2", "s https://h/s/[redacted]/mcp?[redacted]"),
         ] {

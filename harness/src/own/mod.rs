@@ -3,6 +3,7 @@
 pub(crate) mod authoring;
 mod files;
 mod rewrite;
+pub(crate) mod typos;
 pub(crate) mod update;
 
 use std::collections::{BTreeSet, HashMap};
@@ -26,8 +27,13 @@ pub struct Suite {
 impl Suite {
     /// Reads the files, and the YAML files below the folders.
     pub fn load(paths: &[impl AsRef<Path>]) -> Result<Suite, Diagnostic> {
-        let (scripts, scenarios): (Vec<_>, Vec<_>) = documents(paths)?.into_iter().partition(is_script);
-        let scenarios: Vec<_> = scenarios.iter().map(Scenario::parse).collect::<Result<_, _>>()?;
+        let (scripts, for_servers): (Vec<_>, Vec<_>) = documents(paths)?.into_iter().partition(is_script);
+        let mut scenarios = Vec::new();
+        for document in &for_servers {
+            let scenario = Scenario::parse(document)?;
+            typos::check_document(document, &scenario)?;
+            scenarios.push(scenario);
+        }
         check_names(scenarios.iter().map(|scenario| &scenario.heading))?;
         Ok(Suite { scenarios, scripts })
     }

@@ -26,6 +26,8 @@ pub struct Policy {
     pub judges_every_exit: bool,
     /// The log level is set back, and subscriptions and tasks are ended, before a session closes.
     pub tidies_up: bool,
+    /// The report names each step that was left out because of what the server has or lacks.
+    pub remarks_on_unplayed_steps: bool,
     /// HTTP connections are used again. New ones keep the fault of one exchange out of the next.
     pub keeps_connections_alive: bool,
     /// Replicas take requests in turn. In the built-in suite, a session that one of them lacks would fail everything.
@@ -46,6 +48,7 @@ impl Policy {
             declares_everything: is_built_in,
             judges_every_exit: is_built_in,
             tidies_up: is_built_in,
+            remarks_on_unplayed_steps: !is_built_in,
             keeps_connections_alive: !is_built_in,
             spreads_over_replicas: !is_built_in,
         }

@@ -9,23 +9,27 @@ use super::{Entries, Snapshot};
 use crate::Error;
 use crate::connect::Connector;
 use crate::connect::detect::{self, Detection};
-use crate::connect::session::Session;
+use crate::connect::session::{Interrupt, Session};
 use crate::connect::target::Target;
 
 impl Snapshot {
     /// Reads the server in the first of `wanted` that it speaks. The result may hold secrets: see [`Snapshot::masked`].
     ///
     /// A list that cannot be read whole is an error, since what is missing from it would count as removed.
-    pub async fn take(target: Target, wanted: &[Revision]) -> Result<Snapshot, Error> {
-        let mut connector = Connector::start(target, true).await?;
-        let snapshot = connect_and_read(&mut connector, wanted).await;
+    pub async fn take(target: Target, wanted: &[Revision], interrupt: &Interrupt) -> Result<Snapshot, Error> {
+        let mut connector = interrupt.fails(Connector::start(target, true)).await?;
+        let snapshot = connect_and_read(&mut connector, wanted, interrupt).await;
         connector.stop().await;
         snapshot
     }
 }
 
-async fn connect_and_read(connector: &mut Connector, wanted: &[Revision]) -> Result<Snapshot, Error> {
-    let mut detection = detect::detect(connector, false).await;
+async fn connect_and_read(
+    connector: &mut Connector,
+    wanted: &[Revision],
+    interrupt: &Interrupt,
+) -> Result<Snapshot, Error> {
+    let mut detection = interrupt.stops(detect::detect(connector, false)).await.ok_or(Error::Interrupted)?;
     if let Some(failure) = detection.failure.take() {
         return Err(Error::Unusable(failure.to_string()));
     }
@@ -38,7 +42,7 @@ async fn connect_and_read(connector: &mut Connector, wanted: &[Revision]) -> Res
     let mut session = Session::new(connector, revision, None)?;
     // Some servers list a tool only for a client that can answer what the tool asks.
     session.declare(Session::full_capabilities(revision));
-    let snapshot = read(&mut session, speaks).await;
+    let snapshot = interrupt.fails(read(&mut session, speaks)).await;
     session.close(false).await;
     snapshot
 }

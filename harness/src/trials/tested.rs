@@ -61,6 +61,7 @@ impl Tested {
             None => [suite::server(), if with_fixtures { suite::fixtures() } else { &[] }].concat(),
             Some(files) => {
                 let all = files.for_servers()?;
+                own::typos::check_given_variables(&all, &options.variables)?;
                 for scenario in &all {
                     own::check_variables(scenario, &options.variables)?;
                 }

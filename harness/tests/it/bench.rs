@@ -210,3 +210,13 @@ fn wrong_usage_is_refused_before_anything_is_sent() {
     let run = bench("--", &["mcp-proctor-no-such-command"]);
     assert_eq!((run.status, &run.json()["ok"]), (3, &json!(0)));
 }
+
+#[test]
+fn a_result_that_breaks_its_output_schema_fails_the_warm_up() {
+    let folder = TempDir::new().unwrap();
+    let tool = "tools: [{ name: count, outputSchema: { type: object, required: [n] } }]\n";
+    let step = "steps: [{ on: tools/call, reply: { content: [], structuredContent: {} } }]";
+    let script = write(&folder, "script.yaml", &format!("{tool}{step}"));
+    let run = bench("--tool count -n 5 --warmup 2", &["--", BINARY, "mock", "--script", &script]);
+    assert_eq!((run.status, run.findings("error")), (1, vec!["tools.output-matches-schema".to_owned()]));
+}

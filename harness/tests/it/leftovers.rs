@@ -1,6 +1,8 @@
 //! What a run leaves behind on a server, when it ends and when it is interrupted.
 
 use std::collections::BTreeSet;
+#[cfg(unix)]
+use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -219,4 +221,27 @@ async fn an_interrupt_ends_detection_and_blames_nobody() {
     let report = server.run_until("name: first\nsteps: [{ request: ping }]", |state| state.is_hanging).await;
     assert_eq!(report.incomplete, ["the run was interrupted"]);
     assert!(report.findings.is_empty(), "{:?}", report.findings);
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn every_command_ends_its_session_on_ctrl_c() {
+    for (words, hangs_on) in [
+        (&["snapshot"][..], "tools/list"),
+        (&["init"], "tools/list"),
+        (&["bench", "--tool", "slow", "-c", "3", "--sessions", "per-worker"], "tools/call"),
+    ] {
+        let server = Server::start(State { hangs_on, ..State::default() }).await;
+        let folder = Folder::with(&[]);
+        let mut command = folder.command(words);
+        command.arg(server.target().to_string()).stdout(Stdio::null()).stderr(Stdio::null());
+        let mut child = tokio::process::Command::from(command).kill_on_drop(true).spawn().unwrap();
+        while !server.state().is_hanging {
+            assert_eq!(child.try_wait().unwrap(), None, "{words:?} ended too soon");
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+        Command::new("kill").args(["-INT", &child.id().unwrap().to_string()]).status().unwrap();
+        assert_eq!(child.wait().await.unwrap().code(), Some(3), "{words:?}");
+        assert_eq!(server.state().open_sessions, BTreeSet::new(), "{words:?}");
+    }
 }

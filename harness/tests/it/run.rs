@@ -238,3 +238,39 @@ fn a_name_that_matches_nothing_is_refused() {
         assert!(finished.status == 2 && finished.stderr.contains(hint), "{words:?}: {}", finished.stderr);
     }
 }
+
+#[test]
+fn a_misspelling_that_would_pass_is_refused() {
+    for (steps, flags, hint) in [
+        ("[{ silence: notifications/mesage }]", &[][..], "`notifications/message`"),
+        ("[{ value: {}, matches: { $valid: { properties: { a: { requird: [x] } } } } }]", &[], "`required`"),
+        ("[{ connect: other }, { disconnect: ohter }]", &[], "`other`"),
+        ("[{ value: '${text}', matches: a }]", &["--var", "txet=b"], "`text`"),
+        ("[{ value: a, matches: a }]", &["--server", "notes"], "--config"),
+    ] {
+        let folder = Folder::with(&[("a.yaml", &format!("name: a\nvariables: {{ text: a }}\nsteps: {steps}"))]);
+        let finished = folder.proctor(&[&["run", "a.yaml", "--mock"], flags].concat());
+        assert!(finished.status == 2 && finished.stderr.contains(hint), "{steps}: {}", finished.stderr);
+    }
+}
+
+#[test]
+fn a_step_that_is_left_out_is_named() {
+    let steps = "- { value: a, matches: a }\n- { value: a, matches: b, when: { tools: [ecoh] } }\n\
+        - { for_each: [], steps: [{ value: a, matches: b }] }";
+    let folder = Folder::with(&[("a.yaml", &format!("name: a\nsteps:\n{steps}"))]);
+    let shown = folder.proctor(&["run", "a.yaml", "--mock"]).stdout;
+    assert!(shown.contains("a.yaml:4:") && shown.contains("`ecoh`") && shown.contains("a.yaml:5:"), "{shown}");
+}
+
+#[test]
+fn no_output_replaces_a_file_of_the_server_even_with_force() {
+    let config = r#"{"servers": {"a": {"command": "node", "args": ["server.js"], "envFile": ".env"}}}"#;
+    let folder = Folder::with(&[("mcp.json", config), ("server.js", "code"), (".env", "A=b")]);
+    for file in ["server.js", ".env", "mcp.json"] {
+        for command in ["snapshot", "init"] {
+            let finished = folder.proctor(&[command, "--force", "-o", file, "--config", "mcp.json"]);
+            assert!(finished.status == 2 && finished.stderr.contains("is an input"), "{file}: {}", finished.stderr);
+        }
+    }
+}

@@ -1,3 +1,9 @@
+name: empty pages and an empty cursor
+steps:
+  - { on: prompts/list, params: { cursor: "" }, reply: { prompts: [], nextCursor: last } }
+  - { on: prompts/list, params: { cursor: last }, reply: { prompts: [{ name: describe }] } }
+  - { on: prompts/list, params: { cursor: { $not: { $absent: false } } }, reply: { prompts: [], nextCursor: "" } }
+---
 name: ignores cursors, and refuses in its own ways
 steps:
   - { on: [tools/list, resources/list], params: { cursor: { $absent: false } }, edit: { params: { cursor: { $absent: true } } } }

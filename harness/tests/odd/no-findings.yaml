@@ -1,6 +1,7 @@
 # These must not even get a warning or a note.
-name: empty pages and an empty cursor
-steps:
-  - { on: prompts/list, params: { cursor: "" }, reply: { prompts: [], nextCursor: last } }
-  - { on: prompts/list, params: { cursor: last }, reply: { prompts: [{ name: describe }] } }
-  - { on: prompts/list, params: { cursor: { $not: { $absent: false } } }, reply: { prompts: [], nextCursor: "" } }
+name: a tool with a schema that only looks like trouble for hosts
+mode: { builtin: true }
+tools:
+  - name: find
+    description: Finds notes.
+    inputSchema: { type: object, properties: { anyOf: { type: array, items: { type: string } } } }

@@ -40,7 +40,10 @@ enum Sensitivity {
     Word,
     /// Any other setting. It is also kept out of the descriptions and results in files that users commit.
     Setting,
-    /// It is masked everywhere, even in names and schemas.
+    /// A credential that is an ordinary word or number, such as the password `postgres`. It is also kept out of
+    /// commands. It alters no name or schema, where it would stand by chance.
+    WordCredential,
+    /// Any other credential. It is masked everywhere, even in names and schemas.
     Credential,
 }
 
@@ -58,15 +61,26 @@ impl Secrets {
     pub fn add(&self, secret: &str) {
         let secret = secret.trim();
         let Some((scheme, token)) = split_authorization(secret).filter(|(_, token)| !is_trivial(token)) else {
-            return self.insert_with_lines(secret, Sensitivity::Credential);
+            return self.add_credential(secret);
         };
-        self.insert(token, Sensitivity::Credential);
+        self.add_credential(token);
         if scheme.eq_ignore_ascii_case("basic") {
             let pair = STANDARD.decode(token).unwrap_or_default();
             if let Some((_, password)) = String::from_utf8_lossy(&pair).split_once(':') {
-                self.insert(password, Sensitivity::Credential);
+                self.add_credential(password);
             }
         }
+    }
+
+    fn add_credential(&self, value: &str) {
+        let is_word = Secrets::is_word_or_number(value);
+        self.insert_with_lines(value, if is_word { Sensitivity::WordCredential } else { Sensitivity::Credential });
+    }
+
+    /// Adds a value that may be a credential, but may also be a name, as in `SORT_KEY=created_at`. It alters no name.
+    #[doc(hidden)]
+    pub fn add_doubtful(&self, value: &str) {
+        self.insert(value.trim(), Sensitivity::WordCredential);
     }
 
     /// Adds a value that nothing marks as a credential, such as that of `--env MODE=search`.
@@ -79,7 +93,9 @@ impl Secrets {
 
     #[doc(hidden)]
     pub fn is_word_or_number(value: &str) -> bool {
-        let is_word = value.chars().all(char::is_alphabetic);
+        let after_first = || value.chars().skip(1);
+        let has_one_case = after_first().all(char::is_lowercase) || after_first().all(char::is_uppercase);
+        let is_word = value.chars().all(char::is_alphabetic) && has_one_case;
         let is_number = value.chars().all(|c| c.is_ascii_digit() || matches!(c, '.' | '-'));
         value.chars().count() <= MAX_WORD_CHARS && (is_word || is_number)
     }
@@ -149,7 +165,7 @@ impl Secrets {
 
     /// Masks free text, such as stderr or a message's bytes: each value, and the start of one that was cut off by `…`.
     pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        self.mask_where(text, |table, found| {
+        self.mask_where(text, |table, found, _| {
             let Some(name) = table.name_around(text, &found) else { return true };
             let before = &text[..name.start];
             let is_quoted_as_name = before.ends_with('`') || before.ends_with(r#""name":""#);
@@ -160,25 +176,43 @@ impl Secrets {
     /// Masks a name or a path, which only a credential may alter.
     #[doc(hidden)]
     pub fn mask_name<'a>(&self, name: &'a str) -> Cow<'a, str> {
-        self.mask_where(name, |_, _| false)
+        self.mask_where(name, |_, _, _| false)
     }
 
     /// Masks a text that may mention tools without quotes, such as a remark or a line of a scenario.
     pub(crate) fn mask_except_names<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        self.mask_where(text, |table, found| table.name_around(text, &found).is_none())
+        self.mask_where(text, |table, found, _| table.name_around(text, &found).is_none())
     }
 
-    /// Masks a command line or a URL. A setting is masked only in a URL's query, so that the command still works.
+    /// Masks the descriptions and results in files that users commit, where an ordinary `--env` word stays.
+    #[doc(hidden)]
+    pub fn mask_except_words<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        self.mask_where(text, |_, _, sensitivity| sensitivity > Sensitivity::Word)
+    }
+
+    /// Masks a command line or a URL, but as little of it as is safe, so that the command still works.
     #[doc(hidden)]
     pub fn mask_command<'a>(&self, command: &'a str) -> Cow<'a, str> {
-        self.mask_where(command, |_, found| {
-            let word_so_far = command[..found.start].rsplit(' ').next().unwrap_or_default();
-            word_so_far.contains('?') && word_so_far.ends_with(['=', '?', '&'])
+        self.mask_where(command, |_, found, sensitivity| {
+            let before = &command[..found.start];
+            let after = &command[found.end..];
+            let word_so_far = before.rsplit(' ').next().unwrap_or_default();
+            let is_in_query = word_so_far.contains('?') && word_so_far.ends_with(['=', '?', '&']);
+
+            let continues_name = |c: char| c.is_alphanumeric() || "._-/".contains(c);
+            let is_whole_value =
+                !before.ends_with(continues_name) && !after.starts_with(continues_name) && !after.starts_with("://");
+            let names_a_scenario = before.rsplit_once(" --").is_some_and(|(_, flag)| flag.starts_with("only "));
+            is_in_query || (sensitivity == Sensitivity::WordCredential && is_whole_value && !names_a_scenario)
         })
     }
 
-    /// Masks every credential, and each setting for whose place in `text` `masks_setting` is true.
-    fn mask_where<'a>(&self, text: &'a str, masks_setting: impl Fn(&Table, Range<usize>) -> bool) -> Cow<'a, str> {
+    /// Masks every [`Sensitivity::Credential`], and each other value for whose place in `text` `is_masked` is true.
+    fn mask_where<'a>(
+        &self,
+        text: &'a str,
+        is_masked: impl Fn(&Table, Range<usize>, Sensitivity) -> bool,
+    ) -> Cow<'a, str> {
         let table = self.0.read();
         if table.values.is_empty() {
             return Cow::Borrowed(text);
@@ -189,7 +223,7 @@ impl Secrets {
         for (start, byte) in text.bytes().enumerate() {
             for (needle, sensitivity) in &table.by_first_byte[usize::from(byte)] {
                 let Some(length) = needle.length_at(&text.as_bytes()[start..], &mut scratch) else { continue };
-                if *sensitivity != Sensitivity::Credential && !masks_setting(&table, start..start + length) {
+                if *sensitivity != Sensitivity::Credential && !is_masked(&table, start..start + length, *sensitivity) {
                     continue;
                 }
                 // Secrets that overlap share one mask.

@@ -29,6 +29,7 @@ pub use {
     client_options::ClientOptions,
     exchange::{Exchange, Payload, Spelling},
     expectation::{Expectation, Observation},
+    key::SCHEMA_KEYWORDS,
     pattern::{Mismatch, ObservedValue, Pattern},
     step::{Action, ForEach, Step},
     template::Template,
@@ -39,12 +40,10 @@ pub use {
 
 pub use crate::yaml::{Diagnostic, Place, Source};
 #[doc(hidden)]
-pub use crate::yaml::{Entry, Fields, Node, NodeKind, nearest};
+pub use crate::yaml::{Entry, Fields, Node, NodeKind, near_miss, nearest};
 
 /// Returns the JSON Schema of a document in a scenario file, for completion in editors.
 #[doc(hidden)]
 pub fn schema() -> serde_json::Value {
     crate::data::load("editor", |node| Ok(node.to_value())).remove(0)
 }
-#[doc(hidden)]
-pub use self::key::SCHEMA_KEYWORDS;

@@ -52,6 +52,11 @@ pub fn method(revision: Revision, name: &str) -> Option<Method> {
     protocol(revision).method(name).map(|shapes| shapes.method)
 }
 
+/// The name of every JSON-RPC method that the revision has.
+pub fn method_names(revision: Revision) -> impl Iterator<Item = &'static str> {
+    protocol(revision).methods.iter().map(|method| method.name)
+}
+
 /// Checks the `params` of a message, or the `result` that answers a request, with this method.
 ///
 /// For an unknown method, only what all messages share is checked. It counts as a notification if its name starts

@@ -82,6 +82,17 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     best.filter(|candidate| similarity(candidate) >= 0.5)
 }
 
+/// If `name` is none of `known`, returns one from which it differs by a single slip: a letter that is wrong, missing,
+/// added or swapped.
+pub fn near_miss<'a>(name: &str, known: &[&'a str]) -> Option<&'a str> {
+    /// Shorter names are often one letter apart on purpose.
+    const MIN_CHARS: usize = 4;
+    if name.len() < MIN_CHARS || known.contains(&name) {
+        return None;
+    }
+    known.iter().copied().find(|candidate| strsim::damerau_levenshtein(name, candidate) == 1)
+}
+
 /// An error in a file. It displays like a compiler's error, with the line and a marker under the text at fault.
 #[derive(Clone, Debug)]
 pub struct Diagnostic {

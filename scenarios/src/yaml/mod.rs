@@ -9,7 +9,7 @@ mod parser;
 mod scalar;
 mod source;
 
-pub use diagnostic::{Diagnostic, Place, nearest};
+pub use diagnostic::{Diagnostic, Place, near_miss, nearest};
 pub use fields::Fields;
 pub use node::{Entry, Node, NodeKind};
 pub use source::Source;

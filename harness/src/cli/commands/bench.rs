@@ -11,11 +11,12 @@ use mcp_proctor_scenarios::Revisions;
 use serde_json::{Map, Value, json};
 
 use crate::bench::{Bench, Length, Options, Plan, Work};
+use crate::cli::Failure;
 use crate::cli::flags::gates::GateArgs;
 use crate::cli::flags::output::OutputArgs;
 use crate::cli::flags::target::{TargetArgs, parse_env, parse_time, parse_url};
 use crate::cli::flags::variables::parse_variables;
-use crate::cli::{Failure, until_interrupted};
+use crate::connect::interruption::with_orderly_stop;
 use crate::connect::target::{Address, Launch, Target};
 use crate::own::Suite;
 
@@ -231,9 +232,9 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let bench = Bench::new(server.target, options)?;
     let gates = args.gates.prepare()?;
     let output = args.output.prepare()?;
-    output.protect_inputs(args.gates.compare.iter().chain(&args.work.scenario).chain(&args.target.config))?;
+    output.protect_inputs(args.gates.compare.iter().chain(&args.work.scenario).chain(&server.inputs))?;
     tokio::select! {
-        _ = until_interrupted(bench.run()) => {}
+        _ = with_orderly_stop(bench.run(), || bench.interrupt()) => {}
         () = show_progress(&bench), if std::io::IsTerminal::is_terminal(&std::io::stderr()) => {}
     }
     let mut measured = bench.unmasked_report();

@@ -46,7 +46,7 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let scenarios = args.selection.choose(&all, |scenario| &scenario.heading)?;
     let servers = args.target.resolve_all(args.bare_url.as_deref())?;
     let output = args.output.prepare()?;
-    output.protect_inputs(&args.target.config)?;
+    output.protect_inputs(servers.iter().flat_map(|server| &server.inputs))?;
     if args.restart && servers.iter().all(|server| server.target.launch().is_none()) {
         return Err(Failure::usage("--restart needs the command that starts the server, after `--`"));
     }

@@ -14,7 +14,8 @@ use crate::cli::file::Destination;
 use crate::cli::flags::calls::CallArgs;
 use crate::cli::flags::target::{Resolved, TargetArgs};
 use crate::cli::play::play;
-use crate::cli::{Failure, print, until_interrupted};
+use crate::cli::{Failure, print};
+use crate::connect::interruption::interruptible;
 use crate::connect::target::shell_word;
 use crate::options::{Options, Purpose};
 use crate::own::authoring::{self, starter::Starter};
@@ -60,7 +61,7 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
         return Err(Failure::usage(format!("{} exists; name another file with -o, or give --force", path.display())));
     }
     let file = Destination::claim(&path, "suite", |_| false, args.force)?;
-    file.protect_inputs(&args.target.config)?;
+    file.protect_inputs(&server.inputs)?;
     let (starter, report) = write_and_try(&args, &server).await.map_err(|failure| failure.masked(&server.secrets))?;
     file.write(&authoring::file(COMMENT, &starter.scenarios))?;
     for line in summary(&args, &server, &path, &starter, &report) {
@@ -72,8 +73,10 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
 /// Writes the scenarios, plays them as `run` would, and keeps those whose expectations held.
 async fn write_and_try(args: &Args, server: &Resolved) -> Result<(Starter, Report), Failure> {
     let calls = args.calls.calls();
-    let writing = Starter::from_server(server.target.clone(), args.revision, &calls, &server.secrets);
-    let mut starter = until_interrupted(writing).await.ok_or_else(Failure::interrupted)??;
+    let mut starter = interruptible(async |interrupt| {
+        Starter::from_server(server.target.clone(), args.revision, &calls, &server.secrets, interrupt).await
+    })
+    .await?;
 
     let documents = Node::documents(&Source::new("starter.yaml", authoring::file("", &starter.scenarios)));
     let scenarios = documents

@@ -66,14 +66,14 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     if let Some(transcript) = &args.from {
         return write_scenarios(transcript, &args.output, args.force);
     }
-    let Resolved { target, secrets, .. } = args.target.resolve(args.bare_url.as_deref())?;
+    let Resolved { target, secrets, inputs, .. } = args.target.resolve(args.bare_url.as_deref())?;
     if target.http_url().is_none() && args.listen.is_some() {
         return Err(Failure::usage("--listen is for a URL; a command is recorded over stdio"));
     }
     if !args.target.replica.is_empty() {
         return Err(Failure::usage("`record` takes one server, so --replica cannot be used"));
     }
-    let file = TranscriptFile::claim(&args, &target, secrets)?;
+    let file = TranscriptFile::claim(&args, &inputs, secrets)?;
     match &target.address {
         Address::Command(launch) => record_command(&file, launch).await,
         Address::Stream(connect) => {
@@ -97,7 +97,7 @@ struct TranscriptFile<'a> {
 }
 
 impl<'a> TranscriptFile<'a> {
-    fn claim(args: &'a Args, target: &Target, secrets: Secrets) -> Result<TranscriptFile<'a>, Failure> {
+    fn claim(args: &'a Args, inputs: &[PathBuf], secrets: Secrets) -> Result<TranscriptFile<'a>, Failure> {
         let path = &args.output;
         if ["-", "/dev/stdout", "/dev/fd/1"].iter().any(|name| path == Path::new(name)) {
             return Err(Failure::usage("stdout is for the client; name a file for the transcript"));
@@ -106,8 +106,7 @@ impl<'a> TranscriptFile<'a> {
         // The command may name a transcript that it reads, as adding to one loses nothing.
         let would_lose_content = !destination.holds_ours && path.metadata().is_ok_and(|file| file.len() > 0);
         if would_lose_content {
-            destination.protect_inputs(&args.target.config)?;
-            destination.protect_inputs(target.launch().map(files_named_by).unwrap_or_default())?;
+            destination.protect_inputs(inputs)?;
         }
         Ok(TranscriptFile { path, force: args.force, secrets })
     }
@@ -132,12 +131,6 @@ impl<'a> TranscriptFile<'a> {
     fn failure(&self, why: impl Display) -> Failure {
         Failure::incomplete(why).masked(&self.secrets)
     }
-}
-
-/// Each word of a command, taken as a path.
-fn files_named_by(launch: &Launch) -> Vec<PathBuf> {
-    let folder = launch.folder.clone().unwrap_or_default();
-    std::iter::once(&launch.program).chain(&launch.arguments).map(|word| folder.join(word)).collect()
 }
 
 async fn record_command(file: &TranscriptFile<'_>, launch: &Launch) -> Result<ExitCode, Failure> {

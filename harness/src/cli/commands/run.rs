@@ -78,11 +78,12 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let servers = if args.update { vec![args.target.resolve(bare_url)?] } else { args.target.resolve_all(bare_url)? };
     let secrets = &servers[0].secrets;
     let variables = parse_variables(&args.var, secrets)?;
+    own::typos::check_given_variables(&all, &variables)?;
     for scenario in &scenarios {
         own::check_variables(scenario, &variables)?;
     }
     let output = args.output.prepare()?;
-    output.protect_inputs(files.iter().chain(&args.target.config))?;
+    output.protect_inputs(files.iter().chain(servers.iter().flat_map(|server| &server.inputs)))?;
     let options = Options {
         purpose: Purpose::Own,
         revisions: args.selection.revision,

@@ -7,7 +7,8 @@ use mcp_proctor_scenarios::{Revision, Revisions};
 
 use crate::cli::file::Destination;
 use crate::cli::flags::target::{Resolved, TargetArgs};
-use crate::cli::{Failure, print, until_interrupted};
+use crate::cli::{Failure, print};
+use crate::connect::interruption::interruptible;
 use crate::snapshot::Snapshot;
 
 #[derive(clap::Args)]
@@ -45,7 +46,7 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let path = args.output.as_deref().filter(|path| *path != Path::new("-"));
     let file = path.map(|path| Destination::claim(path, "snapshot", Snapshot::is_ours, args.force)).transpose()?;
     if let Some(file) = &file {
-        file.protect_inputs(&args.target.config)?;
+        file.protect_inputs(&server.inputs)?;
     }
     let snapshot = take(&server, args.revision.unwrap_or_default().iter().rev()).await?;
     let json = snapshot.masked(&server.secrets).to_json();
@@ -61,7 +62,6 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
 /// A snapshot of `server`, not yet masked, in the first of `wanted` that it speaks.
 pub async fn take(server: &Resolved, wanted: impl Iterator<Item = Revision>) -> Result<Snapshot, Failure> {
     let wanted: Vec<_> = wanted.collect();
-    let taken =
-        until_interrupted(Snapshot::take(server.target.clone(), &wanted)).await.ok_or_else(Failure::interrupted)?;
+    let taken = interruptible(async |interrupt| Snapshot::take(server.target.clone(), &wanted, interrupt).await).await;
     taken.map_err(|error| Failure::from(error).masked(&server.secrets))
 }

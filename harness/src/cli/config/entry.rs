@@ -1,6 +1,6 @@
 //! One server of a host's configuration, as a target.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use mcp_proctor_scenarios::json;
 use mcp_proctor_scenarios::language::Source;
@@ -38,6 +38,10 @@ impl Entry<'_> {
         }
     }
 
+    pub fn env_file(&self) -> Result<Option<PathBuf>, Failure> {
+        Ok(self.text("envFile")?.map(|file| self.references.workspace.join(file)))
+    }
+
     fn remote(&self, key: &str) -> Result<Target, Failure> {
         let text = self.text(key)?.unwrap_or_default();
         let url = parse_url(&text)
@@ -54,8 +58,8 @@ impl Entry<'_> {
         if !folder.is_dir() {
             return Err(Failure::usage(format!("`cwd` is not a folder: {}", folder.display())));
         }
-        let mut env = match self.text("envFile")? {
-            Some(file) => read_env_file(&workspace.join(file))?,
+        let mut env = match self.env_file()? {
+            Some(file) => read_env_file(&file)?,
             None => Pairs::new(),
         };
         // Of several values for one variable, the process gets the last.

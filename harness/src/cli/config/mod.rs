@@ -87,9 +87,19 @@ impl HostConfig {
         command_line_env: &[(String, String)],
         secrets: &Secrets,
     ) -> Result<Target, Failure> {
+        self.entry(name, command_line_env, secrets)
+            .target()
+            .map_err(|why| Failure::usage(format!("{}, server `{name}`: {}", self.file, why.masked(secrets))))
+    }
+
+    /// The `envFile` of one of the chosen servers, if it has one.
+    pub fn env_file(&self, name: &str, command_line_env: &[(String, String)], secrets: &Secrets) -> Option<PathBuf> {
+        self.entry(name, command_line_env, secrets).env_file().ok()?
+    }
+
+    fn entry<'a>(&'a self, name: &str, command_line_env: &'a [(String, String)], secrets: &'a Secrets) -> Entry<'a> {
         let references = References { workspace: &self.workspace, inputs: &self.inputs, command_line_env, secrets };
-        let entry = Entry { json: &self.servers[name], references };
-        entry.target().map_err(|why| Failure::usage(format!("{}, server `{name}`: {}", self.file, why.masked(secrets))))
+        Entry { json: &self.servers[name], references }
     }
 }
 

@@ -70,6 +70,8 @@ pub struct Resolved {
     pub words: String,
     /// Its name in a host's configuration.
     pub name: Option<String>,
+    /// The files that it may be made of, which no output may replace.
+    pub inputs: Vec<PathBuf>,
 }
 
 pub fn parse_time(text: &str) -> Result<Duration, String> {
@@ -104,6 +106,9 @@ impl TargetArgs {
         let secrets = Secrets::default();
         let env = parse_env(&self.env)?;
         let Some(path) = &self.config else {
+            if !self.server.is_empty() {
+                return Err(Failure::usage("--server names a server of --config, which is not given"));
+            }
             return Ok(vec![self.complete(self.address(bare_url, env)?.into(), None, &secrets)?]);
         };
         if bare_url.is_some() {
@@ -118,10 +123,13 @@ impl TargetArgs {
         if let Some(why) = why_only_one.filter(|_| names.len() > 1) {
             return Err(Failure::usage(format!("{why}; choose it with --server: {}", names.join(", "))));
         }
-        names
-            .into_iter()
-            .map(|name| self.complete(config.target(name, &env, &secrets)?, Some(name), &secrets))
-            .collect()
+        let mut servers = Vec::new();
+        for name in names {
+            let mut server = self.complete(config.target(name, &env, &secrets)?, Some(name), &secrets)?;
+            server.inputs.extend(config.env_file(name, &env, &secrets));
+            servers.push(server);
+        }
+        Ok(servers)
     }
 
     fn address(&self, bare_url: Option<&str>, env: Vec<(String, String)>) -> Result<Address, Failure> {
@@ -152,7 +160,9 @@ impl TargetArgs {
         target.timeouts = self.timeout.map_or_else(Timeouts::default, Timeouts::all);
         self.authorization.apply(&mut target, secrets)?;
         target.add_secrets_to(secrets);
-        Ok(Resolved { words, target, secrets: secrets.clone(), name: name.map(str::to_owned) })
+        let mut inputs = Vec::from_iter(self.config.clone());
+        inputs.extend(target.launch().map(files_named_by).unwrap_or_default());
+        Ok(Resolved { words, inputs, target, secrets: secrets.clone(), name: name.map(str::to_owned) })
     }
 
     /// The flags that name the server again. `name` is its name in a host's configuration.
@@ -186,6 +196,12 @@ impl TargetArgs {
         }
         words
     }
+}
+
+/// Each word of a command, taken as a path.
+fn files_named_by(launch: &Launch) -> Vec<PathBuf> {
+    let folder = launch.folder.clone().unwrap_or_default();
+    std::iter::once(&launch.program).chain(&launch.arguments).map(|word| folder.join(word)).collect()
 }
 
 pub fn parse_url(text: &str) -> Result<Url, Failure> {

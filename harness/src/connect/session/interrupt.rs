@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use tokio::sync::watch;
 
+use crate::Error;
+
 #[derive(Default)]
 pub struct Interrupt(watch::Sender<bool>);
 
@@ -19,6 +21,11 @@ impl Interrupt {
     /// Runs `work`. If the interrupt is raised first, drops it and returns `None`.
     pub async fn stops<T>(&self, work: impl Future<Output = T>) -> Option<T> {
         self.stops_after(Duration::ZERO, work).await
+    }
+
+    /// Like [`Interrupt::stops`], for work that can fail. The interrupt is then one more way to fail.
+    pub async fn fails<T>(&self, work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+        self.stops(work).await.unwrap_or(Err(Error::Interrupted))
     }
 
     /// Like [`Interrupt::stops`], but `work` may go on for `grace` after the interrupt.

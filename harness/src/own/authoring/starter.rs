@@ -12,7 +12,7 @@ use super::{literal, step};
 use crate::Error;
 use crate::connect::Connector;
 use crate::connect::detect;
-use crate::connect::session::Session;
+use crate::connect::session::{Interrupt, Session};
 use crate::connect::target::Target;
 use crate::options::Calls;
 use crate::tools::{self, Fill};
@@ -61,9 +61,10 @@ impl Starter {
         revisions: Option<Revisions>,
         calls: &Calls,
         secrets: &Secrets,
+        interrupt: &Interrupt,
     ) -> Result<Starter, Error> {
-        let mut connector = Connector::start(target, true).await?;
-        let observations = Observations::gather(&mut connector, revisions, calls).await;
+        let mut connector = interrupt.fails(Connector::start(target, true)).await?;
+        let observations = Observations::gather(&mut connector, revisions, calls, interrupt).await;
         connector.stop().await;
         Ok(observations?.into_starter(secrets))
     }
@@ -82,8 +83,9 @@ impl Observations {
         connector: &mut Connector,
         wanted: Option<Revisions>,
         calls: &Calls,
+        interrupt: &Interrupt,
     ) -> Result<Observations, Error> {
-        let mut detection = detect::detect(connector, false).await;
+        let mut detection = interrupt.stops(detect::detect(connector, false)).await.ok_or(Error::Interrupted)?;
         let handshakes = detect::choose_revisions(wanted, connector, &mut detection).await;
         if let Some(failure) = detection.failure.take() {
             return Err(Error::Unusable(failure.to_string()));
@@ -93,20 +95,9 @@ impl Observations {
         for round in 0..handshakes.len().max(MIN_ROUNDS) {
             let revision = handshakes[round % handshakes.len()].revision;
             let mut session = open_session(connector, revision).await?;
-            for listing in Listing::ALL {
-                let keys = observations.read_list(&mut session, listing, calls, round == 0).await;
-                if listing == Listing::Tools {
-                    listed_tools.extend(keys);
-                }
-            }
-            for request in observations.requests.iter_mut().filter(|request| request.responses.is_some()) {
-                if session.lost().is_some() {
-                    session = open_session(connector, revision).await?;
-                    session.list(Listing::Tools).await;
-                }
-                request.send(&mut session).await;
-            }
+            let played = interrupt.fails(observations.play_round(connector, &mut session, calls, round == 0)).await;
             session.close(false).await;
+            listed_tools.extend(played?);
         }
         if let Some(unknown) = calls.named.iter().find(|name| !listed_tools.contains(*name)) {
             let similar = nearest(unknown, listed_tools.iter().map(String::as_str));
@@ -114,6 +105,31 @@ impl Observations {
             return Err(Error::Usage(format!("--call: the server has no tool `{unknown}`{hint}")));
         }
         Ok(observations)
+    }
+
+    /// Reads every list, and sends every request once. Returns the names of the tools.
+    async fn play_round(
+        &mut self,
+        connector: &Connector,
+        session: &mut Session,
+        calls: &Calls,
+        is_first_round: bool,
+    ) -> Result<BTreeSet<String>, Error> {
+        let mut tools = BTreeSet::new();
+        for listing in Listing::ALL {
+            let keys = self.read_list(session, listing, calls, is_first_round).await;
+            if listing == Listing::Tools {
+                tools = keys;
+            }
+        }
+        for request in self.requests.iter_mut().filter(|request| request.responses.is_some()) {
+            if session.lost().is_some() {
+                *session = open_session(connector, session.revision()).await?;
+                session.list(Listing::Tools).await;
+            }
+            request.send(session).await;
+        }
+        Ok(tools)
     }
 
     /// Reads one list, and returns its keys. The first round chooses the requests, and later ones can only drop them.

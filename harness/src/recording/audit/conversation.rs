@@ -135,13 +135,13 @@ impl JudgedConversation {
 
     fn apply_rules(&mut self, event: Event, masking: Masking) {
         // A masked secret may have spoilt a URI, a blob or a name, and invalid input may be refused in any way.
-        if masking == Masking::Secret || self.invalid_inputs.is_refused_by(&event) {
+        if masking == Masking::Anywhere || self.invalid_inputs.is_refused_by(&event) {
             for finding in self.verdicts_of(|judge| judge.observe(event)).findings {
                 if finding.has_tag(Tag::Envelope) {
                     self.judge.ledger.add(finding);
                 }
             }
-        } else if masking == Masking::Setting {
+        } else if masking == Masking::Content {
             let has_output = has_structured_content(&event);
             let mut verdicts = self.verdicts_of(|judge| judge.observe(event));
             verdicts.forget(|requirement, _, _| {

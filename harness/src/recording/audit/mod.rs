@@ -62,7 +62,7 @@ struct Audit {
     /// Where the recorder reached one of its limits.
     limits: Vec<String>,
     with_masked_secret: usize,
-    with_masked_setting: usize,
+    with_masked_content: usize,
     unanswered: usize,
     has_fragment: bool,
     has_bare: bool,
@@ -100,8 +100,8 @@ impl ConversationSink for Audit {
     fn follow(&mut self, conversation: &mut JudgedConversation, seen: RecordedEvent) {
         match seen.masking {
             Masking::None => {}
-            Masking::Setting => self.with_masked_setting += 1,
-            Masking::Secret => self.with_masked_secret += 1,
+            Masking::Content => self.with_masked_content += 1,
+            Masking::Anywhere => self.with_masked_secret += 1,
         }
         if let Wire::Limit(why) = &seen.event.wire
             && self.limits.len() < MAX_LIMITS_SHOWN
@@ -216,11 +216,10 @@ impl Audit {
             let messages = counted(self.with_masked_secret, "message");
             report.remark(format!("a secret was masked in {messages}, so only the JSON-RPC envelope was judged there"));
         }
-        if self.with_masked_setting > 0 {
-            let messages = counted(self.with_masked_setting, "message");
-            report.remark(format!(
-                "a setting was masked in {messages}, so arguments and output were not validated there"
-            ));
+        if self.with_masked_content > 0 {
+            let messages = counted(self.with_masked_content, "message");
+            report
+                .remark(format!("a value was masked in {messages}, so arguments and output were not validated there"));
         }
         if self.unanswered > 0 {
             report.remark(format!("the recording ends before the response to {}", counted(self.unanswered, "request")));

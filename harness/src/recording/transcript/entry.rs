@@ -74,7 +74,7 @@ pub struct Line<'a> {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     masked: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    masked_setting: bool,
+    masked_content: bool,
     #[serde(borrow, skip_serializing_if = "Option::is_none")]
     message: Option<&'a RawValue>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -96,8 +96,8 @@ impl Entry {
     pub fn write(&self, out: &mut Vec<u8>) {
         let mut line = Line {
             launch: format!("{:08x}", self.launch).into(),
-            masked: self.masking == Masking::Secret,
-            masked_setting: self.masking == Masking::Setting,
+            masked: self.masking == Masking::Anywhere,
+            masked_content: self.masking == Masking::Content,
             ..Line::default()
         };
         match &self.event {
@@ -169,9 +169,9 @@ impl<'a> Line<'a> {
             return Ok(Entry { launch, event: None, masking: Masking::None });
         }
         let masking = if self.masked {
-            Masking::Secret
-        } else if self.masked_setting {
-            Masking::Setting
+            Masking::Anywhere
+        } else if self.masked_content {
+            Masking::Content
         } else {
             Masking::None
         };

@@ -60,15 +60,13 @@ const MAX_SCHEME_CHARS: usize = 6;
 pub enum Masking {
     None,
     /// Only arguments, results and text were altered.
-    Setting,
+    Content,
     /// Any part may have been altered.
-    Secret,
+    Anywhere,
 }
 
 pub(super) struct Redactor {
     secrets: Secrets,
-    /// The secrets without the ordinary words and numbers. No setting is added in mid-run, so a copy will do.
-    settings: Secrets,
     /// The header values that have been added to `secrets`.
     learned: Mutex<HashSet<HeaderValue>>,
     pseudonym_key: hmac::Key,
@@ -77,12 +75,7 @@ pub(super) struct Redactor {
 impl Redactor {
     pub fn new(secrets: Secrets) -> Redactor {
         let key = hmac::Key::generate(hmac::HMAC_SHA256, &ring::rand::SystemRandom::new());
-        Redactor {
-            settings: secrets.without_words(),
-            secrets,
-            learned: Mutex::default(),
-            pseudonym_key: key.expect("the system has random numbers"),
-        }
+        Redactor { secrets, learned: Mutex::default(), pseudonym_key: key.expect("the system has random numbers") }
     }
 
     /// Adds the credentials among `headers` to the secrets, since a message may repeat them.
@@ -129,23 +122,25 @@ impl Redactor {
         let Cow::Owned(masked_text) = self.secrets.mask(&text) else { return Masking::None };
         let Ok(original) = frame.json() else {
             *frame = Frame::new(masked_text, frame.framing().clone());
-            return Masking::Secret;
+            return Masking::Anywhere;
         };
         // JSON is masked value by value. A secret that is a number, or that spans two strings, would break its text.
         let mut value = original.clone();
-        let mut masking = Masking::Secret;
+        let mut masking = Masking::Anywhere;
         if holds_messages(frame) {
-            if self.secrets.mask_name(&text) == text {
-                masking = Masking::Setting;
+            self.mask_settings(&mut value, false);
+            // That has masked credentials too, but not in the protocol's own members.
+            let rest = value.to_string();
+            if self.secrets.mask_name(&rest) == rest {
+                masking = Masking::Content;
             } else {
                 self.mask_credentials(&mut value);
             }
-            self.mask_settings(&mut value, false);
         } else {
             // Other JSON is a server's log line, which is free text like its stderr.
             self.secrets.mask_json(&mut value);
         }
-        if masking == Masking::Setting && value == *original {
+        if masking == Masking::Content && value == *original && self.secrets.mask_name(&text) == text {
             return Masking::None;
         }
         *frame = Frame::new(value.to_string(), frame.framing().clone());
@@ -191,7 +186,7 @@ impl Redactor {
                 }
             }
             Value::Number(_) if !is_data => {}
-            scalar => mask_scalar(scalar, |text| self.settings.mask(text)),
+            scalar => mask_scalar(scalar, |text| self.secrets.mask_except_words(text)),
         }
     }
 
@@ -207,7 +202,7 @@ impl Redactor {
             self.pseudonym(value)
         } else if name.as_str().starts_with(headers::PARAM_PREFIX) {
             // It repeats an argument, and must still equal it.
-            self.settings.mask(&self.secrets.mask_name(value)).into_owned()
+            self.secrets.mask_except_words(value).into_owned()
         } else if is_harmless(name) {
             self.secrets.mask_name(value).into_owned()
         } else if name == AUTHORIZATION

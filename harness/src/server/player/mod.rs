@@ -13,7 +13,7 @@ use background::{Background, Started};
 use mcp_proctor_scenarios::catalogue::RequirementId;
 use mcp_proctor_scenarios::json;
 use mcp_proctor_scenarios::language::{
-    Action, ClientOptions, Diagnostic, Exchange, ForEach, Payload, Setting, Step, Template, Variables, When,
+    Action, ClientOptions, Diagnostic, Exchange, ForEach, Payload, Place, Setting, Step, Template, Variables, When,
 };
 use serde_json::{Value, json};
 
@@ -164,6 +164,9 @@ impl<'a> Player<'_, 'a> {
             self.or_stop(filter.check_references(&self.variables))?;
             items.retain(|item| filter.matches(Some(item), &self.variables));
         }
+        if items.is_empty() {
+            self.remark_on_unplayed(&each.items.place, "this loop had no items, so its steps were not played");
+        }
         Ok(pick_evenly(self.driver, items, each.limit.unwrap_or(usize::MAX)))
     }
 
@@ -265,8 +268,17 @@ impl<'a> Player<'_, 'a> {
             return Ok(false);
         }
         let Some(reason) = unmet_condition(self.driver, &step.when, &self.variables)? else { return Ok(true) };
+        self.remark_on_unplayed(&step.place, &format!("this step was left out, because {reason}"));
         self.driver.scorecard().note_stop(Stop::Skipped(reason));
         Ok(false)
+    }
+
+    /// Tells a user of steps that were left out, since a misspelt condition would otherwise pass unnoticed.
+    fn remark_on_unplayed(&self, place: &Place, what: &str) {
+        let context = self.driver.context();
+        if context.policy().remarks_on_unplayed_steps {
+            context.history().remark(format!("{place}: in {}, {what}", context.revision()));
+        }
     }
 
     async fn play_exchange(&mut self, spec: StepSpec<'a>, exchange: &'a Exchange, block: Block) -> Result<bool, Stop> {

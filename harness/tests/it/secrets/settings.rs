@@ -11,7 +11,7 @@ const ORDINARY: [&[&str]; 4] = [
     &["--env", "MODE=search", "--env", "SORT_KEY=search", "--env", "KIND=object"],
     &["--env", "WHAT=scenario", "--env", "REGION=eu-west-1"],
 ];
-/// The same values, under names that mark them as credentials.
+/// The same values, under names that mark them as credentials. They are words, so they alter no name either.
 const CREDENTIALS: &[&str] =
     &["--env", "A_TOKEN=issues", "--env", "B_TOKEN=projects", "--env", "PASSWORD=search", "--env", "PIN_SECRET=100000"];
 
@@ -69,7 +69,7 @@ fn verdicts_and_names_stay_the_same() {
     for words in [&["check", "--only", "tools", "--json"][..], &["run", "a.yaml", "--json"]] {
         let plain = conclusions(&proctor(&folder, words, &[], "all.yaml"));
         assert_eq!(conclusions(&proctor(&folder, words, &ORDINARY.concat(), "all.yaml")), plain, "{words:?}");
-        assert_eq!(conclusions(&proctor(&folder, words, CREDENTIALS, "all.yaml"))[0], plain[0], "{words:?}");
+        assert_eq!(conclusions(&proctor(&folder, words, CREDENTIALS, "all.yaml")), plain, "{words:?}");
     }
 }
 
@@ -108,9 +108,14 @@ fn a_snapshot_matches_and_a_removed_tool_shows_with_any_env_on_either_side() {
 fn a_baseline_matches_whatever_env_is_added() {
     let ordinary = &ORDINARY.concat()[..];
     let none = &[][..];
-    for (when_written, when_applied) in
-        [(none, ordinary), (ordinary, ordinary), (ordinary, none), (none, CREDENTIALS), (CREDENTIALS, CREDENTIALS)]
-    {
+    for (when_written, when_applied) in [
+        (none, ordinary),
+        (ordinary, ordinary),
+        (ordinary, none),
+        (none, CREDENTIALS),
+        (CREDENTIALS, CREDENTIALS),
+        (CREDENTIALS, none),
+    ] {
         let folder = folder();
         proctor(&folder, &["run", "a.yaml", "--write-baseline", "b.yaml"], when_written, "all.yaml");
         let excused = proctor(&folder, &["run", "a.yaml", "--baseline", "b.yaml"], when_applied, "all.yaml");
@@ -120,6 +125,15 @@ fn a_baseline_matches_whatever_env_is_added() {
 
 #[test]
 fn init_says_which_scenarios_a_credential_kept_out() {
-    let said = proctor(&folder(), &["init"], &["--env", "A_TOKEN=issues"], "all.yaml").stdout;
-    assert!(said.contains("left out (1): tools/list_[redacted]; their requests hold a secret"), "{said}");
+    let said = proctor(&folder(), &["init"], &["--env", "A_TOKEN=t_iss"], "all.yaml").stdout;
+    assert!(said.contains("left out (1): tools/lis[redacted]ues; their requests hold a secret"), "{said}");
+}
+
+#[test]
+fn a_password_that_is_a_word_hides_no_renamed_tool() {
+    let folder = Folder::with(&[("old.yaml", &script(&["postgres_query"])), ("new.yaml", &script(&["mysql_query"]))]);
+    let env = ["--env", "PGPASSWORD=postgres"];
+    proctor(&folder, &["snapshot", "-o", "s.json"], &env, "old.yaml");
+    let changed = proctor(&folder, &["diff", "s.json"], &env, "new.yaml");
+    assert!(changed.status == 1 && changed.stdout.contains("postgres_query was removed"), "{}", changed.stdout);
 }
