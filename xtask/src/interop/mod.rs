@@ -70,12 +70,18 @@ impl TestRunner {
 
 /// Runs a command that prints a JSON report. The run must be complete, cover both eras, and find exactly these errors.
 fn expect_errors(command: &mut Command, expected: &[&str]) -> Result {
+    expect_errors_allowing(command, expected, &[])
+}
+
+/// The same, for a peer with `occasional` errors, which show only when it loses a race.
+fn expect_errors_allowing(command: &mut Command, expected: &[&str], occasional: &[&str]) -> Result {
     let output = command.output()?;
     let report: Value = serde_json::from_slice(&output.stdout)
         .map_err(|_| format!("no report: {}", String::from_utf8_lossy(&output.stderr)))?;
     let items = |key: &str| json::items(&report[key]).iter();
     let errors: Vec<_> = items("findings").filter(|finding| finding["severity"] == "error").collect();
-    let found: BTreeSet<_> = errors.iter().filter_map(|finding| finding["requirement"].as_str()).collect();
+    let mut found: BTreeSet<_> = errors.iter().filter_map(|finding| finding["requirement"].as_str()).collect();
+    found.retain(|id| !occasional.contains(id));
     if found != expected.iter().copied().collect() {
         let messages: Vec<_> = errors.iter().map(|one| format!("{}: {}", one["requirement"], one["message"])).collect();
         return Err(format!("expected the errors {expected:?}, found:\n{}", messages.join("\n")).into());

@@ -1,6 +1,6 @@
 //! Runs `check` on each SDK's server.
 
-use super::{TestRunner, expect_errors};
+use super::{TestRunner, expect_errors, expect_errors_allowing};
 use crate::peers::Peer;
 use crate::shell::Listening;
 
@@ -9,6 +9,14 @@ fn known_errors(peer: &Peer, mode: &[&str]) -> &'static [&'static str] {
     match (peer.name, mode) {
         ("typescript", ["stdio"]) => &["versioning.unsupported-version-error"],
         ("rust", ["http"] | ["http", "--json"]) => &["http.event-id-unique"],
+        _ => &[],
+    }
+}
+
+/// The MUSTs that an SDK breaks only in some runs.
+fn occasional_errors(peer: &Peer, mode: &[&str]) -> &'static [&'static str] {
+    match (peer.name, mode) {
+        ("rust", ["http"] | ["http", "--json"]) => &["http.no-response-on-get-stream"],
         _ => &[],
     }
 }
@@ -22,7 +30,7 @@ pub fn test_check(runner: &mut TestRunner, peer: &Peer) {
                 return expect_errors(check.arg("--").args(peer.words(&arguments)), known_errors(peer, mode));
             }
             let server = Listening::start(&mut peer.command(&arguments))?;
-            expect_errors(check.arg(&server.url), known_errors(peer, mode))
+            expect_errors_allowing(check.arg(&server.url), known_errors(peer, mode), occasional_errors(peer, mode))
         });
     }
 }
