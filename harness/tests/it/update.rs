@@ -59,8 +59,13 @@ fn what_cannot_be_rewritten_safely_still_fails() {
 #[test]
 fn an_outage_is_never_saved_as_the_expectation() {
     let down = "tools: [{ name: search, reply: { isError: true, content: [{ type: text, text: db down }] } }]";
-    for expectation in ["{ content: [{ text: good }] }", "{ isError: false, content: [{ text: good }] }"] {
-        let text = scenario(&format!("- tool: search\n  result: {expectation}"));
+    let cases = [
+        "- tool: search\n  result: { content: [{ text: good }] }",
+        "- tool: search\n  result: { isError: false, content: [{ text: good }] }",
+        "- tool: search\n  anything: true\n  save: found\n- value: ${found.result.content}\n  matches: [{ text: good }]",
+    ];
+    for steps in cases {
+        let text = scenario(steps);
         let folder = Folder::with(&[("a.yaml", &text), ("down.yaml", down)]);
         let finished = folder.proctor(&["run", "a.yaml", "--update", "--", BINARY, "mock", "--script", "down.yaml"]);
         assert_eq!((finished.status, folder.read("a.yaml")), (1, text), "{}", finished.stdout);

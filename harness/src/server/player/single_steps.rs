@@ -153,7 +153,9 @@ pub fn match_value(
 ) -> Result<bool, Stop> {
     let value = value.apply(None, variables).map_err(|mistake| driver.stop_for_mistake(&mistake))?;
     let pattern = updated(driver, step, pattern, |pattern, observed| {
-        if let Some(value) = &value {
+        if let Some(value) = &value
+            && !driver.has_saved_outage()
+        {
             pattern.revise(value, "", variables, observed);
         }
     });
@@ -179,6 +181,9 @@ async fn check_reply(
     let expect = updated(driver, step, &written.expect, |expect, observed| expect.revise(&seen, variables, observed));
     let comparison = expect.check(&seen, exchange::wants_reply(step, call), variables);
     if let Some(name) = &written.save {
+        if expect.is_outage(&seen, variables) {
+            driver.note_saved_outage();
+        }
         let mut saved = seen.to_value();
         if let Some(responses) = driver.session().input_responses(call) {
             saved["input_responses"] = responses.into();

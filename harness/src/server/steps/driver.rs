@@ -24,6 +24,8 @@ pub struct Driver<'a> {
     conversation: Vec<Line>,
     /// The server has kept us waiting in vain, so the current loop should not go round again.
     should_leave_loop: bool,
+    /// A step has saved an outage in a variable, which `--update` must not take for the expected value.
+    has_saved_outage: bool,
     has_session_expired: bool,
 }
 
@@ -52,6 +54,7 @@ impl<'a> Driver<'a> {
             scorecard: Scorecard::new(context.revision(), context.transport()),
             conversation: Vec::new(),
             should_leave_loop: false,
+            has_saved_outage: false,
             has_session_expired: false,
         }
     }
@@ -78,6 +81,14 @@ impl<'a> Driver<'a> {
 
     pub fn set_leave_loop(&mut self, leave: bool) {
         self.should_leave_loop = leave;
+    }
+
+    pub fn has_saved_outage(&self) -> bool {
+        self.has_saved_outage
+    }
+
+    pub fn note_saved_outage(&mut self) {
+        self.has_saved_outage = true;
     }
 
     /// The time that the step or its scenario allows for a reply, if either names one.

@@ -9,8 +9,9 @@ steps:
     edit: { method: notifications/tools/list_changed }
 ---
 name: subscription-outlives-cancellation
-description: Goes on notifying a subscription that was cancelled.
+description: Ignores cancellations, and so goes on notifying a subscription that was cancelled.
 breaks: subscriptions.only-requested-notifications
+also: [cancellation.nothing-sent-afterward]
 when: { revisions: modern, transports: [stdio] }
 steps:
   - { on: notifications/cancelled, drop: true }

@@ -11,7 +11,7 @@ impl Expectation {
     ///
     /// Nothing changes if the server failed in a way that the step does not expect, so the step fails as usual.
     pub fn revise(&mut self, seen: &Observation, variables: &Variables, observed: &mut Vec<ObservedValue>) {
-        if self.is_unexpected_status(seen, variables) || self.is_unexpected_failure(seen, variables) {
+        if self.is_outage(seen, variables) {
             return;
         }
         let all = seen.to_value();
@@ -32,6 +32,11 @@ impl Expectation {
                 pattern.revise(found, key, variables, observed);
             }
         }
+    }
+
+    /// Whether the server failed in a way that the step does not ask for, even if the step lets it pass.
+    pub fn is_outage(&self, seen: &Observation, variables: &Variables) -> bool {
+        self.is_unexpected_status(seen, variables) || self.is_unexpected_failure(seen, variables)
     }
 
     /// Whether the HTTP status is 400 or more, and the step does not expect that status.
