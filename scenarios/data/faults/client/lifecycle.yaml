@@ -109,7 +109,7 @@
 - name: meta-prefix-reserved
   breaks: meta.reserved-prefix
   steps:
-    - { sending: { method: tools/call }, edit: { message: { params: { _meta: { dev.mcp/key: 1 } } } } }
+    - { sending: { method: tools/call }, edit: { message: { params: { _meta: { dev.mcp.tools/key: 1 } } } } }
 
 - name: refuses-unknown-reserved-key
   breaks: meta.no-assumptions-about-reserved-keys

@@ -11,7 +11,7 @@ steps:
 name: meta/reserved-prefix
 breaks: meta.reserved-prefix
 steps:
-  - { on: tools/list, edit_result: { _meta: { dev.mcp/note: 1 } } }
+  - { on: tools/list, edit_result: { _meta: { dev.mcp.tools/note: 1 } } }
 ---
 name: meta/unknown-reserved-key-refused
 breaks: meta.no-assumptions-about-reserved-keys

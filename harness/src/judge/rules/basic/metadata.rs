@@ -2,9 +2,9 @@
 //!
 //! The shapes check which characters a key may have.
 
-use mcp_proctor_scenarios::Message;
 use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::wire::meta;
+use mcp_proctor_scenarios::{Message, Revision};
 
 use crate::judge::rules::support::members;
 use crate::judge::{Context, Request, Rule};
@@ -52,6 +52,35 @@ fn check_prefix(cx: &mut Context<'_>, key: &str, prefix: &str) {
         format!("the prefix of the key {key:?} ends with a top-level domain, and should start with it")
     });
 
-    let is_reserved = matches!(prefix.split('.').nth(1), Some("mcp" | "modelcontextprotocol"));
-    cx.check(ids::META_RESERVED_PREFIX, !is_reserved, || format!("the key {key:?} has a reserved prefix"));
+    let is_free = !is_reserved(prefix, cx.revision);
+    cx.check(ids::META_RESERVED_PREFIX, is_free, || format!("the key {key:?} has a reserved prefix"));
+}
+
+fn is_reserved(prefix: &str, revision: Revision) -> bool {
+    let names_mcp = |label: &str| matches!(label, "mcp" | "modelcontextprotocol");
+    if revision == Revision::V2025_06_18 {
+        // Any label but the last counts.
+        prefix.rsplit('.').skip(1).any(names_mcp)
+    } else {
+        prefix.split('.').nth(1).is_some_and(names_mcp)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn which_prefixes_are_reserved_depends_on_the_revision() {
+        let cases = [
+            ("mcp.dev", true, false),
+            ("dev.mcp", false, true),
+            ("com.mcp.tools", true, true),
+            ("a.b.mcp", false, false),
+        ];
+        for (prefix, in_june, in_november) in cases {
+            assert_eq!(is_reserved(prefix, Revision::V2025_06_18), in_june, "{prefix}");
+            assert_eq!(is_reserved(prefix, Revision::V2025_11_25), in_november, "{prefix}");
+        }
+    }
 }
