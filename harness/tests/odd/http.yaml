@@ -1,3 +1,10 @@
+name: compresses replies unless the request rules that out
+when: { transports: [http] }
+steps:
+  - on: request
+    headers: { accept-encoding: { $absent: true } }
+    respond: { status: 200, headers: { Content-Type: application/json, Content-Encoding: gzip }, body: compressed bytes }
+---
 name: comments and unknown fields in streams
 when: { transports: [http, sse] }
 mode: { replies: sse }

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use bytes::Bytes;
 use dial::{DialError, root_cause};
 use futures_util::StreamExt;
-use http::header::HOST;
+use http::header::{ACCEPT_ENCODING, HOST};
 use http::{HeaderMap, HeaderValue, Request, Response, Uri};
 use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{BodyExt, Either, Full, StreamBody};
@@ -102,6 +102,8 @@ impl Pool {
         title_case: bool,
     ) -> Result<(Response<Incoming>, Connection), Disconnect> {
         request.headers_mut().entry(HOST).or_insert_with(|| self.authority.clone());
+        // Without this header a server may compress its reply, which we could not read.
+        request.headers_mut().entry(ACCEPT_ENCODING).or_insert(HeaderValue::from_static("identity"));
         if let Some(bearer) = self.bearer.get() {
             bearer.freshen(request.headers_mut());
         }
