@@ -143,5 +143,11 @@ pub struct ResponseHead {
 /// server would have handled the request.
 #[doc(hidden)]
 pub fn is_unrelated_to_request(status: u16) -> bool {
-    matches!(status, 300..=399 | 401 | 402 | 403 | 407 | 408 | 413 | 429 | 502..=504)
+    matches!(status, 300..=399 | 401 | 402 | 403 | 407 | 408 | 413 | 429) || is_gateway_failure(status)
+}
+
+/// Whether an HTTP status says that a gateway got no answer from the server behind it. CDNs use 520 to 530 for that.
+#[doc(hidden)]
+pub fn is_gateway_failure(status: u16) -> bool {
+    matches!(status, 502..=504 | 520..=530)
 }

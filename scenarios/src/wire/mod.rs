@@ -16,7 +16,9 @@ pub mod sse;
 pub use buffered::{BufferedExchange, BufferedRequest, BufferedResponse};
 pub use capabilities::{TASKS_CAPABILITY, TASKS_EXTENSION, capability_for, declares, task_support};
 pub use disconnect::{Cause, Disconnect};
-pub use event::{Closing, Event, RequestHead, ResponseHead, Role, Transport, Wire, is_unrelated_to_request};
+pub use event::{
+    Closing, Event, RequestHead, ResponseHead, Role, Transport, Wire, is_gateway_failure, is_unrelated_to_request,
+};
 pub use frame::{Frame, Framing, HeldMessage, Unreadable};
 pub use identity::{client_identity, server_identity};
 pub use listing::Listing;

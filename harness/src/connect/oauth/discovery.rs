@@ -1,7 +1,7 @@
 //! Finds the two metadata documents of OAuth: that of a protected server, and that of its authorization server.
 
 use http::HeaderValue;
-use mcp_proctor_scenarios::wire::{BufferedExchange, headers};
+use mcp_proctor_scenarios::wire::{BufferedExchange, headers, is_gateway_failure};
 use mcp_proctor_scenarios::{Era, json};
 use serde_json::Value;
 use url::Url;
@@ -102,7 +102,7 @@ async fn get_following_redirects(http: &OAuthHttp, mut url: Url) -> Result<Buffe
 
 /// Whether an HTTP status comes from a rate limit or a failing gateway, and so says nothing about the request.
 pub fn is_overloaded(status: u16) -> bool {
-    matches!(status, 429 | 502..=504)
+    status == 429 || is_gateway_failure(status)
 }
 
 /// The strings in a member that should be a list of strings.

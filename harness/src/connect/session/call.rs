@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use mcp_proctor_reports::Line;
 use mcp_proctor_scenarios::language::Observation;
-use mcp_proctor_scenarios::wire::{Disconnect, Framing, HeldMessage, Id, RequestHead, ResponseHead, headers, meta};
+use mcp_proctor_scenarios::wire::{
+    Disconnect, Framing, HeldMessage, Id, RequestHead, ResponseHead, headers, is_gateway_failure, meta,
+};
 use mcp_proctor_scenarios::{Frame, Message, Role, json};
 use serde_json::{Map, Value, json};
 use tokio::time::Instant;
@@ -191,7 +193,8 @@ impl Call {
     /// Whether the server turned down this one piece of work, because of load, access rights or a failing backend.
     pub fn is_declined_work(&self) -> bool {
         let wants_credentials = self.head.as_ref().is_some_and(|head| head.headers.contains_key("www-authenticate"));
-        let is_refused = matches!(self.status(), Some(403 | 502..=504)) && self.reply_has_id() && !wants_credentials;
+        let has_refusing_status = self.status().is_some_and(|status| status == 403 || is_gateway_failure(status));
+        let is_refused = has_refusing_status && self.reply_has_id() && !wants_credentials;
         self.draft.is_work() && (self.is_throttled() || is_refused)
     }
 

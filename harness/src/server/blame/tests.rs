@@ -114,6 +114,7 @@ fn calls_that_ended() {
         (ended(|call| call.is_declined_work = true), plain, Skip, Pass),
         (ended(|call| call.is_throttled = true), plain, Incomplete, Pass),
         (ended(|call| call.status = Some(502)), plain, Incomplete, Pass),
+        (ended(|call| call.status = Some(524)), plain, Incomplete, Pass),
         (ended(|call| call.status = Some(502)), Terms { or_skip: Some("why"), ..plain }, Skip, Pass),
         (ended(|call| call.status = Some(502)), Terms { accepts_any_reply: true, ..invalid }, Pass, Pass),
         (ended(|call| call.status = Some(413)), plain, Pass, Pass),
