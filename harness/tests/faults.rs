@@ -1,11 +1,13 @@
-//! Each seeded fault is reported under the requirement that it breaks, with the right severity, and with nothing else
-//! but what it lists under `also`. And every judged requirement has a fault.
+//! Each seeded fault is reported under the requirement that it breaks, with the right severity, with its offending
+//! bytes marked, and with no other finding. And every judged requirement has a fault.
 //!
 //! A trial stops once its fault has been reported. With `WHOLE_SUITE=1` it plays all other scenarios too, which takes
 //! several times as long.
 
 mod clients;
+mod evidence;
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -15,7 +17,7 @@ use libtest_mimic::{Arguments, Failed, Trial};
 use mcp_proctor::mock::{Config, Fault, Listening, Mock, faults};
 use mcp_proctor::reports::{Finding, Report, Severity};
 use mcp_proctor::scenarios::catalogue::{self, Judging, Level, Tag};
-use mcp_proctor::scenarios::language::Scenario;
+use mcp_proctor::scenarios::language::{Heading, Scenario};
 use mcp_proctor::scenarios::{Revision, Role, Transport};
 use mcp_proctor::{Address, Options, Run, Target, Timeouts, suite};
 use tokio::sync::Notify;
@@ -27,7 +29,7 @@ const TIMEOUT: Duration = Duration::from_secs(2);
 fn main() {
     let mut trials = Vec::new();
     for fault in faults::all() {
-        trials.push(Trial::test(format!("fault::{}", fault.heading.name), || is_reported(fault)));
+        trials.push(Trial::test(trial_name("fault", &fault.heading), || is_reported(fault)));
     }
     trials.push(Trial::test("every_judged_server_requirement_has_a_fault", every_requirement_has_a_fault));
     trials.extend(clients::trials());
@@ -35,6 +37,12 @@ fn main() {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     arguments.test_threads.get_or_insert(cores * TRIALS_PER_CORE);
     libtest_mimic::run(&arguments, trials).exit();
+}
+
+/// Such as `fault::http-headers::NAME`, so that the faults of one file can be chosen.
+fn trial_name(kind: &str, fault: &Heading) -> String {
+    let file = Path::new(&fault.place.source.name).file_stem().unwrap_or_default();
+    format!("{kind}::{}::{}", file.display(), fault.name)
 }
 
 fn every_requirement_has_a_fault() -> Result<(), Failed> {
@@ -57,18 +65,9 @@ async fn is_reported(fault: &Fault) -> Result<(), Failed> {
     let is_expected = |finding: &Finding| finding.requirement == fault.breaks.id && finding.severity == severity;
     let report = play(fault, revision, transport, |report| report.findings.iter().any(is_expected)).await?;
 
-    let mut problems = Vec::new();
-    if !report.findings.iter().any(is_expected) {
-        problems.push(format!("missing: {} as {severity:?}", fault.breaks.id));
-        problems.extend(report.incomplete.iter().map(|reason| format!("incomplete: {reason}")));
-    }
-    for finding in &report.findings {
-        let is_listed = fault.also.iter().any(|also| finding.requirement == also.id);
-        if !is_expected(finding) && !is_listed {
-            let Finding { requirement, severity, scenario, message, .. } = finding;
-            let scenario = scenario.as_deref().unwrap_or("no scenario");
-            problems.push(format!("unexpected: {requirement} as {severity:?} in {scenario}: {message}"));
-        }
+    let mut problems = evidence::problems(&report, fault.breaks.id.as_str(), fault.shows.as_deref());
+    if problems.is_empty() && !report.findings.iter().any(is_expected) {
+        problems.push(format!("{} is not reported as {severity}", fault.breaks.id));
     }
     if problems.is_empty() {
         return Ok(());

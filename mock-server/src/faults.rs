@@ -13,8 +13,8 @@ use crate::oauth::Setup;
 pub struct Fault {
     pub heading: Heading,
     pub breaks: &'static Requirement,
-    /// Other requirements that the same behaviour breaks.
-    pub also: Vec<&'static Requirement>,
+    /// The start of the offending text, which the finding must mark.
+    pub shows: Option<String>,
     pub script: Script,
     /// For a fault of authorization: the OAuth setup that has the fault.
     #[doc(hidden)]
@@ -27,10 +27,11 @@ impl Fault {
         Fields::read(node, |fields| {
             let heading = Heading::read(fields)?;
             let breaks = fields.required("breaks", Requirement::parse_id)?;
-            let also = fields.list("also", Requirement::parse_id)?;
+            fields.list("also", Requirement::parse_id)?;
+            let shows = fields.optional("shows", Node::string)?;
             let authorization = fields.optional("authorization", Node::read)?;
             let script = Script::read(fields, &heading.when)?;
-            Ok(Fault { heading, breaks, also, script, authorization })
+            Ok(Fault { heading, breaks, shows, script, authorization })
         })
     }
 }

@@ -43,13 +43,19 @@ impl Finding {
         GroupKey { cause: self.cause(), severity: self.severity, is_known: self.known.is_some() }
     }
 
+    /// Whether [`Finding::absorb`] would keep this message of a later occurrence.
+    #[doc(hidden)]
+    pub fn has_room_for(&self, message: &str) -> bool {
+        let is_new = message != self.message && !self.also.iter().any(|known| known == message);
+        is_new && self.also.len() < MAX_OTHER_MESSAGES
+    }
+
     /// Adds the count of `other`, which has the same cause, and those of its messages that are new.
     #[doc(hidden)]
     pub fn absorb(&mut self, other: &Finding) {
         self.count = self.count.saturating_add(other.count);
         for message in std::iter::once(&other.message).chain(&other.also) {
-            let is_new = *message != self.message && !self.also.contains(message);
-            if is_new && self.also.len() < MAX_OTHER_MESSAGES {
+            if self.has_room_for(message) {
                 self.also.push(message.clone());
             }
         }

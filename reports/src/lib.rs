@@ -4,6 +4,7 @@
 mod baseline;
 pub mod bench;
 mod cause;
+mod evidence;
 mod gates;
 mod lookup;
 mod merge;
@@ -18,6 +19,7 @@ pub mod text;
 pub use baseline::Baseline;
 #[doc(hidden)]
 pub use cause::FindingCause;
+pub use evidence::{About, Line, Mark};
 pub use model::*;
 #[doc(hidden)]
 pub use render::is_report;

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::bench::Benchmark;
+use crate::evidence::{About, Line, split_in_three};
 
 /// The version of the formats of reports, snapshots and baselines.
 pub const FORMAT: u32 = 1;
@@ -26,6 +27,9 @@ pub struct Report {
     pub findings: Vec<Finding>,
     pub requirements: Vec<RequirementResult>,
     pub scenarios: Vec<ScenarioResult>,
+    /// Every tool that a server listed, called or not.
+    #[serde(default)]
+    pub tools: Vec<ToolUse>,
     /// Why the run could not be completed.
     #[serde(default)]
     pub incomplete: Vec<String>,
@@ -94,11 +98,16 @@ pub struct Finding {
     /// A few messages of later occurrences, if they differ from the first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub also: Vec<String>,
-    /// The messages that led to it. The last is the offending one.
+    #[serde(flatten)]
+    pub about: About,
+    /// The messages that led to it. The offending one has a mark.
     #[serde(default)]
     pub evidence: Vec<Line>,
     /// How to fix it.
     pub help: Option<String>,
+    /// The official SDKs on which a bare server gets this finding too, so that it may not come from the author's code.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sdks: Vec<String>,
     /// The URL of the specification's section.
     pub spec: Option<String>,
     /// The scenario in which it was first seen.
@@ -131,13 +140,6 @@ pub struct Known {
 pub struct StaleEntry {
     pub entry: String,
     pub location: Location,
-}
-
-/// One event of a conversation, as text of bounded length.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Line {
-    pub sender: Role,
-    pub text: String,
 }
 
 /// A place in a file, with what is needed to show it.
@@ -185,6 +187,18 @@ pub enum RequirementStatus {
     Failed,
 }
 
+/// How often a tool was called in a run. Calls that were wrong on purpose do not count.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ToolUse {
+    pub name: String,
+    pub calls: u64,
+    /// The calls that got a result without `isError`.
+    pub succeeded: u64,
+    /// The [`Subject::name`] of its server, in a report on several.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub subject: Option<String>,
+}
+
 /// How one scenario ended, in one revision and over one transport.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ScenarioResult {
@@ -226,6 +240,7 @@ impl Default for Report {
             findings: Vec::new(),
             requirements: Vec::new(),
             scenarios: Vec::new(),
+            tools: Vec::new(),
             incomplete: Vec::new(),
             remarks: Vec::new(),
             seconds: 0.0,
@@ -302,7 +317,9 @@ impl Finding {
             message,
             count: 1,
             also: Vec::new(),
+            about: About::default(),
             evidence: Vec::new(),
+            sdks: Vec::new(),
             help: None,
             spec: None,
             scenario: None,
@@ -349,10 +366,7 @@ impl From<&Place> for Location {
 impl Location {
     /// Splits the line into the text before the marked part, that part, and the text after it.
     pub(crate) fn split(&self) -> [&str; 3] {
-        let offset = |text: &str, chars: usize| text.char_indices().nth(chars).map_or(text.len(), |(offset, _)| offset);
-        let (before, rest) = self.text.split_at(offset(&self.text, self.column.saturating_sub(1)));
-        let (marked, after) = rest.split_at(offset(rest, self.width));
-        [before, marked, after]
+        split_in_three(&self.text, self.column.saturating_sub(1), self.width)
     }
 }
 

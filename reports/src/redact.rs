@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::bench::Benchmark;
-use crate::{Finding, Location, Report, Secrets};
+use crate::{Finding, Line, Location, Mark, Report, Secrets};
 
 /// One of the `mask` methods of [`Secrets`].
 type Masker = for<'a> fn(&Secrets, &'a str) -> Cow<'a, str>;
@@ -37,11 +37,17 @@ impl Report {
         for requirement in &mut self.requirements {
             mask(secrets, COMMAND, &mut requirement.subject);
         }
+        for tool in &mut self.tools {
+            mask(secrets, NAME, [&mut tool.name]);
+            mask(secrets, COMMAND, &mut tool.subject);
+        }
         for scenario in &mut self.scenarios {
             mask(secrets, NAME, [&mut scenario.name]);
             mask(secrets, COMMAND, &mut scenario.subject);
             mask(secrets, FREE_TEXT, &mut scenario.reason);
-            mask(secrets, FREE_TEXT, scenario.conversation.iter_mut().map(|line| &mut line.text));
+            for line in &mut scenario.conversation {
+                line.redact(secrets);
+            }
         }
         if let Some(bench) = &mut self.bench {
             bench.redact(secrets);
@@ -64,7 +70,12 @@ impl Finding {
         mask(secrets, COMMAND, &mut self.again);
         mask(secrets, FREE_TEXT, [&mut self.message]);
         mask(secrets, FREE_TEXT, &mut self.also);
-        mask(secrets, FREE_TEXT, self.evidence.iter_mut().map(|line| &mut line.text));
+        mask(secrets, NAME, &mut self.about.tool);
+        mask(secrets, NAME, &mut self.about.prompt);
+        mask(secrets, FREE_TEXT, &mut self.about.resource);
+        for line in &mut self.evidence {
+            line.redact(secrets);
+        }
         if let Some(known) = &mut self.known {
             mask(secrets, NAME, [&mut known.entry]);
             mask(secrets, NAME, &mut known.reason);
@@ -92,6 +103,20 @@ impl Benchmark {
                 mask(secrets, FREE_TEXT, operation.failures.values_mut().map(|failures| &mut failures.first));
             }
         }
+    }
+}
+
+impl Line {
+    /// Masks the line as a whole, as a secret may reach into the marked part, and keeps the mark on the same part.
+    fn redact(&mut self, secrets: &Secrets) {
+        let Cow::Owned(masked) = secrets.mask(&self.text) else { return };
+        if self.mark.is_some() {
+            let [before, _, after] = self.split();
+            let masked_chars = |bytes: usize| secrets.mask(&self.text[..bytes]).chars().count();
+            self.mark =
+                Some(Mark { start: masked_chars(before.len()), end: masked_chars(self.text.len() - after.len()) });
+        }
+        self.text = masked;
     }
 }
 

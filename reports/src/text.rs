@@ -46,6 +46,32 @@ fn escape_hidden(text: &str) -> String {
     escaped
 }
 
+/// Like [`visible`], for a line with a marked part. It also shows the white space that could be the fault: a mark of
+/// nothing else, unusual spaces inside the mark, and spaces at the end of the line.
+pub fn visible_parts([before, marked, after]: [&str; 3]) -> [String; 3] {
+    let mut parts = [before, marked, after].map(|part| visible(part).into_owned());
+    parts[1] = parts[1]
+        .chars()
+        .map(|c| if is_unusual_space(c) { c.escape_unicode().collect() } else { String::from(c) })
+        .collect();
+    for index in 0..parts.len() {
+        let is_at_end = parts[index + 1..].iter().all(String::is_empty);
+        let kept = parts[index].trim_end_matches(' ');
+        if is_at_end || (index == 1 && kept.is_empty()) {
+            parts[index] = format!("{kept}{}", "␣".repeat(parts[index].len() - kept.len()));
+        }
+    }
+    // Each part is safe alone, but a command could be put together from two.
+    if let Cow::Owned(escaped) = visible(&parts.concat()) {
+        return [String::new(), escaped, String::new()];
+    }
+    parts
+}
+
+fn is_unusual_space(c: char) -> bool {
+    (c.is_whitespace() && c != ' ') || matches!(c, '\u{ad}' | '\u{200c}' | '\u{2060}')
+}
+
 /// Like [`visible`], but keeps the line breaks.
 pub fn visible_lines(text: &str) -> String {
     text.lines().map(visible).collect::<Vec<_>>().join("\n")

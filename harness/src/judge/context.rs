@@ -2,11 +2,13 @@
 
 use std::collections::VecDeque;
 
-use mcp_proctor_reports::{Line, Severity};
+use mcp_proctor_reports::{Finding, Severity};
 use mcp_proctor_scenarios::catalogue::{Requirement, RequirementId};
-use mcp_proctor_scenarios::{Event, Revision, Role, shapes};
+use mcp_proctor_scenarios::wire::Closing;
+use mcp_proctor_scenarios::{Event, Revision, Role, Wire};
 
-use super::{Conversation, HttpExchange, Ledger, Request, evidence};
+use super::evidence::{self, Spot, Traffic};
+use super::{Conversation, HttpExchange, Ledger, Request};
 
 /// Every hook of a rule gets one of these.
 pub struct Context<'a> {
@@ -23,6 +25,10 @@ pub struct Context<'a> {
     subjects: &'a [Role],
     /// The last few messages, for evidence.
     recent: &'a VecDeque<Event>,
+    /// What a finding marks.
+    spot: Spot<'a>,
+    /// An earlier event that a finding shows first.
+    earlier: Option<&'a Event>,
 }
 
 impl<'a> Context<'a> {
@@ -35,7 +41,18 @@ impl<'a> Context<'a> {
         request: Option<&'a Request>,
     ) -> Context<'a> {
         let revision = conversation.revision;
-        Context { conversation, event, revision, blamed: event.sender, request, ledger, subjects, recent }
+        Context {
+            conversation,
+            event,
+            revision,
+            blamed: event.sender,
+            request,
+            ledger,
+            subjects,
+            recent,
+            spot: Spot::Whole,
+            earlier: None,
+        }
     }
 
     pub fn sender(&self) -> Role {
@@ -55,7 +72,19 @@ impl<'a> Context<'a> {
 
     /// A context for the same event whose verdicts are about `role`. `request` is shown as what led to them.
     pub fn against<'b>(&'b mut self, role: Role, request: Option<&'b Request>) -> Context<'b> {
-        Context { blamed: role, request: request.or(self.request), ledger: &mut *self.ledger, ..*self }
+        Context { blamed: role, request: request.or(self.request), ..self.at(self.spot.clone()) }
+    }
+
+    /// A context for the same event whose findings mark `spot`, as in `cx.at(&tool["name"]).check(…)`. The spot is only
+    /// looked for once a check has failed.
+    pub fn at<'b>(&'b mut self, spot: impl Into<Spot<'b>>) -> Context<'b> {
+        Context { spot: spot.into(), ledger: &mut *self.ledger, ..*self }
+    }
+
+    /// A context for the same event whose findings first show an `earlier` one, which provoked it or which it contradicts.
+    #[allow(dead_code)]
+    pub fn after<'b>(&'b mut self, earlier: &'b Event) -> Context<'b> {
+        Context { earlier: Some(earlier), ..self.at(self.spot.clone()) }
     }
 
     /// Passes the requirement if it `holds`, and fails it with `message` otherwise. Returns `holds`.
@@ -97,8 +126,8 @@ impl<'a> Context<'a> {
         let mut finding =
             Ledger::finding(requirement, self.blamed, self.revision, self.conversation.transport, message());
         finding.severity = finding.severity.min(ceiling);
-        if !self.ledger.knows(&finding) {
-            finding.evidence = self.evidence();
+        if self.ledger.would_show(&finding) {
+            self.add_evidence(&mut finding);
         }
         self.ledger.add(finding);
     }
@@ -110,37 +139,51 @@ impl<'a> Context<'a> {
         applies.then_some(requirement)
     }
 
-    /// The lines that a finding shows: what led to the event, and then the event.
-    fn evidence(&self) -> Vec<Line> {
-        let mut lines = Vec::new();
+    fn add_evidence(&self, finding: &mut Finding) {
+        let marked = self.traffic().marked(self.blamed, &self.spot);
+        finding.evidence = marked.lines;
+        finding.about = marked.listed;
+        if finding.about.name().is_none()
+            && !marked.is_outside_result
+            && let Some(request) = self.request.filter(|request| !request.event.deliberate)
+        {
+            finding.about = evidence::named_by(request.message());
+        }
+        // The messages of later occurrences are shown without their evidence, so each must name its tool.
+        if finding.about.name().is_some_and(|name| !finding.message.contains(name)) {
+            finding.message = format!("{}: {}", finding.about, finding.message);
+        }
+    }
+
+    /// What a finding shows: what led to the event, and then the event.
+    fn traffic(&self) -> Traffic {
+        let mut traffic = Traffic::default();
+        if let Some(earlier) = self.earlier {
+            traffic.add_event(earlier);
+        }
         match (self.exchange(), self.request) {
             (Some(exchange), request) => {
                 // A request of this exchange is shown as a part of the exchange.
                 if let Some(request) = request
                     && request.event.exchange != self.event.exchange
                 {
-                    lines.extend(evidence::line(&request.event));
+                    traffic.add_event(&request.event);
                 }
-                lines.extend(evidence::exchange(exchange));
+                traffic.add_exchange(exchange);
+                let ends_whole_body = matches!(self.event.wire, Wire::Closed(Closing::Clean)) && !exchange.is_stream();
+                if ends_whole_body {
+                    return traffic;
+                }
             }
-            (None, Some(request)) => lines.extend(evidence::line(&request.event)),
-            (None, None) => lines.extend(self.recent.iter().filter_map(evidence::line)),
+            (None, Some(request)) => traffic.add_event(&request.event),
+            (None, None) if self.earlier.is_some() => {}
+            (None, None) => {
+                for event in self.recent {
+                    traffic.add_event(event);
+                }
+            }
         }
-        if let Some(line) = evidence::line(self.event)
-            && lines.last() != Some(&line)
-        {
-            lines.push(line);
-        }
-        lines
-    }
-}
-
-impl shapes::Observer for Context<'_> {
-    fn held(&mut self, requirement: RequirementId) {
-        self.pass(requirement);
-    }
-
-    fn broken(&mut self, requirement: RequirementId, message: String) {
-        self.fail(requirement, || message);
+        traffic.add_event(self.event);
+        traffic
     }
 }

@@ -3,24 +3,25 @@
 use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
-use mcp_proctor_reports::{Finding, FindingCause, RequirementResult, RequirementStatus, Severity};
+use mcp_proctor_reports::{Finding, FindingCause, Mark, RequirementResult, RequirementStatus, Severity};
 use mcp_proctor_scenarios::catalogue::{self, Level, Requirement, RequirementId};
 use mcp_proctor_scenarios::{Revision, Role, Transport};
 
-/// Bounds on the names that are remembered, since a server may list any number of any length.
-const MAX_NAMES: usize = 20_000;
-const MAX_NAME_BYTES: usize = 128;
+use super::names::Names;
+
+type StatusKey = (RequirementId, Role, Revision);
 
 #[derive(Clone, Debug, Default)]
 pub struct Ledger {
     pub findings: Vec<Finding>,
     /// A sentence for each limit of ours that left something unjudged.
     pub limits: BTreeSet<String>,
-    statuses: HashMap<(RequirementId, Role, Revision), RequirementStatus>,
+    statuses: HashMap<StatusKey, RequirementStatus>,
+    /// The requirements that count as not observed even if they have passed somewhere.
+    withheld: HashSet<StatusKey>,
     /// The position in `findings` of the finding for each cause and revision.
     positions: HashMap<(FindingCause, Revision), usize>,
-    /// The names of the tools and prompts that were listed or called, which masking must leave readable.
-    names: HashSet<String>,
+    pub(super) names: Names,
 }
 
 impl Ledger {
@@ -76,21 +77,36 @@ impl Ledger {
     }
 
     /// A status only ever rises: one failure outweighs any number of passes.
-    fn raise_status(&mut self, key: (RequirementId, Role, Revision), status: RequirementStatus) {
+    fn raise_status(&mut self, key: StatusKey, status: RequirementStatus) {
         let known = self.statuses.entry(key).or_insert(status);
         *known = status.max(*known);
     }
 
-    /// Whether a finding would only add to the count of an earlier one, and so needs no evidence.
-    pub fn knows(&self, finding: &Finding) -> bool {
-        let position = self.positions.get(&(finding.cause(), finding.revision));
-        position.is_some_and(|position| self.findings[*position].severity >= finding.severity)
+    /// Whether a finding would be shown or have its message kept, and not only add to the count of an earlier one.
+    pub(super) fn would_show(&self, finding: &Finding) -> bool {
+        let Some(position) = self.positions.get(&(finding.cause(), finding.revision)) else { return true };
+        let earlier = &self.findings[*position];
+        finding.severity > earlier.severity || earlier.has_room_for(&finding.message)
     }
 
     /// Adds a finding, or counts it with an earlier one of the same cause. Of the two, the more severe is shown.
+    ///
+    /// Of two findings in one scenario, one of which `explains` the other in the catalogue, only the cause is kept.
     pub fn add(&mut self, mut finding: Finding) {
-        if let Some(id) = RequirementId::named(&finding.requirement) {
-            self.raise_status((id, finding.role, finding.revision), RequirementStatus::Failed);
+        if self.findings.iter().any(|cause| explains(cause, &finding)) {
+            return self.withhold_pass(&finding);
+        }
+        if self.findings.iter().any(|consequence| explains(&finding, consequence)) {
+            self.drop_consequences_of(&finding);
+        }
+        if let Some(key) = status_key(&finding) {
+            self.raise_status(key, RequirementStatus::Failed);
+        }
+        if finding.location.is_none()
+            && finding.evidence.iter().all(|line| line.mark.is_none())
+            && let Some(last) = finding.evidence.last_mut()
+        {
+            last.mark = Some(Mark { start: 0, end: last.text.chars().count() });
         }
         let position = *self.positions.entry((finding.cause(), finding.revision)).or_insert(self.findings.len());
         match self.findings.get_mut(position) {
@@ -102,6 +118,20 @@ impl Ledger {
                 shown.absorb(&finding);
             }
         }
+    }
+
+    fn drop_consequences_of(&mut self, cause: &Finding) {
+        let consequences: Vec<Finding> = self.findings.iter().filter(|it| explains(cause, it)).cloned().collect();
+        self.retain(|finding| !explains(cause, finding));
+        for consequence in &consequences {
+            self.statuses.retain(|key, _| Some(*key) != status_key(consequence));
+            self.withhold_pass(consequence);
+        }
+    }
+
+    /// A requirement that was broken only as a consequence is not reported, but has not passed either.
+    fn withhold_pass(&mut self, consequence: &Finding) {
+        self.withheld.extend(status_key(consequence));
     }
 
     /// Drops the other findings. The statuses of their requirements stay.
@@ -124,33 +154,25 @@ impl Ledger {
     /// Adds all that another ledger holds.
     pub fn absorb(&mut self, other: Ledger) {
         self.limits.extend(other.limits);
-        for (key, status) in other.statuses {
+        self.withheld.extend(other.withheld);
+        // A failure comes with its finding, which may yet turn out to be a consequence.
+        let has_finding: HashSet<StatusKey> = other.findings.iter().filter_map(status_key).collect();
+        for (key, status) in other.statuses.into_iter().filter(|(key, _)| !has_finding.contains(key)) {
             self.raise_status(key, status);
         }
         for finding in other.findings {
             self.add(finding);
         }
-        for name in &other.names {
-            self.note_name(name);
-        }
-    }
-
-    pub(super) fn note_name(&mut self, name: &str) {
-        let has_room = self.names.len() < MAX_NAMES && name.len() <= MAX_NAME_BYTES;
-        if has_room && !self.names.contains(name) {
-            self.names.insert(name.to_owned());
-        }
-    }
-
-    pub(super) fn names(&self) -> impl Iterator<Item = &String> {
-        self.names.iter()
+        self.names.absorb(&other.names);
     }
 
     /// The status of every requirement that binds `role` in a revision.
     pub fn requirements(&self, role: Role, revision: Revision, transport: Transport) -> Vec<RequirementResult> {
         let binding = catalogue::all().iter().filter(|entry| entry.binds(role) && entry.revisions.contains(revision));
         let result = |requirement: &'static Requirement| {
-            let status = match self.statuses.get(&(requirement.id, role, revision)) {
+            let key = (requirement.id, role, revision);
+            let status = match self.statuses.get(&key) {
+                Some(RequirementStatus::Passed) if self.withheld.contains(&key) => RequirementStatus::NotObserved,
                 Some(status) => *status,
                 None if requirement.applies(role, revision, transport) => RequirementStatus::NotObserved,
                 None => RequirementStatus::NotApplicable,
@@ -159,4 +181,18 @@ impl Ledger {
         };
         binding.map(result).collect()
     }
+}
+
+fn status_key(finding: &Finding) -> Option<StatusKey> {
+    Some((RequirementId::named(&finding.requirement)?, finding.role, finding.revision))
+}
+
+/// A warning never stands in for an error, as that would change the verdict.
+fn explains(cause: &Finding, consequence: &Finding) -> bool {
+    let is_listed = |entry: &Requirement| entry.explains.iter().any(|id| id.as_str() == consequence.requirement);
+    cause.role == consequence.role
+        && cause.revision == consequence.revision
+        && cause.scenario == consequence.scenario
+        && cause.severity >= consequence.severity
+        && catalogue::get(&cause.requirement).is_some_and(is_listed)
 }

@@ -8,6 +8,7 @@ mod context;
 mod conversation;
 pub mod evidence;
 mod ledger;
+mod names;
 pub mod oauth;
 pub mod rate_limit;
 mod report;
@@ -18,10 +19,11 @@ use std::sync::Arc;
 
 pub use context::Context;
 pub use conversation::{Conversation, HttpExchange, Request, RequestBody};
+pub use evidence::{Spot, Traffic};
 pub use ledger::Ledger;
-use mcp_proctor_reports::Line;
-use mcp_proctor_scenarios::wire::{HeldMessage, Kind, Listing};
-use mcp_proctor_scenarios::{Event, Message, Revision, Role, Transport, Wire, json};
+use mcp_proctor_reports::{FindingCause, Line};
+use mcp_proctor_scenarios::wire::{HeldMessage, Kind};
+use mcp_proctor_scenarios::{Event, Message, Revision, Role, Transport, Wire};
 pub use report::{ReportBuilder, UnmaskedReport};
 
 /// How much is kept while the revision is not known yet.
@@ -72,6 +74,8 @@ pub struct Judge {
     subjects: Vec<Role>,
     rules: Vec<Box<dyn Rule>>,
     recent: VecDeque<Event>,
+    /// The findings whose evidence ends with the head of an HTTP error, each with the number of that exchange.
+    awaiting_body: Vec<(u64, FindingCause)>,
     /// Holds the events until [`Judge::decide`] names the revision in which to judge them.
     undecided: Option<HeldEvents>,
 }
@@ -111,6 +115,7 @@ impl Judge {
             subjects: subjects.to_vec(),
             rules,
             recent: VecDeque::new(),
+            awaiting_body: Vec::new(),
             undecided: None,
         }
     }
@@ -137,7 +142,10 @@ impl Judge {
             evidence::transcribe(transcript, &event);
         }
         let event = self.conversation.before_rules(event);
+        self.add_error_body(&event);
+        let findings_before = self.ledger.findings.len();
         self.call_rules(&event, None, |rule, cx| rule.event(cx, &event));
+        self.await_error_body(&event, findings_before);
         if let Wire::Frame(frame) = &event.wire
             && frame.should_hold_message(self.conversation.status(&event))
         {
@@ -152,6 +160,27 @@ impl Judge {
         }
     }
 
+    /// Notes the findings that the head of an HTTP error has just added, since its body often gives the reason.
+    fn await_error_body(&mut self, event: &Event, findings_before: usize) {
+        if let (Wire::HttpResponse(head), Some(exchange)) = (&event.wire, event.exchange)
+            && head.status >= 400
+        {
+            let added = self.ledger.findings.iter().skip(findings_before);
+            self.awaiting_body.extend(added.map(|finding| (exchange, finding.cause())));
+        }
+    }
+
+    fn add_error_body(&mut self, event: &Event) {
+        let is_of_event = |(exchange, _): &mut (u64, FindingCause)| Some(*exchange) == event.exchange;
+        for (_, cause) in self.awaiting_body.extract_if(.., is_of_event) {
+            if matches!(event.wire, Wire::Frame(_))
+                && let Some(finding) = self.ledger.findings.iter_mut().find(|finding| finding.cause() == cause)
+            {
+                finding.evidence.extend(evidence::line(event));
+            }
+        }
+    }
+
     fn observe_message(&mut self, event: &Event, held: HeldMessage) {
         let message = held.get();
         let kind = message.kind();
@@ -162,7 +191,7 @@ impl Judge {
             (Kind::Request, _) => {
                 let request = self.conversation.record_request(event, held.clone());
                 self.call_rules(event, None, |rule, cx| rule.request(cx, &request));
-                self.note_called_name(message);
+                self.ledger.names.note_request(&request);
                 self.conversation.add_pending(request);
             }
             (Kind::Notification, _) => {
@@ -174,31 +203,13 @@ impl Judge {
             }
             (Kind::Response, Some(asked)) => {
                 self.call_rules(event, request, |rule, cx| rule.response(cx, asked, message));
-                self.note_listed_names(asked, message);
+                self.ledger.names.note_response(asked, message);
             }
             (Kind::Response, None) => {
                 self.call_rules(event, None, |rule, cx| rule.stray_response(cx, message));
                 self.conversation.note_stray(event, message);
             }
             (Kind::Other, _) => {}
-        }
-    }
-
-    fn note_called_name(&mut self, request: Message<'_>) {
-        if matches!(request.method(), "tools/call" | "prompts/get")
-            && let Some(name) = json::at(request.params(), "name").as_str()
-        {
-            self.ledger.note_name(name);
-        }
-    }
-
-    fn note_listed_names(&mut self, request: &Request, response: Message<'_>) {
-        if let Some(listing @ (Listing::Tools | Listing::Prompts)) = Listing::of_method(request.method())
-            && let Some(result) = response.result()
-        {
-            for name in json::items(&result[listing.member()]).iter().filter_map(|entry| entry["name"].as_str()) {
-                self.ledger.note_name(name);
-            }
         }
     }
 
@@ -218,7 +229,11 @@ impl Judge {
     }
 
     /// The last messages, to show beside a failed expectation.
-    pub fn recent(&self) -> Vec<Line> {
-        self.recent.iter().filter_map(evidence::line).collect()
+    pub fn recent(&self) -> Traffic {
+        let mut traffic = Traffic::default();
+        for event in &self.recent {
+            traffic.add_event(event);
+        }
+        traffic
     }
 }

@@ -9,7 +9,7 @@ use mcp_proctor_scenarios::json::clip;
 use mcp_proctor_scenarios::wire::{BufferedExchange, BufferedRequest, BufferedResponse, Framing};
 use mcp_proctor_scenarios::{Frame, Revision, Role, Transport};
 
-use super::{Ledger, evidence};
+use super::{Ledger, Traffic};
 
 /// How many exchanges a finding shows at most.
 const SHOWN_EXCHANGES: usize = 4;
@@ -126,45 +126,52 @@ impl OAuthVerdicts {
 
 /// HTTP traffic that can be shown beside a finding.
 pub trait Evidence {
-    fn lines(&self) -> Vec<Line>;
+    fn traffic(&self) -> Traffic;
 }
 
 impl Evidence for BufferedRequest {
-    fn lines(&self) -> Vec<Line> {
-        message_lines(Role::Client, evidence::request_text(&self.head()), &self.body)
+    fn traffic(&self) -> Traffic {
+        let mut traffic = Traffic::default();
+        traffic.add_request_head(&self.head().into());
+        add_body(&mut traffic, Role::Client, &self.body);
+        traffic
     }
 }
 
 impl Evidence for BufferedResponse {
-    fn lines(&self) -> Vec<Line> {
-        message_lines(Role::Server, evidence::response_text(&self.head()), &self.body)
+    fn traffic(&self) -> Traffic {
+        let mut traffic = mcp_response(self);
+        add_body(&mut traffic, Role::Server, &self.body);
+        traffic
     }
 }
 
 impl Evidence for BufferedExchange {
-    fn lines(&self) -> Vec<Line> {
-        [self.request.lines(), self.response.lines()].concat()
+    fn traffic(&self) -> Traffic {
+        let mut traffic = self.request.traffic();
+        traffic.append(self.response.traffic());
+        traffic
     }
 }
 
 /// A response of the MCP endpoint. Its body is left out, as it may hold the user's data.
-pub fn mcp_response_line(response: &BufferedResponse) -> Line {
-    Line { sender: Role::Server, text: evidence::response_text(&response.head()) }
+pub fn mcp_response(response: &BufferedResponse) -> Traffic {
+    let mut traffic = Traffic::default();
+    traffic.add_response_head(&response.head().into());
+    traffic
 }
 
-fn message_lines(sender: Role, head: String, body: &bytes::Bytes) -> Vec<Line> {
-    let mut lines = vec![Line { sender, text: head }];
+fn add_body(traffic: &mut Traffic, sender: Role, body: &bytes::Bytes) {
     if !body.is_empty() {
-        lines.push(Line { sender, text: evidence::frame_text(&Frame::new(body.clone(), Framing::Body)) });
+        traffic.add_frame(sender, &Frame::new(body.clone(), Framing::Body));
     }
-    lines
 }
 
 /// The lines of the last few exchanges, up to the last thing that `blamed` sent.
 fn shown_lines<'a, E: Evidence + 'a>(exchanges: impl IntoIterator<Item = &'a E>, blamed: Role) -> Vec<Line> {
     let exchanges: Vec<&E> = exchanges.into_iter().collect();
     let shown = &exchanges[exchanges.len().saturating_sub(SHOWN_EXCHANGES)..];
-    let mut lines: Vec<Line> = shown.iter().flat_map(|exchange| exchange.lines()).collect();
+    let mut lines: Vec<Line> = shown.iter().flat_map(|exchange| exchange.traffic().lines()).collect();
     if let Some(last) = lines.iter().rposition(|line| line.sender == blamed) {
         lines.truncate(last + 1);
     }

@@ -73,7 +73,8 @@ impl ReportBuilder {
     pub fn add_findings(&mut self, ledger: &Ledger) {
         self.report.findings.extend(ledger.findings.iter().cloned());
         self.incomplete.extend(ledger.limits.iter().cloned());
-        self.names.extend(ledger.names().cloned());
+        self.names.extend(ledger.names.all().cloned());
+        self.report.tools.extend(ledger.names.listed_tools());
     }
 
     /// Adds the status of every requirement that binds `role`.

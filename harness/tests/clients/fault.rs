@@ -12,8 +12,8 @@ use serde_json::{Map, Value};
 pub struct Fault {
     pub heading: Heading,
     pub breaks: &'static Requirement,
-    /// The other requirements that it may be found to break.
-    pub also: Vec<&'static Requirement>,
+    /// The start of the offending text, which the finding must mark.
+    pub shows: Option<String>,
     /// The name of the scenario that shows it.
     pub scenario: String,
     pub client: FaultyClient,
@@ -88,10 +88,11 @@ pub fn all() -> &'static [Fault] {
 impl Fault {
     fn parse(node: &Node) -> Result<Fault, Diagnostic> {
         Fields::read(node, |fields| {
+            fields.list("also", Requirement::parse_id)?;
             Ok(Fault {
                 heading: Heading::read(fields)?,
                 breaks: fields.required("breaks", Requirement::parse_id)?,
-                also: fields.list("also", Requirement::parse_id)?,
+                shows: fields.optional("shows", Node::string)?,
                 scenario: fields.optional("in", Node::string)?.unwrap_or_else(|| "errand".to_owned()),
                 client: FaultyClient::read(fields)?,
             })

@@ -23,7 +23,7 @@ pub fn trials() -> Vec<Trial> {
     let mut trials = sign_in_tests::trials();
     for fault in fault::all() {
         if cfg!(unix) || !matches!(fault.client, FaultyClient::Shell(_)) {
-            trials.push(Trial::test(format!("client::{}", fault.heading.name), || fault_is_reported(fault)));
+            trials.push(Trial::test(crate::trial_name("client", &fault.heading), || fault_is_reported(fault)));
         }
     }
     for revision in Revision::ALL {
@@ -66,13 +66,11 @@ fn fault_is_reported(fault: &'static Fault) -> Result<(), Failed> {
     let (revision, transport) = setting(fault, case).ok_or("the fault applies nowhere that its requirement does")?;
     let report = play(faulty_client(fault, transport), revision, &[case]);
 
-    let mut found: Vec<_> = report.findings.iter().map(|finding| finding.requirement.as_str()).collect();
-    found.retain(|id| !fault.also.iter().any(|also| also.id.as_str() == *id));
-    found.dedup();
-    if found == [fault.breaks.id.as_str()] {
+    let problems = crate::evidence::problems(&report, fault.breaks.id.as_str(), fault.shows.as_deref());
+    if problems.is_empty() {
         return Ok(());
     }
-    Err(format!("expected {} alone, in {revision} over {transport}:\n{}", fault.breaks.id, summary(&report)).into())
+    Err(format!("in {revision} over {transport}:\n{}\n{}", problems.join("\n"), skips(&report).join("\n")).into())
 }
 
 /// The newest revision, and the cheapest transport, in which a fault can show.
@@ -121,8 +119,14 @@ fn summary(report: &Report) -> String {
         lines.push(format!("{} in {:?}: {}", finding.requirement, finding.scenario, finding.message));
     }
     lines.extend(report.incomplete.clone());
+    lines.extend(skips(report));
+    lines.join("\n")
+}
+
+fn skips(report: &Report) -> Vec<String> {
+    let mut lines = Vec::new();
     for scenario in report.scenarios.iter().filter(|scenario| scenario.status == ScenarioStatus::Skipped) {
         lines.push(format!("skipped {}: {}", scenario.name, scenario.reason.as_deref().unwrap_or_default()));
     }
-    lines.join("\n")
+    lines
 }

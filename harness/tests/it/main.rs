@@ -6,6 +6,8 @@ mod bad_targets;
 mod bench;
 #[cfg(unix)]
 mod clients;
+#[path = "../evidence/mod.rs"]
+mod evidence;
 mod examples;
 mod fixtures;
 mod host_configs;

@@ -18,7 +18,7 @@ struct ShapeChecker {
 impl Observer for ShapeChecker {
     fn held(&mut self, _: RequirementId) {}
 
-    fn broken(&mut self, requirement: RequirementId, message: String) {
+    fn broken(&mut self, requirement: RequirementId, _: &str, message: String) {
         self.broken.push(format!("{} {requirement}: {message}", self.revision));
     }
 }

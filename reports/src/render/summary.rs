@@ -63,6 +63,9 @@ impl FindingGroup {
         let mut parts = Vec::new();
         parts.extend(finding.subject.clone());
         parts.extend(finding.failed_scenario().map(str::to_owned));
+        if finding.about.name().is_some_and(|name| !finding.message.contains(name)) {
+            parts.push(finding.about.to_string());
+        }
         parts.push(comma_separated(&self.revisions));
         parts.push(comma_separated(&self.transports));
         if finding.count > 1 {

@@ -12,7 +12,7 @@ use super::summary::{Counts, FindingGroup, Tally};
 use super::{bench, diff};
 use crate::lookup::Setting;
 use crate::model::{Difference, Finding, Location, Report, Severity, StaleEntry, Subject, Verdict};
-use crate::text::{counted, visible};
+use crate::text::{counted, visible, visible_parts};
 
 const PLAIN: Style = Style::new();
 const BOLD: Style = Style::new().bold();
@@ -26,6 +26,8 @@ const CYAN: Style = AnsiColor::Cyan.on_default();
 const MAX_CARETS: usize = 32;
 /// How much of a long source line is shown before the marked part, of that part, and after it.
 const MAX_SOURCE_CHARS: usize = 80;
+const MAX_LINE_CHARS: usize = 240;
+const MAX_CHARS_BEFORE_MARK: usize = 48;
 const MAX_OTHER_MESSAGES: usize = 5;
 const MAX_SKIP_REASONS: usize = 10;
 
@@ -129,15 +131,10 @@ impl Printer {
     fn finding(&mut self, group: &FindingGroup) {
         let finding = &group.finding;
         self.title_and_context(group);
-        for line in &finding.evidence {
-            let arrow = if line.sender == Role::Client { '→' } else { '←' };
-            self.line(format_args!("  {DIM}{arrow}{DIM:#} {}", visible(&line.text)));
-        }
+        self.evidence(finding);
         if let Some(location) = &finding.location {
             self.source_line(location, style_of(finding), &finding.message);
-        } else if let Some(last) = finding.evidence.last() {
-            self.carets("    ", &last.text, style_of(finding), &finding.message);
-        } else {
+        } else if finding.evidence.iter().all(|line| line.mark.is_none()) {
             self.labelled("seen", &finding.message);
         }
         if let Some(difference) = &finding.difference {
@@ -153,6 +150,24 @@ impl Printer {
             if let Some(text) = text {
                 self.labelled(label, text);
             }
+        }
+    }
+
+    /// Writes the lines of evidence, short enough that the carets stay under what they mark.
+    fn evidence(&mut self, finding: &Finding) {
+        for line in &finding.evidence {
+            let arrow = if line.sender == Role::Client { '→' } else { '←' };
+            let [before, marked, after] = visible_parts(line.split());
+            if line.mark.is_none() {
+                self.line(format_args!("  {DIM}{arrow}{DIM:#} {}", clip(&before, MAX_LINE_CHARS)));
+                continue;
+            }
+            let before = clip_start(&before, MAX_CHARS_BEFORE_MARK);
+            let shown = clip(&format!("{before}{marked}{after}"), MAX_LINE_CHARS);
+            self.line(format_args!("  {DIM}{arrow}{DIM:#} {shown}"));
+            // Where there is a place in a file, the message stands there.
+            let message = if finding.location.is_some() { "" } else { &finding.message };
+            self.carets(&" ".repeat(4 + before.width()), &marked, style_of(finding), message);
         }
     }
 

@@ -50,6 +50,7 @@ enum Sensitivity {
 #[derive(Default)]
 struct Table {
     values: HashMap<String, Sensitivity>,
+    needles: Vec<(Arc<Needle>, Sensitivity)>,
     /// The needles that can start with each byte. Empty until there is a value.
     by_first_byte: Vec<Vec<(Arc<Needle>, Sensitivity)>>,
     /// The names of the subject's tools and prompts, which only a credential may alter.
@@ -160,10 +161,11 @@ impl Secrets {
             for byte in needle.first_bytes() {
                 table.by_first_byte[usize::from(byte)].push((needle.clone(), sensitivity));
             }
+            table.needles.push((needle, sensitivity));
         }
     }
 
-    /// Masks free text, such as stderr or a message's bytes: each value, and the start of one that was cut off by `…`.
+    /// Masks free text, such as stderr or a message's bytes: each value, and the rest of one that `…` has cut.
     pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
         self.mask_where(text, |table, found, _| {
             let Some(name) = table.name_around(text, &found) else { return true };
@@ -221,8 +223,15 @@ impl Secrets {
         let mut done = 0;
         let mut scratch = Scratch::default();
         for (start, byte) in text.bytes().enumerate() {
-            for (needle, sensitivity) in &table.by_first_byte[usize::from(byte)] {
-                let Some(length) = needle.length_at(&text.as_bytes()[start..], &mut scratch) else { continue };
+            let (before, rest) = text.as_bytes().split_at(start);
+            let follows_cut = before.ends_with("…".as_bytes());
+            let needles = if follows_cut { &table.needles } else { &table.by_first_byte[usize::from(byte)] };
+            for (needle, sensitivity) in needles {
+                let mut length = needle.length_at(rest, &mut scratch);
+                if follows_cut {
+                    length = length.max(needle.length_after_cut(rest, &mut scratch));
+                }
+                let Some(length) = length else { continue };
                 if *sensitivity != Sensitivity::Credential && !is_masked(&table, start..start + length, *sensitivity) {
                     continue;
                 }

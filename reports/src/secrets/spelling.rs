@@ -34,12 +34,32 @@ impl Needle {
     }
 
     /// How many bytes at the start of `text` spell this needle, or its beginning up to an ellipsis.
-    pub fn length_at(&self, text: &[u8], Scratch { ends, next_ends }: &mut Scratch) -> Option<usize> {
+    pub fn length_at(&self, text: &[u8], scratch: &mut Scratch) -> Option<usize> {
+        self.length_without_start(0, text, scratch)
+    }
+
+    /// The same for a text that follows an ellipsis, and so may start anywhere inside the needle.
+    pub fn length_after_cut(&self, text: &[u8], scratch: &mut Scratch) -> Option<usize> {
+        let mut longest = None;
+        for cut_chars in 1..=self.0.len().saturating_sub(MIN_CLIPPED_CHARS) {
+            // The cut may have fallen inside an escape, and left its end.
+            let escapes = self.0[cut_chars - 1].iter().map(String::as_bytes);
+            let escape_ends = escapes.flat_map(|escape| (1..=escape.len()).map(|cut| &escape[cut..]));
+            for escape_end in escape_ends.filter(|end| text.starts_with(end)) {
+                let length = self.length_without_start(cut_chars, &text[escape_end.len()..], scratch);
+                longest = longest.max(length.map(|length| escape_end.len() + length));
+            }
+        }
+        longest
+    }
+
+    fn length_without_start(&self, cut_chars: usize, text: &[u8], scratch: &mut Scratch) -> Option<usize> {
+        let Scratch { ends, next_ends } = scratch;
         // One spelling can be the start of another, as `%` is of `%25`, so every possible end is followed at once.
         ends.clear();
         ends.push(0);
         let mut clipped_at = None;
-        for (matched_chars, spellings) in self.0.iter().enumerate() {
+        for (matched_chars, spellings) in self.0[cut_chars..].iter().enumerate() {
             next_ends.clear();
             for &end in ends.iter() {
                 for spelling in spellings {

@@ -76,6 +76,8 @@ pub struct Requirement {
     pub help: Option<String>,
     /// Where the requirement comes from, if not from the specification.
     pub source: Option<String>,
+    /// The requirements that a subject cannot help breaking as well, once it has broken this one.
+    pub explains: Vec<RequirementId>,
     tags: Vec<Tag>,
     levels: Vec<(Revisions, Level)>,
     sections: Vec<(Revisions, Vec<String>)>,
@@ -104,8 +106,7 @@ impl Requirement {
     /// Reads an id, as under a scenario's `proves`, and returns its entry.
     #[doc(hidden)]
     pub fn parse_id(node: &Node) -> Result<&'static Requirement, Diagnostic> {
-        let id = node.as_str()?;
-        get(id).ok_or_else(|| node.place.unknown("requirement", id, ids::NAMES))
+        parse_reference(node).map(RequirementId::requirement)
     }
 
     fn parse(node: &Node) -> Result<Requirement, Diagnostic> {
@@ -119,6 +120,7 @@ impl Requirement {
                 says: fields.required("says", Node::string)?,
                 help: fields.optional("help", Node::string)?,
                 source: fields.optional("source", Node::string)?,
+                explains: fields.list("explains", parse_reference)?,
                 tags: fields.list("tags", Node::read)?,
                 levels: fields.required("level", |node| by_revision(node, Node::read))?,
                 sections,
@@ -182,6 +184,11 @@ impl Requirement {
     pub fn headline(&self, role: Role) -> String {
         self.broken.as_ref().unwrap_or(&self.says).replace("{peer}", &role.to_string())
     }
+}
+
+fn parse_reference(node: &Node) -> Result<RequirementId, Diagnostic> {
+    let id = node.as_str()?;
+    RequirementId::named(id).ok_or_else(|| node.place.unknown("requirement", id, ids::NAMES))
 }
 
 /// Reads an entry's own id, which `build.rs` must have made a constant for.

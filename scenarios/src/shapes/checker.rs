@@ -192,7 +192,7 @@ impl<'a> Checker<'a> {
             && self.reports[requirement] < MAX_REPORTS
         {
             self.reports[requirement] += 1;
-            observer.broken(self.protocol.requirements[requirement], format!("{path}: {problem}"));
+            observer.broken(self.protocol.requirements[requirement], &path.pointer(), format!("{path}: {problem}"));
         }
     }
 }

@@ -41,8 +41,9 @@ pub struct Method {
 pub trait Observer {
     /// Called once for each requirement that the message tested and did not break.
     fn held(&mut self, requirement: RequirementId);
-    /// Called for each place that breaks the requirement, up to a hundred in one message.
-    fn broken(&mut self, requirement: RequirementId, message: String);
+    /// Called for each place that breaks the requirement, up to a hundred in one message. `pointer` is the JSON
+    /// pointer from the message to that place.
+    fn broken(&mut self, requirement: RequirementId, pointer: &str, message: String);
 }
 
 /// Looks up a JSON-RPC method of this revision.

@@ -18,7 +18,7 @@ impl Observer for Verdicts {
         self.held.push(requirement.as_str());
     }
 
-    fn broken(&mut self, requirement: RequirementId, message: String) {
+    fn broken(&mut self, requirement: RequirementId, _: &str, message: String) {
         self.broken.push(format!("[{requirement}] {message}"));
     }
 }

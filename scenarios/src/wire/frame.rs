@@ -63,6 +63,12 @@ impl Frame {
         self
     }
 
+    /// Whether both are the same frame, and not merely equal bytes.
+    #[doc(hidden)]
+    pub fn is_same_as(&self, other: &Frame) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     pub fn bytes(&self) -> &Bytes {
         &self.0.bytes
     }

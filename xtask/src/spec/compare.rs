@@ -161,7 +161,7 @@ fn first_error(revision: Revision, kind: &PayloadKind, message: &Value) -> Optio
     impl Observer for FirstError {
         fn held(&mut self, _: RequirementId) {}
 
-        fn broken(&mut self, requirement: RequirementId, message: String) {
+        fn broken(&mut self, requirement: RequirementId, _: &str, message: String) {
             if requirement.requirement().level(self.revision) == Some(Level::Must) {
                 self.error.get_or_insert_with(|| format!("[{requirement}] {message}"));
             }

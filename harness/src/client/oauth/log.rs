@@ -1,13 +1,13 @@
 //! Queries on the log of a client's sign-in, which the checks share.
 
 use mcp_proctor_mock::oauth::{Endpoint, LoggedRequest};
-use mcp_proctor_reports::Line;
 use mcp_proctor_scenarios::Revision;
 use serde_json::Value;
 
 use super::case::OAuthCase;
+use crate::judge::Traffic;
 use crate::judge::challenge::Challenge;
-use crate::judge::oauth::{Evidence, mcp_response_line};
+use crate::judge::oauth::{Evidence, mcp_response};
 
 /// The requests that a client sent in one scenario, or those up to some point in it.
 #[derive(Clone, Copy)]
@@ -64,13 +64,13 @@ impl<'a> SignInLog<'a> {
 }
 
 impl Evidence for LoggedRequest {
-    fn lines(&self) -> Vec<Line> {
-        let mut lines = self.request.lines();
+    fn traffic(&self) -> Traffic {
+        let mut traffic = self.request.traffic();
         match &self.response {
-            Some(response) if self.endpoint == Endpoint::Mcp => lines.push(mcp_response_line(response)),
-            Some(response) => lines.extend(response.lines()),
+            Some(response) if self.endpoint == Endpoint::Mcp => traffic.append(mcp_response(response)),
+            Some(response) => traffic.append(response.traffic()),
             None => {}
         }
-        lines
+        traffic
     }
 }

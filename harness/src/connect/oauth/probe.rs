@@ -3,7 +3,6 @@
 use bytes::Bytes;
 use http::header::AUTHORIZATION;
 use http::{HeaderValue, Method};
-use mcp_proctor_reports::Line;
 use mcp_proctor_scenarios::wire::{BufferedRequest, BufferedResponse, code};
 use mcp_proctor_scenarios::{Message, Revision};
 use serde_json::Value;
@@ -14,8 +13,9 @@ use crate::Error;
 use crate::connect::session::{Draft, End, Session};
 use crate::connect::target::Target;
 use crate::connect::transport::Dialer;
+use crate::judge::Traffic;
 use crate::judge::challenge::{Challenge, NoChallenge};
-use crate::judge::oauth::{Evidence, mcp_response_line};
+use crate::judge::oauth::{Evidence, mcp_response};
 
 /// The token that a probe sends.
 #[derive(Clone)]
@@ -179,10 +179,10 @@ impl ProbeResult {
 }
 
 impl Evidence for ProbeResult {
-    fn lines(&self) -> Vec<Line> {
-        let mut lines = self.request.lines();
-        lines.push(mcp_response_line(&self.response));
-        lines
+    fn traffic(&self) -> Traffic {
+        let mut traffic = self.request.traffic();
+        traffic.append(mcp_response(&self.response));
+        traffic
     }
 }
 

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use mcp_proctor_reports::Line;
 use mcp_proctor_scenarios::language::Observation;
 use mcp_proctor_scenarios::wire::{
     Disconnect, Framing, HeldMessage, Id, RequestHead, ResponseHead, headers, is_gateway_failure, meta,
@@ -14,7 +13,7 @@ use tokio::time::Instant;
 
 use super::draft::{Body, Draft};
 use super::inbox::Inbox;
-use crate::judge::evidence;
+use crate::judge::Traffic;
 use crate::judge::rate_limit::is_throttling;
 
 /// How many of the server's requests for input are kept from one result, or for one call.
@@ -225,22 +224,21 @@ impl Call {
     }
 
     /// What was sent and what came back, to show beside a finding.
-    pub fn evidence(&self) -> Vec<Line> {
-        let mut lines = Vec::new();
-        let mut add = |sender, text| lines.push(Line { sender, text });
+    pub fn traffic(&self) -> Traffic {
+        let mut traffic = Traffic::default();
         if let Some(head) = &self.sent_head {
-            add(Role::Client, evidence::request_text(head));
+            traffic.add_request_head(head);
         }
         if !matches!(self.draft.body, Body::None) {
-            add(Role::Client, evidence::frame_text(&Frame::new(self.draft.bytes(), Framing::Body)));
+            traffic.add_frame(Role::Client, &Frame::new(self.draft.bytes(), Framing::Body));
         }
         if let Some(head) = &self.head {
-            add(Role::Server, evidence::response_text(head));
+            traffic.add_response_head(head);
         }
         if let Some(frame) = self.replies.first().map(HeldMessage::frame).or(self.body.as_ref()) {
-            add(Role::Server, evidence::frame_text(frame));
+            traffic.add_frame(Role::Server, frame);
         }
-        lines
+        traffic
     }
 
     /// What came back in place of the result that was wanted, in words.

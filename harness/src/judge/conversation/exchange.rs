@@ -43,6 +43,8 @@ pub struct HttpExchange {
     pub deliberate: bool,
     /// The status and headers of the response, once they have come.
     pub response: Option<Arc<ResponseHead>>,
+    /// The body of the response, once it has come, unless that is a stream.
+    pub response_body: Option<Frame>,
     /// The JSON-RPC requests in the body.
     pub requests: Vec<Arc<Request>>,
     /// Those of `requests` that have had no response on this exchange.
@@ -57,6 +59,7 @@ impl HttpExchange {
             request_body: RequestBody::Nothing,
             deliberate,
             response: None,
+            response_body: None,
             requests: Vec::new(),
             unanswered: Vec::new(),
         }

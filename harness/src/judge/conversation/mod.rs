@@ -278,6 +278,9 @@ impl Conversation {
                 exchange.body = Some(frame.clone());
                 exchange.deliberate |= event.deliberate;
             }
+            (Wire::Frame(frame), Some(exchange)) if !exchange.is_stream() => {
+                exchange.response_body = Some(frame.clone())
+            }
             _ => {}
         }
     }

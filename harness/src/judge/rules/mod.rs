@@ -6,7 +6,8 @@
 //!
 //! A rule gives verdicts with `cx.check`, `cx.pass` and `cx.fail`. The context drops a verdict whose requirement does
 //! not apply to the side, the revision or the transport, so a rule seldom needs to ask about those. The message of a
-//! verdict says what was seen. It is shown below the headline that the catalogue has for the requirement.
+//! verdict says what was seen. It is shown below the headline that the catalogue has for the requirement. With
+//! `cx.at(value)` before it, the finding marks the offending bytes, and with `cx.after(event)` it shows what provoked them.
 //!
 //! Terms used throughout:
 //!
@@ -24,6 +25,7 @@ mod http;
 mod oauth;
 mod patterns;
 mod protocol;
+mod shape_checks;
 mod support;
 mod tasks;
 

@@ -1,15 +1,13 @@
 //! Plays the steps that wait for a message from the server, or that expect none.
 
-use mcp_proctor_reports::Line;
 use mcp_proctor_scenarios::language::{Mismatch, Pattern, Variables};
-use mcp_proctor_scenarios::{Message, Role, json};
+use mcp_proctor_scenarios::wire::Framing;
+use mcp_proctor_scenarios::{Frame, Message, Role};
 
 use crate::connect::session::{CallId, Session};
+use crate::judge::Traffic;
 use crate::server::blame::StepOutcome;
-use crate::server::steps::{Driver, StepSpec, Stop, exchange};
-
-/// How many characters of an unwanted message are shown.
-const MAX_SHOWN: usize = 600;
+use crate::server::steps::{Driver, Evidence, StepSpec, Stop, exchange};
 
 /// Takes the first message that matches, and waits for one if there is none yet. `latest_call` is the call that was
 /// last started in the background.
@@ -43,7 +41,7 @@ pub async fn receive(
     let position = session.inbox().iter().position(matches);
     if let Some(message) = position.and_then(|position| session.inbox_mut().remove(position)) {
         let comparison = pattern.check(Some(message.get().0), variables);
-        return driver.judge_comparison(step, comparison, Driver::recent_lines);
+        return driver.judge_comparison(step, comparison, |driver, _| driver.recent_traffic().into());
     }
     if let Some(limit) = session.limit_reached().map(str::to_owned) {
         return Err(driver.stop(StepOutcome::CannotJudge(limit), step));
@@ -55,7 +53,7 @@ pub async fn receive(
     let mismatch = nearest_miss(session, pattern, variables)
         .unwrap_or_else(|| Mismatch::new(&pattern.place, format!("such a message within {timeout:?}"), None));
     driver.set_leave_loop(true);
-    driver.judge_comparison(step, Err(mismatch), Driver::recent_lines)
+    driver.judge_comparison(step, Err(mismatch), |driver, _| driver.recent_traffic().into())
 }
 
 /// How the latest message with the right method differs from the pattern.
@@ -78,8 +76,11 @@ pub async fn silence(
         exchange::require_alive(driver, step)?;
     }
     let unwanted = driver.session().inbox().iter().find(|message| pattern.matches(Some(message.0), variables));
-    let Some(Message(unwanted)) = unwanted else { return driver.judge_comparison(step, Ok(()), |_| Vec::new()) };
-    let line = Line { sender: Role::Server, text: json::clip(&unwanted.to_string(), MAX_SHOWN) };
+    let Some(Message(unwanted)) = unwanted else {
+        return driver.judge_comparison(step, Ok(()), |_, _| Evidence::default());
+    };
+    let mut traffic = Traffic::default();
+    traffic.add_frame(Role::Server, &Frame::new(unwanted.to_string(), Framing::Body));
     let mismatch = Mismatch::new(&pattern.place, "no such message", Some(unwanted));
-    driver.judge_comparison(step, Err(mismatch), |_| vec![line])
+    driver.judge_comparison(step, Err(mismatch), |_, _| traffic.into())
 }

@@ -15,7 +15,7 @@ use crate::connect::session::{Call, CallId, Paged, Responder, follow_task, key_s
 use crate::options::ObservedInScenario;
 use crate::server::blame::StepOutcome;
 use crate::server::history::WorkAccount;
-use crate::server::steps::{Driver, Expects, StepSpec, Stop, exchange};
+use crate::server::steps::{Driver, Evidence, Expects, StepSpec, Stop, exchange};
 
 /// How many timeouts for work all slow tasks may take together.
 const TIMEOUTS_FOR_TASKS: u32 = 2;
@@ -136,7 +136,7 @@ pub async fn task(
         driver.session().ask(cancellation).await;
     }
     let outcome = StepOutcome::TaskUnfinished(format!("the task did not end within {timeout:.1?}"));
-    let stop = driver.stop_with(outcome, step, poll.evidence().into());
+    let stop = driver.stop_with(outcome, step, poll.traffic().into());
     if matches!(stop, Stop::Skipped(_)) {
         context.history().note_too_slow("a task".to_owned());
     }
@@ -159,7 +159,7 @@ pub fn match_value(
             pattern.revise(value, "", variables, observed);
         }
     });
-    driver.judge_comparison(step, pattern.check(value.as_ref(), variables), |_| Vec::new())
+    driver.judge_comparison(step, pattern.check(value.as_ref(), variables), |_, _| Evidence::default())
 }
 
 /// Stops a step if one of its `answers` could not be used, so that the server got another answer than was meant.
@@ -195,7 +195,7 @@ async fn check_reply(
         && call.elapsed > budget
     {
         let text = format!("expected a reply within {budget:?}, and it took {:.1?}", call.elapsed);
-        return Err(driver.stop_with(StepOutcome::OverBudget(text), step, call.evidence().into()));
+        return Err(driver.stop_with(StepOutcome::OverBudget(text), step, call.traffic().into()));
     }
     Ok(is_tested)
 }

@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 use crate::connect::session::{Call, CallId, Draft, Session};
 use crate::server::blame::StepOutcome;
 use crate::server::facts::Request;
-use crate::server::steps::{ClientSetup, Driver, Expects, StepSpec, Stop, exchange};
+use crate::server::steps::{ClientSetup, Driver, Evidence, Expects, StepSpec, Stop, exchange};
 
 /// Awaits a future of steps, and lets the scenario go on however they end, as `group` does in YAML.
 macro_rules! group {
@@ -248,7 +248,7 @@ pub fn check_equal(
     let step = StepSpec { proves: Some(proves), ..plain_step(driver) };
     let words = || format!("{what} to be {}", mcp_proctor_scenarios::json::brief(Some(wanted)));
     let comparison = if wanted == found { Ok(()) } else { Err(Mismatch::new(step.place, words(), Some(found))) };
-    driver.judge_comparison(&step, comparison, |_| Vec::new()).map(drop)
+    driver.judge_comparison(&step, comparison, |_, _| Evidence::default()).map(drop)
 }
 
 /// Skips the rest of a group unless a precondition holds.

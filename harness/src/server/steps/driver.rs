@@ -8,10 +8,11 @@ use mcp_proctor_scenarios::language::{Diagnostic, Mismatch, Scenario};
 use mcp_proctor_scenarios::wire::{Cause, Disconnect};
 
 use super::connections::{Connections, MAIN};
-use super::scorecard::{Conclusion, Evidence, Scorecard, Stop};
+use super::evidence::Evidence;
+use super::scorecard::{Conclusion, Scorecard, Stop};
 use super::spec::{ClientSetup, StepSpec};
 use crate::connect::session::Session;
-use crate::judge::{Judge, Ledger};
+use crate::judge::{Judge, Ledger, Traffic};
 use crate::server::blame::{self, Author, FollowUp, StepOutcome, Terms, Verdict};
 use crate::server::context::{ServerContext, SessionRecord};
 use crate::server::fixtures::FIXTURES;
@@ -222,7 +223,7 @@ impl Driver<'_> {
     }
 
     /// The last messages on the current connection.
-    pub fn recent_lines(&self) -> Vec<Line> {
+    pub fn recent_traffic(&self) -> Traffic {
         self.connections.current().and_then(Session::judge).map(Judge::recent).unwrap_or_default()
     }
 }
@@ -294,7 +295,7 @@ impl Driver<'_> {
 
     /// Settles an outcome that can never be a pass. A finding shows the last messages.
     pub fn stop(&mut self, outcome: StepOutcome, step: &StepSpec<'_>) -> Stop {
-        self.stop_with(outcome, step, self.recent_lines().into())
+        self.stop_with(outcome, step, self.recent_traffic().into())
     }
 
     pub fn stop_with(&mut self, outcome: StepOutcome, step: &StepSpec<'_>, evidence: Evidence) -> Stop {
@@ -316,14 +317,17 @@ impl Driver<'_> {
         &mut self,
         step: &StepSpec<'_>,
         comparison: Result<(), Box<Mismatch>>,
-        lines: impl FnOnce(&Self) -> Vec<Line>,
+        evidence: impl FnOnce(&Self, &Mismatch) -> Evidence,
     ) -> Result<bool, Stop> {
         if let Err(mismatch) = comparison {
             if let Some(mistake) = mismatch.unresolved() {
                 return Err(self.stop_for_mistake(mistake));
             }
-            let evidence =
-                Evidence { lines: lines(self), place: Some(mismatch.place.clone()), difference: difference(&mismatch) };
+            let evidence = Evidence {
+                place: Some(mismatch.place.clone()),
+                difference: difference(&mismatch),
+                ..evidence(self, &mismatch)
+            };
             return Err(self.stop_with(StepOutcome::Mismatched(mismatch.to_string()), step, evidence));
         }
         self.settle(StepOutcome::Held, step, |_| Evidence::default())?;

@@ -8,9 +8,11 @@ use mcp_proctor_scenarios::{Message, Transport, json};
 use serde_json::Value;
 
 use super::driver::Driver;
+use super::evidence::Evidence;
 use super::scorecard::Stop;
 use super::spec::StepSpec;
 use crate::connect::session::{Call, CallId, Draft, End, Paged, Pages, Session, TimeBudget};
+use crate::judge::Spot;
 use crate::server::blame::{self, CallSummary, Silence, StepOutcome};
 use crate::server::history::WorkAccount;
 
@@ -177,7 +179,7 @@ async fn settle_silence(
     let waits_for_work = step.may_be_slow && session.transport().is_http();
     session.abandon_if_busy(if waits_for_work { session.timeouts().start } else { context.short_timeout() }).await;
     driver.set_leave_loop(!step.may_be_slow);
-    driver.settle(StepOutcome::Unanswered(silence), step, |_| call.evidence().into())?;
+    driver.settle(StepOutcome::Unanswered(silence), step, |_| Evidence::of_call(&call, &Spot::Whole))?;
     Ok(call)
 }
 
@@ -229,7 +231,7 @@ pub async fn judge(
         driver.note_played(step);
         Ok(false)
     } else {
-        driver.judge_comparison(step, comparison, |_| call.evidence())
+        driver.judge_comparison(step, comparison, |_, mismatch| Evidence::of_mismatch(call, mismatch))
     };
     if !step.is_invalid {
         return verdict;
@@ -272,5 +274,5 @@ fn rule_out_circumstances(driver: &mut Driver<'_>, step: &StepSpec<'_>, call: &C
         Some(End::Lost(why)) => summary.disconnect = Some(why.clone()),
         _ => {}
     }
-    driver.settle(StepOutcome::Ended(summary), step, |driver| driver.recent_lines().into())
+    driver.settle(StepOutcome::Ended(summary), step, |driver| driver.recent_traffic().into())
 }

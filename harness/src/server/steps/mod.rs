@@ -5,6 +5,7 @@
 
 mod connections;
 mod driver;
+mod evidence;
 pub mod exchange;
 mod rounds;
 mod scorecard;
@@ -12,6 +13,7 @@ mod spec;
 
 pub use connections::MAIN;
 pub use driver::{Driver, Played};
+pub use evidence::Evidence;
 pub use rounds::{Rounds, pick_evenly};
-pub use scorecard::{Evidence, Stop};
+pub use scorecard::Stop;
 pub use spec::{ClientSetup, Expects, StepSpec};

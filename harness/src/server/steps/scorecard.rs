@@ -1,10 +1,11 @@
 //! The verdicts on one scenario's steps as they add up, and the status that they give the scenario.
 
-use mcp_proctor_reports::{Difference, Finding, Line, ScenarioStatus, Severity};
+use mcp_proctor_reports::{Finding, ScenarioStatus, Severity};
 use mcp_proctor_scenarios::catalogue::RequirementId;
 use mcp_proctor_scenarios::language::Place;
 use mcp_proctor_scenarios::{Revision, Role, Transport};
 
+use super::evidence::Evidence;
 use crate::judge::Ledger;
 use crate::server::blame::Blame;
 
@@ -13,21 +14,6 @@ use crate::server::blame::Blame;
 pub enum Stop {
     Failed(String),
     Skipped(String),
-}
-
-/// What is shown beside a finding.
-#[derive(Default)]
-pub struct Evidence {
-    pub lines: Vec<Line>,
-    /// The part of the scenario that failed, if it is more exact than the step.
-    pub place: Option<Place>,
-    pub difference: Option<Difference>,
-}
-
-impl From<Vec<Line>> for Evidence {
-    fn from(lines: Vec<Line>) -> Evidence {
-        Evidence { lines, ..Evidence::default() }
-    }
 }
 
 #[derive(Clone)]
@@ -98,7 +84,7 @@ impl Scorecard {
             Blame::Requirement(id) => {
                 let reason = format!("{id}: {message}");
                 let finding = Ledger::finding(id.requirement(), Role::Server, self.revision, self.transport, message);
-                self.ledger.add(Finding { evidence: evidence.lines, ..finding });
+                self.ledger.add(Finding { evidence: evidence.lines, about: evidence.about, ..finding });
                 return Stop::Failed(reason);
             }
             Blame::Expectation => (Finding::EXPECTATION, "the server did not do what the scenario expects"),
@@ -111,6 +97,7 @@ impl Scorecard {
         self.ledger.add(Finding {
             headline: headline.to_owned(),
             evidence: evidence.lines,
+            about: evidence.about,
             location: Some(place.into()),
             difference: evidence.difference,
             ..Finding::new(id, Role::Server, self.revision, self.transport, message)

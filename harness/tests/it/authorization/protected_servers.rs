@@ -26,7 +26,8 @@ fn every_judged_requirement_has_a_fault() {
 }
 
 #[tokio::test]
-async fn every_seeded_fault_is_reported_and_nothing_else_is_an_error() {
+async fn every_seeded_fault_gives_one_finding_that_marks_it() {
+    let mut problems = Vec::new();
     for fault in faults::of_authorization() {
         let server = Protected::start(fault.authorization.clone().unwrap()).await;
         let revision = fault.breaks.revisions.iter().rfind(|revision| fault.heading.when.revisions.contains(*revision));
@@ -35,12 +36,11 @@ async fn every_seeded_fault_is_reported_and_nothing_else_is_an_error() {
         } else {
             signed_in(&server, revision.map(Into::into)).await
         };
-        let name = &fault.heading.name;
-        let id = fault.breaks.id.as_str();
-        assert!(broken(&report).contains(&id), "{name}: {:?} {:?}", broken(&report), report.incomplete);
-        let other = report.findings.iter().find(|finding| finding.requirement != id && report.fails_on(finding));
-        assert!(other.is_none(), "{name}: {other:?}");
+        for problem in crate::evidence::problems(&report, fault.breaks.id.as_str(), fault.shows.as_deref()) {
+            problems.push(format!("{}: {problem}", fault.heading.name));
+        }
     }
+    assert!(problems.is_empty(), "{}", problems.join("\n"));
 }
 
 #[tokio::test]

@@ -66,6 +66,35 @@ impl Mismatch {
         self
     }
 
+    /// Follows the path from `root`, which the path calls `name`, as far as it leads. Returns `None` if the path starts
+    /// elsewhere.
+    #[doc(hidden)]
+    pub fn follow<'a>(&self, name: &str, root: &'a Value) -> Option<&'a Value> {
+        let ends_step = |rest: &&str| rest.is_empty() || rest.starts_with(['.', '[']);
+        let mut rest = self.path.strip_prefix(name).filter(ends_step)?;
+        let mut value = root;
+        loop {
+            let next = match value {
+                Value::Array(items) => rest.strip_prefix('[').and_then(|rest| {
+                    let (index, rest) = rest.split_once(']')?;
+                    Some((rest, items.get(index.parse::<usize>().ok()?)?))
+                }),
+                // A name can have dots in it, so the longest that fits is taken.
+                Value::Object(members) => members
+                    .iter()
+                    .filter_map(|(name, member)| {
+                        Some((rest.strip_prefix('.')?.strip_prefix(name).filter(ends_step)?, member))
+                    })
+                    .min_by_key(|(rest, _)| rest.len()),
+                _ => None,
+            };
+            match next {
+                Some(next) => (rest, value) = next,
+                None => return Some(value),
+            }
+        }
+    }
+
     /// Says what was expected and where, in words that can follow "expected", such as "`status` to be 400".
     pub(in crate::language) fn expectation(&self) -> String {
         let expected = &self.expected;

@@ -4,10 +4,10 @@
 
 use std::sync::Arc;
 
-use mcp_proctor_scenarios::shapes::{self, Part};
 use mcp_proctor_scenarios::{Message, Role};
 use serde_json::Value;
 
+use crate::judge::rules::shape_checks::{check_error, check_params, check_result};
 use crate::judge::{Context, Request, Rule};
 
 pub struct Shapes;
@@ -26,8 +26,8 @@ impl Rule for Shapes {
             return;
         }
         match (response.result(), response.error()) {
-            (Some(result), None) => shapes::check(cx.revision, request.method(), Part::Result, Some(result), cx),
-            (None, Some(error)) => shapes::check_error(cx.revision, error, cx),
+            (Some(_), None) => check_result(cx, request.method(), response.0),
+            (None, Some(_)) => check_error(cx, response),
             // `envelope.rs` reports a response with both or neither.
             _ => {}
         }
@@ -41,20 +41,12 @@ impl Rule for Shapes {
         {
             // With no method, only what all results have in common is checked.
             let method = guess_method(cx, result).unwrap_or_default();
-            shapes::check(cx.revision, method, Part::Result, Some(result), cx);
+            check_result(cx, method, response.0);
         }
     }
 
     fn response_to_invalid(&mut self, cx: &mut Context<'_>, _: &Request, response: Message<'_>) {
-        if let Some(error) = response.error() {
-            shapes::check_error(cx.revision, error, cx);
-        }
-    }
-}
-
-fn check_params(cx: &mut Context<'_>, message: Message<'_>) {
-    if cx.is_judged() {
-        shapes::check(cx.revision, message.method(), Part::Params, message.0.get("params"), cx);
+        check_error(cx, response);
     }
 }
 

@@ -6,7 +6,6 @@
 use mcp_proctor_reports::Severity;
 use mcp_proctor_scenarios::Message;
 use mcp_proctor_scenarios::catalogue::ids;
-use mcp_proctor_scenarios::shapes::{self, Part};
 use mcp_proctor_scenarios::wire::code;
 use serde_json::Value;
 
@@ -15,6 +14,7 @@ use super::table::{
     without_members,
 };
 use super::{MAX_REMEMBERED, client_declares_extension, core_or_extension, related_task};
+use crate::judge::rules::shape_checks;
 use crate::judge::{Context, Request};
 
 /// How many of a call's latest outcomes are compared: two as a task and two direct ones.
@@ -42,7 +42,7 @@ pub fn check_task_result(
                 .fail(requirement, || "tasks/result gave the task's status, and not the tool's result".to_owned());
         }
         if cx.is_judged() && !task.may_be_cancelled() {
-            shapes::check(cx.revision, &task.origin.method, Part::Result, Some(result), cx);
+            shape_checks::check_result(cx, &task.origin.method, response.0);
         }
     }
     let may_be_gone = response.error().is_some() && task.may_have_expired(cx);

@@ -8,9 +8,9 @@ use mcp_proctor_scenarios::language::Mismatch;
 use mcp_proctor_scenarios::wire::Listing;
 use serde_json::{Value, json};
 
-use super::probe::{Expected, Probe, check_equal, get_ready, group, plain_step, require};
 use crate::connect::session::key_set;
 use crate::server::facts::{Request, Survey};
+use crate::server::rust_suite::probe::{Expected, Probe, check_equal, get_ready, group, plain_step, require};
 use crate::server::steps::{ClientSetup, Driver, MAIN, Rounds, StepSpec, Stop, exchange, pick_evenly};
 
 /// How many read-only tools are called to see whether the list changes at all.

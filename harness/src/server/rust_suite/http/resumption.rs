@@ -4,8 +4,8 @@
 use http::Method;
 use serde_json::json;
 
-use super::probe::{Expected, Probe, group, skip};
 use crate::server::facts::Operation;
+use crate::server::rust_suite::probe::{Expected, Probe, group, skip};
 use crate::server::steps::{Driver, Rounds, Stop};
 
 const MAX_OPERATIONS: usize = 30;

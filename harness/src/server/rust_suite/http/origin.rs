@@ -8,8 +8,8 @@ use mcp_proctor_scenarios::wire::is_unrelated_to_request;
 use mcp_proctor_scenarios::{Revision, Transport};
 use serde_json::json;
 
-use super::probe::{Expected, Probe, check_equal, group, require};
 use crate::connect::session::Call;
+use crate::server::rust_suite::probe::{Expected, Probe, check_equal, group, require};
 use crate::server::steps::{Driver, Rounds, Stop};
 
 const FOREIGN: &str = "http://mcp-proctor.invalid";

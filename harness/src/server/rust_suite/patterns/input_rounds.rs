@@ -6,9 +6,9 @@ use mcp_proctor_scenarios::Message;
 use mcp_proctor_scenarios::catalogue::ids;
 use serde_json::{Map, Value, json};
 
-use super::probe::{Expected, Probe, group, skip};
 use crate::connect::session::Call;
 use crate::server::facts::Request;
+use crate::server::rust_suite::probe::{Expected, Probe, group, skip};
 use crate::server::steps::{Driver, Rounds, Stop};
 
 const MAX_OPERATIONS: usize = 30;

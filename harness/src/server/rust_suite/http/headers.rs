@@ -6,9 +6,9 @@ use mcp_proctor_scenarios::json::is_integer;
 use mcp_proctor_scenarios::wire::{code, declares, headers, meta};
 use serde_json::{Value, json};
 
-use super::probe::{Expected, Probe, group};
 use crate::connect::session::Call;
 use crate::server::facts::{MirroredHeader, Request};
+use crate::server::rust_suite::probe::{Expected, Probe, group};
 use crate::server::steps::{Driver, Rounds, Stop};
 
 /// How many headers are tried with one or two wrong values each, and how many with more.

@@ -3,8 +3,8 @@
 
 use serde_json::{Value, json};
 
-use super::probe::{Expected, Probe, group};
 use crate::server::facts::ToolCall;
+use crate::server::rust_suite::probe::{Expected, Probe, group};
 use crate::server::steps::{ClientSetup, Driver, MAIN, Rounds, Stop};
 
 const MAX_CALLS: usize = 30;
