@@ -16,6 +16,10 @@ pub struct Line {
     /// In a scenario's conversation: the requirements of the findings that are about this line.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub broken: Vec<String>,
+    /// A hash of the whole event, by which a line of evidence is found again in its conversation.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub digest: u64,
 }
 
 /// A part of a line, in characters that are counted from 0.
@@ -41,7 +45,7 @@ pub struct About {
 impl Line {
     #[doc(hidden)]
     pub fn new(sender: Role, text: String) -> Line {
-        Line { sender, text, mark: None, broken: Vec::new() }
+        Line { sender, text, mark: None, broken: Vec::new(), digest: 0 }
     }
 
     /// Joins three texts, and marks the second.

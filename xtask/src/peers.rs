@@ -10,6 +10,8 @@ const RUFF: &str = "ruff==0.17.8";
 /// A program on an official SDK. `xtask/interop/README.md` gives its arguments.
 pub struct Peer {
     pub name: &'static str,
+    /// The name of its SDK in `scenarios/data/sdks`, if it is a server.
+    pub sdk: &'static str,
     /// The words that start it.
     start: Vec<String>,
 }
@@ -30,6 +32,19 @@ pub fn install_all(profile: Profile) -> Result<[Peer; 3]> {
     Ok([typescript()?, python()?, rust(profile)?])
 }
 
+/// Installs the bare servers on version 1 of two SDKs, on which most published servers still run. Call [`install_all`] first.
+pub fn install_version_1() -> Result<[Peer; 2]> {
+    let python = virtual_environment("python-1", "python/requirements-1.txt")?;
+    Ok([
+        Peer {
+            name: "typescript 1",
+            sdk: "TypeScript 1",
+            start: vec!["node".into(), source("typescript/version-1.js")],
+        },
+        Peer { name: "python 1", sdk: "Python 1", start: vec![python, source("python/version_1.py")] },
+    ])
+}
+
 fn source(path: &str) -> String {
     root().join("xtask/interop").join(path).display().to_string()
 }
@@ -44,21 +59,27 @@ fn npm(folder: &str, arguments: &[&str]) -> Result {
 
 fn typescript() -> Result<Peer> {
     npm("typescript", &["ci"])?;
-    Ok(Peer { name: "typescript", start: vec!["node".into(), source("typescript/peer.js")] })
+    Ok(Peer { name: "typescript", sdk: "TypeScript 2", start: vec!["node".into(), source("typescript/peer.js")] })
 }
 
 fn python() -> Result<Peer> {
-    let python = installed("python/bin/python")?;
+    let python = virtual_environment("python", "python/requirements.txt")?;
+    Ok(Peer { name: "python", sdk: "Python 2", start: vec![python, source("python/peer.py")] })
+}
+
+/// Installs packages into an environment of this name, and returns the path of its Python.
+fn virtual_environment(name: &str, requirements: &str) -> Result<String> {
+    let python = installed(&format!("{name}/bin/python"))?;
     if !std::fs::exists(&python)? {
-        output(Command::new("python3").args(["-m", "venv", &installed("python")?]))?;
+        output(Command::new("python3").args(["-m", "venv", &installed(name)?]))?;
     }
-    output(Command::new(&python).args(["-m", "pip", "install", "-r", &source("python/requirements.txt")]))?;
-    Ok(Peer { name: "python", start: vec![python, source("python/peer.py")] })
+    output(Command::new(&python).args(["-m", "pip", "install", "-r", &source(requirements)]))?;
+    Ok(python)
 }
 
 fn rust(profile: Profile) -> Result<Peer> {
     cargo_on_rust_peer("build", profile, &[])?;
-    Ok(Peer { name: "rust", start: vec![installed(&format!("rust/{}/rmcp-peer", profile.folder()))?] })
+    Ok(Peer { name: "rust", sdk: "Rust 3", start: vec![installed(&format!("rust/{}/rmcp-peer", profile.folder()))?] })
 }
 
 pub fn cargo_on_rust_peer(subcommand: &str, profile: Profile, arguments: &[&str]) -> Result<String> {
@@ -71,7 +92,11 @@ pub fn cargo_on_rust_peer(subcommand: &str, profile: Profile, arguments: &[&str]
 /// Installs the official conformance suite, which needs Node 22.
 pub fn official_suite() -> Result<Peer> {
     npm("official", &["ci"])?;
-    Ok(Peer { name: "official suite", start: vec!["node".into(), source("official/node_modules/.bin/conformance")] })
+    Ok(Peer {
+        name: "official suite",
+        sdk: "",
+        start: vec!["node".into(), source("official/node_modules/.bin/conformance")],
+    })
 }
 
 /// Runs each language's linter on its peer. The peers must be installed first.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 use mcp_proctor_reports::{Finding, FindingCause, Mark, RequirementResult, RequirementStatus, Severity};
-use mcp_proctor_scenarios::catalogue::{self, Level, Requirement, RequirementId};
+use mcp_proctor_scenarios::catalogue::{self, Level, Requirement, RequirementId, sdks};
 use mcp_proctor_scenarios::{Revision, Role, Transport};
 
 use super::names::Names;
@@ -41,6 +41,7 @@ impl Ledger {
             },
             headline: requirement.headline(role),
             help: requirement.help.clone(),
+            sdks: if role == Role::Server { sdks_that_break(requirement.id, revision, transport) } else { Vec::new() },
             spec: requirement.link(revision),
             ..Finding::new(requirement.id.as_str(), role, revision, transport, message)
         }
@@ -181,6 +182,11 @@ impl Ledger {
         };
         binding.map(result).collect()
     }
+}
+
+fn sdks_that_break(id: RequirementId, revision: Revision, transport: Transport) -> Vec<String> {
+    let breaking = sdks::all().iter().filter(|sdk| sdk.breaks(revision, transport).any(|broken| broken == id));
+    breaking.map(|sdk| sdk.name.clone()).collect()
 }
 
 fn status_key(finding: &Finding) -> Option<StatusKey> {

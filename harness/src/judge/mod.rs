@@ -139,7 +139,7 @@ impl Judge {
             return held.push(event, &mut self.ledger);
         }
         if let Some(transcript) = &mut self.transcript {
-            evidence::transcribe(transcript, &event);
+            evidence::conversations::transcribe(transcript, &event);
         }
         let event = self.conversation.before_rules(event);
         self.add_error_body(&event);

@@ -3,6 +3,8 @@
 //! The entries are written in `scenarios/data/catalogue`. Every finding of a rule names one of them.
 
 mod id;
+#[doc(hidden)]
+pub mod sdks;
 
 use std::sync::LazyLock;
 

@@ -4,6 +4,7 @@
 mod authorization;
 mod clients;
 mod mock;
+mod sdk_findings;
 mod servers;
 
 use std::collections::BTreeSet;
@@ -29,6 +30,7 @@ struct TestRunner {
 pub fn run(filter: String) -> Result {
     let mut runner = TestRunner { proctor: shell::build_proctor(Profile::Dev)?, filter, passed: 0, failed: 0 };
     let peers = peers::install_all(Profile::Dev)?;
+    let version_1 = peers::install_version_1()?;
     runner.run("peers are lint-free", |_| peers::lint());
     runner.run("the library judges rmcp in memory", |_| {
         peers::cargo_on_rust_peer("test", Profile::Dev, &["--test", "mcp", "--test", "client"]).map(drop)
@@ -39,6 +41,7 @@ pub fn run(filter: String) -> Result {
         clients::test_check_client(&mut runner, peer);
         mock::test_with_client(&mut runner, peer);
     }
+    sdk_findings::test_all(&mut runner, peers.iter().chain(&version_1));
     mock::test_with_official_suite(&mut runner);
     println!("interop: {} passed, {} failed", runner.passed, runner.failed);
     if runner.failed == 0 && runner.passed > 0 { Ok(()) } else { Err("interop did not pass".into()) }
@@ -68,6 +71,17 @@ impl TestRunner {
     }
 }
 
+/// Runs a command that prints a JSON report. The run must be complete.
+fn report_of(command: &mut Command) -> Result<Value> {
+    let output = command.output()?;
+    let report: Value = serde_json::from_slice(&output.stdout)
+        .map_err(|_| format!("no report: {}", String::from_utf8_lossy(&output.stderr)))?;
+    match json::items(&report["incomplete"]).first() {
+        Some(reason) => Err(format!("the run is incomplete: {reason}").into()),
+        None => Ok(report),
+    }
+}
+
 /// Runs a command that prints a JSON report. The run must be complete, cover both eras, and find exactly these errors.
 fn expect_errors(command: &mut Command, expected: &[&str]) -> Result {
     expect_errors_allowing(command, expected, &[])
@@ -75,9 +89,7 @@ fn expect_errors(command: &mut Command, expected: &[&str]) -> Result {
 
 /// The same, for a peer with `occasional` errors, which show only when it loses a race.
 fn expect_errors_allowing(command: &mut Command, expected: &[&str], occasional: &[&str]) -> Result {
-    let output = command.output()?;
-    let report: Value = serde_json::from_slice(&output.stdout)
-        .map_err(|_| format!("no report: {}", String::from_utf8_lossy(&output.stderr)))?;
+    let report = report_of(command)?;
     let items = |key: &str| json::items(&report[key]).iter();
     let errors: Vec<_> = items("findings").filter(|finding| finding["severity"] == "error").collect();
     let mut found: BTreeSet<_> = errors.iter().filter_map(|finding| finding["requirement"].as_str()).collect();
@@ -85,9 +97,6 @@ fn expect_errors_allowing(command: &mut Command, expected: &[&str], occasional: 
     if found != expected.iter().copied().collect() {
         let messages: Vec<_> = errors.iter().map(|one| format!("{}: {}", one["requirement"], one["message"])).collect();
         return Err(format!("expected the errors {expected:?}, found:\n{}", messages.join("\n")).into());
-    }
-    if let Some(reason) = items("incomplete").next() {
-        return Err(format!("the run is incomplete: {reason}").into());
     }
     let has_a_pass =
         |revision: &str| items("requirements").any(|one| one["revision"] == revision && one["status"] == "passed");

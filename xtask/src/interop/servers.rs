@@ -13,10 +13,10 @@ fn known_errors(peer: &Peer, mode: &[&str]) -> &'static [&'static str] {
     }
 }
 
-/// The MUSTs that an SDK breaks only in some runs.
-fn occasional_errors(peer: &Peer, mode: &[&str]) -> &'static [&'static str] {
-    match (peer.name, mode) {
-        ("rust", ["http"] | ["http", "--json"]) => &["http.no-response-on-get-stream"],
+/// What an SDK breaks only in some runs.
+pub fn occasional_findings(peer: &Peer) -> &'static [&'static str] {
+    match peer.name {
+        "rust" => &["http.no-response-on-get-stream"],
         _ => &[],
     }
 }
@@ -30,7 +30,7 @@ pub fn test_check(runner: &mut TestRunner, peer: &Peer) {
                 return expect_errors(check.arg("--").args(peer.words(&arguments)), known_errors(peer, mode));
             }
             let server = Listening::start(&mut peer.command(&arguments))?;
-            expect_errors_allowing(check.arg(&server.url), known_errors(peer, mode), occasional_errors(peer, mode))
+            expect_errors_allowing(check.arg(&server.url), known_errors(peer, mode), occasional_findings(peer))
         });
     }
 }

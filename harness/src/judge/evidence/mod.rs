@@ -1,21 +1,22 @@
 //! The evidence of a finding: the messages that led to it, as short lines of text, with the offending bytes marked.
 
+pub mod conversations;
 mod locate;
 #[cfg(test)]
 mod tests;
 mod text;
 
+use std::hash::BuildHasher;
 use std::ops::Range;
 use std::sync::Arc;
 
+use foldhash::fast::FixedState;
 use mcp_proctor_reports::{About, Line};
 use mcp_proctor_scenarios::wire::{Closing, Disconnect, Listing, RequestHead, ResponseHead};
 use mcp_proctor_scenarios::{Event, Frame, Message, Role, Wire};
 use serde_json::Value;
 
 use super::HttpExchange;
-
-const TRANSCRIPT_LINES: usize = 200;
 
 /// Where the fault is, among the messages that a finding shows. The last message that has the spot is marked.
 #[derive(Clone, Debug, Default)]
@@ -136,17 +137,23 @@ impl Traffic {
 
     /// The lines, with nothing marked.
     pub fn lines(&self) -> Vec<Line> {
-        self.0.iter().map(|(sender, part)| text::plain(*sender, part)).collect()
+        let line = |(sender, part): &(Role, Part)| {
+            let line = text::plain(*sender, part);
+            let content = if let Part::Frame(frame) = part { frame.bytes() } else { line.text.as_bytes() };
+            Line { digest: FixedState::default().hash_one((sender, content)), ..line }
+        };
+        self.0.iter().map(line).collect()
     }
 
     /// The lines, with `spot` marked. If it is nowhere to be found, nothing is.
     pub fn marked(&self, blamed: Role, spot: &Spot<'_>) -> Marked {
         let mut marked = Marked { lines: self.lines(), listed: About::default(), is_outside_result: false };
         for (index, (sender, part)) in self.0.iter().enumerate().rev() {
+            let digest = marked.lines[index].digest;
             if let Part::Frame(frame) = part
                 && let Some(found) = locate::in_frame(frame, spot)
             {
-                marked.lines[index] = text::frame_line(*sender, frame, Some(found.bytes));
+                marked.lines[index] = Line { digest, ..text::frame_line(*sender, frame, Some(found.bytes)) };
                 marked.is_outside_result = found.message.is_some_and(|message| message.0.get("method").is_none())
                     && found.path.first().is_none_or(|member| member != "result");
                 marked.listed = found.message.map(|message| listed_entry(message, &found.path)).unwrap_or_default();
@@ -154,7 +161,7 @@ impl Traffic {
             }
             let is_others_header = matches!(spot, Spot::Header(_)) && *sender != blamed;
             if !is_others_header && let Some(line) = text::marked(*sender, part, spot) {
-                marked.lines[index] = line;
+                marked.lines[index] = Line { digest, ..line };
                 break;
             }
         }
@@ -167,16 +174,6 @@ pub fn line(event: &Event) -> Option<Line> {
     let mut traffic = Traffic::default();
     traffic.add_event(event);
     traffic.lines().pop()
-}
-
-/// Adds an event to a drawn conversation, up to a limit.
-pub fn transcribe(transcript: &mut Vec<Line>, event: &Event) {
-    let is_ordinary_end_of_exchange = event.exchange.is_some() && matches!(event.wire, Wire::Closed(Closing::Clean));
-    if transcript.len() == TRANSCRIPT_LINES {
-        transcript.push(Line::new(event.sender, "(and more)".to_owned()));
-    } else if transcript.len() < TRANSCRIPT_LINES && !is_ordinary_end_of_exchange {
-        transcript.extend(line(event));
-    }
 }
 
 /// The tool, prompt or resource that a request calls, gets or reads.

@@ -1,3 +1,5 @@
+use mcp_proctor_reports::{Finding, Report, ScenarioResult, ScenarioStatus};
+use mcp_proctor_scenarios::{Revision, Transport};
 use mcp_proctor_scenarios::wire::Framing;
 use serde_json::json;
 
@@ -60,4 +62,29 @@ fn a_header_is_marked_whether_it_is_there_or_not() {
     assert_eq!(line("x-accel-buffering").split(), ["HTTP 200 · mcp-session-id: … · ", "x-accel-buffering: yes", ""]);
     assert_eq!(line("allow").split()[1], "(no allow header)");
     assert_eq!(line("mcp-session-id").split()[1], "mcp-session-id: …");
+}
+
+#[test]
+fn a_long_conversation_keeps_the_message_that_a_finding_is_about() {
+    let frames: Vec<Frame> = (0..500).map(|id| frame(json!({ "id": id, "result": null }).to_string())).collect();
+    let finding_on = |frame: &Frame, scenario: Option<&str>| Finding {
+        evidence: mark(frame, Spot::Below(frame.json().unwrap(), "/result")).lines,
+        scenario: scenario.map(str::to_owned),
+        ..Finding::new("schema.result", Role::Server, Revision::V2025_11_25, Transport::Stdio, String::new())
+    };
+    let never_recorded = frame(r#"{"id":"late","result":null}"#);
+    let mut report = Report {
+        findings: vec![finding_on(&frames[300], None), finding_on(&never_recorded, Some("long"))],
+        scenarios: vec![ScenarioResult {
+            conversation: frames.iter().flat_map(|frame| mark(frame, Spot::Whole).lines).collect(),
+            ..ScenarioResult::new("long", Revision::V2025_11_25, Transport::Stdio, ScenarioStatus::Failed)
+        }],
+        ..Report::default()
+    };
+    conversations::mark_and_shorten(&mut report);
+
+    let lines = &report.scenarios[0].conversation;
+    let marked: Vec<_> = lines.iter().filter(|line| line.broken == ["schema.result"]).map(Line::split).collect();
+    assert_eq!(marked, [[r#"{"id":300,"#, r#""result":null"#, "}"], [r#"{"id":"late","#, r#""result":null"#, "}"]]);
+    assert_eq!(lines[120].text, "(170 more, left out here)");
 }

@@ -1,0 +1,44 @@
+# The findings that `check` gives on a bare server on each official SDK. An entry without `era` or `transport` holds in
+# both. The servers and their exact versions are in xtask/interop, and `cargo xtask interop` fails on any difference.
+name: TypeScript 1
+breaks:
+  - { id: http.stream-primed, era: legacy, transport: http }
+  - { id: json-schema.recommended-dialect, era: legacy }
+  - { id: jsonrpc.invalid-params-code, era: legacy }
+  - { id: pagination.invalid-cursor-error, era: legacy }
+  - { id: prompts.arguments-validated, era: legacy }
+  - { id: resources.not-found-error, era: legacy }
+  - { id: tasks.undeclared-task-ignored, era: legacy }
+---
+name: TypeScript 2
+breaks:
+  - { id: http.stream-primed, era: legacy, transport: http }
+  - { id: pagination.invalid-cursor-error }
+  - { id: resources.not-found-error, era: legacy }
+  - { id: versioning.unsupported-version-error, era: modern, transport: stdio }
+---
+name: Python 1
+breaks:
+  - { id: http.stream-primed, era: legacy, transport: http }
+  - { id: jsonrpc.method-not-found-code, era: legacy }
+  - { id: jsonrpc.parse-error-code, era: legacy, transport: http }
+  - { id: logging.capability-declared, era: legacy }
+  - { id: pagination.invalid-cursor-error, era: legacy }
+  - { id: prompts.arguments-validated, era: legacy }
+  - { id: prompts.unknown-prompt-error, era: legacy }
+  - { id: resources.not-found-error, era: legacy }
+  - { id: tools.structured-content-also-text, era: legacy }
+---
+name: Python 2
+breaks:
+  - { id: http.stream-primed, era: legacy, transport: http }
+  - { id: pagination.invalid-cursor-error }
+  - { id: resources.not-found-error, era: legacy }
+---
+name: Rust 3
+breaks:
+  - { id: completion.invalid-params-error }
+  - { id: http.event-id-unique, era: legacy, transport: http }
+  - { id: jsonrpc.invalid-params-code }
+  - { id: meta.server-info-sent, era: modern }
+  - { id: pagination.invalid-cursor-error }
