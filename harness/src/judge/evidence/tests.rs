@@ -1,6 +1,6 @@
 use mcp_proctor_reports::{Finding, Report, ScenarioResult, ScenarioStatus};
-use mcp_proctor_scenarios::{Revision, Transport};
 use mcp_proctor_scenarios::wire::Framing;
+use mcp_proctor_scenarios::{Revision, Transport};
 use serde_json::json;
 
 use super::*;
