@@ -29,6 +29,8 @@ pub struct Context<'a> {
     spot: Spot<'a>,
     /// An earlier event that a finding shows first.
     earlier: Option<&'a Event>,
+    /// What a finding says in place of the catalogue's help.
+    help: Option<&'a str>,
 }
 
 impl<'a> Context<'a> {
@@ -52,6 +54,7 @@ impl<'a> Context<'a> {
             recent,
             spot: Spot::Whole,
             earlier: None,
+            help: None,
         }
     }
 
@@ -85,6 +88,12 @@ impl<'a> Context<'a> {
     #[allow(dead_code)]
     pub fn after<'b>(&'b mut self, earlier: &'b Event) -> Context<'b> {
         Context { earlier: Some(earlier), ..self.at(self.spot.clone()) }
+    }
+
+    /// A context for the same event whose findings have this help, for a requirement that has several cures.
+    #[allow(dead_code)]
+    pub fn helping<'b>(&'b mut self, help: &'b str) -> Context<'b> {
+        Context { help: Some(help), ..self.at(self.spot.clone()) }
     }
 
     /// Passes the requirement if it `holds`, and fails it with `message` otherwise. Returns `holds`.
@@ -126,6 +135,9 @@ impl<'a> Context<'a> {
         let mut finding =
             Ledger::finding(requirement, self.blamed, self.revision, self.conversation.transport, message());
         finding.severity = finding.severity.min(ceiling);
+        if let Some(help) = self.help {
+            finding.help = Some(help.to_owned());
+        }
         if self.ledger.would_show(&finding) {
             self.add_evidence(&mut finding);
         }

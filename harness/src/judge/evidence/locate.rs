@@ -30,7 +30,8 @@ pub fn in_frame<'a>(frame: &'a Frame, spot: &Spot<'_>) -> Option<Found<'a>> {
                 Some(only_bytes(start..start + text.len()))
             })
         }
-        Spot::Bytes(range) => {
+        Spot::In(other, _) if !other.is_same_as(frame) => None,
+        Spot::Bytes(range) | Spot::In(_, range) => {
             let end = range.end.min(frame.bytes().len());
             Some(only_bytes(range.start.min(end)..end))
         }

@@ -33,6 +33,9 @@ pub enum Spot<'a> {
     /// These bytes of the last frame.
     #[allow(dead_code)]
     Bytes(Range<usize>),
+    /// These bytes of this very frame.
+    #[allow(dead_code)]
+    In(&'a Frame, Range<usize>),
     /// The HTTP status.
     Status,
     /// The blamed side's HTTP header of this lower-case name, or its absence.
