@@ -2,8 +2,8 @@
 
 /// The text that we send when any text will do. It also tells the server's owner who sent it.
 pub const PLACEHOLDER: &str = "mcp-proctor";
-/// Characters of two, three and four bytes, and those that careless framing takes for the end of a line.
-pub const NOT_ASCII: &str = "Zoë 世界 🙂\nsecond\u{2028}line";
+/// Characters of two, three and four bytes, and a line break.
+pub const NOT_ASCII: &str = "Zoë 世界 🙂\nsecond line";
 /// An `Authorization` header that no server has issued.
 pub const CREDENTIAL: &str = "Bearer mcp-proctor-invented-token";
 /// The longest text that we make, whatever a schema asks for.

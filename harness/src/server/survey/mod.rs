@@ -4,7 +4,6 @@ mod mirrors;
 mod sample_requests;
 mod tool_calls;
 
-use mcp_proctor_scenarios::json::clip;
 use mcp_proctor_scenarios::wire::{Listing, declares};
 use serde_json::{Value, json};
 
@@ -72,7 +71,6 @@ pub async fn take(context: &ServerContext<'_>, session: &mut Session, try_calls:
     }
     survey.harmless = choose_sync_method(session, &survey.lists).await;
 
-    remark_on_tools_left_alone(context, &survey.tools, &permissions);
     let permitted: Vec<_> = survey.tools.iter().filter(|tool| permissions.permits(name_of(tool))).collect();
     let plan = tool_calls::plan(context, &survey.tools, permitted, try_calls.then_some(&mut *session)).await;
     let target = &context.connector().target;
@@ -96,19 +94,6 @@ async fn choose_sync_method(session: &mut Session, lists: &[ServedList]) -> &'st
         session.use_sync_method(list.method);
     }
     session.sync_method()
-}
-
-fn remark_on_tools_left_alone(context: &ServerContext<'_>, tools: &[Value], permissions: &ToolPermissions) {
-    let names: Vec<_> = tools.iter().map(name_of).filter(|name| !permissions.permits(name)).collect();
-    if names.is_empty() || !context.policy().guards_tools {
-        return;
-    }
-    let how = if context.options().calls.none {
-        "drop --no-calls to call the harmless ones"
-    } else {
-        "--call-read-only adds the read-only ones, and --call NAME any one"
-    };
-    context.history().remark(format!("tools left alone ({}): {}; {how}", names.len(), clip(&names.join(", "), 400)));
 }
 
 fn read_of(resource: &Value) -> Request {

@@ -78,6 +78,7 @@
   says: A client that does poll varies its interval at random, and backs off.
   broken: the client polls at a fixed interval, with no jitter or backoff
   help: add jitter and backoff, or stop polling
+  explains: [caching.ttl-not-polled]
 
 - id: caching.private-not-shared
   binds: client
@@ -93,7 +94,8 @@
   sections:
     2026-07-28: server/utilities/caching#interaction-with-notifications
   says: A change notification makes the cached result stale, whatever its `ttlMs`.
-  unobservable: A client need not fetch a stale result until it needs it, which a server cannot know.
+  broken: the client kept a cached list after the server said that it had changed
+  help: drop the cached list when its change notification comes, however much of its `ttlMs` is left
 
 - id: caching.snapshot-from-start
   binds: client

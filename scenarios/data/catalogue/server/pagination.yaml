@@ -3,7 +3,7 @@
   level: must
   sections:
     all: server/utilities/pagination#pagination-model
-  says: A client assumes nothing about the size of a page, so a short or empty one with a cursor is not the last.
+  says: A client assumes no fixed size of page, so a short one with a cursor is not the last. Stopping at an empty one is only a warning, as it may guard against an endless list.
   broken: the client follows cursors only for pages of a certain size
   help: go on for as long as a result has `nextCursor`, however few items it holds
 

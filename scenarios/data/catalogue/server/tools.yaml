@@ -155,7 +155,8 @@
   sections:
     2025-06-18..: [server/tools#output-schema, server/tools#security-considerations]
   says: A client checks a tool's result, against the `outputSchema` where there is one, before the model sees it.
-  unobservable: The check, and what becomes of a result that fails it, stay inside the host.
+  broken: the client accepted a result that breaks the tool's outputSchema
+  help: validate `structuredContent` against the tool's `outputSchema`, and fail the call if it does not fit
 
 - id: tools.unknown-tool-refused
   binds: server
@@ -190,7 +191,8 @@
   sections:
     2025-11-25..: server/tools#error-handling
   says: A client passes a tool's own errors on to the model, so that it can try again.
-  unobservable: What the host gives its model does not cross the MCP connection.
+  broken: the client passes on a tool's results, but not the text of its errors
+  help: hand the `content` of a result with `isError` to the model, as you do for any other result
 
 - id: tools.inputs-validated
   binds: server
