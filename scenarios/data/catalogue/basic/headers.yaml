@@ -54,7 +54,8 @@
     2026-07-28: basic/transports/streamable-http#schema-extension
   transports: [http]
   says: A client logs the name of a tool that it drops, and why.
-  unobservable: A client's log is not part of the connection.
+  broken: the client logged only some of the tools that have an invalid x-mcp-header
+  help: log a warning with the name and the reason for each tool that you drop
 
 - id: http.header-value-encoded
   binds: client

@@ -413,7 +413,8 @@
   transports: [http]
   says: After a 404 for its session, a client sends a new `initialize` with no session id.
   broken: the client did not start a new session after 404
-  help: drop the session id and initialize again
+  help: on a 404, forget the session id and send initialize without one, before any other request
+  explains: [http.session-id-sent, http.version-header-sent]
 
 - id: http.session-deleted
   binds: client

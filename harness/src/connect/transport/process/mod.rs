@@ -35,6 +35,8 @@ const SHORT_GRACE: Duration = Duration::from_millis(50);
 /// How long to go on reading the output of a process that has exited.
 const OUTPUT_WAIT: Duration = Duration::from_millis(100);
 const READ_BYTES: usize = 16 << 10;
+/// Output that is longer than this is kept only as its tail.
+const MAX_WHOLE_OUTPUT_BYTES: usize = 256 << 10;
 
 /// A running command. Dropping it ends it as [`Process::terminate`] does, which can block for a moment.
 pub struct Process {
@@ -42,6 +44,8 @@ pub struct Process {
     #[cfg(unix)]
     tree: tree::ProcessTree,
     tail: Arc<Mutex<Tail>>,
+    /// All that went into `tail`, until that is more than `MAX_WHOLE_OUTPUT_BYTES`.
+    whole_output: Arc<Mutex<Option<Vec<u8>>>>,
     /// The tasks that copy output into `tail`.
     readers: JoinSet<()>,
 }
@@ -73,6 +77,7 @@ impl Process {
             #[cfg(unix)]
             tree,
             tail: Arc::default(),
+            whole_output: Arc::new(Mutex::new(Some(Vec::new()))),
             readers: JoinSet::new(),
         };
         if let Some(stderr) = process.child.stderr().take() {
@@ -102,11 +107,16 @@ impl Process {
 
     fn copy_to_tail(&mut self, mut output: impl AsyncRead + Send + Unpin + 'static) {
         let tail = self.tail.clone();
+        let whole_output = self.whole_output.clone();
         let stream = tail.lock().add_stream();
         self.readers.spawn(async move {
             let mut buffer = vec![0; READ_BYTES];
             while let Ok(count @ 1..) = output.read(&mut buffer).await {
                 tail.lock().push(stream, &buffer[..count]);
+                whole_output.lock().take_if(|whole| {
+                    whole.extend_from_slice(&buffer[..count]);
+                    whole.len() > MAX_WHOLE_OUTPUT_BYTES
+                });
             }
             tail.lock().end_stream(stream);
         });
@@ -129,6 +139,12 @@ impl Process {
 
     pub fn last_stderr_lines(&self) -> Vec<String> {
         self.tail.lock().last_lines()
+    }
+
+    /// All of stderr, and of stdout if that is drained, unless there was too much to keep.
+    #[allow(dead_code)]
+    pub fn whole_output(&self) -> Option<String> {
+        self.whole_output.lock().as_deref().map(|bytes| String::from_utf8_lossy(bytes).into_owned())
     }
 
     /// Returns `what`, followed by the last lines of stderr if there are any.
