@@ -26,6 +26,8 @@ mod inbox;
 mod interrupt;
 mod issued_sessions;
 mod leftovers;
+mod lifecycle;
+mod liveness;
 mod pace;
 mod paging;
 mod retry;
@@ -34,6 +36,7 @@ mod session;
 mod shutdown;
 mod spelling;
 mod tasks;
+mod waiting;
 
 pub use answers::Responder;
 pub use budget::TimeBudget;
