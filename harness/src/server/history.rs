@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 use mcp_proctor_scenarios::catalogue::RequirementId;
+use serde_json::Value;
 
 /// How many connections in a row may fail to open before we stop trying.
 const MAX_FAILED_OPENINGS: usize = 2;
@@ -29,6 +30,8 @@ pub struct ServerHistory {
     /// The names of the tools, prompts and resources that we stopped waiting for, which is no fault of theirs.
     too_slow: BTreeSet<String>,
     tools_that_ask: BTreeSet<String>,
+    /// The request ids that the server is known to fail on.
+    unusable_ids: Vec<Value>,
     has_tool_answered: bool,
     has_closed_a_session: bool,
     lingers: bool,
@@ -102,6 +105,16 @@ impl ServerHistory {
 
     pub fn note_asked(&mut self, tool: &str) {
         self.tools_that_ask.insert(tool.to_owned());
+    }
+
+    #[allow(dead_code)]
+    pub fn unusable_ids(&self) -> &[Value] {
+        &self.unusable_ids
+    }
+
+    #[allow(dead_code)]
+    pub fn note_unusable_id(&mut self, id: Value) {
+        self.unusable_ids.push(id);
     }
 
     pub fn lingers(&self) -> bool {

@@ -14,6 +14,8 @@ pub struct Evidence {
     /// The part of the scenario that failed, if it is more exact than the step.
     pub place: Option<Place>,
     pub difference: Option<Difference>,
+    /// The cure for this cause, in place of the catalogue's help.
+    pub help: Option<String>,
 }
 
 impl From<Traffic> for Evidence {

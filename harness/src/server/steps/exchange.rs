@@ -255,7 +255,7 @@ pub fn require_alive(driver: &mut Driver<'_>, step: &StepSpec<'_>) -> Result<(),
 }
 
 /// Stops a step whose reply says nothing about what it tests, such as that of a gateway which is down.
-fn rule_out_circumstances(driver: &mut Driver<'_>, step: &StepSpec<'_>, call: &Call) -> Result<(), Stop> {
+pub fn rule_out_circumstances(driver: &mut Driver<'_>, step: &StepSpec<'_>, call: &Call) -> Result<(), Stop> {
     let has_result = call.result().is_some_and(Value::is_object);
     let mut summary = CallSummary {
         method: call.draft.method().to_owned(),

@@ -84,7 +84,8 @@ impl Scorecard {
             Blame::Requirement(id) => {
                 let reason = format!("{id}: {message}");
                 let finding = Ledger::finding(id.requirement(), Role::Server, self.revision, self.transport, message);
-                self.ledger.add(Finding { evidence: evidence.lines, about: evidence.about, ..finding });
+                let help = evidence.help.or_else(|| finding.help.clone());
+                self.ledger.add(Finding { evidence: evidence.lines, about: evidence.about, help, ..finding });
                 return Stop::Failed(reason);
             }
             Blame::Expectation => (Finding::EXPECTATION, "the server did not do what the scenario expects"),
@@ -115,7 +116,7 @@ impl Scorecard {
             (Err(Stop::Skipped(reason)), None) => (ScenarioStatus::Skipped, Some(reason)),
             (Ok(()), None) if self.has_played => (ScenarioStatus::Passed, None),
             (Ok(()), None) => {
-                let reason = self.first_skip.unwrap_or_else(|| "there was nothing to try".to_owned());
+                let reason = self.first_skip.unwrap_or_else(|| "the server offers nothing that this scenario could be tried on".to_owned());
                 (ScenarioStatus::Skipped, Some(reason))
             }
         };
