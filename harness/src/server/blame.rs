@@ -216,7 +216,9 @@ fn on_mismatch(text: String, terms: &Terms<'_>) -> Verdict {
     match (terms.requirement, terms.author) {
         (Some(requirement), _) => Verdict::Fail(Blame::Requirement(requirement), text),
         (None, Author::User | Author::Fixture) => Verdict::Fail(Blame::Expectation, text),
-        (None, Author::BuiltIn) => Verdict::Skip(format!("a request that only prepares for the check went wrong: {text}")),
+        (None, Author::BuiltIn) => {
+            Verdict::Skip(format!("a request that only prepares for the check went wrong: {text}"))
+        }
     }
 }
 

@@ -59,7 +59,8 @@ pub fn pick_evenly<T>(driver: &Driver<'_>, items: Vec<T>, limit: usize) -> Vec<T
         return items;
     }
     if limit >= SMALLEST_LIMIT_TO_REMARK_ON {
-        let remark = "the server lists a lot, so some scenarios tried only an even sample of its tools, prompts or resources";
+        let remark =
+            "the server lists a lot, so some scenarios tried only an even sample of its tools, prompts or resources";
         driver.context().history().remark(remark.to_owned());
     }
     let mut items: Vec<_> = items.into_iter().map(Some).collect();

@@ -116,7 +116,9 @@ impl Scorecard {
             (Err(Stop::Skipped(reason)), None) => (ScenarioStatus::Skipped, Some(reason)),
             (Ok(()), None) if self.has_played => (ScenarioStatus::Passed, None),
             (Ok(()), None) => {
-                let reason = self.first_skip.unwrap_or_else(|| "the server offers nothing that this scenario could be tried on".to_owned());
+                let reason = self
+                    .first_skip
+                    .unwrap_or_else(|| "the server offers nothing that this scenario could be tried on".to_owned());
                 (ScenarioStatus::Skipped, Some(reason))
             }
         };
