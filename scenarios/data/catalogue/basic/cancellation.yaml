@@ -6,7 +6,7 @@
     2026-07-28: basic/patterns/cancellation#behavior-requirements
   says: A cancellation names a request that its sender made and believes to be running. In 2026-07-28 a server's cancellation names a subscription instead.
   broken: the {peer} cancelled a request that it never made or knew to be finished
-  help: cancel only your own pending requests, by their exact id
+  help: cancel only requests that you have sent and that have had no response, with the id in its original type
 
 - id: cancellation.not-initialize
   binds: client
@@ -33,8 +33,9 @@
     ..2025-11-25: basic/utilities/cancellation#behavior-requirements
     2026-07-28: [basic/patterns/cancellation#behavior-requirements, basic/transports/stdio#cancellation, basic/transports/streamable-http#cancellation]
   says: A receiver stops a cancelled request, frees what it held and sends no response, unless the request is finished or cannot be cancelled.
-  broken: the {peer} went on with a cancelled request, or answered it
-  help: when notifications/cancelled arrives, stop the request's handler and send no response for it
+  broken: the {peer} answered a request that had been cancelled
+  help: when notifications/cancelled arrives, stop the request's handler and send no response for it, not even an error
+  explains: [cancellation.nothing-sent-afterward]
 
 - id: cancellation.nothing-sent-afterward
   binds: server
@@ -52,8 +53,9 @@
     ..2025-11-25: basic/utilities/cancellation#behavior-requirements
     2026-07-28: basic/patterns/cancellation#behavior-requirements
   says: A sender ignores a response that arrives after it cancelled the request.
+  broken: the {peer} acted on the response to a request that it had cancelled
+  help: forget a request when you cancel it, and drop any response whose id is not pending
   unobservable:
-    client: What a client does with a late response stays inside it. One that answers it breaks the rules on responses.
     server: A client cannot make a server cancel a request of its own, and what it does with a late answer stays inside it.
 
 - id: cancellation.survived
@@ -93,7 +95,8 @@
     2026-07-28: [basic/transports/stdio#cancellation, basic/patterns/cancellation#transport-specific-cancellation, basic/patterns/cancellation]
   transports: [stdio]
   says: Over stdio, a client cancels by sending `notifications/cancelled` with the request's id.
-  unobservable: Over stdio, a client that has given up in silence looks like one that is still waiting.
+  broken: the client abandoned a request over stdio without telling the server
+  help: send notifications/cancelled with the request's id, as stdio has no stream to close
 
 - id: cancellation.disconnect-cancels
   binds: server

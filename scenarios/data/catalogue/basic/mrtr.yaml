@@ -50,16 +50,24 @@
     2026-07-28: [basic/patterns/mrtr#server-requirements-basic-workflow, basic/patterns/mrtr#security-considerations]
   says: A client can alter `requestState`. If the state affects access or business logic, the server protects it and refuses an altered one. Harmless state needs no protection, and a client cannot tell which kind it holds.
   broken: the server accepted an altered requestState
-  help: sign or encrypt the state, and verify it on every retry
+  help: a client can edit the state, so sign it (with an HMAC, say) or encrypt it, and refuse a retry whose state does not verify
 
 - id: mrtr.state-bound-to-request
   binds: server
   level: should
   sections:
     2026-07-28: basic/patterns/mrtr#server-requirements-basic-workflow
-  says: A protected `requestState` is valid only for the user and the request that it was made for, and expires soon.
-  broken: the server accepted requestState from another request or caller
-  help: put the user, an expiry time and a hash of the request inside the signed state, and check them on each retry
+  says: A protected `requestState` is valid only for the request that it was made for.
+  broken: the server accepted the requestState of another request
+  help: put the method, name and arguments of the request under the signature of the state, and check them on each retry
+
+- id: mrtr.state-bound-to-user-and-time
+  binds: server
+  level: should
+  sections:
+    2026-07-28: basic/patterns/mrtr#server-requirements-basic-workflow
+  says: A protected `requestState` is valid only for the user that it was made for, and expires soon.
+  unobservable: It would take a second user's credentials, and no time is given within which a state must expire.
 
 - id: mrtr.single-use-enforced
   binds: server
@@ -85,7 +93,7 @@
     2026-07-28: basic/patterns/mrtr#server-requirements-basic-workflow
   says: An input-required result has `inputRequests`, `requestState` or both.
   broken: the server sent an input-required result with neither inputRequests nor requestState
-  help: include at least one of them
+  help: put what you need from the client in `inputRequests`, or what you need to go on in `requestState`
 
 - id: mrtr.declared-capabilities-only
   binds: server
@@ -94,7 +102,7 @@
     2026-07-28: [basic/patterns/mrtr#server-requirements-basic-workflow, basic#_meta]
   says: A server asks only for input that the request's capabilities allow.
   broken: the server asked for input that the client did not declare support for
-  help: check the request's capabilities, and answer -32021 if one is missing
+  help: before asking, read `io.modelcontextprotocol/clientCapabilities` in the request's `_meta`; do without what is missing, or answer with the error -32021
 
 - id: mrtr.retry-not-assumed
   binds: server
@@ -148,7 +156,7 @@
     2026-07-28: basic/patterns/mrtr#error-handling
   says: A server validates `inputResponses`, and answers malformed ones with a JSON-RPC error.
   broken: the server accepted malformed inputResponses
-  help: validate them, and answer -32602
+  help: check each entry of `inputResponses` before using it, and answer a malformed one with the error -32602
 
 - id: mrtr.extra-responses-ignored
   binds: server
@@ -166,4 +174,4 @@
     2026-07-28: basic/patterns/mrtr#error-handling
   says: If needed input is missing from a retry, the server asks again rather than failing.
   broken: the server answered missing input with an error
-  help: return another input-required result
+  help: when an answer is missing from `inputResponses`, return the input-required result again

@@ -6,7 +6,7 @@
     2026-07-28: basic/patterns/progress#progress-flow
   says: A progress token is a string or an integer.
   broken: the {peer} sent a progress token that is not a string or an integer
-  help: use a string or an integer
+  help: use a string or an integer; if a request has no `progressToken`, report no progress for it
 
 - id: progress.token-unique
   binds: both

@@ -100,7 +100,7 @@
   level: must
   sections:
     2025-11-25: basic/utilities/tasks#task-support-and-handling
-  says: A side that has not declared tasks for a kind of request ignores `task` in its params, and serves it as usual.
+  says: A side that has not declared tasks for a kind of request ignores `task` in its params, and serves it as usual. This may not bind a side that has no tasks at all, which gets only a warning.
   broken: the {peer} failed a request because of a `task` parameter that it should have ignored
   help: ignore `task` on requests for which tasks are not declared
 
@@ -112,6 +112,7 @@
   says: The receiver gives each task a string id that none of its other tasks has.
   broken: the {peer} gave a task an id that is not a string, or is already in use
   help: generate a random string for each task
+  explains: [tasks.kept-for-ttl]
 
 - id: tasks.starts-working
   binds: both
@@ -191,6 +192,15 @@
   broken: the {peer} reported a task without its `ttl`
   help: always send `ttl`, with null for no limit
 
+- id: tasks.kept-for-ttl
+  binds: both
+  level: unclear
+  sections:
+    2025-11-25: basic/utilities/tasks#ttl-and-resource-management
+  says: A task can be fetched until its `ttl` is over, unless it is cancelled. The specification implies this, by allowing a task to be deleted only then.
+  broken: the {peer} lost a task before its `ttl` was over
+  help: keep each task for as long as its `ttl` says, in a store that every instance can read
+
 - id: tasks.creation-result
   binds: both
   level: must
@@ -206,7 +216,10 @@
   sections:
     2025-11-25: basic/utilities/tasks#result-retrieval
   says: A receiver answers with the task as soon as it can.
-  unobservable: No time is given, and a requestor cannot know how soon was possible.
+  unobservable:
+    client: A client may ask its user before it accepts a task, so any time may be as soon as it could.
+  broken: the {peer} did the work before it returned the task
+  help: start the work in the background, and return the task without waiting for it
 
 - id: tasks.result-is-the-outcome
   binds: both
@@ -244,7 +257,7 @@
   sections:
     2025-11-25: basic/utilities/tasks#associating-task-related-messages
   says: In `tasks/get`, `tasks/result` and `tasks/cancel`, the `taskId` parameter picks the task, whatever the metadata says.
-  broken: the {peer} let related-task metadata override the `taskId` parameter
+  broken: the {peer} answered about another task than `taskId` names
   help: read the id from `params.taskId` only
 
 - id: tasks.related-task-not-repeated
@@ -300,8 +313,8 @@
   sections:
     2025-11-25: basic/utilities/tasks#task-cancellation
   says: A task is `cancelled` by the time that its cancellation is answered.
-  broken: the {peer} accepted `tasks/cancel` without the task becoming `cancelled`
-  help: set the status before replying
+  broken: the {peer} did not cancel a running task on `tasks/cancel`
+  help: set the status to `cancelled`, and then reply with the task
 
 - id: tasks.cancel-stops-work
   binds: both
@@ -369,7 +382,7 @@
   sections:
     2025-11-25: basic/utilities/tasks#task-isolation-and-access-control
   says: If requests carry credentials, only the user or client that created a task can list, read or cancel it.
-  broken: the {peer} gave access to a task to a caller with other credentials
+  broken: the {peer} showed a task to a caller without the credentials that created it
   help: store the owner with each task, and check it in every task method
   unobservable:
     client: A client has one server at the other end, and that presents no credentials.

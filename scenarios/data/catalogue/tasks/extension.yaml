@@ -19,6 +19,7 @@
   says: A server answers with a task only if that very request declares the extension.
   broken: the server returned a task to a request that did not declare the tasks extension
   help: check the client's capabilities on each request, and serve it directly if the extension is missing
+  explains: [tools.inputs-validated, tools.malformed-call-refused]
 
 - id: tasks-extension.either-result-handled
   binds: client
@@ -109,6 +110,16 @@
   broken: "`tasks/get` did not find a task that the server had just returned"
   help: store the task before answering
 
+- id: tasks-extension.kept-for-ttl
+  binds: server
+  level: unclear
+  sections:
+    2026-07-28: basic/versioning#extension-negotiation
+  source: https://github.com/modelcontextprotocol/ext-tasks/blob/main/specification/draft/tasks.md
+  says: A task can be fetched until its `ttlMs` is over, unless it is cancelled. The extension implies this, and does not say it outright.
+  broken: the server lost a task before its `ttlMs` was over
+  help: keep each task for as long as its `ttlMs` says, in a store that every instance can read
+
 - id: tasks-extension.input-rounds-first
   binds: server
   level: should
@@ -138,6 +149,7 @@
   says: A client follows a task, by polling or by notifications, until it ends or the client cancels it, also after a `tasks/update`.
   broken: the client abandoned a task that was still running
   help: poll until the task is `completed`, `failed` or `cancelled`, or send `tasks/cancel`
+  explains: [tasks-extension.either-result-handled]
 
 - id: tasks-extension.ids-persisted
   binds: client
@@ -226,6 +238,7 @@
   says: A task is cancelled with `tasks/cancel`, never with `notifications/cancelled`.
   broken: the client tried to cancel a task with `notifications/cancelled`
   help: send `tasks/cancel` with the `taskId`
+  explains: [cancellation.names-own-active-request]
 
 - id: tasks-extension.notified-only-when-subscribed
   binds: server
@@ -246,6 +259,7 @@
   says: A task's subscription stream carries no progress or log notifications.
   broken: the server sent progress or a log message on a task's subscription
   help: report progress in the task's `statusMessage`
+  explains: [logging.on-request-stream]
 
 - id: tasks-extension.name-header
   binds: client
@@ -257,6 +271,7 @@
   says: On `tasks/get`, `tasks/update` and `tasks/cancel`, the `Mcp-Name` header is the `taskId`.
   broken: the client sent a task request whose `Mcp-Name` is not its `taskId`
   help: copy `params.taskId` into `Mcp-Name`
+  explains: [tasks-extension.followed-to-the-end]
 
 - id: tasks-extension.get-unknown-task-error
   binds: server

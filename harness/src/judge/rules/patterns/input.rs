@@ -6,7 +6,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::json::items;
 use mcp_proctor_scenarios::wire::{capability_for, code, declares};
@@ -16,13 +16,15 @@ use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::Value;
 
 use super::elicitation::Elicitations;
-use super::sampling;
+use super::{MAX_REMEMBERED, operation_hash, sampling};
 use crate::judge::rules::support::short;
 use crate::judge::{Context, Request, Rule};
 
 #[derive(Default)]
 pub struct InputRequests {
     elicitations: Elicitations,
+    /// The capability that each operation has last needed for its input, by [`operation_hash`].
+    needed: HashMap<u64, &'static str>,
 }
 
 impl Rule for InputRequests {
@@ -37,7 +39,7 @@ impl Rule for InputRequests {
         // `basic/envelope.rs` reports a notification with an id.
         let is_notification = request.method().starts_with("notifications/");
         if !is_notification && !cx.conversation.mixes_eras() {
-            cx.fail(ids::MRTR_NO_SERVER_REQUESTS, || {
+            cx.at(request.method()).fail(ids::MRTR_NO_SERVER_REQUESTS, || {
                 format!("the server sent the request {}", short(request.method()))
             });
         }
@@ -58,7 +60,16 @@ impl Rule for InputRequests {
                 self.elicitations.check_request(cx, elicitation, None);
             }
         }
-        if cx.revision.is_modern() && response.result_type() == Some("input_required") {
+        if !cx.revision.is_modern() {
+            return;
+        }
+        // The server has had an occasion to ask for what it must not. If it did, the failure below outweighs this.
+        if let Some(needed) = self.needed.get(&operation_hash(request))
+            && cx.conversation.client_capabilities(request).is_some_and(|declared| !declares(declared, needed))
+        {
+            cx.pass(ids::MRTR_DECLARED_CAPABILITIES_ONLY);
+        }
+        if response.result_type() == Some("input_required") {
             self.check_input_required(cx, request, &response.0["result"]);
         }
     }
@@ -74,16 +85,20 @@ impl InputRequests {
     fn check_input_required(&mut self, cx: &mut Context<'_>, request: &Request, result: &Value) {
         cx.pass(ids::MRTR_NO_SERVER_REQUESTS);
         let Some(input_requests) = result["inputRequests"].as_object() else { return };
-        check_keys_are_unique(cx);
+        check_keys_are_unique(&mut cx.at(&result["inputRequests"]), input_requests.len());
         let capabilities = cx.conversation.client_capabilities(request);
         for input_request in input_requests.values().map(Message) {
             let method = input_request.method();
             if let Some(capabilities) = capabilities
                 && let Some(needed @ ("sampling" | "elicitation" | "roots")) = capability_for(method, cx.revision)
             {
-                cx.check(ids::MRTR_DECLARED_CAPABILITIES_ONLY, declares(capabilities, needed), || {
-                    format!("{method} needs `{needed}`, which the client's request did not declare")
-                });
+                if !declares(capabilities, needed) {
+                    cx.at(method).fail(ids::MRTR_DECLARED_CAPABILITIES_ONLY, || {
+                        format!("{method} needs `{needed}`, which the client's request did not declare")
+                    });
+                } else if self.needed.len() < MAX_REMEMBERED {
+                    self.needed.insert(operation_hash(request), needed);
+                }
             }
             self.check_input_request(cx, input_request, capabilities);
         }
@@ -110,7 +125,7 @@ fn elicitations_in_error(response: Message<'_>) -> &[Value] {
 }
 
 /// Parsing into a `Value` hides a repeated key, so this reads the bytes of the response again.
-fn check_keys_are_unique(cx: &mut Context<'_>) {
+fn check_keys_are_unique(cx: &mut Context<'_>, distinct_keys: usize) {
     #[derive(Deserialize)]
     struct Response {
         result: InputRequired,
@@ -126,7 +141,8 @@ fn check_keys_are_unique(cx: &mut Context<'_>) {
         Some(key) => {
             cx.fail(ids::MRTR_INPUT_KEYS_UNIQUE, || format!("inputRequests has the key `{}` twice", short(&key)))
         }
-        None => cx.pass(ids::MRTR_INPUT_KEYS_UNIQUE),
+        None if distinct_keys > 1 => cx.pass(ids::MRTR_INPUT_KEYS_UNIQUE),
+        None => {}
     }
 }
 

@@ -29,11 +29,12 @@ pub fn check_request(cx: &mut Context<'_>, params: &Value, capability: Option<&V
         let blocks = content_blocks(&message["content"]);
         let results: Vec<&Value> = blocks.iter().filter(|block| block["type"] == "tool_result").collect();
         if !results.is_empty() {
-            cx.check(ids::SAMPLING_TOOL_RESULTS_ALONE, results.len() == blocks.len(), || {
+            let other = blocks.iter().find(|block| block["type"] != "tool_result");
+            cx.at(other.unwrap_or(message)).check(ids::SAMPLING_TOOL_RESULTS_ALONE, other.is_none(), || {
                 format!("messages[{position}] holds a tool result and something else")
             });
         }
-        check_uses_answered(cx, position, &previous_uses, &results, message["role"] == "user");
+        check_uses_answered(&mut cx.at(message), position, &previous_uses, &results, message["role"] == "user");
         for result in results {
             if let Some(tool) = tool_that_gave(result, &previous_uses, items(&params["tools"])) {
                 check_tool_result(cx, position, tool, result);
@@ -43,23 +44,23 @@ pub fn check_request(cx: &mut Context<'_>, params: &Value, capability: Option<&V
         previous_uses = uses.filter_map(|block| Some((block["id"].as_str()?, &block["name"]))).collect();
     }
     // The last message must not leave a use of a tool unanswered.
-    check_uses_answered(cx, messages.len(), &previous_uses, &[], true);
+    check_uses_answered(&mut cx.at(messages.last().unwrap_or(params)), messages.len(), &previous_uses, &[], true);
 }
 
+/// Only a client that lacks a part of the capability shows whether the server looks, so no other gives a pass.
 fn check_declared(cx: &mut Context<'_>, params: &Value, capability: &Value) {
-    match ["tools", "toolChoice"].into_iter().find(|member| !params[member].is_null()) {
-        Some(member) if !declares(capability, "tools") => cx.fail(ids::SAMPLING_TOOLS_NEED_CAPABILITY, || {
+    if !declares(capability, "tools") {
+        let member = if params["tools"].is_null() { "toolChoice" } else { "tools" };
+        cx.at(&params[member]).check(ids::SAMPLING_TOOLS_NEED_CAPABILITY, params[member].is_null(), || {
             format!("the request has `{member}`, and the client did not declare `sampling.tools`")
-        }),
-        _ => cx.pass(ids::SAMPLING_TOOLS_NEED_CAPABILITY),
+        });
     }
-    match params["includeContext"].as_str() {
-        Some(context @ ("thisServer" | "allServers")) if !declares(capability, "context") => {
-            cx.fail(ids::SAMPLING_CONTEXT_NEEDS_CAPABILITY, || {
-                format!("includeContext is `{context}`, and the client did not declare `sampling.context`")
-            });
-        }
-        _ => cx.pass(ids::SAMPLING_CONTEXT_NEEDS_CAPABILITY),
+    if !declares(capability, "context") {
+        let context = &params["includeContext"];
+        let wants_context = context == "thisServer" || context == "allServers";
+        cx.at(context).check(ids::SAMPLING_CONTEXT_NEEDS_CAPABILITY, !wants_context, || {
+            format!("`includeContext` is {context}, and the client did not declare `sampling.context`")
+        });
     }
 }
 
@@ -78,11 +79,12 @@ fn check_uses_answered(
     let answered: BTreeSet<&str> = results.iter().filter_map(|result| result["toolUseId"].as_str()).collect();
     cx.check(ids::SAMPLING_TOOL_USES_ANSWERED, is_from_user && answered == used, || {
         let list = |ids: &BTreeSet<&str>| short(&format!("{:?}", Vec::from_iter(ids)));
-        format!(
-            "messages[{position}]: expected a user message with the tool results for {}, found results for {}",
-            list(&used),
-            list(&answered)
-        )
+        if used == answered {
+            format!("messages[{position}] holds tool results, and its role is not `user`")
+        } else {
+            let (used, answered) = (list(&used), list(&answered));
+            format!("the tool uses {used} are followed by results for {answered}, at messages[{position}]")
+        }
     });
 }
 
@@ -100,6 +102,8 @@ fn check_tool_result(cx: &mut Context<'_>, position: usize, tool: &Value, result
     let Some(Ok(schema)) = tool.get("outputSchema").map(Schema::compile) else { return };
     match schema.validate(output) {
         Ok(()) => cx.pass(ids::SAMPLING_TOOL_RESULT_MATCHES_SCHEMA),
-        Err(why) => cx.fail(ids::SAMPLING_TOOL_RESULT_MATCHES_SCHEMA, || format!("messages[{position}]: {why}")),
+        Err(why) => {
+            cx.at(output).fail(ids::SAMPLING_TOOL_RESULT_MATCHES_SCHEMA, || format!("messages[{position}]: {why}"))
+        }
     }
 }

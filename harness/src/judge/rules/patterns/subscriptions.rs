@@ -16,7 +16,7 @@ use serde_json::Value;
 use super::valid_id;
 use crate::judge::rules::protocol::{LIST_CHANGES, ListChange};
 use crate::judge::rules::support::{at_most_warning_if, quoted};
-use crate::judge::{Context, Request, Rule};
+use crate::judge::{Context, Request, Rule, Spot};
 
 const LISTEN: &str = "subscriptions/listen";
 const ACKNOWLEDGED: &str = "notifications/subscriptions/acknowledged";
@@ -55,7 +55,7 @@ impl Rule for Subscriptions {
         if subscription.is_cancelled_by_server {
             subscription.check_answered(cx);
         } else if subscription.is_acknowledged {
-            cx.fail(ids::SUBSCRIPTIONS_TEARDOWN_CANCELLED, || {
+            cx.at(request.method()).fail(ids::SUBSCRIPTIONS_TEARDOWN_CANCELLED, || {
                 "the stream of a subscription ended with neither notifications/cancelled nor a response".to_owned()
             });
         }
@@ -99,6 +99,10 @@ impl Rule for Subscriptions {
             Some(request) => Some(request.id.clone()),
             None => notification.meta(meta::SUBSCRIPTION_ID).map(Id::from),
         };
+        if id.as_ref().is_some_and(|id| self.by_id.contains_key(id)) && self.is_unwanted_by_some(cx, notification) {
+            // If it reaches that subscription too, the failure there outweighs this.
+            cx.pass(ids::SUBSCRIPTIONS_ONLY_REQUESTED_NOTIFICATIONS);
+        }
         match id.and_then(|id| self.by_id.get_mut(&id)) {
             // Clients without a session may use the same id at once, and only the latest is followed.
             Some(latest) if stream_request.is_some_and(|request| !Arc::ptr_eq(request, &latest.request)) => {}
@@ -116,13 +120,15 @@ impl Rule for Subscriptions {
         let Some(subscription) = self.by_id.get_mut(&request.id) else { return };
         subscription.is_answered = true;
         if response.error_code() == Some(code::METHOD_NOT_FOUND) {
-            check_no_announcements_promised(cx, subscription.filter());
+            check_no_announcements_promised(&mut cx.at(Spot::Below(response.0, "/error/code")));
         } else if response.result().is_some() {
             cx.pass(ids::SUBSCRIPTIONS_CLOSED_WITH_RESULT);
             cx.pass(ids::SUBSCRIPTIONS_TEARDOWN_CANCELLED);
-            cx.check(ids::SUBSCRIPTIONS_ACKNOWLEDGED_FIRST, subscription.is_acknowledged, || {
-                "the subscription got its closing result, and was never acknowledged".to_owned()
-            });
+            cx.at(&response.0["result"]).check(
+                ids::SUBSCRIPTIONS_ACKNOWLEDGED_FIRST,
+                subscription.is_acknowledged,
+                || "the subscription got its closing result, and was never acknowledged".to_owned(),
+            );
             // The shapes report a result with no tag.
             if response.meta(meta::SUBSCRIPTION_ID).is_some() {
                 check_tag(cx, request, response, Severity::Error);
@@ -142,6 +148,13 @@ impl Rule for Subscriptions {
 }
 
 impl Subscriptions {
+    /// Whether this announces a change that an open subscription has not asked for.
+    fn is_unwanted_by_some(&self, cx: &Context<'_>, notification: Message<'_>) -> bool {
+        let Some(member) = filter_member_for(notification.method()) else { return false };
+        let client = cx.conversation.side(Role::Client);
+        self.by_id.iter().any(|(id, subscription)| client.awaits(id) && !asks_for(subscription.filter(), member))
+    }
+
     /// A modern server may cancel nothing but a subscription.
     fn check_cancellation(&mut self, cx: &mut Context<'_>, request_id: &Value) {
         let Some(id) = valid_id(request_id) else { return };
@@ -158,7 +171,7 @@ impl Subscriptions {
         let may_be_unseen_subscription =
             (cx.conversation.partial || self.forgot_some) && !client.pending.contains_key(&id);
         if !may_be_unseen_subscription && !cx.conversation.mixes_eras() {
-            cx.fail(ids::CANCELLATION_SERVER_CANCELS_ONLY_SUBSCRIPTIONS, || {
+            cx.at(request_id).fail(ids::CANCELLATION_SERVER_CANCELS_ONLY_SUBSCRIPTIONS, || {
                 format!("{} is not the id of a {LISTEN} request", brief(Some(request_id)))
             });
         }
@@ -179,15 +192,17 @@ impl Subscriptions {
             if may_act_as_legacy && notification.meta(meta::SUBSCRIPTION_ID).is_none() {
                 return;
             }
-            open.find(|subscription| asks_for(subscription.filter(), member))
+            // No tag would make it right on the stream of another request.
+            let is_on_other_stream = cx.exchange().is_some();
+            open.find(|subscription| !is_on_other_stream && asks_for(subscription.filter(), member))
         };
         match expecting {
             Some(subscription) => {
                 subscription.is_acknowledged |= method == ACKNOWLEDGED;
                 check_tag(cx, &subscription.request, notification, Severity::Error);
             }
-            None => cx.fail(ids::SUBSCRIPTIONS_ONLY_REQUESTED_NOTIFICATIONS, || {
-                format!("{method} came although no subscription asks for it")
+            None => cx.at(method).fail(ids::SUBSCRIPTIONS_ONLY_REQUESTED_NOTIFICATIONS, || {
+                format!("{method} came outside any subscription that asks for it")
             }),
         }
     }
@@ -200,7 +215,7 @@ impl Subscription {
 
     fn check_answered(&self, cx: &mut Context<'_>) {
         let message = || "the server cancelled a subscription, and never answered its request".to_owned();
-        cx.against(Role::Server, Some(&self.request)).check(
+        cx.against(Role::Server, Some(&self.request)).at(self.request.method()).check(
             ids::SUBSCRIPTIONS_CLOSED_WITH_RESULT,
             self.is_answered,
             message,
@@ -217,7 +232,11 @@ impl Subscription {
         let method = notification.method();
         let params = notification.params();
         let cx = &mut cx.against(Role::Server, Some(&self.request));
-        cx.pass(ids::SUBSCRIPTIONS_ID_ON_EVERY_MESSAGE);
+        let cx = &mut cx.at(method);
+        // The acknowledgment is usually written by other code than the notifications that follow it.
+        if method != ACKNOWLEDGED {
+            cx.pass(ids::SUBSCRIPTIONS_ID_ON_EVERY_MESSAGE);
+        }
         cx.check(ids::SUBSCRIPTIONS_ACKNOWLEDGED_FIRST, !is_first || method == ACKNOWLEDGED, || {
             format!("{method} came before the acknowledgment")
         });
@@ -244,14 +263,13 @@ impl Subscription {
         if !asks_for(self.filter(), member) {
             return cx.fail(requirement, || format!("{method} came, and the subscription did not ask for `{member}`"));
         }
-        cx.pass(requirement);
         if member == RESOURCE_FILTER
             && let Some(uri) = notification.params()["uri"].as_str()
         {
             // An update may be about a part of a resource. What counts as a part is not defined, hence the warning.
             let mut wanted = items(&self.filter()[RESOURCE_FILTER]).iter().filter_map(Value::as_str);
             if !wanted.any(|wanted| uri.starts_with(wanted.trim_end_matches('/'))) {
-                cx.fail_at_most(Severity::Warning, requirement, || {
+                cx.at(uri).fail_at_most(Severity::Warning, requirement, || {
                     format!("{} is not in `{RESOURCE_FILTER}`", quoted(uri))
                 });
             }
@@ -267,6 +285,7 @@ impl Subscription {
             if !asks_for(agreed, member) {
                 continue;
             }
+            let cx = &mut cx.at(&agreed[member]);
             let wanted_uris = items(&self.filter()[member]);
             let has_only_wanted_uris = items(&agreed[member]).iter().all(|uri| wanted_uris.contains(uri));
             if !asks_for(self.filter(), member) || !has_only_wanted_uris {
@@ -294,10 +313,10 @@ fn asks_for(filter: &Value, member: &str) -> bool {
 }
 
 /// A server may lack `subscriptions/listen`, unless it has declared that it announces changes.
-fn check_no_announcements_promised(cx: &mut Context<'_>, filter: &Value) {
-    let promised = LIST_CHANGES.iter().find(|change| {
-        asks_for(filter, change.filter) && cx.conversation.declared(Role::Server, change.capability) == Some(true)
-    });
+/// It is one fault however many lists there are, so only the first is named.
+fn check_no_announcements_promised(cx: &mut Context<'_>) {
+    let promised =
+        LIST_CHANGES.iter().find(|change| cx.conversation.declared(Role::Server, change.capability) == Some(true));
     if let Some(change) = promised {
         cx.fail(change.requirement, || {
             format!("`{}` is declared, and {LISTEN} is an unknown method", change.capability)
@@ -310,8 +329,14 @@ fn check_tag(cx: &mut Context<'_>, request: &Request, message: Message<'_>, seve
     let tag = message.meta(meta::SUBSCRIPTION_ID);
     let names_another = tag.and_then(valid_id).is_some_and(|id| id != request.id);
     if tag.is_none() || names_another {
-        cx.against(Role::Server, Some(request)).fail_at_most(severity, ids::SUBSCRIPTIONS_ID_ON_EVERY_MESSAGE, || {
-            format!("the subscription id: expected {}, found {}", brief(request.message().id()), brief(tag))
+        let body = message.result().or(message.0.get("params")).unwrap_or(message.0);
+        let cx = &mut cx.against(Role::Server, Some(request));
+        cx.at(tag.unwrap_or(body)).fail_at_most(severity, ids::SUBSCRIPTIONS_ID_ON_EVERY_MESSAGE, || {
+            let id = brief(request.message().id());
+            match tag {
+                Some(_) => format!("the subscription id is {}, and the id of {LISTEN} was {id}", brief(tag)),
+                None => format!("`_meta` lacks the subscription id, which is {id}"),
+            }
         });
     }
 }

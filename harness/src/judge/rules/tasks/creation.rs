@@ -1,6 +1,10 @@
-//! Checks a task when it is created: it starts as `working`, and its id is new and hard to guess.
+//! Checks a task when it is created: it is returned before its work is done, it starts as `working`, and its id is new
+//! and hard to guess.
+
+use std::time::Duration;
 
 use mcp_proctor_reports::Severity;
+use mcp_proctor_scenarios::Role;
 use mcp_proctor_scenarios::catalogue::ids;
 use serde_json::Value;
 
@@ -12,21 +16,27 @@ use crate::judge::{Context, Request};
 
 /// Two ids that differ in no more characters than this come from a counter or a clock. Random ones practically never do.
 const MAX_GUESSABLE_CHARS: usize = 6;
+/// Storing a task takes less than this, and less than [`MAX_POLLS_TO_CREATE`] times as long as reading it.
+const MAX_TIME_TO_CREATE: Duration = Duration::from_secs(1);
+const MAX_POLLS_TO_CREATE: u32 = 10;
 
 /// Checks the task that `request` became, and adds it to the table. `report` is the task as the response gives it.
 pub fn check_new_task(cx: &mut Context<'_>, table: &mut TaskTable, request: &Request, report: &Value) {
     let status = report["status"].as_str().unwrap_or_default();
     // The shapes report a status that does not exist.
     if status == "working" || status == "input_required" || is_terminal(status) {
-        cx.check(ids::TASKS_STARTS_WORKING, status == "working", || format!("the new task's status is `{status}`"));
+        cx.at(&report["status"])
+            .check(ids::TASKS_STARTS_WORKING, status == "working", || format!("the new task's status is `{status}`"));
     }
     match ["requestState", "inputRequests"].into_iter().find(|member| report.get(member).is_some()) {
-        Some(member) => cx.fail(ids::TASKS_EXTENSION_INPUT_ROUNDS_FIRST, || format!("the new task has `{member}`")),
+        Some(member) => cx
+            .at(&report[member])
+            .fail(ids::TASKS_EXTENSION_INPUT_ROUNDS_FIRST, || format!("the new task has `{member}`")),
         None => cx.pass(ids::TASKS_EXTENSION_INPUT_ROUNDS_FIRST),
     }
 
     let Some(id) = report["taskId"].as_str() else { return };
-    check_id(cx, table, id);
+    check_id(&mut cx.at(id), table, id);
     table.latest_id = Some(id.to_owned());
     if table.tasks.len() < MAX_REMEMBERED {
         let mut task = Task::new(cx, request, status);
@@ -35,6 +45,32 @@ pub fn check_new_task(cx: &mut Context<'_>, table: &mut TaskTable, request: &Req
             task.ended = Some(table.tick());
         }
         table.tasks.insert(id.to_owned(), task);
+    }
+}
+
+/// Checks the first poll of a task. One that was slow to create, and is over by then, was probably run first.
+pub fn check_first_poll(cx: &mut Context<'_>, table: &mut TaskTable, poll: &Request, report: &Value) {
+    let Some(task) = table.task_named_in(report).filter(|task| !task.was_fetched) else { return };
+    if cx.sender() != Role::Server {
+        return;
+    }
+    if report["status"] == "working" || report["status"] == "input_required" {
+        return cx.pass(ids::TASKS_CREATED_PROMPTLY);
+    }
+    let time_to_create = task.time_to_create;
+    let time_to_poll = cx.event.at.saturating_sub(poll.event.at);
+    let is_polled_at_once = poll.event.at.saturating_sub(task.status_report.at) < time_to_create / MAX_POLLS_TO_CREATE;
+    let was_slow = time_to_create > MAX_TIME_TO_CREATE.max(time_to_poll.saturating_mul(MAX_POLLS_TO_CREATE));
+    if report["status"] != "completed" || !was_slow || !is_polled_at_once {
+        return;
+    }
+    // The first may have met a cold start.
+    if std::mem::replace(&mut table.had_slow_creation, true)
+        && let Some(task) = table.task_named_in(report)
+    {
+        task.status_report.shown_in(cx).at(&report["status"]).fail(ids::TASKS_CREATED_PROMPTLY, || {
+            format!("the task was returned after {time_to_create:.1?}, and was `completed` straight afterwards")
+        });
     }
 }
 

@@ -24,7 +24,7 @@ pub fn check_report(cx: &mut Context<'_>, task: &mut Task, report: &Value, asked
     for (name, request) in members(open_requests) {
         let fingerprint = fingerprint(request.clone());
         if let Some(key) = task.input_keys.get(name) {
-            check_known_key(cx, name, key, fingerprint, asked_at);
+            check_known_key(&mut cx.at(request), name, key, fingerprint, asked_at);
         } else if task.input_keys.len() < MAX_REMEMBERED {
             task.input_keys
                 .insert(name.clone(), InputKey { fingerprint, first_seen: now, is_answered: false, removed: None });
@@ -41,9 +41,11 @@ fn check_status_while_waiting(cx: &mut Context<'_>, task: &Task, report: &Value,
     if let Some(request) = receiver.pending.get(&input_request.id)
         && receiver.awaits(&request.id)
     {
-        cx.check(ids::TASKS_INPUT_REQUIRED_STATUS, report["status"] != "working", || {
-            format!("the task is `working` while its {} awaits an answer", short(request.method()))
-        });
+        cx.after(&request.event).at(&report["status"]).check(
+            ids::TASKS_INPUT_REQUIRED_STATUS,
+            report["status"] != "working",
+            || format!("the task is `working` while its {} awaits an answer", short(request.method())),
+        );
     }
 }
 
@@ -60,10 +62,10 @@ fn check_known_key(cx: &mut Context<'_>, name: &str, key: &InputKey, fingerprint
 
 /// Checks the requestor's answers in a `tasks/update` request.
 pub fn check_update(cx: &mut Context<'_>, task: &mut Task, request: &Request) {
-    for (name, _) in members(&request.params()["inputResponses"]) {
+    for (name, answer) in members(&request.params()["inputResponses"]) {
         let Some(key) = task.input_keys.get_mut(name) else { continue };
         cx.pass(ids::TASKS_EXTENSION_INPUT_SUPPLIED);
-        cx.check(ids::TASKS_EXTENSION_INPUT_ANSWERED_ONCE, !key.is_answered, || {
+        cx.at(answer).check(ids::TASKS_EXTENSION_INPUT_ANSWERED_ONCE, !key.is_answered, || {
             format!("the key `{}` was answered before", short(name))
         });
         key.is_answered = true;

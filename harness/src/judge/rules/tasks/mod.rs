@@ -14,9 +14,10 @@
 //! | `related_task` | The `_meta` that ties a message to its task |
 //! | `requestor` | How the requestor polls and cancels |
 //!
-//! `negotiation` and `notifications` are rules of their own, which need no table.
+//! `negotiation`, `extension_negotiation` and `notifications` are rules of their own, which need no table.
 
 mod creation;
+mod extension_negotiation;
 mod input;
 mod negotiation;
 mod notifications;
@@ -29,13 +30,15 @@ mod table;
 use std::sync::Arc;
 
 use mcp_proctor_scenarios::catalogue::RequirementId;
+use mcp_proctor_scenarios::json::brief;
 use mcp_proctor_scenarios::wire::{TASKS_CAPABILITY, declares, is_unrelated_to_request};
 use mcp_proctor_scenarios::{Message, Role};
 use serde_json::Value;
 use table::TaskTable;
 
+use crate::judge::rate_limit::is_throttling;
 use crate::judge::rules::support::PerRole;
-use crate::judge::{Context, HttpExchange, Request, Rule};
+use crate::judge::{Context, HttpExchange, Request, Rule, Spot};
 
 /// How many tasks, keys or cursors are remembered. Later ones are not judged.
 const MAX_REMEMBERED: usize = 10_000;
@@ -44,6 +47,7 @@ pub fn all() -> Vec<Box<dyn Rule>> {
     vec![
         Box::<Tasks>::default(),
         Box::<negotiation::Negotiation>::default(),
+        Box::new(extension_negotiation::ExtensionNegotiation),
         Box::<notifications::TaskNotifications>::default(),
     ]
 }
@@ -89,7 +93,7 @@ impl Rule for Tasks {
         let table = &mut self.tables[cx.sender()];
         if is_task_method(request) {
             if let Some(asked_at) = table.pending_requests.remove(&request.id)
-                && !was_refused_by_transport(cx)
+                && !is_about_circumstances(cx, response)
             {
                 states::check_response(cx, table, request, response, asked_at);
             }
@@ -139,6 +143,12 @@ fn created_task<'a>(cx: &Context<'_>, request: &Request, response: Message<'a>) 
     }
 }
 
+/// Whether a tool's result has this member of a task, and no `content`.
+fn has_task_instead_of_content(request: &Request, response: Message<'_>, task_member: &str) -> bool {
+    request.method() == "tools/call"
+        && response.result().is_some_and(|result| result.get(task_member).is_some() && result.get("content").is_none())
+}
+
 fn client_declares_extension(cx: &Context<'_>, request: &Request) -> bool {
     cx.conversation.client_capabilities(request).is_some_and(|capabilities| declares(capabilities, TASKS_CAPABILITY))
 }
@@ -147,8 +157,24 @@ fn server_declares_extension(cx: &Context<'_>) -> bool {
     cx.conversation.declared(Role::Server, TASKS_CAPABILITY) == Some(true)
 }
 
-/// Whether the HTTP status is about credentials, load or an ended session, so that the response says nothing of tasks.
-fn was_refused_by_transport(cx: &Context<'_>) -> bool {
+/// What to mark in a response that is of the wrong kind: its error code, or else its result.
+fn code_or_result(response: Message<'_>) -> Spot<'_> {
+    Spot::Below(response.0, if response.error().is_some() { "/error/code" } else { "/result" })
+}
+
+fn describe_answer(response: Message<'_>) -> String {
+    match response.error() {
+        Some(error) => format!("the error {}", brief(Some(error))),
+        None if response.is_tool_error() => "a result with `isError`".to_owned(),
+        None => "an ordinary result".to_owned(),
+    }
+}
+
+/// Whether a response is about credentials, load or an ended session, and so says nothing of tasks.
+fn is_about_circumstances(cx: &Context<'_>, response: Message<'_>) -> bool {
+    if is_throttling(response) {
+        return true;
+    }
     let Some(status) = cx.exchange().and_then(HttpExchange::status) else { return false };
     let session_has_ended = status == 404 && !cx.revision.is_modern();
     cx.sender() == Role::Server && (is_unrelated_to_request(status) || session_has_ended)

@@ -1,34 +1,32 @@
-//! Checks that tasks are asked for, created and refused according to what each side and each tool declares.
-//!
-//! In the core version, the requestor asks for a task with `task` in a request's parameters. In the extension, the
-//! client only declares that it can handle tasks, and the server decides which requests become one.
+//! Checks that core tasks are asked for, created and refused according to what each side and each tool declares. The
+//! requestor asks for one with `task` in a request's parameters.
 
 use std::sync::Arc;
 
 use mcp_proctor_reports::Severity;
 use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::json::brief;
-use mcp_proctor_scenarios::wire::{TASKS_CAPABILITY, code, declares, task_support};
+use mcp_proctor_scenarios::wire::{code, task_support};
 use mcp_proctor_scenarios::{Message, Role};
 
 use super::table::call_fingerprint;
-use super::{client_declares_extension, created_task, server_declares_extension, was_refused_by_transport};
+use super::{code_or_result, created_task, describe_answer, has_task_instead_of_content, is_about_circumstances};
 use crate::judge::rules::support::{PerRole, at_most_warning_if};
-use crate::judge::{Context, HttpExchange, Request, Rule};
+use crate::judge::{Context, HttpExchange, Request, Rule, Spot};
 
 #[derive(Default)]
 pub struct Negotiation {
-    /// By the receiver: the latest request that failed when it had a `task` that the receiver should have ignored. If
-    /// the same request succeeds without `task`, then `task` was the cause.
+    /// By the receiver: the latest request that failed when it had a `task` that it should not have had.
     failed_with_task: PerRole<Option<FailedRequest>>,
     /// The client has called a tool as a task, so it knows about tasks.
     client_has_used_tasks: bool,
 }
 
+/// `task` was the cause of the failure if the same request succeeds without it, and then fails again with it.
 struct FailedRequest {
     fingerprint: u64,
-    /// The response, in words.
-    answer: String,
+    error_code: Option<i64>,
+    succeeds_without_task: bool,
 }
 
 /// What a tool's definition says in `execution.taskSupport`.
@@ -52,39 +50,34 @@ impl Rule for Negotiation {
         } else if asks_for_task(request)
             && let Some(is_declared) = declares_tasks_for(cx, cx.sender().peer(), method)
         {
-            cx.check(ids::TASKS_ONLY_WHEN_DECLARED, is_declared, || {
+            cx.at(&request.params()["task"]).check(ids::TASKS_ONLY_WHEN_DECLARED, is_declared, || {
                 format!("{method} has `task`, and its receiver does not declare tasks for that method")
             });
         }
     }
 
     fn response(&mut self, cx: &mut Context<'_>, request: &Request, response: Message<'_>) {
-        if !cx.is_judged() || was_refused_by_transport(cx) {
+        if !cx.revision.has_core_tasks() || !cx.is_judged() || is_about_circumstances(cx, response) {
             return;
         }
-        if cx.revision.is_modern() {
-            check_extension_task(cx, request, response);
-            check_extension_needed(cx, request, response);
-        } else if cx.revision.has_core_tasks() {
-            check_core_task_method(cx, request.method(), response);
-            if asks_for_task(request) {
-                self.check_response_with_task(cx, request, response);
-            } else {
-                self.check_response_without_task(cx, request, response);
-            }
+        let cx = &mut cx.at(code_or_result(response));
+        check_task_method(cx, request.method(), response);
+        if asks_for_task(request) {
+            self.check_response_with_task(cx, request, response);
+        } else {
+            self.check_response_without_task(cx, request, response);
         }
     }
 
     /// Our request that goes against what was declared is deliberate, so its response comes here.
     fn response_to_invalid(&mut self, cx: &mut Context<'_>, request: &Request, response: Message<'_>) {
         let is_about_tasks = asks_for_task(request) || support_of_called_tool(cx, request) == TaskSupport::Required;
-        if is_about_tasks && !cx.revision.is_modern() {
+        if is_about_tasks {
             self.response(cx, request, response);
         }
     }
 }
 
-/// The core version.
 impl Negotiation {
     fn check_tool_call(&mut self, cx: &mut Context<'_>, request: &Request) {
         let as_task = asks_for_task(request);
@@ -104,7 +97,9 @@ impl Negotiation {
             TaskSupport::Required if server_declares && knows_tasks => "requires a task, and is called without one",
             _ => return,
         };
-        cx.fail(ids::TASKS_TOOL_SUPPORT_OBEYED, || format!("{} {problem}", brief(request.params().get("name"))));
+        let member = if as_task { "/task" } else { "/name" };
+        cx.at(Spot::Below(request.params(), member))
+            .fail(ids::TASKS_TOOL_SUPPORT_OBEYED, || format!("{} {problem}", brief(request.params().get("name"))));
     }
 
     /// Checks the response to a request that asked for a task.
@@ -115,11 +110,12 @@ impl Negotiation {
 
         if !is_declared {
             if is_task {
-                cx.fail(ids::TASKS_CAPABILITY_DECLARED, || format!("{method} was answered with a task"));
+                cx.at(&response.0["result"]["task"])
+                    .fail(ids::TASKS_CAPABILITY_DECLARED, || format!("{method} was answered with a task"));
             } else if response.error().is_some() || response.is_tool_error() {
-                let failed =
-                    FailedRequest { fingerprint: call_fingerprint(request), answer: describe_answer(response) };
-                self.failed_with_task[cx.sender()] = Some(failed);
+                if self.is_failure_due_to_task(cx, request, response) {
+                    report_task_not_ignored(cx, method, response);
+                }
             } else {
                 cx.pass(ids::TASKS_UNDECLARED_TASK_IGNORED);
             }
@@ -127,18 +123,32 @@ impl Negotiation {
         }
         let may_not_be_accepted = response.error().is_some() || (response.is_tool_error() && !is_task);
         match support_of_called_tool(cx, request) {
+            TaskSupport::Forbidden if response.error_code() == Some(code::METHOD_NOT_FOUND) => {
+                cx.pass(ids::TASKS_FORBIDDEN_TASK_ERROR);
+            }
             TaskSupport::Forbidden => {
-                let is_refused = response.error_code() == Some(code::METHOD_NOT_FOUND);
-                cx.check(ids::TASKS_FORBIDDEN_TASK_ERROR, is_refused, || describe_answer(response));
+                if response.error().is_none() || self.is_failure_due_to_task(cx, request, response) {
+                    let answer = if is_task { "a task".to_owned() } else { describe_answer(response) };
+                    cx.fail(ids::TASKS_FORBIDDEN_TASK_ERROR, || format!("the call got {answer}"));
+                }
             }
             // The tool may be one that forbids tasks.
             TaskSupport::Unknown if method == "tools/call" && !is_task => {}
             _ if may_not_be_accepted => {}
             _ => {
                 cx.pass(ids::TASKS_CAPABILITY_DECLARED);
-                cx.check(ids::TASKS_CREATION_RESULT, is_task, || describe_answer(response));
+                cx.check(ids::TASKS_CREATION_RESULT, is_task, || format!("{method} got a result with no `task` in it"));
             }
         }
+    }
+
+    /// Notes that a request with `task` failed. Returns whether that is now known to be because of `task`.
+    fn is_failure_due_to_task(&mut self, cx: &Context<'_>, request: &Request, response: Message<'_>) -> bool {
+        let (fingerprint, error_code) = (call_fingerprint(request), response.error_code());
+        let failed = FailedRequest { fingerprint, error_code, succeeds_without_task: false };
+        self.failed_with_task[cx.sender()].replace(failed).is_some_and(|earlier| {
+            earlier.fingerprint == fingerprint && earlier.error_code == error_code && earlier.succeeds_without_task
+        })
     }
 
     /// Checks the response to a request that did not ask for a task.
@@ -146,19 +156,14 @@ impl Negotiation {
         let receiver = cx.sender();
         // The shapes allow a task here, as they do not see the request.
         if has_task_instead_of_content(request, response, "task") {
-            return cx.fail(ids::SCHEMA_RESULT, || "a call that asked for no task was answered with one".to_owned());
+            return cx
+                .at(&response.0["result"]["task"])
+                .fail(ids::SCHEMA_RESULT, || "a call that asked for no task was answered with one".to_owned());
         }
-        let same_with_task =
-            self.failed_with_task[receiver].take_if(|failed| failed.fingerprint == call_fingerprint(request));
-        let has_succeeded = response.result().is_some() && !response.is_tool_error();
-        if let Some(failed) = same_with_task
-            && has_succeeded
+        if let Some(failed) = &mut self.failed_with_task[receiver]
+            && failed.fingerprint == call_fingerprint(request)
         {
-            // The specification's section on this may bind only those who support tasks at all.
-            let has_any_tasks = cx.conversation.declared(receiver, "tasks") == Some(true);
-            cx.fail_at_most(at_most_warning_if(!has_any_tasks), ids::TASKS_UNDECLARED_TASK_IGNORED, || {
-                format!("{} succeeds without `task`; with it, {}", request.method(), failed.answer)
-            });
+            failed.succeeds_without_task = response.result().is_some() && !response.is_tool_error();
         }
         if support_of_called_tool(cx, request) == TaskSupport::Required
             && declares_tasks_for(cx, receiver, "tools/call") == Some(true)
@@ -168,6 +173,14 @@ impl Negotiation {
     }
 }
 
+fn report_task_not_ignored(cx: &mut Context<'_>, method: &str, response: Message<'_>) {
+    // The specification's section on this may bind only those who support tasks at all.
+    let has_any_tasks = cx.conversation.declared(cx.sender(), "tasks") == Some(true);
+    cx.fail_at_most(at_most_warning_if(!has_any_tasks), ids::TASKS_UNDECLARED_TASK_IGNORED, || {
+        format!("{method} succeeds without `task`, and with it gets {}", describe_answer(response))
+    });
+}
+
 fn check_refused_for_lack_of_task(cx: &mut Context<'_>, request: &Request, response: Message<'_>) {
     let severity = match response.error_code() {
         Some(code::METHOD_NOT_FOUND) => return cx.pass(ids::TASKS_REQUIRED_TASK_ERROR),
@@ -175,12 +188,18 @@ fn check_refused_for_lack_of_task(cx: &mut Context<'_>, request: &Request, respo
         Some(code::INVALID_REQUEST) => Severity::Warning,
         // A call that we did not make may have had other faults too.
         Some(code::INVALID_PARAMS) if !request.event.deliberate => Severity::Warning,
+        // Something behind the server may have failed before the call was looked at.
+        Some(code::INTERNAL_ERROR) if !names_tasks(response) => Severity::Warning,
         _ => Severity::Error,
     };
-    cx.fail_at_most(severity, ids::TASKS_REQUIRED_TASK_ERROR, || describe_answer(response));
+    cx.fail_at_most(severity, ids::TASKS_REQUIRED_TASK_ERROR, || format!("the call got {}", describe_answer(response)));
 }
 
-fn check_core_task_method(cx: &mut Context<'_>, method: &str, response: Message<'_>) {
+fn names_tasks(response: Message<'_>) -> bool {
+    response.0["error"]["message"].as_str().is_some_and(|text| text.to_ascii_lowercase().contains("task"))
+}
+
+fn check_task_method(cx: &mut Context<'_>, method: &str, response: Message<'_>) {
     let receiver = cx.sender();
     match method {
         "tasks/list" | "tasks/cancel"
@@ -191,54 +210,12 @@ fn check_core_task_method(cx: &mut Context<'_>, method: &str, response: Message<
         }
         "tasks/get" if receiver == Role::Server && response.result().is_some() => {
             let is_stream = cx.exchange().is_some_and(HttpExchange::is_stream);
-            cx.check(ids::TASKS_GET_NOT_STREAMED, !is_stream, || {
+            cx.at(Spot::Header("content-type")).check(ids::TASKS_GET_NOT_STREAMED, !is_stream, || {
                 "the reply's `Content-Type` is `text/event-stream`".to_owned()
             });
         }
         _ => {}
     }
-}
-
-/// In the extension, a task is marked as one, and is created only if both sides declare the extension.
-fn check_extension_task(cx: &mut Context<'_>, request: &Request, response: Message<'_>) {
-    if created_task(cx, request, response).is_none() {
-        if has_task_instead_of_content(request, response, "taskId") {
-            cx.fail(ids::TASKS_EXTENSION_RESULT_TYPE, || {
-                format!("a task has `resultType` {}", brief(response.0["result"].get("resultType")))
-            });
-        }
-        return;
-    }
-    cx.pass(ids::TASKS_EXTENSION_RESULT_TYPE);
-    let message = || format!("{} was answered with a task", request.method());
-    let client_declares = client_declares_extension(cx, request);
-    cx.check(ids::TASKS_EXTENSION_ONLY_WHEN_DECLARED, client_declares, message);
-    if client_declares && let Some(server_declares) = cx.conversation.declared(Role::Server, TASKS_CAPABILITY) {
-        cx.check(ids::TASKS_EXTENSION_DECLARED, server_declares, message);
-    }
-}
-
-/// A request that needs the extension, from a client that does not declare it, must get the error that says so.
-fn check_extension_needed(cx: &mut Context<'_>, request: &Request, response: Message<'_>) {
-    let method = request.method();
-    let needs_extension = match method {
-        "tasks/get" | "tasks/update" | "tasks/cancel" => true,
-        // A server need not have subscriptions. One that it accepts is judged in `notifications.rs`.
-        "subscriptions/listen" if response.error_code().is_some_and(|number| number != code::METHOD_NOT_FOUND) => {
-            request.params()["notifications"]["taskIds"].get(0).is_some()
-        }
-        _ => false,
-    };
-    if !needs_extension || client_declares_extension(cx, request) || !server_declares_extension(cx) {
-        return;
-    }
-    let required = &response.0["error"]["data"]["requiredCapabilities"];
-    // The shapes report `requiredCapabilities` that is missing altogether.
-    let names_other_capability = required.is_object() && !declares(required, TASKS_CAPABILITY);
-    let is_right_error = response.error_code() == Some(code::MISSING_CAPABILITY) && !names_other_capability;
-    cx.check(ids::TASKS_EXTENSION_MISSING_CAPABILITY_ERROR, is_right_error, || {
-        format!("to {method}, {}", describe_answer(response))
-    });
 }
 
 fn asks_for_task(request: &Request) -> bool {
@@ -265,14 +242,4 @@ fn support_of_called_tool(cx: &Context<'_>, request: &Request) -> TaskSupport {
         Some("required") => TaskSupport::Required,
         Some(_) => TaskSupport::Optional,
     }
-}
-
-/// Whether a tool's result has this member of a task, and no `content`.
-fn has_task_instead_of_content(request: &Request, response: Message<'_>, task_member: &str) -> bool {
-    request.method() == "tools/call"
-        && response.result().is_some_and(|result| result.get(task_member).is_some() && result.get("content").is_none())
-}
-
-fn describe_answer(response: Message<'_>) -> String {
-    format!("the answer is {}", brief(response.error().or(response.result())))
 }

@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use super::{MAX_REMEMBERED, client_declares_extension, server_declares_extension};
 use crate::judge::rules::support::at_most_warning_if;
-use crate::judge::{Context, Request, Rule};
+use crate::judge::{Context, Request, Rule, Spot};
 
 #[derive(Default)]
 pub struct TaskNotifications {
@@ -25,7 +25,7 @@ pub struct TaskNotifications {
 
 struct TaskSubscription {
     request: Arc<Request>,
-    /// The ids of the tasks that the server agreed to report on.
+    /// The ids of the tasks that the server agreed to report on or, until then, of those that were asked for.
     acknowledged_tasks: Vec<Value>,
 }
 
@@ -39,9 +39,9 @@ impl Rule for TaskNotifications {
             return;
         }
         self.subscriptions.remove(&request.id);
-        let names_tasks = request.params()["notifications"]["taskIds"].get(0).is_some();
-        if names_tasks && self.subscriptions.len() < MAX_REMEMBERED {
-            let subscription = TaskSubscription { request: request.clone(), acknowledged_tasks: Vec::new() };
+        let tasks = items(&request.params()["notifications"]["taskIds"]);
+        if !tasks.is_empty() && self.subscriptions.len() < MAX_REMEMBERED {
+            let subscription = TaskSubscription { request: request.clone(), acknowledged_tasks: tasks.to_vec() };
             self.subscriptions.insert(request.id.clone(), subscription);
         }
     }
@@ -49,7 +49,11 @@ impl Rule for TaskNotifications {
     /// A call from a client without the extension is where a server with it could wrongly send these notifications.
     fn response(&mut self, cx: &mut Context<'_>, request: &Request, _: Message<'_>) {
         let is_modern_call = cx.revision.is_modern() && request.method() == "tools/call";
-        if is_modern_call && server_declares_extension(cx) && !client_declares_extension(cx, request) {
+        if is_modern_call
+            && self.client_has_declared
+            && server_declares_extension(cx)
+            && !client_declares_extension(cx, request)
+        {
             cx.pass(ids::VERSIONING_EXTENSION_NEEDS_BOTH_SIDES);
         }
     }
@@ -70,7 +74,7 @@ impl Rule for TaskNotifications {
         match method {
             "notifications/subscriptions/acknowledged" => subscription.check_acknowledgment(cx, notification),
             "notifications/progress" | "notifications/message" => {
-                cx.fail(ids::TASKS_EXTENSION_NO_PROGRESS_OR_LOGS, || {
+                cx.at(method).fail(ids::TASKS_EXTENSION_NO_PROGRESS_OR_LOGS, || {
                     format!("{method} came on a subscription to tasks")
                 });
             }
@@ -85,7 +89,7 @@ impl TaskNotifications {
             return;
         }
         if !self.client_has_declared {
-            return cx.fail(ids::VERSIONING_EXTENSION_NEEDS_BOTH_SIDES, || {
+            return cx.at(notification.method()).fail(ids::VERSIONING_EXTENSION_NEEDS_BOTH_SIDES, || {
                 "notifications/tasks came, and no request has declared the tasks extension".to_owned()
             });
         }
@@ -97,9 +101,11 @@ impl TaskNotifications {
             None => self.subscriptions.values().any(covers_task),
         };
         cx.pass(ids::TASKS_EXTENSION_NO_PROGRESS_OR_LOGS);
-        cx.check(ids::TASKS_EXTENSION_NOTIFIED_ONLY_WHEN_SUBSCRIBED, is_subscribed, || {
-            format!("no subscription was acknowledged for the task {}", brief(params.get("taskId")))
-        });
+        cx.at(Spot::Below(params, "/taskId")).check(
+            ids::TASKS_EXTENSION_NOTIFIED_ONLY_WHEN_SUBSCRIBED,
+            is_subscribed,
+            || format!("no subscription was acknowledged for the task {}", brief(params.get("taskId"))),
+        );
     }
 }
 
@@ -109,9 +115,12 @@ impl TaskSubscription {
         if server_declares_extension(cx) && !client_declares_extension(cx, &self.request) {
             // A server that agrees to none of the tasks may not have these notifications at all.
             let severity = at_most_warning_if(self.acknowledged_tasks.is_empty());
-            cx.fail_at_most(severity, ids::TASKS_EXTENSION_MISSING_CAPABILITY_ERROR, || {
-                "a subscription with `taskIds` was acknowledged for a client without the tasks extension".to_owned()
-            });
+            let cx = &mut cx.against(Role::Server, Some(&self.request));
+            cx.at(acknowledgment.method()).fail_at_most(
+                severity,
+                ids::TASKS_EXTENSION_MISSING_CAPABILITY_ERROR,
+                || "a subscription with `taskIds` was acknowledged for a client without the tasks extension".to_owned(),
+            );
         }
     }
 }

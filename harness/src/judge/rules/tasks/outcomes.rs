@@ -13,7 +13,8 @@ use super::table::{
     CallOutcome, FirstResult, OutcomeKind, Task, TaskOutcome, TaskTable, Tick, call_fingerprint, fingerprint,
     without_members,
 };
-use super::{MAX_REMEMBERED, client_declares_extension, core_or_extension, related_task};
+use super::{MAX_REMEMBERED, client_declares_extension, code_or_result, core_or_extension, related_task};
+use crate::judge::rules::patterns::Sighting;
 use crate::judge::rules::shape_checks;
 use crate::judge::{Context, Request};
 
@@ -32,6 +33,7 @@ pub fn check_task_result(
     let Some(task) = table.task_named_in(request.params()) else { return };
     let Some(outcome) = outcome_of(response) else { return };
     let was_asked_early = !task.had_ended_by(asked_at);
+    let cx = &mut cx.at(code_or_result(response));
 
     if let Some(result) = response.result() {
         let task_id = &request.params()["taskId"];
@@ -49,30 +51,46 @@ pub fn check_task_result(
     if task.may_be_cancelled() || may_be_gone {
         return;
     }
-    if let Some(first) = task.outcome {
-        cx.check(ids::TASKS_RESULT_IS_THE_OUTCOME, first == outcome, || {
-            if first.kind == outcome.kind {
-                "a second tasks/result gave another result than the first".to_owned()
-            } else {
-                format!("tasks/result gave {}, and then {}", describe(first), describe(outcome))
-            }
-        });
-        return;
+    if let (Some(first), Some(first_result)) = (task.outcome, &task.first_result) {
+        return check_second_result(&mut first_result.response.shown_in(cx), task, first, outcome);
     }
     task.outcome = Some(outcome);
-    task.first_result = Some(FirstResult { seen: now, was_asked_early });
-    check_status_agrees(cx, task);
+    let had_to_wait = was_asked_early && task.was_fetched;
+    task.first_result = Some(FirstResult { seen: now, response: Sighting::of(cx.event), was_asked_early, had_to_wait });
+    check_status_agrees(&mut task.status_report.shown_in(cx), task);
     let call = task.origin.fingerprint;
     compare_with_earlier_calls(cx, table, call, CallOutcome::AsTask(outcome));
+}
+
+/// Compares the response to `tasks/result` with the first that the task gave.
+fn check_second_result(cx: &mut Context<'_>, task: &Task, first: TaskOutcome, second: TaskOutcome) {
+    let is_early_error =
+        matches!(first.kind, OutcomeKind::Error(_)) && task.first_result.as_ref().is_some_and(|it| it.was_asked_early);
+    if is_early_error && first != second {
+        cx.fail(ids::TASKS_RESULT_WAITS, || {
+            format!("tasks/result gave {} at first, and {} later", describe(first), describe(second))
+        });
+    } else if is_early_error && task.status == "completed" {
+        cx.fail(ids::TASKS_RESULT_IS_THE_OUTCOME, || describe_status_and_outcome(task, second));
+    } else {
+        cx.check(ids::TASKS_RESULT_IS_THE_OUTCOME, first == second, || {
+            if first.kind == second.kind {
+                "a second tasks/result gave another result than the first".to_owned()
+            } else {
+                format!("tasks/result gave {}, and then {}", describe(first), describe(second))
+            }
+        });
+    }
 }
 
 /// Checks a report of a task that the table already knows to have ended.
 pub fn check_report(cx: &mut Context<'_>, table: &mut TaskTable, report: &Value) {
     let Some(task) = table.task_named_in(report).filter(|task| task.ended.is_some()) else { return };
-    if !cx.revision.is_modern() {
-        return check_status_agrees(cx, task);
+    let cx = &mut cx.at(&report["status"]);
+    if let Some(first_result) = &task.first_result {
+        return check_status_agrees(&mut first_result.response.shown_in(cx), task);
     }
-    if task.outcome.is_some() {
+    if !cx.revision.is_modern() || task.outcome.is_some() {
         return;
     }
     let Some(outcome) = outcome_of(Message(report)) else { return };
@@ -104,22 +122,21 @@ pub fn check_direct_response(cx: &mut Context<'_>, table: &mut TaskTable, reques
     if table.outcomes.contains_key(&call)
         && let Some(outcome) = outcome_of(response)
     {
-        compare_with_earlier_calls(cx, table, call, CallOutcome::Direct(outcome));
+        cx.pass(ids::TASKS_EXTENSION_ONLY_WHEN_DECLARED);
+        compare_with_earlier_calls(&mut cx.at(code_or_result(response)), table, call, CallOutcome::Direct(outcome));
     }
 }
 
 /// In the core version, a task is `completed` after a success and `failed` after any error.
 fn check_status_agrees(cx: &mut Context<'_>, task: &Task) {
     let Some(outcome) = task.outcome else { return };
-    let Some(first_result) = task.first_result else { return };
-    let message = || format!("the task is `{}`, and tasks/result gave {}", task.status, describe(outcome));
+    let Some(first_result) = &task.first_result else { return };
+    let message = || describe_status_and_outcome(task, outcome);
     match (task.status.as_str(), outcome.kind) {
         ("completed", OutcomeKind::Success) => cx.pass(ids::TASKS_RESULT_IS_THE_OUTCOME),
         ("completed", OutcomeKind::ToolError) => cx.fail(ids::TASKS_TOOL_ERROR_FAILS_TASK, message),
-        // The error was probably given because the task was still running.
-        ("completed", OutcomeKind::Error(_)) if first_result.was_asked_early => {
-            cx.fail(ids::TASKS_RESULT_WAITS, message)
-        }
+        // The task may still have been running. The next `tasks/result` shows whether that was the reason.
+        ("completed", OutcomeKind::Error(_)) if first_result.was_asked_early => {}
         ("completed", OutcomeKind::Error(_)) => cx.fail(ids::TASKS_RESULT_IS_THE_OUTCOME, message),
         // The receiver may have failed the task for reasons of its own, whatever the request gave.
         ("failed", OutcomeKind::Success) => {
@@ -194,6 +211,10 @@ fn outcome_of(message: Message<'_>) -> Option<TaskOutcome> {
 fn looks_like_task(result: &Value) -> bool {
     let has = |member: &str| result.get(member).is_some();
     (has("task") || has("status")) && !has("content")
+}
+
+fn describe_status_and_outcome(task: &Task, outcome: TaskOutcome) -> String {
+    format!("the task is `{}`, and tasks/result gave {}", task.status, describe(outcome))
 }
 
 fn describe(outcome: TaskOutcome) -> String {

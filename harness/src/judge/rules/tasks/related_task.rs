@@ -11,11 +11,12 @@ use serde_json::Value;
 
 use super::table::{InputRequest, TaskTable};
 use crate::judge::rules::support::short;
-use crate::judge::{Context, Request};
+use crate::judge::{Context, Request, Spot};
 
 /// Checks that a message with its own `taskId` has no entry.
 pub fn check_absent(cx: &mut Context<'_>, message: Message<'_>) {
-    cx.check(ids::TASKS_RELATED_TASK_NOT_REPEATED, message.meta(meta::RELATED_TASK).is_none(), || {
+    let entry = message.meta(meta::RELATED_TASK);
+    cx.at(entry.unwrap_or(message.0)).check(ids::TASKS_RELATED_TASK_NOT_REPEATED, entry.is_none(), || {
         format!("`_meta` has `{}`", meta::RELATED_TASK)
     });
 }
@@ -26,9 +27,14 @@ pub fn check_present(cx: &mut Context<'_>, message: Message<'_>, task_id: &Value
         Some(named) if named == task_id => cx.pass(ids::TASKS_RELATED_TASK_MARKED),
         // The shapes report that.
         Some(named) if !named.is_string() => {}
-        named => cx.fail_at_most(severity, ids::TASKS_RELATED_TASK_MARKED, || {
-            format!("the related task in {what}: expected {}, found {}", brief(Some(task_id)), brief(named))
-        }),
+        named => {
+            let body = message.result().or(message.0.get("params")).unwrap_or(message.0);
+            let spot = named.map_or(Spot::Below(body, "/_meta"), Spot::Value);
+            cx.at(spot).fail_at_most(severity, ids::TASKS_RELATED_TASK_MARKED, || {
+                let named = named.map_or("no task".to_owned(), |id| format!("the task {}", brief(Some(id))));
+                format!("{what} belongs to the task {}, and its `_meta` names {named}", brief(Some(task_id)))
+            });
+        }
     }
 }
 

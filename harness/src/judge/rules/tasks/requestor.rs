@@ -31,12 +31,13 @@ pub fn check_request(cx: &mut Context<'_>, table: &mut TaskTable, request: &Requ
     {
         // The shapes report a cursor that is not a string.
         let is_made_up = cursor.as_str().is_some_and(|cursor| !table.cursors.contains(cursor));
-        cx.check(ids::TASKS_CURSOR_OPAQUE, !is_made_up, || {
+        cx.at(cursor).check(ids::TASKS_CURSOR_OPAQUE, !is_made_up, || {
             format!("no page had the `nextCursor` {}", brief(Some(cursor)))
         });
     }
 
     let Some(task) = table.task_named_in(request.params()) else { return };
+    let cx = &mut cx.at(method);
     // In the extension only a tool call can become a task, and a client must not follow any other.
     if task.origin.method != "tools/call" && method != "tasks/cancel" {
         cx.fail(ids::TASKS_EXTENSION_UNSUPPORTED_TASK_REJECTED, || {
@@ -66,7 +67,7 @@ fn check_poll_interval(cx: &mut Context<'_>, task: &Task) {
     let gap = cx.event.at.saturating_sub(last_polled_at);
     let requirement =
         core_or_extension(cx, ids::TASKS_POLL_INTERVAL_RESPECTED, ids::TASKS_EXTENSION_POLL_INTERVAL_RESPECTED);
-    cx.check(requirement, gap >= interval.mul_f64(ENOUGH_OF_INTERVAL), || {
+    task.status_report.shown_in(cx).check(requirement, gap >= interval.mul_f64(ENOUGH_OF_INTERVAL), || {
         format!("two tasks/get came {gap:.0?} apart, and the polling interval is {interval:?}")
     });
 }
@@ -86,7 +87,7 @@ pub fn check_cancelled(cx: &mut Context<'_>, table: &mut TaskTable, notification
         }
         // Until the requestor has polled the task, its cancellation may have crossed the response that created it.
         if names_task || task.was_fetched {
-            cx.fail(ids::TASKS_EXTENSION_CANCELLED_BY_METHOD, || {
+            cx.at(request_id).fail(ids::TASKS_EXTENSION_CANCELLED_BY_METHOD, || {
                 format!("notifications/cancelled names {}, which is a task or became one", brief(Some(request_id)))
             });
         }
@@ -107,7 +108,9 @@ pub fn check_followed_to_end(cx: &mut Context<'_>, table: &TaskTable, requestor:
                 "input_required" if has_open_input => ids::TASKS_EXTENSION_INPUT_SUPPLIED,
                 _ => followed,
             };
-            cx.fail(requirement, || format!("a task was abandoned while it was `{}`", task.status));
+            task.status_report.shown_in(cx).against(requestor, None).at(id.as_str()).fail(requirement, || {
+                format!("the {requestor} stopped asking about this task while it was `{}`", task.status)
+            });
         }
     }
 }

@@ -10,9 +10,13 @@ use mcp_proctor_scenarios::wire::code;
 use serde_json::Value;
 
 use super::table::{Task, TaskTable, Tick, is_newer};
-use super::{MAX_REMEMBERED, client_declares_extension, core_or_extension, input, outcomes, related_task};
+use super::{
+    MAX_REMEMBERED, client_declares_extension, code_or_result, core_or_extension, creation, describe_answer, input,
+    outcomes, related_task,
+};
+use crate::judge::rules::patterns::Sighting;
 use crate::judge::rules::protocol::is_terminal;
-use crate::judge::rules::support::{at_most_warning_if, members};
+use crate::judge::rules::support::{at_most_warning_if, hash, members};
 use crate::judge::{Context, Request};
 
 /// Members that would make a result look like a task.
@@ -31,13 +35,24 @@ pub fn check_response(
     let is_extension = cx.revision.is_modern();
 
     if let Some(text) = response.error().and_then(|error| error["message"].as_str()) {
-        check_explained(cx, text, || format!("the error of {method} has an empty `message`"));
+        check_explained(&mut cx.at(&response.0["error"]["message"]), text, || {
+            format!("the error of {method} has an empty `message`")
+        });
     }
     if let Some(kind) = response.result_type() {
-        cx.check(ids::TASKS_EXTENSION_RESULT_TYPE, kind != "task", || format!("{method} has `resultType: \"task\"`"));
+        cx.at(kind)
+            .check(ids::TASKS_EXTENSION_RESULT_TYPE, kind != "task", || format!("{method} has `resultType: \"task\"`"));
     }
-    // `negotiation.rs` checks that such a request is refused.
+    // `extension_negotiation.rs` checks that such a request is refused.
     if is_extension && !client_declares_extension(cx, request) {
+        return;
+    }
+    // One internal error may be a passing failure of the task's store, or of a gateway.
+    if response.error_code() == Some(code::INTERNAL_ERROR)
+        && let Some(task) = table.task_named_in(params)
+        && matches!(method, "tasks/result" | "tasks/cancel")
+        && task.internal_errors.insert(hash(method))
+    {
         return;
     }
     if method != "tasks/result" && response.result().is_some() {
@@ -45,7 +60,10 @@ pub fn check_response(
     }
     match (method, response.result()) {
         ("tasks/get", Some(report)) if is_another_task(params, report) => report_wrong_task(cx, params, report),
-        ("tasks/get", Some(report)) => check_report(cx, table, report, Some(asked_at)),
+        ("tasks/get", Some(report)) => {
+            creation::check_first_poll(cx, table, request, report);
+            check_report(cx, table, report, Some(asked_at));
+        }
         ("tasks/get", None) if let Some(task) = table.task_named_in(params) => check_not_lost(cx, task, response),
         ("tasks/result", _) if !is_extension => outcomes::check_task_result(cx, table, request, response, asked_at),
         ("tasks/cancel", _) if !is_extension => check_core_cancellation(cx, table, params, response, asked_at),
@@ -65,6 +83,7 @@ pub fn check_report(cx: &mut Context<'_>, table: &mut TaskTable, report: &Value,
     let Some(task) = table.task_named_in(report) else { return };
     let Some(status) = report["status"].as_str() else { return };
     let is_running = matches!(status, "working" | "input_required");
+    let cx = &mut cx.at(&report["status"]);
 
     if let Some(ended) = task.ended {
         // In the extension, any task may be marked as failed once it has expired.
@@ -75,15 +94,16 @@ pub fn check_report(cx: &mut Context<'_>, table: &mut TaskTable, report: &Value,
         if is_terminal(status) || (is_running && is_newer(asked_at, ended)) {
             let requirement =
                 core_or_extension(cx, ids::TASKS_TERMINAL_STATUS_FINAL, ids::TASKS_EXTENSION_TERMINAL_STATUS_FINAL);
-            cx.check(requirement, status == task.status, || {
+            task.status_report.shown_in(cx).check(requirement, status == task.status, || {
                 format!("the task went from `{}` to `{status}`", task.status)
             });
         }
         if status != task.status {
             return;
         }
-    } else {
+    } else if status != task.status {
         task.status = status.to_owned();
+        task.status_report = Sighting::of(cx.event);
         task.ended = is_terminal(status).then_some(now);
     }
     task.update_timing(cx, report);
@@ -92,18 +112,26 @@ pub fn check_report(cx: &mut Context<'_>, table: &mut TaskTable, report: &Value,
     if is_response {
         cx.pass(ids::TASKS_EXTENSION_DURABLE_BEFORE_RETURNED);
     }
-    if task.first_result.is_some_and(|result| is_newer(asked_at, result.seen)) {
-        cx.check(ids::TASKS_RESULT_WAITS, !is_running, || {
-            format!("after `tasks/result`, the task is still `{status}`")
-        });
-        if is_running {
+    if is_response && !is_running {
+        cx.pass(core_or_extension(cx, ids::TASKS_KEPT_FOR_TTL, ids::TASKS_EXTENSION_KEPT_FOR_TTL));
+    }
+    if let Some(result) = task.first_result.as_ref().filter(|result| is_newer(asked_at, result.seen)) {
+        if !is_running && result.had_to_wait {
+            cx.pass(ids::TASKS_RESULT_WAITS);
+        } else if is_running {
+            result.response.shown_in(cx).fail(ids::TASKS_RESULT_WAITS, || {
+                format!("tasks/result has been answered, and the task is still `{status}`")
+            });
             // What `tasks/result` gave was not the task's outcome, so the real one must not be compared with it.
             task.outcome = None;
             task.first_result = None;
         }
     }
-    if is_running && task.cancel_refused.is_some_and(|refused| is_newer(asked_at, refused)) {
-        cx.fail(ids::TASKS_CANCEL_TAKES_EFFECT, || {
+    if is_running
+        && let Some((refused_at, refusal)) = &task.cancel_refused
+        && is_newer(asked_at, *refused_at)
+    {
+        refusal.shown_in(cx).fail(ids::TASKS_CANCEL_TAKES_EFFECT, || {
             format!("tasks/cancel was refused, and the task is still `{status}`")
         });
     }
@@ -127,8 +155,8 @@ fn is_another_task(params: &Value, report: &Value) -> bool {
 
 fn report_wrong_task(cx: &mut Context<'_>, params: &Value, report: &Value) {
     let requirement = core_or_extension(cx, ids::TASKS_TASK_ID_PARAM_DECIDES, ids::TASKS_EXTENSION_TASK_FIELDS);
-    cx.fail(requirement, || {
-        format!("taskId: expected {}, found {}", brief(params.get("taskId")), brief(report.get("taskId")))
+    cx.at(&report["taskId"]).fail(requirement, || {
+        format!("the request names the task {}, and the result is about another", brief(params.get("taskId")))
     });
 }
 
@@ -153,11 +181,13 @@ fn check_not_lost(cx: &mut Context<'_>, task: &Task, response: Message<'_>) {
     }
     // Neither version says outright that a task is kept for all of its time. The extension does say that a new task
     // can be fetched.
-    let is_new_in_extension = cx.revision.is_modern() && !task.was_fetched;
-    let requirement = core_or_extension(cx, ids::TASKS_TTL_REPORTED, ids::TASKS_EXTENSION_DURABLE_BEFORE_RETURNED);
-    cx.fail_at_most(at_most_warning_if(!is_new_in_extension), requirement, || {
-        format!("the task had not expired, and tasks/get got {}", brief(response.error()))
-    });
+    let kept =
+        if task.was_fetched { ids::TASKS_EXTENSION_KEPT_FOR_TTL } else { ids::TASKS_EXTENSION_DURABLE_BEFORE_RETURNED };
+    let requirement = core_or_extension(cx, ids::TASKS_KEPT_FOR_TTL, kept);
+    task.status_report
+        .shown_in(cx)
+        .at(code_or_result(response))
+        .fail(requirement, || format!("the task had not expired, and tasks/get got {}", describe_answer(response)));
 }
 
 /// In the core version, `tasks/cancel` returns the cancelled task, or the error -32602 if the task had ended.
@@ -177,21 +207,26 @@ fn check_core_cancellation(
     let report = &response.0["result"];
     let status = report["status"].as_str();
     if task.had_ended_by(asked_at) || matches!(status, Some("completed" | "failed")) {
-        cx.check(ids::TASKS_CANCEL_ENDED_ERROR, response.error_code() == Some(code::INVALID_PARAMS), || {
-            format!("the answer is {}", brief(response.error().or(response.result())))
-        });
+        let is_refused = response.error_code() == Some(code::INVALID_PARAMS);
+        task.status_report.shown_in(cx).at(code_or_result(response)).check(
+            ids::TASKS_CANCEL_ENDED_ERROR,
+            is_refused,
+            || format!("tasks/cancel got {}", describe_answer(response)),
+        );
         return;
     }
     match status {
         // The task may have ended just now. A later report shows whether it had.
-        None => task.cancel_refused = response.error().is_some().then_some(now),
+        None => task.cancel_refused = response.error().is_some().then(|| (now, Sighting::of(cx.event))),
         Some(_) if is_another_task(params, report) => report_wrong_task(cx, params, report),
         Some("cancelled") => {
             cx.pass(ids::TASKS_CANCEL_TAKES_EFFECT);
             check_report(cx, table, report, Some(asked_at));
         }
         Some(status) => {
-            cx.fail(ids::TASKS_CANCEL_TAKES_EFFECT, || format!("the result of tasks/cancel has the status `{status}`"));
+            cx.at(status).fail(ids::TASKS_CANCEL_TAKES_EFFECT, || {
+                format!("the result of tasks/cancel has the status `{status}`")
+            });
         }
     }
 }
@@ -205,8 +240,10 @@ fn check_empty_result(cx: &mut Context<'_>, method: &str, result: &Value) {
         return cx.pass(requirement);
     }
     // The schema lets any result have further members, so only those of a task are clearly wrong.
-    let looks_like_task = extra.iter().any(|name| TASK_MEMBERS.contains(name));
-    cx.fail_at_most(at_most_warning_if(!looks_like_task), requirement, || {
-        format!("the result of {method} has {}", brief(Some(&extra.into())))
-    });
+    let of_task = extra.iter().find(|name| TASK_MEMBERS.contains(name));
+    cx.at(&result[*of_task.unwrap_or(&extra[0])]).fail_at_most(
+        at_most_warning_if(of_task.is_none()),
+        requirement,
+        || format!("the result of {method} has {}", brief(Some(&extra.into()))),
+    );
 }

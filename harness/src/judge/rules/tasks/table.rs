@@ -7,6 +7,7 @@ use mcp_proctor_scenarios::wire::{Id, meta};
 use serde_json::{Value, json};
 
 use super::MAX_REMEMBERED;
+use crate::judge::rules::patterns::Sighting;
 use crate::judge::rules::support::{has_timestamp, hash, members};
 use crate::judge::{Context, Request};
 
@@ -28,6 +29,8 @@ pub struct TaskTable {
     pub cursors: HashSet<String>,
     /// The latest outcomes of each call that has been made as a task, by [`call_fingerprint`].
     pub outcomes: HashMap<u64, Vec<CallOutcome>>,
+    /// A task has been returned only after its work seemed to be done.
+    pub had_slow_creation: bool,
     clock: Tick,
 }
 
@@ -40,6 +43,10 @@ pub struct Task {
     pub poll_interval: Option<Duration>,
     /// The latest status. It no longer changes once the task has ended.
     pub status: String,
+    /// The message that first gave that status.
+    pub status_report: Sighting,
+    /// The time from the request to the response that created the task.
+    pub time_to_create: Duration,
     /// When the task was first seen to have ended.
     pub ended: Option<Tick>,
     /// A `tasks/get` has returned the task.
@@ -47,7 +54,9 @@ pub struct Task {
     /// The requestor has tried to cancel the task, after which the receiver may drop it.
     pub cancel_requested: bool,
     /// When the receiver answered `tasks/cancel` with an error.
-    pub cancel_refused: Option<Tick>,
+    pub cancel_refused: Option<(Tick, Sighting)>,
+    /// The methods that have got the error -32603 for this task, by their [`hash`].
+    pub internal_errors: HashSet<u64>,
     /// What the task ended in, once that has been seen.
     pub outcome: Option<TaskOutcome>,
     /// The first response to `tasks/result`, which only the core version has.
@@ -71,11 +80,13 @@ pub struct OriginalRequest {
     sent_at: Duration,
 }
 
-#[derive(Clone, Copy)]
 pub struct FirstResult {
     pub seen: Tick,
+    pub response: Sighting,
     /// The task was not yet known to have ended when `tasks/result` was sent.
     pub was_asked_early: bool,
+    /// A poll had shown it to be running, so the receiver had to wait.
+    pub had_to_wait: bool,
 }
 
 pub struct InputRequest {
@@ -151,6 +162,9 @@ impl Task {
             ttl: None,
             poll_interval: None,
             status: status.to_owned(),
+            status_report: Sighting::of(cx.event),
+            time_to_create: cx.event.at.saturating_sub(request.event.at),
+            internal_errors: HashSet::default(),
             ended: None,
             was_fetched: false,
             cancel_requested: false,
