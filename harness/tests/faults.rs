@@ -14,9 +14,11 @@ use std::time::Duration;
 use http::HeaderValue;
 use http::header::AUTHORIZATION;
 use libtest_mimic::{Arguments, Failed, Trial};
+use mcp_proctor::mock::oauth::Guard;
 use mcp_proctor::mock::{Config, Fault, Listening, Mock, faults};
+use mcp_proctor::oauth::Credentials;
 use mcp_proctor::reports::{Finding, Report, Severity};
-use mcp_proctor::scenarios::catalogue::{self, Judging, Level, Tag};
+use mcp_proctor::scenarios::catalogue::{self, Judging, Level, Tag, ids};
 use mcp_proctor::scenarios::language::{Heading, Scenario};
 use mcp_proctor::scenarios::{Revision, Role, Transport};
 use mcp_proctor::{Address, Options, Run, Target, Timeouts, suite};
@@ -50,7 +52,9 @@ fn every_requirement_has_a_fault() -> Result<(), Failed> {
     for requirement in catalogue::all() {
         let is_judged = requirement.binds(Role::Server) && requirement.judging(Role::Server) == Judging::Judged;
         // Authorization has faults of its own kind, and its own test.
-        let needs_fault = is_judged && !requirement.has_tag(Tag::Authorization);
+        // No test may listen beyond loopback, so unit tests judge such addresses.
+        let needs_fault =
+            is_judged && !requirement.has_tag(Tag::Authorization) && requirement.id != ids::HTTP_BINDS_TO_LOOPBACK;
         if needs_fault && !faults::all().iter().any(|fault| fault.breaks.id == requirement.id) {
             lacking.push(requirement.id.as_str());
         }
@@ -135,7 +139,11 @@ async fn play(
 
 /// Starts the faulty mock. It serves HTTP until the ports are dropped.
 async fn serve(fault: &Fault, transport: Transport) -> Result<(Target, [Listening; 2]), Failed> {
-    let mock = Mock::new(Config::default().with_fault(fault));
+    let mut config = Config::default().with_fault(fault);
+    if let Some(setup) = &fault.authorization {
+        config.guard = Some(Arc::new(Guard::start(setup.clone(), ([127, 0, 0, 1], 0).into()).await?));
+    }
+    let mock = Mock::new(config);
     let first = mock.listen(([127, 0, 0, 1], 0).into()).await?;
     let second = mock.listen(([127, 0, 0, 1], 0).into()).await?;
     let mut target = match transport {
@@ -147,6 +155,9 @@ async fn serve(fault: &Fault, transport: Transport) -> Result<(Target, [Listenin
         _ => Target::mock(mock),
     };
     target.timeouts = Timeouts::all(TIMEOUT);
+    if fault.authorization.is_some() {
+        target.credentials = Some(Credentials::default());
+    }
     if has_tag(fault, "credentials") {
         // The mock takes any token.
         target.headers.insert(AUTHORIZATION, HeaderValue::from_static("Bearer any"));

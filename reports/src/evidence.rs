@@ -79,6 +79,13 @@ impl About {
         all.into_iter().find_map(|(kind, name)| Some((kind, name.as_deref()?)))
     }
 
+    /// Whether there is a name that `message` does not quote.
+    #[doc(hidden)]
+    pub fn is_missing_from(&self, message: &str) -> bool {
+        self.name()
+            .is_some_and(|name| ['`', '"'].iter().all(|quote| !message.contains(&format!("{quote}{name}{quote}"))))
+    }
+
     pub fn name(&self) -> Option<&str> {
         self.kind_and_name().map(|(_, name)| name)
     }

@@ -162,7 +162,7 @@ impl<'a> Context<'a> {
             finding.about = evidence::named_by(request.message());
         }
         // The messages of later occurrences are shown without their evidence, so each must name its tool.
-        if finding.about.name().is_some_and(|name| !finding.message.contains(name)) {
+        if finding.about.is_missing_from(&finding.message) {
             finding.message = format!("{}: {}", finding.about, finding.message);
         }
     }

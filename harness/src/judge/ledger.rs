@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 use mcp_proctor_reports::{Finding, FindingCause, Mark, RequirementResult, RequirementStatus, Severity};
-use mcp_proctor_scenarios::catalogue::{self, Level, Requirement, RequirementId, sdks};
+use mcp_proctor_scenarios::catalogue::{self, Level, Requirement, RequirementId, Tag, sdks};
 use mcp_proctor_scenarios::{Revision, Role, Transport};
 
 use super::names::Names;
@@ -130,6 +130,12 @@ impl Ledger {
         }
     }
 
+    /// Keeps a requirement from counting as passed, because a part of it could not be tried.
+    #[allow(dead_code)]
+    pub fn withhold(&mut self, id: RequirementId, role: Role, revision: Revision) {
+        self.withheld.insert((id, role, revision));
+    }
+
     /// A requirement that was broken only as a consequence is not reported, but has not passed either.
     fn withhold_pass(&mut self, consequence: &Finding) {
         self.withheld.extend(status_key(consequence));
@@ -195,10 +201,12 @@ fn status_key(finding: &Finding) -> Option<StatusKey> {
 
 /// A warning never stands in for an error, as that would change the verdict.
 fn explains(cause: &Finding, consequence: &Finding) -> bool {
-    let is_listed = |entry: &Requirement| entry.explains.iter().any(|id| id.as_str() == consequence.requirement);
+    let is_listed = |entry: &Requirement| {
+        let is_in_reach = cause.scenario == consequence.scenario || entry.has_tag(Tag::Lasting);
+        is_in_reach && entry.explains.iter().any(|id| id.as_str() == consequence.requirement)
+    };
     cause.role == consequence.role
         && cause.revision == consequence.revision
-        && cause.scenario == consequence.scenario
         && cause.severity >= consequence.severity
         && catalogue::get(&cause.requirement).is_some_and(is_listed)
 }

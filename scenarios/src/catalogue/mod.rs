@@ -50,6 +50,8 @@ pub enum Tag {
     Answering,
     /// It can be judged from a server's `Mcp-Session-Id` header alone, without the HTTP status.
     SessionHeader,
+    /// Breaking it lasts for the whole run, so it `explains` findings in other scenarios too.
+    Lasting,
     /// It binds only peers that use authorization.
     Authorization,
 }

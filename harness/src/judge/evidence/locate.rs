@@ -35,7 +35,7 @@ pub fn in_frame<'a>(frame: &'a Frame, spot: &Spot<'_>) -> Option<Found<'a>> {
             let end = range.end.min(frame.bytes().len());
             Some(only_bytes(range.start.min(end)..end))
         }
-        Spot::Whole | Spot::Status | Spot::Header(_) => None,
+        Spot::Whole | Spot::Status | Spot::Header(_) | Spot::Parameter(_) => None,
     }
 }
 

@@ -40,6 +40,9 @@ pub enum Spot<'a> {
     Status,
     /// The blamed side's HTTP header of this lower-case name, or its absence.
     Header(&'a str),
+    /// A parameter of a request's query. Its value is not shown, as it may be secret.
+    #[allow(dead_code)]
+    Parameter(&'a str),
 }
 
 impl<'a> From<&'a Value> for Spot<'a> {

@@ -44,6 +44,10 @@ pub(super) fn marked(sender: Role, part: &Part, spot: &Spot<'_>) -> Option<Line>
     match (spot, part) {
         (Spot::Header(name), Part::Request(head)) => Some(with_header(&head.headers, name)),
         (Spot::Header(name), Part::Response(head)) => Some(with_header(&head.headers, name)),
+        (Spot::Parameter(name), Part::Request(head)) => {
+            let before = format!("{} {}?", head.method, head.path());
+            Some(Line::marked(sender, [&before, &format!("{name}=…"), &other_headers(&head.headers, None)]))
+        }
         (Spot::Status, Part::Response(head)) => {
             Some(Line::marked(sender, ["", &first_words(part), &other_headers(&head.headers, None)]))
         }
