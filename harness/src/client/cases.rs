@@ -32,6 +32,11 @@ impl Case {
         can_be_served && self.scenario.heading.when.applies_to(setting.revision, setting.transport)
     }
 
+    /// Whether the client mostly sits idle in it, until a timeout of its own or ours.
+    pub(super) fn is_idle(&self) -> bool {
+        self.scenario.heading.tags.iter().any(|tag| tag == "idle")
+    }
+
     /// Whether one of its expectations has `shows`.
     pub(super) fn can_show_behaviour(&self) -> bool {
         self.scenario.shows().next().is_some()
@@ -71,7 +76,7 @@ pub(super) fn errand() -> &'static Case {
 
 /// The built-in cases that were not chosen, but that show a behaviour which a chosen case `needs`.
 pub(super) fn prerequisites_of<'a>(chosen: &[&Case]) -> Vec<&'a Case> {
-    let is_needed = |behaviour: &String| chosen.iter().any(|case| case.scenario.needs.contains(behaviour));
+    let is_needed = |behaviour: &String| chosen.iter().any(|case| case.scenario.depends_on(behaviour));
     let is_chosen = |case: &Case| chosen.iter().any(|other| other.has_name_of(case));
     all(true).into_iter().filter(|case| case.scenario.shows().any(is_needed) && !is_chosen(case)).collect()
 }

@@ -2,7 +2,9 @@
 
 use std::fmt;
 use std::process::ExitStatus;
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use tokio::task::JoinHandle;
 
 use crate::connect::transport::Process;
@@ -44,7 +46,8 @@ pub fn first_line(message: &str) -> &str {
 /// Dropping it ends the client, with all that the client started.
 pub enum RunningClient {
     Process(Box<Process>),
-    Task(JoinHandle<Ending>),
+    /// A function, and what it has printed.
+    Task(JoinHandle<Ending>, Arc<Mutex<String>>),
 }
 
 impl RunningClient {
@@ -55,9 +58,17 @@ impl RunningClient {
                 Some(status) if status.success() => Ending::Success,
                 status => Ending::Failure(with_stderr(describe_exit(status), process)),
             },
-            RunningClient::Task(task) => {
+            RunningClient::Task(task, _) => {
                 task.await.unwrap_or_else(|panic| Ending::Failure(format!("the client failed: {panic}")))
             }
+        }
+    }
+
+    /// All that the client has printed, unless that was too much to keep.
+    pub fn output(&self) -> Option<String> {
+        match self {
+            RunningClient::Process(process) => process.whole_output(),
+            RunningClient::Task(_, printed) => Some(printed.lock().clone()),
         }
     }
 
@@ -75,7 +86,7 @@ impl RunningClient {
 
 impl Drop for RunningClient {
     fn drop(&mut self) {
-        if let RunningClient::Task(task) = self {
+        if let RunningClient::Task(task, _) = self {
             task.abort();
         }
     }

@@ -10,7 +10,7 @@ use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::{Era, Revision, Role, Transport};
 
 use super::ending::first_line;
-use super::event_view::last_lines;
+use super::marks::last_message;
 use super::play::{Observed, play};
 use super::progress::FurthestStep;
 use super::setting::{BasicRunResult, ClientSetting};
@@ -100,7 +100,7 @@ impl ClientRun {
     async fn keep_failure(&self, setting: &ClientSetting, observed: Observed, began: Instant) {
         let scenario = &cases::errand().scenario;
         let description = describe_failure(&observed);
-        let evidence = last_lines(observed.events());
+        let evidence = last_message(observed.events());
         let reads_only_streams = observed.shares_era && self.works_only_with_streamed_replies(setting).await;
         let judged = self.judge(scenario, setting, observed, began);
 

@@ -14,12 +14,12 @@ use crate::judge::{Conversation, evidence};
 /// A client that gets past either limit is taken to be in an endless loop.
 const MAX_VIEWS: usize = 5_000;
 const MAX_BYTES: usize = 64 << 20;
-/// How many events a finding shows.
-const EVIDENCE_LINES: usize = 4;
 
 /// One message, HTTP head or closing.
 pub struct EventView {
-    pub sender: Role,
+    pub event: Event,
+    /// Which of the event's messages this is, as a batch has several.
+    pub position: usize,
     /// What patterns match.
     pub value: Value,
     /// What reports show.
@@ -32,18 +32,9 @@ impl EventView {
         self.value["kind"] == "close" && self.value["broken"] == false && self.value.get("http").is_some()
     }
 
-    fn is_part_of_leaving(&self) -> bool {
+    pub fn is_part_of_leaving(&self) -> bool {
         self.value["http"] == "DELETE" || self.value["kind"] == "close"
     }
-}
-
-/// The lines to show beside a finding: those of the last few events before the client began to leave.
-pub fn last_lines(events: &[EventView]) -> Vec<Line> {
-    let backwards = events.iter().rev().skip_while(|event| event.is_part_of_leaving());
-    let shown = backwards.filter(|event| !event.is_routine()).take(EVIDENCE_LINES);
-    let mut lines: Vec<Line> = shown.map(|event| event.line.clone()).collect();
-    lines.reverse();
-    lines
 }
 
 #[derive(Default)]
@@ -80,8 +71,8 @@ impl EventViews {
             }
             _ => vec![head_or_close_value(common, event, conversation)],
         };
-        for value in values {
-            self.all.push(EventView { sender: event.sender, value, line: line.clone() });
+        for (position, value) in values.into_iter().enumerate() {
+            self.all.push(EventView { event: event.clone(), position, value, line: line.clone() });
         }
     }
 }
@@ -97,6 +88,9 @@ fn add_http_members(value: &mut Value, event: &Event, conversation: &Conversatio
         value["http"] = head.method.as_str().into();
         value["path"] = head.target.as_str().into();
         value["headers"] = headers::as_json(&head.headers);
+    }
+    if let Wire::HttpResponse(head) = &event.wire {
+        value["response_headers"] = headers::as_json(&head.headers);
     }
     let status = match &event.wire {
         Wire::HttpResponse(head) => Some(head.status),

@@ -4,8 +4,11 @@ use mcp_proctor_reports::Line;
 use mcp_proctor_scenarios::Role;
 use mcp_proctor_scenarios::language::script::{ClientExpectation, ClientScenario, Demand};
 use mcp_proctor_scenarios::language::{Diagnostic, Pattern, Variables};
+use serde_json::json;
 
-use super::event_view::{EventView, last_lines};
+use super::ending::Ending;
+use super::event_view::EventView;
+use super::marks::{self, Matched};
 use super::play::Observed;
 use super::setting::BasicRunResult;
 
@@ -29,14 +32,17 @@ pub struct ExpectationChecker<'a> {
     observed: &'a Observed,
     basic_run: Option<&'a BasicRunResult>,
     variables: Variables,
+    /// What the current expectation has matched so far.
+    matched: Matched,
 }
 
 impl<'a> ExpectationChecker<'a> {
     pub fn new(scenario: &'a ClientScenario, observed: &'a Observed, basic_run: Option<&'a BasicRunResult>) -> Self {
-        ExpectationChecker { scenario, observed, basic_run, variables: Variables::default() }
+        ExpectationChecker { scenario, observed, basic_run, variables: Variables::default(), matched: Matched::default() }
     }
 
     pub fn check(&mut self, expectation: &ClientExpectation) -> ExpectationResult {
+        self.matched = Matched::default();
         // A pattern whose variable has no value matches nothing, which must not let `never` pass.
         self.try_check(expectation).unwrap_or_else(|unresolved| ExpectationResult::Untested(unresolved.message))
     }
@@ -50,20 +56,26 @@ impl<'a> ExpectationChecker<'a> {
             Demand::Then(patterns) => self.check_then(expectation, patterns, start),
             Demand::CarriesOn(true) => Ok(self.check_finishes_work(expectation)),
             Demand::CarriesOn(false) => Ok(self.check_reports_failure(expectation)),
+            Demand::Exits => Ok(self.check_exits(expectation)),
         }
     }
 
-    /// The index of the first event that the expectation is about, or `None` if its `given` or `after` never came.
+    /// The index of the first event that the expectation is about, or `None` if the play gave no occasion for it.
     fn find_start(&mut self, expectation: &ClientExpectation) -> Result<Option<usize>, Diagnostic> {
         for pattern in &expectation.given {
-            if self.find(pattern, 0, None)?.is_none() {
-                return Ok(None);
-            }
+            let Some(index) = self.find(pattern, 0, None)? else { return Ok(None) };
+            self.matched.occasion = Some(index);
         }
         let mut start = 0;
         for pattern in &expectation.after {
             let Some(index) = self.find(pattern, start, None)? else { return Ok(None) };
+            self.matched.occasion = Some(index);
             start = index + 1;
+        }
+        for pattern in &expectation.unless {
+            if self.find(pattern, start, None)?.is_some() {
+                return Ok(None);
+            }
         }
         Ok(Some(start))
     }
@@ -75,9 +87,8 @@ impl<'a> ExpectationChecker<'a> {
         start: usize,
     ) -> Result<ExpectationResult, Diagnostic> {
         let Some(index) = self.find(pattern, start, Some(Role::Client))? else { return Ok(ExpectationResult::Met) };
-        let events = self.observed.events();
-        let mut evidence = last_lines(&events[..index]);
-        evidence.push(events[index].line.clone());
+        self.matched.offence = Some(index);
+        let evidence = self.evidence(expectation);
         let message = message_or(expectation, "the client sent what it must never send".to_owned());
         Ok(ExpectationResult::Unmet { message, evidence, is_absence: false })
     }
@@ -124,10 +135,25 @@ impl<'a> ExpectationChecker<'a> {
                 "the client does not report success even when all goes well".to_owned(),
             );
         }
-        if !self.observed.ending.is_success() {
+        match &self.observed.ending {
+            Ending::Failure(_) => ExpectationResult::Met,
+            Ending::Stopped(_) => ExpectationResult::Untested("the client reported neither success nor failure".to_owned()),
+            Ending::Success => {
+                self.did_not_happen(expectation, message_or(expectation, "the client reported success".to_owned()))
+            }
+        }
+    }
+
+    fn check_exits(&self, expectation: &ClientExpectation) -> ExpectationResult {
+        let ending = &self.observed.ending;
+        if !ending.was_stopped() {
             return ExpectationResult::Met;
         }
-        self.did_not_happen(expectation, message_or(expectation, "the client reported success".to_owned()))
+        if self.basic_run.is_some_and(|basic_run| basic_run.ending.was_stopped()) {
+            return ExpectationResult::Untested("the client does not exit even when all goes well".to_owned());
+        }
+        let message = message_or(expectation, "the client did not exit".to_owned());
+        self.did_not_happen(expectation, format!("{message}; {ending}"))
     }
 
     fn did_not_happen(&self, expectation: &ClientExpectation, message: String) -> ExpectationResult {
@@ -136,24 +162,39 @@ impl<'a> ExpectationChecker<'a> {
                 "the client was still waiting; raise --timeout to wait longer".to_owned(),
             );
         }
-        ExpectationResult::Unmet { message, evidence: last_lines(self.observed.events()), is_absence: true }
+        ExpectationResult::Unmet { message, evidence: self.evidence(expectation), is_absence: true }
+    }
+
+    /// The evidence for the expectation that was checked last.
+    pub fn evidence(&self, expectation: &ClientExpectation) -> Vec<Line> {
+        let pointers = if expectation.marks.is_empty() { &self.scenario.marks } else { &expectation.marks };
+        marks::evidence(self.observed.events(), self.matched, pointers)
     }
 
     /// The index of the first event from `start` on that matches. Only events of `sender` count, unless the pattern has
     /// a `from` of its own. Fails if the pattern uses a variable that has no value.
     fn find(&mut self, pattern: &Pattern, start: usize, sender: Option<Role>) -> Result<Option<usize>, Diagnostic> {
         pattern.check_references(&self.variables)?;
+        let events = self.observed.events();
+        // What the client printed counts as coming after every event.
+        if pattern.mentions("printed") {
+            let Some(output) = &self.observed.output else {
+                return Err(Diagnostic::unplaced("the client printed too much to search".to_owned()));
+            };
+            let is_match = pattern.check(Some(&json!({ "printed": output })), &mut self.variables).is_ok();
+            return Ok(is_match.then_some(events.len()));
+        }
         let sender = if pattern.mentions("from") { None } else { sender };
-        let is_match = |event: &EventView| {
-            sender.is_none_or(|sender| sender == event.sender)
-                && pattern.check(Some(&event.value), &mut self.variables).is_ok()
+        let is_match = |view: &EventView| {
+            sender.is_none_or(|sender| sender == view.event.sender)
+                && pattern.check(Some(&view.value), &mut self.variables).is_ok()
         };
-        Ok(self.observed.events()[start..].iter().position(is_match).map(|offset| start + offset))
+        Ok(events.iter().skip(start).position(is_match).map(|offset| start + offset))
     }
 
     /// Describes the client's event that came nearest to matching: the one whose difference lies deepest.
     fn describe_nearest_miss(&mut self, pattern: &Pattern, start: usize) -> String {
-        let sent = self.observed.events()[start..].iter().filter(|event| event.sender == Role::Client);
+        let sent = self.observed.events().iter().skip(start).filter(|view| view.event.sender == Role::Client);
         let misses = sent.filter_map(|event| pattern.check(Some(&event.value), &mut self.variables).err());
         match misses.max_by_key(|miss| (miss.path.matches(['.', '[']).count(), miss.found.is_some())) {
             Some(miss) => format!("the client sent nothing that matches; the nearest differs in {miss}"),

@@ -11,6 +11,7 @@ mod ending;
 mod errand;
 mod event_view;
 mod expectations;
+mod marks;
 mod oauth;
 mod play;
 mod progress;
@@ -27,6 +28,7 @@ mod watchdog;
 use std::time::Instant;
 
 use futures_util::StreamExt;
+use futures_util::future::join_all;
 use mcp_proctor_reports::Report;
 use mcp_proctor_scenarios::language::script::ClientScenario;
 use parking_lot::{Mutex, MutexGuard};
@@ -56,7 +58,7 @@ pub struct ClientRun {
     client: Client,
     options: Options,
     results: Mutex<Results>,
-    /// Every play holds this for reading, except one that must run alone, which holds it for writing.
+    /// Every play that is not idle holds this for reading, except one that must run alone, which holds it for writing.
     machine: RwLock<()>,
 }
 
@@ -77,9 +79,18 @@ impl ClientRun {
         };
         let mut cases = if self.is_conformance() { cases::prerequisites_of(chosen) } else { Vec::new() };
         cases.extend(chosen);
-        for setting in &settings {
-            self.play_in(setting, &cases).await;
-        }
+        // An idle client takes no processor time, so its waits overlap with the rest, unless only one may run.
+        let (idle, busy): (Vec<_>, Vec<_>) = cases.into_iter().partition(|case| case.is_idle() && self.options.jobs > 1);
+        let play_idle = settings.iter().map(|setting| self.play_in(setting, self.to_play_in(setting, &idle)));
+        let play_busy = async {
+            for setting in &settings {
+                let cases = self.to_play_in(setting, &busy);
+                let scenarios = cases.len() + self.to_play_in(setting, &idle).len();
+                self.options.tell(Progress::Revision { revision: setting.revision, scenarios });
+                self.play_in(setting, cases).await;
+            }
+        };
+        tokio::join!(play_busy, join_all(play_idle));
         self.results().report.finish();
     }
 
@@ -105,12 +116,12 @@ impl ClientRun {
         self.results.lock()
     }
 
-    async fn play_in(&self, setting: &ClientSetting, cases: &[&Case]) {
+    fn to_play_in<'a>(&self, setting: &ClientSetting, cases: &[&'a Case]) -> Vec<&'a Case> {
         let was_played_first = |case: &Case| self.is_conformance() && case.has_name_of(cases::errand());
-        let cases: Vec<&Case> =
-            cases.iter().copied().filter(|case| case.applies_to(setting) && !was_played_first(case)).collect();
-        self.options.tell(Progress::Revision { revision: setting.revision, scenarios: cases.len() });
+        cases.iter().copied().filter(|case| case.applies_to(setting) && !was_played_first(case)).collect()
+    }
 
+    async fn play_in(&self, setting: &ClientSetting, cases: Vec<&Case>) {
         // Scenarios with `shows` run first, so that those with unmet `needs` are skipped without starting the client.
         let (first, rest): (Vec<_>, Vec<_>) = cases.into_iter().partition(|case| case.can_show_behaviour());
         for group in [first, rest] {
@@ -128,6 +139,9 @@ impl ClientRun {
             if let Some(reason) = unmet_need {
                 return JudgedPlay::skipped(&case.scenario, setting, reason);
             }
+        }
+        if case.is_idle() {
+            return self.play_once(case, setting).await;
         }
         let shared = self.machine.read().await;
         let judged = self.play_once(case, setting).await;

@@ -1,5 +1,6 @@
 //! Plays one scenario once: starts the mock and the client, and waits until the client ends or has had enough time.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use mcp_proctor_mock::Config;
@@ -11,7 +12,7 @@ use super::ending::Ending;
 use super::event_view::EventView;
 use super::oauth::{self, JudgedSignIn};
 use super::progress::FurthestStep;
-use super::servers::MockServers;
+use super::servers::{MockServers, OtherOrigin};
 use super::setting::ClientSetting;
 use super::subject::{Client, Errand};
 use super::traffic::{ClientTraffic, TrafficCollector};
@@ -25,6 +26,8 @@ const ERRAND_NAME: &str = "tools_call";
 pub struct Observed {
     pub ending: Ending,
     pub traffic: ClientTraffic,
+    /// All that the client printed, unless that was too much to keep.
+    pub output: Option<String>,
     /// Whether the client sent a request in an era that the mock spoke.
     pub shares_era: bool,
     /// How long the client took to make contact.
@@ -52,17 +55,27 @@ impl Observed {
 pub async fn play(client: &Client, case: &Case, setting: &ClientSetting) -> Result<Observed, Error> {
     let scenario = &case.scenario;
     let collector = TrafficCollector::keeping_events();
-    let config = Config { observer: Some(collector.observer()), ..mock_config(case, setting.offered) };
+    let cannot_start = |error| Error::System(format!("cannot start the mock server: {error}"));
+    let mut config =
+        Config { revisions: setting.offered, builtin: false, observer: Some(collector.observer()), ..Config::default() };
+    let mut _other_origin = None;
+    if scenario.uses_other_origin {
+        let other_origin = OtherOrigin::start(&collector).await.map_err(cannot_start)?;
+        config = other_origin.made_known_to(config);
+        _other_origin = Some(other_origin);
+    }
+    let config = with_scripts(config, case);
     let offered = config.revisions;
     let mut context = scenario.context.clone();
     let servers = MockServers::start(client, case, setting.transport, config, &mut context)
         .await
-        .map_err(|error| Error::System(format!("cannot start the mock server: {error}")))?;
+        .map_err(cannot_start)?;
     let mut running = client.start(Errand {
         scenario: scenario.announce.clone().unwrap_or_else(|| ERRAND_NAME.to_owned()),
         revision: revision_to_announce(setting, offered),
         context,
         server: servers.location(),
+        printed: Arc::default(),
     })?;
 
     let mut watchdog = Watchdog::new(&collector, servers.sign_in_log(), scenario, setting);
@@ -70,6 +83,7 @@ pub async fn play(client: &Client, case: &Case, setting: &ClientSetting) -> Resu
         ending = running.wait() => Ok(ending),
         reason = watchdog.expire() => Err(reason),
     };
+    let output = running.output();
     let (traffic, ending) = match ended {
         Ok(ending) => {
             servers.drain().await;
@@ -88,13 +102,13 @@ pub async fn play(client: &Client, case: &Case, setting: &ClientSetting) -> Resu
         _ => None,
     };
     let shares_era = traffic.spoken.iter().any(|spoken| offered.newest_in(spoken.era()).is_some());
-    Ok(Observed { ending, traffic, shares_era, start_up: watchdog.start_up(), sign_in })
+    Ok(Observed { ending, traffic, output, shares_era, start_up: watchdog.start_up(), sign_in })
 }
 
 /// A scenario that says nothing about tools gets those of the plain errand.
-fn mock_config(case: &Case, offered: Revisions) -> Config {
+fn with_scripts(config: Config, case: &Case) -> Config {
     let script = &case.scenario.script;
-    let config = Config { revisions: offered, builtin: false, ..Config::default() }.with_script(script);
+    let config = config.with_script(script);
     let declares_tools = script.declared.iter().any(|entry| entry.listing == Listing::Tools);
     if declares_tools || script.mode.builtin.is_some() {
         config

@@ -66,7 +66,7 @@ async fn serve(mut stream: TcpStream, mock: Mock, open_connections: Arc<AtomicUs
 
 /// The client's end of the relay. Returns whether the client closed our stdin before the mock ended.
 pub async fn relay(port: u16, stderr_file: &Path) -> io::Result<bool> {
-    io::stderr().write_all(&std::fs::read(stderr_file)?)?;
+    let log = std::fs::read(stderr_file)?;
     let mut stream = TcpStream::connect(SocketAddr::from((Ipv4Addr::LOCALHOST, port))).await?;
     stream.set_nodelay(true)?;
     // If the client kills us, the mock then sees a reset, which it can tell from the end of our input.
@@ -83,6 +83,10 @@ pub async fn relay(port: u16, stderr_file: &Path) -> io::Result<bool> {
         std::future::pending().await
     };
     let copy_output = async {
+        // Like a real server, we answer nothing while a full stderr blocks us. One that is closed does no harm.
+        if !log.is_empty() {
+            let _ = tokio::task::spawn_blocking(move || io::stderr().write_all(&log)).await;
+        }
         // A client may stop reading before it has written its last message, so that does not end the relay.
         if tokio::io::copy(&mut from_mock, &mut stdout).await.is_err() {
             tokio::io::copy(&mut from_mock, &mut tokio::io::sink()).await?;

@@ -84,7 +84,14 @@ impl Results {
                 result.status = ScenarioStatus::Skipped;
                 result.reason = Some(reason);
             }
-            None => verdicts.absorb(play.expectation_verdicts.clone()),
+            None => {
+                verdicts.absorb(play.expectation_verdicts.clone());
+                for pass in &play.conditional_passes {
+                    if self.unmet_need(&pass.needs, result.revision).is_none() {
+                        verdicts.pass(pass.requirement, Role::Client, result.revision);
+                    }
+                }
+            }
         }
         for finding in &mut verdicts.findings {
             finding.scenario = Some(result.name.clone());

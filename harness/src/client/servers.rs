@@ -8,15 +8,34 @@ use std::time::{Duration, Instant};
 use mcp_proctor_mock::oauth::{Guard, RequestLog};
 use mcp_proctor_mock::{Config, Listening, Mock};
 use mcp_proctor_scenarios::Transport;
+use mcp_proctor_scenarios::language::script::ClientScenario;
 use serde_json::{Map, Value};
 
 use super::cases::Case;
 use super::relay::Relay;
 use super::subject::{Client, ServerLocation};
+use super::traffic::TrafficCollector;
 
 /// How long a client's last messages may take to arrive after it has exited.
 const DRAIN_TIMEOUT: Duration = Duration::from_millis(300);
 const DRAIN_POLL: Duration = Duration::from_millis(10);
+
+/// A second HTTP server, for addresses that the client should not fetch. Dropping this stops it.
+pub struct OtherOrigin(Listening);
+
+impl OtherOrigin {
+    pub async fn start(collector: &TrafficCollector) -> io::Result<OtherOrigin> {
+        let config = Config { builtin: false, observer: Some(collector.second_observer()), ..Config::default() };
+        Ok(OtherOrigin(Mock::new(config).listen((Ipv4Addr::LOCALHOST, 0).into()).await?))
+    }
+
+    /// Adds a step that gives this server's origin to the steps after it.
+    pub fn made_known_to(&self, config: Config) -> Config {
+        let (variable, address) = (ClientScenario::OTHER_ORIGIN, self.0.address());
+        let script = format!("steps: [{{ on: any, share: {{ {variable}: 'http://{address}' }} }}]");
+        config.with_yaml(&script).expect("the script is valid for any address")
+    }
+}
 
 /// The servers of one play. Dropping this stops them.
 pub enum MockServers {

@@ -8,6 +8,7 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use mcp_proctor_mock::Mock;
 use mcp_proctor_scenarios::{Revision, Transport};
+use parking_lot::Mutex;
 use serde_json::{Map, Value};
 use tokio::io::DuplexStream;
 
@@ -45,6 +46,7 @@ pub struct Errand {
     /// Further values that some scenarios give, such as credentials.
     pub context: Map<String, Value>,
     pub(super) server: ServerLocation,
+    pub(super) printed: Arc<Mutex<String>>,
 }
 
 #[derive(Clone)]
@@ -63,6 +65,11 @@ impl Errand {
     /// A new connection with the framing of stdio, for a client in memory.
     pub fn connect(&self) -> Option<DuplexStream> {
         if let ServerLocation::Memory(mock) = &self.server { Some(mock.connect()) } else { None }
+    }
+
+    /// Takes a line that a command would print, such as a tool's result or a warning.
+    pub fn print(&self, line: impl fmt::Display) {
+        self.printed.lock().push_str(&format!("{line}\n"));
     }
 }
 
@@ -119,7 +126,10 @@ impl Client {
 
     pub(super) fn start(&self, errand: Errand) -> Result<RunningClient, Error> {
         match &self.kind {
-            ClientKind::Function(run) => Ok(RunningClient::Task(tokio::spawn(run(errand)))),
+            ClientKind::Function(run) => {
+                let printed = errand.printed.clone();
+                Ok(RunningClient::Task(tokio::spawn(run(errand)), printed))
+            }
             ClientKind::Command { launch, .. } => {
                 let mut launch = launch.clone();
                 fill_in_server(&mut launch, &errand);

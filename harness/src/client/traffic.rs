@@ -78,6 +78,15 @@ impl TrafficCollector {
         Observer::new(move |source, event| state.lock().receive(source, event))
     }
 
+    /// The observer for a second mock. Each mock counts its HTTP exchanges from the start, so these are renumbered.
+    pub fn second_observer(&self) -> Observer {
+        let state = self.0.clone();
+        Observer::new(move |source, event: Event| {
+            let exchange = event.exchange.map(|number| u64::MAX - number);
+            state.lock().receive(source, Event { exchange, ..event });
+        })
+    }
+
     /// The traffic so far. The mock waits while the guard is held.
     pub fn traffic(&self) -> parking_lot::MappedMutexGuard<'_, ClientTraffic> {
         MutexGuard::map(self.0.lock(), |state| &mut state.traffic)

@@ -7,7 +7,6 @@ use mcp_proctor_scenarios::language::When;
 use mcp_proctor_scenarios::language::script::{ClientExpectation, ClientScenario, Demand};
 
 use super::ending::first_line;
-use super::event_view::last_lines;
 use super::expectations::{ExpectationChecker, ExpectationResult, NOTHING_TESTED};
 use super::oauth::JudgedSignIn;
 use super::play::Observed;
@@ -29,12 +28,20 @@ pub struct JudgedPlay {
     pub expectation_verdicts: Ledger,
     /// The behaviours, such as following cursors, that the scenario takes the client to have.
     pub needs: Vec<String>,
+    /// The passes that count only for a client with further behaviours.
+    pub conditional_passes: Vec<ConditionalPass>,
     /// The behaviours that the client showed in this play.
     pub shown: Vec<String>,
     /// Whether the play failed because something did not happen, so that it should be repeated with no other running.
     pub may_be_due_to_load: bool,
     /// Why the play leaves the run incomplete, if it does.
     pub incomplete: Option<String>,
+}
+
+#[derive(Clone)]
+pub struct ConditionalPass {
+    pub requirement: &'static Requirement,
+    pub needs: Vec<String>,
 }
 
 impl JudgedPlay {
@@ -46,6 +53,7 @@ impl JudgedPlay {
             rule_verdicts: Ledger::default(),
             expectation_verdicts: Ledger::default(),
             needs: Vec::new(),
+            conditional_passes: Vec::new(),
             shown: Vec::new(),
             may_be_due_to_load: false,
             incomplete: None,
@@ -68,9 +76,9 @@ impl JudgedPlay {
         }
     }
 
-    /// Gives the reason for skipping the play, unless it has passed or failed.
+    /// Gives the reason for skipping the play, unless it has passed or failed, or this reason says the least.
     fn explain_skip(&mut self, reason: String) {
-        if self.result.status == ScenarioStatus::Skipped {
+        if self.result.status == ScenarioStatus::Skipped && reason != NOTHING_TESTED {
             self.result.reason = Some(reason);
         }
     }
@@ -129,7 +137,11 @@ fn default_expectation(scenario: &ClientScenario) -> ClientExpectation {
         when: When::default(),
         given: Vec::new(),
         after: Vec::new(),
+        unless: Vec::new(),
         demand: Demand::CarriesOn(true),
+        can_pass: true,
+        pass_needs: Vec::new(),
+        marks: Vec::new(),
         proves: scenario.heading.proves,
         at_most: None,
         shows: None,
@@ -209,7 +221,7 @@ impl PlayJudge<'_> {
                 }
                 // A user's scenario that tested nothing must not pass.
                 ExpectationResult::Untested(reason) if self.purpose == Purpose::Own => {
-                    self.record_unmet(expectation, reason, last_lines(self.observed.events()), false);
+                    self.record_unmet(expectation, reason, checker.evidence(expectation), false);
                 }
                 ExpectationResult::Untested(reason) => self.judged.explain_skip(reason),
             }
@@ -225,8 +237,8 @@ impl PlayJudge<'_> {
     }
 
     fn record_met(&mut self, expectation: &ClientExpectation) {
-        if let Some(requirement) = self.requirement_of(expectation) {
-            self.judged.expectation_verdicts.pass(requirement, Role::Client, self.setting.revision);
+        if let Some(requirement) = self.requirement_of(expectation).filter(|_| expectation.can_pass) {
+            self.judged.conditional_passes.push(ConditionalPass { requirement, needs: expectation.pass_needs.clone() });
         }
         self.judged.shown.extend(expectation.shows.clone());
         self.judged.pass();

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
+use mcp_proctor::reports::Severity;
 use mcp_proctor::scenarios::catalogue::Requirement;
 use mcp_proctor::scenarios::data;
 use mcp_proctor::scenarios::language::{Diagnostic, Fields, Heading, Node, Pattern, Template};
@@ -14,6 +15,8 @@ pub struct Fault {
     pub breaks: &'static Requirement,
     /// The start of the offending text, which the finding must mark.
     pub shows: Option<String>,
+    /// The severity of the finding, where the fault is there to fix that.
+    pub severity: Option<Severity>,
     /// The name of the scenario that shows it.
     pub scenario: String,
     pub client: FaultyClient,
@@ -31,12 +34,15 @@ pub enum FaultyClient {
 pub struct FaultStep {
     pub is_outgoing: bool,
     pub pattern: Pattern,
+    /// The step sleeps until an item has matched this.
+    pub given: Option<Pattern>,
     pub nth: Option<usize>,
     pub edit: Option<Template>,
     pub drop: bool,
     pub fail: bool,
+    pub hang: bool,
     pub delay: Option<Duration>,
-    pub fetch: Option<String>,
+    pub fetch: Option<Template>,
     pub abandon: Option<Template>,
     pub before: Vec<Template>,
     pub after: Vec<Template>,
@@ -93,6 +99,7 @@ impl Fault {
                 heading: Heading::read(fields)?,
                 breaks: fields.required("breaks", Requirement::parse_id)?,
                 shows: fields.optional("shows", Node::string)?,
+                severity: fields.optional("severity", Node::read)?,
                 scenario: fields.optional("in", Node::string)?.unwrap_or_else(|| "errand".to_owned()),
                 client: FaultyClient::read(fields)?,
             })
@@ -122,12 +129,14 @@ impl FaultStep {
             Ok(FaultStep {
                 is_outgoing: direction == "sending",
                 pattern: Pattern::parse(pattern)?,
+                given: fields.optional("given", Pattern::parse)?,
                 nth: fields.optional("nth", Node::read)?,
                 edit: fields.optional("edit", Template::parse)?,
                 drop: fields.flag("drop", false)?,
                 fail: fields.flag("fail", false)?,
+                hang: fields.flag("hang", false)?,
                 delay: fields.optional("delay", Node::duration)?,
-                fetch: fields.optional("fetch", Node::string)?,
+                fetch: fields.optional("fetch", Template::parse)?,
                 abandon: fields.optional("abandon", Template::parse)?,
                 before: fields.list("before", Template::parse)?,
                 after: fields.list("after", Template::parse)?,

@@ -23,14 +23,13 @@ use super::fault::FaultStep;
 pub type ClientResult<T = ()> = Result<T, Box<dyn Error + Send + Sync>>;
 
 pub struct Link {
-    errand: Errand,
+    pub errand: Errand,
     pub url: Option<Url>,
     /// What every request has in `_meta`, in the modern era.
     pub meta: Option<Value>,
     /// What every HTTP request has besides its own headers.
     pub headers: Value,
-    /// Each step of the fault, with the number of items that it has matched.
-    steps: Vec<(&'static FaultStep, usize)>,
+    steps: Vec<StepState>,
     /// Our end of the byte stream, if that is the transport.
     writer: Option<WriteHalf<DuplexStream>>,
     /// The readers put what they receive here.
@@ -41,6 +40,15 @@ pub struct Link {
     streams: u64,
     /// The items that a fault holds back until the work is done.
     delayed: Vec<(Duration, Value)>,
+    /// Whether a fault keeps the client from ever leaving.
+    hangs: bool,
+}
+
+struct StepState {
+    step: &'static FaultStep,
+    /// Whether its `given` has come.
+    is_awake: bool,
+    matches: usize,
 }
 
 impl Link {
@@ -51,13 +59,14 @@ impl Link {
             errand,
             meta: None,
             headers: json!({}),
-            steps: steps.iter().map(|step| (step, 0)).collect(),
+            steps: steps.iter().map(|step| StepState { step, is_awake: step.given.is_none(), matches: 0 }).collect(),
             writer: None,
             inbox_sender,
             inbox,
             readers: JoinSet::new(),
             streams: 0,
             delayed: Vec::new(),
+            hangs: false,
         };
         link.open_stream();
         Ok(link)
@@ -105,7 +114,7 @@ impl Link {
             self.send_more(step, &step.before, &variables).await?;
             if let Some(message) = &step.abandon {
                 let item = self.wrap(render(message, &variables)?, &Value::Null);
-                let _connection = self.request(&item).await?;
+                let _connection = request(self.url.as_ref().ok_or("no URL")?, &item).await?;
                 sleep(Duration::from_millis(100)).await;
             }
         }
@@ -135,7 +144,14 @@ impl Link {
         }
     }
 
+    pub fn close_streams(&mut self) {
+        self.readers.abort_all();
+    }
+
     pub async fn close(&mut self) -> ClientResult {
+        if self.hangs {
+            std::future::pending::<()>().await;
+        }
         for (delay, item) in std::mem::take(&mut self.delayed) {
             sleep(delay).await;
             self.transmit(&item).await?;
@@ -157,10 +173,11 @@ impl Link {
             variables.set(name, value.clone());
         }
         let mut matched = Vec::new();
-        for (step, count) in self.steps.iter_mut().filter(|(step, _)| step.is_outgoing == is_outgoing) {
-            if step.pattern.matches(Some(item), &variables) {
-                *count += 1;
-                if step.nth.is_none_or(|nth| nth == *count) {
+        for StepState { step, is_awake, matches } in &mut self.steps {
+            *is_awake |= step.given.as_ref().is_some_and(|given| given.matches(Some(item), &variables));
+            if *is_awake && step.is_outgoing == is_outgoing && step.pattern.matches(Some(item), &variables) {
+                *matches += 1;
+                if step.nth.is_none_or(|nth| nth == *matches) {
                     matched.push(*step);
                 }
             }
@@ -169,8 +186,10 @@ impl Link {
             if step.fail {
                 return Err("the seeded fault gives up".into());
             }
-            if let Some(path) = &step.fetch {
-                self.transmit(&json!({"http": "GET", "path": path})).await?;
+            self.hangs |= step.hang;
+            if let Some(url) = &step.fetch {
+                let url = Url::parse(&json::text(&render(url, &variables)?))?;
+                request(&url, &json!({"http": "GET"})).await?.read_to_end(&mut Vec::new()).await?;
             }
             if let Some(edit) = &step.edit {
                 edit.overlay(item, &variables).map_err(|error| error.to_string())?;
@@ -203,7 +222,7 @@ impl Link {
             let _ = writer.write_all(&[body(item), b"\n".to_vec()].concat()).await;
             return Ok(());
         }
-        let mut reader = BufReader::new(self.request(item).await?);
+        let mut reader = BufReader::new(request(self.url.as_ref().ok_or("no URL")?, item).await?);
         let mut head = String::new();
         while !head.ends_with("\r\n\r\n") && reader.read_line(&mut head).await? > 0 {}
         let field = |name: &str| {
@@ -217,25 +236,6 @@ impl Link {
         let is_stream = field("content-type").is_some_and(|media_type| media_type.starts_with(headers::EVENT_STREAM));
         self.read(reader, if is_stream { Decoder::Events(Box::default()) } else { Decoder::Body(Vec::new()) });
         Ok(())
-    }
-
-    /// Sends an HTTP request. It uses HTTP/1.0, so that the body of the response is simply the rest of the connection.
-    async fn request(&self, item: &Value) -> ClientResult<TcpStream> {
-        let url = self.url.as_ref().ok_or("no URL")?;
-        let host = url.authority();
-        let path = item["path"].as_str().unwrap_or(&url[Position::BeforePath..]);
-        let body = body(item);
-        let mut head = format!(
-            "{} {path} HTTP/1.0\r\nhost: {host}\r\ncontent-length: {}\r\n",
-            json::text(&item["http"]),
-            body.len()
-        );
-        for (name, value) in item["headers"].as_object().into_iter().flatten() {
-            head += &format!("{name}: {}\r\n", json::text(value));
-        }
-        let mut connection = TcpStream::connect(host).await?;
-        connection.write_all(&[head.as_bytes(), b"\r\n", &body].concat()).await?;
-        Ok(connection)
     }
 
     /// Starts a task that turns what `reader` gives into items.
@@ -270,6 +270,24 @@ impl Link {
         }));
     }
 }
+
+    /// Sends an HTTP request. It uses HTTP/1.0, so that the body of the response is simply the rest of the connection.
+    async fn request(url: &Url, item: &Value) -> ClientResult<TcpStream> {
+        let host = url.authority();
+        let path = item["path"].as_str().unwrap_or(&url[Position::BeforePath..]);
+        let body = body(item);
+        let mut head = format!(
+            "{} {path} HTTP/1.0\r\nhost: {host}\r\ncontent-length: {}\r\n",
+            json::text(&item["http"]),
+            body.len()
+        );
+        for (name, value) in item["headers"].as_object().into_iter().flatten() {
+            head += &format!("{name}: {}\r\n", json::text(value));
+        }
+        let mut connection = TcpStream::connect(host).await?;
+        connection.write_all(&[head.as_bytes(), b"\r\n", &body].concat()).await?;
+        Ok(connection)
+    }
 
 fn render(template: &Template, variables: &Variables) -> ClientResult<Value> {
     Ok(template.render(variables).map_err(|error| error.to_string())?)

@@ -14,8 +14,8 @@ use std::time::Duration;
 use fault::{Fault, FaultStep, FaultyClient};
 use libtest_mimic::{Failed, Trial};
 use mcp_proctor::client::{Case, Client, ClientRun, cases};
-use mcp_proctor::reports::{Report, ScenarioStatus, Verdict};
-use mcp_proctor::scenarios::catalogue::{self, Judging};
+use mcp_proctor::reports::{Report, RequirementStatus, ScenarioStatus, Verdict};
+use mcp_proctor::scenarios::catalogue::{self, Judging, ids};
 use mcp_proctor::scenarios::{Revision, Role, Transport};
 use mcp_proctor::{Launch, Options, Timeouts};
 
@@ -32,6 +32,7 @@ pub fn trials() -> Vec<Trial> {
             trials.push(Trial::test(name, move || correct_client_passes(revision, transport)));
         }
     }
+    trials.push(Trial::test("correct_client::passes_nothing_that_it_lacks", passes_nothing_that_it_lacks));
     trials.push(Trial::test("every_judged_client_requirement_has_a_fault", every_requirement_has_a_fault));
     trials
 }
@@ -60,13 +61,37 @@ fn correct_client_passes(revision: Revision, transport: Transport) -> Result<(),
     Err(summary(&report).into())
 }
 
+/// The reference client has no cache and shows no icons.
+fn passes_nothing_that_it_lacks() -> Result<(), Failed> {
+    let chosen = ["messages/slow-call", "pagination/fresh-pages", "tools/addresses-not-fetched"];
+    let mut cases = cases::all(false);
+    cases.retain(|case| chosen.contains(&case.scenario.heading.name.as_str()));
+    let report = play(reference_client(&[], Transport::Http), Revision::V2026_07_28, &cases);
+    for (id, status) in [
+        (ids::CACHING_TTL_NOT_POLLED, RequirementStatus::NotObserved),
+        (ids::CACHING_KEYED_BY_REQUEST, RequirementStatus::NotObserved),
+        (ids::ICONS_FETCHED_SAFELY, RequirementStatus::NotObserved),
+        (ids::JSON_SCHEMA_NO_NETWORK_REFS, RequirementStatus::Passed),
+    ] {
+        if !report.requirements.iter().any(|result| result.id == id.as_str() && result.status == status) {
+            return Err(format!("{} is not {status:?}", id.as_str()).into());
+        }
+    }
+    Ok(())
+}
+
 fn fault_is_reported(fault: &'static Fault) -> Result<(), Failed> {
     let case = cases::all(true).into_iter().find(|case| case.scenario.heading.name == fault.scenario);
     let case = case.ok_or("no such scenario")?;
     let (revision, transport) = setting(fault, case).ok_or("the fault applies nowhere that its requirement does")?;
     let report = play(faulty_client(fault, transport), revision, &[case]);
 
-    let problems = crate::evidence::problems(&report, fault.breaks.id.as_str(), fault.shows.as_deref());
+    let mut problems = crate::evidence::problems(&report, fault.breaks.id.as_str(), fault.shows.as_deref());
+    if let Some(severity) = fault.severity
+        && report.findings.iter().any(|finding| finding.severity != severity)
+    {
+        problems.push(format!("it is not reported as {severity}"));
+    }
     if problems.is_empty() {
         return Ok(());
     }

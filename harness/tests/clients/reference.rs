@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use mcp_proctor::client::Errand;
+use mcp_proctor::scenarios::json_schema::Schema;
 use mcp_proctor::scenarios::wire::{Kind, TASKS_EXTENSION, code, headers, task_support};
 use mcp_proctor::scenarios::{Era, Message, Revision, json};
 use serde_json::{Value, json};
@@ -16,6 +17,8 @@ use super::tasks::ClientTasks;
 
 /// How long `server/discover` may go unanswered before the client falls back to `initialize`.
 const DISCOVERY_TIMEOUT: Duration = Duration::from_secs(2);
+/// How long any other request may go unanswered. The tests wait longer than this for a silent client.
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(3);
 /// How often a request is repeated, and how many pages are read.
 pub const ATTEMPTS: usize = 8;
 
@@ -26,8 +29,10 @@ pub async fn run(errand: Errand, steps: &'static [FaultStep]) -> ClientResult {
         last_id: 0,
         own_tasks: ClientTasks::default(),
     };
-    client.open().await?;
-    let outcome = client.call_a_tool().await;
+    let outcome = match client.open().await {
+        Ok(()) => client.call_a_tool().await,
+        failure => failure,
+    };
     if client.link.headers.get(headers::SESSION_ID.as_str()).is_some() {
         client.link.send(client.link.bodiless("DELETE")).await?;
         // The response is read so that a fault can match it.
@@ -103,7 +108,7 @@ impl ReferenceClient {
     async fn initialize(&mut self) -> ClientResult {
         self.link.headers = json!({});
         let params = json!({"protocolVersion": self.revision, "capabilities": capabilities(self.revision), "clientInfo": identity()});
-        let Reply::Result(result) = self.exchange("initialize", params, &Value::Null).await? else {
+        let Reply::Result(result) = timeout(REQUEST_TIMEOUT, self.exchange("initialize", params, &Value::Null)).await?? else {
             return Err("initialize failed".into());
         };
         self.revision = result["protocolVersion"].as_str().and_then(Revision::named).ok_or("unknown revision")?;
@@ -122,9 +127,13 @@ impl ReferenceClient {
         for _ in 0..ATTEMPTS {
             match self.request("tools/list", params.clone(), &Value::Null).await? {
                 Ok(page) => {
-                    let usable =
-                        |tool: &&Value| self.link.url.is_none() || has_valid_header_annotations(&tool["inputSchema"]);
-                    tools.extend(json::items(&page["tools"]).iter().filter(usable).cloned());
+                    for tool in json::items(&page["tools"]) {
+                        if self.link.url.is_none() || has_valid_header_annotations(&tool["inputSchema"]) {
+                            tools.push(tool.clone());
+                        } else {
+                            self.link.errand.print(format!("{} has an invalid x-mcp-header", tool["name"]));
+                        }
+                    }
                     let Some(cursor) = page["nextCursor"].as_str() else { return Ok(tools) };
                     params = json!({"cursor": cursor});
                 }
@@ -148,7 +157,7 @@ impl ReferenceClient {
                 params["task"] = json!({});
             }
             match self.request("tools/call", params, &tool["inputSchema"]).await? {
-                Ok(result) if result["isError"] != true => return Ok(()),
+                Ok(result) => return self.use_result(tool, &result),
                 Err(error) if error["code"] == code::HEADER_MISMATCH => {}
                 other => return Err(format!("the call failed: {other:?}").into()),
             }
@@ -156,11 +165,37 @@ impl ReferenceClient {
         Err("the headers were refused twice".into())
     }
 
+    fn use_result(&self, tool: &Value, result: &Value) -> ClientResult {
+        self.link.errand.print(&result["content"]);
+        if result["isError"] == true {
+            return Err("the tool failed".into());
+        }
+        if let Some(schema) = tool.get("outputSchema") {
+            let schema = Schema::compile(schema).map_err(|_| "the output schema cannot be used")?;
+            schema.validate(&result["structuredContent"]).map_err(|_| "the result breaks the output schema")?;
+        }
+        Ok(())
+    }
+
+    /// Over modern HTTP the way to cancel is to close the stream.
+    async fn cancel_last_request(&mut self) -> ClientResult {
+        if self.revision.is_modern() && self.link.url.is_some() {
+            self.link.close_streams();
+            return Ok(());
+        }
+        let cancellation = json!({"method": "notifications/cancelled", "params": {"requestId": self.last_id}});
+        self.link.send(self.link.wrap(cancellation, &Value::Null)).await.map(drop)
+    }
+
     /// Repeats a request until it has its final result or an error.
     pub async fn request(&mut self, method: &str, params: Value, schema: &Value) -> ClientResult<Result<Value, Value>> {
         let mut next = params.clone();
         for _ in 0..ATTEMPTS {
-            match self.exchange(method, next.clone(), schema).await? {
+            let Ok(reply) = timeout(REQUEST_TIMEOUT, self.exchange(method, next.clone(), schema)).await else {
+                self.cancel_last_request().await?;
+                continue;
+            };
+            match reply? {
                 Reply::Error(error) => return Ok(Err(error)),
                 Reply::SessionEnded => self.initialize().await?,
                 Reply::Lost => self.link.open_stream(),

@@ -30,7 +30,7 @@
     2025-11-25..: basic#icons
   says: A client refuses icons with unsafe schemes or redirects, keeps to the server's origin, and fetches without credentials.
   broken: the client fetched an icon unsafely
-  help: check the scheme and origin, and send no cookies or Authorization header
+  help: "load only data: icons, and https: icons from the server's own origin; follow no redirect, and send no cookies or Authorization header"
 
 - id: icons.content-untrusted
   binds: client

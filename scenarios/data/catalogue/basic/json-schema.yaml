@@ -34,8 +34,9 @@
   sections:
     2025-11-25..: basic#implementation-requirements
   says: A peer validates a schema in its own dialect, and reports a dialect that it lacks as an error.
+  broken: the {peer} accepted data against a schema in a dialect that it does not know
+  help: choose the validator by `$schema`, and report a dialect that you lack as an error
   unobservable:
-    client: A client need not validate, and it reports a dialect that it lacks to its user, not to the server.
     server: No message hands a server a schema to read.
 
 - id: json-schema.valid-in-dialect

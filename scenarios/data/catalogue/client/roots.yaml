@@ -65,7 +65,8 @@
   sections:
     all: client/roots#security-considerations
   says: A client exposes only roots that it has permission for, checks them for path traversal, controls access to them, and monitors whether they are still accessible.
-  unobservable: It concerns the client's own files and permissions, which a server cannot inspect over MCP.
+  broken: the client exposed a root whose path climbs out of its folder
+  help: resolve each root to its real path, and check that, before you list it
 
 - id: roots.server-stays-within
   binds: server

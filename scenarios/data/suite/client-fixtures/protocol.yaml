@@ -41,6 +41,7 @@ expect:
       result:
         content: { name: { $type: string }, age: { $type: number }, score: { $type: number }, status: { $type: string }, verified: { $type: boolean } }
     otherwise: the accepted form lacks a field that has a default
+    marks: /result/content
 ---
 name: sse-retry
 description: The client waits as long as it is told, and resumes the call's stream.
@@ -194,7 +195,7 @@ tools:
 steps:
   - { on: tools/call, tool: { $regex: valid_ }, reply: done }
 expect:
-  - { given: { tool: { $regex: valid_ } }, never: { tool: { $regex: ^invalid_ } }, otherwise: the client called a tool with an invalid x-mcp-header }
+  - { given: { tool: { $regex: valid_ } }, never: { tool: { $regex: ^invalid_ } }, marks: /params/name, otherwise: the client called a tool with an invalid x-mcp-header }
 ---
 name: json-schema-ref-no-deref
 description: The client lists a tool whose schema refers to an address, and does not fetch that.
@@ -211,6 +212,8 @@ steps:
 expect:
   - after: { method: tools/list, kind: response }
     never: { path: /canary/profile-schema.json }
+    breaks: json-schema.no-network-refs
+    marks: /path
     otherwise: the client fetched the address in a $ref
 ---
 name: json-schema-2020-12-preservation
@@ -256,3 +259,4 @@ expect:
           else: {}
           additionalProperties: false
     at_most: unclear # support for a dialect need not mean that schemas are handed on whole
+    marks: /params/arguments/schema

@@ -41,25 +41,28 @@ expect:
         _meta:
           io.modelcontextprotocol/clientCapabilities: { $oneOf: [{ roots: {} }, { sampling: {} }, { elicitation: {} }] }
     shows: takes-requests-for-input
-  - after: { from: server, method: tools/call, kind: response }
+  - after: { method: tools/call, kind: request }
     never: { method: tools/call, kind: request }
     shows: makes-one-call
   - when: { revisions: legacy, transports: [http] }
     after: { from: server, method: tools/call, kind: response }
     then: { http: DELETE }
     proves: http.session-deleted
-    otherwise: the client sent no DELETE
+    otherwise: the client had its result, and left with no DELETE
     may_be_slow: true
   - when: { transports: [stdio] }
     after: { method: tools/call, kind: request }
     then: { kind: close, broken: false }
     proves: stdio.shutdown-closes-stdin
+    marks: /broken
     otherwise: the server was ended while its stdin was still open
     may_be_slow: true
   - when: { revisions: modern, transports: [stdio] }
-    then: { method: server/discover }
+    given: { from: client, kind: request, method: { $capture: first } }
+    then: { method: { $allOf: [server/discover, "${first}"] } }
+    marks: /method
     proves: versioning.stdio-discovers-first
-    otherwise: the client never sent server/discover
+    otherwise: the first request is not server/discover
 ---
 name: errand/call-refused
 description: The call gets an error, which shows whether the client's exit status reports a failure.
@@ -70,6 +73,7 @@ expect:
 ---
 name: errand/fewest-capabilities
 description: The server declares tools, and nothing else.
+marks: /result/capabilities
 proves: lifecycle.base-protocol
 mode: { without: [logging, list-changed] }
 steps:

@@ -16,6 +16,8 @@ expect:
   - after: { method: initialize, kind: response }
     never: { method: { $oneOf: [notifications/initialized, tools/list, tools/call] } }
     otherwise: the client went on as if initialize had succeeded
+    marks: /method
+  - { after: { method: initialize, kind: response }, exits: true, marks: /error, otherwise: the client hung after the error }
 ---
 name: lifecycle/unknown-revision
 description: The server chooses a revision that nobody speaks.
@@ -29,6 +31,7 @@ expect:
     proves: lifecycle.client-leaves-unsupported-version
     shows: leaves-unknown-revisions
     otherwise: the client went on in the revision 1999-01-01
+    marks: /result/protocolVersion
 ---
 name: lifecycle/newest-revision
 description: The server speaks only the newest revision that has a handshake.
@@ -40,6 +43,7 @@ expect:
   - given: { method: tools/list, kind: request }
     then: { method: initialize, params: { protocolVersion: { $regex: "^(2025-11|202[6-9])" } } }
     otherwise: the client works in 2025-11-25, and offers an older revision
+    marks: /params/protocolVersion
 ---
 name: lifecycle/older-revision
 description: The server speaks only 2025-06-18. The client may disconnect.
@@ -68,7 +72,10 @@ expect:
     never: { method: initialize }
     proves: versioning.no-fallback-on-modern-error
     otherwise: the client sent initialize after error -32022
+    pass_needs: speaks-both-eras
+    marks: /method
   - after: { error: { code: -32022 } }
     never: { method: tools/call, kind: request, params: { _meta: { io.modelcontextprotocol/protocolVersion: "2099-01-01" } } }
     proves: versioning.retries-with-supported-version
     otherwise: the client called a tool in a revision that it cannot know
+    marks: /params/_meta/io.modelcontextprotocol~1protocolVersion

@@ -2,6 +2,7 @@
 # and must then do so in all.
 name: fallback/method-not-found
 description: A legacy server answers a modern request with -32601.
+marks: /error/code
 when: { revisions: modern, transports: [stdio, http] }
 needs: speaks-both-eras
 mode: { revisions: legacy }
@@ -26,9 +27,11 @@ expect:
     never: { params: { _meta: { io.modelcontextprotocol/protocolVersion: { $absent: false } } } }
     proves: versioning.era-remembered
     otherwise: the client tried the modern era again on a server that it knew to be legacy
+    marks: /method
 ---
 name: fallback/invalid-params
 description: A legacy server answers a modern request with -32602.
+marks: /error/code
 when: { revisions: modern, transports: [stdio] }
 needs: speaks-both-eras
 mode: { revisions: legacy }
@@ -46,6 +49,7 @@ expect:
 ---
 name: fallback/own-error-code
 description: A legacy server answers a modern request with a code of its own.
+marks: /error/code
 when: { revisions: modern, transports: [stdio] }
 needs: speaks-both-eras
 mode: { revisions: legacy }
@@ -63,6 +67,7 @@ expect:
 ---
 name: fallback/error-without-id
 description: A legacy server refuses a modern request before it reads the id.
+marks: /error/code
 when: { revisions: modern, transports: [http] }
 needs: speaks-both-eras
 mode: { revisions: legacy }
@@ -80,6 +85,7 @@ expect:
 ---
 name: fallback/empty-400
 description: A legacy server answers a modern request with 400 and no body.
+marks: /status
 when: { revisions: modern, transports: [http] }
 needs: speaks-both-eras
 mode: { revisions: legacy }

@@ -1,5 +1,6 @@
 name: messages/unknown-members
 description: Results have members and capabilities that the client does not know.
+marks: /result/exampleMember
 proves: lifecycle.base-protocol
 steps:
   - on: [initialize, server/discover]
@@ -9,6 +10,7 @@ steps:
 ---
 name: messages/reserved-metadata
 description: Results have a reserved key of _meta that the client does not know.
+marks: /result/_meta/io.modelcontextprotocol~1later
 proves: meta.no-assumptions-about-reserved-keys
 when: { revisions: 2025-06-18.. }
 steps:
@@ -16,6 +18,7 @@ steps:
 ---
 name: messages/other-identity
 description: The server has another name and version.
+marks: /result/_meta/io.modelcontextprotocol~1serverInfo
 proves: meta.identity-does-not-change-behavior
 when: { revisions: modern }
 steps:
@@ -34,12 +37,15 @@ steps:
 ---
 name: messages/notifications
 description: Log, progress and list-changed notifications come before the responses.
+marks: /params/level
 proves: lifecycle.base-protocol
 needs: reads-streams
 steps:
   - { on: [tools/list, tools/call], log: { level: error, data: { note: only a log } }, progress: { progress: 0.5 } }
   - { on: tools/call, nth: 1, notify: notifications/tools/list_changed }
   - { on: tools/call, progress: { progress: 1, total: 1 }, delay: 50ms }
+expect:
+  - { carries_on: true, proves: lifecycle.base-protocol, shows: reads-notifications }
 ---
 name: messages/unknown-notification
 description: A notification that the client does not know comes ahead of each response.
@@ -48,10 +54,15 @@ steps:
   - { on: [tools/list, tools/call], notify: { method: notifications/example/tick, params: {} }, delay: 50ms }
 expect:
   # The specification says nothing about methods that a server invents.
-  - { carries_on: true, proves: lifecycle.base-protocol, at_most: unclear, shows: ignores-unknown-notifications }
+  - after: { method: notifications/example/tick }
+    carries_on: true
+    proves: lifecycle.base-protocol
+    at_most: unclear
+    shows: ignores-unknown-notifications
 ---
 name: messages/unknown-result-type
 description: The call's result has an unknown resultType.
+marks: /result/resultType
 proves: jsonrpc.unknown-result-type-invalid
 when: { revisions: modern }
 needs: reports-failures
@@ -68,7 +79,7 @@ steps:
   - { on: tools/call, edit_result: { resultType: { $absent: true } } }
 expect:
   # The rule is given for the sake of older servers, and this one has said that it is modern.
-  - { carries_on: true, at_most: unclear }
+  - { after: { method: tools/call, kind: response }, carries_on: true, at_most: unclear, pass_needs: reports-failures, marks: /result }
 ---
 name: messages/malformed
 description: The server sends text that is not JSON, and a request that is not valid.
@@ -78,15 +89,21 @@ steps:
     do: [{ send: '{"jsonrpc":' }, { send: { jsonrpc: "2.0", id: bad, method: 5 } }, { delay: 100ms }]
 expect:
   # This server has broken the protocol, so its client may leave.
-  - { carries_on: true, proves: jsonrpc.survives-malformed-input, at_most: note }
+  - after: { from: server, kind: other }
+    carries_on: true
+    proves: jsonrpc.survives-malformed-input
+    at_most: note
+    pass_needs: reports-failures
   - given: { from: client, error: { $absent: false }, id: { $not: bad } }
     then: { error: { code: { $oneOf: [-32700, -32600] } }, id: { $not: bad } }
     proves: jsonrpc.parse-error-code
     otherwise: text that is not JSON got an error other than -32700
+    marks: /error/code
   - given: { from: client, kind: response, id: bad }
     then: { id: bad, error: { code: { $oneOf: [-32600, -32601] } } }
     proves: jsonrpc.invalid-request-code
     otherwise: a request whose method is a number got something other than error -32600
+    marks: [/error/code, /result]
 ---
 name: messages/slow-call
 description: The call takes a second, during which the cached list of tools expires several times.
@@ -105,7 +122,46 @@ steps:
   - on: request
     nth: 1 # later ones may overlap
     sending: response
-    do: [{ write: '{"jsonrpc":"2.0",' }, { delay: 30ms }, { replace: { regex: '^\{"jsonrpc":"2.0",', with: "" } }]
+    do: [{ write: '{"jsonrpc":"2.0",' }, { delay: 100ms }, { replace: { regex: '^\{"jsonrpc":"2.0",', with: "" } }]
+expect:
+  - { carries_on: true, proves: stdio.reads-any-chunking, shows: joins-reads }
+---
+name: stdio/split-character
+description: The call's result comes in two writes, which part in the middle of a character.
+proves: stdio.reads-any-chunking
+when: { transports: [stdio] }
+needs: joins-reads
+steps:
+  - on: tools/call
+    nth: 1
+    sending: result
+    do:
+      - write: '{"jsonrpc":"2.0","result":{"resultType":"complete","content":[{"type":"text","text":"5 caf'
+      - write: [195]
+      - delay: 100ms
+      - write: [169]
+      - write: '"}]},"id":'
+      - write: { $json: "${id}" }
+      - write: "}\n"
+      - drop: true
+expect:
+  - carries_on: true
+  - after: { method: tools/call, kind: response }
+    never: { printed: { $contains: "5 caf\uFFFD\uFFFD" } }
+    breaks: stdio.reads-any-chunking
+    marks: /result/content/0/text
+    otherwise: the client printed a damaged `é`, so it decodes each read by itself; decode the stream, or whole lines
+---
+name: stdio/long-line
+description: The list of tools is one line of 100 KB.
+proves: stdio.reads-any-chunking
+when: { transports: [stdio] }
+needs: joins-reads
+steps:
+  - { on: tools/list, edit_result: { tools: { $at: { 1: { description: { $repeat: { value: "long text ", times: 10000 } } } } } } }
+expect:
+  # A reader may have a limit, but this is within what real servers send.
+  - { carries_on: true, at_most: unclear }
 ---
 name: stdio/joined-lines
 description: A notification and a response come in one write.
@@ -122,6 +178,15 @@ description: The server writes to its stderr.
 proves: stdio.stderr-is-not-failure
 when: { revisions: 2025-11-25.., transports: [stdio] }
 stderr: "Error: this is only a log line\n"
+expect:
+  - { carries_on: true, breaks: stdio.stderr-is-not-failure, shows: tolerates-stderr }
+---
+name: stdio/much-stderr
+description: The server writes more to its stderr than a pipe holds, and can only go on once that is read.
+proves: stdio.stderr-is-not-failure
+when: { revisions: 2025-11-25.., transports: [stdio] }
+needs: tolerates-stderr
+stderr: { $repeat: { value: "Info: this is one of many log lines\n", times: 15000 } }
 ---
 name: stdio/server-exits
 description: The server exits during the first call.
@@ -139,9 +204,11 @@ expect:
     proves: subscriptions.renewed-after-reconnect
     at_most: unclear # it may no longer want the subscription
     otherwise: the client went on with a new server, and did not subscribe again
+    marks: /params/notifications
 ---
 name: subscriptions/less-is-granted
 description: The server acknowledges none of what a subscription asks for.
+marks: /params/notifications
 proves: subscriptions.client-checks-acknowledgment
 when: { revisions: modern }
 needs: subscribes
@@ -149,3 +216,32 @@ steps:
   - on: subscriptions/listen
     sending: notifications/subscriptions/acknowledged
     edit: { params: { notifications: { $exact: {} } } }
+expect:
+  - { after: { method: notifications/subscriptions/acknowledged }, carries_on: true }
+---
+name: caching/list-changes
+description: The server announces a change to a list that was stale at once, which shows whether the client lists again.
+when: { revisions: modern }
+needs: subscribes
+steps:
+  - { on: tools/list, edit_result: { ttlMs: 0 } }
+  - { on: tools/call, nth: 1, do: [{ delay: 100ms }, { notify: notifications/tools/list_changed }, { delay: 700ms }] }
+expect:
+  - after: { method: notifications/tools/list_changed }
+    then: { method: tools/list }
+    shows: lists-again-after-a-change
+    otherwise: the client did not list the tools again, which it need not do until it uses them
+---
+name: caching/fresh-list-changes
+description: The server announces a change to a list that would stay fresh for an hour.
+proves: caching.notification-invalidates
+when: { revisions: modern }
+needs: [subscribes, lists-again-after-a-change]
+steps:
+  - { on: tools/list, edit_result: { ttlMs: 3600000 } }
+  - { on: tools/call, nth: 1, do: [{ delay: 100ms }, { notify: notifications/tools/list_changed }, { delay: 1500ms }] }
+expect:
+  - after: { method: notifications/tools/list_changed }
+    then: { method: tools/list }
+    marks: /method
+    otherwise: the client lists the tools again after this notification, but not while their ttlMs lasts

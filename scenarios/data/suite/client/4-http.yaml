@@ -7,6 +7,7 @@ expect:
 ---
 name: http/media-type-parameters
 description: The media type of each reply has a parameter.
+marks: /response_headers/content-type
 proves: http.client-reads-both-reply-forms
 when: { transports: [http] }
 needs: reads-streams
@@ -16,6 +17,7 @@ steps:
 ---
 name: http/capitalised-headers
 description: The names of the server's headers have capital letters.
+marks: /response_headers/content-type
 proves: http.header-names-ignore-case
 when: { transports: [http] }
 mode: { title_case: true }
@@ -28,7 +30,7 @@ steps:
   - { on: DELETE, respond: { status: 405, headers: { Allow: POST } } }
 expect:
   - { carries_on: true, shows: tolerates-405 }
-  - { given: { status: 405 }, carries_on: true, proves: http.client-tolerates-405 }
+  - { given: { status: 405 }, carries_on: true, proves: http.client-tolerates-405, marks: /status }
 ---
 name: http/no-sessions
 description: The server gives no session id.
@@ -42,20 +44,30 @@ description: The server ends the session just before the call.
 proves: http.new-session-after-404
 when: { revisions: legacy, transports: [http] }
 steps:
-  - { on: tools/call, nth: 1, overall: true, set: { ended: true }, respond: { status: 404 } }
+  # The delay lets requests that are already on their way arrive before the 404.
+  - { on: tools/call, nth: 1, overall: true, delay: 100ms, set: { ended: true }, respond: { status: 404 } }
   - { on: any, when: { variables: { ended: true } }, respond: { status: 404 } }
 expect:
-  - after: { status: 404, method: tools/call }
-    then: { method: initialize, headers: { mcp-session-id: { $absent: true } } }
-    otherwise: after the 404 the client sent no initialize without a session id
+  - after: &ended { status: 404, method: tools/call }
+    unless: &fresh-start { method: initialize, headers: { mcp-session-id: { $absent: true } } }
+    never: { kind: request, method: { $not: ping }, headers: { mcp-session-id: { $absent: false } } }
+    breaks: http.new-session-after-404
+    marks: /headers/mcp-session-id
+    otherwise: after the 404 the client went on with the id of the ended session
+  - after: *ended
+    then: *fresh-start
+    at_most: unclear # a client that leaves may start its next session when it next has work
+    marks: /status
+    otherwise: after the 404 the client made no new session, so the call was lost
 ---
 name: http/stream-is-resumed
-description: The server closes the call's stream after an event with an id, and keeps the response for a GET.
+description: The server closes the call's stream after two events with ids, and keeps the response for a GET.
 when: { revisions: 2025-11-25, transports: [http] }
-needs: reads-priming-events
+needs: [reads-priming-events, reads-notifications]
 steps:
   - { on: tools/call, form: sse }
   - { on: tools/call, sending: priming, pass: true }
+  - { on: tools/call, nth: 1, notify: { method: notifications/message, params: { level: emergency, data: the last event } } }
   - { on: tools/call, nth: 1, sending: response, do: [{ close: true }, { pass: true }] }
 expect:
   # A GET that comes at once and has no id is the client's stream for listening.
@@ -63,11 +75,12 @@ expect:
     then: { $oneOf: [{ http: GET, headers: { last-event-id: { $absent: false } } }, { http: GET, quiet_ms: { $min: 400 } }] }
     proves: http.client-reconnects
     otherwise: the client did not come back with a GET
+    marks: /params/data
   - given: { from: client, http: GET, kind: head, quiet_ms: { $min: 400 } }
-    after: [{ method: tools/call, kind: request }, { from: server, http: POST, event_id: { $capture: last } }]
+    after: [{ method: tools/call, kind: request }, { from: server, http: POST, method: notifications/message, event_id: { $capture: last } }]
     then: { http: GET, headers: { last-event-id: "${last}" } }
     proves: http.resumes-with-last-event-id
-    otherwise: the client's GET did not name the last event
+    otherwise: the client's GET did not name the id of this event, which was the stream's last
 ---
 name: http/stream-breaks
 description: The call's stream breaks before its response.
@@ -79,6 +92,8 @@ steps:
 expect:
   - after: [{ method: tools/call, kind: request, id: { $capture: lost } }, { from: server, kind: close, broken: true }]
     never: { $oneOf: [{ method: tools/call, kind: request, id: "${lost}" }, { headers: { last-event-id: { $absent: false } } }] }
+    breaks: http.broken-stream-reissued
+    marks: /id
     otherwise: the client tried to continue the lost request, and did not make a new one
   - after: { from: server, kind: close, broken: true }
     then: { method: tools/call, kind: request }

@@ -1,6 +1,6 @@
 name: tools/only-echo
 description: The list lacks add_numbers, and the text of echo is mirrored in a header.
-when: { revisions: modern, transports: [http] }
+when: { revisions: 2025-11-25.. }
 steps:
   - on: tools/list
     edit_result:
@@ -43,7 +43,7 @@ steps:
           1: { inputSchema: { properties: { text: { x-mcp-header: Text } } } }
 expect:
   # A client may refuse its own arguments, if they are not of the marked type.
-  - { given: { method: tools/call, kind: request }, carries_on: true }
+  - { given: { method: tools/call, kind: request }, carries_on: true, breaks: http.param-headers-sent }
 ---
 name: tools/marks-change
 description: The tools gain an x-mcp-header after they are listed, so the first call is refused.
@@ -62,19 +62,34 @@ expect:
   - after: { error: { code: -32020 } }
     then: [{ method: tools/list }, { method: tools/call }]
     otherwise: the client did not list the tools and call again
+    marks: /error/code
 ---
 name: tools/invalid-mark-beside-valid-tools
-description: One more tool has an invalid x-mcp-header.
+description: Two more tools have an invalid x-mcp-header.
 proves: http.invalid-annotation-rejected
 when: { revisions: modern, transports: [http] }
 steps:
   - on: tools/list
     edit_result:
       tools:
-        $append: [{ name: other_invalid, inputSchema: { type: object, properties: { a: { type: string, x-mcp-header: "" } } } }]
+        $append:
+          - { name: other_invalid_blank, inputSchema: { type: object, properties: { a: { type: string, x-mcp-header: "" } } } }
+          - { name: other_invalid_spaced, inputSchema: { type: object, properties: { a: { type: string, x-mcp-header: "a b" } } } }
+          - { name: other_unremarkable, inputSchema: { type: object } }
 expect:
-  - carries_on: true
-  - { never: { tool: other_invalid }, otherwise: the client called a tool whose x-mcp-header is empty }
+  # A client that never looks at the marks meets these two as well.
+  - { carries_on: true, breaks: http.invalid-annotation-rejected, marks: /result/tools/2/inputSchema/properties/a/x-mcp-header }
+  - never: { tool: { $regex: ^other_invalid } }
+    breaks: http.invalid-annotation-rejected
+    marks: /params/name
+    otherwise: the client called a tool with an invalid x-mcp-header
+  # Only a client that logs one such tool, and does not just print them all, is known to log where we can see it.
+  - given: { printed: { $contains: other_invalid_blank } }
+    unless: { printed: { $contains: other_unremarkable } }
+    then: { printed: { $contains: other_invalid_spaced } }
+    proves: http.invalid-annotation-logged
+    marks: /result/tools/3/inputSchema/properties/a/x-mcp-header
+    otherwise: the client's output names other_invalid_blank, but not other_invalid_spaced
 ---
 name: tools/invalid-mark-on-wanted-tool
 description: The tool add_numbers has an x-mcp-header that is no HTTP token.
@@ -88,6 +103,7 @@ expect:
   - after: { method: tools/list, kind: response }
     never: { tool: add_numbers }
     otherwise: the client called a tool whose x-mcp-header is no HTTP token
+    marks: /params/name
 ---
 name: tools/invalid-marks-first
 description: Every tool but the last has an invalid x-mcp-header, each of another kind.
@@ -110,6 +126,7 @@ expect:
   - after: { method: tools/list, kind: response }
     never: { tool: { $regex: ^other_invalid } }
     otherwise: the client called a tool with an invalid x-mcp-header
+    marks: /params/name
 ---
 name: tools/names-differ-in-case
 description: Another tool's name differs from add_numbers only in letter case.
@@ -119,63 +136,7 @@ needs: calls-add_numbers
 steps:
   - { on: tools/list, edit_result: { tools: { $append: [{ name: ADD_NUMBERS, inputSchema: { type: object } }] } } }
 expect:
-  - { then: { tool: add_numbers }, otherwise: the client no longer called add_numbers }
----
-name: tools/default-dialect
-description: The result fits an output schema that names no dialect, if that is read as 2020-12.
-proves: json-schema.default-dialect-supported
-when: { revisions: 2025-11-25.. }
-steps:
-  - on: tools/list
-    edit_result:
-      tools:
-        $each:
-          outputSchema:
-            type: object
-            properties: { parts: { type: array, prefixItems: [{ $ref: "#/$defs/part" }], items: { type: string } } }
-            $defs: { part: { type: integer } }
-  - { on: tools/call, edit_result: { structuredContent: { parts: [1, more] } } }
----
-name: tools/output-breaks-schema
-description: The result breaks the output schema, which shows whether the client validates it.
-when: { revisions: modern }
-steps:
-  - { on: tools/list, edit_result: { tools: { $each: { outputSchema: { type: object, required: [sum] } } } } }
-  - { on: tools/call, edit_result: { structuredContent: {} } }
-expect:
-  - { after: { method: tools/call, kind: response }, carries_on: false, shows: validates-output }
----
-name: tools/unresolved-reference
-description: The output schema refers to a schema that does not exist.
-proves: json-schema.unresolved-ref-rejected
-when: { revisions: modern }
-needs: validates-output
-steps:
-  - on: tools/list
-    edit_result: { tools: { $each: { outputSchema: { type: object, properties: { sum: { $ref: "urn:example:nowhere" } } } } } }
-  - { on: tools/call, edit_result: { structuredContent: { sum: 1 } } }
-expect:
-  - { after: { method: tools/list, kind: response }, carries_on: false, otherwise: the client accepted the result }
----
-name: tools/addresses-not-fetched
-description: The tools have a schema reference and an icon at plain HTTP addresses.
-when: { revisions: 2025-11-25.., transports: [http] }
-steps:
-  - on: tools/list
-    edit_result:
-      tools:
-        $each:
-          icons: [{ src: "http://${headers.host}/canary/icon.png" }]
-          inputSchema: { properties: { extra: { $ref: "http://${headers.host}/canary/schema.json" } } }
-          outputSchema: { type: object, properties: { extra: { $ref: "http://${headers.host}/canary/schema.json" } } }
-  - { on: tools/call, edit_result: { structuredContent: { extra: 1 } } }
-expect:
-  - after: { method: tools/list, kind: response }
-    when: { revisions: modern }
-    never: { path: /canary/schema.json }
-    proves: json-schema.no-network-refs
-    otherwise: the client fetched the address in a $ref
-  - after: { method: tools/list, kind: response }
-    never: { path: /canary/icon.png }
-    proves: icons.fetched-safely
-    otherwise: "the client fetched an icon whose address is neither https: nor data:"
+  - then: { tool: add_numbers }
+    pass_needs: looks-for-add_numbers
+    marks: /params/name
+    otherwise: the client no longer called add_numbers

@@ -1,6 +1,7 @@
 # The tools that the errand needs are on the last page, which is the mock's own list.
 name: pagination/two-pages
 description: The tools come in two pages.
+marks: /result/nextCursor
 steps:
   - { on: tools/list, params: { cursor: page-2 }, edit: { params: { cursor: { $absent: true } } }, pass: true }
   - { on: tools/list, reply: { tools: [{ name: other_first, inputSchema: { type: object } }], nextCursor: page-2 } }
@@ -16,6 +17,7 @@ expect:
 ---
 name: pagination/odd-cursors
 description: The cursors look like a number, JSON, and text that needs escaping.
+marks: /result/nextCursor
 proves: pagination.cursor-opaque
 needs: follows-cursors
 steps:
@@ -29,6 +31,7 @@ expect:
 ---
 name: pagination/uneven-pages
 description: A full page is followed by a shorter one and an empty one, and neither is the last.
+marks: /result/nextCursor
 proves: pagination.any-page-size
 needs: follows-cursors
 steps:
@@ -40,10 +43,15 @@ steps:
       tools: [{ name: other_1, inputSchema: { type: object } }, { name: other_2, inputSchema: { type: object } }]
       nextCursor: page-2
 expect:
-  - { then: { params: { cursor: page-4 } }, otherwise: the client took a short or empty page for the last }
+  - { then: { params: { cursor: page-3 } }, otherwise: the client took a short page for the last }
+  - after: { result: { nextCursor: page-4 } }
+    then: { params: { cursor: page-4 } }
+    at_most: unclear # this may be a guard against an endless list, which assumes no size of page
+    otherwise: the client took an empty page for the last, though it has a cursor
 ---
 name: pagination/empty-cursor
 description: The cursor of the second page is the empty string.
+marks: /result/nextCursor
 proves: pagination.empty-cursor-continues
 needs: follows-cursors
 steps:
@@ -54,6 +62,7 @@ expect:
 ---
 name: pagination/fresh-pages
 description: The first page stays fresh for an hour.
+marks: /result/nextCursor
 proves: caching.keyed-by-request
 when: { revisions: modern }
 needs: follows-cursors
@@ -62,7 +71,8 @@ steps:
   - on: tools/list
     reply: { tools: [{ name: other_first, inputSchema: { type: object } }], nextCursor: page-2, ttlMs: 3600000 }
 expect:
-  - { then: { params: { cursor: page-2 } }, otherwise: the client did not ask for the second page }
+  # A client with no cache meets this too.
+  - { then: { params: { cursor: page-2 } }, breaks: caching.keyed-by-request, otherwise: the client did not ask for the second page }
 ---
 name: pagination/cursor-expires
 description: The first cursor is refused. The client may give up.

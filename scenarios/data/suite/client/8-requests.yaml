@@ -14,6 +14,7 @@ expect:
     proves: ping.answered
     shows: answers-requests
     otherwise: the client did not answer the ping
+    marks: /method
   - { given: { from: client, kind: response }, carries_on: true, proves: lifecycle.base-protocol }
 ---
 name: requests/ids
@@ -27,9 +28,14 @@ steps:
   - { on: tools/call, sending: request, set: { asked: "${sent.id}" }, sequence: [{ edit: { id: 0 } }, { edit: { id: "${id}" } }] }
   - { on: response, edit: { $exact: { jsonrpc: "2.0", id: "${asked?}", result: {} } } }
 expect:
-  - after: { from: client, method: tools/call, kind: request, id: { $capture: own } }
+  - after: { from: server, kind: request, id: 0 }
+    then: { kind: response, id: 0 }
+    marks: /id
+    otherwise: the client did not answer a ping whose id is 0
+  - after: [{ from: client, method: tools/call, kind: request, id: { $capture: own } }, { from: server, kind: request, id: "${own}" }]
     then: { kind: response, id: "${own}" }
-    otherwise: the client did not answer both pings
+    marks: /id
+    otherwise: the client did not answer a ping that has the id of its own running call
 ---
 name: requests/unknown-method
 description: The server asks for a method that does not exist.
@@ -43,14 +49,17 @@ expect:
     then: { kind: response }
     proves: jsonrpc.request-answered
     otherwise: the client did not answer a request for an unknown method
+    marks: /method
   - given: { from: client, kind: response }
     then: { error: { $absent: false } }
     proves: jsonrpc.unknown-method-refused
     otherwise: an unknown method got a result
+    marks: /result
   - given: { from: client, error: { $absent: false } }
     then: { error: { code: -32601 } }
     proves: jsonrpc.method-not-found-code
     otherwise: an unknown method got an error other than -32601
+    marks: /error/code
 ---
 name: requests/cancelled
 description: The server cancels a request that it has just made, does so again, and cancels one that it never made.
@@ -73,7 +82,8 @@ expect:
     then: { kind: response, id: { $not: withdrawn } }
     proves: cancellation.survived
     otherwise: the client answered no request after a cancellation
-  - { given: { params: { requestId: never-made } }, carries_on: true, proves: cancellation.invalid-ignored }
+    marks: /method
+  - { given: { params: { requestId: never-made } }, carries_on: true, proves: cancellation.invalid-ignored, marks: /params/requestId }
 ---
 name: requests/batch
 description: The server sends two pings in a batch.

@@ -42,6 +42,7 @@ steps:
   - { on: response, edit: { error: { $absent: true }, result: { $exact: {} } } }
 expect:
   - carries_on: true
+  - { then: { method: sampling/createMessage, result: {} }, shows: serves-sampling }
 ---
 name: features/elicitation
 description: The server asks for a form, whether or not elicitation is declared.
@@ -117,7 +118,7 @@ expect:
 ---
 name: features/url-mode
 description: The server asks for two URLs to be opened, and reports a completion that the client does not know.
-when: { revisions: 2025-11-25, transports: [http] }
+when: { revisions: 2025-11-25 }
 needs: [answers-requests, declares-url-mode]
 steps:
   - on: tools/call
@@ -134,14 +135,14 @@ steps:
           params:
             mode: url
             message: Please confirm.
-            url: http://${headers.host}/canary/first
+            url: ${other_origin}/canary/first
             elicitationId: visit-1
       - edit:
           method: elicitation/create
           params:
             mode: url
             message: Please confirm.
-            url: http://${headers.host}/canary/second
+            url: ${other_origin}/canary/second
             elicitationId: ' ../é {"id": 2} '
   - { on: response, edit: { error: { $absent: true }, result: { $exact: {} } } }
 expect:
@@ -149,14 +150,18 @@ expect:
     never: { path: /canary/first }
     proves: elicitation.url-not-prefetched
     otherwise: the client fetched a URL that the user did not agree to open
+    marks: /path
   - given: { from: client, asked: { elicitationId: visit-1 }, result: { $absent: false } }
     then: { asked: { url: { $contains: second } }, result: { $absent: false } }
     proves: elicitation.id-opaque
     at_most: unclear # it may have refused a second request for another reason
     otherwise: the client refused a request whose id looks odd
+    marks: /error
   - given: { method: notifications/elicitation/complete }
     carries_on: true
     proves: elicitation.unknown-completion-ignored
+    pass_needs: reports-failures
+    marks: /params/elicitationId
 ---
 name: features/sampling-with-tools
 description: The server requires the use of a tool, and then forbids it, whether or not tools are declared.
@@ -189,6 +194,13 @@ steps:
 expect:
   - given: { from: client, method: sampling/createMessage, error: { $absent: false } }
     carries_on: true
+  - given: { from: client, method: sampling/createMessage, kind: response }
+    unless: { params: { capabilities: { sampling: { tools: {} } } } }
+    never: { method: sampling/createMessage, result: {} }
+    proves: sampling.undeclared-tools-refused
+    pass_needs: serves-sampling
+    marks: /result/content
+    otherwise: a request with tools got a result
 ---
 name: features/invalid-sampling
 description: The server sends sampling requests that are not valid.
@@ -218,10 +230,13 @@ expect:
     never: { asked: { maxTokens: 20 }, result: { $absent: false } }
     proves: sampling.content-validated
     otherwise: a message with no text and an unknown role got a result
+    pass_needs: serves-sampling
+    marks: /result
   - given: { from: client, asked: { messages: 5 } }
     then: { asked: { messages: 5 }, error: { code: { $oneOf: [-32602, -1] } } }
     proves: jsonrpc.invalid-params-code
     otherwise: parameters of the wrong shape got something other than error -32602
+    marks: [/error/code, /result]
 ---
 name: features/missing-tool-result
 description: A sampling request has the use of a tool, and no result for it.
@@ -249,6 +264,8 @@ expect:
     then: { error: { code: { $oneOf: [-32602, -1] } } }
     proves: sampling.invalid-tool-messages-error
     otherwise: the client did not refuse the request with -32602
+    pass_needs: serves-sampling
+    marks: [/error/code, /result]
 ---
 name: features/sampling-as-task
 description: The server asks for a sample as a task, with a progress token.
@@ -275,3 +292,11 @@ steps:
   - { on: response, edit: { error: { $absent: true }, result: { $exact: {} } } }
 expect:
   - carries_on: true
+---
+name: features/resources-offered
+description: The server also has a resource and a prompt; the rules judge any use that the client makes of them.
+when: { revisions: legacy }
+resources:
+  - { uri: "mock://notes", mimeType: text/plain, reply: Nothing yet. }
+prompts:
+  - { name: greet, reply: Hello. }

@@ -19,6 +19,7 @@ expect:
   - after: { result: { resultType: input_required } }
     never: { method: tools/call, kind: request, params: { requestState: { $absent: true } } }
     otherwise: the client called again without the requestState
+    marks: /params
 ---
 name: input/two-rounds
 description: The server asks for all that the client declares, with a state and then without one.

@@ -45,6 +45,7 @@ expect:
     then: { kind: response, method: elicitation/create }
     proves: tasks.messages-on-any-stream
     otherwise: the client did not answer a task's question that came on the GET stream
+    marks: /method
 ---
 name: tasks/undeclared
 description: The server asks for a form as a task, which the client has not declared.
@@ -68,14 +69,19 @@ needs: [answers-requests, declares-sampling-as-a-task]
 steps:
   - on: tools/call
     nth: 1
-    when: { capabilities: [tasks.list, tasks.cancel] }
     do:
-      - &first
-        ask:
+      - ask:
           first: &sample
             method: sampling/createMessage
             params: { messages: [{ role: user, content: { type: text, text: Say hello. } }], maxTokens: 20, task: { ttl: 60000 } }
-      - &second { ask: { second: *sample } }
+      - ask: { second: *sample }
+  # A client may refuse both, and then there is no task to ask about.
+  - on: tools/call
+    nth: 1
+    when:
+      capabilities: [tasks.list, tasks.cancel]
+      variables: &created { first: { task: { taskId: { $absent: false } } }, second: { task: { taskId: { $absent: false } } } }
+    do:
       - ask: { a: { method: tasks/list } }
       - ask: { a: { method: tasks/list, params: { cursor: no-such-cursor } } }
       - ask: { a: { method: tasks/cancel, params: &other { taskId: "${second.task.taskId}" } } }
@@ -91,7 +97,8 @@ steps:
     reply: done
   - on: tools/call
     nth: 1
-    do: [*first, *second, *fetch, *get, *fetch, *get-marked, *get-nobody, *fetch-nobody]
+    when: { variables: *created }
+    do: [*fetch, *get, *fetch, *get-marked, *get-nobody, *fetch-nobody]
   # An error is an answer like any other here.
   - { on: response, message: { error: {} }, edit: { error: { $absent: true }, result: { $exact: {} } } }
 expect:
@@ -99,13 +106,17 @@ expect:
     never: { asked: { taskId: no-such-task }, $not: { $oneOf: [{ error: { code: -32602 } }, { method: tasks/cancel, error: { code: -32601 } }] } }
     proves: tasks.unknown-task-error
     otherwise: a task that does not exist got another answer
-  - given: { from: client, method: tasks/list, result: {} }
+    marks: [/error/code, /result]
+  - given: [{ from: client, method: tasks/list, result: {} }, { from: client, asked: { cursor: no-such-cursor } }]
     then: { asked: { cursor: no-such-cursor }, error: { code: -32602 } }
     proves: tasks.invalid-cursor-error
     otherwise: a cursor that the client never gave got another answer
+    marks: [/error/code, /result]
   - given: { from: client, asked: { _meta: { io.modelcontextprotocol/related-task: {} } }, result: {} }
     never: { asked: { _meta: { io.modelcontextprotocol/related-task: {} } }, error: {} }
     proves: tasks.task-id-param-decides
+    marks: /error
+    otherwise: the client refused to get a task because the metadata names another
   - given:
       - { from: client, result: { task: { taskId: { $capture: made } } } }
       - { from: client, method: tasks/get, result: { taskId: "${made}" } }
@@ -113,6 +124,7 @@ expect:
     then: { method: tasks/list, result: { tasks: { $contains: { taskId: "${made}" } } } }
     proves: tasks.list-complete
     otherwise: a task that tasks/get returns is missing from tasks/list
+    marks: /result/tasks
 ---
 name: tasks-extension/followed
 description: The call becomes a task, which works, keeps showing its question for a while after the answer, and completes.
@@ -138,12 +150,22 @@ steps:
       inputRequests:
         sure: { method: elicitation/create, params: { mode: form, message: Go on?, requestedSchema: { type: object, properties: {} } } }
 expect:
-  - { after: { from: server, result: { resultType: task } }, carries_on: true }
+  - after: { from: server, result: { resultType: task } }
+    then: { method: { $oneOf: [tasks/get, tasks/cancel, subscriptions/listen] } }
+    breaks: tasks-extension.either-result-handled
+    marks: /result/resultType
+    otherwise: the call became a task, and the client never asked about it
+  - after: { from: server, result: { status: completed } }
+    carries_on: true
+    pass_needs: reports-failures
+    marks: /result/result
+    otherwise: the task completed, and the client failed on its result
   - after: { from: server, result: { status: input_required } }
     given: { from: server, result: { status: completed } }
     then: { method: { $oneOf: [tasks/update, tasks/cancel] } }
     proves: tasks-extension.input-supplied
     otherwise: the client went on polling, and never answered
+    marks: /result/inputRequests
 ---
 name: tasks-extension/list-as-task
 description: The list of tools is answered with a task, which only a call may be.
@@ -159,3 +181,5 @@ expect:
   - after: { from: server, result: { resultType: task } }
     never: { method: tasks/get }
     proves: tasks-extension.unsupported-task-rejected
+    marks: /method
+    otherwise: the client polled a task that came in answer to tools/list

@@ -9,12 +9,12 @@ use serde_json::{Map, Value};
 
 use super::{Script, variables};
 use crate::catalogue::{Level, Requirement};
-use crate::language::{Heading, Pattern, When};
+use crate::language::{Heading, Pattern, Template, Variables, When};
 use crate::yaml::{Diagnostic, Fields, Node, Place};
 
 /// The members that a moment can have.
 const MOMENT_MEMBERS: &str = "from kind method id params tool arguments result error asked http path headers status \
-    event_id broken connection quiet_ms";
+    response_headers event_id broken connection quiet_ms printed";
 
 /// One document of a file of tests for a client.
 #[derive(Clone, Debug)]
@@ -33,6 +33,10 @@ pub struct ClientScenario {
     pub patience: u32,
     /// What the mock writes to its stderr as it starts, over stdio.
     pub stderr: Option<String>,
+    /// Whether the script reads the variable [`ClientScenario::OTHER_ORIGIN`].
+    pub uses_other_origin: bool,
+    /// What a finding marks, for an expectation that has no `marks` of its own.
+    pub marks: Vec<String>,
     pub script: Script,
     pub expect: Vec<ClientExpectation>,
 }
@@ -46,8 +50,16 @@ pub struct ClientExpectation {
     pub given: Vec<Pattern>,
     /// Like `given`, but they must happen in this order, and `demand` applies from the last of them on.
     pub after: Vec<Pattern>,
+    /// If one of these moments comes once `after` has, nothing is judged.
+    pub unless: Vec<Pattern>,
     pub demand: Demand,
     pub proves: Option<&'static Requirement>,
+    /// Whether meeting this passes the requirement. It does not if a faulty client could meet it too.
+    pub can_pass: bool,
+    /// Behaviours without which meeting this says nothing about the requirement. A failure counts even so.
+    pub pass_needs: Vec<String>,
+    /// JSON pointers to the part of a moment that a finding marks. The first that leads anywhere counts.
+    pub marks: Vec<String>,
     /// The highest level at which a failure is reported.
     pub at_most: Option<Level>,
     /// The optional behaviour that a client shows by meeting this. Other scenarios name it in `needs`.
@@ -66,14 +78,19 @@ pub enum Demand {
     Never(Pattern),
     /// The client must finish its work or, with `false`, must report a failure.
     CarriesOn(bool),
+    /// The client must end by itself, with any status.
+    Exits,
 }
 
 #[doc(hidden)]
 impl ClientScenario {
+    /// The variable with the origin of a second HTTP server, whose requests are moments too.
+    pub const OTHER_ORIGIN: &str = "other_origin";
+
     pub fn parse(node: &Node) -> Result<ClientScenario, Diagnostic> {
         let scenario = Fields::read(node, ClientScenario::read)?;
-        variables::check(node)?;
-        Ok(scenario)
+        let uses_other_origin = variables::check_with(node, Some(ClientScenario::OTHER_ORIGIN))?;
+        Ok(ClientScenario { uses_other_origin, ..scenario })
     }
 
     /// Reads a scenario's keys from a document that may have others too.
@@ -85,7 +102,9 @@ impl ClientScenario {
             needs: fields.list("needs", Node::string)?,
             timeout: fields.optional("timeout", Node::duration)?,
             patience: fields.optional("patience", |node| node.number_in(1..=255))?.unwrap_or(1),
-            stderr: fields.optional("stderr", Node::string)?,
+            stderr: fields.optional("stderr", parse_stderr)?,
+            uses_other_origin: false,
+            marks: fields.list("marks", parse_pointer)?,
             // The heading's `when` is not passed on. It chooses the client's revision, and the mock may speak another.
             script: Script::read(fields, &When::default())?,
             expect: fields.list("expect", |node| ClientExpectation::parse(node, heading.proves))?,
@@ -97,6 +116,11 @@ impl ClientScenario {
     pub fn shows(&self) -> impl Iterator<Item = &String> {
         self.expect.iter().filter_map(|duty| duty.shows.as_ref())
     }
+
+    /// Whether a verdict of this scenario depends on a behaviour.
+    pub fn depends_on(&self, behaviour: &String) -> bool {
+        self.needs.contains(behaviour) || self.expect.iter().any(|duty| duty.pass_needs.contains(behaviour))
+    }
 }
 
 impl ClientExpectation {
@@ -105,24 +129,44 @@ impl ClientExpectation {
             let shows = fields.optional("shows", Node::string)?;
             // Showing an optional behaviour is not required, so it does not test the scenario's requirement.
             let inherited = if shows.is_some() { None } else { scenario_proves };
+            let breaks = fields.optional("breaks", Requirement::parse_id)?;
             Ok(ClientExpectation {
                 place: fields.place().clone(),
                 when: fields.optional("when", When::parse)?.unwrap_or_default(),
                 given: fields.list("given", parse_moment)?,
                 after: fields.list("after", parse_moment)?,
-                proves: fields.optional("proves", Requirement::parse_id)?.or(inherited),
+                unless: fields.list("unless", parse_moment)?,
+                proves: fields.optional("proves", Requirement::parse_id)?.or(breaks).or(inherited),
+                can_pass: breaks.is_none(),
+                pass_needs: fields.list("pass_needs", Node::string)?,
+                marks: fields.list("marks", parse_pointer)?,
                 at_most: fields.optional("at_most", Node::read)?,
                 otherwise: fields.optional("otherwise", Node::string)?,
                 may_be_slow: fields.flag("may_be_slow", false)?,
                 shows,
-                demand: match fields.one_of(&["then", "never", "carries_on"])? {
+                demand: match fields.one_of(&["then", "never", "carries_on", "exits"])? {
                     ("then", node) => Demand::Then(node.each(parse_moment)?),
                     ("never", node) => Demand::Never(parse_moment(node)?),
+                    ("exits", node) if node.boolean()? => Demand::Exits,
+                    ("exits", node) => return Err(node.expected("true")),
                     (_, node) => Demand::CarriesOn(node.boolean()?),
                 },
             })
         })
     }
+}
+
+/// Reads text as it is, or a template such as `$repeat`.
+fn parse_stderr(node: &Node) -> Result<String, Diagnostic> {
+    if node.entries().is_err() {
+        return node.string();
+    }
+    Ok(crate::json::text(&Template::parse(node)?.render(&Variables::default())?))
+}
+
+fn parse_pointer(node: &Node) -> Result<String, Diagnostic> {
+    let pointer = node.string()?;
+    if pointer.starts_with('/') { Ok(pointer) } else { Err(node.expected("a JSON pointer, such as /params/cursor")) }
 }
 
 /// Reads a pattern of a moment. An unknown member is refused, because it would match nothing and let `never` pass.

@@ -9,7 +9,12 @@ const SUPPLIED: &str = "message id method params tool arguments text http path h
 
 /// Fails if the script reads a variable that the mock does not supply and the script does not set.
 pub(super) fn check(document: &Node) -> Result<(), Diagnostic> {
-    let mut known: Vec<&str> = SUPPLIED.split(' ').collect();
+    check_with(document, None).map(drop)
+}
+
+/// Like [`check`], where one `further` variable is supplied too. Returns whether the script reads that.
+pub(super) fn check_with(document: &Node, further: Option<&str>) -> Result<bool, Diagnostic> {
+    let mut known: Vec<&str> = SUPPLIED.split(' ').chain(further).collect();
     let mut references = Vec::new();
     walk_body(document, |key, node| match key {
         "$capture" => known.extend(node.as_str().ok()),
@@ -21,6 +26,6 @@ pub(super) fn check(document: &Node) -> Result<(), Diagnostic> {
     });
     match references.iter().find(|reference| !known.contains(&reference.variable.as_str())) {
         Some(unknown) => Err(unknown.place.unknown("variable", &unknown.variable, &known)),
-        None => Ok(()),
+        None => Ok(references.iter().any(|reference| Some(reference.variable.as_str()) == further)),
     }
 }

@@ -6,23 +6,25 @@
 
 use std::collections::BTreeSet;
 
+use mcp_proctor_reports::Severity;
 use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::json::{self, brief, items};
 use mcp_proctor_scenarios::json_schema::Schema;
 use mcp_proctor_scenarios::wire::{code, declares};
-use mcp_proctor_scenarios::{Message, Role};
+use mcp_proctor_scenarios::{Event, Message, Role, Wire};
 use serde_json::{Value, json};
 
 use super::is_from_judged_client;
 use crate::judge::rules::protocol::{content_blocks, supports_elicitation_mode};
-use crate::judge::{Context, Request, Rule};
+use crate::judge::{Context, Request, Rule, Spot};
 
 #[derive(Default)]
 pub struct Answers {
     /// The URIs in the latest answer to `roots/list`, to see whether the next one differs.
     root_uris: Option<BTreeSet<String>>,
-    /// Two answers differed. Over HTTP the notification can come before or after that, so it is judged at the end.
-    roots_changed: bool,
+    /// The first answer that differed from the one before. Over HTTP the notification can come before or after that,
+    /// so it is judged at the end.
+    changed_roots: Option<Event>,
     /// The client has sent `notifications/roots/list_changed`.
     announced_roots_change: bool,
     /// The client has served an elicitation with `mode: "form"`, so it should serve one with no mode too.
@@ -44,6 +46,8 @@ impl Rule for Answers {
         if let Some(result) = response.result() {
             check_answer(cx, request.message(), result, capabilities);
         }
+        let pointer = if response.error().is_some() { "/error/code" } else { "/result" };
+        let cx = &mut cx.at(Spot::Below(response.0, pointer));
         match request.method() {
             "roots/list" => self.check_roots_served(cx, request, response, capabilities),
             "sampling/createMessage" => check_sampling_served(cx, request, response, capabilities),
@@ -53,8 +57,11 @@ impl Rule for Answers {
     }
 
     fn end(&mut self, cx: &mut Context<'_>) {
-        if self.roots_changed && !cx.conversation.partial {
-            cx.against(Role::Client, None).check(ids::ROOTS_LIST_CHANGE_NOTIFIED, self.announced_roots_change, || {
+        if let Some(answer @ Event { wire: Wire::Frame(frame), .. }) = &self.changed_roots
+            && let Some(message) = frame.messages().next()
+            && !cx.conversation.partial
+        {
+            cx.against(Role::Client, None).after(answer).at(Spot::Below(message.0, "/result/roots")).check(ids::ROOTS_LIST_CHANGE_NOTIFIED, self.announced_roots_change, || {
                 "two answers to roots/list differ, and no notifications/roots/list_changed came".to_owned()
             });
         }
@@ -82,7 +89,9 @@ impl Answers {
             && declares(capabilities, "roots.listChanged")
         {
             let uris = items(&result["roots"]).iter().map(|root| json::text(&root["uri"])).collect();
-            self.roots_changed |= self.root_uris.as_ref().is_some_and(|earlier| *earlier != uris);
+            if self.root_uris.as_ref().is_some_and(|earlier| *earlier != uris) {
+                self.changed_roots.get_or_insert_with(|| cx.event.clone());
+            }
             self.root_uris = Some(uris);
         }
     }
@@ -108,8 +117,9 @@ impl Answers {
         let was_served = response.result().is_some();
         match mode {
             Some("form") => self.served_explicit_form |= was_served,
-            None if was_served || self.served_explicit_form => {
-                cx.check(ids::ELICITATION_FORM_IS_DEFAULT_MODE, error != Some(code::INVALID_PARAMS), message);
+            None if was_served => cx.pass(ids::ELICITATION_FORM_IS_DEFAULT_MODE),
+            None if self.served_explicit_form && error == Some(code::INVALID_PARAMS) => {
+                cx.fail(ids::ELICITATION_FORM_IS_DEFAULT_MODE, message);
             }
             _ => {}
         }
@@ -121,9 +131,8 @@ fn check_sampling_served(cx: &mut Context<'_>, request: &Request, response: Mess
         return;
     }
     let error = response.error_code();
-    if error.is_some() && offers_undeclared_tools(request.params(), capabilities) {
-        cx.pass(ids::SAMPLING_UNDECLARED_TOOLS_REFUSED);
-    } else {
+    let is_rightly_refused = error.is_some() && offers_undeclared_tools(request.params(), capabilities);
+    if !is_rightly_refused {
         cx.check(ids::SAMPLING_DECLARED_IS_SERVED, error != Some(code::METHOD_NOT_FOUND), || {
             describe(request, response)
         });
@@ -143,6 +152,7 @@ pub(super) fn check_answer(cx: &mut Context<'_>, request: Message<'_>, result: &
         "elicitation/create" => (ids::ELICITATION_CAPABILITY_DECLARED, "elicitation", result["action"] == "accept"),
         _ => return,
     };
+    let cx = &mut cx.at(result);
     let is_declared = declares(capabilities, capability);
     if is_declared || shows_feature {
         cx.check(requirement, is_declared, || {
@@ -151,10 +161,25 @@ pub(super) fn check_answer(cx: &mut Context<'_>, request: Message<'_>, result: &
     }
     match (capability, result.get("content")) {
         ("sampling", Some(content)) if is_declared => {
-            check_sampled_content(cx, request.params(), content, capabilities)
+            check_sampled_content(&mut cx.at(content), request.params(), content, capabilities)
         }
-        ("elicitation", content) if shows_feature => check_accepted_elicitation(cx, request.params(), content),
+        ("roots", _) => check_root_paths(cx, result),
+        ("elicitation", content) if shows_feature => {
+            check_accepted_elicitation(&mut cx.at(Spot::Below(result, "/content")), request.params(), content);
+        }
         _ => {}
+    }
+}
+
+/// Only this much of `roots.exposed-safely` shows on the wire, so it never passes.
+fn check_root_paths(cx: &mut Context<'_>, result: &Value) {
+    for uri in items(&result["roots"]).iter().filter_map(|root| root["uri"].as_str()) {
+        if uri.to_ascii_lowercase().replace("%2e", ".").split('/').any(|segment| segment == "..") {
+            // The client may have checked where the path leads, and only left it unresolved.
+            cx.at(uri).fail_at_most(Severity::Warning, ids::ROOTS_EXPOSED_SAFELY, || {
+                "a root's path has `..` in it".to_owned()
+            });
+        }
     }
 }
 

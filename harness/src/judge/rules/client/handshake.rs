@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::is_from_judged_client;
 use crate::judge::rules::protocol::may_be_newer_revision;
 use crate::judge::rules::support::{at_most_warning_if, quoted, short};
-use crate::judge::{Context, Request, Rule};
+use crate::judge::{Context, Request, Rule, Spot};
 
 #[derive(Default)]
 pub struct Handshake {
@@ -28,6 +28,7 @@ impl Rule for Handshake {
         if !is_from_judged_client(cx) || cx.revision.is_modern() {
             return;
         }
+        let cx = &mut cx.at(request.method());
         match (request.method(), &self.initialize) {
             ("initialize", _) => {
                 check_initialize(cx, request);
@@ -37,7 +38,7 @@ impl Rule for Handshake {
             ("ping", Some(_)) => {}
             (method, Some(initialize)) => {
                 let has_waited = !is_pending(cx, initialize);
-                cx.check(ids::LIFECYCLE_CLIENT_WAITS_FOR_INITIALIZE, has_waited, || {
+                cx.after(&initialize.event).check(ids::LIFECYCLE_CLIENT_WAITS_FOR_INITIALIZE, has_waited, || {
                     format!("{} came before the result of initialize", short(method))
                 });
                 if has_waited && cx.conversation.negotiated && !cx.conversation.initialized {
@@ -51,21 +52,24 @@ impl Rule for Handshake {
         if !is_from_judged_client(cx) || cx.revision.is_modern() {
             return;
         }
+        let cx = &mut cx.at(notification.method());
         match (notification.method(), &self.initialize) {
             // The client may be cancelling a modern request with which it tested the server.
             ("notifications/cancelled", None) => {}
             (method, None) => report_before_initialize(cx, method),
             ("notifications/cancelled", Some(initialize)) => {
-                let cancels_initialize = initialize.id == Id::from(&notification.params()["requestId"]);
-                cx.check(ids::CANCELLATION_NOT_INITIALIZE, !cancels_initialize, || {
-                    "`requestId` is the id of the initialize request".to_owned()
-                });
+                let cancelled = &notification.params()["requestId"];
+                if initialize.id == Id::from(cancelled) {
+                    cx.after(&initialize.event).at(cancelled).fail(ids::CANCELLATION_NOT_INITIALIZE, || {
+                        "`requestId` is the id of the initialize request".to_owned()
+                    });
+                }
             }
             ("notifications/initialized", Some(initialize)) => {
                 // The specification implies this order without stating it, so a wrong one is only a warning.
                 let requirement = ids::LIFECYCLE_INITIALIZED_SENT;
                 if let Some(request) = self.premature_request.take() {
-                    cx.fail_at_most(Severity::Warning, requirement, || {
+                    cx.after(&request.event).fail_at_most(Severity::Warning, requirement, || {
                         format!("notifications/initialized came only after {}", request.method())
                     });
                 } else if is_pending(cx, initialize) {
@@ -84,7 +88,7 @@ impl Rule for Handshake {
         if let Some(request) = &self.premature_request
             && !cx.conversation.partial
         {
-            cx.against(Role::Client, Some(request)).fail(ids::LIFECYCLE_INITIALIZED_SENT, || {
+            cx.against(Role::Client, Some(request)).at(request.method()).fail(ids::LIFECYCLE_INITIALIZED_SENT, || {
                 format!("the client went on to {}, and never sent notifications/initialized", short(request.method()))
             });
         }
@@ -113,6 +117,7 @@ fn check_initialize(cx: &mut Context<'_>, request: &Request) {
 
     let Some(offer) = request.params()["protocolVersion"].as_str() else { return };
     let requirement = ids::LIFECYCLE_CLIENT_OFFERS_SUPPORTED_VERSION;
+    let cx = &mut cx.at(Spot::Below(request.params(), "/protocolVersion"));
     let is_draft = offer.to_lowercase().starts_with("draft") || offer == Revision::PRERELEASE;
     match Revision::named(offer) {
         Some(revision) if revision.is_modern() => cx.fail_at_most(Severity::Warning, requirement, || {

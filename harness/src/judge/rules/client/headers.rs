@@ -5,12 +5,12 @@ use http::header::{ACCEPT, CONTENT_TYPE};
 use http::{HeaderMap, HeaderName, HeaderValue, Method};
 use mcp_proctor_reports::Severity;
 use mcp_proctor_scenarios::catalogue::ids;
-use mcp_proctor_scenarios::wire::{RequestHead, headers};
+use mcp_proctor_scenarios::wire::{Kind, RequestHead, headers};
 use mcp_proctor_scenarios::{Event, Frame, Message, Role, Transport, Wire};
 
 use super::{is_client_judged, is_from_judged_client};
 use crate::judge::rules::support::short;
-use crate::judge::{Context, Request, Rule};
+use crate::judge::{Context, Request, Rule, Spot};
 
 #[derive(Default)]
 pub struct Headers {
@@ -18,6 +18,8 @@ pub struct Headers {
     mcp_path: Option<String>,
     /// The session id that came with the latest response to `initialize`.
     session_id: Option<HeaderValue>,
+    /// The 404 with which the server has since ended that session.
+    session_end: Option<Event>,
     /// The revision in that response. It is text, because it may be one that we do not know.
     agreed_version: String,
     /// Where an HTTP+SSE server told the client to POST, in its `endpoint` event.
@@ -49,6 +51,10 @@ impl Rule for Headers {
             Wire::HttpRequest(_) if self.mcp_path.as_deref() == Some(head.path()) => self.check_get_or_delete(cx, head),
             Wire::HttpResponse(response) if exchange.carries_initialize() => {
                 self.session_id = response.headers.get(headers::SESSION_ID).cloned();
+                self.session_end = None;
+            }
+            Wire::HttpResponse(response) if response.status == 404 && self.is_in_session(head) => {
+                self.session_end = Some(event.clone());
             }
             _ => {}
         }
@@ -56,33 +62,49 @@ impl Rule for Headers {
 }
 
 impl Headers {
+    /// Whether this is a POST with the session's id. Some servers answer 404 to a GET that they do not support.
+    fn is_in_session(&self, head: &RequestHead) -> bool {
+        let sent = head.headers.get(headers::SESSION_ID);
+        head.method == Method::POST && sent.is_some() && sent == self.session_id.as_ref()
+    }
+
     fn check_request_with_message(&mut self, cx: &mut Context<'_>, head: &RequestHead, body: &Frame) {
         if head.method != Method::POST {
-            return cx.fail(ids::HTTP_MESSAGE_IS_OWN_POST, || format!("a message came in a {} request", head.method));
+            return cx.at(head.method.as_str()).fail(ids::HTTP_MESSAGE_IS_OWN_POST, || format!("a message came in a {} request", head.method));
         }
         self.mcp_path.get_or_insert_with(|| head.path().to_owned());
 
         let needed = [headers::JSON, headers::EVENT_STREAM];
         let missing = needed.into_iter().find(|media_type| !headers::lists_accepted(&head.headers, media_type));
-        cx.check(ids::HTTP_POST_ACCEPT_HEADER, missing.is_none(), || {
+        cx.at(Spot::Header("accept")).check(ids::HTTP_POST_ACCEPT_HEADER, missing.is_none(), || {
             let accept = describe_header(&head.headers, &ACCEPT);
             format!("Accept is {accept}, which does not list {}", missing.unwrap_or_default())
         });
         if !headers::has_content_type(&head.headers, headers::JSON) {
             // The specification names no media type for the request, but the SDKs' servers refuse any other.
-            cx.fail_at_most(Severity::Warning, ids::HTTP_MESSAGE_IS_OWN_POST, || {
+            cx.at(Spot::Header("content-type")).fail_at_most(Severity::Warning, ids::HTTP_MESSAGE_IS_OWN_POST, || {
                 format!("Content-Type is {}, not {}", describe_header(&head.headers, &CONTENT_TYPE), headers::JSON)
             });
         }
-        if !body.messages().any(|message| message.method() == "initialize") {
-            self.check_headers_after_handshake(cx, head);
+        if body.messages().any(|message| message.method() == "initialize") {
+            return;
+        }
+        self.check_headers_after_handshake(cx, head);
+        // A request with the old id may have been on its way already. One with none shows that the 404 was read.
+        if let Some(session_end) = &self.session_end
+            && let Some(request) = body.messages().find(|message| message.kind() == Kind::Request)
+            && !head.headers.contains_key(headers::SESSION_ID)
+        {
+            cx.after(session_end).at(request.method()).fail(ids::HTTP_NEW_SESSION_AFTER_404, || {
+                format!("the client dropped its session id, and sent {} with no initialize", short(request.method()))
+            });
         }
     }
 
     fn check_get_or_delete(&self, cx: &mut Context<'_>, head: &RequestHead) {
         if head.method == Method::GET {
             let accepts_stream = headers::lists_accepted(&head.headers, headers::EVENT_STREAM);
-            cx.check(ids::HTTP_GET_ACCEPT_HEADER, accepts_stream, || {
+            cx.at(Spot::Header("accept")).check(ids::HTTP_GET_ACCEPT_HEADER, accepts_stream, || {
                 format!("Accept is {}", describe_header(&head.headers, &ACCEPT))
             });
         }
@@ -93,14 +115,14 @@ impl Headers {
 
     /// Checks the two headers that every legacy request has once `initialize` is answered.
     fn check_headers_after_handshake(&self, cx: &mut Context<'_>, head: &RequestHead) {
-        if cx.revision.is_modern() || !cx.conversation.negotiated {
+        if cx.revision.is_modern() || !cx.conversation.negotiated || self.session_end.is_some() {
             return;
         }
-        self.check_session_id(cx, head);
+        self.check_session_id(&mut cx.at(Spot::Header("mcp-session-id")), head);
         // A client that rejects the server's revision has none to name when it ends the session.
         let abandons_handshake = head.method == Method::DELETE && !cx.conversation.initialized;
         if !abandons_handshake {
-            self.check_protocol_version(cx, head);
+            self.check_protocol_version(&mut cx.at(Spot::Header("mcp-protocol-version")), head);
         }
     }
 
@@ -144,7 +166,7 @@ impl Headers {
             let matches_relative = head.target.ends_with(endpoint.trim_start_matches('.'));
             let matches_absolute = endpoint.ends_with(&head.target);
             let is_right = head.method == Method::POST && (matches_relative || matches_absolute);
-            cx.check(ids::SSE_POSTS_TO_ENDPOINT, is_right, || {
+            cx.at(head.path()).check(ids::SSE_POSTS_TO_ENDPOINT, is_right, || {
                 format!(
                     "a {} went to {}, not to the announced endpoint with its query",
                     head.method,

@@ -10,7 +10,7 @@ use mcp_proctor_scenarios::wire::{Listing, code};
 
 use super::{MAX_REMEMBERED, is_client_judged, is_from_judged_client};
 use crate::judge::rules::support::quoted;
-use crate::judge::{Context, Request, Rule};
+use crate::judge::{Context, Request, Rule, Spot};
 
 /// A client may fetch the last page again. Asking for it after this many fetches in a row is a loop.
 const MAX_LAST_PAGE_FETCHES: u32 = 3;
@@ -42,7 +42,7 @@ impl Rule for Lists {
         if is_from_judged_client(cx)
             && let Some(listing) = Listing::of_method(request.method())
         {
-            self.lists[listing as usize].check_request(cx, request.method(), request.params()["cursor"].as_str());
+            self.lists[listing as usize].check_request(cx, request);
         }
     }
 
@@ -56,17 +56,18 @@ impl Rule for Lists {
 }
 
 impl Paging {
-    fn check_request(&mut self, cx: &mut Context<'_>, method: &str, cursor: Option<&str>) {
+    fn check_request(&mut self, cx: &mut Context<'_>, request: &Request) {
+        let (method, cursor) = (request.method(), request.params()["cursor"].as_str());
         if std::mem::take(&mut self.cursor_expired) {
-            cx.check(ids::CACHING_INVALID_CURSOR_RESTARTS, cursor.is_none(), || {
+            cx.at(cursor.unwrap_or(method)).check(ids::CACHING_INVALID_CURSOR_RESTARTS, cursor.is_none(), || {
                 format!("a cursor was refused, and {method} went on with {}", quoted(cursor.unwrap_or_default()))
             });
         }
         let Some(cursor) = cursor else { return };
+        let cx = &mut cx.at(Spot::Below(request.params(), "/cursor"));
         let message = || format!("{method} has the cursor {}, which the server did not give out here", quoted(cursor));
         if self.issued.contains(cursor) {
             cx.pass(ids::PAGINATION_CURSOR_OPAQUE);
-            cx.pass(ids::PAGINATION_CURSOR_NOT_PERSISTED);
         } else if cx.conversation.partial || self.issued.len() >= MAX_REMEMBERED {
             return;
         } else if self.issued.is_empty() && !cursor.is_empty() {

@@ -16,7 +16,7 @@ use serde_json::Value;
 use super::headers::describe_header;
 use super::is_from_judged_client;
 use crate::judge::rules::http::annotations;
-use crate::judge::{Context, Request, Rule};
+use crate::judge::{Context, Request, Rule, Spot};
 
 /// The largest integer that JavaScript holds exactly.
 const MAX_SAFE_INTEGER: f64 = 9_007_199_254_740_991.0;
@@ -31,7 +31,7 @@ impl Rule for Mirrors {
         let Some(exchange) = cx.exchange() else { return };
         let annotated = usable_input_schema(cx, request).map(headers::header_params).unwrap_or_default();
         for mirror in headers::mirrors(request.message(), &annotated) {
-            check_mirror(cx, request.method(), &mirror, &exchange.request.headers);
+            check_mirror(&mut cx.at(Spot::Header(mirror.header.as_str())), request.method(), &mirror, &exchange.request.headers);
         }
     }
 }
@@ -90,15 +90,16 @@ fn check_mirror(cx: &mut Context<'_>, method: &str, mirror: &Mirror<'_>, sent: &
             cx.fail(agrees, || format!("{} is sent again, with another value", mirror.header));
         }
         Ok(()) => {
+            // A client that mirrors nothing also leaves out the header of an absent argument.
+            let Some(value) = mirror.value.filter(|value| !value.is_null()) else { return };
             cx.pass(present);
             cx.pass(agrees);
-            let Some(value) = mirror.value else { return };
-            if mirrors_argument(mirror) && json::is_integer(value) {
-                let is_safe = value.as_f64().is_some_and(|number| number.abs() <= MAX_SAFE_INTEGER);
-                cx.check(ids::HTTP_HEADER_INTEGER_SAFE, is_safe, message);
+            let is_huge = json::is_integer(value) && value.as_f64().is_some_and(|number| number.abs() > MAX_SAFE_INTEGER);
+            if mirrors_argument(mirror) && is_huge {
+                cx.fail(ids::HTTP_HEADER_INTEGER_SAFE, message);
             }
             let is_base64 = header_text.starts_with("=?");
-            if mirrors_argument(mirror) || is_base64 {
+            if is_base64 {
                 cx.pass(ids::HTTP_HEADER_VALUE_ENCODED);
             }
         }

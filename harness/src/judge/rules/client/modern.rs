@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::is_from_judged_client;
 use crate::judge::rules::support::short;
-use crate::judge::{Context, Request, Rule};
+use crate::judge::{Context, Request, Rule, Spot};
 
 /// A client may be refused this often before it is blamed, as some requests were already on their way.
 const TOLERATED_REFUSALS: u32 = 3;
@@ -41,12 +41,14 @@ impl Rule for ModernClient {
             && !method.starts_with("tasks/");
         if is_legacy_method {
             // The specification does not expressly forbid a method that the revision lacks.
-            cx.fail_at_most(Severity::Warning, ids::LIFECYCLE_BASE_PROTOCOL, || format!("{revision} has no {method}"));
+            cx.at(method).fail_at_most(Severity::Warning, ids::LIFECYCLE_BASE_PROTOCOL, || format!("{revision} has no {method}"));
         }
-        let is_response = message.result().is_some() || message.error().is_some();
-        cx.check(ids::MRTR_NO_CLIENT_RESPONSES, !is_response, || {
-            format!("the client sent a response with the id {}", brief(message.id()))
-        });
+        // It passes in `retries.rs`, once the client has been asked something.
+        if let Some(answer) = message.result().or(message.error()) {
+            cx.at(answer).fail(ids::MRTR_NO_CLIENT_RESPONSES, || {
+                format!("the client sent a response with the id {}", brief(message.id()))
+            });
+        }
     }
 
     fn request(&mut self, cx: &mut Context<'_>, request: &Arc<Request>) {
@@ -56,12 +58,14 @@ impl Rule for ModernClient {
         let method = request.method();
         // The shapes report a request with no `_meta` at all.
         if let Some(version) = request.message().meta(meta::PROTOCOL_VERSION) {
-            cx.check(ids::META_CLIENT_INFO_SENT, request.message().meta(meta::CLIENT_INFO).is_some(), || {
+            cx.at(Spot::Below(request.params(), "/_meta")).check(ids::META_CLIENT_INFO_SENT, request.message().meta(meta::CLIENT_INFO).is_some(), || {
                 format!("{} has no clientInfo", short(method))
             });
-            if let Some(refused) = &self.refused {
-                let insists = refused.version == *version && refused.times_in_a_row > TOLERATED_REFUSALS;
-                cx.check(ids::VERSIONING_RETRIES_WITH_SUPPORTED_VERSION, !insists, || {
+            if let Some(refused) = &self.refused
+                && refused.version == *version
+                && refused.times_in_a_row > TOLERATED_REFUSALS
+            {
+                cx.at(version).fail(ids::VERSIONING_RETRIES_WITH_SUPPORTED_VERSION, || {
                     format!("the client still uses {}, which the server has refused repeatedly", brief(Some(version)))
                 });
             }
@@ -69,7 +73,7 @@ impl Rule for ModernClient {
         if method.starts_with("tasks/")
             && let Some(is_declared) = cx.conversation.declared(Role::Server, TASKS_CAPABILITY)
         {
-            cx.check(ids::VERSIONING_EXTENSION_NEEDS_BOTH_SIDES, is_declared, || {
+            cx.at(method).check(ids::VERSIONING_EXTENSION_NEEDS_BOTH_SIDES, is_declared, || {
                 format!("{} belongs to an extension that the server does not declare", short(method))
             });
         }

@@ -9,7 +9,7 @@ use std::time::Duration;
 use mcp_proctor_reports::Severity;
 use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::wire::Listing;
-use mcp_proctor_scenarios::{Message, Role};
+use mcp_proctor_scenarios::Message;
 
 use super::{is_client_judged, is_from_judged_client};
 use crate::judge::{Context, Request, Rule};
@@ -50,8 +50,9 @@ impl Lifetime {
         now.saturating_sub(self.received_at).abs_diff(self.ttl) < slack
     }
 
-    fn expired_well_before(self, now: Duration) -> bool {
-        now > self.received_at + self.ttl + TIMER_SLACK
+    /// Whether a client that polls would have been found out by now.
+    fn expired_long_before(self, now: Duration) -> bool {
+        now > self.received_at + self.ttl * FETCHES_THAT_SHOW_POLLING + TIMER_SLACK
     }
 }
 
@@ -64,6 +65,7 @@ impl Rule for Refetching {
         let Some(lifetime) = list.lifetime else { return };
         list.fetches_at_expiry = if lifetime.expires_near(cx.event.at) { list.fetches_at_expiry + 1 } else { 0 };
 
+        let cx = &mut cx.at(request.method());
         let message = || {
             format!("{} came again each time that its ttlMs of {} ran out", request.method(), lifetime.ttl.as_millis())
         };
@@ -71,6 +73,8 @@ impl Rule for Refetching {
             FETCHES_THAT_SHOW_POLLING => cx.fail(ids::CACHING_TTL_NOT_POLLED, message),
             // The messages cannot prove that the client had no use for the list.
             FETCHES_THAT_SHOW_NO_BACKOFF => cx.fail_at_most(Severity::Warning, ids::CACHING_POLLING_BACKS_OFF, message),
+            // Only a client that does fetch the list again shows when it does so.
+            0 if lifetime.expired_long_before(cx.event.at) => cx.pass(ids::CACHING_TTL_NOT_POLLED),
             _ => {}
         }
     }
@@ -82,13 +86,6 @@ impl Rule for Refetching {
         {
             let ttl = result["ttlMs"].as_u64().map(Duration::from_millis).filter(|ttl| *ttl >= SHORTEST_JUDGED_TTL);
             list.lifetime = ttl.map(|ttl| Lifetime { received_at: cx.event.at, ttl });
-        }
-    }
-
-    fn end(&mut self, cx: &mut Context<'_>) {
-        let mut lifetimes = self.lists.iter().filter_map(|list| list.lifetime);
-        if lifetimes.any(|lifetime| lifetime.expired_well_before(cx.event.at)) {
-            cx.against(Role::Client, None).pass(ids::CACHING_TTL_NOT_POLLED);
         }
     }
 }

@@ -4,7 +4,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use mcp_proctor_scenarios::Message;
+use mcp_proctor_scenarios::{Event, Message};
 use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::json::brief;
 use mcp_proctor_scenarios::wire::{Id, meta};
@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::{MAX_REMEMBERED, answers, is_client_judged, is_from_judged_client};
 use crate::judge::rules::support::{members, push_bounded, short};
-use crate::judge::{Context, Request, Rule};
+use crate::judge::{Context, Request, Rule, Spot};
 
 #[derive(Default)]
 pub struct Retries {
@@ -22,6 +22,7 @@ pub struct Retries {
 
 /// An `input_required` result, which a retry is compared with.
 struct InputRequired {
+    event: Event,
     request_id: Id,
     operation: Operation,
     request_state: Option<Value>,
@@ -56,6 +57,7 @@ impl Rule for Retries {
         if cx.revision.is_modern() && response.result_type() == Some("input_required") && is_client_judged(cx) {
             let result = &response.0["result"];
             let input_required = InputRequired {
+                event: cx.event.clone(),
                 request_id: request.id.clone(),
                 operation: Operation::of(request),
                 request_state: result.get("requestState").cloned(),
@@ -75,17 +77,20 @@ impl Rule for Retries {
         let responses = &request.params()["inputResponses"];
         // With neither, this may be a new request for the same thing.
         if state.is_none() && members(responses).next().is_none() {
-            return cx.pass(requirement);
+            if self.results.iter().any(|result| result.was_retried) {
+                cx.pass(requirement);
+            }
+            return;
         }
         let operation = Operation::of(request);
         match self.likeliest_result(&operation, state, responses) {
             Some(result) => {
-                cx.pass(requirement);
+                cx.pass(ids::MRTR_NO_CLIENT_RESPONSES);
                 result.was_retried = true;
-                result.check_retry(cx, request, state);
+                result.check_retry(&mut cx.after(&result.event), request, state);
             }
             None if cx.conversation.partial => {}
-            None => cx.fail(requirement, || {
+            None => cx.at(state.unwrap_or(responses)).fail(requirement, || {
                 format!("{} has inputResponses or requestState, and the server asked it for none", operation.describe())
             }),
         }
@@ -112,18 +117,18 @@ impl Retries {
 
 impl InputRequired {
     fn check_retry(&self, cx: &mut Context<'_>, retry: &Request, state: Option<&Value>) {
-        cx.check(ids::MRTR_RETRY_HAS_NEW_ID, retry.id != self.request_id, || {
+        cx.at(Spot::Below(retry.message().0, "/id")).check(ids::MRTR_RETRY_HAS_NEW_ID, retry.id != self.request_id, || {
             format!("the retry has the id {} again", brief(retry.message().id()))
         });
         // The state is not quoted, because it may hold a credential.
-        cx.check(ids::MRTR_STATE_ECHOED, state == self.request_state.as_ref(), || match (state, &self.request_state) {
+        cx.at(Spot::Below(retry.params(), "/requestState")).check(ids::MRTR_STATE_ECHOED, state == self.request_state.as_ref(), || match (state, &self.request_state) {
             (None, _) => "the retry has no requestState".to_owned(),
             (_, None) => "the retry has a requestState, and the result had none".to_owned(),
             _ => "the retry's requestState differs from the result's".to_owned(),
         });
         for (key, input_request) in members(&self.input_requests) {
             let answer = retry.params()["inputResponses"].get(key);
-            cx.check(ids::MRTR_INPUTS_SUPPLIED, answer.is_some(), || format!("inputResponses lacks `{}`", short(key)));
+            cx.at(Spot::Below(retry.params(), "/inputResponses")).check(ids::MRTR_INPUTS_SUPPLIED, answer.is_some(), || format!("inputResponses lacks `{}`", short(key)));
             if let Some(answer) = answer
                 && let Some(capabilities) = retry.message().meta(meta::CLIENT_CAPABILITIES)
             {

@@ -7,12 +7,12 @@ use std::time::Duration;
 
 use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::wire::sse::SseFields;
-use mcp_proctor_scenarios::wire::{Framing, Id, headers};
+use mcp_proctor_scenarios::wire::{Closing, Framing, Id, headers};
 use mcp_proctor_scenarios::{Event, Message, Role, Transport, Wire};
 
 use super::{MAX_REMEMBERED, is_client_judged, is_from_judged_client};
 use crate::judge::rules::support::{has_timestamp, push_bounded, short};
-use crate::judge::{Context, Request, Rule};
+use crate::judge::{Context, Request, Rule, Spot};
 
 /// Timers are not exact, so waiting for this share of the `retry` time is enough.
 const ENOUGH_OF_RETRY_TIME: f64 = 0.9;
@@ -30,6 +30,8 @@ pub struct Streams {
 struct EventId {
     id: String,
     exchange: u64,
+    /// The server has ended the stream cleanly, so the client has had all of its events.
+    is_stream_complete: bool,
 }
 
 /// How long the client must wait before it resumes a stream.
@@ -58,7 +60,10 @@ impl Rule for Streams {
                     self.note_sse_event(exchange, fields);
                 }
             }
-            (Wire::Closed(_), Role::Server) => {
+            (Wire::Closed(closing), Role::Server) => {
+                for known in self.event_ids.iter_mut().filter(|known| known.exchange == exchange) {
+                    known.is_stream_complete = matches!(closing, Closing::Clean);
+                }
                 for retry in self.retry_times.iter_mut().filter(|retry| retry.exchange == exchange) {
                     retry.closed_at = Some(event.at);
                 }
@@ -66,7 +71,7 @@ impl Rule for Streams {
             (Wire::Closed(_), Role::Client) if self.abandoned.is_none() => self.abandoned = abandoned_request(cx),
             (Wire::HttpRequest(head), _) if head.method == http::Method::GET => {
                 if let Some(id) = headers::text(&head.headers, headers::LAST_EVENT_ID) {
-                    self.check_resumption(cx, id);
+                    self.check_resumption(&mut cx.at(Spot::Header("last-event-id")), id);
                 }
             }
             _ => {}
@@ -91,7 +96,7 @@ impl Rule for Streams {
 
     fn end(&mut self, cx: &mut Context<'_>) {
         if let Some(AbandonedRequest { request, client_went_on: true }) = &self.abandoned {
-            cx.against(Role::Client, Some(request)).fail(ids::HTTP_CANCELS_EXPLICITLY, || {
+            cx.against(Role::Client, Some(request)).at(request.method()).fail(ids::HTTP_CANCELS_EXPLICITLY, || {
                 format!("the client closed the stream of {}, and sent no notifications/cancelled", request.method())
             });
         }
@@ -101,11 +106,23 @@ impl Rule for Streams {
 impl Streams {
     fn note_sse_event(&mut self, exchange: u64, fields: &SseFields) {
         if let Some(id) = &fields.id {
-            push_bounded(&mut self.event_ids, EventId { id: id.clone(), exchange }, MAX_REMEMBERED);
+            push_bounded(&mut self.event_ids, EventId { id: id.clone(), exchange, is_stream_complete: false }, MAX_REMEMBERED);
         }
         if let Some(millis) = fields.retry.as_ref().and_then(|retry| retry.parse().ok()) {
             let retry = RetryTime { exchange, wait: Duration::from_millis(millis), closed_at: None };
             push_bounded(&mut self.retry_times, retry, MAX_REMEMBERED);
+        }
+    }
+
+    /// A client that closed the stream itself may have missed its last events, and a single id leaves no choice.
+    fn check_is_latest(&self, cx: &mut Context<'_>, last_event_id: &str, exchange: u64) {
+        let mut of_stream = self.event_ids.iter().filter(|known| known.exchange == exchange);
+        if let (Some(_), Some(latest)) = (of_stream.next(), of_stream.next_back())
+            && latest.is_stream_complete
+        {
+            cx.check(ids::HTTP_RESUMES_WITH_LAST_EVENT_ID, latest.id == last_event_id, || {
+                format!("Last-Event-ID is {:?}, and the stream went on to {:?}", short(last_event_id), short(&latest.id))
+            });
         }
     }
 
@@ -120,7 +137,7 @@ impl Streams {
             }
             return;
         };
-        cx.pass(requirement);
+        self.check_is_latest(cx, last_event_id, exchange);
         self.abandoned.take_if(|abandoned| abandoned.request.event.exchange == Some(exchange));
 
         if let Some(retry) = self.retry_times.iter().rfind(|retry| retry.exchange == exchange)

@@ -27,7 +27,7 @@ impl Rule for Unsubscribing {
                 self.subscribed.insert(uri.to_owned());
             }
             "resources/unsubscribe" => {
-                cx.check(ids::RESOURCES_UNSUBSCRIBE_FOLLOWS_SUBSCRIBE, self.subscribed.contains(uri), || {
+                cx.at(uri).check(ids::RESOURCES_UNSUBSCRIBE_FOLLOWS_SUBSCRIBE, self.subscribed.contains(uri), || {
                     format!("the client never subscribed to {}", quoted(uri))
                 });
             }
