@@ -38,7 +38,13 @@ pub struct ExpectationChecker<'a> {
 
 impl<'a> ExpectationChecker<'a> {
     pub fn new(scenario: &'a ClientScenario, observed: &'a Observed, basic_run: Option<&'a BasicRunResult>) -> Self {
-        ExpectationChecker { scenario, observed, basic_run, variables: Variables::default(), matched: Matched::default() }
+        ExpectationChecker {
+            scenario,
+            observed,
+            basic_run,
+            variables: Variables::default(),
+            matched: Matched::default(),
+        }
     }
 
     pub fn check(&mut self, expectation: &ClientExpectation) -> ExpectationResult {
@@ -137,7 +143,9 @@ impl<'a> ExpectationChecker<'a> {
         }
         match &self.observed.ending {
             Ending::Failure(_) => ExpectationResult::Met,
-            Ending::Stopped(_) => ExpectationResult::Untested("the client reported neither success nor failure".to_owned()),
+            Ending::Stopped(_) => {
+                ExpectationResult::Untested("the client reported neither success nor failure".to_owned())
+            }
             Ending::Success => {
                 self.did_not_happen(expectation, message_or(expectation, "the client reported success".to_owned()))
             }

@@ -1,6 +1,6 @@
 //! The evidence of an unmet expectation: the event that it is about, with the offending part marked, among its neighbours.
 
-use mcp_proctor_reports::Line;
+use mcp_proctor_reports::{Line, Mark};
 use mcp_proctor_scenarios::{Role, Wire};
 
 use super::event_view::EventView;
@@ -36,7 +36,8 @@ pub fn evidence(events: &[EventView], matched: Matched, pointers: &[String]) -> 
     let mut shown: Vec<usize> = before.chain([marked]).chain(after).chain(preferred).collect();
     shown.sort_unstable();
     shown.dedup();
-    let line = |index: usize| if index == marked { marked_line(&events[index], pointer) } else { events[index].line.clone() };
+    let line =
+        |index: usize| if index == marked { marked_line(&events[index], pointer) } else { events[index].line.clone() };
     shown.into_iter().map(line).collect()
 }
 
@@ -77,5 +78,5 @@ fn marked_line(view: &EventView, pointer: &str) -> Line {
     let mut traffic = Traffic::default();
     traffic.add_event(&view.event);
     let line = traffic.marked(view.event.sender, &spot).lines.pop().filter(|line| line.mark.is_some());
-    line.unwrap_or_else(|| Line::marked(view.event.sender, ["", &view.line.text, ""]))
+    line.unwrap_or_else(|| Line { mark: Some(Mark { start: 0, end: view.line.text.chars().count() }), ..view.line.clone() })
 }

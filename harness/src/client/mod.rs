@@ -80,7 +80,8 @@ impl ClientRun {
         let mut cases = if self.is_conformance() { cases::prerequisites_of(chosen) } else { Vec::new() };
         cases.extend(chosen);
         // An idle client takes no processor time, so its waits overlap with the rest, unless only one may run.
-        let (idle, busy): (Vec<_>, Vec<_>) = cases.into_iter().partition(|case| case.is_idle() && self.options.jobs > 1);
+        let (idle, busy): (Vec<_>, Vec<_>) =
+            cases.into_iter().partition(|case| case.is_idle() && self.options.jobs > 1);
         let play_idle = settings.iter().map(|setting| self.play_in(setting, self.to_play_in(setting, &idle)));
         let play_busy = async {
             for setting in &settings {
@@ -125,7 +126,7 @@ impl ClientRun {
         // Scenarios with `shows` run first, so that those with unmet `needs` are skipped without starting the client.
         let (first, rest): (Vec<_>, Vec<_>) = cases.into_iter().partition(|case| case.can_show_behaviour());
         for group in [first, rest] {
-            let plays = futures_util::stream::iter(group).map(|case| self.play_case(case, setting));
+            let plays = futures_util::stream::iter(group.clone()).map(|case| self.play_case(case, &group, setting));
             let mut plays = plays.buffer_unordered(self.options.jobs.max(1));
             while let Some(judged) = plays.next().await {
                 self.keep(judged);
@@ -133,12 +134,13 @@ impl ClientRun {
         }
     }
 
-    async fn play_case(&self, case: &Case, setting: &ClientSetting) -> JudgedPlay {
-        if !case.can_show_behaviour() {
-            let unmet_need = self.results().unmet_need(&case.scenario.needs, setting.revision);
-            if let Some(reason) = unmet_need {
-                return JudgedPlay::skipped(&case.scenario, setting, reason);
-            }
+    /// The cases `beside` it are played at the same time.
+    async fn play_case(&self, case: &Case, beside: &[&Case], setting: &ClientSetting) -> JudgedPlay {
+        let may_yet_be_shown = |need: &String| beside.iter().any(|other| other.scenario.shows().any(|shown| shown == need));
+        let settled: Vec<String> = case.scenario.needs.iter().filter(|need| !may_yet_be_shown(need)).cloned().collect();
+        let unmet_need = self.results().unmet_need(&settled, setting.revision);
+        if let Some(reason) = unmet_need {
+            return JudgedPlay::skipped(&case.scenario, setting, reason);
         }
         if case.is_idle() {
             return self.play_once(case, setting).await;

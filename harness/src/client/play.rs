@@ -56,8 +56,12 @@ pub async fn play(client: &Client, case: &Case, setting: &ClientSetting) -> Resu
     let scenario = &case.scenario;
     let collector = TrafficCollector::keeping_events();
     let cannot_start = |error| Error::System(format!("cannot start the mock server: {error}"));
-    let mut config =
-        Config { revisions: setting.offered, builtin: false, observer: Some(collector.observer()), ..Config::default() };
+    let mut config = Config {
+        revisions: setting.offered,
+        builtin: false,
+        observer: Some(collector.observer()),
+        ..Config::default()
+    };
     let mut _other_origin = None;
     if scenario.uses_other_origin {
         let other_origin = OtherOrigin::start(&collector).await.map_err(cannot_start)?;
@@ -67,9 +71,8 @@ pub async fn play(client: &Client, case: &Case, setting: &ClientSetting) -> Resu
     let config = with_scripts(config, case);
     let offered = config.revisions;
     let mut context = scenario.context.clone();
-    let servers = MockServers::start(client, case, setting.transport, config, &mut context)
-        .await
-        .map_err(cannot_start)?;
+    let servers =
+        MockServers::start(client, case, setting.transport, config, &mut context).await.map_err(cannot_start)?;
     let mut running = client.start(Errand {
         scenario: scenario.announce.clone().unwrap_or_else(|| ERRAND_NAME.to_owned()),
         revision: revision_to_announce(setting, offered),

@@ -13,11 +13,9 @@ use super::play::Observed;
 use super::progress::FurthestStep;
 use super::setting::{BasicRunResult, ClientSetting};
 use crate::judge::Ledger;
+use crate::judge::evidence::conversations::RECORDED_LINES;
 use crate::judge::oauth::Skipped;
 use crate::options::{Options, Purpose};
-
-/// How many lines of a conversation a report keeps.
-const MAX_CONVERSATION_LINES: usize = 200;
 
 #[derive(Clone)]
 pub struct JudgedPlay {
@@ -93,7 +91,7 @@ pub fn judge(
     let mut judged = JudgedPlay::skipped(scenario, setting, NOTHING_TESTED.to_owned());
     judged.rule_verdicts = std::mem::take(&mut observed.traffic.ledger);
     if options.keep_conversations {
-        let shown = observed.events().iter().filter(|event| !event.is_routine()).take(MAX_CONVERSATION_LINES);
+        let shown = observed.events().iter().filter(|event| !event.is_routine()).take(RECORDED_LINES);
         judged.result.conversation = shown.map(|event| event.line.clone()).collect();
     }
     let sign_in = observed.sign_in.take();

@@ -67,6 +67,7 @@ pub enum Habit {
     ForgetsScopes,
     KeepsTrying,
     KnowsNoOauth,
+    TrustsAnyIssuer,
 }
 
 /// A change to each HTTP exchange whose path ends in `to`.
@@ -79,6 +80,7 @@ pub struct HttpEdit {
     pub headers: Map<String, Value>,
     pub query: Map<String, Value>,
     pub fields: Map<String, Value>,
+    pub status: Option<u16>,
     pub reads: Map<String, Value>,
     pub if_reply_has: String,
 }

@@ -271,23 +271,20 @@ impl Link {
     }
 }
 
-    /// Sends an HTTP request. It uses HTTP/1.0, so that the body of the response is simply the rest of the connection.
-    async fn request(url: &Url, item: &Value) -> ClientResult<TcpStream> {
-        let host = url.authority();
-        let path = item["path"].as_str().unwrap_or(&url[Position::BeforePath..]);
-        let body = body(item);
-        let mut head = format!(
-            "{} {path} HTTP/1.0\r\nhost: {host}\r\ncontent-length: {}\r\n",
-            json::text(&item["http"]),
-            body.len()
-        );
-        for (name, value) in item["headers"].as_object().into_iter().flatten() {
-            head += &format!("{name}: {}\r\n", json::text(value));
-        }
-        let mut connection = TcpStream::connect(host).await?;
-        connection.write_all(&[head.as_bytes(), b"\r\n", &body].concat()).await?;
-        Ok(connection)
+/// Sends an HTTP request. It uses HTTP/1.0, so that the body of the response is simply the rest of the connection.
+async fn request(url: &Url, item: &Value) -> ClientResult<TcpStream> {
+    let host = url.authority();
+    let path = item["path"].as_str().unwrap_or(&url[Position::BeforePath..]);
+    let body = body(item);
+    let mut head =
+        format!("{} {path} HTTP/1.0\r\nhost: {host}\r\ncontent-length: {}\r\n", json::text(&item["http"]), body.len());
+    for (name, value) in item["headers"].as_object().into_iter().flatten() {
+        head += &format!("{name}: {}\r\n", json::text(value));
     }
+    let mut connection = TcpStream::connect(host).await?;
+    connection.write_all(&[head.as_bytes(), b"\r\n", &body].concat()).await?;
+    Ok(connection)
+}
 
 fn render(template: &Template, variables: &Variables) -> ClientResult<Value> {
     Ok(template.render(variables).map_err(|error| error.to_string())?)

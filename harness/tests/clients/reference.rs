@@ -108,7 +108,9 @@ impl ReferenceClient {
     async fn initialize(&mut self) -> ClientResult {
         self.link.headers = json!({});
         let params = json!({"protocolVersion": self.revision, "capabilities": capabilities(self.revision), "clientInfo": identity()});
-        let Reply::Result(result) = timeout(REQUEST_TIMEOUT, self.exchange("initialize", params, &Value::Null)).await?? else {
+        let Reply::Result(result) =
+            timeout(REQUEST_TIMEOUT, self.exchange("initialize", params, &Value::Null)).await??
+        else {
             return Err("initialize failed".into());
         };
         self.revision = result["protocolVersion"].as_str().and_then(Revision::named).ok_or("unknown revision")?;

@@ -84,6 +84,7 @@ impl TamperingAgent {
     }
 
     fn edit_response(&self, edit: &HttpEdit, request: &BufferedRequest, response: &mut BufferedResponse) {
+        response.status = edit.status.unwrap_or(response.status);
         if let Some(mut location) = response.location(&request.url) {
             self.edit_query(&edit.reads, &mut location, &request.origin());
             response.headers.insert(LOCATION, location.as_str().parse().unwrap());

@@ -108,7 +108,7 @@
   shows: '"taskId":"task-'
   in: tasks/run-by-the-client
   steps:
-    - { sending: { answers: sampling/createMessage }, edit: { message: { result: { task: { taskId: "task-${message.id}" } } } } }
+    - { sending: { answers: sampling/createMessage }, edit: { message: { result: { task: { taskId: "task-${message.id}", ttl: 0 } } } } }
 
 - name: task-born-waiting
   breaks: tasks.starts-working

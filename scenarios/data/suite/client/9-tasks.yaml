@@ -58,6 +58,7 @@ steps:
     do:
       - ask: { a: { method: elicitation/create, params: { <<: &form { message: Go on?, requestedSchema: { type: object, properties: {} } }, task: {} } } }
       - ask: { b: { method: elicitation/create, params: *form } }
+      - ask: { c: { method: elicitation/create, params: { <<: *form, task: {} } } }
   - { on: response, message: { error: {} }, edit: { error: { $absent: true }, result: { action: cancel } } }
 expect:
   - { after: { kind: response, method: elicitation/create }, carries_on: true }

@@ -61,9 +61,11 @@ impl Rule for Answers {
             && let Some(message) = frame.messages().next()
             && !cx.conversation.partial
         {
-            cx.against(Role::Client, None).after(answer).at(Spot::Below(message.0, "/result/roots")).check(ids::ROOTS_LIST_CHANGE_NOTIFIED, self.announced_roots_change, || {
-                "two answers to roots/list differ, and no notifications/roots/list_changed came".to_owned()
-            });
+            cx.against(Role::Client, None).after(answer).at(Spot::Below(message.0, "/result/roots")).check(
+                ids::ROOTS_LIST_CHANGE_NOTIFIED,
+                self.announced_roots_change,
+                || "two answers to roots/list differ, and no notifications/roots/list_changed came".to_owned(),
+            );
         }
     }
 }

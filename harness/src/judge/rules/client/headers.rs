@@ -70,7 +70,9 @@ impl Headers {
 
     fn check_request_with_message(&mut self, cx: &mut Context<'_>, head: &RequestHead, body: &Frame) {
         if head.method != Method::POST {
-            return cx.at(head.method.as_str()).fail(ids::HTTP_MESSAGE_IS_OWN_POST, || format!("a message came in a {} request", head.method));
+            return cx
+                .at(head.method.as_str())
+                .fail(ids::HTTP_MESSAGE_IS_OWN_POST, || format!("a message came in a {} request", head.method));
         }
         self.mcp_path.get_or_insert_with(|| head.path().to_owned());
 

@@ -31,7 +31,12 @@ impl Rule for Mirrors {
         let Some(exchange) = cx.exchange() else { return };
         let annotated = usable_input_schema(cx, request).map(headers::header_params).unwrap_or_default();
         for mirror in headers::mirrors(request.message(), &annotated) {
-            check_mirror(&mut cx.at(Spot::Header(mirror.header.as_str())), request.method(), &mirror, &exchange.request.headers);
+            check_mirror(
+                &mut cx.at(Spot::Header(mirror.header.as_str())),
+                request.method(),
+                &mirror,
+                &exchange.request.headers,
+            );
         }
     }
 }
@@ -94,7 +99,8 @@ fn check_mirror(cx: &mut Context<'_>, method: &str, mirror: &Mirror<'_>, sent: &
             let Some(value) = mirror.value.filter(|value| !value.is_null()) else { return };
             cx.pass(present);
             cx.pass(agrees);
-            let is_huge = json::is_integer(value) && value.as_f64().is_some_and(|number| number.abs() > MAX_SAFE_INTEGER);
+            let is_huge =
+                json::is_integer(value) && value.as_f64().is_some_and(|number| number.abs() > MAX_SAFE_INTEGER);
             if mirrors_argument(mirror) && is_huge {
                 cx.fail(ids::HTTP_HEADER_INTEGER_SAFE, message);
             }

@@ -41,7 +41,9 @@ impl Rule for ModernClient {
             && !method.starts_with("tasks/");
         if is_legacy_method {
             // The specification does not expressly forbid a method that the revision lacks.
-            cx.at(method).fail_at_most(Severity::Warning, ids::LIFECYCLE_BASE_PROTOCOL, || format!("{revision} has no {method}"));
+            cx.at(method).fail_at_most(Severity::Warning, ids::LIFECYCLE_BASE_PROTOCOL, || {
+                format!("{revision} has no {method}")
+            });
         }
         // It passes in `retries.rs`, once the client has been asked something.
         if let Some(answer) = message.result().or(message.error()) {
@@ -58,9 +60,11 @@ impl Rule for ModernClient {
         let method = request.method();
         // The shapes report a request with no `_meta` at all.
         if let Some(version) = request.message().meta(meta::PROTOCOL_VERSION) {
-            cx.at(Spot::Below(request.params(), "/_meta")).check(ids::META_CLIENT_INFO_SENT, request.message().meta(meta::CLIENT_INFO).is_some(), || {
-                format!("{} has no clientInfo", short(method))
-            });
+            cx.at(Spot::Below(request.params(), "/_meta")).check(
+                ids::META_CLIENT_INFO_SENT,
+                request.message().meta(meta::CLIENT_INFO).is_some(),
+                || format!("{} has no clientInfo", short(method)),
+            );
             if let Some(refused) = &self.refused
                 && refused.version == *version
                 && refused.times_in_a_row > TOLERATED_REFUSALS

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use mcp_proctor_reports::Severity;
+use mcp_proctor_scenarios::Message;
 use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::wire::Listing;
-use mcp_proctor_scenarios::Message;
 
 use super::{is_client_judged, is_from_judged_client};
 use crate::judge::{Context, Request, Rule};

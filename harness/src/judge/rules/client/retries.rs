@@ -4,10 +4,10 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use mcp_proctor_scenarios::{Event, Message};
 use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::json::brief;
 use mcp_proctor_scenarios::wire::{Id, meta};
+use mcp_proctor_scenarios::{Event, Message};
 use serde_json::Value;
 
 use super::{MAX_REMEMBERED, answers, is_client_judged, is_from_judged_client};
@@ -117,18 +117,28 @@ impl Retries {
 
 impl InputRequired {
     fn check_retry(&self, cx: &mut Context<'_>, retry: &Request, state: Option<&Value>) {
-        cx.at(Spot::Below(retry.message().0, "/id")).check(ids::MRTR_RETRY_HAS_NEW_ID, retry.id != self.request_id, || {
-            format!("the retry has the id {} again", brief(retry.message().id()))
-        });
+        cx.at(Spot::Below(retry.message().0, "/id")).check(
+            ids::MRTR_RETRY_HAS_NEW_ID,
+            retry.id != self.request_id,
+            || format!("the retry has the id {} again", brief(retry.message().id())),
+        );
         // The state is not quoted, because it may hold a credential.
-        cx.at(Spot::Below(retry.params(), "/requestState")).check(ids::MRTR_STATE_ECHOED, state == self.request_state.as_ref(), || match (state, &self.request_state) {
-            (None, _) => "the retry has no requestState".to_owned(),
-            (_, None) => "the retry has a requestState, and the result had none".to_owned(),
-            _ => "the retry's requestState differs from the result's".to_owned(),
-        });
+        cx.at(Spot::Below(retry.params(), "/requestState")).check(
+            ids::MRTR_STATE_ECHOED,
+            state == self.request_state.as_ref(),
+            || match (state, &self.request_state) {
+                (None, _) => "the retry has no requestState".to_owned(),
+                (_, None) => "the retry has a requestState, and the result had none".to_owned(),
+                _ => "the retry's requestState differs from the result's".to_owned(),
+            },
+        );
         for (key, input_request) in members(&self.input_requests) {
             let answer = retry.params()["inputResponses"].get(key);
-            cx.at(Spot::Below(retry.params(), "/inputResponses")).check(ids::MRTR_INPUTS_SUPPLIED, answer.is_some(), || format!("inputResponses lacks `{}`", short(key)));
+            cx.at(Spot::Below(retry.params(), "/inputResponses")).check(
+                ids::MRTR_INPUTS_SUPPLIED,
+                answer.is_some(),
+                || format!("inputResponses lacks `{}`", short(key)),
+            );
             if let Some(answer) = answer
                 && let Some(capabilities) = retry.message().meta(meta::CLIENT_CAPABILITIES)
             {

@@ -106,7 +106,11 @@ impl Rule for Streams {
 impl Streams {
     fn note_sse_event(&mut self, exchange: u64, fields: &SseFields) {
         if let Some(id) = &fields.id {
-            push_bounded(&mut self.event_ids, EventId { id: id.clone(), exchange, is_stream_complete: false }, MAX_REMEMBERED);
+            push_bounded(
+                &mut self.event_ids,
+                EventId { id: id.clone(), exchange, is_stream_complete: false },
+                MAX_REMEMBERED,
+            );
         }
         if let Some(millis) = fields.retry.as_ref().and_then(|retry| retry.parse().ok()) {
             let retry = RetryTime { exchange, wait: Duration::from_millis(millis), closed_at: None };
@@ -121,7 +125,11 @@ impl Streams {
             && latest.is_stream_complete
         {
             cx.check(ids::HTTP_RESUMES_WITH_LAST_EVENT_ID, latest.id == last_event_id, || {
-                format!("Last-Event-ID is {:?}, and the stream went on to {:?}", short(last_event_id), short(&latest.id))
+                format!(
+                    "Last-Event-ID is {:?}, and the stream went on to {:?}",
+                    short(last_event_id),
+                    short(&latest.id)
+                )
             });
         }
     }
