@@ -74,11 +74,17 @@ pub(super) fn errand() -> &'static Case {
     &ordinary()[0]
 }
 
-/// The built-in cases that were not chosen, but that show a behaviour which a chosen case `needs`.
+/// The built-in cases that were not chosen, but that show a behaviour on which a chosen case depends, directly or not.
 pub(super) fn prerequisites_of<'a>(chosen: &[&Case]) -> Vec<&'a Case> {
-    let is_needed = |behaviour: &String| chosen.iter().any(|case| case.scenario.depends_on(behaviour));
-    let is_chosen = |case: &Case| chosen.iter().any(|other| other.has_name_of(case));
-    all(true).into_iter().filter(|case| case.scenario.shows().any(is_needed) && !is_chosen(case)).collect()
+    let mut found: Vec<&Case> = Vec::new();
+    loop {
+        let played = || chosen.iter().copied().chain(found.iter().copied());
+        let is_needed = |behaviour: &String| played().any(|case| case.scenario.depends_on(behaviour));
+        let is_missing =
+            |case: &&Case| case.scenario.shows().any(is_needed) && !played().any(|other| other.has_name_of(case));
+        let Some(missing) = all(true).into_iter().find(is_missing) else { return found };
+        found.push(missing);
+    }
 }
 
 fn load(folder: &str) -> Vec<Case> {

@@ -46,10 +46,11 @@ pub fn last_message(events: &[EventView]) -> Vec<Line> {
     evidence(events, Matched::default(), &[])
 }
 
+/// If no whole message reached the client, the last thing that happened before it left stands in.
 fn last_received(events: &[EventView]) -> Option<usize> {
     let is_received = |view: &EventView| view.event.sender == Role::Server && !view.is_part_of_leaving();
     let message = events.iter().rposition(|view| is_received(view) && matches!(view.event.wire, Wire::Frame(_)));
-    message.or_else(|| events.iter().rposition(is_received)).or(events.len().checked_sub(1))
+    message.or_else(|| events.iter().rposition(|view| !view.is_part_of_leaving())).or(events.len().checked_sub(1))
 }
 
 /// Every event of an HTTP exchange has its status, path and headers as members, but only the line of a head shows them.

@@ -187,7 +187,7 @@
   in: tools/addresses-not-fetched
   when: { transports: [http] }
   steps:
-    - { receiving: &listed { message: { result: { tools: { $type: array } } } }, fetch: "${message.result.tools[0].icons[1].src}" }
+    - { receiving: &has-icons { message: { result: { tools: { $contains: { icons: { $type: array } } } } } }, fetch: "${message.result.tools[0].icons[1].src}" }
 
 - name: icon-fetched-from-another-origin
   breaks: icons.fetched-safely
@@ -196,14 +196,14 @@
   in: tools/addresses-not-fetched
   when: { transports: [http] }
   steps:
-    - { receiving: *listed, fetch: "${message.result.tools[0].icons[0].src}" }
+    - { receiving: *has-icons, fetch: "${message.result.tools[0].icons[0].src}" }
 
 - name: reference-fetched
   breaks: json-schema.no-network-refs
   shows: '/canary/schema.json'
   in: tools/addresses-not-fetched
   steps:
-    - { receiving: *listed, fetch: "${message.result.tools[0].outputSchema.properties.extra[$ref]}" }
+    - { receiving: *has-icons, fetch: "${message.result.tools[0].outputSchema.properties.extra[$ref]}" }
 
 - name: reads-schemas-as-draft-7
   breaks: json-schema.default-dialect-supported
@@ -217,7 +217,7 @@
   shows: '"$ref":"urn:example:nowhere"'
   in: tools/unresolved-reference
   steps:
-    - { receiving: *listed, edit: { message: { result: { tools: { $each: { outputSchema: { properties: { $absent: true } } } } } } } }
+    - { receiving: &listed { message: { result: { tools: { $type: array } } } }, edit: { message: { result: { tools: { $each: { outputSchema: { properties: { $absent: true } } } } } } } }
 
 - name: dialect-ignored
   breaks: json-schema.unsupported-dialect-handled
@@ -272,7 +272,8 @@
   shows: '"uri":"a://b"'
   in: features/resources-offered
   steps:
-    - sending: { method: tools/call }
+    - given: { message: { result: { capabilities: { resources: {} } } } }
+      sending: { method: tools/call }
       nth: 1
       before: [{ id: x, method: resources/unsubscribe, params: { uri: "a://b" } }]
 

@@ -206,7 +206,7 @@
   shows: '"code":-32000'
   in: fallback/own-error-code
   steps:
-    - { receiving: { message: { error: { code: { $not: -32601 } } } }, fail: true }
+    - { receiving: { message: { error: { code: -32000 } } }, fail: true }
 
 - name: falls-back-on-modern-error
   breaks: versioning.no-fallback-on-modern-error

@@ -14,19 +14,18 @@
 
 - name: cancels-task-by-notification
   breaks: cancellation.tasks-use-tasks-cancel
-  shows: '"requestId":"x"'
+  shows: '"requestId":3'
   in: tasks/required
   steps:
-    - sending: { method: tools/call }
-      nth: 1
-      before: [{ id: x, method: tools/call, params: { name: add_numbers, arguments: { a: 1, b: 2 }, task: {} } }, { method: notifications/cancelled, params: { requestId: x } }]
+    - sending: { method: tools/call, message: { params: { task: {} } } }
+      after: [{ method: notifications/cancelled, params: { requestId: "${message.id}" } }]
 
 - name: answers-long-after-cancellation
   breaks: cancellation.stops-work
-  shows: '{"id":"withdrawn"'
+  shows: '"id":"withdrawn"'
   in: requests/cancelled
   steps:
-    - { sending: { message: { id: withdrawn } }, delay: 10ms }
+    - { sending: { message: { id: withdrawn } }, delay: 500ms }
 
 - name: dies-on-cancellation
   breaks: cancellation.survived
@@ -106,7 +105,7 @@
 
 - name: progress-flood
   breaks: progress.rate-limited
-  shows: '"method":"notifications/progress"'
+  shows: '"progressToken":"sample"'
   in: features/sampling
   steps:
     - sending: { answers: sampling/createMessage }

@@ -4,11 +4,12 @@
   in: tasks/undeclared
   steps:
     - sending: { asked: { task: {} } }
+      nth: 1
       edit: { message: { result: { $exact: { task: { taskId: 7c0e41d9b2a85f36, status: working, createdAt: &time "2026-01-01T00:00:00Z", lastUpdatedAt: *time, ttl: null } } } } }
 
 - name: undeclared-task-refused
   breaks: tasks.undeclared-task-ignored
-  shows: '"error":{"code":-32603'
+  shows: '"code":-32603'
   in: tasks/undeclared
   steps:
     - { sending: { answers: elicitation/create, asked: { task: {} } }, edit: { message: { result: { $absent: true }, error: { code: -32603, message: refused } } } }
@@ -28,7 +29,7 @@
 
 - name: required-task-left-out
   breaks: tasks.tool-support-obeyed
-  shows: '"params":{"name":"add_numbers"'
+  shows: '"name":"add_numbers"'
   in: tasks/required
   steps:
     - { sending: { method: tools/call }, edit: { message: { params: { task: { $absent: true } } } } }
@@ -48,14 +49,14 @@
 
 - name: leaves-its-task
   breaks: tasks.polled-to-the-end
-  shows: '"status":"working"'
+  shows: '"taskId":'
   in: tasks/required
   steps:
     - { receiving: { message: { result: { status: working } } }, fail: true }
 
 - name: leaves-a-task-that-asks
   breaks: tasks.result-called-for-input
-  shows: '"status":"input_required"'
+  shows: '"taskId":'
   in: tasks/input
   steps:
     - { receiving: { message: { result: { status: input_required } } }, fail: true }
@@ -109,6 +110,13 @@
   in: tasks/run-by-the-client
   steps:
     - { sending: { answers: sampling/createMessage }, edit: { message: { result: { task: { taskId: "task-${message.id}", ttl: 0 } } } } }
+
+- name: task-lost
+  breaks: tasks.kept-for-ttl
+  shows: '"code":-32602'
+  in: tasks/run-by-the-client
+  steps:
+    - { sending: { answers: tasks/get }, edit: { message: { result: { $absent: true }, error: { code: -32602, message: no such task } } } }
 
 - name: task-born-waiting
   breaks: tasks.starts-working
@@ -233,7 +241,7 @@
 
 - name: takes-working-for-done
   breaks: tasks-extension.followed-to-the-end
-  shows: '"status":"working"'
+  shows: '"taskId":'
   in: tasks-extension/followed
   steps:
     - receiving: { message: { result: { resultType: complete, status: working } } }

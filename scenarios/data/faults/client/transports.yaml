@@ -14,7 +14,7 @@
 
 - name: one-read-is-one-message
   breaks: stdio.reads-any-chunking
-  shows: '{"jsonrpc":"2.0","id":1,"result"'
+  shows: '{"id":1,"method":"server/discover"'
   in: stdio/split-lines
   steps:
     - { receiving: { text: { $regex: '[^\n]\z' } }, fail: true }

@@ -103,4 +103,4 @@ mode: { replies: sse }
 steps:
   - { on: any, sending: priming, pass: true }
 expect:
-  - { carries_on: true, proves: sse.client-reads-any-legal-stream, shows: reads-priming-events }
+  - { after: { from: server, kind: other }, carries_on: true, proves: sse.client-reads-any-legal-stream, shows: reads-priming-events }

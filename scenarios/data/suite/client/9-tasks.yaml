@@ -70,19 +70,14 @@ needs: [answers-requests, declares-sampling-as-a-task]
 steps:
   - on: tools/call
     nth: 1
+    when: { capabilities: [tasks.list, tasks.cancel] }
     do:
-      - ask:
+      - &first
+        ask:
           first: &sample
             method: sampling/createMessage
             params: { messages: [{ role: user, content: { type: text, text: Say hello. } }], maxTokens: 20, task: { ttl: 60000 } }
-      - ask: { second: *sample }
-  # A client may refuse both, and then there is no task to ask about.
-  - on: tools/call
-    nth: 1
-    when:
-      capabilities: [tasks.list, tasks.cancel]
-      variables: &created { first: { task: { taskId: { $absent: false } } }, second: { task: { taskId: { $absent: false } } } }
-    do:
+      - &second { ask: { second: *sample } }
       - ask: { a: { method: tasks/list } }
       - ask: { a: { method: tasks/list, params: { cursor: no-such-cursor } } }
       - ask: { a: { method: tasks/cancel, params: &other { taskId: "${second.task.taskId}" } } }
@@ -98,10 +93,11 @@ steps:
     reply: done
   - on: tools/call
     nth: 1
-    when: { variables: *created }
-    do: [*fetch, *get, *fetch, *get-marked, *get-nobody, *fetch-nobody]
-  # An error is an answer like any other here.
-  - { on: response, message: { error: {} }, edit: { error: { $absent: true }, result: { $exact: {} } } }
+    do: [*first, *second, *fetch, *get, *fetch, *get-marked, *get-nobody, *fetch-nobody]
+  # An error is an answer like any other here. If the client makes no task, the steps above ask about one that does not exist.
+  - on: response
+    message: { $not: { result: { task: { taskId: { $type: string } } } } }
+    edit: { error: { $absent: true }, result: { $exact: { task: *nobody } } }
 expect:
   - given: { from: client, asked: { taskId: no-such-task } }
     never: { asked: { taskId: no-such-task }, $not: { $oneOf: [{ error: { code: -32602 } }, { method: tasks/cancel, error: { code: -32601 } }] } }
