@@ -79,5 +79,8 @@ fn marked_line(view: &EventView, pointer: &str) -> Line {
     let mut traffic = Traffic::default();
     traffic.add_event(&view.event);
     let line = traffic.marked(view.event.sender, &spot).lines.pop().filter(|line| line.mark.is_some());
-    line.unwrap_or_else(|| Line { mark: Some(Mark { start: 0, end: view.line.text.chars().count() }), ..view.line.clone() })
+    line.unwrap_or_else(|| Line {
+        mark: Some(Mark { start: 0, end: view.line.text.chars().count() }),
+        ..view.line.clone()
+    })
 }

@@ -136,7 +136,8 @@ impl ClientRun {
 
     /// The cases `beside` it are played at the same time.
     async fn play_case(&self, case: &Case, beside: &[&Case], setting: &ClientSetting) -> JudgedPlay {
-        let may_yet_be_shown = |need: &String| beside.iter().any(|other| other.scenario.shows().any(|shown| shown == need));
+        let may_yet_be_shown =
+            |need: &String| beside.iter().any(|other| other.scenario.shows().any(|shown| shown == need));
         let settled: Vec<String> = case.scenario.needs.iter().filter(|need| !may_yet_be_shown(need)).cloned().collect();
         let unmet_need = self.results().unmet_need(&settled, setting.revision);
         if let Some(reason) = unmet_need {
