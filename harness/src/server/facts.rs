@@ -160,6 +160,8 @@ pub struct TaskSamples {
 #[derive(Serialize)]
 pub struct PromptSamples {
     pub name: Value,
+    /// The names of the arguments that it needs.
+    pub required: Vec<String>,
     /// The `params` of `prompts/get` that should work.
     pub valid: Vec<Value>,
     /// Those that lack a required argument.
@@ -203,6 +205,16 @@ impl Survey {
     pub fn listed_names(&self) -> ListedNames {
         let names = |listing: Listing| self.entries(listing).iter().map(|entry| entry[listing.key()].clone()).collect();
         Listing::ALL.into_iter().map(|listing| (listing.name(), names(listing))).collect()
+    }
+}
+
+impl Request {
+    pub fn read(uri: &str) -> Request {
+        Request { method: "resources/read", params: serde_json::json!({"uri": uri}) }
+    }
+
+    pub fn get(params: &Value) -> Request {
+        Request { method: "prompts/get", params: params.clone() }
     }
 }
 

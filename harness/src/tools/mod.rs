@@ -4,11 +4,13 @@
 
 mod arguments;
 mod constraints;
+mod credentials;
 mod pattern;
 mod sampler;
 mod text;
 
 pub use arguments::Arguments;
+pub use credentials::{Credential, is_sensitive_argument, launch_credentials};
 use sampler::{Style, sample};
 use serde_json::{Value, json};
 pub use text::{CREDENTIAL, NOT_ASCII, PLACEHOLDER, for_name as text_for};

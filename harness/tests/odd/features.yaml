@@ -114,3 +114,18 @@ tools:
   - { name: ponder, annotations: { readOnlyHint: true, openWorldHint: false }, reply: Done. }
 steps:
   - { on: tools/call, tool: ponder, overall: true, nth: 1, delay: 3200ms }
+---
+name: replicas with different tools take turns
+when: { revisions: modern, transports: [http] }
+steps:
+  - { on: tools/list, overall: true, nth: { $valid: { multipleOf: 2 } }, edit_result: { tools: { $append: [{ name: newer, inputSchema: { type: object } }] } } }
+---
+name: refuses a read by its own policy before it looks for the resource
+when: { revisions: modern }
+steps:
+  - { on: resources/read, params: { uri: { $regex: "no-such|missing" } }, error: { code: -32603, message: Access denied } }
+---
+name: every read fails alike
+when: { revisions: modern }
+steps:
+  - { on: resources/read, params: { uri: { $regex: "://" } }, error: { code: -32603, message: "Could not fetch ${params.uri}" } }

@@ -39,6 +39,7 @@
   says: The `data` of error -32022 has `supported` and `requested`, and that of -32021 has `requiredCapabilities`.
   broken: the server sent an error without the `data` that its code requires
   help: send `data.supported` and `data.requested` with -32022, and `data.requiredCapabilities` with -32021
+  explains: [versioning.unsupported-version-error]
 
 - id: schema.tool-schema-is-object
   binds: server

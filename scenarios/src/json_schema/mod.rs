@@ -3,12 +3,14 @@
 //! Such a schema cannot be trusted, so no `$ref` is ever fetched, and `cost` refuses work that might never end.
 
 mod cost;
+mod flaw;
 mod structure;
 
+pub use flaw::Flaw;
 use jsonschema::error::ValidationErrorKind as Kind;
-use jsonschema::{Draft, PatternOptions, ReferencingError, ValidationError, ValidationOptions, Validator};
+use jsonschema::{Draft, PatternOptions, ValidationError, ValidationOptions, Validator};
 use serde_json::Value;
-pub use structure::{resolve, subschemas};
+pub use structure::{resolve, subschemas, used_subschemas};
 
 use crate::json;
 use crate::revision::Revision;
@@ -21,7 +23,7 @@ const MAX_PATTERN_BYTES: usize = 1 << 20;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
     Holds,
-    Broken(String),
+    Broken(Flaw),
     /// We cannot tell, for example because a `$ref` leads to another site. That is nobody's fault.
     Unknown(String),
     /// Finding out might take more work than our limits allow.
@@ -78,23 +80,31 @@ impl Schema {
 
     /// Fails unless `instance` is known to fit the schema.
     pub fn validate(&self, instance: &Value) -> Result<(), SchemaError> {
-        if let Some(schema) = &self.to_estimate {
-            cost::check_instance(schema, instance).map_err(|limit| SchemaError::TooCostly(limit.to_string()))?;
+        match self.first_error(instance) {
+            Ok(None) => Ok(()),
+            Ok(Some(error)) => Err(SchemaError::from(&error)),
+            Err(limit) => Err(SchemaError::TooCostly(limit.to_string())),
         }
-        if self.validators.iter().any(|validator| validator.is_valid(instance)) {
-            return Ok(());
-        }
-        self.validators[0].validate(instance).map_err(|error| SchemaError::from(&error))
     }
 
     /// Like [`Schema::validate`], with the outcome as a [`Verdict`].
     pub fn judge(&self, instance: &Value) -> Verdict {
-        match self.validate(instance) {
-            Ok(()) => Verdict::Holds,
-            Err(SchemaError::Broken(why)) => Verdict::Broken(why),
-            Err(SchemaError::Unknown(why)) => Verdict::Unknown(why),
-            Err(SchemaError::TooCostly(why)) => Verdict::TooCostly(why),
+        match self.first_error(instance) {
+            Ok(None) => Verdict::Holds,
+            Ok(Some(error)) if is_inconclusive(&error) => Verdict::Unknown(describe(&error)),
+            Ok(Some(error)) => Verdict::Broken(Flaw::in_value(&error)),
+            Err(limit) => Verdict::TooCostly(limit.to_string()),
         }
+    }
+
+    fn first_error<'i>(&self, instance: &'i Value) -> Result<Option<ValidationError<'i>>, cost::LimitReached> {
+        if let Some(schema) = &self.to_estimate {
+            cost::check_instance(schema, instance)?;
+        }
+        if self.validators.iter().any(|validator| validator.is_valid(instance)) {
+            return Ok(None);
+        }
+        Ok(self.validators[0].validate(instance).err())
     }
 }
 
@@ -123,14 +133,11 @@ pub fn check(schema: &Value, revision: Revision) -> Verdict {
         }
         // Compiling finds references that lead nowhere, and accepts subschemas in another dialect.
         let Err(error) = options(draft).build(schema) else { return Verdict::Holds };
-        let is_dangling_reference = matches!(
-            error.kind(),
-            Kind::Referencing(ReferencingError::PointerToNowhere { .. } | ReferencingError::NoSuchAnchor { .. })
-        );
+        let is_dangling_reference = flaw::dangling_target(&error).is_some();
         if !is_dangling_reference && (fits_meta_schema || is_inconclusive(&error)) {
             return Verdict::Unknown(describe(&error));
         }
-        first_error = first_error.or(Some(describe(&error)));
+        first_error.get_or_insert_with(|| Flaw::in_schema(schema, &error));
     }
     first_error.map_or_else(|| Verdict::Unknown(unknown_dialect(schema)), Verdict::Broken)
 }
@@ -213,6 +220,27 @@ mod tests {
         assert!(Schema::of_peer(&named, NEW).unwrap().validate(&json!([1])).is_err());
         assert!(matches!(check(&json!({"type": "text"}), OLD), Verdict::Broken(_)));
         assert!(matches!(check(&json!({"$ref": "#/$defs/gone"}), NEW), Verdict::Broken(_)));
+    }
+
+    #[test]
+    fn a_flaw_is_found_at_the_very_keyword_or_value() {
+        let pointer = |verdict| match verdict {
+            Verdict::Broken(Flaw { pointer, .. }) => pointer,
+            other => panic!("{other:?}"),
+        };
+        let draft_07 = "http://json-schema.org/draft-07/schema#";
+        for (schema, expected) in [
+            (json!({"$schema": draft_07, "items": {"properties": {"n": {"type": "int"}}}}), "/items/properties/n/type"),
+            (json!({"anyOf": [{"$ref": "#"}, {"$ref": "#/$defs/gone"}]}), "/anyOf/1/$ref"),
+            (json!({"properties": {"a/b": {"$ref": "#gone"}}}), "/properties/a~1b/$ref"),
+        ] {
+            assert_eq!(pointer(check(&schema, NEW)), expected);
+        }
+        let user = json!({"type": "object", "properties": {"id": {"type": "integer"}}, "additionalProperties": false});
+        let schema = Schema::compile(&json!({"items": {"anyOf": [user, {"type": "null"}]}})).unwrap();
+        assert_eq!(pointer(schema.judge(&json!([null, {"id": "7"}]))), "/1/id");
+        let schema = Schema::compile(&user).unwrap();
+        assert_eq!(pointer(schema.judge(&json!({"id": 7, "more": 1}))), "/more");
     }
 
     #[test]

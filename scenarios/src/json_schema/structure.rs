@@ -1,5 +1,7 @@
 //! Finds the schemas inside a JSON Schema, without compiling it.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 /// Which part of a value a subschema is applied to.
@@ -57,6 +59,26 @@ pub fn subschemas(schema: &Value) -> impl Iterator<Item = &Value> {
         unvisited.extend(children(next).into_iter().map(|(_, child)| child));
         Some(next)
     })
+}
+
+/// Returns the schemas that can apply to a value, in the order written, each with the name of the nearest property
+/// around it. A definition is among them only if a reference leads to it.
+pub fn used_subschemas(root: &Value) -> Vec<(Option<&str>, &Value)> {
+    let mut used = Vec::new();
+    let mut referred_to = HashSet::from([std::ptr::from_ref(root)]);
+    let mut unvisited = vec![(None, root)];
+    while let Some((property, schema)) = unvisited.pop() {
+        used.push((property, schema));
+        let target = schema["$ref"].as_str().and_then(|reference| resolve(root, reference));
+        let new_target = target.filter(|target| referred_to.insert(std::ptr::from_ref(*target)));
+        unvisited.extend(new_target.map(|target| (property, target)));
+        unvisited.extend(children(schema).into_iter().rev().filter_map(|(applies_to, child)| match applies_to {
+            AppliesTo::Nothing => None,
+            AppliesTo::Member(name) => Some((Some(name), child)),
+            AppliesTo::SameValue | AppliesTo::AnyPart => Some((property, child)),
+        }));
+    }
+    used
 }
 
 /// Returns what a `$ref` inside `root` points at, if it is a JSON Pointer such as `#/$defs/note`.

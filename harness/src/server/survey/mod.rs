@@ -97,18 +97,14 @@ async fn choose_sync_method(session: &mut Session, lists: &[ServedList]) -> &'st
 }
 
 fn read_of(resource: &Value) -> Request {
-    Request { method: "resources/read", params: json!({"uri": resource["uri"]}) }
-}
-
-fn get_with(params: &Value) -> Request {
-    Request { method: "prompts/get", params: params.clone() }
+    Request::read(resource["uri"].as_str().unwrap_or_default())
 }
 
 fn one_request_per_method(survey: &Survey) -> Vec<Request> {
     let mut requests = vec![Request { method: survey.harmless, params: json!({}) }];
     requests.extend(survey.lists.iter().map(|list| Request { method: list.method, params: json!({}) }));
     requests.extend(survey.resources.first().map(read_of));
-    requests.extend(survey.samples.prompts.first().and_then(|prompt| prompt.valid.first()).map(get_with));
+    requests.extend(survey.samples.prompts.first().and_then(|prompt| prompt.valid.first()).map(Request::get));
     requests.extend(survey.calls.first().map(|call| call.request()));
     requests
 }
@@ -116,7 +112,7 @@ fn one_request_per_method(survey: &Survey) -> Vec<Request> {
 fn operations(survey: &Survey) -> Vec<Operation> {
     let reads = spread::entries(&survey.resources, OPERATIONS_OF_A_KIND).map(read_of);
     let prompts = spread::entries(&survey.samples.prompts, OPERATIONS_OF_A_KIND);
-    let gets = prompts.filter_map(|prompt| prompt.valid.first()).map(get_with);
+    let gets = prompts.filter_map(|prompt| prompt.valid.first()).map(Request::get);
     let calls = survey.calls.iter().map(|call| call.request());
     let numbered = reads.chain(gets).chain(calls).zip(FIRST_OPERATION_NUMBER..);
     numbered.map(|(request, number)| Operation { request, number }).collect()

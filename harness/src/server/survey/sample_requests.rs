@@ -86,7 +86,7 @@ fn prompt_samples(prompt: &Value) -> PromptSamples {
     } else {
         invalid.push(without_arguments);
     }
-    PromptSamples { name: name.clone(), valid, invalid }
+    PromptSamples { name: name.clone(), required: required.into_iter().map(str::to_owned).collect(), valid, invalid }
 }
 
 fn variable_names(template: &str) -> Vec<&str> {

@@ -59,14 +59,16 @@
   says: Completing for an unknown prompt, or without a required parameter, gives error -32602.
   broken: the server did not answer an invalid completion request with error -32602
   help: check `ref` and `argument`, and answer with -32602
+  explains: [completion.internal-error-code]
 
 - id: completion.internal-error-code
   binds: server
   level: should
   sections:
     2025-03-26..: server/utilities/completion#error-handling
-  says: A server reports its own failure in a completion as -32603.
-  unobservable: A client can neither cause an internal failure harmlessly nor know that one was behind an error.
+  says: A server reports its own failure in a completion as -32603. A failure counts as its own if the error's message says so, or quotes a crash.
+  broken: the server failed on a completion, and gave that a code other than -32603
+  help: give an unexpected failure the error code -32603, and mend its cause
 
 - id: completion.suggestions-relevant
   binds: server

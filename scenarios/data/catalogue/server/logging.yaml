@@ -51,6 +51,7 @@
   says: A log message travels on the response stream of the request that asked for it, ahead of the response, and never on a subscription.
   broken: the server sent a log message outside the request that asked for it
   help: write log messages to that request's own stream, before its response
+  explains: [subscriptions.id-on-every-message]
 
 - id: logging.invalid-level-error
   binds: server
@@ -59,15 +60,16 @@
     all: server/utilities/logging#error-handling
   says: A log level that is not one of the eight gets error -32602.
   broken: the server did not answer an unknown log level with error -32602
-  help: check the level, and answer with -32602
+  help: answer with error -32602 unless the level is debug, info, notice, warning, error, critical, alert or emergency
 
 - id: logging.internal-error-code
   binds: server
   level: should
   sections:
     all: server/utilities/logging#error-handling
-  says: A server reports its own failure to set up logging as -32603.
-  unobservable: A client can neither cause an internal failure harmlessly nor know that one was behind an error.
+  says: A server reports its own failure to set up logging as -32603. A failure counts as its own if the error's message says so, or quotes a crash.
+  broken: the server failed on `logging/setLevel`, and gave that a code other than -32603
+  help: give an unexpected failure the error code -32603, and mend its cause
 
 - id: logging.messages-useful
   binds: server
@@ -82,7 +84,7 @@
   level: must
   sections:
     all: server/utilities/logging#security
-  says: Log messages hold no credentials, personal data or internal details that would help an attacker. A client can recognize the credentials that it supplied itself.
+  says: Log messages hold no credentials, personal data or internal details that would help an attacker. A client can recognize the credentials that it supplied itself, in a header, a URL, a variable or an argument.
   broken: a log message contains a credential that the server was given
   help: redact tokens and other secrets before logging
 

@@ -80,4 +80,4 @@
     all: [server/utilities/pagination#error-handling, server/utilities/pagination#implementation-guidelines]
   says: A cursor that the server does not recognize gets error -32602.
   broken: the server did not answer an invalid cursor with error -32602
-  help: check the cursor, and answer with -32602 if it is not one of yours
+  help: answer with error -32602 to a cursor that you did not issue; if the list has only one page, that is any cursor

@@ -23,7 +23,8 @@
     2026-07-28: server/prompts#capabilities
   says: The set of prompts may depend on time and on credentials, but not on the connection or on what was asked on it earlier.
   broken: the set of prompts depends on the connection or on earlier requests
-  help: build the list from the request and its credentials alone
+  help: list the same prompts whatever was asked before; only time and the credentials of the request may change them
+  explains: [prompts.list-change-notified]
 
 - id: prompts.listed-is-served
   binds: server
@@ -88,6 +89,7 @@
   says: Asking for a prompt that does not exist gives error -32602.
   broken: the server did not answer an unknown prompt with error -32602
   help: look the name up first, and answer with -32602 if it is unknown
+  explains: [prompts.internal-error-code]
 
 - id: prompts.arguments-validated
   binds: server
@@ -96,15 +98,17 @@
     all: [server/prompts#error-handling, server/prompts#implementation-considerations]
   says: A server checks a prompt's arguments first, and answers -32602 when a required one is missing.
   broken: the server did not answer missing or invalid prompt arguments with error -32602
-  help: check the arguments before filling in the prompt
+  help: before filling in the prompt, answer with error -32602 if a required argument is missing or is not text
+  explains: [prompts.internal-error-code]
 
 - id: prompts.internal-error-code
   binds: server
   level: should
   sections:
     all: server/prompts#error-handling
-  says: A server reports its own failure in a prompt request as -32603.
-  unobservable: A client can neither cause an internal failure harmlessly nor know that one was behind an error.
+  says: A server reports its own failure in a prompt request as -32603. A failure counts as its own if the error's message says so, or quotes a crash.
+  broken: the server failed on a prompt request, and gave that a code other than -32603
+  help: give an unexpected failure the error code -32603, and mend its cause
 
 - id: prompts.injection-prevented
   binds: both

@@ -6,6 +6,7 @@
   says: A server that offers resources declares the `resources` capability.
   broken: the server offers resources without declaring the `resources` capability
   help: add `resources` to the server's capabilities
+  explains: [tools.embedded-resources-capability]
 
 - id: resources.list-served
   binds: server
@@ -23,7 +24,8 @@
     2026-07-28: server/resources#capabilities
   says: The set of resources may depend on time and on credentials, but not on the connection or on what was asked on it earlier.
   broken: the set of resources depends on the connection or on earlier requests
-  help: build the list from the request and its credentials alone
+  help: list the same resources whatever was asked before; only time and the credentials of the request may change them
+  explains: [resources.list-change-notified]
 
 - id: resources.listed-is-readable
   binds: server
@@ -59,7 +61,7 @@
     all: server/resources#subscriptions
   says: A client that has subscribed to a resource is told when it changes.
   broken: a subscribed resource changed without `notifications/resources/updated`
-  help: notify each subscriber after a change
+  help: send `notifications/resources/updated` to each subscriber after a change, or do not declare `subscribe`
 
 - id: resources.update-only-when-subscribed
   binds: server
@@ -113,14 +115,16 @@
   says: Reading a resource that does not exist gives an error, never empty `contents`. The code is -32002 through 2025-11-25, and -32602 from 2026-07-28.
   broken: the server did not answer a read of an unknown resource with the not-found error
   help: answer with the error -32602 from revision 2026-07-28 on, and with -32002 in earlier ones
+  explains: [resources.internal-error-code]
 
 - id: resources.internal-error-code
   binds: server
   level: should
   sections:
     all: server/resources#error-handling
-  says: A server reports its own failure in a resource request as -32603.
-  unobservable: A client can neither cause an internal failure harmlessly nor know that one was behind an error.
+  says: A server reports its own failure in a resource request as -32603. A failure counts as its own if the error's message says so, or quotes a crash.
+  broken: the server failed on a resource request, and gave that a code other than -32603
+  help: give an unexpected failure the error code -32603, and mend its cause
 
 - id: resources.client-accepts-old-not-found
   binds: client

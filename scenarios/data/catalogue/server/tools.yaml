@@ -31,7 +31,8 @@
     2026-07-28: server/tools#capabilities
   says: The set of tools may depend on time and on credentials, but not on the connection or on what was asked on it earlier.
   broken: the set of tools depends on the connection or on earlier requests
-  help: build the list from the request and its credentials alone
+  help: list the same tools whatever was asked before; only time and the credentials of the request may change them
+  explains: [tools.list-change-notified]
 
 - id: tools.list-order-stable
   binds: server
@@ -165,7 +166,7 @@
     all: [server/tools#error-handling, schema#calltoolresult]
   says: A call to a tool that does not exist fails. The specification shows error -32602; another error code, or `isError`, is accepted too.
   broken: the server reported success for a tool that does not exist
-  help: answer with error -32602
+  help: answer with error -32602 when no tool has the name, and not with a text that a client takes for success
 
 - id: tools.malformed-call-refused
   binds: server
@@ -201,7 +202,7 @@
     all: server/tools#security-considerations
   says: A server validates a tool's arguments. The specification does not say how it then answers, but a call that breaks the `inputSchema` is expected to fail, with an error or `isError`.
   broken: a tool accepted arguments that break its `inputSchema`
-  help: validate the arguments against the schema before running the tool
+  help: validate the arguments against the schema before running the tool, and refuse bad ones with `isError`; or loosen the schema
 
 - id: tools.access-controlled
   binds: server

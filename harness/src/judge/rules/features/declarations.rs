@@ -41,7 +41,8 @@ fn check_declared(cx: &mut Context<'_>, method: &str, response: Message<'_>) {
     match cx.conversation.declared(Role::Server, capability) {
         Some(true) => cx.pass(requirement),
         Some(false) if shows_feature => {
-            cx.fail(requirement, || format!("{method} is served, but `{capability}` is not among the capabilities"));
+            let message = || format!("{method} is served, but `{capability}` is not among the server's capabilities");
+            cx.at(served).fail(requirement, message);
         }
         _ => {}
     }

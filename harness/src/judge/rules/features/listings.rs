@@ -3,11 +3,15 @@
 //!
 //! `pagination.rs` checks the pages within one reading.
 
+use std::sync::Arc;
+
 use mcp_proctor_scenarios::catalogue::ids;
+use mcp_proctor_scenarios::json::brief;
 use mcp_proctor_scenarios::wire::{Id, Listing, headers, meta};
 use mcp_proctor_scenarios::{Event, Message, Role, Transport, Wire};
 
 use super::pagination::Reading;
+use super::showing;
 use crate::judge::rules::protocol::{LIST_CHANGES, ListChange};
 use crate::judge::rules::support::hash;
 use crate::judge::{Context, Request, Rule};
@@ -25,13 +29,13 @@ struct List {
     /// The reading whose last page has not come yet.
     in_progress: Option<ClientReading>,
     /// The latest complete reading, which the next one is compared with.
-    previous: Option<ClientReading>,
+    previous: Option<Arc<ClientReading>>,
     /// The subscription on which a modern server has agreed to announce changes.
     subscription: Option<Id>,
     /// An announcement came, and the change that it is about has not been seen yet.
     has_unmatched_announcement: bool,
-    /// A change was seen, and its announcement has not come yet. It can still come until the conversation ends.
-    has_unannounced_change: bool,
+    /// The readings before and after a change whose announcement has not come. It can until the conversation ends.
+    unannounced_change: Option<[Arc<ClientReading>; 2]>,
 }
 
 /// A reading, with the client's circumstances when it began.
@@ -69,8 +73,11 @@ impl Rule for Listings {
             return;
         }
         if let Some(change) = ListChange::of_notification(notification.method()) {
-            self.lists[change.listing as usize].note_announcement();
-            cx.pass(change.requirement);
+            let list = &mut self.lists[change.listing as usize];
+            if list.unannounced_change.is_some() {
+                cx.pass(change.requirement);
+            }
+            list.note_announcement();
         } else if notification.method() == "notifications/subscriptions/acknowledged" {
             let agreed = &notification.params()["notifications"];
             for change in LIST_CHANGES.iter().filter(|change| agreed[change.filter] == true) {
@@ -112,10 +119,8 @@ impl Rule for Listings {
             return;
         }
         for change in &LIST_CHANGES {
-            if self.lists[change.listing as usize].has_unannounced_change {
-                cx.against(Role::Server, None).fail(change.requirement, || {
-                    format!("the result of {} changed, and no {} came", change.listing.method(), change.notification)
-                });
+            if let Some([before, after]) = &self.lists[change.listing as usize].unannounced_change {
+                report_unannounced(cx, change, &before.reading, &after.reading);
             }
         }
     }
@@ -140,8 +145,7 @@ impl Listings {
 
 impl List {
     fn note_announcement(&mut self) {
-        self.has_unmatched_announcement = !self.has_unannounced_change;
-        self.has_unannounced_change = false;
+        self.has_unmatched_announcement = self.unannounced_change.take().is_none();
         if let Some(current) = &mut self.in_progress {
             current.reading.changed_meanwhile = true;
         }
@@ -159,15 +163,18 @@ impl List {
         if current.reading.changed_meanwhile {
             return;
         }
+        let current = Arc::new(current);
         if let Some(previous) = previous.filter(|previous| previous.caller == current.caller) {
             if previous.reading.keys != current.reading.keys {
                 let was_announced = std::mem::take(&mut self.has_unmatched_announcement);
                 let was_listening = channel.is_some() && channel == previous.channel;
-                if !was_announced && was_listening && promises_announcements(cx, listing) {
-                    self.has_unannounced_change = true;
+                match promised_change(cx, listing) {
+                    Some(change) if was_announced => cx.pass(change.requirement),
+                    Some(_) if was_listening => self.unannounced_change = Some([previous, current.clone()]),
+                    _ => {}
                 }
             } else if listing == Listing::Tools {
-                check_same_order(cx, &previous.reading.keys_in_order, &current.reading.keys_in_order);
+                check_same_order(cx, &previous.reading, &current.reading);
             }
         }
         self.previous = Some(current);
@@ -186,20 +193,39 @@ fn caller_hash(cx: &Context<'_>, request: &Request) -> u64 {
     hash((credentials, request.message().meta(meta::CLIENT_CAPABILITIES)))
 }
 
-fn promises_announcements(cx: &Context<'_>, listing: Listing) -> bool {
+/// How the server announces a change to this list, if it has promised to.
+fn promised_change(cx: &Context<'_>, listing: Listing) -> Option<&'static ListChange> {
     let change = LIST_CHANGES.iter().find(|change| change.listing == listing);
-    change.is_some_and(|change| cx.conversation.declared(Role::Server, change.capability) == Some(true))
+    change.filter(|change| cx.conversation.declared(Role::Server, change.capability) == Some(true))
 }
 
-fn check_same_order(cx: &mut Context<'_>, before: &[u64], now: &[u64]) {
+fn report_unannounced(cx: &mut Context<'_>, change: &ListChange, before: &Reading, after: &Reading) {
+    let ListChange { listing, notification, requirement, .. } = *change;
+    let added = after.find_key(listing, |_, key| !before.keys.contains(&key)).map(|found| (found, "appeared in"));
+    let removed = || before.find_key(listing, |_, key| !after.keys.contains(&key)).map(|found| (found, "vanished from"));
+    let message = |what: String| format!("{what} {}, and no {notification} came", listing.method());
+    match added.or_else(removed) {
+        Some(((page, key), verb)) => {
+            showing(cx, page).after(page).at(key).fail(requirement, || message(format!("{} {verb}", brief(Some(key)))));
+        }
+        None => cx.against(Role::Server, None).fail(requirement, || message("something changed in".to_owned())),
+    }
+}
+
+fn check_same_order(cx: &mut Context<'_>, before: &Reading, now: &Reading) {
+    let requirement = ids::TOOLS_LIST_ORDER_STABLE;
     // The same tools in lists of different lengths means that one is listed twice, which has been reported.
-    if before.len() != now.len() {
+    if before.keys_in_order.len() != now.keys_in_order.len() || now.keys_in_order.len() < 2 {
         return;
     }
-    match before.iter().zip(now).position(|(before, now)| before != now) {
-        None => cx.pass(ids::TOOLS_LIST_ORDER_STABLE),
-        Some(position) => cx.fail(ids::TOOLS_LIST_ORDER_STABLE, || {
-            format!("two readings have the same tools in another order, starting at tools[{position}]")
-        }),
-    }
+    let Some(position) = before.keys_in_order.iter().zip(&now.keys_in_order).position(|(old, new)| old != new) else {
+        return cx.pass(requirement);
+    };
+    let [old, new] = [before, now].map(|reading| reading.find_key(Listing::Tools, |at, _| at == position));
+    let Some(((_, old), (page, new))) = old.zip(new) else {
+        return cx.fail(requirement, || format!("the order differs from tool number {} on", position + 1));
+    };
+    showing(cx, page).at(new).fail(requirement, || {
+        format!("tool number {} was {} before, and is {} now", position + 1, brief(Some(old)), brief(Some(new)))
+    });
 }

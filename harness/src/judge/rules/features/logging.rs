@@ -1,5 +1,5 @@
-//! Checks a server's log messages (`notifications/message`): it has declared `logging`, it sends nothing below the
-//! level that the client asked for, and it does not log the client's token.
+//! Checks a server's log messages (`notifications/message`): it has declared `logging`, and it sends nothing below
+//! the level that the client asked for. Only a scenario can show that it would have had more to say, and so give a pass.
 //!
 //! A legacy client sets one level for the session, with `logging/setLevel`. A modern client names a level in each
 //! request, and the server may then log only while it works on that request.
@@ -10,15 +10,13 @@ use std::time::Duration;
 use foldhash::HashMap;
 use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::json::brief;
-use mcp_proctor_scenarios::wire::{Id, LOG_LEVELS, headers, log_level, meta};
-use mcp_proctor_scenarios::{Event, Message, Role, Transport, Wire};
+use mcp_proctor_scenarios::wire::{Id, LOG_LEVELS, log_level, meta};
+use mcp_proctor_scenarios::{Event, Message, Role, Transport};
 
-use super::{MAX_REMEMBERED, MAX_STREAM_LAG};
-use crate::judge::{Context, Request, Rule};
+use super::{MAX_REMEMBERED, MAX_STREAM_LAG, message_in};
+use crate::judge::{Context, Request, Rule, Spot};
 
 const SET_LEVEL: &str = "logging/setLevel";
-/// A shorter token might appear in a log by chance.
-const MIN_TOKEN_BYTES: usize = 16;
 
 /// A position in [`LOG_LEVELS`], where 0 is the least severe.
 type Level = usize;
@@ -33,15 +31,14 @@ pub struct Logging {
     request_levels: HashMap<Id, Level>,
     /// The latest response was to a request that named a level, so a log message now is probably a late one of its.
     last_answered_had_level: bool,
-    /// The server logged before its capabilities were known, so they are checked once they are.
-    logged_before_declaring: bool,
-    /// The token in the client's latest `Authorization` header.
-    token: Option<String>,
+    /// A message that came before the server's capabilities, which are checked once they are known.
+    early_log: Option<Event>,
 }
 
-#[derive(Clone, Copy)]
 struct SessionLevel {
     level: Level,
+    /// The `logging/setLevel` that named it.
+    request: Event,
     /// When the server answered `logging/setLevel`.
     agreed_at: Duration,
 }
@@ -56,17 +53,6 @@ enum LogOrigin {
 }
 
 impl Rule for Logging {
-    fn event(&mut self, _: &mut Context<'_>, event: &Event) {
-        if let Wire::HttpRequest(head) = &event.wire
-            && !event.deliberate
-            && let Some(authorization) = headers::text(&head.headers, "authorization")
-            && let Some(token) = authorization.rsplit(' ').next()
-            && token.len() >= MIN_TOKEN_BYTES
-        {
-            token.clone_into(self.token.get_or_insert_default());
-        }
-    }
-
     fn request(&mut self, _: &mut Context<'_>, request: &Arc<Request>) {
         if request.method() == SET_LEVEL {
             self.session_level = None;
@@ -82,14 +68,15 @@ impl Rule for Logging {
         self.note_answered(request);
         if request.method() == SET_LEVEL && response.result().is_some() && self.pending_level_changes == 0 {
             let level = log_level(&request.params()["level"]);
-            self.session_level = level.map(|level| SessionLevel { level, agreed_at: cx.event.at });
+            self.session_level = level.map(|level| SessionLevel { level, request: request.event.clone(), agreed_at: cx.event.at });
         }
-        if self.logged_before_declaring
+        if self.early_log.is_some()
             && cx.sender() == Role::Server
             && let Some(is_declared) = cx.conversation.declared(Role::Server, "logging")
+            && let Some(log) = self.early_log.take()
         {
-            self.logged_before_declaring = false;
-            check_declared(cx, is_declared);
+            let method = message_in(&log).map_or(Spot::Whole, |log| Spot::Below(log, "/method"));
+            check_declared(&mut cx.after(&log).at(method), is_declared);
         }
     }
 
@@ -106,25 +93,25 @@ impl Rule for Logging {
             if cx.conversation.mixes_eras() || cx.exchange().is_some_and(|exchange| exchange.deliberate) {
                 return;
             }
-            self.check_requested(cx, log)
+            self.check_requested(&mut cx.at(&log.0["method"]), log)
         } else {
             self.known_session_level(cx)
         };
 
         match cx.conversation.declared(Role::Server, "logging") {
-            Some(is_declared) => check_declared(cx, is_declared),
-            None => self.logged_before_declaring = true,
+            Some(is_declared) => check_declared(&mut cx.at(&log.0["method"]), is_declared),
+            None => self.early_log = Some(cx.event.clone()),
         }
         if let Some(lowest) = lowest_allowed
             && let Some(level) = log_level(&log.params()["level"])
+            && level < lowest
         {
-            cx.check(ids::LOGGING_LEVEL_RESPECTED, level >= lowest, || {
+            let mut cx = match &self.session_level {
+                Some(SessionLevel { request, .. }) => cx.after(request),
+                None => cx.against(Role::Server, None),
+            };
+            cx.at(&log.params()["level"]).fail(ids::LOGGING_LEVEL_RESPECTED, || {
                 format!("a message at `{}` came after the client asked for `{}`", LOG_LEVELS[level], LOG_LEVELS[lowest])
-            });
-        }
-        if let Some(token) = &self.token {
-            cx.check(ids::LOGGING_NO_SECRETS, !log.params().to_string().contains(token), || {
-                "the message holds the token from the `Authorization` header".to_owned()
             });
         }
     }
@@ -141,7 +128,7 @@ impl Logging {
 
     /// The session's level, if the server must have known it when it began the work that it now logs about.
     fn known_session_level(&self, cx: &Context<'_>) -> Option<Level> {
-        let SessionLevel { level, agreed_at } = self.session_level?;
+        let SessionLevel { level, agreed_at, .. } = *self.session_level.as_ref()?;
         let began_afterwards = |request: &Arc<Request>| request.event.at >= agreed_at;
         let was_known = match cx.exchange().and_then(|exchange| exchange.requests.first()) {
             Some(request) => began_afterwards(request),
@@ -161,10 +148,7 @@ impl Logging {
             _ if is_on_subscription => {
                 cx.fail(ids::LOGGING_ON_REQUEST_STREAM, || "the message came on a subscription".to_owned());
             }
-            LogOrigin::Requested(_) => {
-                cx.pass(ids::LOGGING_ONLY_WHEN_REQUESTED);
-                cx.pass(ids::LOGGING_ON_REQUEST_STREAM);
-            }
+            LogOrigin::Requested(_) => cx.pass(ids::LOGGING_ON_REQUEST_STREAM),
             LogOrigin::AfterResponse => {
                 cx.fail(ids::LOGGING_ON_REQUEST_STREAM, || "the message came after its request's response".to_owned());
             }
@@ -209,6 +193,6 @@ fn requested_level(request: &Request) -> Option<Level> {
 
 fn check_declared(cx: &mut Context<'_>, is_declared: bool) {
     cx.check(ids::LOGGING_CAPABILITY_DECLARED, is_declared, || {
-        "notifications/message was sent, but `logging` is not among the capabilities".to_owned()
+        "notifications/message was sent, but `logging` is not among the server's capabilities".to_owned()
     });
 }

@@ -5,17 +5,19 @@
 
 use foldhash::HashMap;
 use mcp_proctor_reports::Severity;
-use mcp_proctor_scenarios::catalogue::ids;
+use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
 use mcp_proctor_scenarios::json::items;
-use mcp_proctor_scenarios::json_schema::{Schema, Verdict};
-use mcp_proctor_scenarios::{Message, Revision, Role};
+use mcp_proctor_scenarios::json_schema::{Flaw, Schema, Verdict};
+use mcp_proctor_scenarios::{Event, Message, Revision};
 use serde_json::Value;
 
+use super::{message_in, showing};
 use crate::judge::rules::support::quoted;
-use crate::judge::{Context, Request, Rule};
+use crate::judge::{Context, Request, Rule, Spot};
 
 /// For how many tools a compiled schema or a mismatch is kept.
 const MAX_TOOLS: usize = 1000;
+const REQUIREMENT: RequirementId = ids::TOOLS_OUTPUT_MATCHES_SCHEMA;
 
 #[derive(Default)]
 pub struct OutputSchemas {
@@ -35,7 +37,16 @@ struct CompiledSchema {
 
 struct Mismatch {
     schema: Value,
+    /// The result, and the pointer to what is wrong in its message.
+    event: Event,
+    pointer: String,
     message: String,
+}
+
+impl Mismatch {
+    fn spot(&self) -> Spot<'_> {
+        message_in(&self.event).map_or(Spot::Whole, |response| Spot::Below(response, &self.pointer))
+    }
 }
 
 impl Rule for OutputSchemas {
@@ -62,9 +73,9 @@ impl Rule for OutputSchemas {
 
     fn end(&mut self, cx: &mut Context<'_>) {
         for (_, mismatch) in self.held_back.drain() {
-            cx.against(Role::Server, None).fail_at_most(Severity::Warning, ids::TOOLS_OUTPUT_MATCHES_SCHEMA, || {
-                format!("{}, unless the schema changed after it was listed", mismatch.message)
-            });
+            let message = || format!("{}, unless the schema changed after it was listed", mismatch.message);
+            let mut cx = showing(cx, &mismatch.event);
+            cx.after(&mismatch.event).at(mismatch.spot()).fail_at_most(Severity::Warning, REQUIREMENT, message);
         }
     }
 }
@@ -74,7 +85,7 @@ impl OutputSchemas {
         let schema = cx.conversation.tool(tool).and_then(|tool| tool.get("outputSchema"));
         let Some(schema) = schema.filter(|schema| schema.is_object()) else { return };
         let verdict = match result.get("structuredContent") {
-            None => Verdict::Broken("it is missing".to_owned()),
+            None => Verdict::Broken(Flaw { pointer: String::new(), problem: "it is missing".to_owned() }),
             // The shapes report that.
             Some(content) if !content.is_object() && !cx.revision.is_modern() => return,
             Some(content) => match self.validator(tool, schema, cx.revision) {
@@ -83,15 +94,17 @@ impl OutputSchemas {
             },
         };
         match verdict {
-            Verdict::Holds => cx.pass(ids::TOOLS_OUTPUT_MATCHES_SCHEMA),
+            Verdict::Holds => cx.pass(REQUIREMENT),
             Verdict::Unknown(_) => {}
             Verdict::TooCostly(why) => cx.reach_limit(format!("a result was not checked against its schema: {why}")),
-            Verdict::Broken(why) => {
-                let message = format!("the `structuredContent` of {}: {why}", quoted(tool));
+            Verdict::Broken(flaw) => {
+                let message = format!("the `structuredContent` of {}: {flaw}", quoted(tool));
+                let pointer = format!("/structuredContent{}", flaw.pointer);
                 if !self.may_be_outdated {
-                    cx.fail(ids::TOOLS_OUTPUT_MATCHES_SCHEMA, || message);
+                    cx.at(Spot::Below(result, &pointer)).fail(REQUIREMENT, || message);
                 } else if self.held_back.len() < MAX_TOOLS {
-                    self.held_back.insert(tool.to_owned(), Mismatch { schema: schema.clone(), message });
+                    let (schema, event, pointer) = (schema.clone(), cx.event.clone(), format!("/result{pointer}"));
+                    self.held_back.insert(tool.to_owned(), Mismatch { schema, event, pointer, message });
                 }
             }
         }
@@ -123,7 +136,7 @@ impl OutputSchemas {
                 && let Some(mismatch) = self.held_back.remove(name)
                 && tool["outputSchema"] == mismatch.schema
             {
-                cx.fail(ids::TOOLS_OUTPUT_MATCHES_SCHEMA, || mismatch.message);
+                cx.after(&mismatch.event).at(mismatch.spot()).fail(REQUIREMENT, || mismatch.message.clone());
             }
         }
     }

@@ -13,7 +13,7 @@ use mcp_proctor_scenarios::json_schema::{self, Verdict};
 use serde_json::Value;
 
 use crate::judge::rules::support::members;
-use crate::judge::{Context, Request, Rule};
+use crate::judge::{Context, Request, Rule, Spot};
 
 pub struct InputRequestSchemas;
 
@@ -55,7 +55,9 @@ pub fn check_schema(cx: &mut Context<'_>, schema: &Value, place: impl Fn() -> St
         if cx.revision.has_default_dialect() { ids::JSON_SCHEMA_VALID_IN_DIALECT } else { ids::TOOLS_SCHEMA_VALID };
     match json_schema::check(schema, cx.revision) {
         Verdict::Holds => cx.pass(validity),
-        Verdict::Broken(why) => cx.fail(validity, || format!("{}: {why}", place())),
+        Verdict::Broken(flaw) => {
+ cx.at(Spot::Below(schema, &flaw.pointer)).fail(validity, || format!("{}: {flaw}", place()));
+}
         Verdict::Unknown(_) => {}
         Verdict::TooCostly(why) => cx.reach_limit(format!("a schema was not judged: {why}")),
     }
@@ -63,7 +65,7 @@ pub fn check_schema(cx: &mut Context<'_>, schema: &Value, place: impl Fn() -> St
         cx.pass(ids::JSON_SCHEMA_RECOMMENDED_DIALECT);
     } else {
         // The passage that recommends the default dialect also allows any other that is named, so this is only a note.
-        cx.fail_at_most(Severity::Note, ids::JSON_SCHEMA_RECOMMENDED_DIALECT, || {
+        cx.at(&schema["$schema"]).fail_at_most(Severity::Note, ids::JSON_SCHEMA_RECOMMENDED_DIALECT, || {
             format!("{} is in the dialect {}", place(), brief(schema.get("$schema")))
         });
     }

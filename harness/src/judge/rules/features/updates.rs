@@ -6,9 +6,10 @@ use std::time::Duration;
 use foldhash::HashSet;
 use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::json::brief;
-use mcp_proctor_scenarios::{Message, Role, Transport};
+use mcp_proctor_scenarios::{Event, Message, Role, Transport};
 
 use super::{MAX_REMEMBERED, MAX_STREAM_LAG};
+use crate::judge::rules::support::hash;
 use crate::judge::{Context, Request, Rule};
 
 #[derive(Default)]
@@ -19,11 +20,19 @@ pub struct Updates {
     last_ended_at: Option<Duration>,
     /// A request has been made since. On a single stream, that shows that no earlier update is still on its way.
     has_request_since: bool,
+    /// The latest `resources/unsubscribe` that ended a subscription.
+    last_unsubscribe: Option<Event>,
+    /// The hashes of two tools' names: the one called last, and one after whose call a subscriber got an update.
+    latest_tool: Option<u64>,
+    updating_tool: Option<u64>,
 }
 
 impl Rule for Updates {
     fn request(&mut self, _: &mut Context<'_>, request: &Arc<Request>) {
         self.has_request_since = true;
+        if request.method() == "tools/call" {
+            self.latest_tool = Some(hash(&request.params()["name"]));
+        }
         if request.method() == "resources/subscribe" && self.subscribed.len() < MAX_REMEMBERED {
             self.subscribed.insert(uri_of(request).to_owned());
         }
@@ -38,6 +47,14 @@ impl Rule for Updates {
         if ends_subscription && self.subscribed.remove(uri_of(request)) {
             self.last_ended_at = Some(cx.event.at);
             self.has_request_since = false;
+            self.last_unsubscribe = Some(request.event.clone());
+        }
+        // Only this call is an occasion for an unwanted update. If one comes, its failure outweighs the pass.
+        if request.method() == "tools/call"
+            && self.subscribed.is_empty()
+            && self.updating_tool.is_some_and(|tool| tool == hash(&request.params()["name"]))
+        {
+            cx.pass(ids::RESOURCES_UPDATE_ONLY_WHEN_SUBSCRIBED);
         }
     }
 
@@ -45,15 +62,22 @@ impl Rule for Updates {
         if update.method() != "notifications/resources/updated" || cx.sender() != Role::Server {
             return;
         }
-        let requirement = ids::RESOURCES_UPDATE_ONLY_WHEN_SUBSCRIBED;
-        if update.params()["uri"].as_str().is_some_and(|uri| self.subscribed.contains(uri)) {
-            return cx.pass(requirement);
+        // The shapes report an update without a URI.
+        let uri = &update.params()["uri"];
+        let Some(text) = uri.as_str() else { return };
+        if self.subscribed.contains(text) {
+            self.updating_tool = self.latest_tool;
+            return;
         }
         // An update may be about a part of a subscribed resource, so any subscription can account for it.
         let saw_whole_session = cx.conversation.negotiated && !cx.conversation.partial;
         if self.subscribed.is_empty() && saw_whole_session && !self.may_be_late_update(cx) {
-            cx.fail(requirement, || {
-                format!("an update of {} came while nothing was subscribed to", brief(update.params().get("uri")))
+            let mut cx = match &self.last_unsubscribe {
+                Some(request) => cx.after(request),
+                None => cx.against(Role::Server, None),
+            };
+            cx.at(uri).fail(ids::RESOURCES_UPDATE_ONLY_WHEN_SUBSCRIBED, || {
+                format!("an update of {} came while nothing was subscribed to", brief(Some(uri)))
             });
         }
     }

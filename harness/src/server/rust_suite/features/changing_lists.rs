@@ -1,28 +1,34 @@
 //! `lists/independent-of-requests`: a modern server's list may change with time, but not because of what was asked on
-//! the connection. If a list changes here, a control experiment must rule out time before the server is blamed.
+//! the connection. If a list changes here, experiments must rule out time and replicas before the server is blamed.
 
 use std::time::Duration;
 
 use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
+use mcp_proctor_scenarios::json::{brief, items};
 use mcp_proctor_scenarios::language::Mismatch;
 use mcp_proctor_scenarios::wire::Listing;
 use serde_json::{Value, json};
+use tokio::time::Instant;
 
-use crate::connect::session::key_set;
+use super::fault::Fault;
+use crate::connect::session::{Call, key_set};
+use crate::judge::{Spot, Traffic};
 use crate::server::facts::{Request, Survey};
-use crate::server::rust_suite::probe::{Expected, Probe, check_equal, get_ready, group, plain_step, require};
-use crate::server::steps::{ClientSetup, Driver, MAIN, Rounds, StepSpec, Stop, exchange, pick_evenly};
+use crate::server::rust_suite::probe::{Expected, Probe, get_ready, group, plain_step, require, skip};
+use crate::server::steps::{ClientSetup, Driver, Evidence, MAIN, Rounds, StepSpec, Stop, exchange, pick_evenly};
 
-/// How many read-only tools are called to see whether the list changes at all.
-const MAX_TOOLS_AT_FIRST: usize = 9;
-/// How many are called to find the one that changes it.
-const MAX_TOOLS_IN_EXPERIMENT: usize = 50;
+/// How many read-only tools are called, and how many others.
+const MAX_TOOLS_OF_A_KIND: usize = 50;
+/// No clock or deployment gives a list this many forms in as many readings.
+const FORMS_OF_A_RESTLESS_LIST: usize = 6;
+/// Replicas that take turns would not agree this often.
+const READINGS_OF_A_LASTING_CHANGE: usize = 8;
 // These are not round numbers, which would coincide with the server's own timers.
 const IDLE_BEFORE_REQUESTS: Duration = Duration::from_millis(730);
-const IDLE_AS_CONTROL: Duration = Duration::from_millis(2900);
+const EXTRA_IDLE_AS_CONTROL: Duration = Duration::from_millis(2170);
 const WAIT_FOR_ANNOUNCEMENT: Duration = Duration::from_millis(250);
 
-const CHANGES_WITH_TIME: &str = "the list changes with time";
+const CHANGES_FOR_ALL: &str = "the list changed on a new connection too, so no request can be blamed";
 
 /// The list under test.
 #[derive(Clone, Copy)]
@@ -31,108 +37,180 @@ struct List<'a> {
     requirement: RequirementId,
     /// Its entries' keys when the run began.
     original: &'a Value,
+    /// The requests that must not change it.
+    requests: &'a [Request],
+}
+
+struct Reading {
+    /// The keys of the list's entries, sorted.
+    keys: Value,
+    last_page: Call,
+}
+
+/// A request, and the changed list that was read right after it.
+struct Change {
+    cause: Call,
+    after: Reading,
+    is_first_request: bool,
 }
 
 pub async fn play(driver: &mut Driver<'_>) -> Result<(), Stop> {
-    let served = &driver.context().survey().lists;
-    for (listing, requirement) in [
-        (Listing::Tools, ids::TOOLS_LIST_INDEPENDENT_OF_CONNECTION),
-        (Listing::Resources, ids::RESOURCES_LIST_INDEPENDENT_OF_CONNECTION),
-        (Listing::Prompts, ids::PROMPTS_LIST_INDEPENDENT_OF_CONNECTION),
+    let (requests, read_only) = requests(driver);
+    let mut lists = Vec::new();
+    // A tool that writes may rightly make a resource, so the resources are read again before any such call.
+    for (listing, requirement, requests) in [
+        (Listing::Resources, ids::RESOURCES_LIST_INDEPENDENT_OF_CONNECTION, &requests[..read_only]),
+        (Listing::Tools, ids::TOOLS_LIST_INDEPENDENT_OF_CONNECTION, &requests[..]),
+        (Listing::Prompts, ids::PROMPTS_LIST_INDEPENDENT_OF_CONNECTION, &requests[..]),
     ] {
-        if let Some(list) = served.iter().find(|list| list.name == listing.name()) {
-            group!(driver, try_list(driver, List { listing, requirement, original: &list.set }));
-            driver.cancel_all_calls();
+        let served = driver.context().survey().lists.iter().find(|list| list.name == listing.name());
+        lists.extend(served.map(|served| List { listing, requirement, original: &served.set, requests }));
+    }
+
+    let mut sent = 0;
+    let mut readings = Vec::new();
+    for list in &lists {
+        let mut unsent = Rounds::new(driver, &list.requests[sent..]);
+        while let Some(request) = unsent.next(driver) {
+            group!(driver, Probe::work(request).send(driver, Expected::ANYTHING));
         }
+        sent = list.requests.len();
+        readings.push(read(driver, *list).await);
+    }
+    driver.scorecard().set_has_played(false);
+    for (list, reading) in lists.into_iter().zip(readings) {
+        group!(driver, async { judge(driver, list, reading?).await });
+        driver.cancel_all_calls();
     }
     Ok(())
 }
 
-async fn try_list(driver: &mut Driver<'_>, list: List<'_>) -> Result<(), Stop> {
-    driver.connect(MAIN, ClientSetup::default()).await?;
-    let before = read(driver, list).await?;
-    let requests = read_only_requests(driver, MAX_TOOLS_AT_FIRST);
-    let mut requests = Rounds::new(driver, requests);
-    while let Some(request) = requests.next(driver) {
-        group!(driver, Probe::work(&request).send(driver, Expected::ANYTHING));
-    }
-    let after = read(driver, list).await?;
-    if before == *list.original && after == *list.original {
-        return is_unchanged(driver, list, list.original, &after);
+/// One request for each method, and a call of each permitted tool. Also returns how many come before any that writes.
+fn requests(driver: &Driver<'_>) -> (Vec<Request>, usize) {
+    let Survey { requests, samples, .. } = driver.context().survey();
+    let calls = |read_only: bool| {
+        let tools = samples.tools.iter().filter(|tool| tool.read_only == read_only).collect();
+        pick_evenly(driver, tools, MAX_TOOLS_OF_A_KIND).into_iter().map(|tool| tool.first_call().request())
+    };
+    let others = requests.iter().filter(|request| request.method != "tools/call").cloned();
+    let mut all: Vec<_> = others.chain(calls(true)).collect();
+    let read_only = all.len();
+    all.extend(calls(false));
+    (all, read_only)
+}
+
+async fn judge(driver: &mut Driver<'_>, list: List<'_>, after_requests: Reading) -> Result<(), Stop> {
+    if after_requests.keys == *list.original {
+        let survey = driver.context().survey();
+        let lacks_occasion = list.listing == Listing::Tools && !survey.tools.is_empty() && survey.calls.is_empty();
+        require(driver, !lacks_occasion, "no tool may be called to see whether that changes the tools (see --call)")?;
+        driver.scorecard().prove(list.requirement);
+        driver.scorecard().set_has_played(true);
+        return Ok(());
     }
     // Resources may well be named after the time, but no clock changes tools or prompts at every reading.
-    if before != after && list.listing != Listing::Resources {
-        group!(driver, settles(driver, list, after));
+    if list.listing != Listing::Resources {
+        require_some_rest(driver, list, after_requests).await?;
     }
-    group!(driver, rule_out_time(driver, list));
-    Ok(())
+    blame_a_request(driver, list).await
 }
 
-/// Fails if the list differs at each of three more readings.
-async fn settles(driver: &mut Driver<'_>, list: List<'_>, mut previous: Value) -> Result<(), Stop> {
-    for _ in 0..2 {
-        let next = read(driver, list).await?;
-        require(driver, next != previous, "the list has stopped changing")?;
-        previous = next;
+/// Fails if each of several readings in a row is unlike all before it.
+async fn require_some_rest(driver: &mut Driver<'_>, list: List<'_>, mut latest: Reading) -> Result<(), Stop> {
+    let mut forms = vec![list.original.clone()];
+    while !forms.contains(&latest.keys) {
+        if forms.len() == FORMS_OF_A_RESTLESS_LIST {
+            let (change, spot) = describe_change(list, &forms[forms.len() - 1], &latest);
+            let message = format!("{} differs at every reading: this time {change}", list.listing.method());
+            let evidence = Evidence::marking(&latest.last_page.traffic(), &spot);
+            return Fault::new(list.requirement, message, evidence).report(driver);
+        }
+        forms.push(latest.keys);
+        latest = read(driver, list).await?;
     }
-    let last = read(driver, list).await?;
-    is_unchanged(driver, list, &previous, &last)
+    Ok(())
 }
 
 /// On a new connection, time passes first and the requests come afterwards.
-async fn rule_out_time(driver: &mut Driver<'_>, list: List<'_>) -> Result<(), Stop> {
+async fn blame_a_request(driver: &mut Driver<'_>, list: List<'_>) -> Result<(), Stop> {
     reconnect(driver).await?;
+    let began = Instant::now();
     let every_change = json!({"toolsListChanged": true, "promptsListChanged": true, "resourcesListChanged": true});
     Probe::request("subscriptions/listen").param("notifications", every_change).start(driver).await?;
-    let mut now = read_after(driver, list, IDLE_BEFORE_REQUESTS).await?;
-    require(driver, now == *list.original, CHANGES_WITH_TIME)?;
+    pause(driver, driver.context().paced(IDLE_BEFORE_REQUESTS)).await;
+    require_original(driver, list).await?;
+    let change = find_change(driver, list).await?;
+    let experiment_took = began.elapsed();
 
-    let requests = read_only_requests(driver, MAX_TOOLS_IN_EXPERIMENT);
-    let mut requests = Rounds::new(driver, requests);
-    while now == *list.original
-        && let Some(request) = requests.next(driver)
-    {
-        group!(driver, send_and_read(driver, list, &request, &mut now));
-    }
     let is_announced = is_change_announced(driver, list).await?;
     require(driver, !is_announced, "the server announced the change as one for every client")?;
+    for _ in 0..READINGS_OF_A_LASTING_CHANGE {
+        let has_lasted = read(driver, list).await?.keys != *list.original;
+        require(driver, has_lasted, "the list changes back and forth, as when replicas differ during a deployment")?;
+    }
 
     // A timer may have run out during the requests. If so, it does the same to a connection that stays idle.
-    if now != *list.original {
-        reconnect(driver).await?;
-        let when_idle = read_after(driver, list, IDLE_AS_CONTROL).await?;
-        require(driver, when_idle == *list.original, CHANGES_WITH_TIME)?;
+    reconnect(driver).await?;
+    // The first reading may have started it, unless the change came with the very next one.
+    if !change.is_first_request {
+        require_original(driver, list).await?;
     }
-    is_unchanged(driver, list, list.original, &now)
+    pause(driver, experiment_took + driver.context().paced(EXTRA_IDLE_AS_CONTROL)).await;
+    require_original(driver, list).await?;
+    fault_of(list, &change).report(driver)
 }
 
-async fn send_and_read(
-    driver: &mut Driver<'_>,
-    list: List<'_>,
-    request: &Request,
-    now: &mut Value,
-) -> Result<(), Stop> {
-    Probe::work(request).send(driver, Expected::ANYTHING).await?;
-    *now = read(driver, list).await?;
-    Ok(())
+async fn find_change(driver: &mut Driver<'_>, list: List<'_>) -> Result<Change, Stop> {
+    let mut requests = Rounds::new(driver, list.requests.iter().enumerate());
+    while let Some((position, request)) = requests.next(driver) {
+        match Probe::work(request).send(driver, Expected::ANYTHING).await {
+            Ok(cause) => {
+                let after = read(driver, list).await?;
+                if after.keys != *list.original {
+                    return Ok(Change { cause, after, is_first_request: position == 0 });
+                }
+            }
+            Err(stop) => driver.scorecard().note_stop(stop),
+        }
+    }
+    Err(skip(driver, "the list changed once, and no request changed it again"))
+}
+
+fn fault_of(list: List<'_>, change: &Change) -> Fault {
+    let (what_changed, spot) = describe_change(list, list.original, &change.after);
+    let mut traffic = Traffic::default();
+    let cause = if change.is_first_request {
+        "an earlier request".to_owned()
+    } else {
+        traffic = change.cause.traffic();
+        let params = change.cause.draft.params();
+        let name = params.get("name").or(params.get("uri")).map(|name| format!(" of {}", brief(Some(name))));
+        format!("{}{}", change.cause.draft.method(), name.unwrap_or_default())
+    };
+    traffic.append(change.after.last_page.traffic());
+    let message = format!("after {cause}, {what_changed}; an idle connection saw no change");
+    Fault::new(list.requirement, message, Evidence::marking(&traffic, &spot))
+}
+
+/// Words for how a reading differs from the keys `before`, and the spot that shows it.
+fn describe_change<'r>(list: List<'_>, before: &Value, now: &'r Reading) -> (String, Spot<'r>) {
+    let only_in = |these: &Value, those: &Value| items(these).iter().find(|key| !items(those).contains(key)).cloned();
+    let entries = now.last_page.result().map_or(&Value::Null, |page| &page[list.listing.member()]);
+    let Some(added) = only_in(&now.keys, before) else {
+        return (format!("{} was gone", brief(only_in(before, &now.keys).as_ref())), Spot::Value(entries));
+    };
+    let key = items(entries).iter().map(|entry| &entry[list.listing.key()]).find(|key| **key == added);
+    (format!("{} was listed too", brief(Some(&added))), Spot::Value(key.unwrap_or(entries)))
 }
 
 async fn is_change_announced(driver: &mut Driver<'_>, list: List<'_>) -> Result<bool, Stop> {
     let step = plain_step(driver);
     get_ready(driver, &step).await?;
-    pause(driver, WAIT_FOR_ANNOUNCEMENT).await;
+    pause(driver, driver.context().paced(WAIT_FOR_ANNOUNCEMENT)).await;
     driver.session().synchronize().await;
     exchange::require_alive(driver, &step)?;
     let announcement = format!("notifications/{}/list_changed", list.listing.name());
     Ok(driver.session().inbox().iter().any(|message| message.method() == announcement))
-}
-
-/// One request for each method, and calls of at most `max_tools` read-only tools.
-fn read_only_requests(driver: &Driver<'_>, max_tools: usize) -> Vec<Request> {
-    let Survey { requests, samples, .. } = driver.context().survey();
-    let tools = pick_evenly(driver, samples.tools.iter().filter(|tool| tool.read_only).collect(), max_tools);
-    let others = requests.iter().filter(|request| request.method != "tools/call").cloned();
-    others.chain(tools.into_iter().map(|tool| tool.first_call().request())).collect()
 }
 
 async fn reconnect(driver: &mut Driver<'_>) -> Result<(), Stop> {
@@ -141,26 +219,20 @@ async fn reconnect(driver: &mut Driver<'_>) -> Result<(), Stop> {
 }
 
 async fn pause(driver: &mut Driver<'_>, time: Duration) {
-    let time = driver.context().paced(time);
     driver.session().pause(time).await;
 }
 
-async fn read_after(driver: &mut Driver<'_>, list: List<'_>, idle: Duration) -> Result<Value, Stop> {
-    pause(driver, idle).await;
-    read(driver, list).await
+async fn require_original(driver: &mut Driver<'_>, list: List<'_>) -> Result<(), Stop> {
+    let is_original = read(driver, list).await?.keys == *list.original;
+    require(driver, is_original, CHANGES_FOR_ALL)
 }
 
-/// The keys of the list's entries, sorted.
-async fn read(driver: &mut Driver<'_>, list: List<'_>) -> Result<Value, Stop> {
+async fn read(driver: &mut Driver<'_>, list: List<'_>) -> Result<Reading, Stop> {
     let step = StepSpec { or_skip: Some("the list was not served"), ..plain_step(driver) };
     get_ready(driver, &step).await?;
     let pages = exchange::read_list(driver, &step, list.listing.into()).await?;
     let is_served = pages.last.result().is_some_and(Value::is_object);
     let comparison = if is_served { Ok(()) } else { Err(Mismatch::new(step.place, "a result", None)) };
     exchange::judge(driver, &step, &pages.last, comparison).await?;
-    Ok(key_set(list.listing, &pages.entries))
-}
-
-fn is_unchanged(driver: &mut Driver<'_>, list: List<'_>, before: &Value, now: &Value) -> Result<(), Stop> {
-    check_equal(driver, list.requirement, &format!("the {} still", list.listing.name()), before, now)
+    Ok(Reading { keys: key_set(list.listing, &pages.entries), last_page: pages.last })
 }

@@ -1,7 +1,6 @@
 name: caching/public-is-shareable
 description: A public list or resource is the same for a caller with no credentials, or with invented ones.
 when: { revisions: modern, transports: [http] }
-proves: caching.public-is-shareable
 steps:
   - for_each: requests
     as: request
@@ -28,9 +27,20 @@ steps:
             as: member
             where: { key: { $oneOf: [tools, prompts, resources, resourceTemplates, contents] } }
             steps:
-              - request: ${request.method}
-                params: ${request.params}
-                may_be_slow: true
-                result: { "${member.key}": "${member.value}" }
-                or_skip: the result changes by itself
-              - { value: "${other.result}", matches: { "${member.key}": "${member.value}" } }
+              # With no credentials of our own, a server that has users never showed what it gives to one.
+              - when: { variables: { other: { result: &same { "${member.key}": "${member.value}" } } } }
+                group:
+                  - { value: "${other.result}", matches: *same }
+                  - { when: { variables: { samples: { anonymous: false } } }, value: "${other.result}", matches: *same, proves: caching.public-is-shareable }
+              - when: { variables: { other: { result: { $not: *same } } } }
+                group:
+                  # Two in a row, as replicas may take turns.
+                  - &unchanged { request: "${request.method}", params: "${request.params}", may_be_slow: true, result: *same, or_skip: the result changes by itself }
+                  - *unchanged
+                  - request: ${request.method}
+                    params: ${request.params}
+                    headers: { Authorization: "${caller.header?}" }
+                    invalid: true
+                    may_be_slow: true
+                    result: *same
+                    proves: caching.public-is-shareable

@@ -6,11 +6,14 @@ steps:
     as: completion
     limit: 200
     steps:
-      - request: completion/complete
-        params: ${completion}
-        may_be_slow: true
-        response: { $not: { error: { code: -32601 } } }
-        proves: completion.declared-is-served
+      - { request: completion/complete, params: "${completion}", may_be_slow: true, anything: true, save: got }
+      - proves: completion.declared-is-served
+        group:
+          - { when: { variables: { got: { result: {} } } }, value: "${got.result}", matches: {} }
+          - when: { variables: { got: { error: { code: -32601 } } } }
+            request: completion/complete
+            params: ${completion}
+            may_be_slow: true
       - for_each: [a, "1", mcp-proctor]
         as: typed
         steps:
@@ -37,17 +40,19 @@ proves: completion.unsupported-error
 steps:
   - for_each: samples.completions
     as: completion
-    steps:
-      - request: completion/complete
+    steps: &refused
+      - { request: completion/complete, params: "${completion}", invalid: true, may_be_slow: true, anything: true, save: got }
+      - { when: { variables: { got: { error: { code: -32601 } } } }, value: "${got.error.code}", matches: -32601 }
+      - when: { variables: { got: { error: { code: { $not: -32601 } } } } }
+        request: completion/complete
         params: ${completion}
         invalid: true
         may_be_slow: true
-        any_of: &refused [{ error: { code: -32601 } }, { result: {} }]
+        error: { code: -32601 }
   - when: { variables: { samples: { completions: [] } } }
-    request: completion/complete
-    params: { ref: { type: ref/prompt, name: mcp-proctor-no-such-prompt }, argument: { name: a, value: "" } }
-    invalid: true
-    any_of: *refused
+    for_each: [{ ref: { type: ref/prompt, name: mcp-proctor-no-such-prompt }, argument: { name: a, value: "" } }]
+    as: completion
+    steps: *refused
 ---
 name: completion/invalid-request
 when: { revisions: 2025-03-26.., capabilities: [completions] }

@@ -58,4 +58,4 @@ steps:
 name: lists/independent-of-requests
 description: A list may change with time, but not because of what was asked on the connection.
 when: { revisions: modern }
-# Its steps are in harness/src/server/rust_suite/changing_lists.rs.
+# Its steps are in harness/src/server/rust_suite/features/changing_lists.rs.

@@ -30,12 +30,18 @@ steps:
       - &call { request: tools/call, params: "${call}", may_be_slow: true, anything: true, save: seen }
       - { request: logging/setLevel, params: { level: debug }, or_skip: the server refused `logging/setLevel` }
       - *call
-      - when: { variables: { seen: { notifications: { $contains: { method: notifications/message } } } } }
-        for_each: [info, notice, warning, error, critical, alert]
-        as: level
-        steps:
-          - { request: logging/setLevel, params: { level: "${level}" }, or_skip: the server refused `logging/setLevel` }
-          - *call
+      - when: { variables: { seen: { notifications: { $contains: &lesser { method: notifications/message, params: { level: { $not: emergency } } } } } } }
+        group:
+          - for_each: [info, notice, warning, error, critical, alert, emergency]
+            as: level
+            steps:
+              - { request: logging/setLevel, params: { level: "${level}" }, or_skip: the server refused `logging/setLevel` }
+              - *call
+          # The rules report a message that is below the level.
+          - when: { variables: { seen: { result: {}, notifications: { $not: { $contains: *lesser } } } } }
+            value: ${seen.result}
+            matches: {}
+            proves: logging.level-respected
   # The rules see more of what later scenarios make the server log. The level is set back when the session closes.
   - { request: logging/setLevel, params: { level: debug }, anything: true }
 ---
@@ -73,7 +79,12 @@ steps:
         save: seen
       - when: { variables: { seen: { notifications: { $contains: { method: notifications/message } } } } }
         group:
-          - &silent { request: tools/call, params: "${call}", may_be_slow: true, anything: true }
+          - &silent { request: tools/call, params: "${call}", may_be_slow: true, anything: true, save: later }
+          # The rules report a message that was not asked for.
+          - when: &quiet { variables: { later: { result: {}, notifications: { $not: { $contains: { method: notifications/message } } } } } }
+            value: ${later.result}
+            matches: {}
+            proves: logging.only-when-requested
           - for_each: [info, notice, warning, error, critical, alert, emergency]
             as: level
             steps:
@@ -82,6 +93,8 @@ steps:
                 envelope: { params: { _meta: { io.modelcontextprotocol/logLevel: "${level}" } } }
                 may_be_slow: true
                 anything: true
+                save: later
+          - { when: *quiet, value: "${later.result}", matches: {}, proves: logging.level-respected }
           - parallel: [*silent, *asking]
 ---
 name: logging/beside-a-subscription
@@ -112,6 +125,12 @@ steps:
     where: { method: { $not: server/discover } }
     limit: 2
     steps:
+      - request: ${request.method}
+        params: ${request.params}
+        envelope: { params: { _meta: { io.modelcontextprotocol/logLevel: error } } }
+        may_be_slow: true
+        response: { result: {} }
+        or_skip: the server refused the same request with a valid level
       - request: ${request.method}
         params: ${request.params}
         envelope: { params: { _meta: { io.modelcontextprotocol/logLevel: mcp-proctor-no-such-level } } }

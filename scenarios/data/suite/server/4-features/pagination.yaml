@@ -8,12 +8,9 @@ steps:
       - request: ${list.method}
         result: { nextCursor: { $type: string, $capture: cursor }, "${list.member}": { $capture: first } }
         or_skip: no list has a second page
-      - { request: "${list.method}", params: { cursor: "${cursor}" }, save: second }
+      - { request: "${list.method}", params: { cursor: "${cursor}" }, result: { "${list.member}": { $capture: second } } }
       - { request: "${list.method}", result: { "${list.member}": "${first}" }, or_skip: the list changes by itself }
-      - request: ${list.method}
-        params: { cursor: "${cursor}" }
-        result: { "${list.member}": { $capture: again } }
-      - { value: "${second.result}", matches: { "${list.member}": "${again}" } }
+      - { request: "${list.method}", params: { cursor: "${cursor}" }, result: { "${list.member}": "${second}" } }
       - list: ${list.name}
 ---
 name: pagination/invalid-cursor

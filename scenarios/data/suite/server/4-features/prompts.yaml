@@ -13,47 +13,23 @@ steps:
           - { request: prompts/get, params: "${get}", may_be_slow: true, anything: true, save: got }
           - { when: { variables: { got: { result: {} } } }, value: "${got.error?}", matches: { $absent: true } }
           # Where a prompt takes arguments, -32602 may be about the values that we made up.
-          - when: { variables: { got: { error: { code: -32601 } } } }
+          - when:
+              variables:
+                got: { error: { $oneOf: [{ code: -32601 }, { message: { $regex: &not_found "(?i)unknown prompt|no such prompt|prompt (\\S+ )?not found" } }] } }
             group: &again
               - { list: prompts, result: { set: { $contains: "${prompt.name}" } }, or_skip: the prompt is no longer listed }
               - { request: prompts/get, params: "${get}", may_be_slow: true }
           - when:
               variables:
-                got: { error: { code: -32602 } }
+                got: { error: { code: -32602, message: { $not: { $regex: *not_found } } } }
                 prompt: { valid: { $not: { $contains: { arguments: { $length: { $min: 1 } } } } } }
             group: *again
 ---
 name: prompts/invalid-arguments
 description: Each required argument is left out in turn. A server may ask for it instead of refusing.
 when: { capabilities: [prompts] }
-proves: prompts.arguments-validated
-steps:
-  - for_each: samples.prompts
-    as: prompt
-    where: { invalid: { $length: { $min: 1 } } }
-    limit: 200
-    steps:
-      - for_each: prompt.invalid
-        as: get
-        steps:
-          - request: prompts/get
-            params: ${get}
-            may_be_slow: true
-            any_of: [{ error: { code: -32602 } }, { asked: { $length: { $min: 1 } }, anything: true }]
-  - for_each: samples.prompts
-    as: prompt
-    where: { invalid: { $length: { $min: 1 } } }
-    limit: 1
-    steps:
-      - request: prompts/get
-        params: ${prompt.valid[0]}
-        envelope: { params: { arguments: { $each: { not: text } } } }
-        invalid: true
-        may_be_slow: true
-        error: { code: -32602 }
+# Its steps are in harness/src/server/rust_suite/features/prompts.rs.
 ---
 name: prompts/unknown-prompt
 when: { capabilities: [prompts] }
-proves: prompts.unknown-prompt-error
-steps:
-  - { request: prompts/get, params: { name: mcp-proctor-no-such-prompt }, error: { code: -32602 } }
+# Its steps are in harness/src/server/rust_suite/features/prompts.rs.

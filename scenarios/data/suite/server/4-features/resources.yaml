@@ -9,52 +9,26 @@ steps:
     steps:
       - { request: resources/read, params: { uri: "${resource.uri}" }, may_be_slow: true, anything: true, save: read }
       - { when: { variables: { read: { result: {} } } }, value: "${read.error?}", matches: { $absent: true } }
-      - when: { variables: { read: { error: { code: { $oneOf: [-32002, -32601, -32602] } } } } }
+      - when:
+          variables:
+            read:
+              error:
+                $oneOf:
+                  - code: { $oneOf: [-32002, -32601, -32602] }
+                  - message: { $regex: "(?i)unknown resource|no such resource|resource (\\S+ )?not found" }
         group:
           - { list: resources, result: { set: { $contains: "${resource.uri}" } }, or_skip: the resource is no longer listed }
           - { request: resources/read, params: { uri: "${resource.uri}" }, may_be_slow: true }
 ---
 name: resources/read-templates
-description: URIs made from each template are read. If the server says that one does not exist, it must use the error code for that.
+description: URIs made from each template are read. One that cannot exist gets the not-found error.
 when: { capabilities: [resources] }
-steps:
-  - for_each: samples.expanded
-    as: uri
-    limit: 200
-    steps:
-      - { request: resources/read, params: { uri: "${uri}" }, may_be_slow: true, anything: true, save: read }
-      - when:
-          variables:
-            read: { error: { message: { $regex: "(?i)^(resource not found|unknown resource|no such resource)" } } }
-        proves: resources.not-found-error
-        group:
-          - { when: { revisions: legacy }, request: resources/read, params: { uri: "${uri}" }, error: { code: -32002 } }
-          - { when: { revisions: modern }, request: resources/read, params: { uri: "${uri}" }, error: { code: -32602 } }
+# Its steps are in harness/src/server/rust_suite/features/missing_resources.rs.
 ---
 name: resources/not-found
 description: A URI in a foreign scheme, or one that is near to a listed one, gets the not-found error.
 when: { capabilities: [resources] }
-proves: resources.not-found-error
-steps:
-  - for_each: samples.foreign
-    as: uri
-    steps:
-      - { when: { revisions: legacy }, request: resources/read, params: { uri: "${uri}" }, error: { code: -32002 } }
-      - { when: { revisions: modern }, request: resources/read, params: { uri: "${uri}" }, error: { code: -32602 } }
-  # In its own schemes, a server may have resources that it does not list.
-  - for_each: samples.missing
-    as: uri
-    steps:
-      - when: { revisions: legacy }
-        request: resources/read
-        params: { uri: "${uri}" }
-        may_be_slow: true
-        any_of: [{ error: { code: -32002 } }, &exists { result: { contents: { $length: { $min: 1 } } } }]
-      - when: { revisions: modern }
-        request: resources/read
-        params: { uri: "${uri}" }
-        may_be_slow: true
-        any_of: [{ error: { code: -32602 } }, *exists]
+# Its steps are in harness/src/server/rust_suite/features/missing_resources.rs.
 ---
 name: resources/not-a-uri
 when: { capabilities: [resources] }
@@ -74,13 +48,15 @@ steps:
   - for_each: resources
     as: resource
     limit: 3
-    proves: resources.subscribe-served
     steps:
       # A server may turn down a particular resource.
-      - request: resources/subscribe
-        params: { uri: "${resource.uri}" }
-        response: &handled { $not: { error: { code: -32601 } } }
-      - { request: resources/unsubscribe, params: { uri: "${resource.uri}" }, response: *handled }
+      - { request: resources/subscribe, params: &uri { uri: "${resource.uri}" }, anything: true, save: began }
+      - { request: resources/unsubscribe, params: *uri, anything: true, save: ended }
+      - proves: resources.subscribe-served
+        group:
+          - { when: { variables: { began: { error: { code: -32601 } } } }, request: resources/subscribe, params: *uri }
+          - { when: { variables: { ended: { error: { code: -32601 } } } }, request: resources/unsubscribe, params: *uri }
+          - { when: { variables: { began: { result: {} }, ended: { result: {} } } }, value: "${ended.result}", matches: {} }
   - for_each: calls
     as: call
     limit: 50
@@ -93,48 +69,4 @@ when:
   capabilities: [resources.subscribe]
   variables: { calls: { $length: { $min: 1 } } }
   otherwise: no tool may be called (see --call)
-steps:
-  - for_each: resources
-    as: resource
-    limit: 5
-    steps:
-      - when: { revisions: legacy }
-        request: resources/subscribe
-        params: { uri: "${resource.uri}" }
-        or_skip: the subscription was refused
-      - when: { revisions: modern }
-        request: subscriptions/listen
-        params: { notifications: { resourceSubscriptions: ["${resource.uri}"] } }
-        background: listening
-        anything: true
-      - when: { revisions: modern }
-        notification: notifications/subscriptions/acknowledged
-        params: { notifications: { resourceSubscriptions: { $contains: "${resource.uri}" } } }
-        timeout: 1s
-        or_skip: the subscription was not acknowledged
-      - group:
-          - request: resources/read
-            params: { uri: "${resource.uri}" }
-            may_be_slow: true
-            result: { contents: { $capture: before } }
-            or_skip: the resource was not served
-          - request: resources/read
-            params: { uri: "${resource.uri}" }
-            may_be_slow: true
-            result: { contents: "${before}" }
-            or_skip: the resource changes by itself
-          - for_each: calls
-            as: call
-            limit: 20
-            steps:
-              - { request: tools/call, params: "${call}", may_be_slow: true, anything: true }
-          - request: resources/read
-            params: { uri: "${resource.uri}" }
-            may_be_slow: true
-            result: { contents: { $not: "${before}" } }
-            or_skip: no tool changed the resource
-          - notification: notifications/resources/updated
-            params: { uri: { $contains: "${resource.uri}" } }
-            timeout: 1s
-            proves: resources.update-notified
-      - { when: { revisions: legacy }, request: resources/unsubscribe, params: { uri: "${resource.uri}" }, anything: true }
+# Its steps are in harness/src/server/rust_suite/features/resource_updates.rs.

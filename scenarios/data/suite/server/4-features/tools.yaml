@@ -33,31 +33,7 @@ steps:
 name: tools/invalid-arguments
 description: Arguments that lack what is required, or have a wrong type or value, make the call fail.
 when: { capabilities: [tools] }
-steps:
-  - for_each: samples.tools
-    as: tool
-    steps:
-      - for_each: tool.invalid
-        as: arguments
-        steps:
-          - tool: ${tool.name}
-            arguments: ${arguments}
-            may_be_slow: true
-            any_of: [{ error: {} }, { result: { isError: true } }]
-            save: call
-            proves: tools.inputs-validated
-          - when: { revisions: 2025-11-25.., variables: { call: { result: {} } } }
-            value: ${call.result.isError}
-            matches: true
-            proves: tools.execution-error-in-result
-          - when:
-              revisions: 2025-11-25..
-              variables: { call: { error: { code: { $not: { $oneOf: [-32600, -32601, -32020, -32021, -32042] } } } } }
-            tool: ${tool.name}
-            arguments: ${arguments}
-            may_be_slow: true
-            result: { isError: true }
-            proves: tools.execution-error-in-result
+# Its steps are in harness/src/server/rust_suite/features/tool_arguments.rs.
 ---
 name: tools/unknown-tool
 description: A name that is not listed fails, even if it differs from a listed one only in letter case.
