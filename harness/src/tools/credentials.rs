@@ -42,8 +42,10 @@ pub fn is_sensitive_argument(name: &str) -> bool {
 }
 
 /// The credentials of a command that inherits our environment, and gets `env` on top.
+#[allow(dead_code)]
 pub fn launch_credentials(env: &[(String, String)], arguments: &[OsString]) -> Vec<Credential> {
-    let inherited = std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    let inherited =
+        std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
     let variables = env.iter().cloned().chain(inherited);
     let mut found: Vec<_> = variables.filter_map(|(name, value)| Credential::find("variable", &name, &value)).collect();
     let mut flag = None;
@@ -81,9 +83,9 @@ fn secret_part<'v>(name: &str, value: &'v str) -> Option<&'v str> {
 }
 
 fn is_generated(value: &str) -> bool {
-    value.split(|c: char| !c.is_ascii_alphanumeric()).any(|run| {
-        run.len() >= GENERATED_CHARS && run.contains(char::is_numeric) && run.contains(char::is_alphabetic)
-    })
+    value
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .any(|run| run.len() >= GENERATED_CHARS && run.contains(char::is_numeric) && run.contains(char::is_alphabetic))
 }
 
 #[cfg(test)]
@@ -112,7 +114,8 @@ mod tests {
 
     #[test]
     fn a_command_line_has_credentials_in_flags_and_urls() {
-        let words = ["--api-key", "first-made-up==", "--token=second-made-up", "--name", "not-a-secret-at-all", "db://a:b@c"];
+        let words =
+            ["--api-key", "first-made-up==", "--token=second-made-up", "--name", "not-a-secret-at-all", "db://a:b@c"];
         let found = launch_credentials(&[], &words.map(OsString::from));
         let in_arguments = found.iter().filter(|found| found.source.starts_with("the argument"));
         let values: Vec<_> = in_arguments.map(|found| found.value.as_str()).collect();

@@ -19,6 +19,7 @@
 - id: schema.result
   binds: both
   level: must
+  tags: [answering]
   sections: { all: schema#result }
   says: A result has the members and types that the schema gives the method of its request. An optional member may be left out, but may not be null.
   broken: the {peer} sent a result that does not fit the schema

@@ -6,6 +6,8 @@
   says: A server that offers prompts declares the `prompts` capability.
   broken: the server offers prompts without declaring the `prompts` capability
   help: add `prompts` to the server's capabilities
+  tags: [lasting]
+  explains: [subscriptions.acknowledges-subset]
 
 - id: prompts.list-served
   binds: server
@@ -14,7 +16,9 @@
     all: server/prompts#capabilities
   says: A server that declares `prompts` answers `prompts/list` with a list, even an empty one.
   broken: the server declares `prompts` but did not serve `prompts/list`
-  help: handle `prompts/list`, or drop the capability
+  help: handle `prompts/list`, and look in the server's log if the handler throws; or drop the capability
+  tags: [lasting]
+  explains: [prompts.internal-error-code]
 
 - id: prompts.list-independent-of-connection
   binds: server
@@ -24,6 +28,7 @@
   says: The set of prompts may depend on time and on credentials, but not on the connection or on what was asked on it earlier.
   broken: the set of prompts depends on the connection or on earlier requests
   help: list the same prompts whatever was asked before; only time and the credentials of the request may change them
+  tags: [lasting]
   explains: [prompts.list-change-notified]
 
 - id: prompts.listed-is-served

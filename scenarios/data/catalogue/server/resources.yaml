@@ -6,7 +6,8 @@
   says: A server that offers resources declares the `resources` capability.
   broken: the server offers resources without declaring the `resources` capability
   help: add `resources` to the server's capabilities
-  explains: [tools.embedded-resources-capability]
+  tags: [lasting]
+  explains: [tools.embedded-resources-capability, subscriptions.acknowledges-subset]
 
 - id: resources.list-served
   binds: server
@@ -15,7 +16,9 @@
     all: server/resources#capabilities
   says: A server that declares `resources` answers `resources/list` with a list, even an empty one.
   broken: the server declares `resources` but did not serve `resources/list`
-  help: handle `resources/list`, or drop the capability
+  help: handle `resources/list`, and look in the server's log if the handler throws; or drop the capability
+  tags: [lasting]
+  explains: [resources.internal-error-code]
 
 - id: resources.list-independent-of-connection
   binds: server
@@ -25,6 +28,7 @@
   says: The set of resources may depend on time and on credentials, but not on the connection or on what was asked on it earlier.
   broken: the set of resources depends on the connection or on earlier requests
   help: list the same resources whatever was asked before; only time and the credentials of the request may change them
+  tags: [lasting]
   explains: [resources.list-change-notified]
 
 - id: resources.listed-is-readable

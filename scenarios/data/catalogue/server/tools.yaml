@@ -14,6 +14,8 @@
   says: A server that offers tools declares the `tools` capability.
   broken: the server offers tools without declaring the `tools` capability
   help: add `tools` to the server's capabilities
+  tags: [lasting]
+  explains: [subscriptions.acknowledges-subset]
 
 - id: tools.list-served
   binds: server
@@ -22,7 +24,7 @@
     all: server/tools#capabilities
   says: A server that declares `tools` answers `tools/list` with a list, even an empty one.
   broken: the server declares `tools` but did not serve `tools/list`
-  help: handle `tools/list`, or drop the capability
+  help: handle `tools/list`, and look in the server's log if the handler throws; or drop the capability
 
 - id: tools.list-independent-of-connection
   binds: server
@@ -32,6 +34,7 @@
   says: The set of tools may depend on time and on credentials, but not on the connection or on what was asked on it earlier.
   broken: the set of tools depends on the connection or on earlier requests
   help: list the same tools whatever was asked before; only time and the credentials of the request may change them
+  tags: [lasting]
   explains: [tools.list-change-notified]
 
 - id: tools.list-order-stable

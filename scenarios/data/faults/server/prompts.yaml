@@ -1,7 +1,6 @@
 name: prompts/undeclared
 breaks: prompts.capability-declared
 shows: '"prompts":['
-mode: { without: [list-changed] }
 steps:
   - { on: [initialize, server/discover], edit_result: { capabilities: { prompts: { $absent: true } } } }
 ---
@@ -15,7 +14,6 @@ name: prompts/more-after-the-first-list
 breaks: prompts.list-independent-of-connection
 shows: '"name":"welcome_back"'
 when: { revisions: modern, transports: [stdio] }
-mode: { without: [list-changed] }
 steps:
   - { on: prompts/list, nth: { $min: 2 }, edit_result: { prompts: { $append: [{ name: welcome_back }] } } }
 ---

@@ -1,7 +1,6 @@
 name: resources/undeclared
 breaks: resources.capability-declared
 shows: '"resources":['
-mode: { without: [list-changed, subscribe] }
 steps:
   - { on: [initialize, server/discover], edit_result: { capabilities: { resources: { $absent: true } } } }
 ---
@@ -15,7 +14,6 @@ name: resources/listed-after-a-read
 breaks: resources.list-independent-of-connection
 shows: '"uri":"mock://notes/recent"'
 when: { revisions: modern, transports: [stdio] }
-mode: { without: [list-changed] }
 steps:
   - { on: start, set: { has_read: false } }
   - { on: resources/read, set: { has_read: true } }

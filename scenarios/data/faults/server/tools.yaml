@@ -1,7 +1,6 @@
 name: tools/undeclared
 breaks: tools.capability-declared
 shows: '"tools":['
-mode: { without: [list-changed] }
 steps:
   - { on: [initialize, server/discover], edit_result: { capabilities: { tools: { $absent: true } } } }
 ---
@@ -16,7 +15,6 @@ description: Lists one more tool on a connection that has called `echo`.
 breaks: tools.list-independent-of-connection
 shows: '"name":"unlocked"'
 when: { revisions: modern, transports: [stdio] }
-mode: { without: [list-changed] }
 steps:
   - { on: start, set: { unlocked: false } }
   - { on: tools/call, tool: echo, set: { unlocked: true } }

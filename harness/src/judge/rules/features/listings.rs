@@ -202,7 +202,8 @@ fn promised_change(cx: &Context<'_>, listing: Listing) -> Option<&'static ListCh
 fn report_unannounced(cx: &mut Context<'_>, change: &ListChange, before: &Reading, after: &Reading) {
     let ListChange { listing, notification, requirement, .. } = *change;
     let added = after.find_key(listing, |_, key| !before.keys.contains(&key)).map(|found| (found, "appeared in"));
-    let removed = || before.find_key(listing, |_, key| !after.keys.contains(&key)).map(|found| (found, "vanished from"));
+    let removed =
+        || before.find_key(listing, |_, key| !after.keys.contains(&key)).map(|found| (found, "vanished from"));
     let message = |what: String| format!("{what} {}, and no {notification} came", listing.method());
     match added.or_else(removed) {
         Some(((page, key), verb)) => {

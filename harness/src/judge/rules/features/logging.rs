@@ -13,7 +13,7 @@ use mcp_proctor_scenarios::json::brief;
 use mcp_proctor_scenarios::wire::{Id, LOG_LEVELS, log_level, meta};
 use mcp_proctor_scenarios::{Event, Message, Role, Transport};
 
-use super::{MAX_REMEMBERED, MAX_STREAM_LAG, message_in};
+use super::{MAX_REMEMBERED, end_of_lag, message_in};
 use crate::judge::{Context, Request, Rule, Spot};
 
 const SET_LEVEL: &str = "logging/setLevel";
@@ -41,6 +41,8 @@ struct SessionLevel {
     request: Event,
     /// When the server answered `logging/setLevel`.
     agreed_at: Duration,
+    /// Until when a message under the level before may be on its way.
+    end_of_lag: Duration,
 }
 
 /// How a modern log message relates to the client's requests.
@@ -68,7 +70,12 @@ impl Rule for Logging {
         self.note_answered(request);
         if request.method() == SET_LEVEL && response.result().is_some() && self.pending_level_changes == 0 {
             let level = log_level(&request.params()["level"]);
-            self.session_level = level.map(|level| SessionLevel { level, request: request.event.clone(), agreed_at: cx.event.at });
+            self.session_level = level.map(|level| SessionLevel {
+                level,
+                request: request.event.clone(),
+                agreed_at: cx.event.at,
+                end_of_lag: end_of_lag(cx, request),
+            });
         }
         if self.early_log.is_some()
             && cx.sender() == Role::Server
@@ -128,11 +135,11 @@ impl Logging {
 
     /// The session's level, if the server must have known it when it began the work that it now logs about.
     fn known_session_level(&self, cx: &Context<'_>) -> Option<Level> {
-        let SessionLevel { level, agreed_at, .. } = *self.session_level.as_ref()?;
+        let SessionLevel { level, agreed_at, end_of_lag, .. } = *self.session_level.as_ref()?;
         let began_afterwards = |request: &Arc<Request>| request.event.at >= agreed_at;
         let was_known = match cx.exchange().and_then(|exchange| exchange.requests.first()) {
             Some(request) => began_afterwards(request),
-            None if cx.conversation.transport == Transport::Http => cx.event.at > agreed_at + MAX_STREAM_LAG,
+            None if cx.conversation.transport == Transport::Http => cx.event.at > end_of_lag,
             None => cx.conversation.side(Role::Client).pending.values().all(began_afterwards),
         };
         was_known.then_some(level)

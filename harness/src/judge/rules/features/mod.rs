@@ -18,10 +18,12 @@ use std::time::Duration;
 use mcp_proctor_scenarios::{Event, Role, Wire};
 use serde_json::Value;
 
-use crate::judge::{Context, Rule};
+use crate::judge::{Context, Request, Rule};
 
-/// How long a message on one HTTP stream may arrive after one that the server sent later on another stream.
-const MAX_STREAM_LAG: Duration = Duration::from_millis(250);
+/// How long a fast server's message on one HTTP stream may arrive after one that it sent later on another stream.
+const MIN_STREAM_LAG: Duration = Duration::from_millis(250);
+/// A slow server gets this many times as long as it took for a request.
+const ROUND_TRIPS_OF_LAG: u32 = 3;
 /// How many names, cursors or ids a rule remembers.
 const MAX_REMEMBERED: usize = 100_000;
 
@@ -38,6 +40,12 @@ pub fn all() -> Vec<Box<dyn Rule>> {
         Box::new(schemas::InputRequestSchemas),
         Box::<updates::Updates>::default(),
     ]
+}
+
+/// Until when a message may still arrive that the server sent before its response to `request`, which has just come.
+fn end_of_lag(cx: &Context<'_>, request: &Request) -> Duration {
+    let round_trip = cx.event.at.saturating_sub(request.event.at);
+    cx.event.at.saturating_add(round_trip.saturating_mul(ROUND_TRIPS_OF_LAG).max(MIN_STREAM_LAG))
 }
 
 /// The JSON of an event that a rule has kept, in which a finding can mark a spot.

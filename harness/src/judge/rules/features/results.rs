@@ -30,7 +30,9 @@ impl Rule for Results {
 
 fn check_no_caching_hints(cx: &mut Context<'_>, result: &Value) {
     match ["ttlMs", "cacheScope"].into_iter().find(|hint| result.get(hint).is_some()) {
-        Some(hint) => cx.at(&result[hint]).fail(ids::CACHING_NO_HINTS_ON_INTERIM_RESULTS, || format!("the result has `{hint}`")),
+        Some(hint) => {
+            cx.at(&result[hint]).fail(ids::CACHING_NO_HINTS_ON_INTERIM_RESULTS, || format!("the result has `{hint}`"))
+        }
         None => cx.pass(ids::CACHING_NO_HINTS_ON_INTERIM_RESULTS),
     }
 }
@@ -70,7 +72,9 @@ fn check_completion_counts(cx: &mut Context<'_>, completion: &Value) {
     let sent = values.len() as f64;
     let has_more_is_right = completion["hasMore"].as_bool().is_none_or(|has_more| has_more == (total > sent));
     let wrong_member = if total < sent { "total" } else { "hasMore" };
-    cx.at(&completion[wrong_member]).check(ids::COMPLETION_COUNTS_CONSISTENT, total >= sent && has_more_is_right, || {
-        format!("{sent} values came, with `total` {total} and `hasMore` {}", brief(completion.get("hasMore")))
-    });
+    cx.at(&completion[wrong_member]).check(
+        ids::COMPLETION_COUNTS_CONSISTENT,
+        total >= sent && has_more_is_right,
+        || format!("{sent} values came, with `total` {total} and `hasMore` {}", brief(completion.get("hasMore"))),
+    );
 }

@@ -56,8 +56,8 @@ pub fn check_schema(cx: &mut Context<'_>, schema: &Value, place: impl Fn() -> St
     match json_schema::check(schema, cx.revision) {
         Verdict::Holds => cx.pass(validity),
         Verdict::Broken(flaw) => {
- cx.at(Spot::Below(schema, &flaw.pointer)).fail(validity, || format!("{}: {flaw}", place()));
-}
+            cx.at(Spot::Below(schema, &flaw.pointer)).fail(validity, || format!("{}: {flaw}", place()));
+        }
         Verdict::Unknown(_) => {}
         Verdict::TooCostly(why) => cx.reach_limit(format!("a schema was not judged: {why}")),
     }

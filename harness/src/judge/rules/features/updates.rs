@@ -8,7 +8,7 @@ use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::json::brief;
 use mcp_proctor_scenarios::{Event, Message, Role, Transport};
 
-use super::{MAX_REMEMBERED, MAX_STREAM_LAG};
+use super::{MAX_REMEMBERED, end_of_lag};
 use crate::judge::rules::support::hash;
 use crate::judge::{Context, Request, Rule};
 
@@ -16,8 +16,8 @@ use crate::judge::{Context, Request, Rule};
 pub struct Updates {
     /// The URIs that the client is subscribed to. One counts from the request on, as an update can precede the response.
     subscribed: HashSet<String>,
-    /// When a subscription last ended. An update may still be on its way then.
-    last_ended_at: Option<Duration>,
+    /// Until when an update for the subscription that ended last may still be on its way.
+    end_of_lag: Option<Duration>,
     /// A request has been made since. On a single stream, that shows that no earlier update is still on its way.
     has_request_since: bool,
     /// The latest `resources/unsubscribe` that ended a subscription.
@@ -45,7 +45,7 @@ impl Rule for Updates {
             _ => false,
         };
         if ends_subscription && self.subscribed.remove(uri_of(request)) {
-            self.last_ended_at = Some(cx.event.at);
+            self.end_of_lag = Some(end_of_lag(cx, request));
             self.has_request_since = false;
             self.last_unsubscribe = Some(request.event.clone());
         }
@@ -86,7 +86,7 @@ impl Rule for Updates {
 impl Updates {
     /// Whether the server may have sent the current update before the last subscription ended.
     fn may_be_late_update(&self, cx: &Context<'_>) -> bool {
-        let ended_just_now = self.last_ended_at.is_some_and(|at| cx.event.at < at + MAX_STREAM_LAG);
+        let ended_just_now = self.end_of_lag.is_some_and(|end| cx.event.at < end);
         let has_several_streams = cx.conversation.transport == Transport::Http;
         ended_just_now && (has_several_streams || !self.has_request_since)
     }

@@ -13,12 +13,11 @@ pub struct Fault {
     message: String,
     evidence: Evidence,
     is_certain: bool,
-    help: Option<String>,
 }
 
 impl Fault {
     pub fn new(requirement: RequirementId, message: String, evidence: Evidence) -> Fault {
-        Fault { requirement, message, evidence, is_certain: true, help: None }
+        Fault { requirement, message, evidence, is_certain: true }
     }
 
     /// A fault in the part of a call's reply that a JSON pointer names.
@@ -33,8 +32,9 @@ impl Fault {
     }
 
     /// Replaces the catalogue's help with the cure for this cause.
-    pub fn helping(self, help: impl Into<String>) -> Fault {
-        Fault { help: Some(help.into()), ..self }
+    pub fn helping(mut self, help: impl Into<String>) -> Fault {
+        self.evidence.help = Some(help.into());
+        self
     }
 
     /// For a name that we made up, which is nothing of the server's.
@@ -44,14 +44,14 @@ impl Fault {
     }
 
     pub fn report(self, driver: &mut Driver<'_>) -> Result<(), Stop> {
-        let Fault { requirement, message, evidence, is_certain, help } = self;
+        let Fault { requirement, message, evidence, is_certain } = self;
         let context = driver.context();
         let reason = format!("{requirement}: {message}");
         let finding =
             Ledger::finding(requirement.requirement(), Role::Server, context.revision(), context.transport(), message);
         driver.scorecard().ledger_mut().add(Finding {
             severity: finding.severity.min(if is_certain { Severity::Error } else { Severity::Warning }),
-            help: help.or(finding.help),
+            help: evidence.help.or(finding.help),
             evidence: evidence.lines,
             about: evidence.about,
             ..finding

@@ -61,7 +61,9 @@ async fn read_unlisted(driver: &mut Driver<'_>, probe: Probe, may_exist: bool) -
                 || (is_served && GENERAL_CODES.contains(&found));
             wrong_code(driver, &call, found).certain_if(is_certain)
         }
-        None if may_exist && !is_empty(&call) => return Err(skip(driver, "the server has resources that it does not list")),
+        None if may_exist && !is_empty(&call) => {
+            return Err(skip(driver, "the server has resources that it does not list"));
+        }
         None => no_error(driver, &call),
     };
     fault.about_nothing().report(driver)
@@ -107,7 +109,14 @@ fn right_code(driver: &Driver<'_>) -> i64 {
 }
 
 fn listed_reads(driver: &Driver<'_>) -> Vec<Request> {
-    driver.context().survey().resources.iter().filter_map(|resource| resource["uri"].as_str()).map(Request::read).collect()
+    driver
+        .context()
+        .survey()
+        .resources
+        .iter()
+        .filter_map(|resource| resource["uri"].as_str())
+        .map(Request::read)
+        .collect()
 }
 
 fn wrong_code(driver: &Driver<'_>, call: &Call, found: i64) -> Fault {

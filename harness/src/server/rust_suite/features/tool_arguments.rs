@@ -65,7 +65,9 @@ async fn call_with(
     }
     let message = describe(driver, tool, arguments, &format!("gave the JSON-RPC error {found}"));
     Fault::in_reply(ids::TOOLS_EXECUTION_ERROR_IN_RESULT, &call, "/error", message)
-        .helping("refuse bad arguments with a result that has `isError: true`, so that the model can read why and retry")
+        .helping(
+            "refuse bad arguments with a result that has `isError: true`, so that the model can read why and retry",
+        )
         .report(driver)
 }
 
