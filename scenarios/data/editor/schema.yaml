@@ -142,6 +142,15 @@ definitions:
       when: *when
       proves: *proves
       timeout: *timeout
+      disproves: { type: string, description: "The id of a requirement that the step can fail, but not pass" }
+      saying: { type: string, description: What a finding says in place of what was expected and found }
+      help: { type: string, description: What a finding says in place of the requirement's help }
+      variation:
+        description: Says that the request is a legal variation of a plain one
+        type: object
+        required: [with]
+        additionalProperties: false
+        properties: { with: *text, at: *text }
       or_skip: { type: string, description: "Makes the step a precondition, and gives the reason for skipping" }
       arguments: *template
       params: { $ref: "#/definitions/pattern", description: The message's parameters }
@@ -158,7 +167,7 @@ definitions:
       headers: { $ref: "#/definitions/template", description: Edits the HTTP headers }
       spelling:
         anyOf:
-          - &spelling { enum: [spaced, escaped, reversed, crlf, pieces, title-case] }
+          - &spelling { enum: [spaced, escaped, reversed, trailing-space, crlf, pieces, split, title-case] }
           - { type: array, items: *spelling }
       invalid: { type: boolean, description: The step breaks the protocol on purpose }
       background: { type: string, description: Goes on without waiting; the label is for `await` and `cancel` }

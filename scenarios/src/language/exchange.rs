@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::{Answer, Expectation, Template, Text};
+use super::{Answer, Expectation, Template, Text, WrittenVariation};
 use crate::catalogue::Requirement;
 use crate::wire::Listing;
 use crate::yaml::{Diagnostic, Fields, Node};
@@ -17,6 +17,8 @@ pub struct Exchange {
     /// Edits the HTTP headers, after the session has built them.
     pub headers: Option<Template>,
     pub spelling: Vec<Spelling>,
+    /// Says that `envelope`, `headers` and `spelling` make a legal variation of the plain request.
+    pub variation: Option<WrittenVariation>,
     /// Whether the step breaks the protocol on purpose.
     pub invalid: bool,
     /// If present, the scenario goes on without waiting, and `await` or `cancel` finds the step by this label.
@@ -78,10 +80,14 @@ pub enum Spelling {
     Escaped,
     /// Members in reverse order.
     Reversed,
+    /// A space after the message.
+    TrailingSpace,
     /// The line ends with CR LF.
     Crlf,
     /// The bytes arrive in pieces, cut inside a character where there is one. HTTP sends them as chunks.
     Pieces,
+    /// The second half of a line comes a moment after the first. An HTTP body comes in pieces, with its length given.
+    Split,
     /// Header names in Title-Case.
     TitleCase,
 }
@@ -90,10 +96,11 @@ impl Exchange {
     /// Reads a step whose action is `key`, with the value `node`.
     pub(super) fn read(key: &str, node: &Node, fields: &mut Fields<'_>) -> Result<Exchange, Diagnostic> {
         let payload = Payload::read(key, node, fields)?;
-        Ok(Exchange {
+        let exchange = Exchange {
             envelope: fields.optional("envelope", parse_envelope)?,
             headers: fields.optional("headers", |node| Template::parse(&node.with_lower_case_keys()))?,
             spelling: fields.list("spelling", Node::read)?,
+            variation: fields.optional("variation", WrittenVariation::parse)?,
             invalid: fields.flag("invalid", matches!(payload, Payload::Raw(_)))?,
             background: fields.optional("background", Node::string)?,
             follow: fields.flag("follow", true)?,
@@ -105,7 +112,13 @@ impl Exchange {
             save: fields.optional("save", Node::string)?,
             expect: Expectation::read(fields)?,
             payload,
-        })
+        };
+        let is_lone_request = matches!(key, "request" | "tool") && exchange.background.is_none();
+        let expects_more = exchange.expect.is_written() || exchange.within.is_some() || exchange.save.is_some();
+        if exchange.variation.is_some() && (!is_lone_request || expects_more || exchange.invalid) {
+            return Err(fields.place().error("`variation` is only for a valid request that expects and saves nothing"));
+        }
+        Ok(exchange)
     }
 
     /// Whether the step calls a tool, or has a variable for its method and so might.

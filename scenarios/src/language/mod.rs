@@ -19,6 +19,7 @@ mod step;
 mod template;
 mod text;
 mod variables;
+mod variation;
 mod when;
 
 pub use heading::Heading;
@@ -35,6 +36,7 @@ pub use {
     template::Template,
     text::Text,
     variables::Variables,
+    variation::{Variation, WrittenVariation},
     when::{Setting, When},
 };
 

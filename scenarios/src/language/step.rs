@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{ClientOptions, Exchange, Pattern, Template, When};
+use super::{ClientOptions, Exchange, Pattern, Template, Text, When};
 use crate::catalogue::Requirement;
 use crate::yaml::{Diagnostic, Fields, Node, NodeKind, Place};
 
@@ -38,6 +38,12 @@ pub struct Step {
     pub when: When,
     /// The requirement that this step tests, if it is not the one that its block tests.
     pub proves: Option<&'static Requirement>,
+    /// It is written as `disproves`: the step tests only a part of the requirement, so it can fail it but not pass it.
+    pub can_only_fail: bool,
+    /// What a finding says in place of "expected …, found …".
+    pub saying: Option<Text>,
+    /// What a finding says in place of the requirement's help.
+    pub help: Option<String>,
     /// Makes the step a precondition: if it does not hold, the rest of its block is skipped with this reason.
     pub or_skip: Option<String>,
     pub timeout: Option<Duration>,
@@ -94,14 +100,22 @@ pub struct ForEach {
 impl Step {
     pub fn parse(node: &Node) -> Result<Step, Diagnostic> {
         Fields::read(node, |fields| {
-            Ok(Step {
+            let disproves = fields.optional("disproves", Requirement::parse_id)?;
+            let step = Step {
                 place: fields.place().clone(),
                 when: fields.optional("when", When::parse)?.unwrap_or_default(),
-                proves: fields.optional("proves", Requirement::parse_id)?,
+                proves: disproves.or(fields.optional("proves", Requirement::parse_id)?),
+                can_only_fail: disproves.is_some(),
+                saying: fields.optional("saying", Text::parse)?,
+                help: fields.optional("help", Node::string)?,
                 or_skip: fields.optional("or_skip", Node::string)?,
                 timeout: fields.optional("timeout", Node::duration)?,
                 action: Action::read(fields)?,
-            })
+            };
+            if step.can_only_fail && matches!(step.action, Action::ForEach(_) | Action::Group(_) | Action::Parallel(_)) {
+                return Err(step.place.error("`disproves` is only for a single step, and not for a block"));
+            }
+            Ok(step)
         })
     }
 

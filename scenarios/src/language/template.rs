@@ -53,6 +53,13 @@ impl Template {
         Ok(self.apply(None, variables)?.unwrap_or_default())
     }
 
+    /// Returns each variable that the template reads, with the members that lead from it to the value.
+    pub fn reads(&self) -> Vec<(String, Vec<String>)> {
+        let mut references = Vec::new();
+        self.collect_references(&mut references);
+        references.into_iter().map(|reference| (reference.variable, reference.members)).collect()
+    }
+
     /// Edits `base`: objects are merged member by member, and anything else is replaced.
     pub fn overlay(&self, base: &mut Value, variables: &Variables) -> Result<(), Diagnostic> {
         *base = self.apply(Some(base.take()), variables)?.unwrap_or_default();

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use http::HeaderMap;
+use http::header::CONTENT_LENGTH;
 use mcp_proctor_scenarios::language::Spelling;
 use mcp_proctor_scenarios::wire::{Closing, Framing, RequestHead};
 use mcp_proctor_scenarios::{Event, Frame, Role, Wire};
@@ -62,7 +63,12 @@ impl Channel {
     pub fn send_line(&mut self, draft: &Draft) {
         let Link::Lines(link) = &mut self.link else { return };
         let bytes = draft.bytes();
-        link.send(&bytes, draft.spelling.contains(&Spelling::Pieces));
+        if draft.spelling.contains(&Spelling::Split) {
+            link.send_in_halves(&bytes);
+        } else {
+            link.send(&bytes, draft.spelling.contains(&Spelling::Pieces));
+        }
+        self.announce_variation(draft);
         if self.judge.is_some() {
             for line in bytes.split(|byte| *byte == b'\n') {
                 let frame = Frame::new(Bytes::copy_from_slice(line), Framing::Line { ended: true });
@@ -72,16 +78,22 @@ impl Channel {
     }
 
     /// Sends a draft as an HTTP request after `delay`, by default to the endpoint. Returns the exchange's number.
-    pub fn send_http(&mut self, draft: &Draft, path: Option<&str>, headers: HeaderMap, delay: Duration) -> Option<u64> {
+    pub fn send_http(&mut self, draft: &Draft, path: Option<&str>, mut headers: HeaderMap, delay: Duration) -> Option<u64> {
+        self.announce_variation(draft);
         let Link::Http(link) = &mut self.link else { return None };
         let target = path.unwrap_or_else(|| link.next_pool().target()).to_owned();
-        let head = RequestHead { method: draft.http_method.clone(), target, headers };
         let body = draft.bytes();
+        let is_split = draft.spelling.contains(&Spelling::Split);
+        if is_split {
+            // Without a length the body would go out as chunks, which a server may refuse.
+            headers.insert(CONTENT_LENGTH, body.len().into());
+        }
+        let head = RequestHead { method: draft.http_method.clone(), target, headers };
         let head_to_record = self.judge.is_some().then(|| Arc::new(head.clone()));
         let exchange = Some(link.send(HttpRequest {
             head,
             body: body.clone(),
-            in_pieces: draft.spelling.contains(&Spelling::Pieces),
+            in_pieces: is_split || draft.spelling.contains(&Spelling::Pieces),
             title_case: draft.spelling.contains(&Spelling::TitleCase),
             delay,
         }));
@@ -92,6 +104,12 @@ impl Channel {
             }
         }
         exchange
+    }
+
+    fn announce_variation(&mut self, draft: &Draft) {
+        if let Some(judge) = &mut self.judge {
+            judge.conversation.next_variation.clone_from(&draft.variation);
+        }
     }
 
     /// The head of an exchange's request, if the session is judged.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use http::{HeaderMap, Method};
-use mcp_proctor_scenarios::language::Spelling;
+use mcp_proctor_scenarios::language::{Spelling, Variation};
 use mcp_proctor_scenarios::wire::headers;
 use mcp_proctor_scenarios::{Frame, Message};
 use serde_json::Value;
@@ -34,6 +34,8 @@ pub struct Draft {
     pub spelling: Vec<Spelling>,
     /// It breaks the protocol on purpose.
     pub deliberate: bool,
+    /// How it differs from a plain request, if it is a legal variation of one.
+    pub variation: Option<Arc<Variation>>,
     /// Whether input-required results are answered, and broken streams resumed.
     pub follow: bool,
     /// Whether its stream is dropped at the first event with an id, and resumed from there.
@@ -53,6 +55,7 @@ impl Draft {
             headers: None,
             spelling: Vec::new(),
             deliberate: false,
+            variation: None,
             follow: true,
             interrupt: false,
             responder: None,
@@ -105,7 +108,7 @@ impl Draft {
             && self.headers.as_ref().is_some_and(|all| all.contains_key(headers::LAST_EVENT_ID))
     }
 
-    pub(super) fn bytes(&self) -> Bytes {
+    pub fn bytes(&self) -> Bytes {
         match (&self.written, &self.body) {
             (Some(written), _) => written.clone(),
             (None, Body::None) => Bytes::new(),

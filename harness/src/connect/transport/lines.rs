@@ -17,6 +17,8 @@ use super::{PIECE_PAUSE, Process, cuts};
 
 /// How long after its stdout closes a process may take to give its exit status.
 const EXIT_WAIT: Duration = Duration::from_secs(1);
+/// The pause between the halves of a line. Readers that poll commonly time out after 100 ms, and may lose the first.
+const HALF_PAUSE: Duration = Duration::from_millis(250);
 
 /// One connection that carries lines.
 pub struct LineLink {
@@ -43,8 +45,8 @@ struct LineWriter {
     stream: Option<Box<dyn AsyncWrite + Send + Unpin>>,
     /// The bytes that are yet to be written.
     waiting: BytesMut,
-    /// Offsets into `waiting` at which to pause.
-    cuts: VecDeque<usize>,
+    /// Offsets into `waiting` at which to pause, and for how long.
+    cuts: VecDeque<(usize, Duration)>,
     pause: Option<Pin<Box<Sleep>>>,
     unflushed: bool,
     /// Whether to close the stream once `waiting` is empty.
@@ -74,7 +76,16 @@ impl LineLink {
         self.writer.waiting.extend_from_slice(line);
         self.writer.waiting.extend_from_slice(b"\n");
         if in_pieces {
-            self.writer.cuts.extend(cuts(&self.writer.waiting[start..]).into_iter().map(|cut| start + cut));
+            self.writer.cuts.extend(cuts(&self.writer.waiting[start..]).into_iter().map(|cut| (start + cut, PIECE_PAUSE)));
+        }
+    }
+
+    /// Queues a line that goes out in two writes, a moment apart.
+    pub fn send_in_halves(&mut self, line: &[u8]) {
+        let middle = self.writer.waiting.len() + line.len() / 2;
+        self.send(line, false);
+        if line.len() > 1 {
+            self.writer.cuts.push_back((middle, HALF_PAUSE));
         }
     }
 
@@ -160,18 +171,18 @@ impl LineWriter {
             if self.waiting.is_empty() {
                 return if self.closing { stream.poll_shutdown(cx) } else { Poll::Ready(Ok(())) };
             }
-            let end = self.cuts.front().copied().unwrap_or(self.waiting.len());
+            let end = self.cuts.front().map_or(self.waiting.len(), |(cut, _)| *cut);
             let written = match ready!(stream.as_mut().poll_write(cx, &self.waiting[..end]))? {
                 0 => return Poll::Ready(Err(std::io::ErrorKind::WriteZero.into())),
                 written => written,
             };
             self.waiting.advance(written);
             self.unflushed = true;
-            for cut in &mut self.cuts {
+            for (cut, _) in &mut self.cuts {
                 *cut -= written;
             }
-            if self.cuts.pop_front_if(|cut| *cut == 0).is_some() {
-                self.pause = Some(Box::pin(sleep(PIECE_PAUSE)));
+            if let Some((_, pause)) = self.cuts.pop_front_if(|(cut, _)| *cut == 0) {
+                self.pause = Some(Box::pin(sleep(pause)));
             }
         }
     }

@@ -6,12 +6,14 @@
 mod exchange;
 mod request;
 mod side;
+mod variation;
 
 use std::sync::Arc;
 
 pub use exchange::{HttpExchange, RequestBody};
 use foldhash::HashMap;
 use mcp_proctor_scenarios::json::items;
+use mcp_proctor_scenarios::language::Variation;
 use mcp_proctor_scenarios::wire::{HeldMessage, Id, code, declares, meta};
 use mcp_proctor_scenarios::{Era, Event, Frame, Message, Revision, Role, Transport, Wire};
 pub use request::Request;
@@ -37,6 +39,8 @@ pub struct Conversation {
     pub initialized: bool,
     /// We sent `initialize` a second time, on purpose. No revision says what state that leaves a session in.
     pub reinitialized: bool,
+    /// The variation of the request that we send next.
+    pub next_variation: Option<Arc<Variation>>,
     /// How many `initialize` requests have been made and not refused.
     handshakes: usize,
     /// The judge was told the era, so the client's messages no longer change `revision`.
@@ -107,6 +111,7 @@ impl Conversation {
             negotiated: false,
             initialized: false,
             reinitialized: false,
+            next_variation: None,
             handshakes: 0,
             pinned: false,
             agreed: None,
@@ -186,7 +191,7 @@ impl Conversation {
                 self.side_mut(event.sender).capabilities = message.params().get("capabilities").cloned();
             }
         }
-        Arc::new(Request::new(event, held))
+        Arc::new(Request::new(event, held, self.next_variation.take()))
     }
 
     pub(super) fn add_pending(&mut self, request: Arc<Request>) {
@@ -307,6 +312,9 @@ impl Conversation {
 
     /// Adds to [`Side::excused`] each request that this faulty event may have been the response to.
     fn excuse_pending(&mut self, event: &Event) {
+        if let Wire::Frame(frame) = &event.wire {
+            self.side_mut(event.sender).last_unmatched = Some(frame.clone());
+        }
         // Over Streamable HTTP, a response can only be for a request of its own exchange.
         let only_exchange = if self.transport == Transport::Http { event.exchange } else { None };
         let requester = self.side_mut(event.sender.peer());

@@ -1,5 +1,8 @@
 //! A JSON-RPC request, kept so that its response can be judged against it.
 
+use std::sync::Arc;
+
+use mcp_proctor_scenarios::language::Variation;
 use mcp_proctor_scenarios::wire::{HeldMessage, Id};
 use mcp_proctor_scenarios::{Event, Message};
 use serde_json::Value;
@@ -9,13 +12,15 @@ pub struct Request {
     pub id: Id,
     /// The event that carried the request, which says who sent it and when.
     pub event: Event,
+    /// How it differs from a plain request, if we varied it on purpose.
+    pub variation: Option<Arc<Variation>>,
     held: HeldMessage,
 }
 
 impl Request {
-    pub(super) fn new(event: &Event, held: HeldMessage) -> Request {
+    pub(super) fn new(event: &Event, held: HeldMessage, variation: Option<Arc<Variation>>) -> Request {
         let id = Id::from(held.get().id().unwrap_or(&Value::Null));
-        Request { id, event: event.clone(), held }
+        Request { id, event: event.clone(), variation, held }
     }
 
     pub fn message(&self) -> Message<'_> {

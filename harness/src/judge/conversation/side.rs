@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
+use mcp_proctor_scenarios::Frame;
 use mcp_proctor_scenarios::wire::Id;
 use serde_json::Value;
 
@@ -23,6 +24,8 @@ pub struct Side {
     /// The pending requests whose response may have been unreadable, or had a wrong id. That fault has been reported,
     /// so the missing response is not reported as well.
     pub excused: HashSet<Id>,
+    /// This side's latest response that was unreadable, or had a wrong id.
+    pub last_unmatched: Option<Frame>,
     /// The ids of this side's latest answered requests, newest last.
     pub answered: VecDeque<Id>,
     /// This side has sent a JSON-RPC batch.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use mcp_proctor_scenarios::language::{Exchange, Variables};
+use mcp_proctor_scenarios::language::{Exchange, Step, Variables};
 
 use crate::connect::session::CallId;
 use crate::server::steps::StepSpec;
@@ -10,6 +10,7 @@ use crate::server::steps::StepSpec;
 pub struct Started<'a> {
     pub connection: String,
     pub call: CallId,
+    pub step: &'a Step,
     pub spec: StepSpec<'a>,
     pub exchange: &'a Exchange,
     /// In a parallel block: the variables at its start, as its round of a loop is over when its reply is checked.

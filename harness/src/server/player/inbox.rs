@@ -1,11 +1,13 @@
 //! Plays the steps that wait for a message from the server, or that expect none.
 
-use mcp_proctor_scenarios::language::{Mismatch, Pattern, Variables};
+use mcp_proctor_scenarios::language::{Mismatch, Pattern, Step, Variables};
 use mcp_proctor_scenarios::wire::Framing;
-use mcp_proctor_scenarios::{Frame, Message, Role};
+use mcp_proctor_scenarios::{Frame, Message, Role, json};
+use serde_json::Value;
 
+use super::checks::in_own_words;
 use crate::connect::session::{CallId, Session};
-use crate::judge::Traffic;
+use crate::judge::{Spot, Traffic};
 use crate::server::blame::StepOutcome;
 use crate::server::steps::{Driver, Evidence, StepSpec, Stop, exchange};
 
@@ -13,6 +15,7 @@ use crate::server::steps::{Driver, Evidence, StepSpec, Stop, exchange};
 /// last started in the background.
 pub async fn receive(
     driver: &mut Driver<'_>,
+    written: &Step,
     step: &StepSpec<'_>,
     pattern: &Pattern,
     variables: &mut Variables,
@@ -50,23 +53,51 @@ pub async fn receive(
         let why = format!("subscriptions/listen got {}", session.call(id).trouble());
         return Err(driver.stop(StepOutcome::NotTried(why), step));
     }
-    let mismatch = nearest_miss(session, pattern, variables)
-        .unwrap_or_else(|| Mismatch::new(&pattern.place, format!("such a message within {timeout:?}"), None));
+    let (mismatch, evidence) = match nearest_miss(session, pattern, variables) {
+        Some((mismatch, evidence)) => (mismatch, Some(evidence)),
+        None => {
+            let words = format!("no {} came within {timeout:?}", awaited(pattern));
+            let request = latest_call.map(|id| session.call(id)).map(|call| {
+                let member = format!("\"method\":\"{}\"", call.draft.method());
+                Evidence::of_call(call, &Spot::Text(&member))
+            });
+            (Mismatch::new(&pattern.place, "such a message", None).saying(words), request)
+        }
+    };
     driver.set_leave_loop(true);
-    driver.judge_comparison(step, Err(mismatch), |driver, _| driver.recent_traffic().into())
+    let comparison = in_own_words(Err(mismatch), written, variables);
+    driver.judge_comparison(step, comparison, |driver, _| evidence.unwrap_or_else(|| driver.recent_traffic().into()))
+}
+
+/// The method that a pattern asks for.
+fn awaited(pattern: &Pattern) -> String {
+    let method = pattern.fixed_parts().into_iter().find(|(path, _)| *path == ["method"]);
+    method.map_or_else(|| "such message".to_owned(), |(_, method)| json::text(&method))
 }
 
 /// How the latest message with the right method differs from the pattern.
-fn nearest_miss(session: &Session, pattern: &Pattern, variables: &Variables) -> Option<Box<Mismatch>> {
-    let newest_first = session.inbox().iter().rev();
-    let mut mismatches =
-        newest_first.filter_map(|message| pattern.check(Some(message.0), &mut variables.clone()).err());
-    mismatches.find(|mismatch| mismatch.path != ".method")
+fn nearest_miss(session: &Session, pattern: &Pattern, variables: &Variables) -> Option<(Box<Mismatch>, Evidence)> {
+    session.inbox().iter().rev().find_map(|message| {
+        let mismatch = pattern.check(Some(message.0), &mut variables.clone()).err()?;
+        (mismatch.path != ".method").then(|| {
+            let evidence = showing(message, |shown| mismatch.follow("", shown).map_or(Spot::Whole, Spot::Value));
+            (mismatch, evidence)
+        })
+    })
+}
+
+/// A message of the server, with a spot in it marked.
+fn showing(message: Message<'_>, spot: impl FnOnce(&Value) -> Spot<'_>) -> Evidence {
+    let frame = Frame::new(message.0.to_string(), Framing::Body);
+    let mut traffic = Traffic::default();
+    traffic.add_frame(Role::Server, &frame);
+    Evidence::marking(&traffic, &frame.json().map_or(Spot::Whole, spot))
 }
 
 /// Checks that no message matches, once the server has dealt with all that was sent.
 pub async fn silence(
     driver: &mut Driver<'_>,
+    written: &Step,
     step: &StepSpec<'_>,
     pattern: &Pattern,
     variables: &Variables,
@@ -76,11 +107,11 @@ pub async fn silence(
         exchange::require_alive(driver, step)?;
     }
     let unwanted = driver.session().inbox().iter().find(|message| pattern.matches(Some(message.0), variables));
-    let Some(Message(unwanted)) = unwanted else {
+    let Some(unwanted) = unwanted else {
         return driver.judge_comparison(step, Ok(()), |_, _| Evidence::default());
     };
-    let mut traffic = Traffic::default();
-    traffic.add_frame(Role::Server, &Frame::new(unwanted.to_string(), Framing::Body));
-    let mismatch = Mismatch::new(&pattern.place, "no such message", Some(unwanted));
-    driver.judge_comparison(step, Err(mismatch), |_, _| traffic.into())
+    let words = format!("the server sent {}, which should not have come", unwanted.method());
+    let mismatch = Mismatch::new(&pattern.place, "no such message", Some(unwanted.0)).saying(words);
+    let evidence = showing(unwanted, |_| Spot::Whole);
+    driver.judge_comparison(step, in_own_words(Err(mismatch), written, variables), |_, _| evidence)
 }

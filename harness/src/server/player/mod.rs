@@ -4,27 +4,30 @@
 //! through a [`Driver`], as a scenario in Rust does.
 
 mod background;
+mod blocks;
+mod checks;
+mod connections;
 mod inbox;
+mod origins;
 mod single_steps;
+mod variation;
 
 use std::sync::Arc;
 
 use background::{Background, Started};
 use mcp_proctor_scenarios::catalogue::RequirementId;
-use mcp_proctor_scenarios::json;
 use mcp_proctor_scenarios::language::{
-    Action, ClientOptions, Diagnostic, Exchange, ForEach, Payload, Place, Setting, Step, Template, Variables, When,
+    Action, Diagnostic, Exchange, Payload, Place, Setting, Step, Template, Variables, When,
 };
-use serde_json::{Value, json};
+use origins::Origins;
+use serde_json::Value;
 
-use super::blame::StepOutcome;
-use super::facts::{RESTART, SESSION_ID};
-use super::steps::{ClientSetup, Driver, MAIN, Rounds, StepSpec, Stop, exchange, pick_evenly};
-use crate::connect::session::Responder;
+use super::steps::{Driver, MAIN, StepSpec, Stop, exchange};
 
 pub struct Player<'d, 'a> {
     driver: &'d mut Driver<'a>,
     variables: Variables,
+    origins: Origins,
     background: Background<'a>,
 }
 
@@ -42,6 +45,9 @@ pub fn unmet_condition(driver: &mut Driver<'_>, when: &When, variables: &Variabl
     let context = driver.context();
     let setting = Setting { capabilities: context.capabilities(), variables };
     when.check_references(setting).map_err(|mistake| driver.stop_for_mistake(&mistake))?;
+    if !when.capabilities.is_empty() && !context.capabilities().is_object() {
+        return Ok(Some("the server did not say which capabilities it has".to_owned()));
+    }
     let calls = &context.options().calls;
     let permissions = context.permissions();
     let may_call_any = !context.policy().guards_tools || (calls.fixtures && !calls.none);
@@ -54,7 +60,7 @@ pub fn unmet_condition(driver: &mut Driver<'_>, when: &When, variables: &Variabl
 impl<'d, 'a> Player<'d, 'a> {
     pub fn new(driver: &'d mut Driver<'a>) -> Player<'d, 'a> {
         let variables = Variables::over(driver.context().variables().clone());
-        Player { driver, variables, background: Background::default() }
+        Player { driver, variables, origins: Origins::default(), background: Background::default() }
     }
 
     pub fn driver(&mut self) -> &mut Driver<'a> {
@@ -106,123 +112,6 @@ impl<'d, 'a> Player<'d, 'a> {
     }
 }
 
-// Blocks and loops.
-impl<'a> Player<'_, 'a> {
-    /// Plays steps until one stops. The block proves its requirement only if it is played to its end.
-    async fn play_block(&mut self, steps: &'a [Step], proves: Option<RequirementId>) -> Result<(), Stop> {
-        let first_of_block = self.background.next_serial();
-        let played = self.play_in_order(steps, Block { proves, is_parallel: false }).await;
-        let never_awaited = self.background.take_since(first_of_block);
-        self.cancel_calls(&never_awaited);
-        let is_tested = played?;
-        self.require_nothing_unchecked(&never_awaited)?;
-        if is_tested && let Some(id) = proves {
-            self.driver.scorecard().prove(id);
-        }
-        Ok(())
-    }
-
-    /// Returns whether any of the steps tested the block's requirement.
-    async fn play_in_order(&mut self, steps: &'a [Step], block: Block) -> Result<bool, Stop> {
-        let mut is_tested = false;
-        for step in steps {
-            is_tested |= Box::pin(self.play_step(step, block)).await?;
-        }
-        Ok(is_tested)
-    }
-
-    /// Plays a group, or one round of a loop. The steps after it are played however it ends.
-    async fn play_group(&mut self, steps: &'a [Step], proves: Option<RequirementId>) {
-        let group = self.driver.begin_group();
-        let outcome = self.play_block(steps, proves).await;
-        self.driver.end_group(group, outcome);
-    }
-
-    async fn play_loop(&mut self, each: &'a ForEach, proves: Option<RequirementId>) -> Result<(), Stop> {
-        let items = self.items(each)?;
-        let mut rounds = Rounds::new(self.driver, items);
-        while let Some(item) = rounds.next(self.driver) {
-            self.variables.set(&each.name, item);
-            self.play_group(&each.steps, proves).await;
-        }
-        Ok(())
-    }
-
-    /// The items that a loop goes round for.
-    fn items(&mut self, each: &ForEach) -> Result<Vec<Value>, Stop> {
-        let mut items: Vec<_> = match self.render(&each.items)? {
-            Value::Array(items) => items,
-            Value::Object(members) => {
-                members.into_iter().map(|(key, value)| json!({"key": key, "value": value})).collect()
-            }
-            other => {
-                let mistake = each.items.place.error(format!("expected a list, found {}", json::brief(Some(&other))));
-                return Err(self.driver.stop_for_mistake(&mistake));
-            }
-        };
-        if let Some(filter) = &each.filter {
-            self.or_stop(filter.check_references(&self.variables))?;
-            items.retain(|item| filter.matches(Some(item), &self.variables));
-        }
-        if items.is_empty() {
-            self.remark_on_unplayed(&each.items.place, "this loop had no items, so its steps were not played");
-        }
-        Ok(pick_evenly(self.driver, items, each.limit.unwrap_or(usize::MAX)))
-    }
-
-    /// Starts every step, and then waits for each. Returns whether that tested the requirement of the `outer` block.
-    async fn play_parallel(
-        &mut self,
-        steps: &'a [Step],
-        own: Option<RequirementId>,
-        outer: Block,
-    ) -> Result<bool, Stop> {
-        let block = Block { proves: own.or(outer.proves), is_parallel: true };
-        let first_of_block = self.background.next_serial();
-        let mut first_stop = None;
-        for step in steps {
-            if let Err(stop) = Box::pin(self.start_in_parallel(step, block)).await {
-                first_stop.get_or_insert(stop);
-            }
-        }
-        let mut is_tested = false;
-        for started in self.background.take_since(first_of_block) {
-            match self.conclude(started).await {
-                Ok(was_tested) => is_tested |= was_tested,
-                Err(stop) => first_stop = first_stop.or(Some(stop)),
-            }
-        }
-        if let Some(stop) = first_stop {
-            return Err(stop);
-        }
-        match own {
-            Some(id) if is_tested && own != outer.proves => {
-                self.driver.scorecard().prove(id);
-                Ok(false)
-            }
-            _ => Ok(is_tested),
-        }
-    }
-
-    /// Starts a step of a parallel block, or every round of a loop there.
-    async fn start_in_parallel(&mut self, step: &'a Step, block: Block) -> Result<(), Stop> {
-        let Action::ForEach(each) = &step.action else { return self.play_step(step, block).await.map(drop) };
-        if !self.applies(step)? {
-            return Ok(());
-        }
-        for item in self.items(each)? {
-            self.variables.set(&each.name, item);
-            for inner in &each.steps {
-                match Box::pin(self.start_in_parallel(inner, block)).await {
-                    Err(skip @ Stop::Skipped(_)) => self.driver.scorecard().note_stop(skip),
-                    other => other?,
-                }
-            }
-        }
-        Ok(())
-    }
-}
-
 // Single steps.
 impl<'a> Player<'_, 'a> {
     /// Returns whether the step tested the requirement of its block.
@@ -231,21 +120,38 @@ impl<'a> Player<'_, 'a> {
             return Ok(false);
         }
         let spec = single_steps::spec_of(step, block.proves);
+        let findings_before = self.driver.scorecard().ledger_mut().findings.len();
+        let outcome = self.play_action(step, spec, block).await;
+        self.give_help(step, &spec, findings_before);
+        Ok(outcome? && !step.can_only_fail)
+    }
+
+    /// Gives a step's `help` to the findings that it has added under its requirement, unless they have their own.
+    fn give_help(&mut self, step: &Step, spec: &StepSpec<'_>, findings_before: usize) {
+        let Some(help) = &step.help else { return };
+        let requirements = [spec.proves.or(spec.block_proves), spec.unanswered];
+        for finding in self.driver.scorecard().ledger_mut().findings.iter_mut().skip(findings_before) {
+            let has_usual_help = |id: &RequirementId| finding.requirement == *id && finding.help == id.requirement().help;
+            if requirements.iter().flatten().any(has_usual_help) {
+                finding.help = Some(help.clone());
+            }
+        }
+    }
+
+    async fn play_action(&mut self, step: &'a Step, spec: StepSpec<'a>, block: Block) -> Result<bool, Stop> {
         if !matches!(step.action, Action::Connect { .. } | Action::Disconnect(_)) {
             self.ensure_connection(&spec).await?;
         }
         let inner_proves = spec.proves.or(block.proves);
         match &step.action {
-            Action::Exchange(exchange) => return self.play_exchange(spec, exchange, block).await,
+            Action::Exchange(exchange) => return self.play_exchange(step, spec, exchange, block).await,
             Action::Await(label) => return self.await_label(&spec, label).await,
             Action::Receive(pattern) => {
                 let subscription = self.background.latest_on(self.driver.connection_name());
-                return inbox::receive(self.driver, &spec, pattern, &mut self.variables, subscription).await;
+                return inbox::receive(self.driver, step, &spec, pattern, &mut self.variables, subscription).await;
             }
-            Action::Silence(pattern) => return inbox::silence(self.driver, &spec, pattern, &self.variables).await,
-            Action::Value { value, matches } => {
-                return single_steps::match_value(self.driver, &spec, value, matches, &mut self.variables);
-            }
+            Action::Silence(pattern) => return inbox::silence(self.driver, step, &spec, pattern, &self.variables).await,
+            Action::Value { value, matches } => return self.match_value(step, &spec, value, matches),
             Action::Parallel(steps) => return self.play_parallel(steps, spec.proves, block).await,
             Action::Cancel(label) => self.cancel_label(label)?,
             Action::ForEach(each) => self.play_loop(each, inner_proves).await?,
@@ -281,21 +187,36 @@ impl<'a> Player<'_, 'a> {
         }
     }
 
-    async fn play_exchange(&mut self, spec: StepSpec<'a>, exchange: &'a Exchange, block: Block) -> Result<bool, Stop> {
+    async fn play_exchange(
+        &mut self,
+        step: &'a Step,
+        spec: StepSpec<'a>,
+        exchange: &'a Exchange,
+        block: Block,
+    ) -> Result<bool, Stop> {
         exchange::require_time(self.driver, &spec)?;
-        match &exchange.payload {
-            Payload::List(name) => {
-                return single_steps::list(self.driver, &spec, exchange, name, &mut self.variables).await;
+        let reply = match &exchange.payload {
+            Payload::List(name) => Some(single_steps::list(self.driver, &spec, name, &self.variables).await?),
+            Payload::Task(id) => Some(single_steps::task(self.driver, &spec, exchange, id, &self.variables).await?),
+            _ => None,
+        };
+        if let Some(reply) = reply {
+            return self.check_reply(step, &spec, exchange, reply).await;
+        }
+        let requirement = spec.proves.or(spec.block_proves).filter(|id| self.driver.scorecard().binds(*id));
+        if let (Some(written), Some(requirement)) = (&exchange.variation, requirement) {
+            let variation = self.or_stop(written.render(requirement, step.help.as_deref(), &self.variables))?;
+            let is_served = Box::pin(self.play_variation(spec, exchange, Arc::new(variation))).await?;
+            if is_served && let Some(id) = spec.proves {
+                self.driver.scorecard().prove(id);
             }
-            Payload::Task(id) => {
-                return single_steps::task(self.driver, &spec, exchange, id, &mut self.variables).await;
-            }
-            _ => {}
+            return Ok(is_served && spec.proves.is_none());
         }
         let call = single_steps::start(self.driver, &spec, exchange, &mut self.variables)?;
         let started = Started {
             connection: self.driver.connection_name().to_owned(),
             call,
+            step,
             spec,
             exchange,
             variables: block.is_parallel.then(|| self.variables.clone()),
@@ -309,15 +230,20 @@ impl<'a> Player<'_, 'a> {
 
     /// Waits for the reply to a step that was started, and checks its expectation.
     async fn conclude(&mut self, started: Started<'a>) -> Result<bool, Stop> {
-        let Started { connection, call, spec, exchange, variables } = started;
+        let Started { connection, call, step, spec, exchange, variables } = started;
         if let Some(as_at_start) = variables {
             self.variables.restore(as_at_start);
         }
         let current = self.driver.connection_name().to_owned();
         self.driver.switch_to(&connection);
-        let outcome = single_steps::conclude(self.driver, &spec, exchange, call, &mut self.variables).await;
+        let findings_before = self.driver.scorecard().ledger_mut().findings.len();
+        let outcome = match single_steps::wait(self.driver, &spec, call).await {
+            Ok(reply) => self.check_reply(step, &spec, exchange, reply).await,
+            Err(stop) => Err(stop),
+        };
+        self.give_help(step, &spec, findings_before);
         self.driver.switch_to(&current);
-        outcome
+        Ok(outcome? && !step.can_only_fail)
     }
 
     async fn await_label(&mut self, spec: &StepSpec<'_>, label: &str) -> Result<bool, Stop> {
@@ -359,62 +285,5 @@ impl<'a> Player<'_, 'a> {
 
     fn or_stop<T>(&mut self, result: Result<T, Diagnostic>) -> Result<T, Stop> {
         result.map_err(|mistake| self.driver.stop_for_mistake(&mistake))
-    }
-}
-
-// Connections.
-impl Player<'_, '_> {
-    async fn connect(&mut self, name: &str, client: &ClientOptions) -> Result<(), Stop> {
-        if !self.driver.is_usable(name) {
-            self.disconnect(name).await?;
-        }
-        let capabilities = client.capabilities.as_ref().map(|template| self.render(template)).transpose()?;
-        let responder = Arc::new(Responder::new(self.driver.scenario().answers.clone(), self.variables.clone()));
-        let setup = ClientSetup { handshake: client.handshake, listen: client.listen, capabilities, responder };
-        self.driver.connect(name, setup).await
-    }
-
-    async fn disconnect(&mut self, name: &str) -> Result<(), Stop> {
-        let dropped = self.background.take_on(name);
-        self.driver.disconnect(name).await;
-        self.require_nothing_unchecked(&dropped)
-    }
-
-    /// Opens the current connection again if a step has closed it, and keeps the variable `session_id` up to date.
-    async fn ensure_connection(&mut self, spec: &StepSpec<'_>) -> Result<(), Stop> {
-        if !self.driver.is_connected() {
-            let name = self.driver.connection_name().to_owned();
-            self.connect(&name, &ClientOptions::default()).await?;
-        }
-        self.driver.require_connection(spec)?;
-        match self.driver.session().session_id().and_then(|id| id.to_str().ok()) {
-            Some(id) => self.variables.set(SESSION_ID, id.into()),
-            None if self.variables.get(SESSION_ID).is_none() => self.variables.set(SESSION_ID, Value::Null),
-            // The id of a session that has ended stays readable.
-            None => {}
-        }
-        Ok(())
-    }
-
-    /// Goes on with another instance of the server: a replica, or the same command started again.
-    async fn turn_to(&mut self, spec: &StepSpec<'_>, template: &Template) -> Result<(), Stop> {
-        let context = self.driver.context();
-        let instance = self.render(template)?;
-        if instance != 0 && !context.facts().instances.contains(&instance) {
-            let mistake = template.place.error(format!("this run has no instance {}", json::brief(Some(&instance))));
-            return Err(self.driver.stop_for_mistake(&mistake));
-        }
-        if instance == RESTART && !context.transport().is_http() {
-            // The next step opens a connection, and that starts a new process.
-            let name = self.driver.connection_name().to_owned();
-            return self.disconnect(&name).await;
-        }
-        if instance == RESTART
-            && let Err(error) = context.connector().restart().await
-        {
-            return Err(self.driver.stop(StepOutcome::CannotJudge(format!("the restart failed: {error}")), spec));
-        }
-        self.driver.session().turn_to(instance.as_u64().unwrap_or_default() as usize);
-        Ok(())
     }
 }

@@ -1,28 +1,28 @@
-//! Plays the YAML steps that send something or match a value: fills in their variables, and checks their expectations.
+//! Plays the YAML steps that send something: fills in their variables, and collects what comes back.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use mcp_proctor_scenarios::catalogue::RequirementId;
-use mcp_proctor_scenarios::language::{
-    Action, Exchange, Observation, ObservedValue, Pattern, Payload, Step, Template, Text, Variables,
-};
+use mcp_proctor_scenarios::language::{Action, Exchange, Observation, Payload, Step, Text, Variables};
 use mcp_proctor_scenarios::wire::declares;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use crate::connect::session::{Call, CallId, Paged, Responder, follow_task, key_set, task_request};
-use crate::options::ObservedInScenario;
+use super::variation::fails_alike;
+use crate::connect::session::{Call, CallId, Draft, Paged, Responder, follow_task, key_set, task_request};
 use crate::server::blame::StepOutcome;
 use crate::server::history::WorkAccount;
-use crate::server::steps::{Driver, Evidence, Expects, StepSpec, Stop, exchange};
+use crate::server::steps::{Driver, Expects, StepSpec, Stop, exchange};
 
 /// How many timeouts for work all slow tasks may take together.
 const TIMEOUTS_FOR_TASKS: u32 = 2;
 
 pub fn spec_of(step: &Step, block_proves: Option<RequirementId>) -> StepSpec<'_> {
+    let own = step.proves.map(|requirement| requirement.id);
+    // A step fails the requirement of its block, but does not pass it by itself.
+    let (proves, block_proves) = if step.can_only_fail { (None, own) } else { (own, block_proves) };
     let spec = StepSpec {
-        proves: step.proves.map(|requirement| requirement.id),
+        proves,
         block_proves,
         or_skip: step.or_skip.as_deref(),
         timeout: step.timeout,
@@ -44,6 +44,27 @@ pub fn spec_of(step: &Step, block_proves: Option<RequirementId>) -> StepSpec<'_>
     }
 }
 
+/// What a step sends.
+pub fn draft(
+    driver: &mut Driver<'_>,
+    step: &StepSpec<'_>,
+    written: &Exchange,
+    variables: &Variables,
+) -> Result<Draft, Stop> {
+    let answers = &driver.scenario().answers;
+    let draft = driver.session().draft(written, variables, answers);
+    let draft = draft.map_err(|mistake| driver.stop_for_mistake(&mistake))?;
+    let is_unusable = |id: &Value| driver.context().history().unusable_ids().iter().any(|it| fails_alike(it, id));
+    let reason = if matches!(written.payload, Payload::Http { .. }) && !driver.context().transport().is_http() {
+        "an `http` step needs an HTTP transport"
+    } else if draft.id().is_some_and(is_unusable) {
+        "it needs a kind of request id that the server was already found to fail on"
+    } else {
+        return Ok(draft);
+    };
+    Err(driver.stop(StepOutcome::NotTried(reason.to_owned()), step))
+}
+
 /// Sends a step's message. The label of a background step becomes a variable with the request's `id`.
 pub fn start(
     driver: &mut Driver<'_>,
@@ -51,12 +72,7 @@ pub fn start(
     written: &Exchange,
     variables: &mut Variables,
 ) -> Result<CallId, Stop> {
-    let answers = &driver.scenario().answers;
-    let draft = driver.session().draft(written, variables, answers);
-    let draft = draft.map_err(|mistake| driver.stop_for_mistake(&mistake))?;
-    if matches!(written.payload, Payload::Http { .. }) && !driver.context().transport().is_http() {
-        return Err(driver.stop(StepOutcome::NotTried("an `http` step needs an HTTP transport".to_owned()), step));
-    }
+    let draft = draft(driver, step, written, variables)?;
     let id = exchange::start(driver, step, draft)?;
     if let (Some(label), Some(request_id)) = (&written.background, driver.session().call(id).draft.id()) {
         variables.set(label, json!({"id": request_id}));
@@ -64,27 +80,21 @@ pub fn start(
     Ok(id)
 }
 
-/// Waits for the reply to a step that [`start`] has sent, and checks it.
-pub async fn conclude(
-    driver: &mut Driver<'_>,
-    step: &StepSpec<'_>,
-    written: &Exchange,
-    id: CallId,
-    variables: &mut Variables,
-) -> Result<bool, Stop> {
+/// Waits for the reply to a step that [`start`] has sent.
+pub async fn wait(driver: &mut Driver<'_>, step: &StepSpec<'_>, id: CallId) -> Result<(Call, Observation), Stop> {
     let call = exchange::wait(driver, step, id).await?;
     require_sound_answers(driver, call.draft.responder.as_deref())?;
-    check_reply(driver, step, written, &call, call.observation(), variables).await
+    let seen = call.observation();
+    Ok((call, seen))
 }
 
 /// Plays a `list` step. Its result has the entries of all pages, their `keys` in order, and the same as a sorted `set`.
 pub async fn list(
     driver: &mut Driver<'_>,
     step: &StepSpec<'_>,
-    written: &Exchange,
     name: &Text,
-    variables: &mut Variables,
-) -> Result<bool, Stop> {
+    variables: &Variables,
+) -> Result<(Call, Observation), Stop> {
     let name = name.string(variables).map_err(|mistake| driver.stop_for_mistake(&mistake))?;
     let Some(listing) = Paged::named(&name) else {
         return Err(driver.stop_for_mistake(&step.place.error(format!("there is no list called `{name}`"))));
@@ -97,7 +107,7 @@ pub async fn list(
         result.insert(listing.member.to_owned(), pages.entries.into());
         result.insert("keys".to_owned(), keys);
     }
-    check_reply(driver, step, written, &pages.last, seen, variables).await
+    Ok((pages.last, seen))
 }
 
 /// Plays a `task` step, which follows a task to its end. The last `tasks/get` is its reply.
@@ -106,8 +116,8 @@ pub async fn task(
     step: &StepSpec<'_>,
     written: &Exchange,
     id: &Text,
-    variables: &mut Variables,
-) -> Result<bool, Stop> {
+    variables: &Variables,
+) -> Result<(Call, Observation), Stop> {
     let context = driver.context();
     let id = id.string(variables).map_err(|mistake| driver.stop_for_mistake(&mistake))?;
     let timeout = if step.may_be_slow {
@@ -129,7 +139,8 @@ pub async fn task(
         return Err(exchange::stop_unanswered(driver, step, "tasks/get"));
     }
     if !followed.is_unfinished {
-        return check_reply(driver, step, written, &poll, poll.observation(), variables).await;
+        let seen = poll.observation();
+        return Ok((poll, seen));
     }
     if context.revision().is_modern() || declares(context.capabilities(), "tasks.cancel") {
         let cancellation = task_request(driver.session(), "tasks/cancel", &id);
@@ -143,83 +154,10 @@ pub async fn task(
     Err(stop)
 }
 
-/// Plays a `value` step.
-pub fn match_value(
-    driver: &mut Driver<'_>,
-    step: &StepSpec<'_>,
-    value: &Template,
-    pattern: &Pattern,
-    variables: &mut Variables,
-) -> Result<bool, Stop> {
-    let value = value.apply(None, variables).map_err(|mistake| driver.stop_for_mistake(&mistake))?;
-    let pattern = updated(driver, step, pattern, |pattern, observed| {
-        if let Some(value) = &value
-            && !driver.has_saved_outage()
-        {
-            pattern.revise(value, "", variables, observed);
-        }
-    });
-    driver.judge_comparison(step, pattern.check(value.as_ref(), variables), |_, _| Evidence::default())
-}
-
 /// Stops a step if one of its `answers` could not be used, so that the server got another answer than was meant.
 fn require_sound_answers(driver: &mut Driver<'_>, responder: Option<&Responder>) -> Result<(), Stop> {
     match responder.and_then(Responder::mistake) {
         Some(mistake) => Err(driver.stop_for_mistake(mistake)),
         None => Ok(()),
     }
-}
-
-async fn check_reply(
-    driver: &mut Driver<'_>,
-    step: &StepSpec<'_>,
-    written: &Exchange,
-    call: &Call,
-    seen: Observation,
-    variables: &mut Variables,
-) -> Result<bool, Stop> {
-    let expect = updated(driver, step, &written.expect, |expect, observed| expect.revise(&seen, variables, observed));
-    let comparison = expect.check(&seen, exchange::wants_reply(step, call), variables);
-    if let Some(name) = &written.save {
-        if expect.is_outage(&seen, variables) {
-            driver.note_saved_outage();
-        }
-        let mut saved = seen.to_value();
-        if let Some(responses) = driver.session().input_responses(call) {
-            saved["input_responses"] = responses.into();
-        }
-        variables.set(name, saved);
-    }
-    let is_tested = exchange::judge(driver, step, call, comparison).await?;
-    if let Some(budget) = written.within
-        && call.elapsed > budget
-    {
-        let text = format!("expected a reply within {budget:?}, and it took {:.1?}", call.elapsed);
-        return Err(driver.stop_with(StepOutcome::OverBudget(text), step, call.traffic().into()));
-    }
-    Ok(is_tested)
-}
-
-/// A step's expectation as it is written or, under `--update`, after `revise` has made it match what was seen.
-/// A precondition is never updated.
-fn updated<'e, T: Clone>(
-    driver: &Driver<'_>,
-    step: &StepSpec<'_>,
-    written: &'e T,
-    revise: impl FnOnce(&mut T, &mut Vec<ObservedValue>),
-) -> Cow<'e, T> {
-    let context = driver.context();
-    let (Some(all_observed), None) = (&context.options().observed_values, step.or_skip) else {
-        return Cow::Borrowed(written);
-    };
-    let mut revised = written.clone();
-    let mut observed = Vec::new();
-    revise(&mut revised, &mut observed);
-    all_observed.extend(observed.into_iter().map(|observed| ObservedInScenario {
-        observed,
-        scenario: driver.scenario().heading.name.clone(),
-        revision: context.revision(),
-        transport: context.transport(),
-    }));
-    Cow::Owned(revised)
 }

@@ -151,7 +151,10 @@
     2025-03-26..2025-11-25: basic/lifecycle#timeouts
     2026-07-28: basic/patterns/cancellation#timeouts
   says: A sender puts a time limit on each request, with a maximum that progress does not extend.
-  unobservable: No length is given, so a sender that is still waiting may just have a longer limit.
+  broken: the {peer} kept waiting for a request after its own time limit
+  help: when the time limit is reached, cancel the request and also fail the call that waits for it
+  unobservable:
+    server: No length is given, so a server that is still waiting may just have a longer limit.
 
 - id: lifecycle.cancels-on-timeout
   binds: both
@@ -160,8 +163,9 @@
     2025-03-26..2025-11-25: basic/lifecycle#timeouts
     2026-07-28: [basic/patterns/cancellation#timeouts, basic/patterns/cancellation]
   says: A sender that gives up on a request cancels it.
+  broken: the {peer} gave up on a request without cancelling it
+  help: when a request times out, send notifications/cancelled with its id, and let that go out before closing the connection
   unobservable:
-    client: Nothing but the cancellation shows that a client has given up. A dropped HTTP stream is judged on its own.
     server: A server chooses its own timeout, so one that has given up looks the same as one that still waits.
 
 - id: lifecycle.timeouts-configurable

@@ -7,6 +7,7 @@ mod tests;
 use serde_json::{Map, Value};
 
 use super::{Mismatch, Pattern, Variables};
+use crate::json::brief;
 use crate::wire::Message;
 use crate::yaml::{Diagnostic, Fields, Node, Place};
 
@@ -49,18 +50,19 @@ impl Observation {
         self.status().and_then(Value::as_u64).is_some_and(|status| status >= 400)
     }
 
-    /// Returns a mismatch that shows the HTTP status and the reply as what was found.
-    fn mismatch(&self, place: &Place, expected: &str) -> Box<Mismatch> {
-        let parts =
-            [("status", self.status()), ("error", self.reply_member("error")), ("result", self.reply_member("result"))];
-        let mut found = Map::new();
-        for (key, value) in parts {
-            if let Some(value) = value {
-                found.insert(key.to_owned(), value.clone());
-            }
-        }
-        let found = if found.is_empty() { None } else { Some(Value::Object(found)) };
-        Mismatch::new(place, expected, found.as_ref())
+    /// Returns a mismatch that has the HTTP status and the reply as what was found.
+    pub fn mismatch(&self, place: &Place, expected: &str) -> Box<Mismatch> {
+        let reply = match (self.reply_member("error"), self.reply_member("result"), &self.reply) {
+            (Some(error), ..) => format!("the error {}", brief(Some(error))),
+            (_, Some(result), _) => format!("the result {}", brief(Some(result))),
+            (.., Some(other)) => brief(Some(other)),
+            (.., None) => "no reply".to_owned(),
+        };
+        let words = match self.status() {
+            Some(status) => format!("HTTP {status} with {reply}"),
+            None => reply,
+        };
+        Mismatch::new(place, expected, self.reply.as_ref()).found_as(words)
     }
 }
 
@@ -145,6 +147,13 @@ impl Expectation {
         self.describes_reply() || self.describes_more() || self.no_reply || !self.any_of.is_empty()
     }
 
+    /// Returns the names of the variables that the step can set with `$capture`.
+    pub fn captured_names(&self) -> Vec<&str> {
+        let patterns = [&self.result, &self.error, &self.response].into_iter().flatten();
+        let patterns = patterns.chain(self.http.iter().map(|(_, pattern)| pattern));
+        patterns.flat_map(Pattern::captured_names).chain(self.any_of.iter().flat_map(Self::captured_names)).collect()
+    }
+
     /// A shortcut for [`Expectation::check`]: true if the step expects only a result, and `result` matches.
     pub fn is_met_by_result(&self, result: &Value, variables: &mut Variables) -> bool {
         let expects_other_reply =
@@ -208,11 +217,15 @@ impl Expectation {
         if let Some(pattern) = &self.response {
             check("response", pattern, seen.reply.as_ref())?;
         }
-        if let Some(pattern) = &self.notifications {
-            check("notifications", pattern, Some(&seen.notifications.clone().into()))?;
-        }
-        if let Some(pattern) = &self.asked {
-            check("asked", pattern, Some(&seen.asked.clone().into()))?;
+        for (key, pattern, came, one) in [
+            ("notifications", &self.notifications, &seen.notifications, "a notification"),
+            ("asked", &self.asked, &seen.asked, "a request for input"),
+        ] {
+            let Some(pattern) = pattern else { continue };
+            check(key, pattern, Some(&came.clone().into())).map_err(|mismatch| {
+                let is_lacking = came.is_empty() && mismatch.unresolved().is_none();
+                if is_lacking { Mismatch::new(&mismatch.place, one, None).found_as("none".to_owned()) } else { mismatch }
+            })?;
         }
         Ok(())
     }
@@ -250,7 +263,7 @@ impl Expectation {
             }
         }
         expected.dedup();
-        Err(seen.mismatch(&self.place, &expected.join(" or ")))
+        Err(seen.mismatch(&self.place, &expected.join(", or ")))
     }
 
     /// Returns the alternatives that apply. One that is only about HTTP would always pass on another transport.

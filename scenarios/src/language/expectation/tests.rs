@@ -39,7 +39,7 @@ fn a_reference_may_be_captured_by_the_same_step_or_ignored_with_its_transport() 
 fn alternatives_that_all_fail_are_listed() {
     let expectation = parse("any_of: [{asked: {$length: {$min: 1}}}, {error: {}}]");
     let mismatch = expectation.check(&replied(json!({"result": {}})), true, &mut Variables::default()).unwrap_err();
-    assert_eq!(mismatch.expected, "`asked` to have a length of at least 1 or an error");
+    assert_eq!(mismatch.to_string(), "expected a request for input, or an error, found the result {}");
 }
 
 #[test]

@@ -1,8 +1,8 @@
-//! Puts a pattern into words, such as `anything but { id: an integer }`, for the message of a mismatch.
+//! Puts a pattern into words, such as "an object whose `id` is an integer", for the message of a mismatch.
 
 use super::{Bound, JsonType, Kind, Pattern};
 use crate::json;
-use crate::language::{Template, Variables};
+use crate::language::{Template, Text, Variables};
 
 /// How long the description of a pattern inside another may be.
 const MAX_INNER_CHARS: usize = 200;
@@ -19,15 +19,17 @@ impl Pattern {
             Kind::List(patterns) => format!("[{}]", join(patterns, ", ")),
             Kind::Object(members) if members.is_empty() => "an object".to_owned(),
             Kind::Object(members) => {
-                let mut described = Vec::new();
-                for (name, pattern) in members {
-                    described.push(format!("{}: {}", name.string(variables).unwrap_or_default(), inner(pattern)));
-                }
-                format!("{{ {} }}", described.join(", "))
+                let clause = |(name, pattern): &(Text, Pattern)| {
+                    let (mut path, member) = pattern.innermost(variables);
+                    path.insert(0, name.string(variables).unwrap_or_default());
+                    let words = if member.is_absence() { "absent".to_owned() } else { inner(member) };
+                    format!("whose `{}` is {words}", path.join("."))
+                };
+                format!("an object {}", members.iter().map(clause).collect::<Vec<_>>().join(" and "))
             }
             Kind::AllOf(patterns) => join(patterns, " and "),
             Kind::OneOf(patterns) => join(patterns, " or "),
-            Kind::Not(pattern) => format!("anything but {}", inner(pattern)),
+            Kind::Not(pattern) => json::clip(&pattern.describe_opposite(variables), MAX_INNER_CHARS),
             Kind::Capture(_) | Kind::Absent(false) => "a value".to_owned(),
             Kind::Absent(true) => "nothing".to_owned(),
             Kind::Regex(regex) => format!("text matching /{regex}/"),
@@ -40,6 +42,36 @@ impl Pattern {
             Kind::Valid(_) => "a value that fits the schema".to_owned(),
             Kind::Json(pattern) => format!("JSON text that holds {}", inner(pattern)),
         }
+    }
+
+    /// Says what the pattern does not match.
+    pub(super) fn describe_opposite(&self, variables: &Variables) -> String {
+        match &self.kind {
+            Kind::AllOf(patterns) if let [only] = &patterns[..] => only.describe_opposite(variables),
+            Kind::Object(members) if members.is_empty() => "no object".to_owned(),
+            Kind::Absent(true) => "a value".to_owned(),
+            Kind::Absent(false) => "nothing".to_owned(),
+            Kind::Contains(item) => format!("a value that does not contain {}", item.describe(variables)),
+            Kind::Regex(regex) => format!("text that does not match /{regex}/"),
+            _ => format!("anything but {}", self.describe(variables)),
+        }
+    }
+
+    /// Follows objects that name only one member. Returns the names on the way, and the pattern at its end.
+    pub(super) fn innermost(&self, variables: &Variables) -> (Vec<String>, &Pattern) {
+        let mut path = Vec::new();
+        let mut pattern = self;
+        while let Kind::Object(members) = &pattern.kind
+            && let [(name, member)] = &members[..]
+        {
+            path.push(name.string(variables).unwrap_or_default());
+            pattern = member;
+        }
+        (path, pattern)
+    }
+
+    fn is_absence(&self) -> bool {
+        matches!(&self.kind, Kind::AllOf(all) if all.iter().any(|one| matches!(one.kind, Kind::Absent(true))))
     }
 }
 

@@ -84,9 +84,7 @@ impl Matcher<'_> {
             Kind::Unordered(wanted) => return self.check_unordered(pattern, wanted, found),
             Kind::Length(inner) => return self.check_length(pattern, inner, found),
             Kind::Json(inner) => return self.check_json(pattern, inner, found),
-            Kind::Not(inner) => {
-                Matcher { variables: self.variables, captures: Vec::new() }.check(inner, found).is_err()
-            }
+            Kind::Not(inner) => return self.check_not(pattern, inner, found),
             Kind::Absent(true) if found.is_some() => {
                 let mut mismatch = self.mismatch(pattern, found);
                 mismatch.kind = MismatchKind::NotAbsent;
@@ -136,12 +134,22 @@ impl Matcher<'_> {
         template.apply(None, self.variables).map_err(|error| Mismatch::from_unresolved(error, &template.place))
     }
 
+    fn check_not(&self, pattern: &Pattern, inner: &Pattern, found: Option<&Value>) -> MatchResult {
+        if (Matcher { variables: self.variables, captures: Vec::new() }).check(inner, found).is_err() {
+            return Ok(());
+        }
+        // If the pattern is about one member, so is the mismatch.
+        let (path, unwanted) = inner.innermost(self.variables);
+        let found = found.and_then(|found| path.iter().try_fold(found, |parent, name| json::member(parent, name)));
+        let mismatch = Mismatch::new(&pattern.place, unwanted.describe_opposite(self.variables), found);
+        Err(path.iter().rev().fold(mismatch, |mismatch, name| mismatch.under(format_args!(".{name}"))))
+    }
+
     fn check_list(&mut self, pattern: &Pattern, patterns: &[Pattern], found: Option<&Value>) -> MatchResult {
         let Some(items) = found.and_then(Value::as_array).filter(|items| items.len() == patterns.len()) else {
             let expected = match patterns.len() {
                 0 => "an empty array".to_owned(),
-                1 => "an array of 1 item".to_owned(),
-                count => format!("an array of {count} items"),
+                count => format!("an array of {}", counted(count, "item")),
             };
             let mut mismatch = Mismatch::new(&pattern.place, expected, found);
             mismatch.wanted = pattern.literal();
@@ -178,7 +186,8 @@ impl Matcher<'_> {
                 Err(mismatch) => mismatches.push(mismatch),
             }
         }
-        let expected: Vec<String> = mismatches.iter().map(|mismatch| mismatch.expectation()).collect();
+        let mut expected: Vec<String> = mismatches.iter().map(|mismatch| mismatch.expectation()).collect();
+        expected.dedup();
         Err(Mismatch::new(&pattern.place, expected.join(" or "), found))
     }
 
@@ -226,7 +235,7 @@ impl Matcher<'_> {
         if unordered::have_same_items(items, &wanted) {
             return Ok(());
         }
-        let mut mismatch = self.mismatch(pattern, found);
+        let mut mismatch = self.mismatch(pattern, found).found_as(unordered::difference(items, &wanted));
         mismatch.wanted = Some(unordered::in_order_of(items, &wanted).into());
         Err(mismatch)
     }
@@ -235,11 +244,16 @@ impl Matcher<'_> {
         let Some(length) = found.and_then(length) else {
             return Err(Mismatch::new(&pattern.place, "text, an array or an object", found));
         };
+        let words = match found {
+            Some(Value::String(_)) => format!("text with {}", counted(length, "character")),
+            Some(Value::Array(_)) => format!("an array of {}", counted(length, "item")),
+            _ => format!("an object with {}", counted(length, "member")),
+        };
         let length = Value::from(length);
         self.check(inner, Some(&length)).map_err(|inner_mismatch| {
             let mut mismatch = Mismatch::new(&inner_mismatch.place, pattern.describe(self.variables), Some(&length));
             mismatch.kind = MismatchKind::WrongLength;
-            mismatch
+            mismatch.found_as(words)
         })
     }
 
@@ -262,6 +276,10 @@ fn check_equal(pattern: &Pattern, wanted: Option<&Value>, found: Option<&Value>)
             Err(mismatch)
         }
     }
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// Returns what `$length` measures: the number of characters, items or members.

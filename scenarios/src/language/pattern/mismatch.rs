@@ -20,6 +20,10 @@ pub struct Mismatch {
     pub wanted: Option<Value>,
     pub found: Option<Value>,
     pub(super) kind: MismatchKind,
+    /// What was found, if words say it better than the value does.
+    found_in_words: Option<String>,
+    /// The whole message, if the scenario has its own.
+    saying: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -41,7 +45,21 @@ impl Mismatch {
             wanted: None,
             found: found.cloned(),
             kind: MismatchKind::WrongValue,
+            found_in_words: None,
+            saying: None,
         })
+    }
+
+    /// Says what was found in words that can follow "found", in place of showing the value.
+    pub fn found_as(mut self: Box<Self>, words: String) -> Box<Mismatch> {
+        self.found_in_words = Some(words);
+        self
+    }
+
+    /// Replaces the whole message.
+    pub fn saying(mut self: Box<Self>, message: String) -> Box<Mismatch> {
+        self.saying = Some(message);
+        self
     }
 
     /// Wraps the error of a variable that has no value. `pattern_place` is used if the error has no place.
@@ -100,6 +118,8 @@ impl Mismatch {
         let expected = &self.expected;
         match (self.path.trim_start_matches('.'), &self.kind) {
             ("", _) => expected.clone(),
+            ("status", _) => format!("an HTTP status of {expected}"),
+            ("error.code", MismatchKind::WrongValue) => format!("an error with the code {expected}"),
             (path, MismatchKind::WrongLength) => format!("`{path}` to have {expected}"),
             (path, MismatchKind::NotAbsent) => format!("`{path}` to be absent"),
             (path, _) => format!("`{path}` to be {expected}"),
@@ -112,13 +132,13 @@ impl fmt::Display for Mismatch {
         if let Some(error) = self.unresolved() {
             return f.write_str(&error.message);
         }
+        if let Some(message) = &self.saying {
+            return f.write_str(message);
+        }
         if !self.path.is_empty() {
             write!(f, "{}: ", self.path.trim_start_matches('.'))?;
         }
-        let found = json::brief(self.found.as_ref());
-        match self.kind {
-            MismatchKind::WrongLength => write!(f, "expected {}, found a length of {found}", self.expected),
-            _ => write!(f, "expected {}, found {found}", self.expected),
-        }
+        let found = self.found_in_words.clone().unwrap_or_else(|| json::brief(self.found.as_ref()));
+        write!(f, "expected {}, found {found}", self.expected)
     }
 }

@@ -6,6 +6,8 @@ use serde_json::Value;
 
 use crate::json;
 
+const MAX_DIFFERENCE_CHARS: usize = 120;
+
 /// Whether the arrays have the same items, each the same number of times.
 pub(super) fn have_same_items(left: &[Value], right: &[Value]) -> bool {
     if left.len() != right.len() {
@@ -24,6 +26,18 @@ pub(super) fn in_order_of(model: &[Value], items: &[Value]) -> Vec<Value> {
     extra.sort_by_cached_key(|item| with_sorted_members(item).to_string());
     ordered.extend(extra.into_iter().cloned());
     ordered
+}
+
+/// Says how `found` differs from `wanted`, in words that can follow "found".
+pub(super) fn difference(found: &[Value], wanted: &[Value]) -> String {
+    let only_in = |items: &[Value], others: &[Value]| {
+        let mut unpaired = ItemPool::new(others);
+        let rest: Vec<_> = items.iter().filter(|item| unpaired.take_equal(item).is_none()).map(Value::to_string).collect();
+        (!rest.is_empty()).then(|| json::clip(&rest.join(", "), MAX_DIFFERENCE_CHARS))
+    };
+    let lacking = only_in(wanted, found).map(|items| format!("lacks {items}"));
+    let extra = only_in(found, wanted).map(|items| format!("also has {items}"));
+    format!("a list that {}", lacking.into_iter().chain(extra).collect::<Vec<_>>().join(" and "))
 }
 
 /// Items that have not been paired yet, indexed so that pairing two long arrays does not take quadratic time.

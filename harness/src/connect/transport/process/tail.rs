@@ -4,9 +4,16 @@
 //! whole, one that is still being written ends in `…`, and two streams never mix within a line.
 
 use std::collections::VecDeque;
+use std::sync::LazyLock;
 
+use regex::Regex;
+
+/// How much is kept, so that an error can be found before a long text of usage or a stack trace.
+const KEPT_BYTES: usize = 32 << 10;
+/// How much of the end is shown.
 const MAX_BYTES: usize = 4 << 10;
 const SHOWN_LINES: usize = 12;
+const LINES_AFTER_ERROR: usize = 6;
 
 #[derive(Default)]
 pub struct Tail {
@@ -44,7 +51,7 @@ impl Tail {
     }
 
     fn drop_oldest_lines(&mut self) {
-        let excess = self.lines.len().saturating_sub(MAX_BYTES);
+        let excess = self.lines.len().saturating_sub(KEPT_BYTES);
         if excess > 0 {
             self.lines.drain(..excess - 1);
             let newline = self.lines.iter().position(|byte| *byte == b'\n').expect("every line has its newline");
@@ -52,20 +59,44 @@ impl Tail {
         }
     }
 
-    /// The last few lines that are not blank.
+    /// The last few lines that are not blank, after the last one that reports an error if that is not among them.
     pub fn last_lines(&mut self) -> Vec<String> {
         let whole = String::from_utf8_lossy(self.lines.make_contiguous());
-        let mut lines: Vec<_> = whole.lines().filter(|line| !line.trim().is_empty()).map(str::to_owned).collect();
+        let is_shown = |line: &&str| !line.trim().is_empty() && line.len() <= MAX_BYTES;
+        let mut lines: Vec<_> = whole.lines().filter(is_shown).map(without_colours).collect();
         for unfinished in self.unfinished.iter().filter(|line| line.len() <= MAX_BYTES) {
             let text = String::from_utf8_lossy(unfinished);
             // Half a character would stand between the start of a secret and the ellipsis.
             let text = text.trim_end_matches(char::REPLACEMENT_CHARACTER);
             if !text.trim().is_empty() {
-                lines.push(format!("{text}…"));
+                lines.push(without_colours(text) + "…");
             }
         }
-        lines.split_off(lines.len().saturating_sub(SHOWN_LINES))
+        let mut first = lines.len().saturating_sub(SHOWN_LINES);
+        while first + 1 < lines.len() && lines[first..].iter().map(String::len).sum::<usize>() > MAX_BYTES {
+            first += 1;
+        }
+        match lines.iter().rposition(|line| reports_error(line)) {
+            Some(error) if error < first => {
+                let kept = lines.len().saturating_sub(LINES_AFTER_ERROR).max(first);
+                let left_out = (kept > error + 1).then(|| format!("({} more lines)", kept - error - 1));
+                [lines[error].clone()].into_iter().chain(left_out).chain(lines.split_off(kept)).collect()
+            }
+            _ => lines.split_off(first),
+        }
     }
+}
+
+/// The lines of a usage text and of a stack trace are indented, whatever words they have.
+fn reports_error(line: &str) -> bool {
+    static ERROR: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new("(?i)error|exception|panic|fatal").expect("the expression is valid"));
+    !line.starts_with(char::is_whitespace) && ERROR.is_match(line)
+}
+
+fn without_colours(line: &str) -> String {
+    static COLOUR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*m").expect("the expression is valid"));
+    COLOUR.replace_all(line, "").into_owned()
 }
 
 #[cfg(test)]
@@ -93,6 +124,15 @@ mod tests {
                 }
             }
         }
+    }
+
+    #[test]
+    fn an_error_is_not_pushed_out_by_the_usage_text_after_it() {
+        let mut tail = Tail::default();
+        let stream = tail.add_stream();
+        let usage = "  --log-level LEVEL  error, warning or info\n".repeat(200);
+        tail.push(stream, format!("starting\n\x1b[31mError:\x1b[0m bad input\nUsage:\n{usage}").as_bytes());
+        assert_eq!(tail.last_lines()[..2], ["Error: bad input", "(195 more lines)"]);
     }
 
     #[test]

@@ -6,7 +6,7 @@ use mcp_proctor_scenarios::wire::Kind;
 use mcp_proctor_scenarios::{Message, shapes};
 use serde_json::Value;
 
-use crate::judge::{Context, Rule};
+use crate::judge::{Context, Rule, Spot};
 
 pub struct Envelope;
 
@@ -22,7 +22,7 @@ impl Rule for Envelope {
         }
         match envelope_problem(message, kind) {
             None => cx.pass(ids::JSONRPC_ENVELOPE),
-            Some(problem) => cx.fail(ids::JSONRPC_ENVELOPE, || problem),
+            Some((pointer, problem)) => cx.at(Spot::Below(message.0, pointer)).fail(ids::JSONRPC_ENVELOPE, || problem),
         }
         match kind {
             Kind::Request => check_request(cx, message),
@@ -33,23 +33,27 @@ impl Rule for Envelope {
     }
 }
 
-fn envelope_problem(message: Message<'_>, kind: Kind) -> Option<String> {
+/// Where the problem is, as a JSON pointer, and what it is.
+type Problem = (&'static str, String);
+
+fn envelope_problem(message: Message<'_>, kind: Kind) -> Option<Problem> {
     let version = message.0.get("jsonrpc");
     if version.is_none_or(|version| version != "2.0") {
-        return Some(format!("jsonrpc: expected \"2.0\", found {}", brief(version)));
+        return Some(("/jsonrpc", format!("jsonrpc: expected \"2.0\", found {}", brief(version))));
     }
     match kind {
         Kind::Request | Kind::Notification => match message.0.get("method") {
             Some(Value::String(_)) => None,
-            method => Some(format!("method: expected a string, found {}", brief(method))),
+            method => Some(("/method", format!("method: expected a string, found {}", brief(method)))),
         },
         Kind::Response => None,
-        Kind::Other => Some("the object is not a request, a notification or a response".to_owned()),
+        Kind::Other => Some(("", "the object is not a request, a notification or a response".to_owned())),
     }
 }
 
 fn check_request(cx: &mut Context<'_>, request: Message<'_>) {
     let id = request.id();
+    let mut cx = cx.at(Spot::Below(request.0, "/id"));
     let is_notification_method = shapes::method(cx.revision, request.method()).is_some_and(|method| !method.is_request);
     if is_notification_method {
         cx.fail(ids::JSONRPC_NOTIFICATION_HAS_NO_ID, || format!("{} has the id {}", request.method(), brief(id)));
@@ -63,7 +67,8 @@ fn check_request(cx: &mut Context<'_>, request: Message<'_>) {
 fn check_notification(cx: &mut Context<'_>, notification: Message<'_>) {
     let is_request_method = shapes::method(cx.revision, notification.method()).is_some_and(|method| method.is_request);
     if is_request_method {
-        cx.fail(ids::JSONRPC_REQUEST_ID_TYPE, || format!("the request {} has no id", notification.method()));
+        let message = || format!("the request {} has no id", notification.method());
+        cx.at(notification).fail(ids::JSONRPC_REQUEST_ID_TYPE, message);
     } else {
         cx.pass(ids::JSONRPC_NOTIFICATION_HAS_NO_ID);
     }
@@ -72,26 +77,29 @@ fn check_notification(cx: &mut Context<'_>, notification: Message<'_>) {
 fn check_response(cx: &mut Context<'_>, response: Message<'_>) {
     let exactly_one = ids::JSONRPC_RESULT_XOR_ERROR;
     match (response.result(), response.error()) {
-        (Some(_), Some(_)) => cx.fail(exactly_one, || "the response has both `result` and `error`".into()),
-        (None, None) => cx.fail(exactly_one, || "the response has neither `result` nor `error`".into()),
+        (Some(result), Some(error)) => {
+            let unused = if error.is_null() { error } else { result };
+            cx.at(unused).fail(exactly_one, || "the response has both `result` and `error`".into());
+        }
+        (None, None) => cx.at(response).helping("send `\"result\":{}` if there is nothing to return").fail(exactly_one, || "the response has neither `result` nor `error`".into()),
         (Some(_), None) => cx.pass(exactly_one),
         (None, Some(error)) => {
             cx.pass(exactly_one);
             match error_problem(error) {
                 None => cx.pass(ids::JSONRPC_ERROR_OBJECT),
-                Some(problem) => cx.fail(ids::JSONRPC_ERROR_OBJECT, || problem),
+                Some((pointer, problem)) => cx.at(Spot::Below(error, pointer)).fail(ids::JSONRPC_ERROR_OBJECT, || problem),
             }
         }
     }
 }
 
-fn error_problem(error: &Value) -> Option<String> {
+fn error_problem(error: &Value) -> Option<Problem> {
     if !error.is_object() {
-        Some(format!("error: expected an object, found {}", brief(Some(error))))
+        Some(("", format!("error: expected an object, found {}", brief(Some(error)))))
     } else if !is_integer(&error["code"]) {
-        Some(format!("error.code: expected an integer, found {}", brief(error.get("code"))))
+        Some(("/code", format!("error.code: expected an integer, found {}", brief(error.get("code")))))
     } else if !error["message"].is_string() {
-        Some(format!("error.message: expected a string, found {}", brief(error.get("message"))))
+        Some(("/message", format!("error.message: expected a string, found {}", brief(error.get("message")))))
     } else {
         None
     }

@@ -2,12 +2,12 @@
 
 use std::ops::RangeInclusive;
 
-use mcp_proctor_scenarios::Message;
 use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::json::items;
 use mcp_proctor_scenarios::wire::{code, headers, meta};
+use mcp_proctor_scenarios::{Message, shapes};
 
-use crate::judge::{Context, Request, Rule};
+use crate::judge::{Context, Request, Rule, Spot};
 
 /// SDKs gave these codes meanings of their own before the specification divided the range.
 const LEGACY: RangeInclusive<i64> = -32019..=-32000;
@@ -40,6 +40,15 @@ fn check_code(cx: &mut Context<'_>, request: &Request, response: Message<'_>) {
         return;
     }
     let Some(number) = response.error_code() else { return };
+    let mut cx = cx.at(Spot::Below(response.0, "/error/code"));
+    if shapes::method(cx.revision, request.method()).is_some() {
+        check_ranges(&mut cx, request, response, number);
+    } else {
+        check_ranges(&mut cx.helping("use -32601 for a method that you do not implement"), request, response, number);
+    }
+}
+
+fn check_ranges(cx: &mut Context<'_>, request: &Request, response: Message<'_>, number: i64) {
     let message = |remark: &str| format!("{} got the error code {number}, {remark}", request.method());
 
     let is_retired = matches!(number, code::RESOURCE_NOT_FOUND | code::URL_ELICITATION_REQUIRED);

@@ -9,7 +9,7 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use crate::judge::rules::support::{PerRole, at_most_warning_if};
-use crate::judge::{Context, RequestBody, Rule};
+use crate::judge::{Context, RequestBody, Rule, Spot};
 
 /// The Language Server Protocol starts each message with this header. MCP does not.
 const CONTENT_LENGTH: &[u8] = b"content-length:";
@@ -36,6 +36,7 @@ impl Rule for FramingRule {
         if !cx.is_judged() || matches!(frame.json(), Err(Unreadable::PastLimit(_))) {
             return;
         }
+        let cx = &mut cx.at(Spot::In(frame, 0..frame.bytes().len()));
         match frame.framing() {
             Framing::Line { ended } => self.check_line(cx, frame, *ended),
             Framing::Body => check_body(cx, frame),
@@ -66,8 +67,10 @@ impl FramingRule {
             Content::NoMessage(_) if is_length_header => {
                 cx.fail(one_per_line, || "the line is a Content-Length header, which MCP does not use on stdio".into());
             }
-            Content::NoMessage(what) if self.has_wrong_line_breaks[cx.sender()] => cx.fail(one_per_line, || what),
-            Content::NoMessage(what) => cx.fail(only_messages, || what),
+            Content::NoMessage(what) if self.has_wrong_line_breaks[cx.sender()] => {
+                cx.fail(one_per_line, || format!("the line is {what}"));
+            }
+            Content::NoMessage(what) => cx.fail(only_messages, || format!("the line is {what}")),
             Content::AlreadyJudged => {}
         }
     }
@@ -113,9 +116,9 @@ fn check_sse_event(cx: &mut Context<'_>, frame: &Frame, fields: &SseFields) {
         return;
     }
     cx.check(ids::SSE_EVENT_TERMINATED, !fields.truncated, || "the stream ended before the event's blank line".into());
-    cx.check(ids::SSE_MESSAGE_EVENT_TYPE, fields.is_message(), || {
-        format!("the event's type is {:?}", fields.event.as_deref().unwrap_or_default())
-    });
+    let event_type = fields.event.as_deref().unwrap_or_default();
+    cx.at(Spot::Text(event_type))
+        .check(ids::SSE_MESSAGE_EVENT_TYPE, fields.is_message(), || format!("the event's type is {event_type:?}"));
     match check_content(cx, frame) {
         Content::Message => {
             cx.pass(ids::SSE_DATA_IS_MESSAGE);
@@ -131,14 +134,19 @@ fn check_content(cx: &mut Context<'_>, frame: &Frame) -> Content {
     let what = match frame.json() {
         Ok(Value::Array(items)) if items.is_empty() || items.iter().any(is_message) => return check_batch(cx, items),
         Ok(value) if is_message(value) => {
-            cx.pass(ids::JSONRPC_UTF_8);
+            // ASCII is the same in every encoding.
+            if !frame.bytes().is_ascii() || memchr::memmem::find(frame.bytes(), b"\\u").is_some() {
+                cx.pass(ids::JSONRPC_UTF_8);
+            }
             cx.pass(ids::JSONRPC_NO_BATCHES);
             return Content::Message;
         }
         Ok(value) => format!("a JSON {}, but no JSON-RPC message", type_name(value)),
         // The requirement of UTF-8 came in the same revision as Streamable HTTP.
         Err(Unreadable::NotUtf8) if frame.resembles_message() && cx.revision.has_streamable_http() => {
-            cx.fail(ids::JSONRPC_UTF_8, || "the message is not valid UTF-8".into());
+            let start = frame.bytes().utf8_chunks().next().map_or(0, |chunk| chunk.valid().len());
+            let spot = Spot::In(frame, start..start + 1);
+            cx.at(spot).fail(ids::JSONRPC_UTF_8, || "the message is not valid UTF-8".into());
             return Content::AlreadyJudged;
         }
         Err(Unreadable::NotUtf8) => "not UTF-8".to_owned(),
@@ -161,7 +169,7 @@ fn check_batch(cx: &mut Context<'_>, items: &[Value]) -> Content {
         let refuses_batch = may_answer_batch && items.iter().all(|item| item.get("error").is_some());
         if !refuses_batch {
             cx.fail_at_most(at_most_warning_if(may_answer_batch), ids::JSONRPC_NO_BATCHES, || {
-                format!("an array of {} messages was sent", items.len())
+                "the message is inside a JSON array".to_owned()
             });
         }
         return Content::AlreadyJudged;
@@ -170,7 +178,11 @@ fn check_batch(cx: &mut Context<'_>, items: &[Value]) -> Content {
     let is_mixed = responses > 0 && responses < items.len();
     let is_well_formed = !items.is_empty() && items.iter().all(Value::is_object) && !is_mixed;
     cx.check(ids::JSONRPC_BATCH_WELL_FORMED, is_well_formed, || {
-        format!("the batch has {} items, of which {responses} are responses", items.len())
+        match items.len() {
+            0 => "the batch is empty".to_owned(),
+            count if is_mixed => format!("{responses} of the batch's {count} messages are responses"),
+            _ => "an item of the batch is not an object".to_owned(),
+        }
     });
     if is_well_formed { Content::Message } else { Content::AlreadyJudged }
 }

@@ -11,16 +11,24 @@ use mcp_proctor_scenarios::{Event, Message, Revision, Role, Wire, shapes};
 
 use crate::judge::rules::protocol::{may_be_newer_revision, may_send};
 use crate::judge::rules::support::quoted;
-use crate::judge::{Context, Request, Rule};
+use crate::judge::{Context, Request, Rule, Spot};
 
-pub struct Lifecycle;
+#[derive(Default)]
+pub struct Lifecycle {
+    /// The client's closing of the server's stdin.
+    input_closed: Option<Event>,
+}
 
 impl Rule for Lifecycle {
     fn event(&mut self, cx: &mut Context<'_>, event: &Event) {
         match &event.wire {
             Wire::Lingered { after } if event.sender == Role::Client => {
                 let message = || format!("it was still running {after:?} after its stdin closed");
-                cx.against(Role::Server, None).fail(ids::STDIO_EXITS_WHEN_STDIN_CLOSES, message);
+                let closed = self.input_closed.as_ref().unwrap_or(event);
+                cx.against(Role::Server, None).after(closed).fail(ids::STDIO_EXITS_WHEN_STDIN_CLOSES, message);
+            }
+            Wire::Closed(_) if event.sender == Role::Client && event.exchange.is_none() => {
+                self.input_closed = Some(event.clone());
             }
             Wire::Closed(_) if cx.conversation.side(Role::Client).closed => cx.pass(ids::STDIO_EXITS_WHEN_STDIN_CLOSES),
             _ => {}
@@ -29,6 +37,7 @@ impl Rule for Lifecycle {
 
     fn request(&mut self, cx: &mut Context<'_>, request: &Arc<Request>) {
         let method = request.method();
+        let cx = &mut cx.at(Spot::Below(request.message().0, "/method"));
         check_method_allowed(cx, method);
         let is_before_initialized = !cx.conversation.initialized && !cx.conversation.partial;
         if cx.sender() == Role::Server && is_before_initialized && method != "ping" {
@@ -39,15 +48,18 @@ impl Rule for Lifecycle {
     }
 
     fn notification(&mut self, cx: &mut Context<'_>, notification: Message<'_>) {
-        check_method_allowed(cx, notification.method());
-        if notification.method() == "notifications/initialized" {
-            cx.against(Role::Server, None).pass(ids::LIFECYCLE_SERVER_WAITS_FOR_INITIALIZED);
-        }
+        check_method_allowed(&mut cx.at(Spot::Below(notification.0, "/method")), notification.method());
     }
 
     fn response(&mut self, cx: &mut Context<'_>, request: &Request, response: Message<'_>) {
+        if matches!(request.method(), "initialize" | "server/discover") && response.result().is_some() {
+            cx.pass(ids::LIFECYCLE_BASE_PROTOCOL);
+        }
         if request.method() == "initialize" {
-            check_counter_offer(cx, request, response);
+            check_counter_offer(&mut cx.at(Spot::Below(response.0, "/result/protocolVersion")), request, response);
+        } else if cx.conversation.negotiated && !cx.conversation.initialized {
+            // The client has held the handshake open for a round trip, in which an early request would have come.
+            cx.pass(ids::LIFECYCLE_SERVER_WAITS_FOR_INITIALIZED);
         }
     }
 }
@@ -60,7 +72,8 @@ fn check_method_allowed(cx: &mut Context<'_>, name: &str) {
     let sender = cx.sender();
     let revision = cx.revision;
     if let Some(method) = shapes::method(revision, name) {
-        cx.check(ids::LIFECYCLE_BASE_PROTOCOL, may_send(sender, method), || {
+        let help = "do not send this method: it goes only the other way";
+        cx.helping(help).check(ids::LIFECYCLE_BASE_PROTOCOL, may_send(sender, method), || {
             format!("{name} is not for a {sender} to send")
         });
         cx.pass(ids::LIFECYCLE_NEGOTIATED_VERSION_RESPECTED);

@@ -7,7 +7,7 @@ use mcp_proctor_scenarios::wire::meta;
 use mcp_proctor_scenarios::{Message, Revision};
 
 use crate::judge::rules::support::members;
-use crate::judge::{Context, Request, Rule};
+use crate::judge::{Context, Request, Rule, Spot};
 
 const OFFICIAL_PREFIX: &str = "io.modelcontextprotocol";
 const TOP_LEVEL_DOMAINS: [&str; 6] = ["com", "org", "net", "io", "dev", "ai"];
@@ -21,11 +21,11 @@ impl Rule for Metadata {
         }
         let Some(body) = message.0.get("params").or(message.result()) else { return };
         let mut has_official_key = false;
-        for (key, _) in members(&body["_meta"]) {
+        for (key, value) in members(&body["_meta"]) {
             match key.split_once('/') {
                 // Official extensions add keys under this prefix, so no key there is known to be wrong.
                 Some((OFFICIAL_PREFIX, _)) => has_official_key = true,
-                Some((prefix, _)) => check_prefix(cx, key, prefix),
+                Some((prefix, _)) => check_prefix(&mut cx.at(value), key, prefix),
                 None => {}
             }
         }
@@ -37,8 +37,9 @@ impl Rule for Metadata {
 
     fn response(&mut self, cx: &mut Context<'_>, request: &Request, response: Message<'_>) {
         if cx.revision.is_modern() && response.result().is_some_and(|result| result.is_object()) {
+            let mut cx = cx.at(Spot::Below(response.0, "/result/_meta"));
             cx.check(ids::META_SERVER_INFO_SENT, response.meta(meta::SERVER_INFO).is_some(), || {
-                format!("the result of {} has no serverInfo", request.method())
+                format!("the result of {} has no {} in its _meta", request.method(), meta::SERVER_INFO)
             });
         }
     }

@@ -9,6 +9,7 @@ mod metadata;
 mod ping;
 mod request_ids;
 mod shapes;
+mod stateless;
 
 use crate::judge::Rule;
 
@@ -20,8 +21,9 @@ pub fn all() -> Vec<Box<dyn Rule>> {
         Box::<correlation::Correlation>::default(),
         Box::new(shapes::Shapes),
         Box::new(error_codes::ErrorCodes),
-        Box::new(lifecycle::Lifecycle),
+        Box::<lifecycle::Lifecycle>::default(),
         Box::<ping::Pings>::default(),
         Box::new(metadata::Metadata),
+        Box::<stateless::Stateless>::default(),
     ]
 }

@@ -10,7 +10,7 @@ use mcp_proctor_scenarios::{Message, Role};
 
 use crate::judge::rate_limit::is_throttling;
 use crate::judge::rules::support::{PerRole, has_timestamp};
-use crate::judge::{Context, HttpExchange, Request, Rule};
+use crate::judge::{Context, HttpExchange, Request, Rule, Spot};
 
 /// No health check needs more pings than this.
 const MAX_PINGS_PER_SECOND: u32 = 20;
@@ -18,6 +18,8 @@ const MAX_PINGS_PER_SECOND: u32 = 20;
 #[derive(Default)]
 pub struct Pings {
     sent: PerRole<PingCount>,
+    /// Whether the server's last response to a ping was an internal error.
+    has_just_failed: bool,
 }
 
 /// The pings that one side has sent within the current second.
@@ -41,7 +43,7 @@ impl Rule for Pings {
         }
         pings.count += 1;
         let is_flood = pings.count > MAX_PINGS_PER_SECOND && has_timestamp(cx);
-        cx.check(ids::PING_NOT_EXCESSIVE, !is_flood, || {
+        cx.at(Spot::Below(request.message().0, "/method")).check(ids::PING_NOT_EXCESSIVE, !is_flood, || {
             format!("more than {MAX_PINGS_PER_SECOND} pings came within a second")
         });
     }
@@ -50,12 +52,20 @@ impl Rule for Pings {
         if request.method() != "ping" {
             return;
         }
+        // One internal error may come from a gateway, so it counts only if the next ping gets it too.
+        if cx.sender() == Role::Server {
+            let has_failed = response.error_code() == Some(code::INTERNAL_ERROR);
+            let had_failed = std::mem::replace(&mut self.has_just_failed, has_failed);
+            if has_failed && !had_failed {
+                return;
+            }
+        }
         if let Some(result) = response.result().and_then(|result| result.as_object()) {
             // Any result may have `_meta`. A server that also supports the modern era may add `resultType`.
             let is_empty = result.keys().all(|name| name == "_meta" || name == "resultType");
-            cx.check(ids::PING_ANSWERED, is_empty, || format!("the result is not empty: {}", brief(response.result())));
+            cx.at(Spot::Below(response.0, "/result")).check(ids::PING_ANSWERED, is_empty, || format!("the result is not empty: {}", brief(response.result())));
         } else if response.error().is_some() && !is_excusable_error(cx, response) {
-            cx.fail(ids::PING_ANSWERED, || format!("ping got the error {}", brief(response.error())));
+            cx.at(Spot::Below(response.0, "/error")).fail(ids::PING_ANSWERED, || format!("ping got the error {}", brief(response.error())));
         }
     }
 }

@@ -7,10 +7,11 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::json::brief;
+use mcp_proctor_scenarios::shapes;
 use mcp_proctor_scenarios::wire::Id;
 
 use crate::judge::rules::support::PerRole;
-use crate::judge::{Context, Request, Rule};
+use crate::judge::{Context, Request, Rule, Spot};
 
 const MAX_IDS: usize = 100_000;
 
@@ -22,19 +23,27 @@ pub struct RequestIds {
 
 impl Rule for RequestIds {
     fn request(&mut self, cx: &mut Context<'_>, request: &Arc<Request>) {
-        if !cx.is_judged() || cx.conversation.reinitialized {
+        // `envelope.rs` reports an id of the wrong type, and a notification that has one.
+        let is_notification = shapes::method(cx.revision, request.method()).is_some_and(|method| !method.is_request);
+        let has_wrong_id = matches!(request.id, Id::Other(_)) || is_notification;
+        if !cx.is_judged() || cx.conversation.reinitialized || has_wrong_id {
             return;
         }
         let used = &mut self.used[cx.sender()];
         if used.len() >= MAX_IDS || request.method() == "initialize" {
             used.clear();
         }
+        let sender = cx.conversation.side(cx.sender());
+        let is_first = sender.pending.is_empty() && sender.answered.is_empty();
         let is_reused = if cx.revision.is_modern() {
-            cx.conversation.side(cx.sender()).awaits(&request.id)
+            sender.awaits(&request.id)
         } else {
             !used.insert(request.id.clone())
         };
-        cx.check(ids::JSONRPC_REQUEST_ID_UNIQUE, !is_reused, || {
+        if is_first && !is_reused {
+            return;
+        }
+        cx.at(Spot::Below(request.message().0, "/id")).check(ids::JSONRPC_REQUEST_ID_UNIQUE, !is_reused, || {
             format!("the id {} was used for an earlier request", brief(request.message().id()))
         });
     }

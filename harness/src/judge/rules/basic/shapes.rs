@@ -10,6 +10,8 @@ use serde_json::Value;
 use crate::judge::rules::shape_checks::{check_error, check_params, check_result};
 use crate::judge::{Context, Request, Rule};
 
+const RESULT_IS_OBJECT: &str = "return an object as the result: {} if there is nothing to say";
+
 pub struct Shapes;
 
 impl Rule for Shapes {
@@ -26,7 +28,8 @@ impl Rule for Shapes {
             return;
         }
         match (response.result(), response.error()) {
-            (Some(_), None) => check_result(cx, request.method(), response.0),
+            (Some(Value::Object(_)), None) => check_result(cx, request.method(), response.0),
+            (Some(_), None) => check_result(&mut cx.helping(RESULT_IS_OBJECT), request.method(), response.0),
             (None, Some(_)) => check_error(cx, response),
             // `envelope.rs` reports a response with both or neither.
             _ => {}
@@ -45,8 +48,12 @@ impl Rule for Shapes {
         }
     }
 
-    fn response_to_invalid(&mut self, cx: &mut Context<'_>, _: &Request, response: Message<'_>) {
+    fn response_to_invalid(&mut self, cx: &mut Context<'_>, request: &Request, response: Message<'_>) {
         check_error(cx, response);
+        // What a wrong request is owed is unknown, but every result is an object.
+        if response.error().is_none() && response.result().is_some_and(|result| !result.is_object()) {
+            check_result(&mut cx.helping(RESULT_IS_OBJECT), request.method(), response.0);
+        }
     }
 }
 
