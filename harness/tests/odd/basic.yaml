@@ -74,3 +74,17 @@ steps:
   - on: [ping, server/discover, tools/list, resources/read]
     nth: { $oneOf: [9, 14, 25, 36] }
     error: { code: 1001, message: Too many requests }
+---
+name: fails once on a request with an unusual id
+steps:
+  - { on: request, message: { id: -7 }, nth: 1, overall: true, error: { code: -32600, message: try again } }
+---
+name: loses one request with an unusual id
+when: { transports: [stdio] }
+steps:
+  - { on: request, message: { id: 2147483648 }, nth: 1, overall: true, drop: true }
+---
+name: fails one ping
+when: { revisions: legacy }
+steps:
+  - { on: ping, nth: 4, overall: true, error: { code: -32603, message: upstream failed } }

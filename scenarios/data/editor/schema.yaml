@@ -247,7 +247,7 @@ definitions:
         description: What a client must do
         items:
           additionalProperties: false
-          oneOf: [{ required: [then] }, { required: [never] }, { required: [carries_on] }]
+          oneOf: [{ required: [then] }, { required: [never] }, { required: [carries_on] }, { required: [exits] }]
           properties:
             then: { $ref: "#/definitions/pattern", description: "The client sends these, in this order" }
             never: { $ref: "#/definitions/pattern", description: The client sends no such thing }
@@ -260,6 +260,11 @@ definitions:
             at_most: { enum: [must, unclear, should, note] }
             shows: { type: string, description: The optional behaviour that a client shows by meeting this }
             may_be_slow: { type: boolean, description: A client that had to be stopped is not judged on this }
+            exits: { const: true, description: The client ends by itself }
+            unless: { $ref: "#/definitions/pattern", description: Moments that leave this unjudged }
+            marks: { $ref: "#/definitions/words", description: JSON pointers to what a finding marks }
+            breaks: { type: string, description: Like `proves` but only a failure counts }
+            pass_needs: { $ref: "#/definitions/words", description: Behaviours without which meeting this is no pass }
       steps:
         items:
           required: [on]

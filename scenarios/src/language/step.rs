@@ -112,7 +112,8 @@ impl Step {
                 timeout: fields.optional("timeout", Node::duration)?,
                 action: Action::read(fields)?,
             };
-            if step.can_only_fail && matches!(step.action, Action::ForEach(_) | Action::Group(_) | Action::Parallel(_)) {
+            if step.can_only_fail && matches!(step.action, Action::ForEach(_) | Action::Group(_) | Action::Parallel(_))
+            {
                 return Err(step.place.error("`disproves` is only for a single step, and not for a block"));
             }
             Ok(step)

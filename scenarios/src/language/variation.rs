@@ -26,7 +26,10 @@ pub struct Variation {
 impl WrittenVariation {
     pub(super) fn parse(node: &Node) -> Result<WrittenVariation, Diagnostic> {
         Fields::read(node, |fields| {
-            Ok(WrittenVariation { with: fields.required("with", Text::parse)?, at: fields.optional("at", Node::string)? })
+            Ok(WrittenVariation {
+                with: fields.required("with", Text::parse)?,
+                at: fields.optional("at", Node::string)?,
+            })
         })
     }
 

@@ -78,7 +78,13 @@ impl Channel {
     }
 
     /// Sends a draft as an HTTP request after `delay`, by default to the endpoint. Returns the exchange's number.
-    pub fn send_http(&mut self, draft: &Draft, path: Option<&str>, mut headers: HeaderMap, delay: Duration) -> Option<u64> {
+    pub fn send_http(
+        &mut self,
+        draft: &Draft,
+        path: Option<&str>,
+        mut headers: HeaderMap,
+        delay: Duration,
+    ) -> Option<u64> {
         self.announce_variation(draft);
         let Link::Http(link) = &mut self.link else { return None };
         let target = path.unwrap_or_else(|| link.next_pool().target()).to_owned();

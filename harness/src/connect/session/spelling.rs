@@ -56,7 +56,9 @@ mod tests {
     #[test]
     fn every_spelling_is_other_bytes_for_the_same_value_on_one_line() {
         let value = json!({"method": "a/b", "params": {"text": "é\n𝄞"}});
-        for spelling in [Spelling::Spaced, Spelling::Escaped, Spelling::Reversed, Spelling::TrailingSpace, Spelling::Crlf] {
+        for spelling in
+            [Spelling::Spaced, Spelling::Escaped, Spelling::Reversed, Spelling::TrailingSpace, Spelling::Crlf]
+        {
             let written = write(&value, &[spelling]);
             assert_ne!(written, value.to_string(), "{spelling:?}");
             assert!(!written.contains(&b'\n'));

@@ -76,7 +76,9 @@ impl LineLink {
         self.writer.waiting.extend_from_slice(line);
         self.writer.waiting.extend_from_slice(b"\n");
         if in_pieces {
-            self.writer.cuts.extend(cuts(&self.writer.waiting[start..]).into_iter().map(|cut| (start + cut, PIECE_PAUSE)));
+            self.writer
+                .cuts
+                .extend(cuts(&self.writer.waiting[start..]).into_iter().map(|cut| (start + cut, PIECE_PAUSE)));
         }
     }
 

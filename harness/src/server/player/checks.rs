@@ -45,7 +45,8 @@ impl Player<'_, '_> {
     ) -> Result<bool, Stop> {
         let Player { driver, variables, origins, .. } = self;
         let call = Arc::new(call);
-        let expect = updated(driver, spec, &written.expect, |expect, observed| expect.revise(&seen, variables, observed));
+        let expect =
+            updated(driver, spec, &written.expect, |expect, observed| expect.revise(&seen, variables, observed));
         let comparison = expect.check(&seen, exchange::wants_reply(spec, &call), variables);
         for name in written.expect.captured_names() {
             origins.note_captured(name, &call);

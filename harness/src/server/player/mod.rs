@@ -131,7 +131,8 @@ impl<'a> Player<'_, 'a> {
         let Some(help) = &step.help else { return };
         let requirements = [spec.proves.or(spec.block_proves), spec.unanswered];
         for finding in self.driver.scorecard().ledger_mut().findings.iter_mut().skip(findings_before) {
-            let has_usual_help = |id: &RequirementId| finding.requirement == *id && finding.help == id.requirement().help;
+            let has_usual_help =
+                |id: &RequirementId| finding.requirement == *id && finding.help == id.requirement().help;
             if requirements.iter().flatten().any(has_usual_help) {
                 finding.help = Some(help.clone());
             }
@@ -150,7 +151,9 @@ impl<'a> Player<'_, 'a> {
                 let subscription = self.background.latest_on(self.driver.connection_name());
                 return inbox::receive(self.driver, step, &spec, pattern, &mut self.variables, subscription).await;
             }
-            Action::Silence(pattern) => return inbox::silence(self.driver, step, &spec, pattern, &self.variables).await,
+            Action::Silence(pattern) => {
+                return inbox::silence(self.driver, step, &spec, pattern, &self.variables).await;
+            }
             Action::Value { value, matches } => return self.match_value(step, &spec, value, matches),
             Action::Parallel(steps) => return self.play_parallel(steps, spec.proves, block).await,
             Action::Cancel(label) => self.cancel_label(label)?,

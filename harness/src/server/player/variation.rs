@@ -67,7 +67,11 @@ impl Player<'_, '_> {
         match self.reconnect().await {
             // The plain request was served before, and now the server is gone for good.
             Err(_) if is_gone => return Err(self.blame(&spec, &first, &variation)),
-            reconnected => reconnected?,
+            Err(stop) => {
+                self.driver.scorecard().ledger_mut().absorb(first.verdicts);
+                return Err(stop);
+            }
+            Ok(()) => {}
         }
         let plain = self.send_plain(&spec, written).await?;
         let timeout = self.driver.reply_timeout(&spec);
@@ -103,9 +107,7 @@ impl Player<'_, '_> {
         let id = exchange::start(self.driver, spec, Draft { variation: Some(variation.clone()), ..draft })?;
 
         let session = self.driver.session();
-        let is_over = |session: &Session| {
-            session.call(id).end.is_some() || session.has_malformed_reply(id)
-        };
+        let is_over = |session: &Session| session.call(id).end.is_some() || session.has_malformed_reply(id);
         if spec.may_be_slow && !session.until(timeout, is_over).await {
             let call = exchange::wait(self.driver, spec, id).await?;
             return Ok(Attempt { call, verdicts: self.driver.session().take_verdicts(), stray: None, waited: timeout });

@@ -51,9 +51,43 @@
     2024-11-05: [basic/messages, basic]
     2025-03-26..: basic#messages
   source: https://www.jsonrpc.org/specification
-  says: Every well-formed request gets a response unless it is cancelled. That holds for any method, any legal id and any layout of its JSON.
+  says: Every well-formed request gets a response unless it is cancelled. That holds for any method.
   broken: the {peer} did not answer a request
-  help: always send a response, with an error if the method is unknown or the handler fails; 0 and "" are valid ids
+  help: always send a response, with an error if the method is unknown or the handler fails
+
+- id: jsonrpc.any-id-accepted
+  binds: server
+  level: must
+  tags: [framing, answering]
+  sections:
+    2024-11-05: basic/messages#requests
+    2025-03-26..: basic#requests
+  says: Any string and any integer is a valid id, so a request is served alike whichever it has.
+  broken: the server failed on a request because of its id
+  help: accept every string and every integer as an id, 0 and "" too, and send it back unchanged
+
+- id: jsonrpc.any-spelling-accepted
+  binds: server
+  level: must
+  tags: [framing, answering]
+  sections:
+    2024-11-05: [basic/messages, basic]
+    2025-03-26..: basic#messages
+  source: https://www.rfc-editor.org/rfc/rfc8259
+  says: A request is served alike however its JSON is written, with any white space, order of members, escapes and characters.
+  broken: the server failed on a valid request because of how it was written
+  help: read the whole message with a JSON parser, and do not search its text
+
+- id: jsonrpc.optional-members-accepted
+  binds: server
+  level: must
+  tags: [answering]
+  sections:
+    2024-11-05: basic/messages#requests
+    2025-03-26..: basic#requests
+  says: A request is served alike with empty `params`, and with entries in `_meta` that the server does not know.
+  broken: the server failed on a valid request because of an optional member
+  help: allow `_meta` in the params of every request, and ignore the entries in it that you do not use
 
 - id: jsonrpc.answered-once
   binds: both
@@ -104,6 +138,7 @@
   says: An error is an object with an integer `code` and a string `message`.
   broken: the {peer} sent a malformed error object
   help: give every error an integer code and a string message
+  explains: [jsonrpc.method-not-found-code, jsonrpc.invalid-params-code, jsonrpc.invalid-request-code, jsonrpc.parse-error-code]
 
 - id: jsonrpc.no-reply-to-notification
   binds: both
@@ -186,7 +221,7 @@
   source: https://www.jsonrpc.org/specification
   says: A request whose params are missing or of the wrong shape is refused with -32602.
   broken: the {peer} did not refuse invalid params with -32602
-  help: validate params before the handler runs
+  help: check params before the handler runs, and answer -32602 if one is missing or of the wrong type
 
 - id: jsonrpc.survives-malformed-input
   binds: both
@@ -198,7 +233,7 @@
   source: https://www.jsonrpc.org/specification
   says: After malformed input, or a response to no request, a peer goes on answering well-formed requests.
   broken: the {peer} exited or stopped answering after malformed input
-  help: catch the error for each message separately, and keep reading
+  help: catch the error for each message separately, from decoding it to handling it, and keep reading
 
 - id: jsonrpc.batch-accepted
   binds: both
@@ -283,6 +318,7 @@
   says: New implementations do not use error codes from -32000 to -32019.
   broken: the server used an error code from -32019 to -32000, which new code should avoid
   help: use a standard code, or one outside -32768 to -32000
+  explains: [jsonrpc.method-not-found-code]
 
 - id: jsonrpc.legacy-error-codes-opaque
   binds: both
@@ -301,6 +337,7 @@
   says: A code from -32020 to -32099 is sent only if the specification defines it, and only with that meaning.
   broken: the server misused an error code that MCP reserves
   help: put your own codes outside -32768 to -32000
+  explains: [jsonrpc.method-not-found-code]
 
 - id: jsonrpc.retired-error-codes
   binds: server
@@ -311,6 +348,7 @@
   says: The retired codes -32002 and -32042 are never sent.
   broken: the server sent an error code that this revision retired
   help: use -32602 for a missing resource, and an input-required result for URL elicitation
+  explains: [jsonrpc.method-not-found-code]
 
 - id: jsonrpc.own-error-codes-outside-reserved
   binds: server
@@ -321,3 +359,4 @@
   says: An application's own error codes lie outside -32768 to -32000.
   broken: the server made up an error code inside the range that JSON-RPC reserves
   help: put your own codes outside -32768 to -32000
+  explains: [jsonrpc.method-not-found-code]

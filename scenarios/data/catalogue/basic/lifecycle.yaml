@@ -96,7 +96,7 @@
     ..2025-11-25: basic/lifecycle#version-negotiation
   says: If a server does not support the revision that the client offers in `initialize`, it answers with one that it does support.
   broken: the server answered with a revision that it cannot support
-  help: if the client's protocolVersion is not one that you support, answer with one that is, and do not echo it
+  help: look the client's protocolVersion up in a list of those that you support; if it is not there, answer with your newest
 
 - id: lifecycle.unsupported-version-not-refused
   binds: server

@@ -50,7 +50,7 @@
     2026-07-28: basic#_meta
   says: A request that lacks a required `_meta` field gets error -32602, with status 400 over HTTP.
   broken: the server did not refuse a request without required _meta fields with -32602 (and 400 over HTTP)
-  help: check the protocol version and capabilities on every request
+  help: answer -32602 to every request whose _meta lacks protocolVersion or clientCapabilities, also after earlier ones had them
 
 - id: meta.client-info-sent
   binds: client
@@ -60,6 +60,15 @@
   says: A client names itself in every request's `_meta`, unless configured not to.
   broken: the client sent a request without clientInfo
   help: add io.modelcontextprotocol/clientInfo to _meta
+
+- id: meta.client-info-optional
+  binds: server
+  level: must
+  sections:
+    2026-07-28: basic#_meta
+  says: A request is valid without `clientInfo` in its `_meta`, so a server serves it.
+  broken: the server failed on a request without clientInfo, which is optional
+  help: make io.modelcontextprotocol/clientInfo optional; only protocolVersion and clientCapabilities are required
 
 - id: meta.missing-capability-error
   binds: server
@@ -77,7 +86,7 @@
     2026-07-28: [basic#_meta, server/discover#discoverresult]
   says: A server names itself in every result's `_meta`, unless configured not to.
   broken: the server sent a result without serverInfo
-  help: add io.modelcontextprotocol/serverInfo to _meta
+  help: put your name and version in each result, under _meta["io.modelcontextprotocol/serverInfo"]
 
 - id: meta.identity-does-not-change-behavior
   binds: both

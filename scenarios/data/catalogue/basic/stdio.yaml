@@ -40,7 +40,7 @@
   transports: [stdio]
   says: A server's stdout carries MCP messages and nothing else.
   broken: the server wrote something other than an MCP message to stdout
-  help: write logs to stderr
+  help: write logs to stderr, with console.error() or print(…, file=sys.stderr)
 
 - id: stdio.only-messages-on-stdin
   binds: client

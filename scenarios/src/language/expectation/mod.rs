@@ -224,7 +224,11 @@ impl Expectation {
             let Some(pattern) = pattern else { continue };
             check(key, pattern, Some(&came.clone().into())).map_err(|mismatch| {
                 let is_lacking = came.is_empty() && mismatch.unresolved().is_none();
-                if is_lacking { Mismatch::new(&mismatch.place, one, None).found_as("none".to_owned()) } else { mismatch }
+                if is_lacking {
+                    Mismatch::new(&mismatch.place, one, None).found_as("none".to_owned())
+                } else {
+                    mismatch
+                }
             })?;
         }
         Ok(())

@@ -106,14 +106,22 @@ fn a_mismatch_says_where_and_what_in_plain_words() {
         ("{tools: [{name: a}]}", json!({"tools": [{"name": "b"}]}), r#"tools[0].name: expected "a", found "b""#),
         ("{$not: {id: '${saved.content}'}}", json!({"id": 1}), "id: expected anything but 1, found 1"),
         ("{$contains: {$type: string}}", json!([]), "expected a value that contains a string, found []"),
-        ("{a: {$length: {$min: 1}}}", json!({"a": []}), "a: expected a length of at least 1, found an array of 0 items"),
+        (
+            "{a: {$length: {$min: 1}}}",
+            json!({"a": []}),
+            "a: expected a length of at least 1, found an array of 0 items",
+        ),
         ("{$length: 2}", json!({"id": 1}), "expected a length of 2, found an object with 1 member"),
         (
             "{$contains: {a: {b: 1}, c: {$absent: true}}}",
             json!([]),
             "expected a value that contains an object whose `a.b` is 1 and whose `c` is absent, found []",
         ),
-        ("{$unordered: [1, 2]}", json!([3, 2]), "expected [1,2] in any order, found a list that lacks 1 and also has 3"),
+        (
+            "{$unordered: [1, 2]}",
+            json!([3, 2]),
+            "expected [1,2] in any order, found a list that lacks 1 and also has 3",
+        ),
         ("[1, 2]", json!([1]), "expected an array of 2 items, found [1]"),
         (
             "{$oneOf: [{a: {$length: 2}}, {a: {$absent: true}}]}",

@@ -32,7 +32,8 @@ pub(super) fn in_order_of(model: &[Value], items: &[Value]) -> Vec<Value> {
 pub(super) fn difference(found: &[Value], wanted: &[Value]) -> String {
     let only_in = |items: &[Value], others: &[Value]| {
         let mut unpaired = ItemPool::new(others);
-        let rest: Vec<_> = items.iter().filter(|item| unpaired.take_equal(item).is_none()).map(Value::to_string).collect();
+        let rest: Vec<_> =
+            items.iter().filter(|item| unpaired.take_equal(item).is_none()).map(Value::to_string).collect();
         (!rest.is_empty()).then(|| json::clip(&rest.join(", "), MAX_DIFFERENCE_CHARS))
     };
     let lacking = only_in(wanted, found).map(|items| format!("lacks {items}"));

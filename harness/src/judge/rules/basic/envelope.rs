@@ -81,13 +81,18 @@ fn check_response(cx: &mut Context<'_>, response: Message<'_>) {
             let unused = if error.is_null() { error } else { result };
             cx.at(unused).fail(exactly_one, || "the response has both `result` and `error`".into());
         }
-        (None, None) => cx.at(response).helping("send `\"result\":{}` if there is nothing to return").fail(exactly_one, || "the response has neither `result` nor `error`".into()),
+        (None, None) => cx
+            .at(response)
+            .helping("send `\"result\":{}` if there is nothing to return")
+            .fail(exactly_one, || "the response has neither `result` nor `error`".into()),
         (Some(_), None) => cx.pass(exactly_one),
         (None, Some(error)) => {
             cx.pass(exactly_one);
             match error_problem(error) {
                 None => cx.pass(ids::JSONRPC_ERROR_OBJECT),
-                Some((pointer, problem)) => cx.at(Spot::Below(error, pointer)).fail(ids::JSONRPC_ERROR_OBJECT, || problem),
+                Some((pointer, problem)) => {
+                    cx.at(Spot::Below(error, pointer)).fail(ids::JSONRPC_ERROR_OBJECT, || problem)
+                }
             }
         }
     }

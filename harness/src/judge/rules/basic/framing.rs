@@ -177,12 +177,10 @@ fn check_batch(cx: &mut Context<'_>, items: &[Value]) -> Content {
     let responses = items.iter().filter(|item| Message(item).kind() == Kind::Response).count();
     let is_mixed = responses > 0 && responses < items.len();
     let is_well_formed = !items.is_empty() && items.iter().all(Value::is_object) && !is_mixed;
-    cx.check(ids::JSONRPC_BATCH_WELL_FORMED, is_well_formed, || {
-        match items.len() {
-            0 => "the batch is empty".to_owned(),
-            count if is_mixed => format!("{responses} of the batch's {count} messages are responses"),
-            _ => "an item of the batch is not an object".to_owned(),
-        }
+    cx.check(ids::JSONRPC_BATCH_WELL_FORMED, is_well_formed, || match items.len() {
+        0 => "the batch is empty".to_owned(),
+        count if is_mixed => format!("{responses} of the batch's {count} messages are responses"),
+        _ => "an item of the batch is not an object".to_owned(),
     });
     if is_well_formed { Content::Message } else { Content::AlreadyJudged }
 }

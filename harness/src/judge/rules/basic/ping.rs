@@ -63,9 +63,12 @@ impl Rule for Pings {
         if let Some(result) = response.result().and_then(|result| result.as_object()) {
             // Any result may have `_meta`. A server that also supports the modern era may add `resultType`.
             let is_empty = result.keys().all(|name| name == "_meta" || name == "resultType");
-            cx.at(Spot::Below(response.0, "/result")).check(ids::PING_ANSWERED, is_empty, || format!("the result is not empty: {}", brief(response.result())));
+            cx.at(Spot::Below(response.0, "/result")).check(ids::PING_ANSWERED, is_empty, || {
+                format!("the result is not empty: {}", brief(response.result()))
+            });
         } else if response.error().is_some() && !is_excusable_error(cx, response) {
-            cx.at(Spot::Below(response.0, "/error")).fail(ids::PING_ANSWERED, || format!("ping got the error {}", brief(response.error())));
+            cx.at(Spot::Below(response.0, "/error"))
+                .fail(ids::PING_ANSWERED, || format!("ping got the error {}", brief(response.error())));
         }
     }
 }

@@ -35,11 +35,8 @@ impl Rule for RequestIds {
         }
         let sender = cx.conversation.side(cx.sender());
         let is_first = sender.pending.is_empty() && sender.answered.is_empty();
-        let is_reused = if cx.revision.is_modern() {
-            sender.awaits(&request.id)
-        } else {
-            !used.insert(request.id.clone())
-        };
+        let is_reused =
+            if cx.revision.is_modern() { sender.awaits(&request.id) } else { !used.insert(request.id.clone()) };
         if is_first && !is_reused {
             return;
         }

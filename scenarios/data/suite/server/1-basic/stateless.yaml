@@ -61,7 +61,6 @@ when:
   transports: [stdio]
   variables: { legacy: { resultType: { $absent: true } } }
   otherwise: it is only for a server that speaks both eras, with results that differ between them
-proves: stateless.no-context-from-earlier-requests
 steps:
   - for_each: lists
     as: list
@@ -70,6 +69,8 @@ steps:
       - request: ${list.method}
         params: { _meta: { $absent: true } }
         invalid: true
+        disproves: stateless.no-context-from-earlier-requests
+        saying: ${list.method} without _meta was served in the revision of the requests before it
         any_of:
           - response: { $not: { result: { resultType: complete, _meta: { io.modelcontextprotocol/serverInfo: {} } } } }
           - no_reply: true
@@ -89,7 +90,10 @@ steps:
             invalid: true
             error: { code: -32022 }
             proves: versioning.unsupported-version-error
-          - { request: "${list.method}", proves: stateless.no-context-from-earlier-requests }
+          - request: ${list.method}
+            disproves: stateless.no-context-from-earlier-requests
+            saying: ${list.method} is served after server/discover, but not on a new connection, after a request in an unknown revision
+            help: serve each request by its own _meta; a client need not call server/discover first
   # This process is a second connection, which spares a launch. Resources may rightly lie in a process's own folder.
   - when: { transports: [stdio] }
     for_each: lists
@@ -102,9 +106,11 @@ steps:
       - connect: other
       - { list: "${list.name}", result: { set: { $not: "${here}" } }, or_skip: the list has changed for every client }
       - connect: main
-      - { list: "${list.name}", result: { set: "${here}" }, or_skip: the list changes with time }
+      - { list: "${list.name}", result: { set: "${here}", "${list.member}": { $capture: entries } }, or_skip: the list changes with time }
       - connect: other
-      - { list: "${list.name}", result: { set: "${here}" } }
+      - list: ${list.name}
+        result: { "${list.member}": "${entries}" }
+        saying: two processes of the server list different ${list.name}
   - when: { transports: [stdio] }
     for_each: lists
     as: list
@@ -126,6 +132,7 @@ steps:
           - request: ${list.method}
             params: { _meta: { io.modelcontextprotocol/clientInfo: { name: another-client, version: "9.9" } } }
             save: other
+            saying: ${list.method} was refused when it came from a second client on the same connection
           - { request: "${list.method}", save: again }
       - for_each: again.result
         as: member
@@ -137,9 +144,11 @@ steps:
           - value: ${other.result}
             matches: { "${list.member}": { $unordered: "${member.value}" } }
             proves: meta.identity-does-not-change-behavior
+            saying: ${list.method} gives another list to a client with another name
 ---
 name: stateless/cursor-on-another-connection
-when: { revisions: modern, transports: [http] }
+description: A second process serves the next page for the cursor of the first.
+when: { revisions: modern, transports: [stdio] }
 proves: stateless.any-connection
 steps:
   - for_each: lists
@@ -150,4 +159,12 @@ steps:
         result: { nextCursor: { $type: string, $capture: cursor } }
         or_skip: no list has a second page
       - connect: other
-      - { request: "${list.method}", params: { cursor: "${cursor}" } }
+      - { request: "${list.method}", params: { cursor: "${cursor}" }, anything: true, save: elsewhere }
+      - connect: main
+      - when: { variables: { elsewhere: { error: {} } } }
+        request: ${list.method}
+        params: { cursor: "${cursor}" }
+        or_skip: the cursor does not work in the process that gave it either
+      - value: ${elsewhere}
+        matches: { error: { $absent: true } }
+        saying: a cursor of ${list.method} works only in the process that gave it

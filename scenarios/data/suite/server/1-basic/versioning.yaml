@@ -8,6 +8,20 @@ steps:
   - value: ${discovery.result.supportedVersions}
     matches: { $contains: "${revision}" }
     proves: discover.versions-are-served
+    saying: the server answers in ${revision}, but does not list it
+  # A server with no handshake can serve another revision only in this way.
+  - when: { variables: { legacy: null } }
+    for_each: ${discovery.result.supportedVersions}
+    as: version
+    where: { $type: string, $not: "${revision}" }
+    limit: 3
+    steps:
+      - request: server/discover
+        params: { _meta: { io.modelcontextprotocol/protocolVersion: "${version}" } }
+        invalid: true
+        response: { $not: { error: { code: -32022 } } }
+        disproves: discover.versions-are-served
+        saying: the server lists ${version}, but refuses it both in initialize and in _meta
 ---
 name: versioning/unsupported-version
 description: Every method refuses a revision that does not exist, and says which ones do.
@@ -21,6 +35,7 @@ steps:
         params: { _meta: { io.modelcontextprotocol/protocolVersion: "2099-12-31" } }
         envelope: { params: "${request.params}" }
         invalid: true
+        help: check the revision of every request, also after others had a good one, and answer -32022 with data.supported and data.requested
         error:
           code: -32022
           data: { supported: { $contains: "${revision}" }, requested: "2099-12-31" }
@@ -49,6 +64,7 @@ steps:
     invalid: true
     unanswered: jsonrpc.request-answered
     any_of: [{ error: {} }, { status: { $min: 400 } }]
+    help: answer initialize with an error that names the revisions that you support
 ---
 name: versioning/removed-methods
 description: A server that speaks only 2026-07-28 treats the methods which that revision removed as unknown.
@@ -79,8 +95,9 @@ steps:
 name: versioning/eras-offer-the-same
 when:
   revisions: modern
-  variables: { listed_earlier: { $type: object } }
-  otherwise: it compares with a revision before 2026-07-28, and none was played
+  # An older revision may rightly lack what it cannot express, such as a tool that runs as a task.
+  variables: { listed_earlier: { $type: object }, legacy: { protocolVersion: "2025-11-25" } }
+  otherwise: it compares with 2025-11-25, which was not played
 proves: versioning.eras-offer-the-same
 steps:
   - for_each: lists

@@ -9,8 +9,8 @@ use mcp_proctor_scenarios::language::Variation;
 use mcp_proctor_scenarios::wire::{Id, Kind};
 use mcp_proctor_scenarios::{Event, Frame, Message};
 
-use crate::judge::rules::support::hash;
 use crate::judge::Request;
+use crate::judge::rules::support::hash;
 
 const MAX_UNSOLICITED_IDS: usize = 100_000;
 const MAX_ANSWERED_REQUESTS: usize = 1_000;

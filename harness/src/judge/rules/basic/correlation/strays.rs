@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::json::{self, brief};
-use mcp_proctor_scenarios::wire::{Id, Kind, code, headers, is_unrelated_to_request};
+use mcp_proctor_scenarios::wire::{Kind, code, headers, is_unrelated_to_request};
 use mcp_proctor_scenarios::{Event, Message, Role, Transport, Wire, shapes};
 use serde_json::Value;
 
