@@ -87,7 +87,7 @@ steps:
 ---
 name: jsonrpc/notification-refused
 breaks: jsonrpc.no-reply-to-notification
-shows: '{"jsonrpc":"2.0","id":null,"error"'
+shows: '"error":{"code":-32601'
 when: { revisions: legacy, transports: [stdio] }
 steps:
   - { on: notifications/initialized, send: { jsonrpc: "2.0", id: null, error: { code: -32601, message: unknown } } }
@@ -132,7 +132,7 @@ steps:
 ---
 name: jsonrpc/notification-answered
 breaks: jsonrpc.no-reply-to-notification
-shows: '{"jsonrpc":"2.0","id":null,"result":{}}'
+shows: '"result":{}'
 steps:
   - { on: notification, send: { jsonrpc: "2.0", id: null, result: {} } }
 ---

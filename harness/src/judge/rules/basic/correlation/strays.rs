@@ -9,7 +9,6 @@ use mcp_proctor_scenarios::{Event, Message, Role, Transport, Wire, shapes};
 use serde_json::Value;
 
 use super::sent::SentInput;
-use super::whole;
 use crate::judge::rules::support::at_most_warning_if;
 use crate::judge::{Context, HttpExchange, Request, RequestBody, Spot};
 
@@ -24,6 +23,13 @@ pub struct Strays {
 struct ErrorWithoutId {
     error: Event,
     request: Arc<Request>,
+}
+
+impl ErrorWithoutId {
+    fn response(&self) -> Option<Message<'_>> {
+        let Wire::Frame(frame) = &self.error.wire else { return None };
+        frame.messages().next()
+    }
 }
 
 impl Strays {
@@ -53,20 +59,19 @@ impl Strays {
     pub fn request_was_answered(&mut self, cx: &mut Context<'_>, request: &Request) {
         if let Some(undecided) = self.undecided.take_if(|undecided| undecided.request.id == request.id) {
             self.answers_notifications = true;
-            let message = || "this error answers a notification".to_owned();
-            let spot = whole(&undecided.error);
-            cx.after(&undecided.error).at(spot).fail(ids::JSONRPC_NO_REPLY_TO_NOTIFICATION, message);
+            if let Some(response) = undecided.response() {
+                report_reply_to_notification(&mut cx.after(&undecided.error), response);
+            }
         }
     }
 
     /// The other side no longer waits for the request with this id or, with `None`, for any.
     pub fn requester_stopped_waiting(&mut self, cx: &mut Context<'_>, id: Option<&Value>) {
         let is_about_it = |undecided: &mut ErrorWithoutId| id.is_none_or(|id| undecided.request.id == id.into());
-        if let Some(ErrorWithoutId { error, request }) = self.undecided.take_if(is_about_it)
-            && let Wire::Frame(frame) = &error.wire
-            && let Some(response) = frame.messages().next()
+        if let Some(undecided) = self.undecided.take_if(is_about_it)
+            && let Some(response) = undecided.response()
         {
-            report_wrong_id(&mut cx.against(error.sender, None).after(&error), &request, response);
+            report_wrong_id(&mut cx.after(&undecided.error), &undecided.request, response);
         }
     }
 
@@ -253,5 +258,5 @@ fn report_reply_to_response(cx: &mut Context<'_>, received: &SentInput, response
 
 fn report_reply_to_notification(cx: &mut Context<'_>, response: Message<'_>) {
     let message = || format!("a notification got a response, with {}", describe_id(response));
-    cx.at(response).fail(ids::JSONRPC_NO_REPLY_TO_NOTIFICATION, message);
+    cx.at(response.error().or(response.result()).unwrap_or(response.0)).fail(ids::JSONRPC_NO_REPLY_TO_NOTIFICATION, message);
 }
