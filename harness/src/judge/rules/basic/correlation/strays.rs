@@ -258,5 +258,6 @@ fn report_reply_to_response(cx: &mut Context<'_>, received: &SentInput, response
 
 fn report_reply_to_notification(cx: &mut Context<'_>, response: Message<'_>) {
     let message = || format!("a notification got a response, with {}", describe_id(response));
-    cx.at(response.error().or(response.result()).unwrap_or(response.0)).fail(ids::JSONRPC_NO_REPLY_TO_NOTIFICATION, message);
+    cx.at(response.error().or(response.result()).unwrap_or(response.0))
+        .fail(ids::JSONRPC_NO_REPLY_TO_NOTIFICATION, message);
 }
