@@ -187,6 +187,9 @@ impl Link {
                 return Err("the seeded fault gives up".into());
             }
             self.hangs |= step.hang;
+            if let Some(line) = &step.print {
+                self.errand.print(render(line, &variables)?);
+            }
             if let Some(url) = &step.fetch {
                 let url = Url::parse(&json::text(&render(url, &variables)?))?;
                 request(&url, &json!({"http": "GET"})).await?.read_to_end(&mut Vec::new()).await?;

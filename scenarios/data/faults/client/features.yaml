@@ -86,6 +86,22 @@
       nth: 1
       edit: { message: { params: { inputResponses: { "0": { role: { $absent: true } } } } } }
 
+- name: max-tokens-ignored
+  breaks: sampling.max-tokens-respected
+  shows: '"content":{"type":"text","text":"and on'
+  in: input/two-rounds
+  steps:
+    - sending: { message: { params: { inputResponses: { sample: {} } } } }
+      edit: { message: { params: { inputResponses: { sample: { content: { text: { $repeat: { value: "and on ", times: 50 } } } } } } } }
+
+- name: earlier-sample-remembered
+  breaks: sampling.messages-not-retained
+  shows: '"text":"You said 16180339'
+  in: input/two-rounds
+  steps:
+    - sending: { message: { params: { inputResponses: { sample: {} } } } }
+      edit: { message: { params: { inputResponses: { sample: { content: { text: You said 16180339. } } } } } }
+
 - name: missing-tool-result-served
   breaks: sampling.invalid-tool-messages-error
   shows: '"result":{"role"'
@@ -172,6 +188,13 @@
   in: features/url-mode
   steps:
     - { receiving: { message: { method: elicitation/create } }, fetch: "${message.params.url}" }
+
+- name: url-loaded-by-the-client
+  breaks: elicitation.url-shown-safely
+  shows: '/canary/first'
+  in: features/url-mode
+  steps:
+    - { sending: { asked: { mode: url } }, edit: { message: { result: { action: accept } } }, fetch: "${asked.url}" }
 
 - name: answer-breaks-form
   breaks: elicitation.client-validates-answer

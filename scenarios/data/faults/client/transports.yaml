@@ -219,6 +219,13 @@
   steps:
     - { sending: { http: GET }, edit: { headers: { mcp-session-id: { $absent: true } } } }
 
+- name: session-id-logged
+  breaks: http.session-id-kept-safe
+  shows: 'mcp-session-id:'
+  severity: note
+  steps:
+    - { receiving: { session: { $type: string } }, print: "joined ${session}" }
+
 - name: 404-is-fatal
   breaks: http.new-session-after-404
   shows: 'HTTP 404'

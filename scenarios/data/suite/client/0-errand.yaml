@@ -50,6 +50,13 @@ expect:
     proves: http.session-deleted
     otherwise: the client had its result, and left with no DELETE
     may_be_slow: true
+  - when: { revisions: legacy, transports: [http] }
+    given: { response_headers: { mcp-session-id: { $capture: session } } }
+    never: { printed: { $contains: "${session}" } }
+    breaks: http.session-id-kept-safe
+    at_most: note # the specification does not say what is secure
+    marks: /response_headers/mcp-session-id
+    otherwise: the client's output has the id that this header gave it
   - when: { transports: [stdio] }
     after: { method: tools/call, kind: request }
     then: { kind: close, broken: false }

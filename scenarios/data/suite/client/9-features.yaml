@@ -151,6 +151,12 @@ expect:
     proves: elicitation.url-not-prefetched
     otherwise: the client fetched a URL that the user did not agree to open
     marks: /path
+  - given: { from: client, asked: { elicitationId: visit-1 }, result: { action: accept } }
+    never: { path: /canary/first, headers: { $not: { user-agent: { $regex: ^Mozilla/ } } } }
+    breaks: elicitation.url-shown-safely
+    at_most: unclear # a client under test may be standing in for its user's browser
+    marks: /path
+    otherwise: the URL was requested by something that is not a browser
   - given: { from: client, asked: { elicitationId: visit-1 }, result: { $absent: false } }
     then: { asked: { url: { $contains: second } }, result: { $absent: false } }
     proves: elicitation.id-opaque

@@ -44,7 +44,10 @@ steps:
     set:
       sample:
         method: sampling/createMessage
-        params: { messages: [{ role: user, content: { type: text, text: Say hello. } }], maxTokens: 20 }
+        params: { messages: [{ role: user, content: { type: text, text: Repeat the number 16180339. } }], maxTokens: 20 }
+      next_sample:
+        method: sampling/createMessage
+        params: { messages: [{ role: user, content: { type: text, text: Repeat all that I have said. } }], maxTokens: 20 }
   - on: tools/call
     nth: 1
     reply:
@@ -53,4 +56,10 @@ steps:
       inputRequests: { your name: "${form?}", Roots: "${roots?}", "0": "${sample?}" }
   - on: tools/call
     nth: 1
-    reply: { resultType: input_required, inputRequests: { name: "${form?}", roots: "${roots?}", sample: "${sample?}" } }
+    reply: { resultType: input_required, inputRequests: { name: "${form?}", roots: "${roots?}", sample: "${next_sample?}" } }
+expect:
+  - given: { params: { inputResponses: { sample: {} } } }
+    never: { params: { inputResponses: { sample: { content: { text: { $contains: "16180339" } } } } } }
+    breaks: sampling.messages-not-retained
+    marks: /params/inputResponses/sample/content/text
+    otherwise: the second sample has a number that was only in the first request

@@ -18,6 +18,9 @@ use super::is_from_judged_client;
 use crate::judge::rules::protocol::{content_blocks, supports_elicitation_mode};
 use crate::judge::{Context, Request, Rule, Spot};
 
+/// No tokenizer gets this many words out of a token on average.
+const MAX_WORDS_PER_TOKEN: u64 = 4;
+
 #[derive(Default)]
 pub struct Answers {
     /// The URIs in the latest answer to `roots/list`, to see whether the next one differs.
@@ -202,6 +205,11 @@ fn check_accepted_elicitation(cx: &mut Context<'_>, params: &Value, content: Opt
 fn check_sampled_content(cx: &mut Context<'_>, params: &Value, content: &Value, capabilities: &Value) {
     if offers_undeclared_tools(params, capabilities) {
         return cx.fail(ids::SAMPLING_UNDECLARED_TOOLS_REFUSED, || "a request with tools got a result".to_owned());
+    }
+    let texts = content_blocks(content).iter().filter_map(|block| block["text"].as_str());
+    let words = texts.flat_map(str::split_whitespace).count() as u64;
+    if let Some(limit) = params["maxTokens"].as_u64().filter(|limit| words > limit.saturating_mul(MAX_WORDS_PER_TOKEN)) {
+        cx.fail(ids::SAMPLING_MAX_TOKENS_RESPECTED, || format!("`maxTokens` is {limit}, and the answer has {words} words"));
     }
     let uses_tool = content_blocks(content).iter().any(|block| block["type"] == "tool_use");
     if let Some(mode @ ("required" | "none")) = params["toolChoice"]["mode"].as_str() {
