@@ -130,7 +130,7 @@ name: stdio/split-character
 description: The call's result comes in two writes, which part in the middle of a character.
 proves: stdio.reads-any-chunking
 when: { transports: [stdio] }
-needs: joins-reads
+needs: [joins-reads, accepts-any-text]
 steps:
   - on: tools/call
     nth: 1

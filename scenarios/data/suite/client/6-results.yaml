@@ -1,11 +1,11 @@
 # What a client does with a result shows only in its exit status and its output. So each test here has a control: a
 # scenario in which the client is seen to validate, or to print, at all.
 name: tools/text-result
-description: The result has a text, which shows whether the client prints results.
-when: { revisions: 2025-11-25.. }
+description: The result has another text than expected, which shows whether the client accepts it, and prints it.
 steps:
   - { on: tools/call, reply: "4815162342" }
 expect:
+  - { carries_on: true, shows: accepts-any-text }
   - after: { method: tools/call, kind: response }
     unless: { printed: { $contains: jsonrpc } } # it prints all traffic
     then: { printed: { $contains: "4815162342" } }
@@ -30,8 +30,8 @@ description: The tools have a simple output schema, and the result fits it.
 when: { revisions: 2025-06-18.. }
 marks: /result/structuredContent
 steps:
-  - { on: tools/list, edit_result: { tools: { $each: { outputSchema: { type: object, required: [sum] } } } } }
-  - { on: tools/call, edit_result: { structuredContent: { sum: 1 } } }
+  - { on: tools/list, edit_result: { tools: { $each: { outputSchema: { type: object, required: [receipt] } } } } }
+  - { on: tools/call, edit_result: { structuredContent: { receipt: 1 } } }
 expect:
   - { carries_on: true, breaks: json-schema.default-dialect-supported, shows: accepts-structured-output }
 ---
@@ -40,7 +40,7 @@ description: The result breaks the output schema.
 when: { revisions: 2025-06-18.. }
 needs: [reports-failures, accepts-structured-output]
 steps:
-  - { on: tools/list, edit_result: { tools: { $each: { outputSchema: { type: object, required: [sum] } } } } }
+  - { on: tools/list, edit_result: { tools: { $each: { outputSchema: { type: object, required: [receipt] } } } } }
   - { on: tools/call, edit_result: { structuredContent: {} } }
 expect:
   - after: { method: tools/call, kind: response }
@@ -48,7 +48,7 @@ expect:
     proves: tools.client-validates-output
     shows: validates-output
     marks: /result/structuredContent
-    otherwise: the outputSchema requires `sum`, which the result lacks, and the client reported success
+    otherwise: the outputSchema requires `receipt`, which the result lacks, and the client reported success
 ---
 name: tools/default-dialect
 description: The result fits an output schema that names no dialect, if that is read as 2020-12.
@@ -75,8 +75,8 @@ when: { revisions: 2025-11-25.. }
 needs: [accepts-structured-output, validates-output]
 steps:
   - on: tools/list
-    edit_result: { tools: { $each: { outputSchema: { $schema: "urn:example:dialect", type: object, required: [sum] } } } }
-  - { on: tools/call, edit_result: { structuredContent: { sum: 1 } } }
+    edit_result: { tools: { $each: { outputSchema: { $schema: "urn:example:dialect", type: object, required: [receipt] } } } }
+  - { on: tools/call, edit_result: { structuredContent: { receipt: 1 } } }
 expect:
   - after: { method: tools/list, kind: response }
     carries_on: false
@@ -91,12 +91,12 @@ when: { revisions: modern }
 needs: [accepts-structured-output, validates-output]
 steps:
   - on: tools/list
-    edit_result: { tools: { $each: { outputSchema: { type: object, properties: { sum: { $ref: "urn:example:nowhere" } } } } } }
-  - { on: tools/call, edit_result: { structuredContent: { sum: 1 } } }
+    edit_result: { tools: { $each: { outputSchema: { type: object, properties: { receipt: { $ref: "urn:example:nowhere" } } } } } }
+  - { on: tools/call, edit_result: { structuredContent: { receipt: 1 } } }
 expect:
   - after: { method: tools/list, kind: response }
     carries_on: false
-    marks: /result/tools/0/outputSchema/properties/sum/$ref
+    marks: /result/tools/0/outputSchema/properties/receipt/$ref
     otherwise: the client accepted the result
 ---
 name: tools/addresses-not-fetched
