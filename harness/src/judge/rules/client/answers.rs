@@ -208,8 +208,11 @@ fn check_sampled_content(cx: &mut Context<'_>, params: &Value, content: &Value, 
     }
     let texts = content_blocks(content).iter().filter_map(|block| block["text"].as_str());
     let words = texts.flat_map(str::split_whitespace).count() as u64;
-    if let Some(limit) = params["maxTokens"].as_u64().filter(|limit| words > limit.saturating_mul(MAX_WORDS_PER_TOKEN)) {
-        cx.fail(ids::SAMPLING_MAX_TOKENS_RESPECTED, || format!("`maxTokens` is {limit}, and the answer has {words} words"));
+    if let Some(limit) = params["maxTokens"].as_u64().filter(|limit| words > limit.saturating_mul(MAX_WORDS_PER_TOKEN))
+    {
+        cx.fail(ids::SAMPLING_MAX_TOKENS_RESPECTED, || {
+            format!("`maxTokens` is {limit}, and the answer has {words} words")
+        });
     }
     let uses_tool = content_blocks(content).iter().any(|block| block["type"] == "tool_use");
     if let Some(mode @ ("required" | "none")) = params["toolChoice"]["mode"].as_str() {
