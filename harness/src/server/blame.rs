@@ -4,11 +4,14 @@
 //! built-in scenario fails only if a requirement of the specification is broken. Whatever else goes wrong in it is a
 //! skip, or makes the run incomplete if the server could not be judged.
 
+pub mod repeats;
 #[cfg(test)]
 mod tests;
 
-use mcp_proctor_scenarios::catalogue::RequirementId;
-use mcp_proctor_scenarios::wire::{Cause, Disconnect, is_unrelated_to_request};
+use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
+use mcp_proctor_scenarios::wire::{Cause, Disconnect, code, is_unrelated_to_request};
+
+const LISTS_SERVED: [RequirementId; 3] = [ids::TOOLS_LIST_SERVED, ids::PROMPTS_LIST_SERVED, ids::RESOURCES_LIST_SERVED];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Author {
@@ -91,6 +94,10 @@ pub struct CallSummary {
     pub is_throttled: bool,
     /// The server turned down this one piece of work, because of load, access rights or a failing backend.
     pub is_declined_work: bool,
+    /// A firewall may have refused this one request.
+    pub is_forbidden: bool,
+    /// The error's code, if it asks for a list that the server refused in the same way when we first read it.
+    pub known_list_error: Option<i64>,
     /// The server no longer knows the session.
     pub has_session_expired: bool,
 }
@@ -127,6 +134,8 @@ pub enum Verdict {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Blame {
     Requirement(RequirementId),
+    /// The requirement is broken unless the cause lies behind the server, so the finding is a warning at most.
+    PerhapsRequirement(RequirementId),
     /// A rule has reported the cause under this requirement, so the step adds no finding.
     AlreadyReported(RequirementId),
     Expectation,
@@ -245,7 +254,7 @@ fn on_ended(call: CallSummary, terms: &Terms<'_>) -> Decision {
         }
         return Verdict::Pass.alone();
     }
-    if call.is_declined_work {
+    if call.is_declined_work || call.is_forbidden {
         return Verdict::Skip(call.text).and(FollowUp::RemarkOnDeclinedWork { method: call.method });
     }
     // Credentials, load or a gateway got in the way.
@@ -257,6 +266,14 @@ fn on_ended(call: CallSummary, terms: &Terms<'_>) -> Decision {
     }
     if call.has_session_expired {
         return Verdict::Skip("the server ended the session".to_owned()).and(FollowUp::AbandonSession);
+    }
+    if let (Some(error), Some(requirement)) = (call.known_list_error, terms.requirement) {
+        if !LISTS_SERVED.contains(&requirement) {
+            return Verdict::Skip(format!("{}, as it does however it is asked", call.text)).alone();
+        }
+        if error == code::INTERNAL_ERROR {
+            return Verdict::Fail(Blame::PerhapsRequirement(requirement), call.text).alone();
+        }
     }
     if call.wants_reply && !call.has_usable_reply && terms.unanswered.is_none() {
         return leave_to_the_rules(call.text, terms).alone();

@@ -7,8 +7,16 @@ use foldhash::HashMap;
 use mcp_proctor_scenarios::catalogue::RequirementId;
 use serde_json::Value;
 
+use crate::connect::session::RequestKind;
+
 /// How many connections in a row may fail to open before we stop trying.
 const MAX_FAILED_OPENINGS: usize = 2;
+/// A server may end a session at any time. A run is incomplete once it has lost this many,
+const MAX_LOST_SESSIONS: usize = 10;
+/// or once that has kept this many scenarios from their end, or one in four.
+const MAX_UNFINISHED_SCENARIOS: usize = 3;
+/// How many of the failures that did not repeat a remark quotes.
+const QUOTED_FAILURES: usize = 3;
 
 /// What slow work is charged to. Each account may take about one timeout for work, and is then left out.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -23,9 +31,41 @@ pub enum WorkAccount {
     Tasks,
 }
 
+/// The requests that the server has been reported for leaving unanswered.
+#[derive(Clone, Default)]
+pub struct Unanswered {
+    /// The requirement that it broke by letting a wait run out.
+    silence: Option<RequirementId>,
+    /// The requests that it has never answered.
+    requests: HashMap<RequestKind, RequirementId>,
+}
+
+/// How the valid calls of the server's tools have fared.
+#[derive(Clone, Default)]
+pub struct CallRecord {
+    pub has_result: bool,
+    /// How one of them was refused.
+    pub refusal: Option<String>,
+    /// The arguments that we made up cannot be the reason for that.
+    pub is_regardless_of_arguments: bool,
+}
+
+#[derive(Default)]
+struct LostSessions {
+    count: usize,
+    finished_scenarios: usize,
+    unfinished_scenarios: usize,
+}
+
 #[derive(Default)]
 pub struct ServerHistory {
-    silence: Option<RequirementId>,
+    unanswered: Unanswered,
+    /// By method: the code of the error that a list got when we first read it.
+    list_errors: HashMap<&'static str, i64>,
+    calls: CallRecord,
+    lost_sessions: LostSessions,
+    /// What went wrong and did not repeat.
+    excused: BTreeSet<String>,
     work_time: HashMap<WorkAccount, Duration>,
     /// The names of the tools, prompts and resources that we stopped waiting for, which is no fault of theirs.
     too_slow: BTreeSet<String>,
@@ -66,11 +106,63 @@ impl ServerHistory {
 
     /// The requirement that the server broke by leaving a request unanswered, if it has.
     pub fn silence(&self) -> Option<RequirementId> {
-        self.silence
+        self.unanswered.silence
     }
 
     pub fn note_silence(&mut self, requirement: RequirementId) {
-        self.silence = Some(requirement);
+        self.unanswered.silence = Some(requirement);
+    }
+
+    /// The requirement under which the server was reported for never answering such a request.
+    pub fn never_answers(&self, kind: &RequestKind) -> Option<RequirementId> {
+        self.unanswered.requests.get(kind).copied()
+    }
+
+    pub fn note_never_answered(&mut self, kind: RequestKind, requirement: RequirementId) {
+        self.unanswered.requests.insert(kind, requirement);
+    }
+
+    pub fn unanswered(&self) -> Unanswered {
+        self.unanswered.clone()
+    }
+
+    /// Goes back to what was known before an attempt whose findings do not count, or not yet.
+    pub fn restore_unanswered(&mut self, earlier: Unanswered) {
+        self.unanswered = earlier;
+    }
+
+    pub fn list_error(&self, method: &str) -> Option<i64> {
+        self.list_errors.get(method).copied()
+    }
+
+    pub fn note_list_error(&mut self, method: &'static str, code: i64) {
+        self.list_errors.insert(method, code);
+    }
+
+    pub fn calls(&self) -> &CallRecord {
+        &self.calls
+    }
+
+    pub fn note_call_result(&mut self) {
+        self.calls.has_result = true;
+    }
+
+    pub fn note_call_refusal(&mut self, refusal: String, is_regardless_of_arguments: bool) {
+        if !self.calls.is_regardless_of_arguments {
+            self.calls.refusal = Some(refusal);
+            self.calls.is_regardless_of_arguments = is_regardless_of_arguments;
+        }
+    }
+
+    /// Notes how many sessions a scenario lost, and whether it got to its end.
+    pub fn note_scenario(&mut self, lost_sessions: usize, is_finished: bool) {
+        self.lost_sessions.count += lost_sessions;
+        self.lost_sessions.finished_scenarios += usize::from(is_finished);
+        self.lost_sessions.unfinished_scenarios += usize::from(!is_finished);
+    }
+
+    pub fn excuse(&mut self, failures: impl IntoIterator<Item = String>) {
+        self.excused.extend(failures);
     }
 
     pub fn work_time(&self, account: &WorkAccount) -> Duration {
@@ -165,6 +257,29 @@ impl ServerHistory {
                 notes.remarks.insert(text);
             }
         }
+        self.add_note_on_lost_sessions(&mut notes);
+        if !self.excused.is_empty() {
+            let first_lines = self.excused.iter().filter_map(|failure| failure.lines().next());
+            let quoted = first_lines.take(QUOTED_FAILURES).collect::<Vec<_>>().join("; ");
+            let more = if self.excused.len() > QUOTED_FAILURES { "; and more" } else { "" };
+            notes.remarks.insert(format!("not held against the server, as it did not last: {quoted}{more}"));
+        }
         notes
+    }
+
+    fn add_note_on_lost_sessions(&self, notes: &mut Notes) {
+        let LostSessions { count, finished_scenarios, unfinished_scenarios } = self.lost_sessions;
+        let has_too_many_unfinished = unfinished_scenarios >= MAX_UNFINISHED_SCENARIOS
+            || (unfinished_scenarios > 0 && unfinished_scenarios * 3 >= finished_scenarios);
+        if count >= MAX_LOST_SESSIONS || has_too_many_unfinished {
+            notes.incomplete.insert(format!(
+                "the server keeps losing sessions: {count} of them got HTTP 404 while in use; \
+                 if it runs as several instances, they must share their sessions"
+            ));
+        } else if unfinished_scenarios > 0 {
+            notes
+                .remarks
+                .insert("not judged fully, as the server ended a session each time that one check was tried".into());
+        }
     }
 }

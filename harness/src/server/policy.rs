@@ -18,7 +18,7 @@ pub struct Policy {
     pub limits_time: bool,
     /// The timeouts and waits in a scenario grow with the pace of a slow server.
     pub stretches_waits: bool,
-    /// A request that a rate limit turns down is sent again, and a scenario whose session expires starts over.
+    /// What may be a passing circumstance is tried again: a request is sent again, or its scenario starts over.
     pub retries: bool,
     /// The client declares every capability, and not only those that the scenario has answers for.
     pub declares_everything: bool,

@@ -6,9 +6,12 @@ use std::sync::{Arc, OnceLock};
 use mcp_proctor_reports::{Report, ScenarioStatus, Subject};
 use mcp_proctor_scenarios::language::Scenario;
 use mcp_proctor_scenarios::{Revision, Role};
+use parking_lot::Mutex;
 
+use super::blame::repeats::Precedents;
 use super::collector::Collector;
 use super::context::ServerContext;
+use super::history::CallRecord;
 use super::policy::Policy;
 use super::revision::RevisionRun;
 use super::{named_tools, oauth};
@@ -132,23 +135,43 @@ impl Run {
         scenarios: &[&Scenario],
     ) {
         let mut listed_earlier = None;
+        let precedents = Mutex::new(Precedents::default());
+        let mut calls = Vec::new();
         let mut tool_names = BTreeSet::new();
         let mut knows_all_tools = !handshakes.is_empty();
         for handshake in handshakes {
             if self.interrupt.is_raised() {
                 return;
             }
-            let context = ServerContext::new(connector, &self.options, &self.interrupt, detection, handshake);
+            let context =
+                ServerContext::new(connector, &self.options, &self.interrupt, detection, handshake, &precedents);
             let context = RevisionRun::new(context, &self.collector).play(scenarios, listed_earlier).await;
             listed_earlier = Some(context.survey().listed_names());
+            if context.policy().judges_whole_server {
+                calls.push((handshake.revision, context.history().calls().clone()));
+            }
             match context.permissions().all_names() {
                 Some(names) => tool_names.extend(names),
                 None => knows_all_tools = false,
             }
         }
+        self.report_refused_calls(&calls);
         if knows_all_tools && let Err(error) = named_tools::check(&self.options.calls.named, &tool_names) {
             self.collector.leave_incomplete(&error);
             self.usage_error.get_or_init(|| error);
+        }
+    }
+
+    /// A tool may refuse the arguments that we made up. That cannot be the reason if another revision serves calls.
+    fn report_refused_calls(&self, calls: &[(Revision, CallRecord)]) {
+        let is_served_anywhere = calls.iter().any(|(_, record)| record.has_result);
+        for (revision, record) in calls {
+            if let Some(refusal) = &record.refusal
+                && !record.has_result
+                && (record.is_regardless_of_arguments || is_served_anywhere)
+            {
+                self.collector.leave_incomplete(format!("every valid tool call was refused in {revision}: {refusal}"));
+            }
         }
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use mcp_proctor_scenarios::language::Observation;
 use mcp_proctor_scenarios::wire::{
-    Disconnect, Framing, HeldMessage, Id, RequestHead, ResponseHead, headers, is_gateway_failure, meta,
+    Cause, Disconnect, Framing, HeldMessage, Id, RequestHead, ResponseHead, code, headers, is_gateway_failure, meta,
 };
 use mcp_proctor_scenarios::{Frame, Message, Role, json};
 use serde_json::{Map, Value, json};
@@ -13,11 +13,15 @@ use tokio::time::Instant;
 
 use super::draft::{Body, Draft};
 use super::inbox::Inbox;
+use super::mishaps::{Mishap, is_failure_status};
+use super::retry;
 use crate::judge::Traffic;
 use crate::judge::rate_limit::is_throttling;
 
 /// How many of the server's requests for input are kept from one result, or for one call.
 pub(super) const MAX_ASKED: usize = 100;
+/// How much of an HTTP error's body is quoted in a reason.
+const QUOTED_BODY_CHARS: usize = 160;
 
 /// Names a call within its session. Later calls have greater ids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -62,8 +66,19 @@ pub struct Call {
     pub(super) waiting_for: Vec<Id>,
     /// How often it was sent again with input, or resumed.
     pub(super) rounds: u32,
-    /// How often a rate limit made us send it again.
+    /// How often it was turned down, and sent again.
     pub(super) pauses: usize,
+    pub(super) first_try: Option<FirstTry>,
+    /// It went unanswered for a second wait, after the timeout.
+    pub(super) had_extra_time: bool,
+}
+
+/// The first try of a call that was sent again.
+#[derive(Debug)]
+pub(super) struct FirstTry {
+    pub started: Instant,
+    /// How it failed, unless a rate limit turned it down.
+    pub trouble: Option<String>,
 }
 
 /// What a call's SSE stream has said about resuming it.
@@ -97,6 +112,8 @@ impl Call {
             waiting_for: Vec::new(),
             rounds: 0,
             pauses: 0,
+            first_try: None,
+            had_extra_time: false,
         }
     }
 
@@ -189,11 +206,37 @@ impl Call {
         self.status() == Some(429) || self.reply().is_some_and(is_throttling)
     }
 
+    /// How it failed, if it did so in a way that may pass.
+    pub(super) fn mishap(&self) -> Option<Mishap> {
+        if self.status().is_some_and(is_failure_status) || self.error_code() == Some(code::INTERNAL_ERROR) {
+            return Some(Mishap::Failure);
+        }
+        matches!(self.end, Some(End::Lost(_))).then_some(Mishap::Broken)
+    }
+
+    /// Whether no connection could be made for it.
+    pub(super) fn never_connected(&self) -> bool {
+        matches!(&self.end, Some(End::Lost(why)) if why.cause == Cause::CannotConnect)
+    }
+
+    /// Whether it was turned down at first, and sent again.
+    pub fn was_repeated(&self) -> bool {
+        self.pauses > 0
+    }
+
+    /// Whether it got a 403 that may be a firewall's, for a request that the rest of a run can do without.
+    pub fn is_forbidden(&self) -> bool {
+        self.status() == Some(403) && !self.wants_credentials() && !retry::is_essential(&self.draft)
+    }
+
+    fn wants_credentials(&self) -> bool {
+        self.head.as_ref().is_some_and(|head| head.headers.contains_key("www-authenticate"))
+    }
+
     /// Whether the server turned down this one piece of work, because of load, access rights or a failing backend.
     pub fn is_declined_work(&self) -> bool {
-        let wants_credentials = self.head.as_ref().is_some_and(|head| head.headers.contains_key("www-authenticate"));
         let has_refusing_status = self.status().is_some_and(|status| status == 403 || is_gateway_failure(status));
-        let is_refused = has_refusing_status && self.reply_has_id() && !wants_credentials;
+        let is_refused = has_refusing_status && self.reply_has_id() && !self.wants_credentials();
         self.draft.is_work() && (self.is_throttled() || is_refused)
     }
 
@@ -241,26 +284,44 @@ impl Call {
         traffic
     }
 
+    /// What was sent and what came of it, such as "tools/list got HTTP 502 Bad Gateway".
+    pub fn summary(&self) -> String {
+        let method = Some(self.draft.method()).filter(|method| !method.is_empty());
+        format!("{} got {}", method.unwrap_or(self.what_has_no_method()), self.trouble())
+    }
+
+    fn what_has_no_method(&self) -> &str {
+        if matches!(self.draft.body, Body::None) { self.draft.http_method.as_str() } else { "a message with no method" }
+    }
+
     /// What came back in place of the result that was wanted, in words.
     pub fn trouble(&self) -> String {
         match &self.end {
-            Some(End::Lost(why)) => return why.to_string(),
+            Some(End::Lost(why)) => return format!("no response: {why}"),
             Some(End::Limit(why)) => return why.clone(),
             _ => {}
         }
         let status = self.status().filter(|status| *status != 200).map(status_text);
         let reply = self.reply().map(|reply| json::brief(reply.error().or(Some(reply.0))));
-        match (status, reply) {
+        match (status, reply.or_else(|| self.quoted_error_body())) {
             (Some(status), Some(reply)) => format!("{status} with {reply}"),
             (Some(text), None) | (None, Some(text)) => text,
             (None, None) => "no response".to_owned(),
         }
     }
+
+    /// The start of an HTTP error's body, on one line.
+    fn quoted_error_body(&self) -> Option<String> {
+        let body = self.body.as_ref().filter(|_| self.status() >= Some(400))?.bytes();
+        let start = String::from_utf8_lossy(&body[..body.len().min(4 * QUOTED_BODY_CHARS)]);
+        let words = start.split_whitespace().collect::<Vec<_>>().join(" ");
+        (!words.is_empty()).then(|| format!("the body `{}`", json::clip(&words, QUOTED_BODY_CHARS)))
+    }
 }
 
 fn status_text(status: u16) -> String {
-    match http::StatusCode::from_u16(status) {
-        Ok(with_reason) => format!("HTTP {with_reason}"),
-        Err(_) => format!("HTTP {status}"),
+    match http::StatusCode::from_u16(status).ok().and_then(|status| status.canonical_reason()) {
+        Some(reason) => format!("HTTP {status} {reason}"),
+        None => format!("HTTP {status}"),
     }
 }

@@ -35,6 +35,16 @@ impl CallTable {
         self.last_request_id.into()
     }
 
+    /// Whether we made up this id, so that no scenario is about it.
+    pub fn is_own_request_id(&self, id: &Value) -> bool {
+        id.as_i64().is_some_and(|id| (1..=self.last_request_id).contains(&id))
+    }
+
+    /// The call that waits for the response with this id.
+    pub fn waiting_for(&self, request_id: &Id) -> Option<CallId> {
+        self.by_request_id.get(request_id).copied()
+    }
+
     /// Adds a call that has just been sent, or that ended before it could be.
     pub fn insert(&mut self, id: CallId, mut call: Call) {
         if call.end.is_none() {

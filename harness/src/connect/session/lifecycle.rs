@@ -6,6 +6,7 @@ use http::Method;
 use mcp_proctor_scenarios::wire::{Cause, Disconnect};
 use mcp_proctor_scenarios::{Role, Transport, Wire};
 
+use super::call::Call;
 use super::connection::Connection;
 use super::draft::Draft;
 use super::session::Session;
@@ -22,17 +23,18 @@ const WAIT_FOR_DELETES: Duration = Duration::from_secs(2);
 
 impl Session {
     /// Makes the session ready for requests. With `listen`, a legacy session over HTTP also opens the GET stream.
-    pub async fn open(&mut self, listen: bool) -> Result<(), Error> {
+    /// Returns the opening request's call.
+    pub async fn open(&mut self, listen: bool) -> Result<Call, Error> {
         self.connect().await?;
         let opening = self.opening();
         let call = self.ask(opening).await;
         // A modern server can be used without discovery, whose failure is a finding of its own.
         let is_usable = if self.revision().is_modern() { call.reply().is_some() } else { call.result().is_some() };
         if !is_usable {
-            return Err(Error::Unusable(format!("{} got {}", call.draft.method(), call.trouble())));
+            return Err(Error::Unusable(call.summary()));
         }
         self.complete_handshake(listen).await;
-        Ok(())
+        Ok(call)
     }
 
     /// Does what must come before the first message: HTTP+SSE opens its stream, and learns where to post.
@@ -69,14 +71,16 @@ impl Session {
             if !is_taken && self.lost().is_none() {
                 self.charge_wait(initialized, self.timeouts.reply);
             }
-            if !is_taken || !self.repeat_if_throttled(initialized).await {
+            if !is_taken || !self.repeat_if_turned_down(initialized).await {
                 break;
             }
         }
+        self.settle_repeats(initialized);
         self.take(initialized);
         if listen && self.transport() == Transport::Http {
             let stream = self.connection.start_get_stream();
             self.wait(stream, self.paced(BRIEF_WAIT)).await;
+            self.forget_silence();
         }
     }
 

@@ -7,6 +7,9 @@ use mcp_proctor_scenarios::wire::{Cause, Disconnect, Kind, code};
 use super::call::{Call, End};
 use super::session::Session;
 
+/// For the exit status of a process that has closed its output.
+const WAIT_FOR_STATUS: Duration = Duration::from_secs(1);
+
 impl Session {
     /// A harmless method. Its response shows that the server is alive, and has read all that was sent before.
     pub fn sync_method(&self) -> &'static str {
@@ -39,6 +42,17 @@ impl Session {
         if self.ask_within(request, timeout).await.end == Some(End::Cancelled) {
             self.abandon(stopped_answering());
         }
+    }
+
+    /// Whether a byte stream has ended in a way that no server chooses. A process may leave with status 0 at any time.
+    pub async fn has_crashed(&mut self) -> bool {
+        let has_ended = self.lost().is_some_and(|why| matches!(why.cause, Cause::Exited | Cause::Reset));
+        if !has_ended || self.transport().is_http() {
+            return false;
+        }
+        let Some(process) = self.connection.channel.process_mut() else { return true };
+        let status = tokio::time::timeout(WAIT_FOR_STATUS, process.wait()).await.ok().flatten();
+        !status.is_some_and(|status| status.success())
     }
 
     /// Whether a request's 404 says that the session is over, and not that a method or a resource is unknown.

@@ -28,8 +28,10 @@ mod issued_sessions;
 mod leftovers;
 mod lifecycle;
 mod liveness;
+mod mishaps;
 mod pace;
 mod paging;
+mod repeating;
 mod retry;
 #[expect(clippy::module_inception, reason = "the type and its folder have one name")]
 mod session;
@@ -39,13 +41,13 @@ mod tasks;
 mod waiting;
 
 pub use answers::Responder;
-pub use budget::TimeBudget;
+pub use budget::{RequestKind, TimeBudget};
 pub use call::{Call, CallId, End};
 pub use composer::HeaderParams;
 pub use draft::Draft;
 pub use interrupt::Interrupt;
 pub use leftovers::Leftovers;
 pub use pace::Pace;
-pub use paging::{Paged, Pages, key_set};
+pub use paging::{FailedList, Paged, Pages, key_set};
 pub use session::{Session, SessionConfig};
 pub use tasks::{follow_task, task_request};

@@ -6,10 +6,13 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
-/// How many of the latest replies count. Their median is used, so that one slow reply changes nothing.
-const SAMPLES: usize = 5;
-/// A wait lasts at least this many times the usual reply.
+/// How many of the latest replies count. The second slowest sets the pace: one slow reply changes nothing, and a server
+/// that is slow now and then is waited for.
+const SAMPLES: usize = 32;
+/// A wait lasts at least this many times that reply.
 const MARGIN: u32 = 2;
+/// No wait is stretched to more than this many timeouts.
+const MAX_TIMEOUTS: u32 = 3;
 /// Longer than any run, and short enough to add to an `Instant` on every platform.
 const FOREVER: Duration = Duration::from_secs(10 * 365 * 24 * 60 * 60);
 
@@ -41,13 +44,17 @@ impl Pace {
         self.0.lock().handshake = elapsed;
     }
 
-    /// `wait`, made longer if the server's usual reply needs that, but not to more than `limit`.
-    pub fn stretch(&self, wait: Duration, limit: Duration) -> Duration {
+    /// `wait`, made longer if the server's pace needs that. `timeout` is the one for a reply.
+    pub fn stretch(&self, wait: Duration, timeout: Duration) -> Duration {
         let samples = self.0.lock();
         let mut sorted = Vec::from_iter(samples.latest.iter().copied());
         sorted.sort_unstable();
-        let usual = sorted.get(sorted.len() / 2).copied().unwrap_or(samples.handshake);
-        wait.max(usual.saturating_mul(MARGIN).min(limit))
+        let pace = match sorted[..] {
+            [] => samples.handshake,
+            [_, .., second_slowest, _] => second_slowest,
+            [.., slowest] => slowest,
+        };
+        wait.max(pace.saturating_mul(MARGIN).min(timeout.saturating_mul(MAX_TIMEOUTS)))
     }
 }
 
@@ -65,7 +72,7 @@ mod tests {
         assert_eq!(pace.stretch(SECOND, 10 * SECOND), 8 * SECOND);
         pace.note_reply(3 * SECOND);
         assert_eq!(pace.stretch(SECOND, 10 * SECOND), 6 * SECOND);
-        assert_eq!(pace.stretch(SECOND, 5 * SECOND), 5 * SECOND);
+        assert_eq!(pace.stretch(SECOND, SECOND), 3 * SECOND);
     }
 
     #[test]
@@ -75,6 +82,15 @@ mod tests {
             pace.note_reply(elapsed);
         }
         assert_eq!(pace.stretch(SECOND, 10 * SECOND), SECOND);
+    }
+
+    #[test]
+    fn a_server_that_is_slow_now_and_then_is_waited_for() {
+        let pace = Pace::default();
+        for number in 0..20 {
+            pace.note_reply(if number % 10 == 0 { 2 * SECOND } else { Duration::ZERO });
+        }
+        assert_eq!(pace.stretch(SECOND, 10 * SECOND), 4 * SECOND);
     }
 
     #[test]

@@ -62,6 +62,31 @@ impl Pages {
     }
 }
 
+/// The request at which reading a list failed.
+pub struct FailedList {
+    /// Such as "tools/list got HTTP 502 Bad Gateway".
+    pub text: String,
+    pub is_first_page: bool,
+    pub has_reply: bool,
+    pub error_code: Option<i64>,
+    /// It met a rate limit, or a failure that may pass.
+    pub may_pass: bool,
+    pub has_session_expired: bool,
+}
+
+impl FailedList {
+    pub(super) fn of(page: &Call, has_session_expired: bool) -> FailedList {
+        FailedList {
+            text: page.summary(),
+            is_first_page: page.draft.params().get("cursor").is_none(),
+            has_reply: page.reply().is_some(),
+            error_code: page.error_code(),
+            may_pass: page.is_throttled() || page.mishap().is_some(),
+            has_session_expired,
+        }
+    }
+}
+
 /// The names or URIs of a list's entries, sorted and each once, so that two lists can be compared as sets.
 pub fn key_set(listing: impl Into<Paged>, entries: &[Value]) -> Value {
     let key = listing.into().key;

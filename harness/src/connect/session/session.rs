@@ -1,13 +1,14 @@
 //! A session, and what it knows. Whatever waits for the server is in `waiting`, `liveness` and `lifecycle`.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use http::{HeaderMap, HeaderValue};
-use mcp_proctor_reports::Line;
+use mcp_proctor_reports::{Finding, Line};
 use mcp_proctor_scenarios::language::{Answer, Diagnostic, Exchange, Variables};
-use mcp_proctor_scenarios::wire::Disconnect;
-use mcp_proctor_scenarios::{Revision, Role, Transport, Wire};
+use mcp_proctor_scenarios::wire::{Disconnect, Listing};
+use mcp_proctor_scenarios::{Revision, Role, Transport};
 use serde_json::{Map, Value, json};
 
 use super::answers::Responder;
@@ -20,7 +21,9 @@ use super::draft::Draft;
 use super::drafting;
 use super::inbox::Inbox;
 use super::leftovers::Leftovers;
+use super::mishaps::Mishaps;
 use super::pace::Pace;
+use super::paging::FailedList;
 use crate::Error;
 use crate::connect::target::{Address, Timeouts};
 use crate::connect::transport::{Dialer, Process};
@@ -37,7 +40,7 @@ pub struct SessionConfig {
     pub header_params: Arc<HeaderParams>,
     /// See [`Session::sync_method`].
     pub sync_method: Option<&'static str>,
-    /// Where to charge the time that is lost. Without a budget, the session does not pause for a rate limit.
+    /// Where to charge the time that is lost. Without a budget, the session sends nothing a second time.
     pub budget: Option<Arc<TimeBudget>>,
     /// Sessions with one server can share what they measure.
     pub pace: Arc<Pace>,
@@ -53,6 +56,9 @@ pub struct Session {
     /// It has turned to an instance that may not know of the handshake.
     pub(super) has_changed_instance: bool,
     pub(super) lingered: bool,
+    pub(super) answered_lists: Vec<Listing>,
+    /// By method: the lists that failed when they were last read.
+    pub(super) failed_lists: BTreeMap<&'static str, FailedList>,
 }
 
 // Making a session, and what it knows.
@@ -78,6 +84,8 @@ impl Session {
             instances,
             has_changed_instance: false,
             lingered: false,
+            answered_lists: Vec::new(),
+            failed_lists: BTreeMap::new(),
         })
     }
 
@@ -188,6 +196,17 @@ impl Session {
         self.revision().is_modern() || (self.handshake().is_some() && !self.has_changed_instance)
     }
 
+    /// By method: the lists that could not be read since this was last called.
+    pub fn take_failed_lists(&mut self) -> BTreeMap<&'static str, FailedList> {
+        std::mem::take(&mut self.failed_lists)
+    }
+
+    /// Whether a valid request is written as we would write it if no scenario said otherwise, its `params` aside.
+    pub fn is_plain(&self, draft: &Draft) -> bool {
+        let has_own_id = draft.id().is_some_and(|id| self.connection.calls.is_own_request_id(id));
+        has_own_id && !draft.deliberate && !draft.is_batch() && draft.spelling.is_empty() && draft.headers.is_none()
+    }
+
     /// Whether the process was still running when [`Session::close`] had waited for its exit.
     pub fn lingered(&self) -> bool {
         self.lingered
@@ -195,7 +214,11 @@ impl Session {
 
     /// How long a reply may take. That is longer until the server has shown that it has started.
     pub fn reply_timeout(&self) -> Duration {
-        if self.has_heard_json_rpc() { self.timeouts.reply } else { self.timeouts.start }
+        if !self.has_heard_json_rpc() {
+            return self.timeouts.start;
+        }
+        let is_patient = self.connection.budget().is_some_and(TimeBudget::is_patient);
+        if is_patient { self.paced(self.timeouts.reply) } else { self.timeouts.reply }
     }
 
     /// A short `wait`, made long enough for the pace at which this server has been answering.
@@ -217,9 +240,38 @@ impl Session {
         }
     }
 
-    /// The verdicts that were reached since they were last taken.
+    /// The verdicts that were reached since they were last taken, whether or not they rest on a mishap.
     pub fn take_verdicts(&mut self) -> Ledger {
-        self.connection.channel.judge_mut().map(|judge| std::mem::take(&mut judge.ledger)).unwrap_or_default()
+        let judge = self.connection.channel.judge_mut();
+        let mut ledger = judge.map(|judge| std::mem::take(&mut judge.ledger)).unwrap_or_default();
+        for finding in self.take_unconfirmed() {
+            ledger.add(finding);
+        }
+        ledger
+    }
+
+    /// Takes the findings that rest only on silence, a broken connection, a 5xx or -32603.
+    pub fn take_unconfirmed(&mut self) -> Vec<Finding> {
+        self.connection.held.take()
+    }
+
+    /// Every finding that has not been taken.
+    pub fn findings(&self) -> impl Iterator<Item = &Finding> {
+        self.judge().into_iter().flat_map(|judge| &judge.ledger.findings).chain(self.connection.held.iter())
+    }
+
+    /// What has gone wrong since [`Session::take_mishaps`] that may not go wrong again.
+    pub fn mishaps(&self) -> Mishaps {
+        self.connection.mishaps
+    }
+
+    pub fn take_mishaps(&mut self) -> Mishaps {
+        std::mem::take(&mut self.connection.mishaps)
+    }
+
+    /// For after a silence that is known to be no circumstance.
+    pub fn forget_silence(&mut self) {
+        self.connection.mishaps.silence = false;
     }
 
     /// The conversation since it was last taken, if the judge keeps it.
@@ -230,7 +282,9 @@ impl Session {
 
     /// Stops judging, and returns the verdicts so far.
     pub fn stop_judging(&mut self) -> Ledger {
-        self.connection.channel.take_judge().map(|judge| judge.ledger).unwrap_or_default()
+        let ledger = self.take_verdicts();
+        self.connection.channel.take_judge();
+        ledger
     }
 
     /// Whether the judge has reported malformed bytes that may have been meant as the call's response.
@@ -238,17 +292,6 @@ impl Session {
         let Some(judge) = self.judge() else { return false };
         let excused = &judge.conversation.side(Role::Client).excused;
         self.call(id).waiting_for.iter().any(|request_id| excused.contains(request_id))
-    }
-
-    /// Records that a call got no response although it had the time, which the rules hold against the server.
-    pub fn give_up(&mut self, id: CallId, after: Duration) {
-        let call = self.call(id);
-        let exchange = call.exchange;
-        let gave_up = Wire::GaveUp { id: call.draft.id().cloned().unwrap_or_default(), after };
-        self.connection.channel.record(Role::Client, exchange, false, gave_up);
-        if let Some(exchange) = exchange {
-            self.connection.channel.hang_up(exchange);
-        }
     }
 }
 

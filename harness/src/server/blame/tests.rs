@@ -1,10 +1,9 @@
 //! Each row gives what happened, the terms of the step, and the verdicts in a built-in and in a user's scenario.
 
-use mcp_proctor_scenarios::catalogue::ids;
-
 use super::*;
 
 const TESTED: RequirementId = ids::HTTP_ORIGIN_VALIDATED;
+const LISTED: RequirementId = ids::TOOLS_LIST_SERVED;
 const ANSWERING: RequirementId = ids::JSONRPC_REQUEST_ANSWERED;
 
 /// A verdict without its words.
@@ -20,6 +19,7 @@ use Kind::{Fail, Incomplete, Pass, Skip};
 
 const EXPECTATION: Kind = Fail(Blame::Expectation);
 const BREAKS_TESTED: Kind = Fail(Blame::Requirement(TESTED));
+const PERHAPS_UNLISTED: Kind = Fail(Blame::PerhapsRequirement(LISTED));
 const REPORTED: Kind = Fail(Blame::AlreadyReported(ANSWERING));
 
 fn kind(outcome: &StepOutcome, terms: Terms<'_>, author: Author) -> Kind {
@@ -104,6 +104,7 @@ fn calls_that_ended() {
     };
     let plain = Terms::default();
     let invalid = Terms { is_invalid: true, ..plain };
+    let proving = |id| Terms { requirement: Some(id), ..plain };
     let unusable = || ended(|call| call.has_usable_reply = false);
     check([
         (ended(|_| {}), plain, Pass, Pass),
@@ -119,6 +120,10 @@ fn calls_that_ended() {
         (ended(|call| call.status = Some(502)), Terms { accepts_any_reply: true, ..invalid }, Pass, Pass),
         (ended(|call| call.status = Some(413)), plain, Pass, Pass),
         (ended(|call| call.has_session_expired = true), plain, Skip, Incomplete),
+        (ended(|call| call.is_forbidden = true), plain, Skip, Pass),
+        (ended(|call| call.known_list_error = Some(code::METHOD_NOT_FOUND)), proving(TESTED), Skip, Pass),
+        (ended(|call| call.known_list_error = Some(code::METHOD_NOT_FOUND)), proving(LISTED), Pass, Pass),
+        (ended(|call| call.known_list_error = Some(code::INTERNAL_ERROR)), proving(LISTED), PERHAPS_UNLISTED, Pass),
         (unusable(), plain, Incomplete, Pass),
         (unusable(), Terms { already_broken: Some(ANSWERING), ..plain }, REPORTED, Pass),
         (unusable(), Terms { unanswered: Some(TESTED), ..plain }, Pass, Pass),

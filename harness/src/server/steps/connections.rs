@@ -43,6 +43,10 @@ impl Connections {
         self.sessions.get_mut(&self.current)
     }
 
+    pub fn all(&self) -> impl Iterator<Item = &Session> {
+        self.sessions.values()
+    }
+
     pub fn all_mut(&mut self) -> impl Iterator<Item = &mut Session> {
         self.sessions.values_mut()
     }

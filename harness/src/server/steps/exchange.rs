@@ -4,20 +4,17 @@ use std::time::Duration;
 
 use mcp_proctor_scenarios::language::Mismatch;
 use mcp_proctor_scenarios::wire::{Cause, Disconnect};
-use mcp_proctor_scenarios::{Message, Transport, json};
+use mcp_proctor_scenarios::{Message, Transport};
 use serde_json::Value;
 
 use super::driver::Driver;
 use super::evidence::Evidence;
+use super::requests::{self, charge_work, reason_not_to_call, reason_to_leave_out};
 use super::scorecard::Stop;
 use super::spec::StepSpec;
 use crate::connect::session::{Call, CallId, Draft, End, Paged, Pages, Session, TimeBudget};
 use crate::judge::Spot;
 use crate::server::blame::{self, CallSummary, Silence, StepOutcome};
-use crate::server::history::WorkAccount;
-
-/// The tag of a scenario that is about slow work, and so gets time of its own for each tool.
-const SLOW_WORK: &str = "slow-work";
 
 /// Stops a step if the run has lost too much time on this server to send anything more.
 pub fn require_time(driver: &mut Driver<'_>, step: &StepSpec<'_>) -> Result<(), Stop> {
@@ -29,56 +26,26 @@ pub fn require_time(driver: &mut Driver<'_>, step: &StepSpec<'_>) -> Result<(), 
 /// Sends a step's draft, unless it calls a tool that is not permitted, or its method has cost too much time.
 pub fn start(driver: &mut Driver<'_>, step: &StepSpec<'_>, draft: Draft) -> Result<CallId, Stop> {
     let reason = reason_not_to_call(driver, step, &draft).or_else(|| reason_to_leave_out(driver, &draft));
-    match reason {
-        Some(reason) => Err(driver.stop(StepOutcome::NotTried(reason), step)),
-        None => Ok(driver.session().start(draft)),
+    if let Some(reason) = reason {
+        return Err(driver.stop(StepOutcome::NotTried(reason), step));
     }
-}
-
-/// Whatever a built-in scenario says, it calls no tool that is not permitted, and none that has used up its time.
-fn reason_not_to_call(driver: &Driver<'_>, step: &StepSpec<'_>, draft: &Draft) -> Option<String> {
-    let context = driver.context();
-    if !context.policy().guards_tools {
-        return None;
-    }
-    let calls = &context.options().calls;
-    for request in draft.messages().filter(|message| message.method() == "tools/call") {
-        let name = request.params()["name"].as_str().unwrap_or_default();
-        let is_fixture = calls.fixtures && driver.scenario().tools().any(|fixture| fixture == name);
-        let is_permitted = !calls.none && (is_fixture || context.permissions().is_safe_to_call(name));
-        if !is_permitted {
-            return Some("the tool may not be called".to_owned());
-        }
-        let mut history = context.history();
-        // A tool that stalled on one answer may go on with another.
-        let has_new_answers = step.has_answers && history.has_asked(name);
-        let has_used_its_time = history.work_time(&account_of(driver, name)) >= context.work_timeout();
-        if step.may_be_slow && has_used_its_time && !has_new_answers {
-            history.note_too_slow(name.to_owned());
-            return Some(format!("`{name}` is too slow to be called again"));
-        }
-    }
-    None
-}
-
-fn reason_to_leave_out(driver: &Driver<'_>, draft: &Draft) -> Option<String> {
-    let reason = driver.context().binding_budget()?.reason_to_leave_out(draft)?;
-    driver.context().history().remark(reason.clone());
-    Some(reason)
-}
-
-fn account_of(driver: &Driver<'_>, tool: &str) -> WorkAccount {
-    let tool = tool.to_owned();
-    if driver.has_tag(SLOW_WORK) {
-        WorkAccount::ToolInScenario { tool, scenario: driver.scenario().heading.name.clone() }
-    } else {
-        WorkAccount::Tool(tool)
-    }
+    let may_have_side_effects = requests::may_have_side_effects(driver, &draft);
+    driver.scorecard().attempt_mut().must_not_repeat |= may_have_side_effects;
+    Ok(driver.session().start(draft))
 }
 
 /// Waits for a call on the current connection, and takes it.
 pub async fn wait(driver: &mut Driver<'_>, step: &StepSpec<'_>, id: CallId) -> Result<Call, Stop> {
+    let call = wait_and_take(driver, step, id).await?;
+    driver.note_last_call(&call);
+    requests::note_tool_call(driver, &call);
+    Ok(call)
+}
+
+async fn wait_and_take(driver: &mut Driver<'_>, step: &StepSpec<'_>, id: CallId) -> Result<Call, Stop> {
     let timeout = timeout_for(driver, step, id);
+    let silence = Silence { reported_as: driver.context().history().silence(), ..Silence::default() };
+    let would_be_blamed = blame::is_silence_a_fault(&silence, &driver.terms(step)) && step.unanswered.is_none();
     let session = driver.session();
     let call = session.call(id);
     let is_reply_due =
@@ -93,7 +60,11 @@ pub async fn wait(driver: &mut Driver<'_>, step: &StepSpec<'_>, id: CallId) -> R
     } else {
         timeout
     };
-    let has_ended = session.wait(id, time_left).await;
+    let has_ended = if would_be_blamed {
+        session.wait_before_blaming(id, time_left).await
+    } else {
+        session.wait(id, time_left).await
+    };
     // We gave the connection up over another call, so this one has not had its time.
     if !has_ended && let Some(why) = session.lost().cloned() {
         session.take(id);
@@ -128,30 +99,6 @@ async fn take_without_reply(session: &mut Session, step: &StepSpec<'_>, id: Call
     session.take(id)
 }
 
-/// Notes in the history how long a piece of work took.
-fn charge_work(driver: &mut Driver<'_>, id: CallId, has_ended: bool) {
-    let context = driver.context();
-    let call = driver.session().call(id);
-    let params = call.draft.params();
-    let name = params["name"].as_str().or(params["uri"].as_str()).unwrap_or(call.draft.method()).to_owned();
-    if !has_ended {
-        context.history().note_too_slow(json::clip(&name, 100));
-    }
-    if call.draft.method() != "tools/call" {
-        return;
-    }
-    let time = if has_ended { call.elapsed } else { context.work_timeout() };
-    let charged = if time > context.free_work_time() || !has_ended { time } else { Duration::ZERO };
-    let mut history = context.history();
-    if has_ended {
-        history.note_tool_answered();
-    }
-    if !call.asked.is_empty() {
-        history.note_asked(&name);
-    }
-    history.charge_work(account_of(driver, &name), charged);
-}
-
 /// Nothing came in time. Returns the call only if no reply was owed.
 async fn settle_silence(
     driver: &mut Driver<'_>,
@@ -178,6 +125,13 @@ async fn settle_silence(
     // A new HTTP session would meet the same busy server, so it is better to wait until the work is over.
     let waits_for_work = step.may_be_slow && session.transport().is_http();
     session.abandon_if_busy(if waits_for_work { session.timeouts().start } else { context.short_timeout() }).await;
+    // A byte stream loses nothing, so a server that answers what came later has left this out by itself.
+    if !session.transport().is_http() && session.lost().is_none() && (step.is_invalid || step.unanswered.is_some()) {
+        session.forget_silence();
+    }
+    if !step.may_be_slow {
+        requests::note_if_never_answered(driver, &call);
+    }
     driver.set_leave_loop(!step.may_be_slow);
     driver.settle(StepOutcome::Unanswered(silence), step, |_| Evidence::of_call(&call, &Spot::Whole))?;
     Ok(call)
@@ -190,6 +144,7 @@ pub async fn read_list(driver: &mut Driver<'_>, step: &StepSpec<'_>, listing: Pa
     }
     let page_timeout = driver.written_timeout(step);
     let pages = driver.session().list_within(listing, page_timeout).await;
+    driver.note_last_call(&pages.last);
     if pages.last.end.is_none() {
         return Err(stop_unanswered(driver, step, listing.method));
     }
@@ -257,9 +212,10 @@ pub fn require_alive(driver: &mut Driver<'_>, step: &StepSpec<'_>) -> Result<(),
 /// Stops a step whose reply says nothing about what it tests, such as that of a gateway which is down.
 pub fn rule_out_circumstances(driver: &mut Driver<'_>, step: &StepSpec<'_>, call: &Call) -> Result<(), Stop> {
     let has_result = call.result().is_some_and(Value::is_object);
+    let list_error = driver.context().history().list_error(call.draft.method());
     let mut summary = CallSummary {
-        method: call.draft.method().to_owned(),
-        text: format!("{} got {}", call.draft.method(), call.trouble()).trim().to_owned(),
+        method: Some(call.draft.method()).filter(|method| !method.is_empty()).unwrap_or("our requests").to_owned(),
+        text: call.summary(),
         limit: None,
         disconnect: None,
         status: call.status(),
@@ -267,6 +223,8 @@ pub fn rule_out_circumstances(driver: &mut Driver<'_>, step: &StepSpec<'_>, call
         has_usable_reply: has_result != call.error_code().is_some(),
         is_throttled: call.is_throttled(),
         is_declined_work: call.is_declined_work(),
+        is_forbidden: call.is_forbidden(),
+        known_list_error: list_error.filter(|code| call.error_code() == Some(*code)),
         has_session_expired: driver.session().had_expired_at(call),
     };
     match &call.end {
@@ -274,5 +232,11 @@ pub fn rule_out_circumstances(driver: &mut Driver<'_>, step: &StepSpec<'_>, call
         Some(End::Lost(why)) => summary.disconnect = Some(why.clone()),
         _ => {}
     }
-    driver.settle(StepOutcome::Ended(summary), step, |driver| driver.recent_traffic().into())
+    let error = call.reply().and_then(Message::error);
+    let evidence = |_: &Driver<'_>| Evidence::of_call(call, &error.map_or(Spot::Whole, Spot::Value));
+    let settled = driver.settle(StepOutcome::Ended(summary), step, evidence);
+    if matches!(settled, Err(Stop::Failed(_))) {
+        requests::note_if_never_answered(driver, call);
+    }
+    settled
 }

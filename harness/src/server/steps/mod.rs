@@ -7,12 +7,13 @@ mod connections;
 mod driver;
 mod evidence;
 pub mod exchange;
+mod requests;
 mod rounds;
 mod scorecard;
 mod spec;
 
 pub use connections::MAIN;
-pub use driver::{Driver, Played};
+pub use driver::{Driver, Played, latest_fault_in_answering};
 pub use evidence::Evidence;
 pub use rounds::{Rounds, pick_evenly};
 pub use scorecard::Stop;

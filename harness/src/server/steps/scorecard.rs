@@ -8,6 +8,7 @@ use mcp_proctor_scenarios::{Revision, Role, Transport};
 use super::evidence::Evidence;
 use crate::judge::Ledger;
 use crate::server::blame::Blame;
+use crate::server::blame::repeats::{Attempt, Outcome};
 
 /// Why a block of steps ended early, in words for the report.
 #[derive(Clone, Debug)]
@@ -20,7 +21,7 @@ pub enum Stop {
 pub struct Scorecard {
     revision: Revision,
     transport: Transport,
-    ledger: Ledger,
+    attempt: Attempt,
     /// Whether a step was played that is more than a precondition.
     has_played: bool,
     /// The first failure and the first skip after which a loop or a group went on.
@@ -28,20 +29,24 @@ pub struct Scorecard {
     first_skip: Option<String>,
 }
 
-pub struct Conclusion {
-    pub status: ScenarioStatus,
-    pub reason: Option<String>,
-    pub ledger: Ledger,
+/// How a scenario's steps ended.
+pub struct Ending {
+    /// Why they failed or were skipped, unless they passed.
+    stop: Option<Stop>,
 }
 
 impl Scorecard {
     pub fn new(revision: Revision, transport: Transport) -> Scorecard {
-        let ledger = Ledger::default();
-        Scorecard { revision, transport, ledger, has_played: false, first_failure: None, first_skip: None }
+        let attempt = Attempt::default();
+        Scorecard { revision, transport, attempt, has_played: false, first_failure: None, first_skip: None }
     }
 
     pub fn ledger_mut(&mut self) -> &mut Ledger {
-        &mut self.ledger
+        &mut self.attempt.ledger
+    }
+
+    pub fn attempt_mut(&mut self) -> &mut Attempt {
+        &mut self.attempt
     }
 
     /// Whether a requirement binds a server in this revision and transport.
@@ -52,13 +57,13 @@ impl Scorecard {
     /// Notes that a requirement was tested, and held.
     pub fn prove(&mut self, id: RequirementId) {
         if self.binds(id) {
-            self.ledger.pass(id.requirement(), Role::Server, self.revision);
+            self.attempt.ledger.pass(id.requirement(), Role::Server, self.revision);
         }
     }
 
     /// Notes that the server lacks the feature that a requirement is about.
     pub fn mark_not_applicable(&mut self, id: RequirementId) {
-        self.ledger.mark_not_applicable(id.requirement(), Role::Server, self.revision);
+        self.attempt.ledger.mark_not_applicable(id.requirement(), Role::Server, self.revision);
     }
 
     pub fn has_played(&self) -> bool {
@@ -77,15 +82,17 @@ impl Scorecard {
         };
     }
 
-    /// Adds the finding for a step at `place` that has failed.
+    /// Adds the finding for a step at `place` that has failed. If a mishap came before it, it is unconfirmed.
     pub fn fail(&mut self, blame: Blame, message: String, place: &Place, evidence: Evidence) -> Stop {
         let (id, headline) = match blame {
             Blame::AlreadyReported(id) => return Stop::Failed(format!("{id}: {message}")),
-            Blame::Requirement(id) => {
+            Blame::Requirement(id) | Blame::PerhapsRequirement(id) => {
                 let reason = format!("{id}: {message}");
                 let finding = Ledger::finding(id.requirement(), Role::Server, self.revision, self.transport, message);
                 let help = evidence.help.or_else(|| finding.help.clone());
-                self.ledger.add(Finding { evidence: evidence.lines, about: evidence.about, help, ..finding });
+                let ceiling = if blame == Blame::Requirement(id) { Severity::Error } else { Severity::Warning };
+                let severity = finding.severity.min(ceiling);
+                self.add(Finding { evidence: evidence.lines, about: evidence.about, help, severity, ..finding });
                 return Stop::Failed(reason);
             }
             Blame::Expectation => (Finding::EXPECTATION, "the server did not do what the scenario expects"),
@@ -95,7 +102,7 @@ impl Scorecard {
         };
         let place = evidence.place.as_ref().unwrap_or(place);
         let reason = format!("{place}: {message}");
-        self.ledger.add(Finding {
+        self.add(Finding {
             headline: headline.to_owned(),
             evidence: evidence.lines,
             about: evidence.about,
@@ -106,22 +113,42 @@ impl Scorecard {
         Stop::Failed(reason)
     }
 
-    /// `end` is how the scenario's steps ended. A rule's error fails the scenario too, as does a warning if `strict`.
-    pub fn conclude(self, end: Result<(), Stop>, strict: bool) -> Conclusion {
-        let threshold = if strict { Severity::Warning } else { Severity::Error };
-        let broken = self.ledger.findings.iter().find(|finding| finding.severity >= threshold);
-        let failure = self.first_failure.or(broken.map(|it| format!("{}: {}", it.requirement, it.message)));
-        let (status, reason) = match (end, failure) {
-            (Err(Stop::Failed(reason)), _) | (_, Some(reason)) => (ScenarioStatus::Failed, Some(reason)),
-            (Err(Stop::Skipped(reason)), None) => (ScenarioStatus::Skipped, Some(reason)),
-            (Ok(()), None) if self.has_played => (ScenarioStatus::Passed, None),
-            (Ok(()), None) => {
-                let reason = self
-                    .first_skip
-                    .unwrap_or_else(|| "the server offers nothing that this scenario could be tried on".to_owned());
-                (ScenarioStatus::Skipped, Some(reason))
-            }
+    fn add(&mut self, finding: Finding) {
+        if self.attempt.had_mishap {
+            self.attempt.unconfirmed.push(finding);
+        } else {
+            self.attempt.ledger.add(finding);
+        }
+    }
+
+    /// `end` is how the scenario's outermost steps ended.
+    pub fn finish(self, end: Result<(), Stop>) -> (Attempt, Ending) {
+        let nothing_to_try = || "the server offers nothing that this scenario could be tried on".to_owned();
+        let stop = match (end, self.first_failure) {
+            (Err(Stop::Failed(reason)), _) | (_, Some(reason)) => Some(Stop::Failed(reason)),
+            (Err(skip), None) => Some(skip),
+            (Ok(()), None) if self.has_played => None,
+            (Ok(()), None) => Some(Stop::Skipped(self.first_skip.unwrap_or_else(nothing_to_try))),
         };
-        Conclusion { status, reason, ledger: self.ledger }
+        (self.attempt, Ending { stop })
+    }
+}
+
+impl Ending {
+    /// The scenario's status, and the reason for it. A rule's error fails it too, as does a warning if `strict`.
+    pub fn status(self, outcome: &Outcome, strict: bool) -> (ScenarioStatus, Option<String>) {
+        let threshold = if strict { Severity::Warning } else { Severity::Error };
+        let broken = outcome.ledger.findings.iter().find(|finding| finding.severity >= threshold);
+        match (self.stop, broken) {
+            (Some(Stop::Failed(reason)), _) if !outcome.excuses_last_attempt => (ScenarioStatus::Failed, Some(reason)),
+            (_, Some(finding)) => {
+                (ScenarioStatus::Failed, Some(format!("{}: {}", finding.requirement, finding.message)))
+            }
+            (Some(Stop::Failed(reason)), None) => {
+                (ScenarioStatus::Skipped, Some(format!("a failure that may have been a passing one: {reason}")))
+            }
+            (Some(Stop::Skipped(reason)), None) => (ScenarioStatus::Skipped, Some(reason)),
+            (None, None) => (ScenarioStatus::Passed, None),
+        }
     }
 }

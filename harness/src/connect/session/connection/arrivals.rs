@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use http::Method;
 use mcp_proctor_scenarios::wire::{Cause, Closing, Disconnect, Framing, ResponseHead, headers};
-use mcp_proctor_scenarios::{Frame, Role, Transport, Wire};
+use mcp_proctor_scenarios::{Frame, Transport, Wire};
 use tokio::time::{Instant, timeout_at};
 
 use super::Connection;
@@ -44,11 +44,11 @@ impl Connection {
         {
             wire = Wire::Limit(limit);
         }
-        if self.channel.judge().is_some() {
-            self.channel.record(Role::Server, exchange, false, wire.clone());
-        }
         // The carrier is the call on whose HTTP exchange this arrived.
         let carrier = exchange.and_then(|exchange| self.calls.of_exchange(exchange));
+        if self.channel.judge().is_some() {
+            self.record_arrival(exchange, carrier, wire.clone());
+        }
         match wire {
             Wire::HttpResponse(head) => self.receive_head(carrier, head),
             Wire::Frame(frame) => self.receive_frame(carrier, &frame),

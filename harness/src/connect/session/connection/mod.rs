@@ -23,6 +23,7 @@ use super::flood::FloodGuard;
 use super::inbox::Inbox;
 use super::issued_sessions::IssuedSessions;
 use super::leftovers::Leftovers;
+use super::mishaps::{HeldFindings, Mishaps};
 
 /// The public fields are parts that guard their own state.
 pub struct Connection {
@@ -33,6 +34,8 @@ pub struct Connection {
     pub inbox: Inbox,
     pub issued_sessions: IssuedSessions,
     pub leftovers: Leftovers,
+    pub mishaps: Mishaps,
+    pub held: HeldFindings,
     budget: Option<Arc<TimeBudget>>,
     responder: Arc<Responder>,
     client_tasks: ClientTasks,
@@ -57,6 +60,8 @@ impl Connection {
             inbox: Inbox::default(),
             issued_sessions: IssuedSessions::default(),
             leftovers: Leftovers::default(),
+            mishaps: Mishaps::default(),
+            held: HeldFindings::default(),
             budget,
             responder: Arc::default(),
             client_tasks: ClientTasks::default(),

@@ -6,7 +6,7 @@ use http::Method;
 use serde_json::{Map, Value, json};
 
 use super::Connection;
-use crate::connect::session::call::{Call, CallId, End};
+use crate::connect::session::call::{Call, CallId, End, FirstTry};
 use crate::connect::session::composer::notification;
 use crate::connect::session::draft::{Body, Draft};
 use crate::connect::session::retry;
@@ -38,12 +38,15 @@ impl Connection {
         id
     }
 
-    /// Sends a call again that a rate limit turned down.
+    /// Sends a call again that was turned down.
     pub fn repeat(&mut self, id: CallId) {
-        let earlier = self.take(id);
-        let needs_new_id = retry::has_used_its_id(&earlier);
+        let earlier = self.calls.remove(id);
+        let has_own_id = earlier.draft.id().is_some_and(|id| self.calls.is_own_request_id(id));
+        let needs_new_id = has_own_id || retry::has_used_its_id(&earlier);
+        let first_try = FirstTry { started: earlier.started, trouble: earlier.mishap().map(|_| earlier.summary()) };
         let mut call = Call::new(earlier.draft);
         call.pauses = earlier.pauses + 1;
+        call.first_try = earlier.first_try.or(Some(first_try));
         if needs_new_id && let Body::Json(Value::Object(request)) = &mut call.draft.body {
             request.insert("id".to_owned(), self.calls.fresh_request_id());
         }
@@ -74,7 +77,7 @@ impl Connection {
         if let Some(budget) = &self.budget
             && call.end == Some(End::Replied)
         {
-            budget.note_answer(&call.draft);
+            budget.note_answer(&call.draft, call.result().is_some());
         }
         if self.channel.open_exchange_count() > self.calls.len() + MAX_LINGERING_STREAMS {
             let is_lingering = |exchange: &u64| self.calls.of_exchange(*exchange).is_none();

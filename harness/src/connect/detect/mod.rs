@@ -1,27 +1,29 @@
-//! Finds out which eras a server speaks, with lifecycle requests alone.
+//! Finds out which eras a server speaks, with lifecycle requests and at most one list.
 //!
 //! Each era is tried on a connection of its own, because a server that speaks both may lock to the first that it sees.
 //! Some servers ignore the other era's opening request. So if an opening goes unanswered for a while, the other era's
 //! follows it: a result for that shows that the first was ignored, and spares us the timeout.
 
+mod attempt;
+
 use std::sync::Arc;
 use std::time::Duration;
 
-use mcp_proctor_scenarios::catalogue::{Tag, ids};
-use mcp_proctor_scenarios::wire::{Cause, code, is_unrelated_to_request, meta, server_identity};
+use attempt::{Attempt, GRACE, send_openings};
+use mcp_proctor_reports::{Finding, Line};
+use mcp_proctor_scenarios::catalogue::{RequirementId, Tag, ids};
+use mcp_proctor_scenarios::wire::server_identity;
 use mcp_proctor_scenarios::{Era, Revision, Revisions, Role, Transport};
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::time::Instant;
 
 use crate::Error;
 use crate::connect::Connector;
-use crate::connect::session::{Call, CallId, Draft, End, Interrupt, Pace, Session, SessionConfig};
+use crate::connect::session::{End, Interrupt, Pace, Session, SessionConfig, TimeBudget};
 use crate::judge::{Judge, Ledger, rules};
 
 /// How long `initialize` may go unanswered before `server/discover` follows it.
 const FIRST_FOLLOW_UP: Duration = Duration::from_secs(3);
-/// How long a fast server gets for an answer that it may never give.
-const GRACE: Duration = Duration::from_millis(400);
 /// How long closing a connection may take after an interrupt.
 const CLOSING_AFTER_INTERRUPT: Duration = Duration::from_secs(5);
 
@@ -110,6 +112,7 @@ struct FirstContact {
     took: Duration,
     /// The error with which the server refused `initialize`.
     refusal: Option<Value>,
+    evidence: Vec<Line>,
     status: Option<u16>,
     has_heard_json_rpc: bool,
     other_offers_may_work: bool,
@@ -171,7 +174,7 @@ impl<'a> Detector<'a> {
             let names_modern = refusal.to_string().contains(modern.as_str());
             let problem = (!names_modern).then(|| format!("initialize got {refusal}"));
             let id = ids::VERSIONING_INITIALIZE_ERROR_NAMES_VERSIONS;
-            self.found.ledger.verdict(id, Role::Server, modern, connector.transport, problem);
+            self.give_verdict(id, modern, connector.transport, problem, first.evidence);
         }
         self.found.ledger.absorb(first.ledger);
         Ok(())
@@ -192,6 +195,7 @@ impl<'a> Detector<'a> {
             revision,
             took: began.elapsed(),
             refusal,
+            evidence: attempt.evidence(),
             status: attempt.opening.status(),
             has_heard_json_rpc: attempt.session.has_heard_json_rpc(),
             other_offers_may_work,
@@ -212,7 +216,12 @@ impl<'a> Detector<'a> {
         let modern = Era::Modern.newest();
         let mut attempt = self.attempt(connector, modern, first.took * 3 / 2 + GRACE).await?;
         self.found.modern = attempt.handshake();
-        if self.found.modern.is_none()
+        if attempt.lists_only_other_revisions() {
+            // Answering discovery does not make a server modern. One that serves the revision all the same is judged.
+            if self.interrupt.stops(attempt.serves_modern_list()).await != Some(true) {
+                self.found.modern = None;
+            }
+        } else if self.found.modern.is_none()
             && thorough
             && attempt.opening.reply().is_some()
             && self.interrupt.stops(attempt.refuses_unknown_revision_as_modern()).await == Some(true)
@@ -222,7 +231,8 @@ impl<'a> Detector<'a> {
         let survived = !matches!(attempt.opening.end, None | Some(End::Lost(_)));
         let ignored_follow_up = attempt.follow_up.as_ref().is_some_and(|call| call.reply().is_none());
         self.found.dies_on_discover = !survived && (attempt.session.lost().is_some() || ignored_follow_up);
-        let problem = (!survived).then(|| format!("server/discover got {}", attempt.opening.trouble()));
+        let problem = (!survived).then(|| attempt.opening.summary());
+        let evidence = attempt.evidence();
 
         let revision = if self.found.modern.is_some() { modern } else { first.revision };
         let ledger = self.close(attempt, revision, false).await;
@@ -231,9 +241,22 @@ impl<'a> Detector<'a> {
         }
         if let (Some(legacy), None) = (&self.found.legacy, &self.found.modern) {
             let id = ids::VERSIONING_LEGACY_SURVIVES_DISCOVER;
-            self.found.ledger.verdict(id, Role::Server, legacy.revision, connector.transport, problem);
+            self.give_verdict(id, legacy.revision, connector.transport, problem, evidence);
         }
         Ok(())
+    }
+
+    fn give_verdict(
+        &mut self,
+        id: RequirementId,
+        revision: Revision,
+        transport: Transport,
+        problem: Option<String>,
+        evidence: Vec<Line>,
+    ) {
+        let Some(message) = problem else { return self.found.ledger.pass(id.requirement(), Role::Server, revision) };
+        let finding = Ledger::finding(id.requirement(), Role::Server, revision, transport, message);
+        self.found.ledger.add(Finding { evidence, ..finding });
     }
 
     /// For a server that speaks the newest revision of neither era: tries the older revisions, and then HTTP+SSE.
@@ -280,7 +303,8 @@ impl<'a> Detector<'a> {
             return Err(NotFound::Interrupted);
         }
         let judge = Some(Judge::of_server(rules::all(), connector.transport));
-        let config = SessionConfig { judge, pace: self.found.pace.clone(), ..SessionConfig::default() };
+        let budget = Some(Arc::new(TimeBudget::new(connector.target.timeouts, true)));
+        let config = SessionConfig { judge, budget, pace: self.found.pace.clone(), ..SessionConfig::default() };
         let mut session = Session::with_config(connector, revision, config)?;
         let Some(sent) = self.interrupt.stops(send_openings(&mut session, follow_up_after)).await else {
             session.cancel_all();
@@ -299,119 +323,9 @@ impl<'a> Detector<'a> {
             self.interrupt.stops(session.complete_handshake(false)).await;
         }
         self.interrupt.stops_after(CLOSING_AFTER_INTERRUPT, session.close(judge_exit)).await;
-        session.stop_judging()
+        // What rests on a failure that may pass is left to the scenarios, which meet it again if it lasts.
+        session.take_unconfirmed();
+        let ledger = session.stop_judging();
+        if attempt.opening.was_repeated() && session.transport().is_http() { Ledger::default() } else { ledger }
     }
-}
-
-struct SentOpenings {
-    opening: CallId,
-    follow_up: Option<CallId>,
-}
-
-async fn send_openings(session: &mut Session, follow_up_after: Duration) -> SentOpenings {
-    // The attempt goes on, so that the rules can judge a stream that names no endpoint.
-    if let Err(why) = session.connect().await {
-        session.abandon(why);
-    }
-    let began = Instant::now();
-    let timeout = session.reply_timeout();
-    let request = session.opening();
-    let opening = session.start(request);
-    if session.wait(opening, follow_up_after.min(timeout / 2)).await || session.lost().is_some() {
-        return SentOpenings { opening, follow_up: None };
-    }
-    let request = session.request(if session.revision().is_modern() { "initialize" } else { "server/discover" }, None);
-    let follow_up = session.start(request);
-    let either_ended = |session: &Session| session.call(opening).end.is_some() || session.call(follow_up).end.is_some();
-    if session.until(timeout.saturating_sub(began.elapsed()), either_ended).await {
-        // Only the other era's result shows that the opening was ignored. HTTP keeps no order, so there nothing does.
-        let seems_ignored = session.call(follow_up).result().is_some() && !session.transport().is_http();
-        let last_chance = if seems_ignored { session.paced(GRACE) } else { session.timeouts().reply };
-        session.wait(opening, last_chance).await;
-    }
-    SentOpenings { opening, follow_up: Some(follow_up) }
-}
-
-/// One connection, and what its opening request got.
-struct Attempt {
-    session: Session,
-    opening: Call,
-    /// The other era's opening, if it had to be sent.
-    follow_up: Option<Call>,
-}
-
-impl Attempt {
-    fn handshake(&self) -> Option<Handshake> {
-        let revision = self.session.revision();
-        let result = self.opening.result().cloned();
-        if !revision.is_modern() {
-            return Some(Handshake { revision, result: result? });
-        }
-        // A legacy server may answer any method with an empty result.
-        let is_discovery = |result: &Value| {
-            ["supportedVersions", "resultType", "ttlMs"].iter().any(|member| result.get(member).is_some())
-        };
-        if let Some(result) = result.filter(is_discovery) {
-            return Some(Handshake { revision, result });
-        }
-        let has_modern_code =
-            matches!(self.opening.error_code(), Some(code::HEADER_MISMATCH | code::MISSING_CAPABILITY));
-        let is_modern = has_modern_code || names_modern_as_supported(&self.opening);
-        is_modern.then_some(Handshake { revision, result: Value::Null })
-    }
-
-    /// Whether a request in a revision that does not exist gets the error that only a modern server gives.
-    async fn refuses_unknown_revision_as_modern(&mut self) -> bool {
-        let params = json!({"_meta": {meta::PROTOCOL_VERSION: "1900-01-01"}});
-        let request = self.session.request("tools/list", params.as_object().cloned());
-        let id = self.session.start(Draft { deliberate: true, ..request });
-        self.session.wait(id, self.session.paced(GRACE)).await;
-        names_modern_as_supported(&self.session.take(id))
-    }
-
-    fn other_offers_may_work(&self) -> bool {
-        match &self.opening.end {
-            None => self.follow_up.as_ref().is_some_and(|call| call.reply().is_some()),
-            Some(End::Limit(_)) => false,
-            Some(End::Lost(why)) => why.cause != Cause::CannotConnect,
-            Some(_) => !self.opening.status().is_some_and(is_unrelated_to_request),
-        }
-    }
-
-    /// Why the opening came to nothing, for someone who may have given the wrong target.
-    fn failure(&self) -> String {
-        let call = &self.opening;
-        let method = call.draft.method();
-        let header = |name| call.header(name).unwrap_or("nothing");
-        match (&call.end, call.status()) {
-            (Some(End::Lost(why)), _) if self.session.transport().is_http() => why.to_string(),
-            (Some(End::Lost(why)), _) => format!("the server did not start: {why}"),
-            (Some(End::Limit(why)), _) => why.clone(),
-            (_, Some(401 | 403)) if self.session.sends_authorization() => {
-                format!("the server refused the credentials that were given: {method} got {}", call.trouble())
-            }
-            (_, Some(401 | 403)) => format!("the server wants credentials: {method} got {}", call.trouble()),
-            (_, Some(300..=399)) => format!("{}: the URL redirects to {}", call.trouble(), header("location")),
-            (Some(End::NoReply), Some(status)) => format!(
-                "the URL does not serve MCP: {method} got HTTP {status} with {} and no JSON-RPC response",
-                header("content-type")
-            ),
-            (None, _) => {
-                let silence = format!("the server did not answer {method} within {:?}", self.session.timeouts().start);
-                match self.session.process() {
-                    Some(process) => process.with_tail(&silence),
-                    None => silence,
-                }
-            }
-            _ => format!("the server refused {method}: {}", call.trouble()),
-        }
-    }
-}
-
-/// Whether a call was refused for its revision, by a server that lists the modern one among those that it supports.
-fn names_modern_as_supported(call: &Call) -> bool {
-    let Some(error) = call.reply().and_then(|reply| reply.error()) else { return false };
-    let supported = mcp_proctor_scenarios::json::items(&error["data"]["supported"]);
-    call.error_code() == Some(code::UNSUPPORTED_VERSION)
-        && supported.iter().any(|name| name == Era::Modern.newest().as_str())
 }

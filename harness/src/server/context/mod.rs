@@ -1,33 +1,30 @@
 //! What all scenarios share while one server is judged in one revision: what is known of it, and how to connect.
 
+mod sessions;
+
 use std::sync::Arc;
 use std::time::Duration;
 
 use foldhash::HashMap;
-use mcp_proctor_reports::Line;
-use mcp_proctor_scenarios::catalogue::ids;
-use mcp_proctor_scenarios::wire::{Cause, Disconnect, is_loopback};
-use mcp_proctor_scenarios::{Revision, Role, Transport};
+use mcp_proctor_scenarios::wire::is_loopback;
+use mcp_proctor_scenarios::{Revision, Transport};
 use parking_lot::{Mutex, MutexGuard};
 use serde_json::{Map, Value};
+pub use sessions::{SessionRecord, failed_opening};
 
+use super::blame::repeats::Precedents;
 use super::facts::{self, Facts, RESTART, Survey};
 use super::history::ServerHistory;
 use super::permissions::{ToolPermissions, name_of};
 use super::policy::Policy;
-use super::tidy;
-use crate::Error;
 use crate::connect::Connector;
 use crate::connect::detect::{Detection, Handshake};
-use crate::connect::session::{HeaderParams, Interrupt, Pace, Session, SessionConfig, TimeBudget};
+use crate::connect::session::{HeaderParams, Interrupt, Pace, Session, TimeBudget};
 use crate::connect::target::{Address, Timeouts};
-use crate::judge::{Judge, Ledger, rules};
 use crate::options::Options;
 
 /// How long a fast server gets for a reply that we have reason to doubt will come.
 const SHORT_TIMEOUT: Duration = Duration::from_secs(1);
-/// How long closing a session may take after an interrupt.
-const CLOSING_AFTER_INTERRUPT: Duration = Duration::from_secs(5);
 
 pub struct ServerContext<'a> {
     connector: &'a Connector,
@@ -48,20 +45,8 @@ pub struct ServerContext<'a> {
     budget: Arc<TimeBudget>,
     pace: Arc<Pace>,
     history: Mutex<ServerHistory>,
-}
-
-/// What a session's judge has recorded.
-#[derive(Default)]
-pub struct SessionRecord {
-    pub ledger: Ledger,
-    pub conversation: Vec<Line>,
-}
-
-impl SessionRecord {
-    /// Takes what was recorded since it was last taken.
-    pub fn take_from(session: &mut Session) -> SessionRecord {
-        SessionRecord { ledger: session.take_verdicts(), conversation: session.take_transcript() }
-    }
+    /// Shared by all revisions of the run.
+    precedents: &'a Mutex<Precedents>,
 }
 
 // What is known.
@@ -72,6 +57,7 @@ impl<'a> ServerContext<'a> {
         interrupt: &'a Interrupt,
         detection: &Detection,
         handshake: &Handshake,
+        precedents: &'a Mutex<Precedents>,
     ) -> ServerContext<'a> {
         let policy = Policy::of(options.purpose);
         let facts = gather_facts(connector, options, detection, handshake);
@@ -93,6 +79,7 @@ impl<'a> ServerContext<'a> {
             pace: detection.pace.clone(),
             history: Mutex::new(ServerHistory::new(detection.lingers && !handshake.revision.is_modern())),
             policy,
+            precedents,
         }
     }
 
@@ -101,6 +88,8 @@ impl<'a> ServerContext<'a> {
         for (name, value) in facts::variables(&survey) {
             variables.entry(name).or_insert(value);
         }
+        let is_read_only = |tool: &&Value| tool["annotations"]["readOnlyHint"] == true;
+        self.budget.set_read_only_tools(survey.tools.iter().filter(is_read_only).map(|tool| name_of(tool).to_owned()));
         self.survey = survey;
         self.permissions = permissions;
     }
@@ -170,6 +159,10 @@ impl<'a> ServerContext<'a> {
     pub fn history(&self) -> MutexGuard<'_, ServerHistory> {
         self.history.lock()
     }
+
+    pub fn precedents(&self) -> MutexGuard<'_, Precedents> {
+        self.precedents.lock()
+    }
 }
 
 // How long to wait.
@@ -214,100 +207,6 @@ impl ServerContext<'_> {
             method == "tools/call" && !history.has_tool_answered() && !history.has_charged_work()
         };
         if is_first_call { self.work_timeout().max(self.timeouts().reply) } else { self.work_timeout() }
-    }
-}
-
-// Sessions.
-impl ServerContext<'_> {
-    /// A judged session on which nothing has been sent.
-    pub fn new_session(&self, capabilities: Value) -> Result<Session, Error> {
-        if let Some(reason) = self.history().reason_not_to_connect() {
-            return Err(Error::Unusable(reason));
-        }
-        if let Some(reason) = self.binding_budget().and_then(TimeBudget::reason_to_stop) {
-            return Err(Error::Limit(reason));
-        }
-        let mut judge = Judge::of_server(rules::all(), self.transport());
-        judge.decide(self.revision());
-        judge.transcript = self.options.keep_conversations.then(Vec::new);
-        if let Some(tools) = &self.assumed_tools {
-            judge.conversation.assume_tools(tools.clone());
-        }
-        let config = SessionConfig {
-            judge: Some(judge),
-            capabilities: Some(capabilities),
-            header_params: self.header_params.clone(),
-            sync_method: self.sync_method,
-            budget: Some(self.budget.clone()),
-            pace: self.pace.clone(),
-        };
-        Session::with_config(self.connector, self.revision(), config)
-    }
-
-    /// Makes the handshake, and remembers if the server can no longer be reached. Its verdict goes into `ledger`.
-    pub async fn open(&self, session: &mut Session, listen: bool, ledger: &mut Ledger) -> Result<(), Disconnect> {
-        if let Err(error) = session.open(listen).await {
-            let cause = self.connector.server_exit().await.unwrap_or_else(|| error.to_string());
-            let why = Disconnect::new(Cause::NotOpened, format!("a new connection failed: {cause}"));
-            session.abandon(why.clone());
-            self.history().note_failed_opening(why.to_string());
-            return Err(why);
-        }
-        self.history().note_opened();
-        if let Some(handshake) = session.handshake()
-            && !self.revision().is_modern()
-        {
-            // The server agreed to this revision in detection, so it must agree again.
-            let before = &self.facts.server["protocolVersion"];
-            let now = &handshake["protocolVersion"];
-            let has_changed = *before == self.revision().as_str() && before != now;
-            let problem = has_changed.then(|| format!("it agreed to {before} before, and now answers that with {now}"));
-            let id = ids::LIFECYCLE_SUPPORTED_VERSION_ECHOED;
-            ledger.verdict(id, Role::Server, self.revision(), self.transport(), problem);
-        }
-        Ok(())
-    }
-
-    /// Ends a session, and returns what its judge has recorded. It can be cancelled, and called again.
-    pub async fn close(&self, session: &mut Session) -> SessionRecord {
-        // Once we are in a hurry, what the server does or fails to do at the end is not held against it.
-        let before_interrupt = self.interrupt.is_raised().then(|| SessionRecord::take_from(session));
-        let closing = async {
-            if self.policy.tidies_up {
-                self.tidy_up(session).await;
-            }
-            session.close(self.judges_next_exit()).await;
-        };
-        self.interrupt.stops_after(CLOSING_AFTER_INTERRUPT, closing).await;
-        self.history().note_closed(session.lingered());
-        before_interrupt.unwrap_or_else(|| SessionRecord::take_from(session))
-    }
-
-    /// Ends a session that has no judge, and so need not wait to see its process exit.
-    pub async fn close_unjudged(&self, session: &mut Session) {
-        self.interrupt.stops_after(CLOSING_AFTER_INTERRUPT, session.close(false)).await;
-    }
-
-    fn judges_next_exit(&self) -> bool {
-        let history = self.history();
-        let is_wanted = self.policy.judges_every_exit || !history.has_closed_a_session();
-        is_wanted && !history.lingers() && !self.interrupt.is_raised()
-    }
-
-    async fn tidy_up(&self, session: &mut Session) {
-        let leftovers = session.take_leftovers();
-        let has_changed_level = leftovers.log_level.as_deref().is_some_and(|level| level != tidy::USUAL_LOG_LEVEL);
-        // Many servers have one level for all sessions, so a later session pays what a lost one owes.
-        let owes_level = has_changed_level || self.history().owes_log_level();
-        let is_usable = session.lost().is_none() && session.is_ready();
-        self.history().set_owes_log_level(owes_level && !is_usable);
-        if !is_usable {
-            return;
-        }
-        if owes_level && !tidy::reset_log_level(session).await {
-            return;
-        }
-        tidy::end_subscriptions_and_tasks(session, &leftovers, self.capabilities()).await;
     }
 }
 

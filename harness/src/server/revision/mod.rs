@@ -1,19 +1,22 @@
 //! Plays scenarios against a server in one revision: learns what they need to know, and then plays them in order.
 
+mod replays;
+mod surveying;
+
 use std::time::Instant;
 
 use futures_util::StreamExt;
-use mcp_proctor_reports::ScenarioResult;
+use mcp_proctor_reports::{ScenarioResult, ScenarioStatus};
 use mcp_proctor_scenarios::language::{Action, Scenario};
-use mcp_proctor_scenarios::wire::{Listing, declares};
+use replays::Replays;
 
+use super::blame::repeats::Attempt;
 use super::collector::Collector;
 use super::context::ServerContext;
 use super::facts::{FACTS, LISTED_EARLIER, ListedNames, SESSION_ID};
+use super::scenario;
 use super::steps::Played;
-use super::{migration, rust_suite, scenario, survey};
 use crate::connect::session::Session;
-use crate::judge::Ledger;
 use crate::options::Progress;
 
 pub struct RevisionRun<'a> {
@@ -69,71 +72,6 @@ impl<'a> RevisionRun<'a> {
             || of_all_revisions.iter().any(|scenario| reads(scenario, LISTED_EARLIER))
     }
 
-    /// Reads the server's lists into the context. Returns the session that it used, which is still open.
-    async fn survey(&mut self, scenarios: &[&Scenario], listed_earlier: Option<ListedNames>) -> Option<Session> {
-        let context = &self.context;
-        let mut session = match context.new_session(Session::full_capabilities(context.revision())) {
-            Ok(session) => session,
-            Err(error) => {
-                self.collector.leave_incomplete(error);
-                return None;
-            }
-        };
-        let try_calls = context.policy().always_surveys && scenarios.iter().copied().any(reads_calls);
-        let mut ledger = Ledger::default();
-        let surveying = async {
-            if let Err(why) = context.open(&mut session, true, &mut ledger).await {
-                self.collector.leave_incomplete(why);
-            }
-            survey::take(context, &mut session, try_calls).await
-        };
-        let surveyed = context.interrupt().stops(surveying).await;
-        ledger.absorb(session.take_verdicts());
-        self.collector.absorb(ledger, None);
-        let Some((mut survey, permissions)) = surveyed else {
-            session.cancel_all();
-            return Some(session);
-        };
-        if context.policy().judges_whole_server && !context.speaks_modern() {
-            let has_sessions = session.session_id().is_some();
-            self.collector.remark(migration::advice(context.capabilities(), context.transport(), has_sessions));
-        }
-        // The built-in suite lists the tools in the scenarios that are about them.
-        if !context.policy().always_surveys {
-            self.context.assume_tools(survey.tools.clone());
-        }
-        survey.listed_earlier = listed_earlier;
-        self.context.adopt_survey(survey, permissions);
-        self.context.learn_from(&session);
-        Some(session)
-    }
-
-    /// Reads the tools' definitions, so that results can be held against `outputSchema` and arguments be repeated in
-    /// headers. It uses a connection of its own, which is not judged, so that no scenario sees anything of it.
-    async fn learn_tools(&mut self) {
-        let context = &self.context;
-        if !declares(context.capabilities(), "tools") {
-            return;
-        }
-        // If no connection can be made, the first scenario finds that out and says so.
-        let Ok(mut session) = context.new_session(Session::full_capabilities(context.revision())) else { return };
-        session.stop_judging();
-        let listing = async {
-            session.open(false).await.ok()?;
-            Some(survey::read_list(context, &mut session, Listing::Tools).await)
-        };
-        let listed = context.interrupt().stops(listing).await.flatten();
-        session.cancel_all();
-        context.close_unjudged(&mut session).await;
-        let Some(listed) = listed else { return };
-        if !listed.is_whole {
-            self.collector
-                .remark("the tools could not all be listed, so some results were not held against `outputSchema`");
-        }
-        self.context.assume_tools(listed.entries);
-        self.context.learn_from(&session);
-    }
-
     /// Plays one scenario after another. Those that can do so share a session.
     async fn play_in_turn(&self, mut scenarios: Vec<&Scenario>, mut shared: Option<Session>) {
         // A server may hold a lock or a port, so the shared process ends before any other starts.
@@ -171,22 +109,32 @@ impl<'a> RevisionRun<'a> {
             return None;
         }
         let began = Instant::now();
-        let mut played = self.play_once(scenario, shared.as_deref_mut()).await;
-        // A server may end a session at any time, and a correct client then starts over.
-        if played.has_session_expired && context.policy().retries && !context.interrupt().is_raised() {
-            self.collector.absorb(played.conclusion.ledger, Some(scenario));
-            played = self.play_once(scenario, shared).await;
+        let mut replays = Replays::new(context);
+        let mut conversation = Vec::new();
+        let (ending, has_lost_session) = loop {
+            let played = self.play_once(scenario, shared.as_deref_mut()).await;
+            conversation.extend(played.conversation);
+            let has_lost_session = played.attempt.has_lost_session;
+            if !replays.need_another_after(played.attempt) {
+                break (played.ending, has_lost_session);
+            }
+            self.close(shared.as_deref_mut().and_then(Option::take)).await;
+        };
+        let lost_sessions = replays.lost_sessions();
+        let outcome = replays.conclude();
+        let (status, reason) = ending.status(&outcome, context.options().strict);
+        if status != ScenarioStatus::Skipped || lost_sessions > 0 {
+            context.history().note_scenario(lost_sessions, !has_lost_session);
         }
-        let conclusion = played.conclusion;
-        let mut broken: Vec<_> = conclusion.ledger.findings.iter().map(|finding| finding.requirement.clone()).collect();
+        let mut broken: Vec<_> = outcome.ledger.findings.iter().map(|finding| finding.requirement.clone()).collect();
         broken.dedup();
-        self.collector.absorb(conclusion.ledger, Some(scenario));
+        self.collector.absorb(outcome.ledger, Some(scenario));
         Some(ScenarioResult {
-            reason: conclusion.reason,
+            reason,
             broken,
-            conversation: played.conversation,
+            conversation,
             seconds: began.elapsed().as_secs_f64(),
-            ..ScenarioResult::new(&scenario.heading.name, context.revision(), context.transport(), conclusion.status)
+            ..ScenarioResult::new(&scenario.heading.name, context.revision(), context.transport(), status)
         })
     }
 
@@ -199,19 +147,16 @@ impl<'a> RevisionRun<'a> {
     }
 
     async fn close(&self, session: Option<Session>) {
-        if let Some(mut session) = session {
-            self.collector.absorb(self.context.close(&mut session).await.ledger, None);
-        }
+        let Some(mut session) = session else { return };
+        let verdicts = self.context.close(&mut session).await.verdicts;
+        let mut replays = Replays::new(&self.context);
+        replays.need_another_after(Attempt { must_not_repeat: true, ..verdicts });
+        self.collector.absorb(replays.conclude().ledger, None);
     }
 }
 
 fn reads(scenario: &Scenario, variable: &str) -> bool {
     scenario.inputs.iter().any(|(name, _)| name == variable)
-}
-
-/// Whether a scenario uses the survey's `calls`, which are worth trying out first.
-fn reads_calls(scenario: &Scenario) -> bool {
-    reads(scenario, "calls") || rust_suite::find(scenario).is_some_and(|in_rust| in_rust.code.reads_calls)
 }
 
 fn may_call_tool(scenario: &Scenario) -> bool {
