@@ -159,6 +159,8 @@ impl CallTable {
             Some(text) => self.oldest_running_with(|call| {
                 call.draft.messages().filter_map(Message::id).any(|id| json::text(id) == text)
             }),
+            // A server that cannot read an id says so with an error. A result is likelier to answer a notification.
+            None if response.error().is_none() => self.oldest_running_with(|call| !call.awaits_reply()),
             None => self.oldest_running_with(|call| call.draft.deliberate || !call.awaits_reply()),
         }
     }

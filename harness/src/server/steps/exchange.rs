@@ -210,7 +210,7 @@ pub fn require_alive(driver: &mut Driver<'_>, step: &StepSpec<'_>) -> Result<(),
 }
 
 /// Stops a step whose reply says nothing about what it tests, such as that of a gateway which is down.
-pub fn rule_out_circumstances(driver: &mut Driver<'_>, step: &StepSpec<'_>, call: &Call) -> Result<(), Stop> {
+fn rule_out_circumstances(driver: &mut Driver<'_>, step: &StepSpec<'_>, call: &Call) -> Result<(), Stop> {
     let has_result = call.result().is_some_and(Value::is_object);
     let list_error = driver.context().history().list_error(call.draft.method());
     let mut summary = CallSummary {

@@ -41,6 +41,7 @@ impl Scorecard {
         Scorecard { revision, transport, attempt, has_played: false, first_failure: None, first_skip: None }
     }
 
+    #[allow(dead_code)]
     pub fn ledger_mut(&mut self) -> &mut Ledger {
         &mut self.attempt.ledger
     }
