@@ -11,6 +11,7 @@ pub mod lines;
 mod listing;
 mod loopback;
 mod message;
+mod proxies;
 pub mod sse;
 
 pub use buffered::{BufferedExchange, BufferedRequest, BufferedResponse};
@@ -24,6 +25,7 @@ pub use identity::{client_identity, server_identity};
 pub use listing::Listing;
 pub use loopback::is_loopback;
 pub use message::{Id, Kind, LOG_LEVELS, Message, code, log_level, meta};
+pub use proxies::came_through_proxy;
 
 /// The largest line, body or stream event that we read.
 pub const MAX_FRAME_BYTES: usize = 32 << 20;

@@ -44,7 +44,8 @@ pub use answers::Responder;
 pub use budget::{RequestKind, TimeBudget};
 pub use call::{Call, CallId, End};
 pub use composer::HeaderParams;
-pub use draft::Draft;
+#[allow(unused_imports)]
+pub use draft::{Body, Draft};
 pub use interrupt::Interrupt;
 pub use leftovers::Leftovers;
 pub use pace::Pace;

@@ -1,5 +1,6 @@
 //! Servers that hang, flood or break off. Each run ends in a report, and our limits are never the server's fault.
 
+mod circumstances;
 mod http;
 #[cfg(unix)]
 mod stdio;
