@@ -1,7 +1,7 @@
 //! Tells from a response's headers that it came through a proxy, which may have changed it or made it.
 
-use http::HeaderMap;
 use super::headers;
+use http::HeaderMap;
 
 /// How the names of the headers begin that proxies, CDNs and hosting platforms add.
 const ADDED_HEADERS: [&str; 12] = [
