@@ -51,9 +51,16 @@ impl Finding {
     }
 
     /// Adds the count of `other`, which has the same cause, and those of its messages that are new.
+    /// If no SDK has one of the two, the author has something to mend, so no SDK is named.
     #[doc(hidden)]
     pub fn absorb(&mut self, other: &Finding) {
         self.count = self.count.saturating_add(other.count);
+        if self.sdks.is_empty() || other.sdks.is_empty() {
+            self.sdks.clear();
+        } else {
+            let new: Vec<String> = other.sdks.iter().filter(|sdk| !self.sdks.contains(sdk)).cloned().collect();
+            self.sdks.extend(new);
+        }
         for message in std::iter::once(&other.message).chain(&other.also) {
             if self.has_room_for(message) {
                 self.also.push(message.clone());

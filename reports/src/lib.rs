@@ -23,7 +23,7 @@ pub use evidence::{About, Line, Mark};
 pub use model::*;
 #[doc(hidden)]
 pub use render::is_report;
-pub use render::{Format, render};
+pub use render::{Format, render, render_verbose};
 pub use saved::SavedFileError;
 #[doc(hidden)]
 pub use saved::parse_versioned;

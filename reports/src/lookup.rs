@@ -5,6 +5,7 @@ use std::fmt;
 
 use mcp_proctor_scenarios::{Revision, Transport};
 
+use crate::evidence::Line;
 use crate::model::{Finding, Report, RequirementResult, ScenarioResult};
 
 /// One subject, in one revision, over one transport. Each setting has its own results.
@@ -81,6 +82,15 @@ impl<'a> FindingIndex<'a> {
 
     pub fn of_requirement(&self, setting: Setting<'a>, id: &'a str) -> &[IndexedFinding<'a>] {
         self.by_requirement.get(&(setting, id)).map_or(&[], Vec::as_slice)
+    }
+
+    /// Returns the findings that one line of the scenario's conversation offends against.
+    pub fn of_line(&self, scenario: &'a ScenarioResult, line: &'a Line) -> Vec<IndexedFinding<'a>> {
+        let setting = scenario.setting();
+        let first_seen = self.by_scenario.get(&(setting, scenario.name.as_str())).into_iter().flatten();
+        let own =
+            first_seen.filter(|it| it.finding.is_scenarios_own() && line.broken.contains(&it.finding.requirement));
+        line.broken.iter().flat_map(|id| self.of_requirement(setting, id)).chain(own).copied().collect()
     }
 
     /// Returns the findings first seen in `scenario` and those on the requirements that it broke, in report order.

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use indexmap::map::Entry;
 
 use crate::bench::Benchmark;
-use crate::model::{Report, ScenarioStatus, Subject};
+use crate::model::{Report, ScenarioStatus, Subject, ToolUse};
 
 impl Report {
     /// Labels every result with `name`, such as a server's name in a host's configuration, so that it stays apart from
@@ -18,6 +18,7 @@ impl Report {
         }
         for subject in &mut self.subjects {
             subject.name = Some(name.to_owned());
+            subject.is_complete = Some(self.incomplete.is_empty());
         }
         for finding in &mut self.findings {
             finding.subject = Some(name.to_owned());
@@ -28,7 +29,10 @@ impl Report {
         for scenario in &mut self.scenarios {
             scenario.subject = Some(name.to_owned());
         }
-        for text in self.incomplete.iter_mut().chain(&mut self.remarks) {
+        for tool in &mut self.tools {
+            tool.subject = Some(name.to_owned());
+        }
+        for text in self.incomplete.iter_mut().chain(&mut self.remarks).chain(&mut self.routine_remarks) {
             *text = format!("{name}: {text}");
         }
     }
@@ -52,6 +56,8 @@ impl Report {
             merged.scenarios.extend(part.scenarios);
             merged.incomplete.extend(part.incomplete);
             merged.remarks.extend(part.remarks);
+            merged.routine_remarks.extend(part.routine_remarks);
+            merged.tools.extend(part.tools);
             merged.stale.extend(part.stale);
         }
         merged.join_duplicates();
@@ -69,6 +75,15 @@ impl Report {
                 first.revisions.extend(other.revisions);
                 first.revisions.sort();
                 first.revisions.dedup();
+                first.identity = first.identity.take().or(other.identity);
+                first.is_complete = first.is_complete.min(other.is_complete);
+                // One part that left nothing out makes the whole run complete in that respect.
+                if first.selection.is_empty() || other.selection.is_empty() {
+                    first.selection.clear();
+                } else {
+                    first.selection.extend(other.selection);
+                    keep_first_by_key(&mut first.selection, String::clone);
+                }
             },
         );
         join_by_key(
@@ -79,7 +94,11 @@ impl Report {
         join_by_key(
             &mut self.requirements,
             |result| (result.subject.clone(), result.id.clone(), result.revision, result.transport, result.role),
-            |first, other| first.status = first.status.max(other.status),
+            |first, other| {
+                first.status = first.status.max(other.status);
+                first.tested_by.extend(other.tested_by);
+                keep_first_by_key(&mut first.tested_by, String::clone);
+            },
         );
         join_by_key(
             &mut self.scenarios,
@@ -92,7 +111,15 @@ impl Report {
         );
         keep_first_by_key(&mut self.incomplete, String::clone);
         keep_first_by_key(&mut self.remarks, String::clone);
+        keep_first_by_key(&mut self.routine_remarks, String::clone);
+        self.join_tools();
         keep_first_by_key(&mut self.stale, |stale| stale.entry.clone());
+    }
+
+    /// Adds up the calls of each tool that is listed more than once.
+    #[doc(hidden)]
+    pub fn join_tools(&mut self) {
+        join_by_key(&mut self.tools, |tool| (tool.subject.clone(), tool.name.clone()), ToolUse::absorb);
     }
 
     /// A baseline entry that passed in one shard is not stale if it excused a failure in another.

@@ -25,10 +25,12 @@ impl Report {
     /// Masks `secrets` in all text that came from a subject or the user. Apply a baseline first.
     pub fn redact(&mut self, secrets: &Secrets) {
         mask(secrets, FREE_TEXT, &mut self.incomplete);
-        mask(secrets, TEXT_WITH_NAMES, &mut self.remarks);
+        mask(secrets, TEXT_WITH_NAMES, self.remarks.iter_mut().chain(&mut self.routine_remarks));
+        mask(secrets, COMMAND, &mut self.baseline_command);
         for subject in &mut self.subjects {
             mask(secrets, COMMAND, [&mut subject.target]);
             mask(secrets, COMMAND, &mut subject.name);
+            mask(secrets, NAME, &mut subject.selection);
             mask(&secrets.without_words(), FREE_TEXT, &mut subject.identity);
         }
         for finding in &mut self.findings {
@@ -36,6 +38,7 @@ impl Report {
         }
         for requirement in &mut self.requirements {
             mask(secrets, COMMAND, &mut requirement.subject);
+            mask(secrets, NAME, &mut requirement.tested_by);
         }
         for tool in &mut self.tools {
             mask(secrets, NAME, [&mut tool.name]);
@@ -54,8 +57,11 @@ impl Report {
         }
         for stale in &mut self.stale {
             mask(secrets, NAME, [&mut stale.entry]);
+            mask(secrets, NAME, &mut stale.repository_path);
             stale.location.redact(secrets, NAME);
         }
+        // These reasons quote those of the scenarios, which are masked now.
+        self.explain_unobserved();
     }
 }
 
@@ -66,6 +72,8 @@ impl Finding {
         mask(secrets, help_masker, &mut self.help);
         mask(secrets, NAME, [&mut self.headline]);
         mask(secrets, NAME, &mut self.scenario);
+        mask(secrets, NAME, &mut self.repository_path);
+        mask(secrets, NAME, &mut self.sdks);
         mask(secrets, COMMAND, &mut self.subject);
         mask(secrets, COMMAND, &mut self.again);
         mask(secrets, FREE_TEXT, [&mut self.message]);
@@ -107,17 +115,21 @@ impl Benchmark {
 }
 
 impl Line {
-    /// Masks the line as a whole, as a secret may reach into the marked part, and keeps the mark on the same part.
+    /// Masks the line as a whole, as a secret may reach into the marked part. The mark then takes in all of that mask.
     fn redact(&mut self, secrets: &Secrets) {
         let Cow::Owned(masked) = secrets.mask(&self.text) else { return };
         if self.mark.is_some() {
             let [before, _, after] = self.split();
-            let masked_chars = |bytes: usize| secrets.mask(&self.text[..bytes]).chars().count();
-            self.mark =
-                Some(Mark { start: masked_chars(before.len()), end: masked_chars(self.text.len() - after.len()) });
+            let start = common_length(secrets.mask(before).chars(), masked.chars());
+            let after = common_length(secrets.mask(after).chars().rev(), masked.chars().rev());
+            self.mark = Some(Mark { start, end: start.max(masked.chars().count() - after) });
         }
         self.text = masked;
     }
+}
+
+fn common_length(one: impl Iterator<Item = char>, other: impl Iterator<Item = char>) -> usize {
+    one.zip(other).take_while(|(one, other)| one == other).count()
 }
 
 impl Location {

@@ -66,13 +66,30 @@ fn test_html(folder: &Path) -> Result {
             json!({ "ran": false, "elements": 0, "scripts": 2, "shown": true }),
         )?;
         expect(&format!("the page fits {width} pixels"), &seen["fits"], true.into())?;
+        expect("each link leads to one place", &seen["links"], json!({ "broken": [], "repeated": 0 }))?;
     }
     let seen = inspect_page(folder, &render(&sample::sample(), Format::Html), 1280)?;
     // How many findings, requirements and scenarios each filter leaves.
     let left = json!({ "none": [3, 3, 7], "kind": [1, 1, 1], "text": [1, 0, 1], "column": [2, 2, 3] });
     expect("the filters work", &seen["filters"], left)?;
+    let followed = json!({ "marked": "Server starting on stdio", "text": "write logs to stderr", "same": true });
+    expect("a finding leads to its marked message, and the filters survive Back", &seen["followed"], followed.clone())?;
+
+    let seen = inspect_page(folder, &render(&many_servers(), Format::Html), 1280)?;
+    expect("the links of a condensed page lead to one place", &seen["links"], json!({ "broken": [], "repeated": 0 }))?;
+    expect("its findings lead to their messages", &seen["followed"], followed)?;
+    expect("it can be filtered to one server's revision", &seen["filters"]["column"], json!([2, 2, 3]))?;
+
     let seen = inspect_page(folder, &hostile.replace("<main>", &format!("<main>{MARKUP}")), 1280)?;
     expect("markup that is not escaped would be noticed", &seen["markup"]["ran"], true.into())
+}
+
+fn many_servers() -> Report {
+    Report::merge((0..20).map(|number| {
+        let mut report = sample::sample();
+        report.name_subject(&format!("server {number}"));
+        report
+    }))
 }
 
 fn expect(what: &str, seen: &Value, expected: Value) -> Result {
@@ -91,6 +108,8 @@ fn inspect_page(folder: &Path, html: &str, width: u32) -> Result<Value> {
         Command::new(std::env::var_os("CHROMIUM").unwrap_or_else(|| "chromium".into()))
             // The sandbox does not start in containers. The page is ours, and no name resolves.
             .args(["--headless", "--no-sandbox", "--host-resolver-rules=MAP * ~NOTFOUND", "--dump-dom"])
+            // The page is dumped only once the script has moved through the history.
+            .args(["--virtual-time-budget=10000", "--disable-background-networking"])
             .arg(format!("--user-data-dir={}", folder.join("profile").display()))
             .arg(format!("--window-size={width},900"))
             .arg(&page),

@@ -8,6 +8,8 @@ mod file;
 mod flags;
 mod play;
 mod progress;
+mod repository;
+mod tested_by;
 
 use std::fmt::Display;
 use std::io::Write;

@@ -1,35 +1,89 @@
-//! Progress on stderr: a bar on a terminal, and a plain line for each revision elsewhere.
+//! Progress on stderr: a spinner on a terminal. Elsewhere, a plain line now and then, and nothing for a quick run.
 
 use std::io::Write;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use mcp_proctor_reports::text::{counted, visible};
+use mcp_proctor_scenarios::Revision;
+use parking_lot::Mutex;
 
 use crate::options::Progress;
 
-/// A listener for a run. Its bar disappears when it is dropped.
-pub fn listener() -> Arc<dyn Fn(Progress<'_>) + Send + Sync> {
-    let style = ProgressStyle::with_template("{spinner} {prefix} {pos}/{len} {wide_msg:.dim}");
-    let bar =
-        ProgressBar::new(0).with_style(style.expect("the template is valid")).with_finish(ProgressFinish::AndClear);
-    Arc::new(move |progress| match progress {
-        Progress::Starting if !bar.is_hidden() => {
-            bar.set_message("waiting for the subject");
-            bar.enable_steady_tick(Duration::from_millis(100));
+const SPINNER_INTERVAL: Duration = Duration::from_millis(200);
+const FIRST_LINE_AFTER: Duration = Duration::from_secs(5);
+const LINE_INTERVAL: Duration = Duration::from_secs(10);
+
+/// Awaits `work`, and meanwhile shows what `describe` says of it.
+pub async fn show_during<T>(work: impl Future<Output = T>, describe: impl Fn() -> String) -> T {
+    tokio::select! {
+        biased;
+        result = work => result,
+        never = show(describe) => match never {},
+    }
+}
+
+async fn show(describe: impl Fn() -> String) -> std::convert::Infallible {
+    let began = Instant::now();
+    let style = ProgressStyle::with_template("{spinner} {wide_msg}").expect("the template is valid");
+    let spinner = ProgressBar::new_spinner().with_style(style).with_finish(ProgressFinish::AndClear);
+    if !spinner.is_hidden() {
+        loop {
+            spinner.set_message(visible(&describe()).into_owned());
+            spinner.tick();
+            tokio::time::sleep(SPINNER_INTERVAL).await;
         }
-        Progress::Starting => {}
-        Progress::Revision { revision, scenarios } if bar.is_hidden() => {
-            let _ = writeln!(std::io::stderr(), "{revision}: playing {}", counted(scenarios, "scenario"));
+    }
+    tokio::time::sleep(FIRST_LINE_AFTER).await;
+    loop {
+        let _ = writeln!(std::io::stderr(), "[{} s] {}", began.elapsed().as_secs(), visible(&describe()));
+        tokio::time::sleep(LINE_INTERVAL).await;
+    }
+}
+
+/// Follows a run of scenarios.
+pub struct RunProgress {
+    /// The server's name, if the command judges several.
+    name: Option<String>,
+    stage: Arc<Mutex<Option<Stage>>>,
+}
+
+struct Stage {
+    revision: Revision,
+    played: usize,
+    scenarios: usize,
+}
+
+impl RunProgress {
+    pub fn new(name: Option<&str>) -> RunProgress {
+        RunProgress { name: name.map(str::to_owned), stage: Arc::default() }
+    }
+
+    /// The value for [`Options::progress`](crate::Options::progress).
+    pub fn listener(&self) -> Arc<dyn Fn(Progress<'_>) + Send + Sync> {
+        let stage = self.stage.clone();
+        Arc::new(move |progress| match progress {
+            Progress::Starting => {}
+            Progress::Revision { revision, scenarios } => {
+                *stage.lock() = Some(Stage { revision, played: 0, scenarios })
+            }
+            Progress::Played(_) => stage.lock().iter_mut().for_each(|stage| stage.played += 1),
+        })
+    }
+
+    pub async fn shown_during<T>(&self, work: impl Future<Output = T>) -> T {
+        show_during(work, || self.describe()).await
+    }
+
+    fn describe(&self) -> String {
+        let name = self.name.as_ref().map(|name| format!("{name}: ")).unwrap_or_default();
+        match *self.stage.lock() {
+            None => format!("{name}waiting for the first replies"),
+            // The scenarios about authorization come last, and are not announced.
+            Some(Stage { revision, played, scenarios }) => {
+                format!("{name}{revision}: {played} of {} played", counted(scenarios.max(played), "scenario"))
+            }
         }
-        Progress::Revision { revision, scenarios } => {
-            bar.set_prefix(revision.as_str());
-            bar.inc_length(scenarios as u64);
-        }
-        Progress::Played(result) => {
-            bar.set_message(visible(&result.name).into_owned());
-            bar.inc(1);
-        }
-    })
+    }
 }

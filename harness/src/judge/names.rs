@@ -97,7 +97,7 @@ impl Names {
             name: name.clone(),
             calls: tool.calls,
             succeeded: tool.succeeded,
-            subject: None,
+            ..ToolUse::default()
         })
     }
 }

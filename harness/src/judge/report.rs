@@ -4,10 +4,11 @@ use std::time::Instant;
 
 use indexmap::IndexSet;
 use mcp_proctor_reports::bench::Benchmark;
-use mcp_proctor_reports::{Report, ScenarioResult, Secrets, Subject};
+use mcp_proctor_reports::{Report, ScenarioResult, Secrets, Subject, ToolUse};
 use mcp_proctor_scenarios::{Revision, Role, Transport};
 
 use super::Ledger;
+use super::evidence::conversations;
 
 /// Gathers the parts of a report. Until [`ReportBuilder::finish`], the report says that the run was interrupted.
 #[derive(Clone)]
@@ -15,6 +16,7 @@ pub struct ReportBuilder {
     report: Report,
     incomplete: IndexSet<String>,
     remarks: IndexSet<String>,
+    routine_remarks: IndexSet<String>,
     /// The names that masking must leave readable.
     names: Vec<String>,
     began: Instant,
@@ -40,6 +42,7 @@ impl ReportBuilder {
             report: Report { strict, ..Report::default() },
             incomplete: IndexSet::new(),
             remarks: IndexSet::new(),
+            routine_remarks: IndexSet::new(),
             names: Vec::new(),
             began: Instant::now(),
             is_finished: false,
@@ -90,6 +93,16 @@ impl ReportBuilder {
         self.remarks.insert(remark.into());
     }
 
+    /// Adds a remark that the terminal shows only when it is verbose.
+    pub fn routine_remark(&mut self, remark: String) {
+        self.routine_remarks.insert(remark.clone());
+        self.remark(remark);
+    }
+
+    pub fn tools_mut(&mut self) -> &mut [ToolUse] {
+        &mut self.report.tools
+    }
+
     pub fn leave_incomplete(&mut self, reason: impl ToString) {
         self.incomplete.insert(reason.to_string());
     }
@@ -113,8 +126,15 @@ impl ReportBuilder {
         }
         let mut report = self.report;
         report.remarks = self.remarks.difference(&self.incomplete).cloned().collect();
+        report.routine_remarks = self.routine_remarks.difference(&self.incomplete).cloned().collect();
         report.incomplete = self.incomplete.into_iter().collect();
         report.seconds = self.began.elapsed().as_secs_f64();
+        // A client is shown the mock's tools, and a benchmark counts calls only while it warms up.
+        if report.bench.is_some() || report.subjects.iter().all(|subject| subject.role == Role::Client) {
+            report.tools.clear();
+        }
+        report.join_tools();
+        conversations::mark_and_shorten(&mut report);
         if report.bench.is_some() {
             report.judge_benchmark();
         } else {

@@ -4,7 +4,7 @@ mod observed_values;
 
 use std::sync::Arc;
 
-use mcp_proctor_reports::{ScenarioResult, Secrets};
+use mcp_proctor_reports::{ScenarioResult, Secrets, Withheld};
 use mcp_proctor_scenarios::{Revision, Revisions};
 pub use observed_values::{ObservedInScenario, ObservedValues};
 use serde_json::{Map, Value};
@@ -76,6 +76,15 @@ impl Calls {
         // Scenarios find this fixture by its schema, as they do any tool that has mirrored arguments.
         let is_fixture = self.fixtures && tool["name"] == "test_x_mcp_header";
         !self.none && (harmless || is_fixture || self.named.iter().any(|name| tool["name"] == **name))
+    }
+
+    /// Says why a tool may not be called, if it may not.
+    pub(crate) fn withholds(&self, tool: &Value) -> Option<Withheld> {
+        (!self.permits(tool)).then(|| match tool["annotations"]["readOnlyHint"] {
+            _ if self.none => Withheld::NoCalls,
+            Value::Bool(true) => Withheld::OpenWorld,
+            _ => Withheld::NotReadOnly,
+        })
     }
 }
 

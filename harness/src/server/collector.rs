@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use mcp_proctor_reports::{ScenarioResult, Subject};
+use foldhash::HashMap;
+use mcp_proctor_reports::{ScenarioResult, Subject, Withheld};
 use mcp_proctor_scenarios::language::Scenario;
 use mcp_proctor_scenarios::{Revision, Role};
 use parking_lot::{Mutex, MutexGuard};
+use serde_json::Value;
 
 use crate::judge::{Ledger, ReportBuilder};
-use crate::options::{Options, Progress};
+use crate::options::{Options, Progress, Purpose};
 
 pub struct Collector {
     options: Arc<Options>,
@@ -18,11 +20,14 @@ pub struct Collector {
 struct Gathered {
     ledger: Ledger,
     report: ReportBuilder,
+    /// By name, why the built-in suite may not call a tool.
+    withheld: HashMap<String, Withheld>,
 }
 
 impl Collector {
     pub fn new(options: Arc<Options>) -> Collector {
-        let gathered = Gathered { ledger: Ledger::default(), report: ReportBuilder::new(options.strict) };
+        let report = ReportBuilder::new(options.strict);
+        let gathered = Gathered { ledger: Ledger::default(), report, withheld: HashMap::default() };
         Collector { options, gathered: Mutex::new(gathered) }
     }
 
@@ -43,8 +48,26 @@ impl Collector {
         self.gathered().report.add_revision(revision);
     }
 
+    /// Adds a remark. Those of the built-in suite are routine, and the terminal shows them only when it is verbose.
     pub fn remark(&self, remark: impl Into<String>) {
+        match self.options.purpose {
+            Purpose::Conformance => self.gathered().report.routine_remark(remark.into()),
+            Purpose::Own => self.caveat(remark),
+        }
+    }
+
+    /// Adds a remark that is always shown, because it says that something was not judged.
+    pub fn caveat(&self, remark: impl Into<String>) {
         self.gathered().report.remark(remark);
+    }
+
+    /// Notes which of the listed tools the built-in suite may not call. A user's scenarios call what they name.
+    #[allow(dead_code)]
+    pub fn note_tools(&self, tools: &[Value]) {
+        let withheld = |tool: &Value| Some((tool["name"].as_str()?.to_owned(), self.options.calls.withholds(tool)?));
+        if self.options.purpose == Purpose::Conformance {
+            self.gathered().withheld.extend(tools.iter().filter_map(withheld));
+        }
     }
 
     pub fn leave_incomplete(&self, reason: impl ToString) {
@@ -76,6 +99,9 @@ impl Collector {
         let gathered = self.gathered();
         let mut report = gathered.report.clone();
         report.add_findings(&gathered.ledger);
+        for tool in report.tools_mut().iter_mut().filter(|tool| tool.calls == 0) {
+            tool.withheld = gathered.withheld.get(&tool.name).copied();
+        }
         for subject in gathered.report.subjects() {
             for revision in &subject.revisions {
                 report.add_requirements(&gathered.ledger, Role::Server, *revision, subject.transport);

@@ -74,7 +74,9 @@ impl<'a> Matcher<'a> {
     fn stale_entries(&self, baseline: &Baseline) -> Vec<StaleEntry> {
         let stale = baseline.entries.iter().filter(|entry| self.is_stale(entry));
         stale
-            .filter_map(|entry| Some(StaleEntry { entry: entry.to_string(), location: entry.location.clone()? }))
+            .filter_map(|entry| {
+                Some(StaleEntry { entry: entry.to_string(), location: entry.location.clone()?, repository_path: None })
+            })
             .collect()
     }
 

@@ -89,6 +89,16 @@ impl Budget {
         matches!(self.metric, Metric::FailedShare | Metric::FailedCount)
     }
 
+    /// The limit in seconds, if it is on latency.
+    pub(crate) fn latency_limit(&self) -> Option<f64> {
+        self.is_on_latency().then_some(self.limit)
+    }
+
+    /// The least successes in each second, if that is what it limits.
+    pub(crate) fn throughput_limit(&self) -> Option<f64> {
+        (self.metric == Metric::Throughput).then_some(self.limit)
+    }
+
     /// Checks `measurement` against this budget. If no request succeeded, a budget on latency is not met.
     pub fn check(&self, measurement: &Measurement) -> BudgetCheck {
         let Some(value) = self.metric.value_in(measurement) else {

@@ -83,12 +83,22 @@ impl Metric {
             Metric::Throughput => "throughput",
         }
     }
+
+    /// How many successes the batches must have on average for this metric to mean anything.
+    fn min_successes(self) -> u64 {
+        match self {
+            Metric::P50 | Metric::Throughput => 0,
+            Metric::P90 => 10,
+            Metric::P99 => 100,
+        }
+    }
 }
 
 /// The metrics of one part of a run: latencies in microseconds, and successes in each second.
 /// A metric is `None` if that part says nothing about it.
 #[derive(Clone, Copy, Debug)]
 pub struct Batch {
+    successes: u64,
     p50: Option<f64>,
     p90: Option<f64>,
     p99: Option<f64>,
@@ -103,18 +113,14 @@ impl Batch {
 
     fn new<const DIGITS: u8>(latency: &Latencies<DIGITS>, seconds: f64, run: &Measurement) -> Batch {
         let count = latency.count();
-        let percentile = |percent: f64, min_samples: u64| {
-            if count < min_samples {
-                return None;
-            }
-            latency.percentile(percent).map(|time| time.as_nanos().max(1) as f64 / 1e3)
-        };
+        let percentile = |percent| latency.percentile(percent).map(|time| time.as_nanos().max(1) as f64 / 1e3);
         // At a fixed rate, the load generator decides the throughput, and not the server.
         let has_throughput = run.load.rate.is_none() && count > 0 && seconds > 0.0;
         Batch {
-            p50: percentile(50.0, 1),
-            p90: percentile(90.0, 10),
-            p99: percentile(99.0, 100),
+            successes: count,
+            p50: percentile(50.0),
+            p90: percentile(90.0),
+            p99: percentile(99.0),
             throughput: has_throughput.then(|| count as f64 / seconds),
         }
     }
@@ -191,6 +197,14 @@ impl Sides<'_> {
 
     /// Returns `None` if a side has too few values of `metric`.
     fn change(&self, metric: Metric, tolerance: f64) -> Option<Change> {
+        // A slow batch has few successes. To leave out only that batch would hide it from the higher percentiles.
+        let has_enough = |batches: &[Batch]| {
+            let successes = batches.iter().map(|batch| batch.successes).fold(0, u64::saturating_add);
+            successes >= metric.min_successes() * batches.len() as u64
+        };
+        if !has_enough(self.before) || !has_enough(self.after) {
+            return None;
+        }
         let before = Estimate::of(self.before.iter().filter_map(|batch| batch.logarithm(metric)))?;
         let after = Estimate::of(self.after.iter().filter_map(|batch| batch.logarithm(metric)))?;
         let difference = if self.are_paired {

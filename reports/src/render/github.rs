@@ -17,22 +17,25 @@ pub fn render(report: &Report) -> String {
         } else {
             "warning"
         };
-        commands += &annotation(level, &finding.requirement, finding.location.as_ref(), &group.to_string());
+        let place = finding.location.as_ref().map(|location| place(location, finding.repository_path.as_deref()));
+        commands += &annotation(level, &finding.requirement, place, &group.to_string());
     }
     for stale in &report.stale {
         let text = format!("{}: {}", stale.headline(), StaleEntry::HELP);
-        commands += &annotation("error", StaleEntry::ID, Some(&stale.location), &text);
+        let place = place(&stale.location, stale.repository_path.as_deref());
+        commands += &annotation("error", StaleEntry::ID, Some(place), &text);
     }
     commands
 }
 
 /// Returns one line, such as `::error title=T,file=F,line=1,col=2::text`.
-fn annotation(level: &str, title: &str, location: Option<&Location>, text: &str) -> String {
-    let mut properties = format!("title={}", escape_property(title));
-    if let Some(Location { file, line, column, .. }) = location {
-        properties += &format!(",file={},line={line},col={column}", escape_property(file));
-    }
-    format!("::{level} {properties}::{}\n", escape_text(text))
+fn annotation(level: &str, title: &str, place: Option<String>, text: &str) -> String {
+    format!("::{level} title={}{}::{}\n", escape_property(title), place.unwrap_or_default(), escape_text(text))
+}
+
+/// Returns the properties that put an annotation into a file.
+fn place(Location { file, line, column, .. }: &Location, repository_path: Option<&str>) -> String {
+    format!(",file={},line={line},col={column}", escape_property(repository_path.unwrap_or(file)))
 }
 
 fn escape_text(text: &str) -> String {

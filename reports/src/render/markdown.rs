@@ -2,7 +2,8 @@
 //!
 //! Text from a subject is put only in code spans and code blocks, where it cannot become markup, a link or a mention.
 
-use super::summary::{FindingGroup, Tally};
+use super::coverage::{Outcome, Tally};
+use super::summary::{BASELINE_OFFER, FindingGroup};
 use super::{TOOL, bench};
 use crate::model::{Report, StaleEntry};
 use crate::text::{counted, visible, visible_lines};
@@ -11,25 +12,37 @@ use crate::text::{counted, visible, visible_lines};
 const MAX_BYTES: usize = 900 << 10;
 const SEPARATOR: &str = "\n\n";
 const TABLE_HEAD: &str = "\
-| | Scenarios passed | failed | skipped | Requirements passed | failed | not observed |
-|---|--:|--:|--:|--:|--:|--:|";
+| | Scenarios passed | failed | warned | known | skipped | Requirements passed | failed | warned | known | not observed |
+|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|";
 
 pub fn render(report: &Report) -> String {
     let groups = report.finding_groups();
     let mut sections = vec![format!("## {TOOL}: {}", report.verdict), format!("**{}**", report.totals(&groups))];
+    sections.extend(report.tools_called());
+    sections.extend(report.selection().map(|flags| format!("This is a partial run: {}", code_span(&flags))));
+    let verdicts = report.subject_verdicts(&groups);
+    let lines =
+        verdicts.iter().map(|it| format!("{}: **{}**, {}", code_span(&it.subject.to_string()), it.verdict, it.totals));
+    sections.push(bullet_list(lines));
     for why in &report.incomplete {
         sections.push(format!("The run is incomplete:\n\n{}", code_block(why)));
     }
     if !report.never_started() {
-        sections.push(bullet_list(report.subjects.iter().map(|subject| code_span(&subject.to_string()))));
+        if verdicts.is_empty() {
+            sections.push(bullet_list(report.subjects.iter().map(|subject| code_span(&subject.to_string()))));
+        }
         sections.push(match &report.bench {
             Some(benchmark) => bench::sections(benchmark).iter().map(bench_section).collect::<Vec<_>>().join(SEPARATOR),
             None => tally_table(report),
         });
         sections.extend(groups.iter().map(finding_section));
         sections.extend(report.stale.iter().map(stale_section));
+        let offer = |command: &String| format!("Baseline, {BASELINE_OFFER}:\n\n{}", code_block(command));
+        sections.extend(report.baseline_command.as_ref().map(offer));
+        let uncalled = report.uncalled_tools().into_iter().map(|it| code_span(&it.to_string()));
+        sections.extend(collapsed_list("Tools that were not called", uncalled));
         sections.extend(collapsed_list("Remarks", report.remarks.iter().map(|remark| code_span(remark))));
-        let skipped = report.skipped().into_iter().map(|it| format!("{}: {}", it.count, code_span(it.reason)));
+        let skipped = report.skipped().into_iter().map(|it| code_span(&it.to_string()));
         sections.extend(collapsed_list("Skipped scenarios", skipped));
     }
     sections.retain(|section| !section.is_empty());
@@ -55,11 +68,11 @@ fn join_within_limit(sections: &[String]) -> String {
 
 fn tally_table(report: &Report) -> String {
     let mut table = TABLE_HEAD.to_owned();
-    for (setting, Tally { scenarios, requirements }) in report.tallies(None) {
+    for (setting, Tally { scenarios, requirements }) in report.tallies() {
         // A `|` ends a cell even inside a code span.
         table += &format!("\n| {} |", code_span(&setting.to_string()).replace('|', "¦"));
         for counts in [scenarios, requirements] {
-            table += &format!(" {} | {} | {} |", counts.passed, counts.failed, counts.untested);
+            table.extend(Outcome::ALL.map(|outcome| format!(" {} |", counts.of(outcome))));
         }
     }
     table
@@ -72,10 +85,7 @@ fn bench_section(section: &bench::Section<'_>) -> String {
 fn finding_section(group: &FindingGroup) -> String {
     let finding = &group.finding;
     let link = finding.link().map(|link| format!(" ([specification]({link}))")).unwrap_or_default();
-    let mut text = group.to_string();
-    if let Some(reason) = finding.known.as_ref().and_then(|known| known.reason.as_ref()) {
-        text += &format!("\n  reason: {reason}");
-    }
+    let text = group.to_string();
     format!("### {}: {}{link}\n\n{}", finding.label(), code_span(&finding.requirement), code_block(&text))
 }
 

@@ -1,6 +1,8 @@
-//! Turning a report into text, with one module for each format. `summary`, `diff` and `bench` hold what they share.
+//! Turning a report into text, with one module for each format. `summary`, `coverage`, `diff` and `bench` hold
+//! what they share.
 
 mod bench;
+mod coverage;
 mod diff;
 mod github;
 mod html;
@@ -88,6 +90,11 @@ struct JsonReport<'a> {
     report: &'a Report,
     #[serde(flatten)]
     key_figures: Option<KeyFigures>,
+}
+
+/// Like [`render`] for [`Format::Terminal`], with every finding whole, and with all skips and remarks.
+pub fn render_verbose(report: &Report) -> String {
+    terminal::render_verbose(report)
 }
 
 /// Returns the text of `report` in `format`.

@@ -1,4 +1,5 @@
 //! The report as SARIF 2.1.0, for code-scanning services: a rule for each requirement, and a result for each cause.
+//! Known findings are left out, because GitHub ignores `suppressions` and would raise an alert for each.
 
 use indexmap::IndexMap;
 use mcp_proctor_scenarios::catalogue;
@@ -8,7 +9,7 @@ use serde_json::{Value, json};
 use super::TOOL;
 use super::summary::FindingGroup;
 use crate::model::{Finding, Location, Report, StaleEntry};
-use crate::text::{visible, visible_json, visible_lines};
+use crate::text::{visible_json, visible_lines};
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 const ENCODED_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
@@ -16,7 +17,7 @@ const ENCODED_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').r
 pub fn render(report: &Report) -> String {
     let mut rules = IndexMap::new();
     let mut results = Vec::new();
-    for group in report.finding_groups() {
+    for group in report.finding_groups().into_iter().filter(|group| group.finding.known.is_none()) {
         rules.entry(group.finding.requirement.clone()).or_insert_with(|| rule(&group.finding));
         results.push(result(&group));
     }
@@ -28,7 +29,7 @@ pub fn render(report: &Report) -> String {
             "ruleId": StaleEntry::ID,
             "level": "error",
             "message": message(&stale.headline()),
-            "locations": [file_location(&stale.location)],
+            "locations": [file_location(&stale.location, stale.repository_path.as_deref())],
         }));
     }
     let notification = |why: &String| json!({ "level": "error", "message": message(why) });
@@ -76,24 +77,22 @@ fn result(group: &FindingGroup) -> Value {
         json!({ "physicalLocation": { "artifactLocation": { "uri": uri }, "region": { "startLine": 1 } } })
     };
     let fingerprint = [&subject, &finding.requirement, finding.failed_scenario().unwrap_or_default()].join("|");
-    let mut result = json!({
+    let in_file = |location| file_location(location, finding.repository_path.as_deref());
+    let mut text = format!("{}: {} ({})", finding.headline, finding.message, group.context());
+    text.extend(finding.sdk_hint().map(|hint| format!("; {hint}")));
+    json!({
         "ruleId": finding.requirement,
         "level": finding.severity,
-        "message": message(&format!("{}: {} ({})", finding.headline, finding.message, group.context())),
-        "locations": [finding.location.as_ref().map_or_else(made_up_location, file_location)],
+        "message": message(&text),
+        "locations": [finding.location.as_ref().map_or_else(made_up_location, in_file)],
         "partialFingerprints": { "cause/v1": fingerprint },
         "occurrenceCount": finding.count.max(1),
         "properties": { "revisions": group.revisions, "transports": group.transports, "details": group.to_string() },
-    });
-    if let Some(known) = &finding.known {
-        let justification = visible(known.reason.as_deref().unwrap_or("listed in the baseline"));
-        result["suppressions"] = json!([{ "kind": "external", "justification": justification }]);
-    }
-    result
+    })
 }
 
-fn file_location(location: &Location) -> Value {
-    let path = location.file.replace(std::path::MAIN_SEPARATOR, "/");
+fn file_location(location: &Location, repository_path: Option<&str>) -> Value {
+    let path = repository_path.unwrap_or(&location.file).replace(std::path::MAIN_SEPARATOR, "/");
     let scheme = if path.starts_with('/') { "file://" } else { "" };
     let uri = format!("{scheme}{}", utf8_percent_encode(path.trim_start_matches("./"), ENCODED_IN_PATH));
     let column = location.column.max(1);

@@ -1,17 +1,25 @@
-//! What the formats for people have in common: findings grouped by cause, counts of results, and the closing totals.
+//! What the formats for people have in common: findings grouped by cause, verdicts, and the closing totals.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fmt;
 
 use indexmap::map::Entry;
 use indexmap::{IndexMap, IndexSet};
-use mcp_proctor_scenarios::{Revision, Role, Transport};
+use mcp_proctor_scenarios::{Revision, Transport};
 
 use crate::bench::Benchmark;
-use crate::lookup::Setting;
 use crate::model::{Finding, Report, RequirementStatus, ScenarioStatus, Severity, StaleEntry, Subject, Verdict};
 use crate::text::counted;
+
+/// What stands before [`Report::baseline_command`].
+pub const BASELINE_OFFER: &str = "to accept all of today's findings, and then fail only on new ones with --baseline";
+
+/// One of several subjects, with its verdict and the words that follow that.
+pub struct SubjectVerdict<'a> {
+    pub subject: &'a Subject,
+    pub verdict: Verdict,
+    pub totals: String,
+}
 
 /// The findings that have one cause, shown as one for all the revisions and transports in which it was seen.
 pub struct FindingGroup {
@@ -19,27 +27,6 @@ pub struct FindingGroup {
     pub finding: Finding,
     pub revisions: BTreeSet<Revision>,
     pub transports: BTreeSet<Transport>,
-}
-
-/// How many scenarios and requirements ended in each way, in one setting.
-#[derive(Default)]
-pub struct Tally {
-    pub scenarios: Counts,
-    pub requirements: Counts,
-}
-
-#[derive(Default)]
-pub struct Counts {
-    pub passed: usize,
-    pub failed: usize,
-    /// Scenarios that were skipped, or requirements that were not observed.
-    pub untested: usize,
-}
-
-/// The scenarios that were skipped for one reason.
-pub struct Skipped<'a> {
-    pub reason: &'a str,
-    pub count: usize,
 }
 
 impl FindingGroup {
@@ -57,15 +44,19 @@ impl FindingGroup {
         self.transports.insert(finding.transport);
     }
 
+    /// Names the tool, prompt or resource, unless the message does.
+    pub fn unnamed_about(&self) -> Option<String> {
+        let Finding { about, message, .. } = &self.finding;
+        about.is_missing_from(message).then(|| about.to_string())
+    }
+
     /// Says where and how often it was seen, as in `2025-11-25 · stdio · seen 3 times`.
     pub fn context(&self) -> String {
         let finding = &self.finding;
         let mut parts = Vec::new();
         parts.extend(finding.subject.clone());
         parts.extend(finding.failed_scenario().map(str::to_owned));
-        if finding.about.name().is_some_and(|name| !finding.message.contains(name)) {
-            parts.push(finding.about.to_string());
-        }
+        parts.extend(self.unnamed_about());
         parts.push(comma_separated(&self.revisions));
         parts.push(comma_separated(&self.transports));
         if finding.count > 1 {
@@ -79,6 +70,28 @@ impl Finding {
     /// Returns `known` if a baseline lists it, and otherwise its severity.
     pub(super) fn label(&self) -> String {
         if self.known.is_some() { "known".into() } else { self.severity.to_string() }
+    }
+
+    /// Lists its SDKs in few columns, as in `Python 1/2, Rust 3`.
+    pub(super) fn sdks_in_short(&self) -> String {
+        let mut versions = IndexMap::<&str, Vec<&str>>::new();
+        for (name, version) in self.sdks.iter().map(|sdk| sdk.rsplit_once(' ').unwrap_or((sdk, ""))) {
+            versions.entry(name).or_default().push(version);
+        }
+        comma_separated(versions.iter().map(|(name, versions)| format!("{name} {}", versions.join("/"))))
+    }
+
+    /// Says which official SDKs have it too, if any. We cannot tell which SDK the subject is built on.
+    pub(super) fn sdk_hint(&self) -> Option<String> {
+        let (noun, which) = if self.sdks.len() == 1 { ("SDK", "it") } else { ("SDKs", "one of them") };
+        let names = self.sdks.join(", ");
+        (!self.sdks.is_empty()).then(|| {
+            format!(
+                "a bare {} on the official {noun} {names} gets this too; if you use {which}, the cause may not be in \
+                 your code",
+                self.role
+            )
+        })
     }
 
     /// Returns the link to the specification if it is a plain https URL. A saved report could hold anything there.
@@ -107,7 +120,7 @@ impl StaleEntry {
 }
 
 impl Report {
-    /// Groups the findings by cause. The most severe come first, and the known ones last.
+    /// Groups the findings by cause. The author's own come first, then those that an SDK has too, and the known last.
     pub(super) fn finding_groups(&self) -> Vec<FindingGroup> {
         let mut groups = IndexMap::<_, FindingGroup>::new();
         for finding in &self.findings {
@@ -119,41 +132,8 @@ impl Report {
             }
         }
         let mut groups: Vec<FindingGroup> = groups.into_values().collect();
-        groups.sort_by_key(|group| (group.finding.known.is_some(), Reverse(group.finding.severity)));
+        groups.sort_by_key(|group| (group.finding.known.is_some(), group.finding.rank()));
         groups
-    }
-
-    /// Counts the results of each setting. With a `role`, only the requirements on that side are counted.
-    pub(super) fn tallies(&self, role: Option<Role>) -> BTreeMap<Setting<'_>, Tally> {
-        let mut tallies = BTreeMap::<_, Tally>::new();
-        for scenario in &self.scenarios {
-            let counts = &mut tallies.entry(scenario.setting()).or_default().scenarios;
-            match scenario.status {
-                ScenarioStatus::Passed => counts.passed += 1,
-                ScenarioStatus::Failed => counts.failed += 1,
-                ScenarioStatus::Skipped => counts.untested += 1,
-            }
-        }
-        for requirement in self.requirements.iter().filter(|result| role.is_none_or(|role| result.role == role)) {
-            let counts = &mut tallies.entry(requirement.setting()).or_default().requirements;
-            match requirement.status {
-                RequirementStatus::Passed => counts.passed += 1,
-                RequirementStatus::Failed => counts.failed += 1,
-                RequirementStatus::NotObserved => counts.untested += 1,
-                RequirementStatus::NotApplicable => {}
-            }
-        }
-        tallies
-    }
-
-    /// Counts the skipped scenarios by their reason, the most common first.
-    pub(super) fn skipped(&self) -> Vec<Skipped<'_>> {
-        let mut counts = IndexMap::<&str, usize>::new();
-        for scenario in self.scenarios.iter().filter(|scenario| scenario.status == ScenarioStatus::Skipped) {
-            *counts.entry(scenario.reason.as_deref().unwrap_or("no reason was given")).or_default() += 1;
-        }
-        counts.sort_by_cached_key(|_, count| Reverse(*count));
-        counts.into_iter().map(|(reason, count)| Skipped { reason, count }).collect()
     }
 
     /// Whether the run ended before anything could be judged, so that only the reason for that is worth showing.
@@ -169,30 +149,70 @@ impl Report {
     /// Returns the words that follow the verdict, such as `2 errors, 1 warning`.
     pub(super) fn totals(&self, groups: &[FindingGroup]) -> String {
         if self.never_started() {
-            return "nothing was judged".into();
+            return NOTHING_JUDGED.into();
         }
-        let new_with = |severity: Severity| {
-            groups.iter().filter(|group| group.finding.known.is_none() && group.finding.severity == severity).count()
-        };
-        let counts = [
-            (new_with(Severity::Error), "error"),
-            (new_with(Severity::Warning), "warning"),
-            (new_with(Severity::Note), "note"),
-            (groups.iter().filter(|group| group.finding.known.is_some()).count(), "known finding"),
-            (self.stale.len(), "stale baseline entry"),
-        ];
-        let nonzero = counts.into_iter().filter(|(count, _)| *count > 0);
-        let found = comma_separated(nonzero.map(|(count, noun)| counted(count, noun)));
-
+        let found = count_findings(&groups.iter().collect::<Vec<_>>(), self.stale.len());
         if let Some(figures) = self.bench.as_ref().and_then(Benchmark::summary) {
             return if found.is_empty() { figures } else { format!("{figures}; {found}") };
         }
-        match self.verdict {
-            Verdict::Incomplete if found.is_empty() => "no findings in the part that ran".into(),
-            _ if found.is_empty() => "no findings".into(),
-            Verdict::Fail if self.strict && new_with(Severity::Warning) > 0 => found + " (warnings fail with --strict)",
-            _ => found,
+        let mut totals = found_or_none(found, self.verdict);
+        if self.verdict != Verdict::Incomplete && self.selection().is_some() {
+            totals += " in a partial run";
         }
+        let is_failing_warning = |finding: &Finding| finding.severity == Severity::Warning && self.fails_on(finding);
+        if self.findings.iter().any(is_failing_warning) {
+            totals += " (warnings fail with --strict)";
+        }
+        totals
+    }
+
+    /// Returns a verdict on each subject of a report on several, and nothing for a report on one.
+    pub(super) fn subject_verdicts(&self, groups: &[FindingGroup]) -> Vec<SubjectVerdict<'_>> {
+        let mut verdicts = IndexMap::new();
+        for subject in self.subjects.iter().filter(|subject| subject.name.is_some()) {
+            // A server has an entry for each transport, and is incomplete if one of them is.
+            let verdict = self.verdict_on(subject);
+            let shown = verdicts.entry((&subject.name, subject.role)).or_insert((subject, verdict));
+            if verdict == Verdict::Incomplete {
+                *shown = (subject, verdict);
+            }
+        }
+        let describe = |(subject, verdict): (&Subject, Verdict)| {
+            let its_groups: Vec<_> = groups.iter().filter(|group| subject.has(&group.finding)).collect();
+            if verdict == Verdict::Incomplete && its_groups.is_empty() && subject.revisions.is_empty() {
+                return NOTHING_JUDGED.to_owned();
+            }
+            let mut parts = vec![found_or_none(count_findings(&its_groups, 0), verdict)];
+            parts.extend(super::coverage::count_tools(self.tools.iter().filter(|tool| tool.subject == subject.name)));
+            parts.join(" · ")
+        };
+        verdicts.into_values().map(|it| SubjectVerdict { subject: it.0, verdict: it.1, totals: describe(it) }).collect()
+    }
+}
+
+const NOTHING_JUDGED: &str = "nothing was judged";
+
+/// Returns text such as `2 errors, 1 warning`, which is empty if there is nothing to count.
+fn count_findings(groups: &[&FindingGroup], stale_entries: usize) -> String {
+    let new_with = |severity: Severity| {
+        groups.iter().filter(|group| group.finding.known.is_none() && group.finding.severity == severity).count()
+    };
+    let counts = [
+        (new_with(Severity::Error), "error"),
+        (new_with(Severity::Warning), "warning"),
+        (new_with(Severity::Note), "note"),
+        (groups.iter().filter(|group| group.finding.known.is_some()).count(), "known finding"),
+        (stale_entries, "stale baseline entry"),
+    ];
+    let nonzero = counts.into_iter().filter(|(count, _)| *count > 0);
+    comma_separated(nonzero.map(|(count, noun)| counted(count, noun)))
+}
+
+fn found_or_none(found: String, verdict: Verdict) -> String {
+    match verdict {
+        _ if !found.is_empty() => found,
+        Verdict::Incomplete => "no findings in the part that ran".into(),
+        Verdict::Pass | Verdict::Fail => "no findings".into(),
     }
 }
 

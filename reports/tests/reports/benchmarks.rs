@@ -211,3 +211,23 @@ fn a_damaged_file_is_refused() {
         assert!(Report::from_json(&damaged.to_string()).unwrap_err().to_string().contains("damaged"), "{place}");
     }
 }
+
+#[test]
+fn slow_batches_with_few_requests_count_in_every_percentile() {
+    let rounds: Vec<_> = (0..10).map(|n| if n < 5 { run(200, |_| 1.0) } else { run(4, |_| 250.0) }).collect();
+    let batches: Vec<_> = rounds.iter().map(Batch::of_round).collect();
+    let changes = Comparison::of_rounds(String::new(), &batches, &batches, 0.1).changes;
+    assert_eq!([&changes[0].metric, &changes[1].metric, &changes[2].metric], ["p50", "p90", "p99"]);
+    assert!(changes[0].after <= changes[1].after && changes[1].after <= changes[2].after, "{changes:?}");
+
+    let sparse = &batches[5..];
+    let changes = Comparison::of_rounds(String::new(), sparse, sparse, 0.1).changes;
+    assert_eq!(changes.iter().map(|change| &change.metric).collect::<Vec<_>>(), ["p50", "throughput"]);
+}
+
+#[test]
+fn a_budget_is_a_line_in_each_plot_of_what_it_limits() {
+    let page = render(&report(noisy(1, 1.0), &["p99<2s", "throughput>500", "errors<1%"]), Format::Html);
+    let lines = |label: &str| page.matches(&format!("{label}</text></g>")).count();
+    assert_eq!([lines("p99&#60;2s"), lines("throughput&#62;500"), lines("errors&#60;1%")], [3, 1, 0]);
+}

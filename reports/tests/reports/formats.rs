@@ -1,10 +1,10 @@
 //! What each format shows, and that text from a subject stays harmless in all of them.
 
 use mcp_proctor_reports::text::{visible, visible_json, visible_lines};
-use mcp_proctor_reports::{Format, Report, ScenarioStatus, is_report, render};
+use mcp_proctor_reports::{Format, Known, Report, ScenarioStatus, is_report, render};
 use serde_json::{Value, json};
 
-use crate::{SAMPLE, plain, sample, sample_with};
+use crate::{SAMPLE, plain, sample, sample_with, verbose};
 
 #[test]
 fn the_terminal_shows_each_cause_once() {
@@ -39,7 +39,7 @@ fn hidden_characters_are_spelled_out() {
 
 const FORGED_COMMANDS: &str = "::error::a\n \u{a0}::error::b\r::error::c\r\n:::error::d\n##[error]e and ###[error]f";
 
-fn has_workflow_command(text: &str) -> bool {
+pub fn has_workflow_command(text: &str) -> bool {
     text.split(['\n', '\r']).any(|line| line.trim_start().starts_with("::") || line.contains("##["))
 }
 
@@ -50,6 +50,7 @@ fn no_format_lets_a_subject_give_a_workflow_command() {
         let text = anstream::adapter::strip_str(&render(&report, format)).to_string();
         assert!(!has_workflow_command(&text), "{format}");
     }
+    assert!(!has_workflow_command(&verbose(&report)));
     let annotations = render(&report, Format::Github);
     assert_eq!(annotations.lines().count(), 4);
     assert!(!annotations.contains("##["));
@@ -135,4 +136,17 @@ fn our_files_are_told_from_others() {
     for other in [r#"{"format": 1, "tools": {}}"#, r#"<?xml?><testsuites name="pytest">"#, "# Using mcp-proctor"] {
         assert!(!is_report(other), "{other}");
     }
+}
+
+#[test]
+fn github_is_not_told_of_known_findings_and_gets_paths_from_the_root() {
+    let mut report = sample();
+    report.findings[3].known = Some(Known { entry: "listed".into(), reason: None });
+    report.findings[2].repository_path = Some("server/tests/a.yaml".into());
+    for format in [Format::Sarif, Format::Github] {
+        let text = render(&report, format);
+        assert!(!text.contains("stdio.one-message-per-line") && !text.contains("suppressions"), "{text}");
+    }
+    assert!(render(&report, Format::Sarif).contains(r#""uri": "server/tests/a.yaml""#));
+    assert!(render(&report, Format::Github).contains(",file=server/tests/a.yaml,"));
 }

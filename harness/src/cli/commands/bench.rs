@@ -4,18 +4,17 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use indicatif::{ProgressBar, ProgressFinish};
 use mcp_proctor_reports::Secrets;
 use mcp_proctor_reports::bench::{Sessions, figure};
 use mcp_proctor_scenarios::Revisions;
 use serde_json::{Map, Value, json};
 
 use crate::bench::{Bench, Length, Options, Plan, Work};
-use crate::cli::Failure;
 use crate::cli::flags::gates::GateArgs;
 use crate::cli::flags::output::OutputArgs;
 use crate::cli::flags::target::{TargetArgs, parse_env, parse_time, parse_url};
 use crate::cli::flags::variables::parse_variables;
+use crate::cli::{Failure, progress};
 use crate::connect::interruption::with_orderly_stop;
 use crate::connect::target::{Address, Launch, Target};
 use crate::own::Suite;
@@ -233,28 +232,15 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let gates = args.gates.prepare()?;
     let output = args.output.prepare()?;
     output.protect_inputs(args.gates.compare.iter().chain(&args.work.scenario).chain(&server.inputs))?;
-    tokio::select! {
-        _ = with_orderly_stop(bench.run(), || bench.interrupt()) => {}
-        () = show_progress(&bench), if std::io::IsTerminal::is_terminal(&std::io::stderr()) => {}
-    }
+    progress::show_during(with_orderly_stop(bench.run(), || bench.interrupt()), || describe_progress(&bench)).await;
     let mut measured = bench.unmasked_report();
     gates.apply(&mut measured.report);
     output.deliver(measured)
 }
 
-/// Shows a progress line until it is dropped, and then clears it.
-async fn show_progress(bench: &Bench) {
-    let bar = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
-    loop {
-        bar.set_message(match bench.progress() {
-            None => "waiting".to_owned(),
-            Some(now) => {
-                let seconds = now.elapsed.as_secs_f64();
-                let rate = figure::number(now.ok as f64 / seconds);
-                format!("{}: {seconds:.1} s, {} ok, {} failed, {rate}/s", now.phase, now.ok, now.failed)
-            }
-        });
-        bar.tick();
-        tokio::time::sleep(Duration::from_millis(250)).await;
-    }
+fn describe_progress(bench: &Bench) -> String {
+    let Some(now) = bench.progress() else { return "waiting".to_owned() };
+    let seconds = now.elapsed.as_secs_f64();
+    let rate = figure::number(now.ok as f64 / seconds);
+    format!("{}: {seconds:.1} s, {} ok, {} failed, {rate}/s", now.phase, now.ok, now.failed)
 }

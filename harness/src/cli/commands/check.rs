@@ -2,13 +2,13 @@
 
 use std::process::ExitCode;
 
-use crate::cli::Failure;
 use crate::cli::again::Words;
 use crate::cli::flags::calls::CallArgs;
 use crate::cli::flags::output::OutputArgs;
 use crate::cli::flags::selection::SelectionArgs;
 use crate::cli::flags::target::TargetArgs;
 use crate::cli::play::play;
+use crate::cli::{Failure, tested_by};
 use crate::options::Options;
 use crate::server::suite;
 
@@ -63,6 +63,7 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
         ..Options::default()
     };
     let mut played = play(&servers, &scenarios, &options, &command.to_string()).await?;
-    played.report.shard = args.selection.shard;
-    output.deliver(played)
+    args.selection.note_in(&mut played.report);
+    tested_by::note(&mut played.report, all.iter().copied().map(tested_by::of_server_scenario));
+    output.repeated_by(args.selection.after(&command.to_string()), args.target.words_for_all(&servers)).deliver(played)
 }

@@ -15,7 +15,8 @@ use crate::cli::again::Words;
 use crate::cli::flags::output::OutputArgs;
 use crate::cli::flags::selection::SelectionArgs;
 use crate::cli::flags::target::{parse_env, parse_time};
-use crate::cli::{Failure, progress, until_interrupted};
+use crate::cli::progress::RunProgress;
+use crate::cli::{Failure, tested_by, until_interrupted};
 use crate::client::relay::{self, Relay};
 use crate::client::{Case, Client, ClientRun, Watch, cases, placeholders};
 use crate::connect::target::{Launch, Timeouts};
@@ -112,6 +113,7 @@ impl ClientPlay<'_> {
         }
         let output = flags.prepare()?;
         output.protect_inputs(self.files)?;
+        let progress = RunProgress::new(None);
         let options = Options {
             purpose: self.purpose,
             revisions: selection.revision,
@@ -120,17 +122,16 @@ impl ClientPlay<'_> {
             is_partial: selection.shard.is_some(),
             keep_conversations: output.wants_conversations(),
             repeat: Some(Repeat { target: self.words(&launch), start: self.start }),
-            progress: Some(progress::listener()),
+            progress: Some(progress.listener()),
             ..Options::default()
         };
         let mut client = Client::command(launch, own_path()?);
         client.timeouts = self.timeout.map_or(client.timeouts, Timeouts::all);
         let run = ClientRun::new(client, options);
-        until_interrupted(run.play(&chosen)).await;
+        progress.shown_during(until_interrupted(run.play(&chosen))).await;
         let mut played = run.unmasked_report();
-        played.report.shard = selection.shard;
-        // This takes the progress bar off the screen.
-        drop(run);
+        selection.note_in(&mut played.report);
+        tested_by::note(&mut played.report, all.iter().copied().map(tested_by::of_client_case));
         output.deliver(played)
     }
 

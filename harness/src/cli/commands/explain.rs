@@ -8,7 +8,7 @@ use mcp_proctor_scenarios::catalogue::{self, Judging, Level, Requirement};
 use mcp_proctor_scenarios::language::{Heading, nearest};
 
 use super::list::headings;
-use crate::cli::{Failure, print};
+use crate::cli::{Failure, print, tested_by};
 use crate::client::cases;
 use crate::server::suite;
 
@@ -69,17 +69,12 @@ fn requirement(entry: &Requirement) -> String {
 
 /// A line for each scenario that tests the requirement, and for each fault that breaks it.
 fn what_tests(entry: &Requirement) -> Vec<String> {
-    let is_entry = |proved: Option<&Requirement>| proved.is_some_and(|proved| proved.id == entry.id);
+    let of_servers = suite::server().iter().chain(suite::fixtures()).map(tested_by::of_server_scenario);
+    let of_clients = cases::all(true).into_iter().map(tested_by::of_client_case);
+    let labelled = of_servers.map(|test| ("scenario", test)).chain(of_clients.map(|test| ("client scenario", test)));
     let mut lines = Vec::new();
-    for scenario in suite::server().iter().chain(suite::fixtures()) {
-        if suite::proves(scenario).contains(&entry.id) {
-            lines.push(format!("scenario: {}", scenario.heading.name));
-        }
-    }
-    for scenario in cases::all(true).into_iter().map(|case| &case.scenario) {
-        if is_entry(scenario.heading.proves) || scenario.expect.iter().any(|expectation| is_entry(expectation.proves)) {
-            lines.push(format!("client scenario: {}", scenario.heading.name));
-        }
+    for (label, test) in labelled.filter(|(_, test)| test.proves.contains(&entry.id)) {
+        lines.push(format!("{label}: {}", test.heading.name));
     }
     for fault in faults::of_every_kind().filter(|fault| fault.breaks.id == entry.id) {
         lines.push(format!("see it fail: mcp-proctor mock --fault {}", fault.heading.name));

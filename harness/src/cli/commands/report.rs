@@ -7,9 +7,11 @@ use std::process::ExitCode;
 use mcp_proctor_reports::Report;
 
 use crate::cli::Failure;
+use crate::cli::again::Words;
 use crate::cli::file::read_saved;
 use crate::cli::flags::gates::GateArgs;
 use crate::cli::flags::output::OutputArgs;
+use crate::connect::target::shell_word;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -40,7 +42,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     let output = args.output.prepare()?;
     let is_single_file = parts.len() == 1;
 
-    // Writing one whole report back as JSON loses nothing. A shard would lose its number.
+    // Writing one whole report back as JSON loses nothing. A shard is kept as its run wrote it, for the merge.
     let is_written_back = is_single_file && parts[0].shard.is_none() && output.writes_json_to(&args.files[0]);
     if !is_written_back {
         output.protect_inputs(&args.files)?;
@@ -48,15 +50,20 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     output.protect_inputs(&args.gates.compare)?;
 
     let missing = describe_missing_shards(&parts);
+    let first_shard = parts[0].shard;
     let mut report = Report::merge(parts);
     // One file is only being rendered again, but several are meant to make up a whole run.
     if is_single_file {
-        report.remarks.extend(missing);
+        report.shard = first_shard;
     } else {
-        report.incomplete.extend(missing);
+        missing.into_iter().for_each(|reason| report.leave_incomplete(reason));
     }
     gates.apply(&mut report);
-    output.deliver(report)
+    let mut command = Words::command("report");
+    for file in &args.files {
+        command.push(shell_word(&file.to_string_lossy()));
+    }
+    output.repeated_by(command.to_string(), String::new()).deliver(report)
 }
 
 /// Returns a sentence for each sharded run of which some shards are not among `parts`.

@@ -99,11 +99,11 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let start = command_start(&paths, &args.var);
     let mut played = play(&servers, &scenarios, &options, &start).await?;
     if let Some(observed_values) = &options.observed_values {
-        let repeat = Repeat { start, target: servers[0].words.clone() };
+        let repeat = Repeat { start: start.clone(), target: servers[0].words.clone() };
         update(&observed_values.take(), &played.secrets, &repeat, &mut played.report, save);
     }
-    played.report.shard = args.selection.shard;
-    output.deliver(played)
+    args.selection.note_in(&mut played.report);
+    output.repeated_by(args.selection.after(&start), args.target.words_for_all(&servers)).deliver(played)
 }
 
 async fn run_on_client(args: &Args, suite: Suite, start: String, has_url: bool) -> Result<ExitCode, Failure> {

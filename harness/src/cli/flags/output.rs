@@ -7,19 +7,27 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use mcp_proctor_reports::text::counted;
-use mcp_proctor_reports::{Baseline, Format, Report, Secrets, Verdict, is_report, render};
+use mcp_proctor_reports::{Baseline, Format, Report, Secrets, Severity, Verdict, is_report, render, render_verbose};
 use mcp_proctor_scenarios::language::Source;
 
+use crate::cli::again::Words;
 use crate::cli::file::Destination;
-use crate::cli::{Failure, print};
+use crate::cli::{Failure, print, repository};
 use crate::judge::UnmaskedReport;
+use crate::options::Repeat;
 
 /// The file name that stands for stdout.
 const STDOUT: &str = "-";
+/// The file that an offered command writes, unless the run has a baseline.
+const OFFERED_BASELINE: &str = "mcp-baseline.yaml";
 
 #[derive(clap::Args, Clone, Debug, Default, PartialEq)]
 #[command(next_help_heading = "Output")]
 pub struct OutputArgs {
+    /// Show every finding whole, what was skipped and why, the tools that were not called, and all remarks
+    #[arg(long, short)]
+    pub verbose: bool,
+
     /// Fail on warnings too
     #[arg(long)]
     pub strict: bool,
@@ -65,12 +73,15 @@ fn parse_report(text: &str) -> Result<ReportArg, String> {
 /// Where a report will go. Everything that can be checked before the run has been checked.
 pub struct Output {
     strict: bool,
+    is_verbose: bool,
     printed_format: Format,
     prints_to_stderr: bool,
     files: Vec<ReportFile>,
     /// The file given with `--baseline`.
     baseline: Option<BaselineFile>,
     baseline_writer: Option<BaselineWriter>,
+    /// The command line that makes the same report again.
+    repeat: Option<Repeat>,
 }
 
 struct ReportFile {
@@ -113,8 +124,16 @@ impl OutputArgs {
             destination.protect_inputs(&self.baseline)?;
             files.push(ReportFile { format: report.format, destination: destination.replacing_newer_of_ours() });
         }
-        let output =
-            Output { strict: self.strict, printed_format, prints_to_stderr: false, files, baseline, baseline_writer };
+        let output = Output {
+            strict: self.strict,
+            is_verbose: self.verbose,
+            printed_format,
+            prints_to_stderr: false,
+            files,
+            baseline,
+            baseline_writer,
+            repeat: None,
+        };
         output.check_destinations_differ()?;
         Ok(output)
     }
@@ -137,6 +156,11 @@ impl Output {
     /// Prints the report to stderr, for a command whose stdout carries the protocol.
     pub fn on_stderr(self) -> Output {
         Output { prints_to_stderr: true, ..self }
+    }
+
+    /// Gives the command line that makes the same report again, so that a baseline can be offered.
+    pub fn repeated_by(self, start: String, target: String) -> Output {
+        Output { repeat: Some(Repeat { start, target }), ..self }
     }
 
     /// Whether one of the reports shows each scenario's conversation, so that the run must keep them.
@@ -187,6 +211,8 @@ impl Output {
         if let Some(writer) = &self.baseline_writer {
             failures.extend(writer.write(&mut report, &secrets).err());
         }
+        report.baseline_command = self.baseline_command(&report);
+        repository::add_paths(&mut report);
 
         report.redact(&secrets);
         for file in &self.files {
@@ -201,8 +227,29 @@ impl Output {
         Err(Failure::joined(verdict.exit_status(), &failures).masked(&secrets.only_credentials()))
     }
 
+    /// The command that accepts the findings as known, if some may be an SDK's and a baseline could list those.
+    fn baseline_command(&self, report: &Report) -> Option<String> {
+        let repeat = self.repeat.as_ref().filter(|_| report.incomplete.is_empty())?;
+        let of_sdks = report.findings.iter().filter(|finding| finding.known.is_none() && !finding.sdks.is_empty());
+        let worst = of_sdks.map(|finding| finding.severity).max().filter(|severity| *severity > Severity::Note)?;
+        let given = self.baseline.as_ref().map(|file| &file.source).filter(|source| Baseline::is_ours(&source.text));
+        let written = self.baseline_writer.as_ref().map(|writer| writer.destination.path.to_string_lossy());
+
+        let mut words = Words::default();
+        words.push(&repeat.start);
+        // A baseline takes in warnings only when they fail the run.
+        words.switch("--strict", report.strict || worst == Severity::Warning);
+        let file = written.as_deref().or(given.map(|source| source.name.as_str())).unwrap_or(OFFERED_BASELINE);
+        words.value("--write-baseline", file);
+        words.push(&repeat.target);
+        Some(words.to_string())
+    }
+
     fn print(&self, report: &Report) -> Result<(), Failure> {
-        let text = render(report, self.printed_format);
+        let text = match self.printed_format {
+            Format::Terminal if self.is_verbose => render_verbose(report),
+            format => render(report, format),
+        };
         let printed = if self.prints_to_stderr {
             let _ = write!(anstream::stderr(), "{text}");
             Ok(())

@@ -1,9 +1,11 @@
 //! The flags that choose which scenarios are played, and in which revisions.
 
+use mcp_proctor_reports::Report;
 use mcp_proctor_scenarios::Revisions;
 use mcp_proctor_scenarios::language::{Heading, nearest};
 
 use crate::cli::Failure;
+use crate::cli::again::Words;
 use crate::server::suite::is_named;
 
 #[derive(clap::Args, Clone, Debug)]
@@ -50,6 +52,38 @@ impl SelectionArgs {
         }
         let (part, parts) = self.shard.unwrap_or((1, 1));
         Ok(chosen.into_iter().skip(part - 1).step_by(parts).collect())
+    }
+
+    /// The flags that leave out scenarios or revisions. `--shard` is not among them, as shards are merged again.
+    fn limiting_words(&self) -> Words {
+        let mut words = Words::default();
+        for (flag, values) in [("--only", &self.only), ("--skip", &self.skip), ("--tag", &self.tag)] {
+            for value in values {
+                words.value(flag, value);
+            }
+        }
+        if let Some(revisions) = self.revision.filter(|revisions| *revisions != Revisions::ALL) {
+            words.value("--revision", &revisions.to_string().replace(' ', ""));
+        }
+        words
+    }
+
+    /// `start`, followed by the flags that make this selection again, for all shards.
+    pub fn after(&self, start: &str) -> String {
+        let mut words = Words::default();
+        words.push(start);
+        words.push(self.limiting_words());
+        words.switch("--revision all", self.revision == Some(Revisions::ALL));
+        words.to_string()
+    }
+
+    /// Notes in the report what made the run a partial one.
+    pub fn note_in(&self, report: &mut Report) {
+        report.shard = self.shard;
+        let flags = Some(self.limiting_words().to_string()).filter(|flags| !flags.is_empty());
+        for subject in &mut report.subjects {
+            subject.selection.extend(flags.clone());
+        }
     }
 
     fn check_filters(&self, headings: &[&Heading]) -> Result<(), Failure> {

@@ -155,7 +155,7 @@ impl TargetArgs {
             return Err(Failure::usage("--header and --replica need a URL"));
         }
         let headers = parse_headers(&self.header)?;
-        let words = self.words(&target.address, &headers, name).to_string();
+        let words = self.words(&target.address, &headers, name.as_slice()).to_string();
         target.headers.extend(headers);
         target.timeouts = self.timeout.map_or_else(Timeouts::default, Timeouts::all);
         self.authorization.apply(&mut target, secrets)?;
@@ -165,8 +165,20 @@ impl TargetArgs {
         Ok(Resolved { words, inputs, target, secrets: secrets.clone(), name: name.map(str::to_owned) })
     }
 
-    /// The flags that name the server again. `name` is its name in a host's configuration.
-    fn words(&self, address: &Address, headers: &HeaderMap, name: Option<&str>) -> Words {
+    /// The flags that name all of `servers` again.
+    pub fn words_for_all(&self, servers: &[Resolved]) -> String {
+        match servers {
+            [] => String::new(),
+            [server] => server.words.clone(),
+            [first, ..] => {
+                let names: Vec<&str> = self.server.iter().map(String::as_str).collect();
+                self.words(&first.target.address, &HeaderMap::new(), &names).to_string()
+            }
+        }
+    }
+
+    /// The flags that name the server again, or those with these `names` in a host's configuration.
+    fn words(&self, address: &Address, headers: &HeaderMap, names: &[&str]) -> Words {
         let mut words = Words::default();
         words.push(self.authorization.words());
         words.timeout(self.timeout);
@@ -179,9 +191,11 @@ impl TargetArgs {
         for url in &self.replica {
             words.value("--replica", url);
         }
-        if let Some((path, name)) = self.config.as_ref().zip(name) {
+        if let Some(path) = &self.config {
             words.value("--config", &path.to_string_lossy());
-            words.value("--server", name);
+            for name in names {
+                words.value("--server", name);
+            }
             return words;
         }
         match address {

@@ -18,6 +18,8 @@ pub struct Section<'a> {
     pub notes: &'a [String],
     /// The measurement to draw a histogram or plots of.
     pub measurement: Option<&'a Measurement>,
+    /// The budgets that the measurement is held to.
+    pub budgets: &'a [Budget],
 }
 
 impl Section<'_> {
@@ -41,7 +43,8 @@ pub fn sections(bench: &Benchmark) -> Vec<Section<'_>> {
     sections
 }
 
-fn measurement_section<'a>(measurement: &'a Measurement, budgets: &[Budget]) -> Section<'a> {
+fn measurement_section<'a>(measurement: &'a Measurement, budgets: &'a [Budget]) -> Section<'a> {
+    let budgets = if measurement.is_reference { &[] } else { budgets };
     let role = if measurement.is_reference { "reference" } else { "server" };
     let title = match &measurement.identity {
         Some(identity) => format!("{role} {identity} · {}", measurement.target),
@@ -52,12 +55,9 @@ fn measurement_section<'a>(measurement: &'a Measurement, budgets: &[Budget]) -> 
         format!("{} successes a second, over {:.2} s", figure::number(measurement.per_second()), measurement.seconds),
     ];
     lines.extend(describe_usage(measurement));
-    let mut tables = vec![latency_table(measurement), failure_table(measurement)];
-    if !measurement.is_reference {
-        tables.push(budget_table(measurement, budgets));
-    }
+    let mut tables = vec![latency_table(measurement), failure_table(measurement), budget_table(measurement, budgets)];
     tables.retain(|table| !table.rows.is_empty());
-    Section { title, lines, tables, notes: &measurement.notes, measurement: Some(measurement) }
+    Section { title, lines, tables, notes: &measurement.notes, measurement: Some(measurement), budgets }
 }
 
 /// Says how much CPU and memory the server used, if that was sampled.
@@ -138,7 +138,11 @@ fn comparison_section(comparison: &Comparison) -> Section<'_> {
     let tolerance = figure::percent(comparison.tolerance);
     Section {
         title: format!("compared with {}", comparison.reference),
-        lines: vec![format!("a change counts if all of its interval is past {tolerance}")],
+        lines: vec![
+            "each figure is the geometric mean over the batches of a run, so it differs from that of the whole run"
+                .into(),
+            format!("a change counts if all of its interval is past {tolerance}"),
+        ],
         tables: if table.rows.is_empty() { Vec::new() } else { vec![table] },
         ..Section::default()
     }

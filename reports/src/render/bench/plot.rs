@@ -2,7 +2,7 @@
 
 use super::axis::{Axis, Scale};
 use super::histogram;
-use crate::bench::{Latencies, Measurement, Slice, figure};
+use crate::bench::{Budget, Latencies, Measurement, Slice, figure};
 
 /// The size of the area within the axes, in the units of the SVG.
 pub const WIDTH: f64 = 400.0;
@@ -21,6 +21,7 @@ const NINES: Scale =
 pub struct Plot {
     pub title: &'static str,
     pub curves: Vec<Curve>,
+    pub budgets: Vec<BudgetLine>,
     pub x_ticks: Vec<Tick>,
     pub y_ticks: Vec<Tick>,
 }
@@ -31,6 +32,23 @@ pub struct Curve {
     pub css_class: &'static str,
     /// The `d` attribute of an SVG path.
     pub path: String,
+}
+
+/// A budget, drawn as a straight line across a plot.
+pub struct BudgetLine {
+    pub label: String,
+    /// The `d` attribute of an SVG path.
+    pub path: String,
+    /// The coordinates at which the label ends.
+    pub label_x: String,
+    pub label_y: String,
+}
+
+/// The value that a budget allows, on one of the axes.
+#[derive(Clone, Copy)]
+enum Limit {
+    X(f64),
+    Y(f64),
 }
 
 pub struct Tick {
@@ -56,11 +74,23 @@ struct Point {
 
 impl Plot {
     /// Returns `None` if there are too few points to be worth a plot.
-    fn new(title: &'static str, x_scale: Scale, y_scale: Scale, all_series: &[Series]) -> Option<Plot> {
+    fn new(
+        title: &'static str,
+        x_scale: Scale,
+        y_scale: Scale,
+        all_series: &[Series],
+        limits: &[(&Budget, Limit)],
+    ) -> Option<Plot> {
         let points = all_series.iter().flat_map(|series| series.points.iter().flatten());
-        let (xs, ys): (Vec<f64>, Vec<f64>) = points.map(|point| (point.x, point.y)).unzip();
+        let (mut xs, mut ys): (Vec<f64>, Vec<f64>) = points.map(|point| (point.x, point.y)).unzip();
         if xs.len() < 2 {
             return None;
+        }
+        for (_, limit) in limits {
+            match *limit {
+                Limit::X(x) => xs.push(x),
+                Limit::Y(y) => ys.push(y),
+            }
         }
         let x_axis = Axis::new(x_scale, &xs);
         let y_axis = Axis::new(y_scale, &ys);
@@ -78,7 +108,17 @@ impl Plot {
             }
             curves.push(Curve { name: series.name, css_class: series.css_class, path });
         }
-        Some(Plot { title, curves, x_ticks: ticks(&x_axis, svg_x), y_ticks: ticks(&y_axis, svg_y) })
+        let mut budgets = Vec::new();
+        for (index, (budget, limit)) in limits.iter().enumerate() {
+            // Each label has a place of its own along its line, as two lines may be close.
+            let share = index as f64 / limits.len() as f64;
+            let (path, label_x, label_y) = match *limit {
+                Limit::X(x) => (format!("M{} 0V{HEIGHT}", svg_x(x)), svg_x(x), format!("{:.1}", 16.0 + share * HEIGHT)),
+                Limit::Y(y) => (format!("M0 {}H{WIDTH}", svg_y(y)), format!("{:.1}", WIDTH - share * WIDTH), svg_y(y)),
+            };
+            budgets.push(BudgetLine { label: budget.to_string(), path, label_x, label_y });
+        }
+        Some(Plot { title, curves, budgets, x_ticks: ticks(&x_axis, svg_x), y_ticks: ticks(&y_axis, svg_y) })
     }
 }
 
@@ -87,15 +127,21 @@ fn ticks(axis: &Axis, coordinate: impl Fn(f64) -> String) -> Vec<Tick> {
 }
 
 /// Returns each plot for which `run` has enough data.
-pub fn all(run: &Measurement) -> Vec<Plot> {
+pub fn all(run: &Measurement, budgets: &[Budget]) -> Vec<Plot> {
+    let limits = |value: fn(&Budget) -> Option<f64>, on_axis: fn(f64) -> Limit| -> Vec<_> {
+        budgets.iter().filter_map(|budget| Some((budget, on_axis(value(budget)?)))).collect()
+    };
+    let latency_on_x = limits(Budget::latency_limit, Limit::X);
+    let latency_on_y = limits(Budget::latency_limit, Limit::Y);
+    let throughput = limits(Budget::throughput_limit, Limit::Y);
     let latency = run.total().latency;
     let plots = [
-        Plot::new("Latency by percentile", NINES, LATENCY, &[latency_by_percentile(&latency)]),
-        Plot::new("Successes by latency", LATENCY, NUMBER, &[successes_by_latency(&latency)]),
-        Plot::new("Latency over time", ELAPSED, LATENCY, &latency_over_time(run)),
-        Plot::new("Requests a second", ELAPSED, NUMBER, &requests_over_time(run)),
-        Plot::new("The server's CPU, in cores", ELAPSED, NUMBER, &[cpu_over_time(run)]),
-        Plot::new("The server's memory", ELAPSED, MEBIBYTES, &[memory_over_time(run)]),
+        Plot::new("Latency by percentile", NINES, LATENCY, &[latency_by_percentile(&latency)], &latency_on_y),
+        Plot::new("Successes by latency", LATENCY, NUMBER, &[successes_by_latency(&latency)], &latency_on_x),
+        Plot::new("Latency over time", ELAPSED, LATENCY, &latency_over_time(run), &latency_on_y),
+        Plot::new("Requests a second", ELAPSED, NUMBER, &requests_over_time(run), &throughput),
+        Plot::new("The server's CPU, in cores", ELAPSED, NUMBER, &[cpu_over_time(run)], &[]),
+        Plot::new("The server's memory", ELAPSED, MEBIBYTES, &[memory_over_time(run)], &[]),
     ];
     plots.into_iter().flatten().collect()
 }

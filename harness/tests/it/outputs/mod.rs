@@ -1,5 +1,7 @@
 //! Report files, baselines and shards, from the command line.
 
+mod summary;
+
 use std::fs;
 use std::path::Path;
 use std::process::Stdio;
@@ -223,8 +225,8 @@ fn no_output_replaces_an_input_even_with_force() {
     let folder = Folder::with(&[("known.yaml", "format: 1\nknown: []\n"), ("official.yaml", "server: []\n")]);
     run_in(&folder, "check --mock --only jsonrpc --report json=r.json");
     run_in(&folder, "check --mock --only jsonrpc --shard 1/2 --report json=shard.json");
-    folder.write("bench.json", include_str!("released/format-1/bench.json"));
-    folder.write("old.json", include_str!("released/format-1/bench.json"));
+    folder.write("bench.json", include_str!("../released/format-1/bench.json"));
+    folder.write("old.json", include_str!("../released/format-1/bench.json"));
     let files = ["known.yaml", "official.yaml", "r.json", "shard.json", "old.json"];
     let before = files.map(|name| folder.read(name));
     for arguments in [
