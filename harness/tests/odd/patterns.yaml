@@ -111,3 +111,10 @@ steps:
   - { on: tools/call, tool: echo, message: { id: { $regex: ^to-cancel } }, set: { finished: "${id}" } }
   - { on: tools/call, tool: echo, message: { id: { $regex: ^to-cancel } }, sending: response, delay: 20ms }
   - { on: notifications/cancelled, params: { requestId: "${finished?}" }, drop: true }
+---
+name: has a form that names a secret and asks for something else
+when: { revisions: 2025-11-25 }
+steps:
+  - on: tools/call
+    sending: elicitation/create
+    edit: { params: { requestedSchema: { properties: { hint: { type: string, title: Password hint }, key: { type: string, title: Name of the API key } } } } }

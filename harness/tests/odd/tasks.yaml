@@ -62,3 +62,20 @@ name: declares the extension, and makes no task
 when: { revisions: modern }
 steps:
   - { on: tools/call, tool: job, edit: { params: { _meta: { io.modelcontextprotocol/clientCapabilities: { extensions: { $absent: true } } } } } }
+---
+name: has a task store that fails once for each method
+when: { revisions: 2025-11-25 }
+steps:
+  - { on: tasks/result, params: { taskId: { $not: { $regex: no-such } } }, nth: 2, error: &down { code: -32603, message: The store is down } }
+  - { on: tasks/cancel, params: { taskId: { $not: { $regex: no-such } } }, nth: 1, error: *down }
+---
+name: fails by chance on a request that has a task
+when: { revisions: 2025-11-25 }
+steps:
+  - { on: prompts/get, params: { task: {} }, nth: 1, error: { code: -32000, message: Try again } }
+---
+name: refuses the arguments of a tool before it misses the task
+when: { revisions: 2025-11-25 }
+tools: [{ name: report, annotations: { readOnlyHint: true, openWorldHint: false }, execution: { taskSupport: required }, reply: Done }]
+steps:
+  - { on: tools/call, tool: report, error: { code: -32602, message: There is no such report } }

@@ -30,6 +30,7 @@
   says: A client that declares the extension copes with both a task and an ordinary result.
   broken: the client declares the tasks extension but could not handle the result that it got
   help: branch on `resultType`, and poll when it is `task`
+  explains: [tasks-extension.followed-to-the-end]
 
 - id: tasks-extension.tool-calls-only
   binds: server
@@ -149,7 +150,6 @@
   says: A client follows a task, by polling or by notifications, until it ends or the client cancels it, also after a `tasks/update`.
   broken: the client abandoned a task that was still running
   help: poll until the task is `completed`, `failed` or `cancelled`, or send `tasks/cancel`
-  explains: [tasks-extension.either-result-handled]
 
 - id: tasks-extension.ids-persisted
   binds: client

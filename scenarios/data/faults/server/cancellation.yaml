@@ -1,6 +1,7 @@
 name: cancels-the-clients-request
 description: Sends a cancellation back, as if the request were its own.
 breaks: cancellation.names-own-active-request
+shows: '"requestId":"to-cancel'
 when: { revisions: legacy, transports: [stdio] }
 steps:
   - on: notifications/cancelled
@@ -10,6 +11,7 @@ steps:
 name: cancels-unknown-request
 description: Cancels a request that it never made.
 breaks: cancellation.names-own-active-request
+shows: '"requestId":"never-made"'
 when: { revisions: legacy, transports: [http] }
 steps:
   - { on: prompts/get, sending: result, notify: { method: notifications/cancelled, params: { requestId: never-made } } }
@@ -17,11 +19,12 @@ steps:
 name: cancels-a-task-by-notification
 description: Asks for a task, and cancels it as if it were a plain request.
 breaks: cancellation.tasks-use-tasks-cancel
-also: [tasks.only-when-declared]
+shows: '"requestId":"mock-'
 when: { revisions: 2025-11-25, transports: [stdio] }
 steps:
   - on: tools/call
     tool: ask_model
+    when: { capabilities: [tasks] }
     sending: sampling/createMessage
     do:
       - edit: { params: { task: {} } }
@@ -31,7 +34,7 @@ steps:
 name: cancelled-request-answered
 description: Finishes a cancelled request, and answers it.
 breaks: cancellation.stops-work
-also: [cancellation.nothing-sent-afterward]
+shows: '"id":"to-cancel'
 when: { transports: [stdio] }
 steps:
   - { on: notifications/cancelled, params: { requestId: { $regex: ^to-cancel } }, drop: true }
@@ -41,6 +44,7 @@ steps:
 name: progress-after-cancellation
 description: Drops the response to a cancelled request, and goes on reporting its progress.
 breaks: cancellation.nothing-sent-afterward
+shows: '"progressToken":"to-cancel'
 when: { revisions: modern, transports: [stdio] }
 steps:
   - { on: notifications/cancelled, params: { requestId: { $regex: ^to-cancel } }, drop: true }
@@ -51,8 +55,7 @@ steps:
 name: dies-on-cancellation
 description: Exits when a request is cancelled.
 breaks: cancellation.survived
-# The exit is also blamed on the requests that it leaves unanswered.
-also: [jsonrpc.survives-malformed-input, logging.invalid-level-error]
+shows: '"method":"notifications/cancelled"'
 when: { transports: [stdio] }
 steps:
   - { on: notifications/cancelled, exit: 1 }
@@ -60,6 +63,7 @@ steps:
 name: cancellation-hits-another-request
 description: Cancels an earlier call along with the one that is named.
 breaks: cancellation.survived
+shows: '"method":"notifications/cancelled"'
 when: { revisions: legacy, transports: [stdio] }
 steps:
   - { on: notifications/initialized, set: { cancelling: false } }
@@ -70,15 +74,50 @@ steps:
 name: unknown-cancellation-remembered
 description: Keeps the id of a cancellation that names nothing, and ignores the next request with that id.
 breaks: cancellation.invalid-ignored
+shows: '"id":987654321'
 when: { transports: [stdio] }
 steps:
   - { on: start, set: { cancelled: null } }
-  - { on: notifications/cancelled, params: { requestId: { $type: string } }, set: { cancelled: "${params.requestId}" } }
+  - { on: notifications/cancelled, params: { requestId: { $min: 1000000 } }, set: { cancelled: "${params.requestId}" } }
   - { on: request, message: { id: "${cancelled}" }, drop: true }
 ---
 name: modern-server-cancels-a-call
 description: Sends a cancellation for a failing tool call.
 breaks: cancellation.server-cancels-only-subscriptions
+shows: '"requestId":'
 when: { revisions: modern }
 steps:
   - { on: tools/call, tool: fail, notify: { method: notifications/cancelled, params: { requestId: "${id}" } } }
+---
+name: cancelled-request-gets-an-error
+description: Stops a cancelled request, and at once answers it with an error that says so.
+breaks: cancellation.stops-work
+shows: '"error":{"code":0'
+when: { transports: [stdio] }
+steps:
+  - { on: tools/call, tool: echo, message: { id: { $regex: ^to-cancel } }, set: { running: "${id}" }, drop: true }
+  - on: notifications/cancelled
+    params: { requestId: "${running?}" }
+    send: { jsonrpc: "2.0", id: "${running}", error: { code: 0, message: Request cancelled } }
+---
+name: cancelled-handler-fails
+description: Answers each cancelled request at once, with an error that does not say why.
+breaks: cancellation.stops-work
+shows: '"error":{"code":-32000'
+when: { transports: [stdio] }
+steps:
+  - { on: tools/call, tool: wait, set: { running: "${id}" } }
+  - { on: tools/call, tool: wait, sending: response, set: { running: null } }
+  - on: notifications/cancelled
+    params: { requestId: { $allOf: ["${running?}", { $type: [string, integer] }] } }
+    send: { jsonrpc: "2.0", id: "${running}", error: { code: -32000, message: The handler failed } }
+  - { on: tools/call, tool: wait, delay: 150ms }
+---
+name: dies-soon-after-cancellation
+description: Answers a few more requests after a running one is cancelled, and then exits.
+breaks: cancellation.survived
+shows: '"method":"notifications/cancelled"'
+when: { revisions: legacy, transports: [stdio] }
+steps:
+  - { on: notifications/cancelled, params: { requestId: { $regex: ^to-cancel } }, set: { doomed: true } }
+  - { on: ping, when: { variables: { doomed: true } }, nth: 3, exit: 1 }

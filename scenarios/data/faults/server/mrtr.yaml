@@ -1,6 +1,7 @@
 name: modern-server-sends-request
 description: Asks for the roots with a request of its own.
 breaks: mrtr.no-server-requests
+shows: '"method":"roots/list"'
 when: { revisions: modern }
 steps:
   - { on: tools/call, tool: ask_roots, send: { jsonrpc: "2.0", id: "roots-${nth}", method: roots/list } }
@@ -8,6 +9,7 @@ steps:
 name: list-asks-for-input
 description: Answers the list of templates with an input-required result.
 breaks: mrtr.supported-methods-only
+shows: '"resultType":"input_required"'
 when: { revisions: modern }
 steps:
   - on: resources/templates/list
@@ -17,6 +19,7 @@ steps:
 name: input-key-repeated
 description: Uses one key for two requests for input.
 breaks: mrtr.input-keys-unique
+shows: '"inputRequests":{"roots"'
 when: { revisions: modern }
 steps:
   - on: tools/call
@@ -27,6 +30,7 @@ steps:
 name: input-of-unknown-kind
 description: Asks for a ping as input.
 breaks: mrtr.input-request-kinds
+shows: '"method":"ping"'
 when: { revisions: modern }
 steps:
   - { on: tools/call, tool: ask_roots, sending: input_required, edit_result: { inputRequests: { roots: { method: ping } } } }
@@ -34,6 +38,7 @@ steps:
 name: state-not-verified
 description: Serves a retry whatever its state.
 breaks: mrtr.state-integrity
+shows: '"result":{'
 when: { revisions: modern }
 steps:
   - { on: tools/call, edit: { params: { requestState: { $absent: true } } } }
@@ -41,15 +46,16 @@ steps:
 name: state-fits-any-request
 description: Takes any state that it has issued, for whichever request.
 breaks: mrtr.state-bound-to-request
+shows: '"result":{'
 when: { revisions: modern }
 steps:
-  - on: tools/call
-    params: { requestState: { $regex: '^Wz' } }
-    edit: { params: { requestState: { $absent: true } } }
+  - { on: tools/call, tool: ask_user, sending: input_required, set: { issued: "${sent.result.requestState}" } }
+  - { on: tools/call, tool: ask_model, params: { requestState: "${issued?}" }, edit: { params: { requestState: { $absent: true } } } }
 ---
 name: input-required-is-empty
 description: Requires input, and says neither what nor how to go on.
 breaks: mrtr.result-not-empty
+shows: '"result":{'
 when: { revisions: modern }
 steps:
   - on: tools/call
@@ -60,6 +66,7 @@ steps:
 name: input-not-declared
 description: Asks for sampling, whatever the request declares.
 breaks: mrtr.declared-capabilities-only
+shows: '"method":"sampling/createMessage"'
 when: { revisions: modern }
 steps:
   - on: tools/call
@@ -69,6 +76,7 @@ steps:
 name: waits-for-the-retry
 description: Loses a request that comes while an input-required result awaits its retry.
 breaks: mrtr.retry-not-assumed
+shows: '"method":"server/discover"'
 when: { revisions: modern, transports: [stdio] }
 steps:
   - { on: tools/call, set: { waiting: false } }
@@ -78,6 +86,7 @@ steps:
 name: input-not-validated
 description: Takes a number for the client's roots.
 breaks: mrtr.responses-validated
+shows: '"result":{'
 when: { revisions: modern }
 steps:
   - { on: tools/call, params: { inputResponses: { roots: { $type: number } } }, reply: No roots. }
@@ -85,6 +94,7 @@ steps:
 name: extra-input-refused
 description: Fails on an answer that it did not ask for.
 breaks: mrtr.extra-responses-ignored
+shows: '"error":{"code":-32602'
 when: { revisions: modern }
 steps:
   - { on: tools/call, params: { inputResponses: { $length: 2 } }, error: { code: -32602, message: unexpected input } }
@@ -92,6 +102,7 @@ steps:
 name: missing-input-is-an-error
 description: Fails on a retry that lacks an answer.
 breaks: mrtr.missing-input-asked-again
+shows: '"error":{"code":-32602'
 when: { revisions: modern }
 steps:
   - { on: tools/call, params: { inputResponses: { $length: 0 } }, error: { code: -32602, message: input is missing } }
@@ -99,6 +110,7 @@ steps:
 name: missing-capability-wrong-code
 description: Reports a missing capability as invalid parameters.
 breaks: meta.missing-capability-error
+shows: '"code":-32602'
 when: { revisions: modern }
 steps:
   - { on: tools/call, sending: { error: { code: -32021 } }, edit: { error: { code: -32602 } } }
@@ -106,6 +118,37 @@ steps:
 name: missing-capability-status-200
 description: Sends error -32021 with status 200.
 breaks: meta.missing-capability-error
+shows: 'HTTP 200'
 when: { revisions: modern, transports: [http] }
 steps:
   - { on: tools/call, sending: { error: { code: -32021 } }, status: 200 }
+---
+name: state-decoded-and-not-signed
+description: Keeps a price in the state as plain Base64, and refuses only a state that it cannot decode.
+breaks: mrtr.state-integrity
+shows: '"result":{'
+when: { revisions: modern }
+steps:
+  # These are {"price":100} and {"price":101}.
+  - { on: tools/call, tool: ask_roots, sending: input_required, edit_result: { requestState: eyJwcmljZSI6MTAwfQ== } }
+  - on: tools/call
+    params: { requestState: { $oneOf: [eyJwcmljZSI6MTAwfQ==, eyJwcmljZSI6MTAxfQ==] } }
+    edit: { params: { requestState: { $absent: true } } }
+---
+name: missing-input-is-a-tool-error
+description: Reports a retry that lacks an answer as a failure of the tool.
+breaks: mrtr.missing-input-asked-again
+shows: '"result":{'
+when: { revisions: modern }
+steps:
+  - { on: tools/call, params: { inputResponses: { $length: 0 } }, reply: { isError: true, content: [] } }
+---
+name: template-asks-undeclared-input
+description: Asks for the roots when a note is read, whatever the request declares.
+breaks: mrtr.declared-capabilities-only
+shows: '"method":"roots/list"'
+when: { revisions: modern }
+steps:
+  - on: resources/read
+    params: { uri: { $regex: "^mock://notes/" }, inputResponses: { $absent: true } }
+    reply: { resultType: input_required, inputRequests: { roots: { method: roots/list } } }

@@ -1,6 +1,7 @@
 name: samples-without-capability
 description: Asks for sampling, whatever the client declared.
 breaks: lifecycle.negotiated-capabilities-only
+shows: '"method":"sampling/createMessage"'
 when: { revisions: legacy }
 steps:
   - { on: initialize, edit: { params: { capabilities: { sampling: {} } } } }
@@ -8,6 +9,7 @@ steps:
 name: sampling-tools-not-declared
 description: Offers tools to every client that samples.
 breaks: sampling.tools-need-capability
+shows: '"tools":['
 when: { revisions: 2025-11-25 }
 steps:
   - on: tools/call
@@ -17,6 +19,7 @@ steps:
 name: sampling-context-not-declared
 description: Asks every client that samples to include context.
 breaks: sampling.context-needs-capability
+shows: '"includeContext":"allServers"'
 when: { revisions: modern }
 steps:
   - on: tools/call
@@ -27,6 +30,7 @@ steps:
 name: tool-result-beside-text
 description: Puts text in the message that holds a tool's result.
 breaks: sampling.tool-results-alone
+shows: '{"type":"text","text":"Go on."'
 when: { revisions: 2025-11-25 }
 steps:
   - on: tools/call
@@ -41,6 +45,7 @@ steps:
 name: only-first-tool-use-answered
 description: In a tool loop, gives a result for the model's first use of a tool and forgets the others.
 breaks: sampling.tool-uses-answered
+shows: '{"role":"user","content":[{"type":"tool_result"'
 when: { revisions: 2025-11-25.. }
 steps:
   - on: tools/call
@@ -67,6 +72,7 @@ steps:
 name: sampled-tool-result-breaks-schema
 description: Gives the model a tool's result that does not fit that tool's output schema.
 breaks: sampling.tool-result-matches-schema
+shows: '"structuredContent":{}'
 when: { revisions: 2025-11-25.. }
 steps:
   - on: tools/call
@@ -84,6 +90,7 @@ steps:
 name: sampling-message-from-system
 description: Gives a sampling message the role `system`.
 breaks: sampling.message-has-role-and-content
+shows: '"role":"system"'
 when: { revisions: modern }
 steps:
   - on: tools/call
@@ -94,6 +101,7 @@ steps:
 name: hangs-when-sampling-is-refused
 description: Goes on waiting for the model after the client has refused.
 breaks: jsonrpc.request-answered
+shows: '"method":"tools/call"'
 when: { revisions: legacy, transports: [stdio] }
 steps:
   - { on: response, message: { error: { code: -1 } }, drop: true }
@@ -101,7 +109,40 @@ steps:
 name: stalls-when-roots-change
 description: Loses the request that follows a change of roots.
 breaks: roots.server-survives-changes
+shows: '"method":"ping"'
 when: { revisions: legacy, transports: [stdio] }
 steps:
   - { on: notifications/roots/list_changed, set: { changed: true } }
   - { on: request, when: { variables: { changed: true } }, set: { changed: false }, drop: true }
+---
+name: asks-for-roots-on-a-list
+description: Asks any client for its roots when the prompts are listed.
+breaks: lifecycle.negotiated-capabilities-only
+shows: '"method":"roots/list"'
+when: { revisions: legacy }
+steps:
+  - on: prompts/list
+    do:
+      - send: { jsonrpc: "2.0", id: "roots-${nth}", method: roots/list }
+---
+name: asks-for-roots-on-completion
+description: Asks any client for its roots before it completes an argument.
+breaks: lifecycle.negotiated-capabilities-only
+shows: '"method":"roots/list"'
+when: { revisions: legacy }
+steps:
+  - on: completion/complete
+    do:
+      - send: { jsonrpc: "2.0", id: "roots-${nth}", method: roots/list }
+---
+name: asks-for-roots-after-the-handshake
+description: Asks any client for its roots a moment after the handshake.
+breaks: lifecycle.negotiated-capabilities-only
+shows: '"method":"roots/list"'
+when: { revisions: legacy }
+steps:
+  - on: notifications/initialized
+    do:
+      - pass: true
+      - delay: 300ms
+      - send: { jsonrpc: "2.0", id: "roots-${nth}", method: roots/list }

@@ -1,6 +1,7 @@
 name: subscription-filter-ignored
 description: Tells every subscription of changes to the tools.
 breaks: subscriptions.only-requested-notifications
+shows: '"method":"notifications/tools/list_changed"'
 when: { revisions: modern }
 steps:
   - on: subscriptions/listen
@@ -9,17 +10,18 @@ steps:
     edit: { method: notifications/tools/list_changed }
 ---
 name: subscription-outlives-cancellation
-description: Ignores cancellations, and so goes on notifying a subscription that was cancelled.
+description: Goes on notifying a subscription that was cancelled.
 breaks: subscriptions.only-requested-notifications
-also: [cancellation.nothing-sent-afterward]
+shows: '"io.modelcontextprotocol/subscriptionId":'
 when: { revisions: modern, transports: [stdio] }
 steps:
-  - { on: notifications/cancelled, drop: true }
+  - { on: subscriptions/listen, set: { listening: "${id}" } }
+  - { on: notifications/cancelled, params: { requestId: "${listening?}" }, drop: true }
 ---
 name: change-without-subscription
 description: Announces a change on the stream of a tool call.
 breaks: subscriptions.only-requested-notifications
-also: [subscriptions.id-on-every-message]
+shows: '"method":"notifications/tools/list_changed"'
 when: { revisions: modern, transports: [http] }
 steps:
   - { on: tools/call, tool: echo, sending: result, send: { jsonrpc: "2.0", method: notifications/tools/list_changed } }
@@ -27,6 +29,7 @@ steps:
 name: notifies-before-acknowledging
 description: Sends a change ahead of the acknowledgment.
 breaks: subscriptions.acknowledged-first
+shows: '"method":"notifications/prompts/list_changed"'
 when: { revisions: modern }
 steps:
   - on: subscriptions/listen
@@ -39,7 +42,7 @@ steps:
 name: never-acknowledges
 description: Opens a subscription without a word.
 breaks: subscriptions.acknowledged-first
-also: [tasks-extension.notified-only-when-subscribed]
+shows: '"method":"subscriptions/listen"'
 when: { revisions: modern }
 steps:
   - { on: subscriptions/listen, sending: notifications/subscriptions/acknowledged, drop: true }
@@ -47,6 +50,7 @@ steps:
 name: acknowledges-more
 description: Acknowledges changes to the prompts, whether or not they were asked for.
 breaks: subscriptions.acknowledges-subset
+shows: '"promptsListChanged":true'
 when: { revisions: modern }
 steps:
   - on: subscriptions/listen
@@ -56,7 +60,7 @@ steps:
 name: subscription-id-as-text
 description: Turns an integer subscription id into a string.
 breaks: subscriptions.id-on-every-message
-also: [tasks-extension.notified-only-when-subscribed]
+shows: '"io.modelcontextprotocol/subscriptionId":"'
 when: { revisions: modern }
 steps:
   - on: subscriptions/listen
@@ -66,6 +70,7 @@ steps:
 name: update-without-subscription-id
 description: Leaves the subscription id out of resource updates.
 breaks: subscriptions.id-on-every-message
+shows: '"params":{"uri"'
 when: { revisions: modern, transports: [http] }
 steps:
   - { on: subscriptions/listen, sending: notifications/resources/updated, edit: { params: { _meta: { $absent: true } } } }
@@ -73,6 +78,7 @@ steps:
 name: subscription-cancelled-without-result
 description: Tears a subscription down, and never answers its request.
 breaks: subscriptions.closed-with-result
+shows: '"method":"subscriptions/listen"'
 when: { revisions: modern, transports: [http] }
 steps:
   - on: subscriptions/listen
@@ -87,6 +93,7 @@ steps:
 name: subscription-just-ends
 description: Closes a subscription's stream right after the acknowledgment.
 breaks: subscriptions.teardown-cancelled
+shows: '"method":"subscriptions/listen"'
 when: { revisions: modern, transports: [http] }
 steps:
   - { on: subscriptions/listen, sending: notifications/subscriptions/acknowledged, do: [{ pass: true }, { close: true }] }
@@ -94,7 +101,7 @@ steps:
 name: changes-declared-without-subscriptions
 description: Declares that it announces changes, and does not know the method that listens for them.
 breaks: tools.list-change-notified
-also: [prompts.list-change-notified, resources.list-change-notified]
+shows: '"code":-32601'
 when: { revisions: modern }
 steps:
   - { on: subscriptions/listen, error: { code: -32601, message: Method not found } }

@@ -1,5 +1,6 @@
 //! The scenarios in Rust on what a server asks of its client.
 
+mod altered_states;
 mod input_rounds;
 mod partial_capabilities;
 
@@ -23,7 +24,7 @@ pub static SCENARIOS: &[RustScenario<Code>] = &[
     },
     RustScenario {
         name: "capabilities/partly-declared",
-        proves: &[],
+        proves: &[ids::LIFECYCLE_NEGOTIATED_CAPABILITIES_ONLY],
         code: Code { reads_calls: true, ..Code::new(|driver| Box::pin(partial_capabilities::play(driver))) },
     },
 ];

@@ -1,17 +1,26 @@
-//! `capabilities/partly-declared`: finds which parts of the client's capabilities the tools use, and then calls them as
-//! a client that declares only the other parts. The rules check that the server then does without.
+//! `capabilities/partly-declared`: finds what a legacy server asks of a client that declares everything, and then makes
+//! the same requests as clients that declare less. The rules check that the server then does without.
 
+use std::time::Duration;
+
+use mcp_proctor_scenarios::catalogue::ids;
+use mcp_proctor_scenarios::{Revision, Role};
 use serde_json::{Value, json};
 
-use crate::server::facts::ToolCall;
+use crate::server::facts::Request;
 use crate::server::rust_suite::probe::{Expected, Probe, group};
-use crate::server::steps::{ClientSetup, Driver, MAIN, Rounds, Stop};
+use crate::server::steps::{ClientSetup, Driver, Rounds, Stop};
 
-const MAX_CALLS: usize = 30;
+const MAX_OPERATIONS: usize = 30;
+const CONNECTION: &str = "partial";
+/// Some servers ask for the roots on a timer that the handshake starts.
+const WAIT_AFTER_HANDSHAKE: Duration = Duration::from_millis(500);
 
-/// What the tools have asked the client for.
+/// What the server has asked the client for.
 #[derive(Default)]
-struct Asked {
+struct Asked<'a> {
+    /// The requests during which it asked.
+    during: Vec<&'a Request>,
     form: bool,
     /// Something that a bare `elicitation` or `sampling` does not cover: a URL, tools, or context from servers.
     optional_part: bool,
@@ -19,43 +28,65 @@ struct Asked {
 
 pub async fn play(driver: &mut Driver<'_>) -> Result<(), Stop> {
     let mut asked = Asked::default();
-    call_each_tool(driver, &mut asked).await;
-    if asked.optional_part {
-        let bare = json!({"elicitation": {}, "sampling": {}});
-        group!(driver, call_each_tool_declaring(driver, bare, &mut asked));
+    let mut operations = Rounds::at_most(driver, MAX_OPERATIONS, &driver.context().survey().operations);
+    while let Some(operation) = operations.next(driver) {
+        group!(driver, note_what_is_asked(driver, &operation.request, &mut asked));
     }
-    driver.connect(MAIN, ClientSetup::default()).await?;
-    if asked.form {
-        let without_forms = json!({"elicitation": {"url": {}}, "roots": {}});
-        group!(driver, call_each_tool_declaring(driver, without_forms, &mut asked));
+    let judge = driver.session().judge();
+    let has_ever_asked = judge.is_some_and(|judge| !judge.conversation.side(Role::Server).answered.is_empty());
+    if has_ever_asked {
+        group!(driver, declare_nothing(driver, &asked.during));
+        driver.disconnect(CONNECTION).await;
+    }
+    if driver.context().revision() < Revision::V2025_11_25 {
+        return Ok(());
+    }
+    let bare = json!({"elicitation": {}, "sampling": {}, "roots": {}});
+    let without_forms = json!({"elicitation": {"url": {}}, "roots": {}});
+    for (is_needed, capabilities) in [(asked.optional_part, bare), (asked.form, without_forms)] {
+        if is_needed {
+            group!(driver, repeat_declaring(driver, capabilities, &asked.during));
+            driver.disconnect(CONNECTION).await;
+        }
     }
     Ok(())
 }
 
-async fn call_each_tool_declaring(driver: &mut Driver<'_>, capabilities: Value, asked: &mut Asked) -> Result<(), Stop> {
-    const CONNECTION: &str = "partial";
-    driver.connect(CONNECTION, ClientSetup { capabilities: Some(capabilities), ..ClientSetup::default() }).await?;
-    call_each_tool(driver, asked).await;
-    driver.disconnect(CONNECTION).await;
-    Ok(())
-}
-
-async fn call_each_tool(driver: &mut Driver<'_>, asked: &mut Asked) {
-    let mut calls = Rounds::at_most(driver, MAX_CALLS, &driver.context().survey().calls);
-    while let Some(call) = calls.next(driver) {
-        group!(driver, call_tool(driver, call, asked));
+async fn note_what_is_asked<'a>(
+    driver: &mut Driver<'_>,
+    request: &'a Request,
+    asked: &mut Asked<'a>,
+) -> Result<(), Stop> {
+    let call = Probe::work(request).send(driver, Expected::ANYTHING).await?;
+    if !call.asked.is_empty() {
+        asked.during.push(request);
     }
-}
-
-async fn call_tool(driver: &mut Driver<'_>, call: &ToolCall, asked: &mut Asked) -> Result<(), Stop> {
-    let call = Probe::work(&call.request()).send(driver, Expected::ANYTHING).await?;
-    for request in &call.asked {
-        let params = &request["params"];
+    for question in &call.asked {
+        let params = &question["params"];
         asked.form |= params["requestedSchema"].is_object();
         asked.optional_part |= params["mode"] == "url"
             || params.get("tools").is_some()
             || params.get("toolChoice").is_some()
             || matches!(params["includeContext"].as_str(), Some("thisServer" | "allServers"));
+    }
+    Ok(())
+}
+
+async fn declare_nothing(driver: &mut Driver<'_>, requests: &[&Request]) -> Result<(), Stop> {
+    repeat_declaring(driver, json!({}), requests).await?;
+    let wait = driver.session().paced(WAIT_AFTER_HANDSHAKE);
+    driver.session().pause(wait).await;
+    if !requests.is_empty() {
+        // If the server has asked after all, the rule's failure outweighs this.
+        driver.scorecard().prove(ids::LIFECYCLE_NEGOTIATED_CAPABILITIES_ONLY);
+    }
+    Ok(())
+}
+
+async fn repeat_declaring(driver: &mut Driver<'_>, capabilities: Value, requests: &[&Request]) -> Result<(), Stop> {
+    driver.connect(CONNECTION, ClientSetup { capabilities: Some(capabilities), ..ClientSetup::default() }).await?;
+    for request in requests {
+        Probe::work(request).send(driver, Expected::ANYTHING).await?;
     }
     Ok(())
 }

@@ -14,11 +14,7 @@ steps:
       - { request: "${operation.method}", params: "${operation.params}", background: second, anything: true }
       - cancel: second
       - { request: "${harmless}", anything: true }
-      - request: ${operation.method}
-        params: ${operation.params}
-        background: bystander
-        anything: true
-        unanswered: cancellation.survived
+      - { request: "${operation.method}", params: "${operation.params}", background: bystander, anything: true }
       - request: ${operation.method}
         params: ${operation.params}
         envelope: { id: "to-cancel-${operation.number}", params: { _meta: { progressToken: "to-cancel-${operation.number}" } } }
@@ -28,10 +24,13 @@ steps:
       - { request: "${harmless}", anything: true, may_be_slow: true }
       - cancel: third
       # These show when the server has had the cancellation, so that what comes later is not a race.
-      - for_each: [1, 2, 3]
+      - &round-trips
+        for_each: [1, 2, 3]
         steps:
           - { request: "${harmless}", anything: true }
       - await: bystander
+  # The last cancelled request would have ended by now, and a late crash falls inside this scenario.
+  - *round-trips
 ---
 name: cancellation/unknown-request
 description: Cancelling an id that is not in use changes nothing, not even for a later request with that id.
@@ -42,10 +41,10 @@ steps:
       - { notify: notifications/cancelled, params: "${cancellation}", anything: true }
       - { request: "${harmless}", anything: true }
   - request: ${harmless}
-    envelope: { id: never-sent }
+    envelope: { id: 987654321 }
     unanswered: cancellation.invalid-ignored
     proves: cancellation.invalid-ignored
-    response: { id: { $absent: false } }
+    result: {}
 ---
 name: cancellation/malformed
 description: A malformed cancellation is ignored.

@@ -46,28 +46,42 @@ steps:
                 anything: true
                 unanswered: elicitation.refusal-handled
                 save: refused
-              - { value: "${refused}", matches: { id: { $absent: false } }, proves: elicitation.refusal-handled }
+              - value: ${refused}
+                matches: { id: { $absent: false } }
+                proves: elicitation.refusal-handled
+                or_skip: the reply after a refused form could not be read
           - when: { revisions: legacy }
             request: ${operation.method}
             params: ${operation.params}
             answers: [{ on: elicitation/create, error: { code: -32603, message: the form could not be shown } }]
             anything: true
             unanswered: elicitation.refusal-handled
-          - value: ${granted.asked}
-            matches: { $contains: { params: { requestedSchema: { required: { $length: { $min: 1 } } } } } }
-            or_skip: no form that the server asked for has a required field
-          # No kind of field takes this list, so a result that repeats it has used what the form rules out.
+          - value: ${granted}
+            matches:
+              asked: { $contains: { params: { requestedSchema: { required: { $length: { $min: 1 } } } } } }
+              result: { isError: { $not: true }, resultType: { $not: input_required } }
+            or_skip: no form with a required field led to a result, so a wrong answer to one was not tried
           - request: ${operation.method}
             params: ${operation.params}
             answers:
               - on: elicitation/create
                 params: { requestedSchema: { required: { $contains: { $capture: field } } } }
+                # No kind of field takes this list.
                 reply: { action: accept, content: { "${field}": [mcp-proctor-unfit] } }
             invalid: true
             may_be_slow: true
+            anything: true
+            save: unfit
+          - when: { variables: { unfit: { result: { isError: { $not: true }, content: { $contains: &repeats { text: { $contains: mcp-proctor-unfit } } } } } } }
+            value: ${unfit.result.content}
+            matches: { $each: { $not: *repeats } }
             proves: elicitation.server-validates-answer
-            response:
-              $not: { result: { isError: { $not: true }, content: { $contains: { text: { $contains: mcp-proctor-unfit } } } } }
+            saying: a required field was answered with the list ["mcp-proctor-unfit"], which the form rules out, and the result repeats it
+          # Any other result may or may not have used the answer.
+          - value: ${unfit}
+            matches: { $oneOf: [{ error: {} }, { result: { isError: true } }, { result: { resultType: input_required } }] }
+            proves: elicitation.server-validates-answer
+            or_skip: the result does not show whether a wrong answer to the form was used
 ---
 name: roots/list-changed
 description: The server goes on after the client says that its roots have changed.

@@ -7,7 +7,8 @@ steps:
     as: request
     where: { method: { $not: tools/call } }
     steps: &both-ways
-      - request: ${request.method}
+      - &with-task
+        request: ${request.method}
         params: { task: { ttl: 60000 } }
         envelope: { params: "${request.params}" }
         invalid: true
@@ -15,10 +16,9 @@ steps:
         any_of: [{ response: {} }, { status: 400 }]
         save: augmented
       - when: { variables: { augmented: { $oneOf: [{ error: {} }, { result: { isError: true } }] } } }
-        request: ${request.method}
-        params: ${request.params}
-        may_be_slow: true
-        anything: true
+        group:
+          - { request: "${request.method}", params: "${request.params}", may_be_slow: true, anything: true }
+          - *with-task
   - when: { capabilities: ["!tasks.requests.tools.call"] }
     for_each: requests
     as: request
@@ -50,6 +50,14 @@ steps:
     as: tool
     where: { support: required }
     steps:
+      # The control, which shows that nothing else is wrong with the call.
+      - tool: ${tool.name}
+        arguments: ${tool.valid[0]}
+        params: { task: { ttl: 60000 } }
+        may_be_slow: true
+        result: { task: { taskId: { $type: string, $capture: id } } }
+        or_skip: the tool that requires a task did not start one for the arguments that were tried
+      - { when: { capabilities: [tasks.cancel] }, request: tasks/cancel, params: { taskId: "${id}" }, anything: true }
       - { tool: "${tool.name}", arguments: "${tool.valid[0]}", invalid: true, may_be_slow: true, response: {} }
   - for_each: calls
     as: call
@@ -57,8 +65,13 @@ steps:
     steps:
       - value: ${samples.tasks}
         matches: { $not: { $contains: { name: "${call.name}" } } }
-        or_skip: it needs a tool that cannot run as a task
-      - { tool: "${call.name}", arguments: "${call.arguments}", params: { task: {} }, invalid: true, may_be_slow: true, response: {} }
+        or_skip: every tool that may be called can run as a task
+      - &as-task { tool: "${call.name}", arguments: "${call.arguments}", params: { task: {} }, invalid: true, may_be_slow: true, response: {}, save: refused }
+      # Another error may have nothing to do with the task.
+      - when: { variables: { refused: { error: { code: { $not: -32601 } } } } }
+        group:
+          - { tool: "${call.name}", arguments: "${call.arguments}", may_be_slow: true, anything: true }
+          - *as-task
 ---
 name: tasks/unknown-task
 when: { revisions: 2025-11-25, capabilities: [tasks.requests] }
@@ -67,22 +80,27 @@ steps:
   - for_each: [tasks/get, tasks/result]
     as: method
     steps:
-      - { request: "${method}", params: &nobody { taskId: mcp-proctor-no-such-task }, error: { code: -32602 } }
+      - request: ${method}
+        params: &nobody { taskId: mcp-proctor-no-such-task }
+        error: { code: -32602 }
+        saying: ${method} for a task that does not exist did not get the error -32602
   # A method that is declared and missing is a finding of its own.
   - when: { capabilities: [tasks.cancel] }
     request: tasks/cancel
     params: *nobody
     error: { code: { $oneOf: [-32602, -32601] } }
+    saying: tasks/cancel for a task that does not exist did not get the error -32602
 ---
 name: tasks/invalid-cursor
 when: { revisions: 2025-11-25, capabilities: [tasks.list] }
 steps:
-  - { request: tasks/list, or_skip: the list was not served }
+  - { request: tasks/list, or_skip: the server did not serve tasks/list }
   - request: tasks/list
     params: { cursor: mcp-proctor-no-such-cursor }
     invalid: true
     error: { code: -32602 }
     proves: tasks.invalid-cursor-error
+    saying: tasks/list with a cursor that was never issued did not get the error -32602
 ---
 name: tasks/asked-of-the-client
 description: A server that asks the client to run a task polls it and fetches its result correctly.

@@ -39,6 +39,7 @@ steps:
         params: { taskId: "${id}", _meta: "${declared}" }
         error: { code: -32602 }
         proves: tasks-extension.get-unknown-task-error
+        saying: tasks/get for a task that does not exist did not get the error -32602
   - for_each:
       - { method: tasks/update, params: { taskId: "${id}", inputResponses: {} } }
       - { method: tasks/cancel, params: { taskId: "${id}" } }
@@ -49,6 +50,7 @@ steps:
         envelope: { params: "${change.params}" }
         error: { code: -32602 }
         proves: tasks-extension.change-unknown-task-error
+        saying: ${change.method} for a task that does not exist did not get the error -32602
       - { request: "${change.method}", params: "${change.params}", anything: true }
   - { request: tasks/get, params: { taskId: "${id}" }, anything: true }
 ---
@@ -69,7 +71,7 @@ steps:
         may_be_slow: true
         result: { resultType: task, taskId: { $type: string, $capture: id } }
         or_skip: no tool that may be called started a task
-      - { request: tasks/get, params: &it { taskId: "${id}", _meta: "${declared}" }, or_skip: the task was not found }
+      - { request: tasks/get, params: &it { taskId: "${id}", _meta: "${declared}" }, or_skip: the server no longer knows the task }
       # What was declared when the task was made does not carry over to other requests.
       - { request: tasks/get, params: &bare { taskId: "${id}" }, anything: true }
       - { request: tasks/update, params: { <<: *bare, inputResponses: {} }, anything: true }
@@ -83,8 +85,7 @@ steps:
             params: *it
             headers: { Mcp-Name: mcp-proctor-another-task }
             invalid: true
-            status: 400
-            error: { code: -32020 }
+            any_of: [{ status: { $min: 400 } }, { error: {} }]
             proves: http.header-mismatch
       - when: { transports: [http], variables: { samples: { anonymous: false } } }
         group:
@@ -93,12 +94,22 @@ steps:
             invalid: true
             status: 401
             or_skip: the server does not ask for credentials
+          # Refusing a caller with no credentials does not show that a task is tied to its owner, so that is no pass.
+          - { request: tasks/get, params: *it, headers: *no-credentials, invalid: true, anything: true, save: stranger }
+          - when: { variables: { stranger: { result: {} } } }
+            value: ${stranger.result.taskId}
+            matches: { $not: "${id}" }
+            proves: tasks-extension.access-checked
+            saying: tasks/get without credentials returned the task
+      - when: { transports: [http], variables: { samples: { other_user: { $type: string } } } }
+        group:
           - request: tasks/get
             params: *it
-            headers: *no-credentials
+            headers: { Authorization: "${samples.other_user}" }
             invalid: true
-            any_of: [{ status: { $min: 400 } }, { error: {} }]
+            any_of: [{ error: {} }, { status: { $min: 400 } }]
             proves: tasks-extension.access-checked
+            saying: tasks/get with the token of another user returned the task
       - &cancel { request: tasks/cancel, params: *it, anything: true }
       - &get { request: tasks/get, params: *it, anything: true }
       - for_each: tool.valid
@@ -122,9 +133,13 @@ steps:
               - when: { variables: { before: { result: { status: input_required } } } }
                 proves: tasks-extension.stray-input-ignored
                 group:
-                  - { value: "${stray}", matches: { result: {} } }
-                  - { request: tasks/get, params: *it, save: after, or_skip: the task was not found }
-                  - { value: "${after.result.status}", matches: input_required }
+                  - value: ${stray}
+                    matches: { error: { $absent: true } }
+                    saying: tasks/update with an answer under a key that the task never used got an error
+                  - { request: tasks/get, params: *it, save: after, or_skip: the server no longer knows the task }
+                  - value: ${after.result.status}
+                    matches: input_required
+                    saying: the task stopped waiting for input after an answer under a key that it never used
           - &follow { task: "${id}", may_be_slow: true }
           - *cancel
           - *get

@@ -30,9 +30,18 @@ steps:
               - *get
           # Followed to its end, after which nothing changes it.
           - *create
-          - &follow { task: "${id}", may_be_slow: true, result: { status: { $oneOf: [completed, failed] } } }
+          - { task: "${id}", may_be_slow: true, result: {}, save: followed, or_skip: the server no longer knows the task }
+          # Its result came too soon, which is blamed only if it happens again.
+          - when: { variables: { followed: { result: { status: { $oneOf: [working, input_required] } } } } }
+            group:
+              - { request: tasks/result, params: *it, may_be_slow: true, anything: true }
+              - *get
+              - *cancel
+          - { value: "${followed.result.status}", matches: { $oneOf: [completed, failed] }, or_skip: the task neither completed nor failed }
           - &fetch { request: tasks/result, params: *it, response: {} }
           - *fetch
+          - *fetch
+          - *cancel
           - *cancel
           - *get
           - &direct
@@ -45,6 +54,7 @@ steps:
           - { <<: *create, params: { task: {}, _meta: { progressToken: "after-${id}" } } }
           - { <<: *fetch, may_be_slow: true }
           - *get
+          - { <<: *fetch, may_be_slow: true }
           - *direct
 ---
 name: tasks/several
@@ -71,14 +81,18 @@ steps:
         invalid: true
         any_of: [{ result: *it }, { error: { code: { $not: -32602 } } }]
         proves: tasks.task-id-param-decides
+        saying: tasks/get named one task in `taskId` and another in `_meta`, and did not return the one in `taskId`
   - when: { capabilities: [tasks.list] }
     group:
-      - &list { list: tasks, save: listed, or_skip: the list was not served }
+      - &list { list: tasks, save: listed, or_skip: the server did not serve tasks/list }
       - for_each: ["${first}", "${id}"]
         as: made
         steps:
           - { request: tasks/get, params: { taskId: "${made}" }, or_skip: the server no longer knows the task }
-          - { value: "${listed.result.keys}", matches: { $contains: "${made}" }, proves: tasks.list-complete }
+          - value: ${listed.result.keys}
+            matches: { $contains: "${made}" }
+            proves: tasks.list-complete
+            saying: tasks/get returns the task ${made}, and no page of tasks/list has it
   - when: { transports: [http], variables: { samples: { anonymous: false } } }
     group:
       - request: tools/list
@@ -86,17 +100,31 @@ steps:
         invalid: true
         status: 401
         or_skip: the server does not ask for credentials
+      # Refusing a caller with no credentials does not show that a task is tied to its owner, so that is no pass.
+      - { request: tasks/get, params: *it, headers: *no-credentials, invalid: true, anything: true, save: stranger }
+      - when: { variables: { stranger: { result: {} } } }
+        value: ${stranger.result.taskId}
+        matches: { $not: "${id}" }
+        proves: tasks.bound-to-authorization
+        saying: tasks/get without credentials returned the task
+  - when: { transports: [http], variables: { samples: { other_user: { $type: string } } } }
+    group:
       - request: tasks/get
         params: *it
-        headers: *no-credentials
+        headers: { Authorization: "${samples.other_user}" }
         invalid: true
-        any_of: [{ status: { $min: 400 } }, { error: {} }]
+        any_of: [{ error: {} }, { status: { $min: 400 } }]
         proves: tasks.bound-to-authorization
+        saying: tasks/get with the token of another user returned the task
   - when: { transports: [http], capabilities: [tasks.list], variables: { samples: { anonymous: true } } }
     group:
+      - { value: "${listed.result.keys}", matches: { $contains: "${id}" }, or_skip: the task is not even in its owner's list }
       - { connect: other, client: { listen: false } }
       - *list
-      - { value: "${listed.result.keys}", matches: { $not: { $contains: "${id}" } }, proves: tasks.list-needs-identity }
+      - value: ${listed.result.keys}
+        matches: { $each: { $not: "${id}" } }
+        proves: tasks.list-needs-identity
+        saying: the task ${id} was made by one caller, and is in the list of another
 cleanup:
   - connect: main
   - &cancel { when: { capabilities: [tasks.cancel] }, request: tasks/cancel, params: *it, anything: true }
@@ -110,6 +138,7 @@ when:
   capabilities: [tasks.requests.tools.call]
   variables: { samples: { tasks: { $length: { $min: 1 } } } }
   otherwise: no tool that may be called can run as a task
+client: {}
 steps:
   - for_each: samples.tasks[0].valid
     as: arguments
@@ -121,8 +150,12 @@ steps:
         may_be_slow: true
         result: { task: { taskId: { $type: string, $capture: id } } }
         or_skip: the call of the tool did not start a task
-      - request: tasks/result
+      - request: tasks/get
         params: &it { taskId: "${id}" }
+        result: { status: { $oneOf: [working, input_required] } }
+        or_skip: the task was over before a stream could be dropped
+      - request: tasks/result
+        params: *it
         interrupt: true
         may_be_slow: true
         unanswered: tasks.transport-rules-hold
@@ -131,4 +164,7 @@ steps:
         or_skip: the stream could not be resumed
       - { value: "${waited.first_event_id}", matches: { $type: string }, or_skip: the result did not come on a stream with event ids }
       - { request: tasks/get, params: *it, save: after, or_skip: the server no longer knows the task }
-      - { value: "${after.result.status}", matches: { $not: cancelled }, proves: tasks.transport-rules-hold }
+      - value: ${after.result.status}
+        matches: { $not: cancelled }
+        proves: tasks.transport-rules-hold
+        saying: the task became `cancelled` when the stream of its tasks/result was dropped
