@@ -70,13 +70,13 @@ fn ask_in_result(call: &MethodCall, questions: &[Question]) -> Result<Vec<Value>
     Err(Stop::InputRequired(json!({
         "resultType": "input_required",
         "inputRequests": unanswered,
-        "requestState": request_state::encode(call.message(), answers),
+        "requestState": request_state::encode(call, answers),
     })))
 }
 
 fn answers_of_earlier_rounds(call: &MethodCall) -> Result<Map<String, Value>, Stop> {
     let Some(state) = call.params().get("requestState") else { return Ok(Map::new()) };
-    request_state::decode(call.message(), state)
+    request_state::decode(call, state)
         .ok_or_else(|| Stop::invalid_params("`requestState` is altered, expired or from another request"))
 }
 

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use mcp_proctor_scenarios::json::at;
 use mcp_proctor_scenarios::wire::{code, log_level, meta};
 use mcp_proctor_scenarios::{Message, Revision};
@@ -49,6 +51,13 @@ impl MethodCall {
 
     pub fn message(&self) -> Message<'_> {
         self.input.message()
+    }
+
+    /// The subject of the request's access token, if it has one. The guard has verified the token already.
+    pub(super) fn user(&self) -> Option<String> {
+        let payload = self.input.header(http::header::AUTHORIZATION)?.split('.').nth(1)?;
+        let claims: Value = serde_json::from_slice(&URL_SAFE_NO_PAD.decode(payload).ok()?).ok()?;
+        claims["sub"].as_str().map(str::to_owned)
     }
 
     pub fn id(&self) -> &Value {

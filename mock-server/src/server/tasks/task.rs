@@ -20,8 +20,9 @@ pub(in crate::server) struct Task {
     /// Orders tasks, for paging.
     pub number: u64,
     pub ttl: Duration,
-    /// The legacy client that created the task. A modern task has no owner: whoever knows its id may use it.
+    /// The legacy client that created the task. Any client of the same user may use a modern task.
     owner: Option<Weak<Peer>>,
+    user: Option<String>,
     created_at: SystemTime,
     started: Instant,
     state: watch::Sender<TaskState>,
@@ -58,6 +59,7 @@ impl Task {
             number: call.server.connection_settings.next_number(),
             ttl,
             owner: if call.revision.is_modern() { None } else { Some(Arc::downgrade(&call.peer)) },
+            user: call.user(),
             created_at: now,
             started: Instant::now(),
             state: watch::Sender::new(state),
@@ -67,7 +69,7 @@ impl Task {
     pub(super) fn is_visible_to(&self, call: &MethodCall) -> bool {
         match &self.owner {
             Some(owner) => !call.revision.is_modern() && owner.as_ptr() == Arc::as_ptr(&call.peer),
-            None => call.revision.is_modern(),
+            None => call.revision.is_modern() && self.user == call.user(),
         }
     }
 

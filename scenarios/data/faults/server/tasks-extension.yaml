@@ -183,10 +183,11 @@ name: tasks-extension/open-to-strangers
 description: Wants credentials for its tools, and none for their tasks.
 breaks: tasks-extension.access-checked
 shows: '"taskId":'
-tags: [credentials]
+authorization: { resource: { open: [tasks/get] } }
 when: { revisions: modern, transports: [http] }
 steps:
-  - { on: tools/list, headers: { authorization: { $absent: true } }, respond: { status: 401 } }
+  - { on: request, edit_headers: { Authorization: { $absent: true } }, message: { method: { $regex: ^tasks/ } } }
+  - { on: tools/call, tool: job, edit_headers: { Authorization: { $absent: true } } }
 ---
 name: tasks-extension/notifies-anyone
 breaks: versioning.extension-needs-both-sides

@@ -274,10 +274,8 @@ name: tasks/open-to-strangers
 description: Wants credentials for its tools, and none for their tasks.
 breaks: tasks.bound-to-authorization
 shows: '"taskId":'
-tags: [credentials]
+authorization: { resource: { open: [tasks/get] } }
 when: { revisions: 2025-11-25, transports: [http] }
-steps:
-  - { on: tools/list, headers: { authorization: { $absent: true } }, respond: { status: 401 } }
 ---
 name: tasks/one-list-for-all
 breaks: tasks.list-needs-identity
