@@ -264,7 +264,8 @@
   sections:
     2025-11-25..: [client/elicitation#safe-url-handling, client/elicitation#user-interaction-model]
   says: A client shows the whole URL and its host before opening it, and opens it where neither the client nor the model can read the page.
-  unobservable: It concerns the host's user interface and browser, which never show on the wire.
+  broken: the client loaded an elicitation's URL itself, where it can read the page
+  help: hand the URL to the user's browser, and never request it from the client
 
 - id: elicitation.url-warnings
   binds: client

@@ -121,7 +121,8 @@
   sections:
     2026-07-28: client/sampling#messages
   says: A client does not keep one sampling request's messages for the next.
-  unobservable: What the host gives its model does not cross the MCP connection.
+  broken: the client kept one sampling request's messages for the next
+  help: give the model only the messages of the request at hand
 
 - id: sampling.hints-in-order
   binds: client
@@ -145,7 +146,8 @@
   sections:
     2026-07-28: client/sampling#sampling-parameters
   says: A client samples no more than `maxTokens`.
-  unobservable: Tokens are counted by the model's own tokenizer, which a server does not have.
+  broken: the client returned a sample far longer than `maxTokens`
+  help: pass `maxTokens` on to the model
 
 - id: sampling.rejection-error
   binds: client

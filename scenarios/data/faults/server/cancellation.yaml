@@ -103,14 +103,14 @@ steps:
 name: cancelled-handler-fails
 description: Answers each cancelled request at once, with an error that does not say why.
 breaks: cancellation.stops-work
-shows: '"error":{"code":-32000'
+shows: '"error":{"code":1'
 when: { transports: [stdio] }
 steps:
   - { on: tools/call, tool: wait, set: { running: "${id}" } }
   - { on: tools/call, tool: wait, sending: response, set: { running: null } }
   - on: notifications/cancelled
     params: { requestId: { $allOf: ["${running?}", { $type: [string, integer] }] } }
-    send: { jsonrpc: "2.0", id: "${running}", error: { code: -32000, message: The handler failed } }
+    send: { jsonrpc: "2.0", id: "${running}", error: { code: 1, message: The handler failed } }
   - { on: tools/call, tool: wait, delay: 150ms }
 ---
 name: dies-soon-after-cancellation

@@ -182,7 +182,7 @@ steps:
 name: tasks-extension/open-to-strangers
 description: Wants credentials for its tools, and none for their tasks.
 breaks: tasks-extension.access-checked
-shows: '"taskId":'
+shows: '"result":{'
 authorization: { resource: { open: [tasks/get] } }
 when: { revisions: modern, transports: [http] }
 steps:

@@ -273,7 +273,7 @@ steps:
 name: tasks/open-to-strangers
 description: Wants credentials for its tools, and none for their tasks.
 breaks: tasks.bound-to-authorization
-shows: '"taskId":'
+shows: '"result":{'
 authorization: { resource: { open: [tasks/get] } }
 when: { revisions: 2025-11-25, transports: [http] }
 ---

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use mcp_proctor_scenarios::{Event, Wire};
+use mcp_proctor_scenarios::{Event, Message, Wire};
 
 use crate::judge::Context;
 
@@ -19,6 +19,12 @@ impl Sighting {
     pub fn of(event: &Event) -> Sighting {
         let is_small = matches!(&event.wire, Wire::Frame(frame) if frame.bytes().len() <= MAX_KEPT_BYTES);
         Sighting { at: event.at, exchange: event.exchange, event: is_small.then(|| event.clone()) }
+    }
+
+    /// The message, if it was kept.
+    pub fn message(&self) -> Option<Message<'_>> {
+        let Wire::Frame(frame) = &self.event.as_ref()?.wire else { return None };
+        frame.messages().next()
     }
 
     /// Only messages on the same stream are sure to arrive in the order in which they were sent.

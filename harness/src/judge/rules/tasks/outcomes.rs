@@ -57,7 +57,8 @@ pub fn check_task_result(
     task.outcome = Some(outcome);
     let had_to_wait = was_asked_early && task.was_fetched;
     task.first_result = Some(FirstResult { seen: now, response: Sighting::of(cx.event), was_asked_early, had_to_wait });
-    check_status_agrees(&mut task.status_report.shown_in(cx), task);
+    let status = task.reported("/status").filter(|_| outcome.kind == OutcomeKind::ToolError);
+    check_status_agrees(&mut task.status_report.shown_in(cx).at(status.unwrap_or(code_or_result(response))), task);
     let call = task.origin.fingerprint;
     compare_with_earlier_calls(cx, table, call, CallOutcome::AsTask(outcome));
 }

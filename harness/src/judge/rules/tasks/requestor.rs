@@ -108,7 +108,8 @@ pub fn check_followed_to_end(cx: &mut Context<'_>, table: &TaskTable, requestor:
                 "input_required" if has_open_input => ids::TASKS_EXTENSION_INPUT_SUPPLIED,
                 _ => followed,
             };
-            task.status_report.shown_in(cx).against(requestor, None).at(id.as_str()).fail(requirement, || {
+            let spot = task.reported("/taskId").unwrap_or(id.as_str().into());
+            task.status_report.shown_in(cx).against(requestor, None).at(spot).fail(requirement, || {
                 format!("the {requestor} stopped asking about this task while it was `{}`", task.status)
             });
         }

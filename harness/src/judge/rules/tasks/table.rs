@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::MAX_REMEMBERED;
 use crate::judge::rules::patterns::Sighting;
 use crate::judge::rules::support::{has_timestamp, hash, members};
-use crate::judge::{Context, Request};
+use crate::judge::{Context, Request, Spot};
 
 /// A position in the order in which we saw things.
 ///
@@ -192,6 +192,13 @@ impl Task {
     /// In a recording without times, any task with a time to live may have expired.
     pub fn may_have_expired(&self, cx: &Context<'_>) -> bool {
         self.ttl.is_some_and(|ttl| !has_timestamp(cx) || cx.event.at.saturating_sub(self.origin.sent_at) >= ttl)
+    }
+
+    /// The member at `pointer` of the task, in the message that gave its status.
+    pub fn reported<'a>(&'a self, pointer: &'a str) -> Option<Spot<'a>> {
+        let message = self.status_report.message()?;
+        let body = message.result().unwrap_or(message.params());
+        Some(Spot::Below(body.get("task").unwrap_or(body), pointer))
     }
 
     pub fn may_be_cancelled(&self) -> bool {

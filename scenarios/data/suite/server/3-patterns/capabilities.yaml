@@ -23,21 +23,13 @@ steps:
           - { elicitation: {}, sampling: {}, roots: {} }
         as: declared
         steps:
+          # The server may do without the input. If it cannot, there is one error for that, which a rule passes.
           - request: ${operation.method}
             params: ${operation.params}
             envelope: { params: { _meta: { io.modelcontextprotocol/clientCapabilities: { $exact: "${declared}" } } } }
             follow: false
             may_be_slow: true
-            anything: true
-            save: lacking
-          # The server may do without the input. If it cannot, there is one error for that, which a rule passes.
-          - when: { variables: { lacking: { error: { code: { $not: -32021 } } } } }
-            request: ${operation.method}
-            params: ${operation.params}
-            envelope: { params: { _meta: { io.modelcontextprotocol/clientCapabilities: { $exact: "${declared}" } } } }
-            follow: false
-            may_be_slow: true
-            proves: meta.missing-capability-error
+            disproves: meta.missing-capability-error
             saying: the request succeeds if the client declares every capability, and gets another error than -32021 if it declares ${declared}
             any_of:
               - error: { code: -32021 }

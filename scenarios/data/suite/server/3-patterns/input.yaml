@@ -34,6 +34,8 @@ steps:
           - { on: sampling/createMessage, error: { code: -1, message: the user refused } }
           - { on: roots/list, error: { code: -32603, message: the roots could not be listed } }
         anything: true
+        unanswered: jsonrpc.request-answered
+        help: when the client answers your request with an error, catch it, and answer the original request
       - when: { variables: { granted: { asked: { $contains: { method: elicitation/create } } } } }
         group:
           # A modern server may ask again for as long as it likes, so any reply will do.

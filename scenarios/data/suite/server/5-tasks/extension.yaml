@@ -95,11 +95,12 @@ steps:
             status: 401
             or_skip: the server does not ask for credentials
           # Refusing a caller with no credentials does not show that a task is tied to its owner, so that is no pass.
-          - { request: tasks/get, params: *it, headers: *no-credentials, invalid: true, anything: true, save: stranger }
-          - when: { variables: { stranger: { result: {} } } }
-            value: ${stranger.result.taskId}
-            matches: { $not: "${id}" }
-            proves: tasks-extension.access-checked
+          - request: tasks/get
+            params: *it
+            headers: *no-credentials
+            invalid: true
+            any_of: [{ error: {} }, { status: { $min: 400 } }]
+            disproves: tasks-extension.access-checked
             saying: tasks/get without credentials returned the task
       - when: { transports: [http], variables: { samples: { other_user: { $type: string } } } }
         group:
