@@ -37,7 +37,8 @@ pub(super) fn decode(request: &MethodCall, state: &Value) -> Option<Map<String, 
 fn signed_bytes(request: &MethodCall, payload: &str) -> Vec<u8> {
     let params = request.params();
     let arguments = params.get("arguments").cloned().unwrap_or_else(|| json!({}));
-    let mut covered = json!([payload, request.user(), request.message().method(), params["name"], params["uri"], arguments]);
+    let mut covered =
+        json!([payload, request.user(), request.message().method(), params["name"], params["uri"], arguments]);
     covered.sort_all_objects();
     covered.to_string().into_bytes()
 }
