@@ -134,6 +134,8 @@ pub struct Samples {
     pub foreign: Vec<String>,
     /// An invented value for the `Authorization` header.
     pub credential: &'static str,
+    /// An `Authorization` header of a second user whom the server admits, if the mock issuer can make one.
+    pub other_user: Option<String>,
     /// We were given no headers and no credentials.
     pub anonymous: bool,
 }

@@ -94,10 +94,10 @@ steps:
 ---
 name: schema/numbers-as-choices
 breaks: schema.elicitation-choices
-shows: '1,2]'
+shows: '16'
 when: { revisions: modern }
 steps:
-  - { on: tools/call, tool: ask_user, sending: input_required, edit: { result: { inputRequests: { name: { params: { requestedSchema: { properties: { size: { type: string, enum: [1, 2] } } } } } } } } }
+  - { on: tools/call, tool: ask_user, sending: input_required, edit: { result: { inputRequests: { name: { params: { requestedSchema: { properties: { size: { type: string, enum: [16, 32] } } } } } } } } }
 ---
 name: icons/local-file
 breaks: icons.safe-scheme

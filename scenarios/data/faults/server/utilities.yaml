@@ -173,11 +173,11 @@ steps:
 ---
 name: completion/crash-with-own-code
 breaks: completion.internal-error-code
-shows: '"code":-32000'
+shows: '"code":500'
 steps:
   - on: completion/complete
     params: { argument: { value: "1" } }
-    error: { code: -32000, message: "TypeError: value.trim is not a function" }
+    error: { code: 500, message: "TypeError: value.trim is not a function" }
 ---
 name: logging/crash-with-own-code
 breaks: logging.internal-error-code

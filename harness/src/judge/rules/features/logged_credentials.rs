@@ -22,7 +22,8 @@ impl Rule for LoggedCredentials {
     fn event(&mut self, _: &mut Context<'_>, event: &Event) {
         let Wire::HttpRequest(head) = &event.wire else { return };
         for credential in credentials_in(head) {
-            if !self.sent.contains(&credential) {
+            // What we send to be refused is not the server's to keep secret.
+            if !event.deliberate && !self.sent.contains(&credential) {
                 push_bounded(&mut self.sent, credential, MAX_CREDENTIALS);
             }
         }

@@ -70,14 +70,14 @@ pub async fn play(driver: &mut Driver<'_>) -> Result<(), Stop> {
     let mut sent = 0;
     let mut readings = Vec::new();
     for list in &lists {
-        let mut unsent = Rounds::new(driver, &list.requests[sent..]);
-        while let Some(request) = unsent.next(driver) {
-            group!(driver, Probe::work(request).send(driver, Expected::ANYTHING));
-        }
+        readings.push(read_after_requests(driver, *list, sent, read_only).await);
         sent = list.requests.len();
-        readings.push(read(driver, *list).await);
     }
-    driver.scorecard().set_has_played(false);
+    // A list that has changed is put to the test, even if no request turns out to be the cause.
+    let has_changed = |(list, reading): (&List<'_>, &Result<Reading, Stop>)| {
+        reading.as_ref().is_ok_and(|reading| reading.keys != *list.original)
+    };
+    driver.scorecard().set_has_played(lists.iter().zip(&readings).any(has_changed));
     for (list, reading) in lists.into_iter().zip(readings) {
         group!(driver, async { judge(driver, list, reading?).await });
         driver.cancel_all_calls();
@@ -97,6 +97,26 @@ fn requests(driver: &Driver<'_>) -> (Vec<Request>, usize) {
     let read_only = all.len();
     all.extend(calls(false));
     (all, read_only)
+}
+
+/// Sends the list's requests from position `first` on. Those from `first_writing` on might undo each other's changes.
+async fn read_after_requests(
+    driver: &mut Driver<'_>,
+    list: List<'_>,
+    first: usize,
+    first_writing: usize,
+) -> Result<Reading, Stop> {
+    let mut requests = Rounds::new(driver, list.requests.iter().enumerate().skip(first));
+    while let Some((position, request)) = requests.next(driver) {
+        if position >= first_writing {
+            let reading = read(driver, list).await?;
+            if reading.keys != *list.original {
+                return Ok(reading);
+            }
+        }
+        group!(driver, Probe::work(request).send(driver, Expected::ANYTHING));
+    }
+    read(driver, list).await
 }
 
 async fn judge(driver: &mut Driver<'_>, list: List<'_>, after_requests: Reading) -> Result<(), Stop> {

@@ -1,5 +1,5 @@
 name: caching/public-is-shareable
-description: A public list or resource is the same for a caller with no credentials, or with invented ones.
+description: A public list or resource is the same for a caller with no credentials, with invented ones, or with those of another user.
 when: { revisions: modern, transports: [http] }
 steps:
   - for_each: requests
@@ -12,8 +12,9 @@ steps:
         result: { cacheScope: public }
         save: own
         or_skip: no result is marked `cacheScope` public
-      - for_each: [{}, { header: "${samples.credential}" }]
+      - for_each: [{}, { header: "${samples.credential}" }, { header: "${samples.other_user}" }]
         as: caller
+        where: { header: { $not: null } }
         steps:
           - request: ${request.method}
             params: ${request.params}

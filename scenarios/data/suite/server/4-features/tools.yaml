@@ -13,10 +13,13 @@ steps:
             value: ${call.result.isError}
             matches: true
             proves: tools.execution-error-in-result
-          # The excepted codes speak of the request, or of what the client lacks, and not of the tool's work.
+          # The excepted errors speak of the request, or of what the client lacks or may not do, and not of the tool's work.
           - when:
               variables:
-                call: { error: { code: { $not: { $oneOf: [-32600, -32601, -32602, -32020, -32021, -32022, -32042] } } } }
+                call:
+                  error:
+                    code: { $not: { $oneOf: [-32600, -32601, -32602, -32020, -32021, -32022, -32042] } }
+                    message: { $not: { $regex: "(?i)access denied|forbidden|unauthori[sz]ed|by policy" } }
             tool: ${tool.name}
             arguments: ${arguments}
             may_be_slow: true
