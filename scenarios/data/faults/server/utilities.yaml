@@ -185,3 +185,12 @@ shows: '"code":-32000'
 when: { revisions: legacy }
 steps:
   - { on: logging/setLevel, params: { level: alert }, nth: 2, error: { code: -32000, message: Internal error } }
+---
+name: caching/public-but-less-for-guests
+breaks: caching.public-is-shareable
+shows: '"prompts":[]'
+tags: [credentials]
+when: { revisions: modern, transports: [http] }
+steps:
+  - { on: prompts/list, edit_result: { cacheScope: public } }
+  - { on: prompts/list, headers: { authorization: { $absent: true } }, edit_result: { prompts: [] } }
