@@ -59,6 +59,21 @@ pub fn equal(left: &Value, right: &Value) -> bool {
     }
 }
 
+/// The first innermost part of `found` that differs from `wanted`, or `found` itself if it only lacks something.
+pub fn first_difference<'a>(wanted: &Value, found: &'a Value) -> &'a Value {
+    let differs = |(wanted, found): &(&Value, &Value)| !equal(wanted, found);
+    let inner = match (wanted, found) {
+        (Value::Array(_), Value::Array(items)) => {
+            items.iter().enumerate().map(|(index, item)| (&wanted[index], item)).find(differs)
+        }
+        (Value::Object(_), Value::Object(members)) => {
+            members.iter().map(|(name, member)| (&wanted[name], member)).find(differs)
+        }
+        _ => None,
+    };
+    inner.map_or(found, |(wanted, found)| first_difference(wanted, found))
+}
+
 /// Compares two integers exactly, and any other numbers as floats.
 pub(crate) fn compare_numbers(left: &Number, right: &Number) -> Ordering {
     match (left.as_i128(), right.as_i128()) {

@@ -9,6 +9,7 @@ mod clients;
 #[path = "../evidence/mod.rs"]
 mod evidence;
 mod examples;
+mod features;
 mod fixtures;
 mod host_configs;
 mod instances;

@@ -20,6 +20,8 @@ pub use request::Request;
 use serde_json::Value;
 pub use side::Side;
 
+use crate::tools::Credential;
+
 // Limits on memory. When requests or exchanges have to be forgotten, the conversation counts as partial.
 const MAX_PENDING: usize = 10_000;
 const MAX_OPEN_EXCHANGES: usize = 10_000;
@@ -41,6 +43,8 @@ pub struct Conversation {
     pub reinitialized: bool,
     /// The variation of the request that we send next.
     pub next_variation: Option<Arc<Variation>>,
+    /// The credentials with which we launched the server.
+    pub launch_credentials: Vec<Credential>,
     /// How many `initialize` requests have been made and not refused.
     handshakes: usize,
     /// The judge was told the era, so the client's messages no longer change `revision`.
@@ -112,6 +116,7 @@ impl Conversation {
             initialized: false,
             reinitialized: false,
             next_variation: None,
+            launch_credentials: Vec::new(),
             handshakes: 0,
             pinned: false,
             agreed: None,

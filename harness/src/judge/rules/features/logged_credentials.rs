@@ -33,7 +33,7 @@ impl Rule for LoggedCredentials {
         if log.method() != "notifications/message" || cx.sender() != Role::Server || !cx.is_judged() {
             return;
         }
-        let mut given = self.sent.iter().peekable();
+        let mut given = self.sent.iter().chain(&cx.conversation.launch_credentials).peekable();
         if given.peek().is_none() {
             return;
         }

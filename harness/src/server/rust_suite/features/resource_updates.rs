@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use mcp_proctor_scenarios::Message;
 use mcp_proctor_scenarios::catalogue::ids;
-use mcp_proctor_scenarios::json::{brief, items};
+use mcp_proctor_scenarios::json::{brief, first_difference, items};
 use serde_json::{Value, json};
 
 use super::fault::Fault;
@@ -84,17 +84,6 @@ async fn read(driver: &mut Driver<'_>, uri: &str) -> Result<Call, Stop> {
 
 fn contents(read: &Call) -> &Value {
     read.result().map_or(&Value::Null, |result| &result["contents"])
-}
-
-/// The innermost part of `after` that differs from `before`.
-fn first_difference<'a>(before: &Value, after: &'a Value) -> &'a Value {
-    let differs = |(old, new): &(&Value, &Value)| old != new;
-    let inner = match after {
-        Value::Array(items) => items.iter().enumerate().map(|(index, item)| (&before[index], item)).find(differs),
-        Value::Object(members) => members.iter().map(|(name, member)| (&before[name], member)).find(differs),
-        _ => None,
-    };
-    inner.map_or(after, |(old, new)| first_difference(old, new))
 }
 
 async fn arrives(driver: &mut Driver<'_>, within: Duration, is_wanted: impl Fn(Message<'_>) -> bool) -> bool {

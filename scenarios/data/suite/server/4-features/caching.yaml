@@ -44,4 +44,5 @@ steps:
                     invalid: true
                     may_be_slow: true
                     result: *same
+                    saying: ${request.method} is marked public, but a caller with other credentials or none gets something else
                     proves: caching.public-is-shareable

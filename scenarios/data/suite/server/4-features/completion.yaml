@@ -67,9 +67,21 @@ steps:
           - request: completion/complete
             params: { ref: { type: ref/prompt, name: mcp-proctor-no-such-prompt }, argument: { name: a, value: "" } }
             error: { code: -32602 }
-          - { request: completion/complete, params: { ref: "${completion.ref}" }, invalid: true, error: { code: -32602 } }
-      - for_each: [{ ref: { type: ref/mcp-proctor } }, { argument: { value: { not: text } } }]
+            saying: completing for a prompt that does not exist did not give error -32602
+          - request: completion/complete
+            params: { ref: "${completion.ref}" }
+            invalid: true
+            error: { code: -32602 }
+            saying: a request without `argument` did not give error -32602
+      - for_each:
+          - { words: an unknown `ref.type`, params: { ref: { type: ref/mcp-proctor } } }
+          - { words: an object as `argument.value`, params: { argument: { value: { not: text } } } }
         as: flaw
         proves: completion.inputs-validated
         steps:
-          - { request: completion/complete, params: "${completion}", envelope: { params: "${flaw}" }, invalid: true, error: {} }
+          - request: completion/complete
+            params: ${completion}
+            envelope: { params: "${flaw.params}" }
+            invalid: true
+            error: {}
+            saying: a request with ${flaw.words} was not refused

@@ -11,6 +11,7 @@ steps:
     params: { level: mcp-proctor-no-such-level }
     invalid: true
     error: { code: -32602 }
+    saying: logging/setLevel with a made-up level did not give error -32602
     proves: logging.invalid-level-error
 ---
 name: logging/session-level
@@ -137,6 +138,7 @@ steps:
         invalid: true
         may_be_slow: true
         error: { code: -32602 }
+        saying: ${request.method} with a made-up log level in `_meta` did not give error -32602
 ---
 name: logging/credentials
 description: A token in a request's headers does not come back in a log message.

@@ -10,7 +10,10 @@ steps:
         or_skip: no list has a second page
       - { request: "${list.method}", params: { cursor: "${cursor}" }, result: { "${list.member}": { $capture: second } } }
       - { request: "${list.method}", result: { "${list.member}": "${first}" }, or_skip: the list changes by itself }
-      - { request: "${list.method}", params: { cursor: "${cursor}" }, result: { "${list.member}": "${second}" } }
+      - request: ${list.method}
+        params: { cursor: "${cursor}" }
+        result: { "${list.member}": "${second}" }
+        saying: ${list.method} did not give the same page when its cursor was used again
       - list: ${list.name}
 ---
 name: pagination/invalid-cursor
@@ -19,5 +22,8 @@ steps:
   - for_each: lists
     as: list
     steps:
-      - { request: "${list.method}", params: { cursor: mcp-proctor-no-such-cursor }, error: { code: -32602 } }
+      - request: ${list.method}
+        params: { cursor: mcp-proctor-no-such-cursor }
+        error: { code: -32602 }
+        saying: ${list.method} with a made-up cursor did not give error -32602
       - { request: "${list.method}", params: { cursor: { not: text } }, invalid: true, anything: true }

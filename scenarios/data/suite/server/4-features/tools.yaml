@@ -24,6 +24,7 @@ steps:
             arguments: ${arguments}
             may_be_slow: true
             response: { result: {} }
+            saying: the tool failed with the JSON-RPC error ${call.error.code}, which a model may never get to read
             proves: tools.execution-error-in-result
       - when: { variables: { tool: { valid: { $contains: { $length: 0 } } } } }
         tool: ${tool.name}
@@ -44,6 +45,7 @@ when: { capabilities: [tools] }
 steps:
   - tool: mcp-proctor-no-such-tool
     any_of: &fails [{ error: {} }, { result: { isError: true } }]
+    saying: calling a tool that is not listed gave a result without `isError`
     proves: tools.unknown-tool-refused
   - when: { revisions: 2025-11-25.. }
     for_each: samples.tools
@@ -53,7 +55,11 @@ steps:
     proves: tools.name-case-sensitive
     steps:
       - { tool: "${tool.name}", arguments: "${tool.valid[0]}", may_be_slow: true, or_skip: the tool did not succeed }
-      - { tool: "${tool.other_case}", arguments: "${tool.valid[0]}", may_be_slow: true, any_of: *fails }
+      - tool: ${tool.other_case}
+        arguments: ${tool.valid[0]}
+        may_be_slow: true
+        any_of: *fails
+        saying: calling "${tool.other_case}" succeeded, although only "${tool.name}" is listed
 ---
 name: tools/malformed-call
 when: { capabilities: [tools] }
@@ -66,9 +72,15 @@ steps:
         params: ${malformed}
         invalid: true
         any_of: &fails [{ error: {} }, { result: { isError: true } }, { status: 400 }]
+        saying: a call without a tool's name in `name` gave a result without `isError`
   - for_each: samples.tools
     as: tool
     where: { read_only: true }
     limit: 3
     steps:
-      - { tool: "${tool.name}", arguments: not an object, invalid: true, may_be_slow: true, any_of: *fails }
+      - tool: ${tool.name}
+        arguments: not an object
+        invalid: true
+        may_be_slow: true
+        any_of: *fails
+        saying: calling "${tool.name}" with text in place of the `arguments` object succeeded
