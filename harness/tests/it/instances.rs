@@ -21,7 +21,7 @@ fn check(arguments: &[&str]) -> Finished {
     proctor(&[&["check", "--json", "--only", "instances"], arguments].concat())
 }
 
-fn status(run: &Finished, id: &str) -> String {
+pub fn status(run: &Finished, id: &str) -> String {
     let report = run.json();
     let entry = report["requirements"].as_array().unwrap().iter().find(|entry| entry["id"] == id);
     entry.unwrap_or_else(|| panic!("no {id} in {report:#}"))["status"].as_str().unwrap().to_owned()
@@ -33,7 +33,7 @@ fn findings(run: &Finished) -> Vec<String> {
     all.filter(|id| !id.starts_with("hosts.")).collect()
 }
 
-fn free_address() -> String {
+pub fn free_address() -> String {
     TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string()
 }
 
@@ -70,6 +70,16 @@ fn a_restart_loses_a_session_and_keeps_signed_state() {
     assert_eq!((run.status, findings(&run)), (0, vec![SESSION.to_owned()]), "{}", run.stdout);
     assert!(run.stdout.contains("mcp-proctor check --restart --only instances/session"));
     assert_eq!(status(&run, STATE), "passed");
+}
+
+#[test]
+fn a_session_that_a_restart_has_lost_must_get_404() {
+    let script = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&script, "steps: [{ on: request, sending: 404, status: 400 }]").unwrap();
+    let address = free_address();
+    let mock = [BINARY, "mock", "--era", "legacy", "--http", &address, "--script", script.path().to_str().unwrap()];
+    let run = check(&[&["--restart", "--url", &format!("http://{address}/mcp"), "--"], &mock[..]].concat());
+    assert_eq!((run.status, run.findings("error")), (1, vec!["http.ended-session-404".to_owned()]), "{}", run.stdout);
 }
 
 #[test]

@@ -12,6 +12,7 @@ mod examples;
 mod features;
 mod fixtures;
 mod host_configs;
+mod http_verdicts;
 mod instances;
 mod layers;
 mod leftovers;

@@ -171,3 +171,27 @@ steps:
     headers: { mcp-protocol-version: "2026-07-28" }
     params: { $not: { _meta: { io.modelcontextprotocol/protocolVersion: { $absent: false } } } }
     respond: { status: 400, body: No session }
+---
+name: a gateway refuses wrong headers with a page
+when: { revisions: modern, transports: [http] }
+steps:
+  - on: request
+    sending: { error: { code: -32020 } }
+    respond: { status: 400, headers: { Via: 1.1 edge, Content-Type: text/html }, body: <h1>Bad Request</h1> }
+---
+name: looks for the tool before it checks the headers
+when: { revisions: modern, transports: [http] }
+tools:
+  - { name: erase, reply: Erased. }
+steps:
+  - on: tools/call
+    tool: mcp-proctor-no-such-tool
+    sending: { error: { code: -32020 } }
+    edit: { error: { code: -32602, message: Unknown tool } }
+---
+name: a tool gives one of two answers in turn
+when: { transports: [http] }
+mode: { builtin: true }
+steps:
+  - { on: tools/call, tool: echo, overall: true, when: { variables: { side: heads } }, share: { side: tails }, edit: { params: { arguments: { text: tails } } }, pass: true }
+  - { on: tools/call, tool: echo, share: { side: heads }, edit: { params: { arguments: { text: heads } } } }

@@ -3,15 +3,13 @@
 use std::time::Duration;
 
 use http::{HeaderName, HeaderValue, Method};
-use mcp_proctor_scenarios::Message;
 use mcp_proctor_scenarios::catalogue::RequirementId;
-use mcp_proctor_scenarios::language::Mismatch;
 use serde_json::{Map, Value};
 
-use crate::connect::session::{Call, CallId, Draft, Session};
+use crate::connect::session::{Body, Call, CallId, Draft, Session};
 use crate::server::blame::StepOutcome;
 use crate::server::facts::Request;
-use crate::server::steps::{ClientSetup, Driver, Evidence, Expects, StepSpec, Stop, exchange};
+use crate::server::steps::{ClientSetup, Driver, Expects, StepSpec, Stop, exchange};
 
 /// Awaits a future of steps, and lets the scenario go on however they end, as `group` does in YAML.
 macro_rules! group {
@@ -29,6 +27,8 @@ pub struct Probe {
     payload: Payload,
     /// Headers to set or, with `None`, to leave out.
     headers: Vec<(String, Option<String>)>,
+    /// The request's id, in place of a fresh one.
+    id: Option<Value>,
     proves: Option<RequirementId>,
     or_skip: Option<&'static str>,
     timeout: Option<Duration>,
@@ -80,6 +80,7 @@ impl Probe {
         Probe {
             payload,
             headers: Vec::new(),
+            id: None,
             proves: None,
             or_skip: None,
             timeout: None,
@@ -133,6 +134,10 @@ impl Probe {
         self
     }
 
+    pub fn id(self, id: impl Into<Value>) -> Probe {
+        Probe { id: Some(id.into()), ..self }
+    }
+
     pub fn proves(self, id: RequirementId) -> Probe {
         Probe { proves: Some(id), ..self }
     }
@@ -163,19 +168,21 @@ impl Probe {
         let step = StepSpec { expects: expected.expects, ..self.spec(driver) };
         let id = self.start_as(driver, &step).await?;
         let call = exchange::wait(driver, &step, id).await?;
-        let comparison = if (expected.holds)(&call) {
-            Ok(())
-        } else {
-            Err(Mismatch::new(step.place, expected.words, what_came_back(&call).as_ref()))
-        };
+        let comparison =
+            if (expected.holds)(&call) { Ok(()) } else { Err(call.observation().mismatch(step.place, expected.words)) };
         exchange::judge(driver, &step, &call, comparison).await?;
         Ok(call)
     }
 
     /// Sends it and does not wait. [`Driver::cancel_all_calls`] ends it, as does the end of the scenario.
     pub async fn start(self, driver: &mut Driver<'_>) -> Result<(), Stop> {
+        self.begin(driver).await.map(drop)
+    }
+
+    /// The same, for a scenario that takes the call from the session itself.
+    pub async fn begin(self, driver: &mut Driver<'_>) -> Result<CallId, Stop> {
         let step = self.spec(driver);
-        self.start_as(driver, &step).await.map(drop)
+        self.start_as(driver, &step).await
     }
 
     fn spec<'a>(&self, driver: &Driver<'a>) -> StepSpec<'a> {
@@ -205,6 +212,9 @@ impl Probe {
             Payload::Notification { method } => Session::notification(method, None),
             Payload::Http(method) => Draft::http(method),
         };
+        if let (Some(id), Body::Json(request)) = (self.id, &mut draft.body) {
+            request["id"] = id;
+        }
         draft.deliberate = self.is_invalid;
         draft.follow = self.follows;
         if !self.headers.is_empty() {
@@ -237,20 +247,6 @@ pub async fn get_ready(driver: &mut Driver<'_>, step: &StepSpec<'_>) -> Result<(
     exchange::require_time(driver, step)
 }
 
-/// Tests a requirement on a value that earlier steps have got.
-pub fn check_equal(
-    driver: &mut Driver<'_>,
-    proves: RequirementId,
-    what: &str,
-    wanted: &Value,
-    found: &Value,
-) -> Result<(), Stop> {
-    let step = StepSpec { proves: Some(proves), ..plain_step(driver) };
-    let words = || format!("{what} to be {}", mcp_proctor_scenarios::json::brief(Some(wanted)));
-    let comparison = if wanted == found { Ok(()) } else { Err(Mismatch::new(step.place, words(), Some(found))) };
-    driver.judge_comparison(&step, comparison, |_, _| Evidence::default()).map(drop)
-}
-
 /// Skips the rest of a group unless a precondition holds.
 pub fn require(driver: &mut Driver<'_>, holds: bool, reason: &str) -> Result<(), Stop> {
     if holds { Ok(()) } else { Err(skip(driver, reason)) }
@@ -258,15 +254,4 @@ pub fn require(driver: &mut Driver<'_>, holds: bool, reason: &str) -> Result<(),
 
 pub fn skip(driver: &mut Driver<'_>, reason: &str) -> Stop {
     driver.stop(StepOutcome::NotTried(reason.to_owned()), &plain_step(driver))
-}
-
-/// The HTTP status, and the error or the result.
-fn what_came_back(call: &Call) -> Option<Value> {
-    let parts = [
-        ("status", call.status().map(Value::from)),
-        ("error", call.reply().and_then(Message::error).cloned()),
-        ("result", call.result().cloned()),
-    ];
-    let present: Map<_, _> = parts.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect();
-    (!present.is_empty()).then(|| present.into())
 }

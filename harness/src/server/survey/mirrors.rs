@@ -21,7 +21,7 @@ pub fn all(survey: &Survey, capabilities: &Value, header_params: &HeaderParams) 
     {
         requests.push(Request { method: "completion/complete", params: params.clone() });
     }
-    // Headers are checked before the tool is looked for, so one that does not exist can stand in.
+    // Most servers check the headers before they look for the tool, so one that does not exist can stand in.
     if declares(capabilities, "tools") && survey.calls.is_empty() {
         let params = json!({"name": "mcp-proctor-no-such-tool", "arguments": {}});
         requests.push(Request { method: "tools/call", params });

@@ -75,7 +75,7 @@
   transports: [http]
   says: A server decodes a base64 `Mcp-Name` or `Mcp-Param-` value before comparing it with the body.
   broken: the server refused a correctly encoded header
-  help: if a header has the form `=?base64?…?=`, decode it before comparing it with the body
+  help: if a header has the form `=?base64?…?=`, decode it as base64 and UTF-8 before you check it or compare it with the body
 
 - id: http.relists-after-mismatch
   binds: client
@@ -93,9 +93,19 @@
   sections:
     2026-07-28: [basic/transports/streamable-http#server-validation, basic/transports/streamable-http#protocol-version-header, basic/transports/streamable-http#server-behavior-for-custom-headers]
   transports: [http]
-  says: If `MCP-Protocol-Version`, `Mcp-Method`, `Mcp-Name` or an `Mcp-Param-` header differs from the request's body, even in letter case, the request gets status 400 and error -32020.
-  broken: the server did not refuse a header that differs from the body with 400 and -32020
-  help: before handling a request, compare MCP-Protocol-Version, Mcp-Method, Mcp-Name and each Mcp-Param header with the body
+  says: If `MCP-Protocol-Version`, `Mcp-Method`, `Mcp-Name` or an `Mcp-Param-` header differs from the request's body, even in letter case, the request is refused.
+  broken: the server accepted a header that differs from the body
+  help: before handling a request, compare MCP-Protocol-Version, Mcp-Method, Mcp-Name and each Mcp-Param header with the body, and answer 400 with the error -32020 if one differs or is missing
+
+- id: http.header-refusal-code
+  binds: server
+  level: must
+  sections:
+    2026-07-28: basic/transports/streamable-http#server-validation
+  transports: [http]
+  says: A request that is refused for a missing, malformed or differing MCP header gets status 400 and error -32020. A gateway in front of the server may answer with a plain HTTP error.
+  broken: the server refused a wrong header, but not with 400 and -32020
+  help: answer with the HTTP status 400 and a JSON-RPC error whose code is -32020, which clients go by to recover
 
 - id: http.header-missing
   binds: server
@@ -103,9 +113,9 @@
   sections:
     2026-07-28: [basic/transports/streamable-http#server-validation, basic/transports/streamable-http#protocol-version-header, basic/transports/streamable-http#server-behavior-for-custom-headers]
   transports: [http]
-  says: A request that lacks a required MCP header gets status 400 and error -32020. A server that supports revisions before 2025-06-18 may accept a request without `MCP-Protocol-Version`.
-  broken: the server did not refuse a missing header with 400 and -32020
-  help: require MCP-Protocol-Version, Mcp-Method, and the Mcp-Name and Mcp-Param headers that apply
+  says: A request that lacks a required MCP header is refused. A server that supports revisions before 2025-06-18 may accept a request without `MCP-Protocol-Version`.
+  broken: the server accepted a request that lacks a required header
+  help: require MCP-Protocol-Version, Mcp-Method, and the Mcp-Name and Mcp-Param headers that apply, and answer 400 with the error -32020 if one is missing
 
 - id: http.header-invalid-characters
   binds: server
@@ -115,7 +125,7 @@
   transports: [http]
   says: An `Mcp-Name` or `Mcp-Param-` header with invalid characters or invalid base64 is refused.
   broken: the server accepted a malformed Mcp-Name or Mcp-Param header
-  help: refuse it with 400 and -32020
+  help: answer 400 with the error -32020 if such a header has bytes beyond ASCII, or base64 that does not decode to UTF-8
 
 - id: http.absent-param-needs-no-header
   binds: server

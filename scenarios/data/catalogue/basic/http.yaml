@@ -8,7 +8,7 @@
   transports: [http]
   says: A server has one endpoint path that takes every POST and, before 2026-07-28, GET.
   broken: the server's MCP endpoint did not accept a POST
-  help: accept POST, and GET if you offer a stream, at one and the same path
+  help: accept the POST of every MCP method at one and the same path
 
 - id: http.origin-validated
   binds: server
@@ -18,8 +18,8 @@
     2026-07-28: basic/transports/streamable-http#security-endpoint
   transports: [http, sse]
   says: A server on loopback checks the `Origin` header of every request, and refuses an origin that it does not trust.
-  broken: the server served a request from a foreign Origin
-  help: compare Origin with a list of allowed origins, and answer 403 otherwise
+  broken: the server served a request from a web page on another site
+  help: answer 403 if a request has an Origin header that is not on your list of allowed origins; the official SDKs call this DNS rebinding protection
 
 - id: http.remote-origin-validated
   binds: server
@@ -41,7 +41,7 @@
   transports: [http]
   says: An invalid `Origin` is refused with status 403.
   broken: the server refused a foreign Origin with a status other than 403
-  help: answer 403
+  help: answer 403 when you refuse an Origin; a check that throws an exception usually gives 500
 
 - id: http.host-validated
   binds: server
@@ -62,7 +62,8 @@
     2026-07-28: basic/transports/streamable-http#security-endpoint
   transports: [http, sse]
   says: A server that runs locally listens on loopback only.
-  unobservable: A connection does not show where else the server listens, and no address is contacted but the one given.
+  broken: the server can be reached from other machines
+  help: listen on 127.0.0.1 unless the user asks for more; with no host named, Node and Go listen on every interface
 
 - id: http.authenticates
   binds: server
@@ -104,8 +105,8 @@
     2026-07-28: basic/transports/streamable-http#sending-messages
   transports: [http]
   says: A POST that holds no request gets an empty 202 if it is accepted, and an HTTP error status if not.
-  broken: the server answered a notification or response with neither an empty 202 nor an HTTP error
-  help: answer a POST that holds only notifications or responses with 202 and no body
+  broken: the server did not acknowledge a message that needs no reply with an empty 202
+  help: if a POST holds a notification, or a response from the client, answer 202 with no body
 
 - id: http.reply-content-type
   binds: server
@@ -138,7 +139,7 @@
   transports: [http]
   says: A stream that answers a POST starts with an event that has an id and empty data, so that the client can reconnect.
   broken: the server's stream did not start with an empty event that has an id
-  help: first send an event with an id and an empty data field, so that the client can resume if the connection drops
+  help: first send an event with an id and an empty data field, so that the client can resume if the connection drops; the official SDKs do so once they have an event store
 
 - id: http.retry-before-disconnect
   binds: server
@@ -191,6 +192,7 @@
   says: Messages ahead of the response on a POST's stream concern that POST's request.
   broken: the server sent an unrelated message on a request's stream
   help: send each message on the stream of the request or subscription that it belongs to
+  explains: [subscriptions.id-on-every-message, subscriptions.only-requested-notifications]
 
 - id: http.stream-ends-after-response
   binds: server
@@ -222,6 +224,7 @@
   says: A client cancels with a notification, not by just disconnecting.
   broken: the client dropped a request without cancelling it
   help: send notifications/cancelled
+  explains: [lifecycle.cancels-on-timeout]
 
 - id: http.no-proxy-buffering
   binds: server
@@ -229,9 +232,9 @@
   sections:
     2026-07-28: basic/transports/streamable-http#receiving-messages
   transports: [http]
-  says: "A stream's response has the header `X-Accel-Buffering: no`."
+  says: "A stream's response has the header `X-Accel-Buffering: no`. A proxy removes it, so its absence is not judged on a reply that came through one."
   broken: "the server opened a stream without X-Accel-Buffering: no"
-  help: add the header, so that proxies pass events on at once
+  help: "add X-Accel-Buffering: no to every response that is an event stream"
 
 - id: http.broken-stream-reissued
   binds: client
@@ -372,7 +375,8 @@
     2025-11-25: basic/transports#session-management
   transports: [http]
   says: A client handles its session id securely.
-  unobservable: How a client stores and logs the id does not show on the connection.
+  broken: the client printed its session id
+  help: keep the id out of logs, as whoever has it can act in the session
 
 - id: http.session-id-sent
   binds: client
@@ -392,18 +396,30 @@
     2025-03-26..2025-11-25: basic/transports#session-management
   transports: [http]
   says: A server that needs a session id answers 400 to any request but `initialize` that lacks one.
-  broken: the server refused a request without a session id with a status other than 400
-  help: answer 400 when the Mcp-Session-Id header is missing
+  broken: the server refused a request without a session id, but not with HTTP 400
+  help: when the Mcp-Session-Id header is missing, answer with the HTTP status 400
 
 - id: http.ended-session-404
   binds: server
   level: must
+  tags: [lasting]
   sections:
     2025-03-26..2025-11-25: basic/transports#session-management
   transports: [http]
   says: A request for a session that has ended is answered with 404.
   broken: the server did not answer 404 for an ended session
-  help: answer 404, which tells the client to initialize again
+  help: "answer 404 for a session that has ended or was lost in a restart: only that status makes a client start a new session"
+  explains: [http.unknown-session-404]
+
+- id: http.unknown-session-404
+  binds: server
+  level: unclear
+  sections:
+    2025-03-26..2025-11-25: basic/transports#session-management
+  transports: [http]
+  says: A well-formed session id that the server does not know is answered with 404. The specification asks that only for a session that has ended, but after a restart or an expiry a server cannot tell the two apart.
+  broken: the server did not answer 404 for a session id that it does not know
+  help: answer 404 for every id that you do not know, so that clients start a new session after you restart; 400 is for a missing id
 
 - id: http.new-session-after-404
   binds: client
@@ -414,7 +430,6 @@
   says: After a 404 for its session, a client sends a new `initialize` with no session id.
   broken: the client did not start a new session after 404
   help: on a 404, forget the session id and send initialize without one, before any other request
-  explains: [http.session-id-sent, http.version-header-sent]
 
 - id: http.session-deleted
   binds: client
@@ -445,8 +460,15 @@
     2026-07-28: [basic/transports/streamable-http#receiving-messages, basic#statelessness]
   transports: [http, sse]
   says: A response, and progress toward it, goes to the caller that made the request and to no other, even if both use the same ids and tokens.
-  broken: one caller received another caller's message
-  help: create a transport for each session, or for each request if you have no sessions, and do not share one between clients
+  broken: the server mixed up two callers' requests
+  help: callers choose their ids independently, so keep no table by request id for all of them; with an SDK, create a server and a transport for each session, or for each request if you have no sessions
+  explains:
+    - http.stream-messages-related
+    - jsonrpc.answered-once
+    - jsonrpc.request-answered
+    - jsonrpc.response-id-matches
+    - progress.token-known
+    - schema.result
 
 - id: http.version-header-sent
   binds: client
@@ -489,7 +511,7 @@
   transports: [http]
   says: A request that names an invalid or unsupported revision is answered with 400.
   broken: the server did not answer 400 to an unsupported protocol version
-  help: check MCP-Protocol-Version on every request
+  help: answer 400 to any request whose MCP-Protocol-Version header names a revision that you do not support
 
 - id: http.unknown-method-404
   binds: server

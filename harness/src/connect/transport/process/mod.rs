@@ -142,7 +142,6 @@ impl Process {
     }
 
     /// All of stderr, and of stdout if that is drained, unless there was too much to keep.
-    #[allow(dead_code)]
     pub fn whole_output(&self) -> Option<String> {
         self.whole_output.lock().as_deref().map(|bytes| String::from_utf8_lossy(bytes).into_owned())
     }

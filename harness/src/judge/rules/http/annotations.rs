@@ -29,7 +29,7 @@ impl Rule for Annotations {
             for annotation in annotations_in(&tool["inputSchema"]) {
                 match annotation.problem {
                     None => cx.pass(ids::HTTP_HEADER_ANNOTATION_VALID),
-                    Some(problem) => cx.fail(ids::HTTP_HEADER_ANNOTATION_VALID, || {
+                    Some(problem) => cx.at(annotation.value).fail(ids::HTTP_HEADER_ANNOTATION_VALID, || {
                         let name = short(tool["name"].as_str().unwrap_or_default());
                         format!("`{name}`: the x-mcp-header {} {problem}", brief(Some(annotation.value)))
                     }),

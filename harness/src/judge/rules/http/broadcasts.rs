@@ -13,17 +13,17 @@ use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::wire::Kind;
 use mcp_proctor_scenarios::{Event, Message, Role, Transport, Wire};
 
+use super::get_streams::GetStreams;
+use crate::judge::rules::support::short;
 use crate::judge::{Context, HttpExchange, Request, Rule};
 
 /// Copies of one message arrive within this time of each other.
 const MAX_GAP_BETWEEN_COPIES: Duration = Duration::from_millis(100);
 const MAX_MESSAGES: usize = 32;
-const MAX_GET_STREAMS: usize = 100;
 
 #[derive(Default)]
 pub struct Broadcasts {
-    /// The open GET streams, by exchange.
-    get_streams: HashSet<u64>,
+    get_streams: GetStreams,
     /// Those of them that have carried nothing yet, and were opened after the client's latest request.
     new_get_streams: HashSet<u64>,
     /// The notifications that the server sent unprompted on a new stream. It may well send them on each new one.
@@ -44,18 +44,10 @@ struct SentMessage {
 impl Rule for Broadcasts {
     fn event(&mut self, cx: &mut Context<'_>, event: &Event) {
         let Some(number) = event.exchange else { return };
-        match &event.wire {
-            Wire::HttpResponse(_)
-                if self.get_streams.len() < MAX_GET_STREAMS && cx.exchange().is_some_and(opens_get_stream) =>
-            {
-                self.get_streams.insert(number);
-                self.new_get_streams.insert(number);
-            }
-            Wire::Closed(_) | Wire::Limit(_) => {
-                self.get_streams.remove(&number);
-                self.new_get_streams.remove(&number);
-            }
-            _ => {}
+        if self.get_streams.follow(cx) {
+            self.new_get_streams.insert(number);
+        } else if !self.get_streams.contains(number) {
+            self.new_get_streams.remove(&number);
         }
     }
 
@@ -103,8 +95,8 @@ impl Broadcasts {
             if self.recent.len() < MAX_MESSAGES {
                 self.recent.push(SentMessage { bytes: bytes.clone(), first_seen_at: now, streams: vec![stream] });
             }
-            // The server had a choice of streams only if a GET stream is open.
-            if !self.get_streams.is_empty() {
+            // The server had a choice of streams only if a GET stream is open besides this one.
+            if self.get_streams.count() > usize::from(self.get_streams.contains(stream)) {
                 cx.pass(ids::HTTP_MESSAGE_ON_ONE_STREAM);
             }
             return;
@@ -114,22 +106,22 @@ impl Broadcasts {
         }
         self.recent[position].streams.push(stream);
         if let Some(severity) = self.severity_of_copies(message, &self.recent[position].streams) {
-            cx.fail_at_most(severity, ids::HTTP_MESSAGE_ON_ONE_STREAM, || {
-                format!("the same {} came on several streams", message.method())
+            cx.at(&message.0["method"]).fail_at_most(severity, ids::HTTP_MESSAGE_ON_ONE_STREAM, || {
+                format!("this {} had just come on another stream too", short(message.method()))
             });
         }
     }
 
     /// How sure it is that equal messages on these streams are copies of one. `None` if they may well not be.
     fn severity_of_copies(&self, message: Message<'_>, streams: &[u64]) -> Option<Severity> {
-        let on_get_streams = streams.iter().filter(|stream| self.get_streams.contains(stream)).count();
+        let on_get_streams = streams.iter().filter(|stream| self.get_streams.contains(**stream)).count();
         // A request's id or a progress token identifies the message. But without sessions, each POST may number its
         // own requests.
         let is_identified_request = message.kind() == Kind::Request && on_get_streams > 0;
         if is_identified_request || message.method() == "notifications/progress" {
             return Some(Severity::Error);
         }
-        let is_on_every_get_stream = on_get_streams > 0 && on_get_streams == self.get_streams.len();
+        let is_on_every_get_stream = on_get_streams > 0 && on_get_streams == self.get_streams.count();
         if self.has_concurrent_requests || !is_on_every_get_stream {
             return None;
         }
@@ -137,8 +129,4 @@ impl Broadcasts {
         let may_be_round_robin = streams.len() == 2 && on_get_streams == 2;
         Some(if may_be_round_robin { Severity::Warning } else { Severity::Error })
     }
-}
-
-fn opens_get_stream(exchange: &HttpExchange) -> bool {
-    exchange.is_listening_get() && exchange.succeeded() && exchange.is_stream()
 }

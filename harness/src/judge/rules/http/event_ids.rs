@@ -18,6 +18,8 @@ const MAX_EVENTS: usize = 50_000;
 pub struct EventIds {
     /// The events that had an id, by [`event_key`].
     seen: HashMap<u64, SeenEvent>,
+    /// The first exchange of the stream that had the latest of them.
+    latest_stream: Option<u64>,
 }
 
 struct SeenEvent {
@@ -56,7 +58,7 @@ impl Rule for EventIds {
     /// Without sessions, a new handshake is the only sign of another client, whose ids may start again.
     fn request(&mut self, cx: &mut Context<'_>, request: &Arc<Request>) {
         if cx.sender() == Role::Client && request.method() == "initialize" {
-            self.seen.clear();
+            *self = EventIds::default();
         }
     }
 }
@@ -73,10 +75,17 @@ impl EventIds {
         if self.seen.len() >= MAX_EVENTS {
             self.seen.clear();
         }
+        let previous_stream = std::mem::replace(&mut self.latest_stream, stream.first_exchange);
         let earlier = self.seen.insert(event_key(exchange, id), SeenEvent { stream, data_hash: hash(frame.bytes()) });
-        cx.check(ids::HTTP_EVENT_ID_UNIQUE, earlier.is_none(), || {
-            format!("the event id {:?} was used before", short(id))
-        });
+        if let Some(earlier) = earlier {
+            let place = if earlier.stream.first_exchange == self.latest_stream { "this" } else { "another" };
+            cx.at(format!("id: {id}").as_str()).fail(ids::HTTP_EVENT_ID_UNIQUE, || {
+                format!("the event id {:?} was used before, on {place} stream", short(id))
+            });
+        } else if previous_stream.is_some() && previous_stream != self.latest_stream {
+            // The usual fault is to count from the start on each stream, which takes two streams to show.
+            cx.pass(ids::HTTP_EVENT_ID_UNIQUE);
+        }
     }
 
     fn check_resumed_event(&mut self, cx: &mut Context<'_>, exchange: &HttpExchange, frame: &Frame, id: Option<&str>) {
@@ -91,18 +100,21 @@ impl EventIds {
         let mut answered_ids =
             frame.messages().filter(|message| message.kind() == Kind::Response).filter_map(Message::id);
         if let Some(foreign) = answered_ids.find(|id| !stream.requests.contains(&Id::from(*id))) {
-            return cx.fail(requirement, || {
+            return cx.at(foreign).fail(requirement, || {
                 format!("this answers the request with the id {}, which had another stream", brief(Some(foreign)))
             });
         }
+        // A server can replay another stream's messages only if another stream has had some since.
+        if self.latest_stream != stream.first_exchange {
+            cx.pass(requirement);
+        }
         let with_same_id = id.and_then(|id| self.seen.get(&event_key(exchange, id)));
         if let Some(original) = with_same_id.filter(|seen| seen.data_hash == hash(frame.bytes())) {
-            cx.check(requirement, original.stream.first_exchange == stream.first_exchange, || {
-                "this event was first sent on another stream".into()
-            });
+            if original.stream.first_exchange != stream.first_exchange {
+                cx.fail(requirement, || "this event was first sent on another stream".into());
+            }
             return;
         }
-        cx.pass(requirement);
         if let Some(id) = id {
             self.check_unique(cx, exchange, frame, id, stream.clone());
         }

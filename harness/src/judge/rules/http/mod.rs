@@ -3,6 +3,8 @@
 pub(super) mod annotations;
 mod broadcasts;
 mod event_ids;
+mod get_streams;
+mod not_found;
 mod sessions;
 mod sse_transport;
 mod statuses;
@@ -14,6 +16,7 @@ use std::sync::Arc;
 use mcp_proctor_scenarios::Role;
 use mcp_proctor_scenarios::wire::headers;
 
+use crate::judge::rules::support::short;
 use crate::judge::{Context, HttpExchange, Request, Rule};
 
 pub fn all() -> Vec<Box<dyn Rule>> {
@@ -44,5 +47,5 @@ fn first_needing_response<'a>(cx: &Context<'_>, exchange: &'a HttpExchange) -> O
 /// A response's status and media type, as in "HTTP 200 with text/html".
 fn describe_response(exchange: &HttpExchange) -> String {
     let media_type = exchange.response.as_ref().and_then(|head| headers::text(&head.headers, "content-type"));
-    format!("HTTP {} with {}", exchange.status().unwrap_or_default(), media_type.unwrap_or("no Content-Type"))
+    format!("HTTP {} with {}", exchange.status().unwrap_or_default(), short(media_type.unwrap_or("no Content-Type")))
 }

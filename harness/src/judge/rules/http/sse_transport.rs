@@ -8,7 +8,7 @@ use mcp_proctor_scenarios::wire::is_unrelated_to_request;
 use mcp_proctor_scenarios::{Event, Frame, Message, Role, Transport, Wire};
 
 use super::{describe_response, first_needing_response, needs_response};
-use crate::judge::{Context, HttpExchange, Request, Rule};
+use crate::judge::{Context, HttpExchange, Request, Rule, Spot};
 
 #[derive(Default)]
 pub struct SseTransport {
@@ -37,7 +37,7 @@ impl Rule for SseTransport {
             Wire::Frame(frame) if is_on_stream && frame.is_endpoint() => self.check_endpoint(cx, frame),
             Wire::GaveUp { after, .. } if is_on_stream && !self.has_endpoint => {
                 let message = || format!("no `endpoint` event came within {after:?}");
-                cx.against(Role::Server, None).fail(ids::SSE_ENDPOINT_EVENT, message);
+                cx.against(Role::Server, None).at(Spot::Status).fail(ids::SSE_ENDPOINT_EVENT, message);
             }
             Wire::Closed(_) if is_on_stream => {
                 self.stream = None;
@@ -58,9 +58,11 @@ impl Rule for SseTransport {
             && let Some(exchange) = cx.exchange()
             && exchange.succeeded()
         {
-            cx.check(ids::SSE_TWO_ENDPOINTS, exchange.request.method == Method::GET, || {
-                format!("{} was answered on its POST, and not on the stream", request.method())
-            });
+            cx.helping("accept the POST with 202, and send the response as an event on the GET stream").check(
+                ids::SSE_TWO_ENDPOINTS,
+                exchange.request.method == Method::GET,
+                || format!("{} was answered on its POST, and not on the stream", request.method()),
+            );
         }
     }
 }
@@ -70,17 +72,23 @@ impl SseTransport {
         let uri = std::str::from_utf8(frame.bytes().trim_ascii()).unwrap_or_default();
         self.has_endpoint = true;
         self.endpoint_is_valid = !uri.is_empty() && IriReferenceStr::new(uri).is_ok();
-        cx.check(ids::SSE_ENDPOINT_EVENT, self.endpoint_is_valid, || "the `endpoint` event's data is not a URI".into());
+        cx.at(Spot::Bytes(0..frame.bytes().len()))
+            .helping("put the bare URI in the event's data, as in `data: /messages?session=1`")
+            .check(ids::SSE_ENDPOINT_EVENT, self.endpoint_is_valid, || {
+                "the `endpoint` event's data is not a URI".into()
+            });
     }
 
     fn check_end_of_stream(&self, cx: &mut Context<'_>) {
         if !self.has_endpoint {
-            return cx.fail(ids::SSE_ENDPOINT_EVENT, || "the stream ended without an `endpoint` event".into());
+            return cx
+                .at(Spot::Status)
+                .fail(ids::SSE_ENDPOINT_EVENT, || "the stream ended without an `endpoint` event".into());
         }
         let waiting = cx.conversation.side(Role::Client).pending.values().filter(|request| needs_response(cx, request));
         if let Some(oldest) = waiting.min_by_key(|request| request.event.at) {
             let message = || format!("{} got no response before the server closed its stream", oldest.method());
-            cx.against(Role::Server, Some(oldest)).fail(ids::JSONRPC_REQUEST_ANSWERED, message);
+            cx.against(Role::Server, Some(oldest)).at(oldest.message()).fail(ids::JSONRPC_REQUEST_ANSWERED, message);
         }
     }
 }
@@ -90,7 +98,7 @@ fn check_post_accepted(cx: &mut Context<'_>, exchange: &HttpExchange) {
         && !exchange.status().is_some_and(is_unrelated_to_request)
         && let Some(request) = first_needing_response(cx, exchange)
     {
-        cx.fail(ids::SSE_TWO_ENDPOINTS, || {
+        cx.at(Spot::Status).fail(ids::SSE_TWO_ENDPOINTS, || {
             format!("the POST of {} got {}", request.method(), describe_response(exchange))
         });
     }

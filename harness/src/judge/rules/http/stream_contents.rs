@@ -4,23 +4,32 @@
 //! The rule in `streams.rs` knows which streams are open, and calls these checks.
 
 use mcp_proctor_scenarios::catalogue::ids;
+use mcp_proctor_scenarios::json::brief;
 use mcp_proctor_scenarios::wire::{Id, Kind, meta};
 use mcp_proctor_scenarios::{Message, Role};
 
-use crate::judge::{Context, HttpExchange, Request};
+use crate::judge::{Context, HttpExchange, Request, Spot};
 
 /// Checks a message on a GET stream that does not resume another.
 pub fn check_on_get_stream(cx: &mut Context<'_>, message: Message<'_>) {
     if message.kind() == Kind::Response {
-        return cx
-            .fail(ids::HTTP_NO_RESPONSE_ON_GET_STREAM, || "a response came on a GET that resumes no stream".into());
+        return cx.at(Spot::Below(message.0, "/id")).fail(ids::HTTP_NO_RESPONSE_ON_GET_STREAM, || {
+            format!("the response with the id {} came on a GET that resumes no stream", brief(message.id()))
+        });
     }
-    cx.pass(ids::HTTP_NO_RESPONSE_ON_GET_STREAM);
-    match running_request_with_progress(cx, message) {
-        Some(request) => cx.fail(ids::HTTP_GET_STREAM_UNRELATED, || {
+    if let Some(request) = running_request_with_progress(cx, message) {
+        cx.after(&request.event).at(&message.0["method"]).fail(ids::HTTP_GET_STREAM_UNRELATED, || {
             format!("the progress of a running {} came on the GET stream", request.method())
-        }),
-        None => cx.pass(ids::HTTP_GET_STREAM_UNRELATED),
+        });
+    }
+}
+
+/// A message that comes on its request's stream while a GET stream is open could have gone to the wrong one.
+pub fn note_get_stream_avoided(cx: &mut Context<'_>, message: Message<'_>) {
+    if message.kind() == Kind::Response {
+        cx.pass(ids::HTTP_NO_RESPONSE_ON_GET_STREAM);
+    } else if running_request_with_progress(cx, message).is_some() {
+        cx.pass(ids::HTTP_GET_STREAM_UNRELATED);
     }
 }
 
@@ -41,7 +50,7 @@ pub fn check_on_request_stream(cx: &mut Context<'_>, exchange: &HttpExchange, no
     let is_unrelated_change = announces_change && only_reads && !cx.revision.is_modern();
 
     if is_progress_of_another || is_unrelated_change {
-        cx.fail(ids::HTTP_STREAM_MESSAGES_RELATED, || {
+        cx.at(&notification.0["method"]).fail(ids::HTTP_STREAM_MESSAGES_RELATED, || {
             format!("this {method} does not concern the {} whose stream it is on", request.method())
         });
     }

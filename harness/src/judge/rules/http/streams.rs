@@ -13,8 +13,9 @@ use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::wire::{Closing, Framing, Kind, headers, is_unrelated_to_request};
 use mcp_proctor_scenarios::{Event, Frame, Message, Role, Transport, Wire};
 
+use super::get_streams::GetStreams;
 use super::{first_needing_response, needs_response, stream_contents};
-use crate::judge::{Context, HttpExchange, Request, RequestBody, Rule};
+use crate::judge::{Context, HttpExchange, Request, RequestBody, Rule, Spot};
 
 const MAX_STREAMS: usize = 10_000;
 /// How long a stream may stay open after its response.
@@ -28,6 +29,7 @@ pub struct Streams {
     resumable: HashMap<String, Arc<Request>>,
     /// The client has sent DELETE, after which the server may end its streams.
     session_is_ending: bool,
+    get_streams: GetStreams,
 }
 
 #[derive(Default)]
@@ -47,6 +49,7 @@ impl Rule for Streams {
             return;
         }
         let Some(number) = event.exchange else { return };
+        self.get_streams.follow(cx);
         match (&event.wire, cx.exchange()) {
             (Wire::HttpRequest(head), _) if head.method == Method::DELETE => self.session_is_ending = true,
             (Wire::HttpResponse(head), Some(exchange)) if exchange.is_resuming_get() => {
@@ -75,6 +78,9 @@ impl Rule for Streams {
         let Some(exchange) = cx.exchange().filter(|exchange| exchange.succeeded()) else { return };
         if exchange.is_listening_get() {
             return stream_contents::check_on_get_stream(cx, message);
+        }
+        if exchange.request.method == Method::POST && self.get_streams.count() > 0 {
+            stream_contents::note_get_stream_avoided(cx, message);
         }
         let Some(stream) = cx.event.exchange.and_then(|number| self.open.get_mut(&number)) else { return };
         match message.kind() {
@@ -109,7 +115,7 @@ impl Stream {
         if !self.has_had_event && (has_id || has_data) {
             self.has_had_event = true;
             cx.check(ids::HTTP_STREAM_PRIMED, has_id && !has_data, || {
-                format!("the stream's first event has {}", if has_id { "data" } else { "no id" })
+                format!("the stream's first event {}", if has_id { "has an id, but is not empty" } else { "has no id" })
             });
         }
     }
@@ -120,8 +126,10 @@ impl Streams {
         match (cx.sender(), stream.answered_at) {
             (Role::Server, Some(_)) => cx.pass(ids::HTTP_STREAM_ENDS_AFTER_RESPONSE),
             (Role::Client, Some(answered_at)) if cx.event.at.saturating_sub(answered_at) >= TIME_TO_CLOSE => {
-                let message = || "the stream stayed open until the client closed it".into();
-                cx.against(Role::Server, None).fail(ids::HTTP_STREAM_ENDS_AFTER_RESPONSE, message);
+                let Some(request) = exchange.requests.last() else { return };
+                cx.against(Role::Server, None).at(Spot::Status).fail(ids::HTTP_STREAM_ENDS_AFTER_RESPONSE, || {
+                    format!("{} was answered, but its stream stayed open until the client closed it", request.method())
+                });
             }
             (Role::Server, None) if !self.session_is_ending => {
                 if let Some(request) = first_needing_response(cx, exchange) {
@@ -140,12 +148,18 @@ impl Streams {
         closing: &Closing,
     ) {
         let message = || format!("{} got no response before its stream ended", request.method());
+        let cx = &mut cx.at(request.message());
         // Only a legacy stream with an event id can be resumed.
         if let Some(id) = stream.last_event_id
             && !cx.revision.is_modern()
         {
             if cx.revision.has_priming_events() {
-                cx.check(ids::HTTP_RETRY_BEFORE_DISCONNECT, stream.has_retry, message);
+                cx.check(ids::HTTP_RETRY_BEFORE_DISCONNECT, stream.has_retry, || {
+                    format!(
+                        "the stream of {} was closed before its response, and had no `retry:` line",
+                        request.method()
+                    )
+                });
             } else {
                 cx.fail(ids::HTTP_STREAM_CARRIES_RESPONSE, message);
             }
@@ -169,7 +183,7 @@ impl Streams {
         // A 404 says that the session has ended.
         let is_refused = exchange.was_refused() && status != 404 && !is_unrelated_to_request(status);
         if is_refused && needs_response(cx, &request) {
-            cx.against(Role::Server, Some(&request)).fail(ids::JSONRPC_REQUEST_ANSWERED, || {
+            cx.against(Role::Server, Some(&request)).at(Spot::Status).fail(ids::JSONRPC_REQUEST_ANSWERED, || {
                 format!("{} got no response: its stream ended, and resuming it got HTTP {status}", request.method())
             });
         }

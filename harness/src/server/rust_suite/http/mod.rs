@@ -1,8 +1,13 @@
 //! The scenarios in Rust on Streamable HTTP.
 
+mod bad_header;
+mod callers;
 mod headers;
+mod listening;
 mod origin;
 mod resumption;
+mod sessions;
+mod verdicts;
 
 use mcp_proctor_scenarios::catalogue::ids;
 
@@ -17,7 +22,7 @@ fn without_get_stream() -> ClientSetup {
 pub static SCENARIOS: &[RustScenario<Code>] = &[
     RustScenario {
         name: "http/header-mismatch",
-        proves: &[ids::HTTP_HEADER_MISMATCH],
+        proves: &[ids::HTTP_HEADER_MISMATCH, ids::HTTP_HEADER_REFUSAL_CODE],
         code: Code::new(|driver| Box::pin(headers::mismatched(driver))),
     },
     RustScenario {
@@ -47,7 +52,36 @@ pub static SCENARIOS: &[RustScenario<Code>] = &[
     RustScenario {
         name: "http/origin",
         proves: &[ids::HTTP_ORIGIN_VALIDATED, ids::HTTP_REMOTE_ORIGIN_VALIDATED, ids::HTTP_ORIGIN_REFUSED_WITH_403],
-        code: Code { client: Some(without_get_stream), ..Code::new(|driver| Box::pin(origin::play(driver))) },
+        code: Code { client: Some(without_get_stream), ..Code::new(|driver| Box::pin(origin::foreign_origin(driver))) },
+    },
+    RustScenario {
+        name: "http/host",
+        proves: &[ids::HTTP_HOST_VALIDATED],
+        code: Code::new(|driver| Box::pin(origin::foreign_host(driver))),
+    },
+    RustScenario {
+        name: "http/listening-address",
+        proves: &[ids::HTTP_BINDS_TO_LOOPBACK],
+        code: Code::new(|driver| Box::pin(listening::play(driver))),
+    },
+    RustScenario {
+        name: "http/missing-session",
+        proves: &[ids::HTTP_MISSING_SESSION_400],
+        code: Code::new(|driver| Box::pin(sessions::missing(driver))),
+    },
+    RustScenario {
+        name: "http/ended-session",
+        proves: &[ids::HTTP_ENDED_SESSION_404, ids::HTTP_UNKNOWN_SESSION_404],
+        code: Code { client: Some(ClientSetup::default), ..Code::new(|driver| Box::pin(sessions::ended(driver))) },
+    },
+    RustScenario {
+        name: "http/two-callers",
+        proves: &[ids::HTTP_CALLERS_ISOLATED],
+        code: Code {
+            client: Some(ClientSetup::default),
+            reads_calls: true,
+            ..Code::new(|driver| Box::pin(callers::play(driver)))
+        },
     },
     RustScenario {
         name: "http/resumption",

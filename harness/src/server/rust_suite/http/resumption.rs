@@ -33,6 +33,16 @@ async fn resume_stream_of(driver: &mut Driver<'_>, operation: &Operation, has_re
     };
     *has_resumed = true;
     with_progress("later").send(driver, Expected::ANYTHING).await?;
+    resume_after(driver, event_id).await?;
+    // A right server has had nothing to replay so far. From the stream's first event, it shows that it replays at all.
+    let http = earlier.observation().http.unwrap_or_default();
+    match http["first_event_id"].as_str() {
+        Some(first) if first != event_id && fits_in_a_header(first) => resume_after(driver, first).await,
+        _ => Ok(()),
+    }
+}
+
+async fn resume_after(driver: &mut Driver<'_>, event_id: &str) -> Result<(), Stop> {
     Probe::http(Method::GET).header("last-event-id", event_id).start(driver).await?;
     let mut round_trips = Rounds::new(driver, 0..ROUND_TRIPS);
     while round_trips.next(driver).is_some() {

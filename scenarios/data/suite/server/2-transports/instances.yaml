@@ -16,7 +16,20 @@ steps:
       # Marked as invalid, since a server may end a session at any time.
       - group:
           - instance: ${instance}
-          - { request: "${harmless}", invalid: true, result: {} }
+          # A session that a restart has lost has ended, so a refusal must be a 404.
+          - when: { variables: { instance: restart, session_id: { $type: string } } }
+            group:
+              - { request: "${harmless}", invalid: true, status: { $min: 400 }, or_skip: the session outlived the restart }
+              - request: ${harmless}
+                invalid: true
+                status: 404
+                proves: http.ended-session-404
+                saying: after a restart, a session from before it is refused with another status
+          - request: ${harmless}
+            invalid: true
+            status: { $below: 300 }
+            result: {}
+            saying: the session was served before, but not by the replica or after the restart
           - for_each: requests
             as: request
             steps:

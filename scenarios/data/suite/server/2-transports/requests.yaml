@@ -1,17 +1,18 @@
 name: http/accepted-with-202
 description: A POST that holds no request gets an empty 202, or an error status.
 when: { transports: [http] }
-proves: http.notification-accepted-with-202
 steps:
-  - { notify: notifications/mcp-proctor/unknown, any_of: &accepted-or-refused [{ status: 202, body: "" }, { status: { $min: 400 } }] }
+  # The rules judge these. Any status will do here, as a firewall may refuse them with 403.
+  - { notify: notifications/mcp-proctor/unknown, status: &any { $type: integer } }
   - when: { revisions: legacy }
     group:
-      - { notify: notifications/cancelled, params: { requestId: never-used }, any_of: *accepted-or-refused }
-      - { send: { jsonrpc: "2.0", id: not-asked, result: {} }, any_of: *accepted-or-refused }
-      - { send: { jsonrpc: "2.0", id: not-asked-either, error: { code: -32603, message: stray } }, any_of: *accepted-or-refused }
+      - { notify: notifications/cancelled, params: { requestId: never-used }, status: *any }
+      - { send: { jsonrpc: "2.0", id: not-asked, result: {} }, status: *any }
+      - { send: { jsonrpc: "2.0", id: not-asked-either, error: { code: -32603, message: stray } }, status: *any }
   - when: { revisions: 2025-03-26 }
     send: [{ jsonrpc: "2.0", method: notifications/mcp-proctor/unknown }]
-    any_of: *accepted-or-refused
+    invalid: false
+    status: *any
 ---
 name: http/any-spelling
 description: Header names are found in any letter case, and the accepted types in any order.
@@ -29,7 +30,12 @@ steps:
         may_be_slow: true
         status: { $below: 400 }
         proves: http.header-names-ignore-case
-  - { request: "${harmless}", headers: { Accept: "text/event-stream, application/json" }, anything: true }
+        saying: ${request.method} is served with header names in lower case, but refused when they have capitals, as in Content-Type
+  - request: ${harmless}
+    headers: { Accept: "text/event-stream, application/json" }
+    variation: { with: text/event-stream before application/json in its Accept header }
+    disproves: jsonrpc.request-answered
+    help: split Accept at its commas, and look for each type in any position
 ---
 name: http/unknown-version-header
 description: A version header that names no revision is refused on every kind of request.
@@ -48,12 +54,9 @@ steps:
   - for_each: [not-a-version, "2099-12-31", "2025-07-01"]
     as: version
     steps:
-      - { request: "${harmless}", headers: { MCP-Protocol-Version: "${version}" }, invalid: true, anything: true, save: refusal }
-      # The rules judge every other status. A 404 counts only if the session lives on.
-      - when: { variables: { refusal: { status: 404 } } }
-        group:
-          - { request: "${harmless}", or_skip: the server has ended the session }
-          - { value: "${refusal}", matches: { status: 400 }, proves: http.unsupported-version-400 }
+      # It also shows the rules that a 404 in the round before did not mean the end of the session.
+      - { request: "${harmless}", or_skip: "the server refused the ordinary request that this test varies" }
+      - { request: "${harmless}", headers: { MCP-Protocol-Version: "${version}" }, invalid: true, anything: true }
   - { notify: notifications/mcp-proctor/unknown, headers: *unknown, invalid: true, anything: true }
   - group:
       - { http: GET, headers: *unknown, invalid: true, timeout: 200ms, anything: true }
@@ -67,7 +70,11 @@ when: { revisions: 2025-06-18..2025-11-25, transports: [http] }
 proves: http.missing-version-header-assumed
 steps:
   - { request: "${harmless}", or_skip: "the server refused the ordinary request that this test varies" }
-  - { request: "${harmless}", headers: { MCP-Protocol-Version: { $absent: true } }, invalid: true, result: {} }
+  - request: ${harmless}
+    headers: { MCP-Protocol-Version: { $absent: true } }
+    invalid: true
+    result: {}
+    saying: ${harmless} is served with the header MCP-Protocol-Version, but not without it
 ---
 name: http/unknown-method
 when: { revisions: modern, transports: [http] }
@@ -87,7 +94,8 @@ steps:
         headers: { MCP-Protocol-Version: "2025-11-25", Mcp-Session-Id: mcp-proctor-no-such-session }
         invalid: true
         timeout: 2s
-        status: 405
+        # The server may object to the revision first.
+        status: { $oneOf: [405, 400] }
         proves: http.get-and-delete-405
   - proves: http.legacy-headers-ignored
     for_each: requests
@@ -95,9 +103,12 @@ steps:
     where: { params: { $length: 0 } }
     limit: 2
     steps:
-      - { request: "${request.method}", or_skip: "the server refused the ordinary request that this test varies", save: plain }
-      - { value: "${plain}", matches: { response_headers: &no-session { mcp-session-id: { $absent: true } } } }
+      - { request: "${request.method}", or_skip: "the server refused the ordinary request that this test varies" }
       - for_each: [{ mcp-session-id: mcp-proctor-no-such-session }, { last-event-id: mcp-proctor-no-such-event }]
         as: legacy_header
         steps:
-          - { request: "${request.method}", headers: "${legacy_header}", invalid: true, result: {}, response_headers: *no-session }
+          - request: ${request.method}
+            headers: ${legacy_header}
+            invalid: true
+            result: {}
+            response_headers: { mcp-session-id: { $absent: true } }

@@ -4,8 +4,9 @@ when: { revisions: 2025-03-26..2025-11-25, transports: [http] }
 client: { listen: false }
 steps:
   - { http: GET, timeout: 500ms, status: { $type: integer }, save: stream, or_skip: "the server did not answer the GET at once, which it need not do" }
-  - { request: "${harmless}", or_skip: "the server refused the ordinary request that this test varies" }
-  - { value: "${stream}", matches: { status: { $not: 404 } }, proves: http.get-stream-or-405 }
+  - { request: "${harmless}", result: {} }
+  # The session has outlived that 404, so the rules do not excuse a second one.
+  - { when: { variables: { stream: { status: 404 } } }, http: GET, timeout: 500ms, anything: true }
 ---
 name: http/several-streams
 description: With three GET streams open, each message comes on one stream.
@@ -29,7 +30,7 @@ steps:
 name: http/resumption
 description: An SSE stream that is resumed with `Last-Event-ID` replays none of the events of other streams.
 when: { revisions: 2025-03-26..2025-11-25, transports: [http] }
-# Its steps are in harness/src/server/rust_suite/resumption.rs.
+# Its steps are in harness/src/server/rust_suite/http/resumption.rs.
 ---
 name: http/disconnect
 description: Where streams can be resumed, a request whose connection drops is still answered.
@@ -64,4 +65,21 @@ steps:
         anything: true
         save: interrupted
       - { value: "${interrupted}", matches: { status: 200 }, or_skip: the stream could not be resumed at once }
-      - { value: "${interrupted}", matches: { result: {} }, proves: http.disconnect-is-not-cancellation }
+      # A backend may fail now and then, so a failure counts only if the call works whole and then fails again.
+      - when: { variables: { interrupted: { result: { $absent: true } } } }
+        request: ${operation.method}
+        params: ${operation.params}
+        may_be_slow: true
+        response: { result: {} }
+        or_skip: the request also fails when its connection stays up
+      - when: { variables: { interrupted: { result: { $absent: true } } } }
+        request: ${operation.method}
+        params: ${operation.params}
+        interrupt: true
+        unanswered: http.disconnect-is-not-cancellation
+        anything: true
+        save: interrupted
+      - value: ${interrupted}
+        matches: { error: { $absent: true } }
+        proves: http.disconnect-is-not-cancellation
+        saying: ${operation.method} works while its connection stays up, but fails when the stream is dropped and resumed
