@@ -3,7 +3,9 @@
 use http::HeaderMap;
 use http::header::WWW_AUTHENTICATE;
 use http_auth::{ChallengeParser, ChallengeRef};
-use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
+
+/// The name of the header, for marking it.
+pub const CHALLENGE_HEADER: &str = "www-authenticate";
 
 /// The parameters of a Bearer challenge that MCP uses. An empty one counts as absent.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -63,14 +65,17 @@ fn parameter(challenge: &ChallengeRef<'_>, wanted: &str) -> Option<String> {
     Some(value.to_unescaped()).filter(|value| !value.is_empty())
 }
 
-/// Checks a response that refuses a token for too little scope. Returns each requirement with its problem, if any.
-pub fn check_scope_refusal(status: u16, headers: &HeaderMap) -> [(RequirementId, Option<String>); 2] {
-    let wrong_status = (status != 403).then(|| format!("a token with too little scope got HTTP {status}"));
-    let wrong_challenge = match Challenge::read(headers) {
+/// What is wrong with the status of a response that refuses a token for too little scope.
+pub fn wrong_scope_status(status: u16) -> Option<String> {
+    (status != 403).then(|| format!("a token with too little scope got HTTP {status}"))
+}
+
+/// What is wrong with the challenge in such a response.
+pub fn wrong_scope_challenge(headers: &HeaderMap) -> Option<String> {
+    match Challenge::read(headers) {
         Ok(challenge) => missing_parameters(&challenge),
         Err(error) => Some(error.to_string()),
-    };
-    [(ids::AUTH_INSUFFICIENT_SCOPE_STATUS, wrong_status), (ids::AUTH_INSUFFICIENT_SCOPE_CHALLENGE, wrong_challenge)]
+    }
 }
 
 /// Names what a challenge for more scope should have and does not.

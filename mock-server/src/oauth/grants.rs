@@ -36,7 +36,8 @@ impl IssuerState {
                 RefusalCause::Request,
                 "unsupported_response_type",
                 "`response_type` is not `code`",
-            ));
+            )
+            .about("response_type"));
         }
         let pkce_challenge = read_pkce_challenge(request)?;
 
@@ -54,14 +55,21 @@ impl IssuerState {
 
     fn permitted_redirect_uri(&self, request: &BufferedRequest, client: &RegisteredClient) -> Result<Url, Refusal> {
         let text = request.field("redirect_uri").or(client.redirect_uris.first().cloned()).unwrap_or_default();
+        let starts_with_registered = client.redirect_uris.iter().any(|registered| text.starts_with(registered));
         match Url::parse(&text) {
             Ok(uri) if client.may_redirect_to(&uri) || self.has_lapse(IssuerLapse::RedirectsAnywhere) => Ok(uri),
-            _ => Err(Refusal::new(RefusalCause::RedirectUri, "invalid_request", format!("`{text}` is not registered"))),
+            Ok(uri) if self.has_lapse(IssuerLapse::RedirectsByPrefix) && starts_with_registered => Ok(uri),
+            _ => Err(Refusal::new(RefusalCause::RedirectUri, "invalid_request", format!("`{text}` is not registered"))
+                .about("redirect_uri")),
         }
     }
 
     pub(super) fn token(&self, request: &BufferedRequest) -> Result<BufferedResponse, Refusal> {
         let client = self.authenticate(request)?;
+        let is_in_upper_case = request.field("resource").is_some_and(|resource| resource.starts_with("HTTP"));
+        if is_in_upper_case && self.has_lapse(IssuerLapse::ComparesResourceAsText) {
+            return Err(Refusal::new(RefusalCause::Setup, "invalid_target", "the resource is unknown"));
+        }
         let (mut grant, refresh_token) = match request.field("grant_type").as_deref() {
             Some("authorization_code") => (self.redeem_code(request, &client)?, Some(random_text())),
             Some("refresh_token") => {
@@ -77,7 +85,7 @@ impl IssuerState {
             Some("client_credentials") => (Grant::requested_in(request, &client.id), None),
             _ => {
                 let description = "the form has no known `grant_type`";
-                return Err(Refusal::new(RefusalCause::Request, "unsupported_grant_type", description));
+                return Err(Refusal::new(RefusalCause::Request, "unsupported_grant_type", description).about("grant_type"));
             }
         };
         grant.aud = request.field("resource").or(grant.aud);
@@ -96,15 +104,17 @@ impl IssuerState {
 
     /// Returns the grant behind an authorization code, which can be used only once.
     fn redeem_code(&self, request: &BufferedRequest, client: &RegisteredClient) -> Result<Grant, Refusal> {
-        let refuse = |description| Err(Refusal::new(RefusalCause::Request, "invalid_grant", description));
-        let pending = request.field("code").and_then(|code| self.codes.take(&code));
+        let refuse = |field, description| Err(Refusal::new(RefusalCause::Request, "invalid_grant", description).about(field));
+        let code = request.field("code").unwrap_or_default();
+        let pending = if self.has_lapse(IssuerLapse::KeepsCodes) { self.codes.get(&code) } else { self.codes.take(&code) };
         let Some(pending) = pending.filter(|pending| pending.grant.client_id == client.id) else {
-            return refuse("the code is unknown, used, or another client's");
+            return refuse("code", "the code is unknown, used, or another client's");
         };
         if request.field("redirect_uri").is_some_and(|uri| Url::parse(&uri) != Ok(pending.redirect_uri)) {
-            return refuse("`redirect_uri` differs from that of the authorization request");
+            return refuse("redirect_uri", "`redirect_uri` differs from that of the authorization request");
         }
-        if !self.has_lapse(IssuerLapse::IgnoresVerifier) {
+        let is_waived = self.has_lapse(IssuerLapse::VerifierOptional) && request.field("code_verifier").is_none();
+        if !is_waived && !self.has_lapse(IssuerLapse::IgnoresVerifier) {
             verify_pkce(request, &pending.pkce_challenge)?;
         }
         Ok(pending.grant)
@@ -120,16 +130,16 @@ impl IssuerState {
 }
 
 fn read_pkce_challenge(request: &BufferedRequest) -> Result<String, Refusal> {
-    let refuse = |description| Err(Refusal::new(RefusalCause::Pkce, "invalid_request", description));
-    let Some(challenge) = request.field("code_challenge") else { return refuse("the request has no `code_challenge`") };
+    let refuse = |field, description| Err(Refusal::new(RefusalCause::Pkce, "invalid_request", description).about(field));
+    let Some(challenge) = request.field("code_challenge") else { return refuse("code_challenge", "the request has no `code_challenge`") };
     if request.field("code_challenge_method").as_deref() != Some("S256") {
-        return refuse("`code_challenge_method` is not S256");
+        return refuse("code_challenge_method", "`code_challenge_method` is not S256");
     }
     Ok(challenge)
 }
 
 fn verify_pkce(request: &BufferedRequest, challenge: &str) -> Result<(), Refusal> {
-    let refuse = |description| Err(Refusal::new(RefusalCause::Pkce, "invalid_grant", description));
+    let refuse = |description| Err(Refusal::new(RefusalCause::Pkce, "invalid_grant", description).about("code_verifier"));
     let Some(verifier) = request.field("code_verifier") else { return refuse("the request has no `code_verifier`") };
     let is_unreserved = |byte: u8| byte.is_ascii_alphanumeric() || b"-._~".contains(&byte);
     let is_well_formed = (43..=128).contains(&verifier.len()) && verifier.bytes().all(is_unreserved);

@@ -10,11 +10,14 @@ use http::header::{AUTHORIZATION, WWW_AUTHENTICATE};
 use mcp_proctor_scenarios::json;
 use mcp_proctor_scenarios::wire::{BufferedRequest, BufferedResponse, RequestHead, headers};
 use serde_json::{Value, json};
+use url::Url;
 
 use super::issuer::{Issuer, IssuerState};
 use super::log::{Endpoint, LoggedRequest, RequestLog};
 use super::responses::{error_response, json_response};
 use super::setup::{Change, ResourceLapse, ResourceSetup, Setup, TokenProblem, edited};
+use super::store::Store;
+use super::tokens::{Claims, Grant};
 use super::uri::{at_origin, identifies};
 use crate::paths::{ENDPOINT, SSE_ENDPOINT, SSE_MESSAGES};
 
@@ -27,6 +30,8 @@ pub struct Guard {
     issuers: Issuers,
     /// Whether a token has been accepted yet. The setup's `then` takes effect at the first.
     has_accepted_token: AtomicBool,
+    /// The user of each session, who is the first to have sent its id.
+    session_users: Store<String>,
     log: RequestLog,
 }
 
@@ -57,7 +62,7 @@ impl Guard {
             }
             Issuers::Separate { first, second }
         };
-        Ok(Guard { setup: setup.resource, issuers, has_accepted_token: AtomicBool::new(false), log })
+        Ok(Guard { setup: setup.resource, issuers, has_accepted_token: AtomicBool::new(false), session_users: Store::new(), log })
     }
 
     /// The requests to the guard and to its authorization servers.
@@ -130,14 +135,16 @@ impl Guard {
     fn refusal_of(&self, request: &BufferedRequest) -> Option<BufferedResponse> {
         let methods = methods_in(request);
         let is_open = !methods.is_empty() && methods.iter().all(|method| self.setup.open.contains(method));
-        let is_trusted_session =
-            self.has_lapse(ResourceLapse::TrustsSessions) && request.headers.contains_key(headers::SESSION_ID);
-        if is_open || is_trusted_session {
+        if is_open || self.trusts_session_of(request) {
             return None;
         }
         let scopes =
             methods.iter().find_map(|method| self.setup.method_scopes.get(method)).unwrap_or(&self.setup.scopes);
-        let problem = self.check_token(request, scopes).err()?;
+        let problem = match self.check_token(request, scopes) {
+            Ok(user) if self.may_use_session(request, &user) => return None,
+            Ok(_) => return Some(error_response(403, "forbidden", "the session is another user's")),
+            Err(problem) => problem,
+        };
         let correct_status = if problem == TokenProblem::Scope { 403 } else { 401 };
         let status = self.setup.statuses.get(&problem).copied().unwrap_or(correct_status);
         if status == 200 {
@@ -146,29 +153,59 @@ impl Guard {
         Some(self.challenge(&request.origin(), problem, status, scopes))
     }
 
-    fn check_token(&self, request: &BufferedRequest, needed_scopes: &[String]) -> Result<(), TokenProblem> {
+    fn trusts_session_of(&self, request: &BufferedRequest) -> bool {
+        let takes_any_token = self.has_lapse(ResourceLapse::ChecksTokenOnce) && request.credentials("Bearer").is_some();
+        (takes_any_token || self.has_lapse(ResourceLapse::TrustsSessions))
+            && request.headers.contains_key(headers::SESSION_ID)
+    }
+
+    fn may_use_session(&self, request: &BufferedRequest, user: &str) -> bool {
+        let Some(session) = headers::text(&request.headers, headers::SESSION_ID) else { return true };
+        let Some(owner) = self.session_users.get(session) else {
+            self.session_users.put(session, user.to_owned());
+            return true;
+        };
+        owner == user || self.has_lapse(ResourceLapse::SharesSessions)
+    }
+
+    /// Returns the user whom the request's token stands for.
+    fn check_token(&self, request: &BufferedRequest, needed_scopes: &[String]) -> Result<String, TokenProblem> {
         let token = self.token_in(request)?;
         let issued = &self.trusted_issuer().access_tokens;
-        let mut claims = issued.get(&token).ok_or(TokenProblem::Invalid)?;
+        let mut claims = issued.get(&token).or_else(|| self.believed_claims(&token)).ok_or(TokenProblem::Invalid)?;
         if claims.has_expired() {
             return Err(TokenProblem::Expired);
         }
-        // A token has no audience if its client named no resource, as those of 2025-03-26 do not.
-        if let Some(audience) = &claims.grant.aud
-            && !identifies(audience, &at_origin(&request.url, ENDPOINT))
-        {
+        if !self.is_audience_of(&claims.grant, &at_origin(&request.url, ENDPOINT)) {
             return Err(TokenProblem::Audience);
         }
         let is_granted = |scope: &String| claims.grant.scope.split(' ').any(|granted| granted == scope);
         if !needed_scopes.iter().all(is_granted) || self.has_lapse(ResourceLapse::Insatiable) {
             return Err(TokenProblem::Scope);
         }
+        let user = claims.grant.sub.clone();
         let is_first = !self.has_accepted_token.swap(true, Ordering::SeqCst);
         if is_first && self.setup.then == Some(Change::Expire) {
             claims.exp = claims.iat;
             issued.put(&token, claims);
         }
-        Ok(())
+        Ok(user)
+    }
+
+    /// The claims of a token that was never issued, if a lapse lets it pass.
+    fn believed_claims(&self, token: &str) -> Option<Claims> {
+        let is_believed = self.has_lapse(ResourceLapse::IgnoresSignatures)
+            || (self.has_lapse(ResourceLapse::TakesUnsignedTokens) && token.ends_with('.'));
+        if is_believed { Claims::unverified(token) } else { None }
+    }
+
+    fn is_audience_of(&self, grant: &Grant, endpoint: &Url) -> bool {
+        match &grant.aud {
+            Some(audience) if self.has_lapse(ResourceLapse::AudienceByPrefix) => audience.starts_with(endpoint.as_str()),
+            Some(audience) => identifies(audience, endpoint),
+            // Clients of 2025-03-26 name no resource when they sign in.
+            None => grant.is_from_sign_in || self.has_lapse(ResourceLapse::AudienceOptional),
+        }
     }
 
     fn token_in(&self, request: &BufferedRequest) -> Result<String, TokenProblem> {

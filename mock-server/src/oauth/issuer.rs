@@ -19,7 +19,7 @@ use super::store::Store;
 use super::tokens::{Claims, Grant, KeyPair};
 
 /// The member of the metadata that names an endpoint which no real issuer has. A POST of the form fields `resource`,
-/// `scope` and `expires_in`, which may be negative, gets an access token with just those claims.
+/// `scope`, `sub` and `expires_in`, which may be negative, gets an access token with just those claims.
 pub const MINT_ENDPOINT: &str = "mcp_proctor_mint_endpoint";
 
 pub(super) const TOKEN_LIFETIME_SECONDS: i64 = 3600;
@@ -174,7 +174,8 @@ impl IssuerState {
 
     /// See [`MINT_ENDPOINT`].
     fn mint(&self, request: &BufferedRequest) -> Value {
-        let grant = Grant::requested_in(request, "mcp-proctor");
+        let usual = Grant::requested_in(request, "mcp-proctor");
+        let grant = Grant { sub: request.field("sub").unwrap_or(usual.sub), is_from_sign_in: false, ..usual };
         let lifetime = request.field("expires_in").and_then(|seconds| seconds.parse().ok());
         let token = self.issue_token(request, grant, lifetime.unwrap_or(TOKEN_LIFETIME_SECONDS));
         json!({ "access_token": token, "token_type": "Bearer" })

@@ -11,6 +11,8 @@ pub struct Refusal {
     /// OAuth's error code, such as `invalid_grant`.
     pub error: &'static str,
     pub description: String,
+    /// The parameter, or the member of a registration, that is wrong or missing.
+    pub field: Option<&'static str>,
 }
 
 /// The part of a request that is wrong. OAuth's error codes are too coarse to tell which requirement was broken.
@@ -21,13 +23,19 @@ pub enum RefusalCause {
     RedirectUri,
     Pkce,
     RefreshToken,
+    /// None: the setup has the request refused.
+    Setup,
     /// Any other part.
     Request,
 }
 
 impl Refusal {
     pub(super) fn new(cause: RefusalCause, error: &'static str, description: impl Into<String>) -> Refusal {
-        Refusal { cause, error, description: description.into() }
+        Refusal { cause, error, description: description.into(), field: None }
+    }
+
+    pub(super) fn about(self, field: &'static str) -> Refusal {
+        Refusal { field: Some(field), ..self }
     }
 
     pub(super) fn response_to(&self, request: &BufferedRequest) -> BufferedResponse {

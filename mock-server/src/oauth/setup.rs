@@ -77,6 +77,18 @@ pub enum ResourceLapse {
     TrustsSessions,
     /// No scope is ever enough.
     Insatiable,
+    /// A request with a session id needs a token, but any will do.
+    ChecksTokenOnce,
+    /// Any user may act in any session.
+    SharesSessions,
+    /// The claims of a JWT are believed, whatever its signature.
+    IgnoresSignatures,
+    /// The claims of a JWT are believed if it has no signature.
+    TakesUnsignedTokens,
+    /// A token that names no audience is accepted.
+    AudienceOptional,
+    /// An audience that only starts with the server's URL is accepted.
+    AudienceByPrefix,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -96,6 +108,8 @@ pub struct IssuerSetup {
     pub redirect: Edits,
     /// Changes to the members of a token response.
     pub token: Edits,
+    /// If this is set, every registration is refused, with it as the `error_description`.
+    pub refuses_registration: Option<String>,
     /// Clients that are registered beforehand.
     pub clients: Vec<RegisteredClient>,
     /// Faults that the other keys cannot express.
@@ -107,8 +121,16 @@ pub struct IssuerSetup {
 pub enum IssuerLapse {
     /// The PKCE verifier is not checked.
     IgnoresVerifier,
+    /// The PKCE verifier is checked only if one is sent.
+    VerifierOptional,
+    /// A code can be redeemed many times.
+    KeepsCodes,
     /// Any redirect URI is accepted.
     RedirectsAnywhere,
+    /// A redirect URI that only starts with a registered one is accepted.
+    RedirectsByPrefix,
+    /// A `resource` whose scheme is in upper case gets no token.
+    ComparesResourceAsText,
     /// A refresh gives the same refresh token again.
     KeepsRefreshToken,
 }
@@ -153,6 +175,7 @@ impl Default for IssuerSetup {
             metadata: Edits::new(),
             redirect: Edits::new(),
             token: Edits::new(),
+            refuses_registration: None,
             clients: Vec::new(),
             lapses: Vec::new(),
         }

@@ -12,7 +12,7 @@ use jsonwebtoken::{Algorithm, EncodingKey, Header};
 use mcp_proctor_scenarios::wire::BufferedRequest;
 use ring::rand::SystemRandom;
 use ring::signature::{ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair, KeyPair as _};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// 256 bits that nobody can guess, in characters that are safe in a URL.
 ///
@@ -65,28 +65,34 @@ impl KeyPair {
 }
 
 /// What a user has granted to a client.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(super) struct Grant {
+    pub sub: String,
     pub client_id: String,
     pub scope: String,
     /// The resource that the grant is for, if the client named one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub aud: Option<String>,
+    /// Whether a client got the grant by signing in. It is then for the mock, even if it names no resource.
+    #[serde(skip)]
+    pub is_from_sign_in: bool,
 }
 
 impl Grant {
     /// The grant of all that a request asks for, in its `scope` and `resource` fields.
     pub fn requested_in(request: &BufferedRequest, client_id: &str) -> Grant {
         let scope = request.field("scope").unwrap_or_default();
-        Grant { client_id: client_id.to_owned(), scope, aud: request.field("resource") }
+        let aud = request.field("resource");
+        Grant { sub: "mock-user".to_owned(), client_id: client_id.to_owned(), scope, aud, is_from_sign_in: true }
     }
 }
 
 /// The claims of an access token, under their names in a JWT.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(super) struct Claims {
     pub iss: String,
-    pub sub: &'static str,
     pub iat: u64,
     pub exp: u64,
     pub jti: String,
@@ -101,7 +107,12 @@ impl Claims {
         let exp = now.saturating_add_signed(lifetime);
         // Even an expired token must have been issued before it expired.
         let iat = now.min(exp.saturating_sub(1));
-        Claims { iss: issuer, sub: "mock-user", iat, exp, jti: random_text(), grant }
+        Claims { iss: issuer, iat, exp, jti: random_text(), grant }
+    }
+
+    /// What a JWT claims, whoever signed it.
+    pub fn unverified(jwt: &str) -> Option<Claims> {
+        serde_json::from_slice(&BASE64_URL_SAFE_NO_PAD.decode(jwt.split('.').nth(1)?).ok()?).ok()
     }
 
     pub fn has_expired(&self) -> bool {

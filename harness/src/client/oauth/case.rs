@@ -17,6 +17,8 @@ use crate::connect::random::random_text;
 pub struct OAuthCase {
     pub proves: RequirementId,
     pub revisions: Revisions,
+    /// The scenario's description as a clause, which says what is unusual in it.
+    pub situation: String,
     /// Whether the scenario counts only for a client that has registered and signed in elsewhere. If so, not doing those
     /// here is a failure, although both are optional.
     pub known_to_sign_in: bool,
@@ -60,6 +62,7 @@ fn parse(node: &Node) -> Result<(ClientScenario, OAuthCase), Diagnostic> {
         let oauth = OAuthCase {
             proves: heading.proves.ok_or_else(|| fields.place().error("the key `proves` is missing"))?.id,
             revisions: heading.when.revisions,
+            situation: as_clause(heading.description.as_deref().unwrap_or_default()),
             known_to_sign_in: !scenario.needs.is_empty(),
             setup,
             at: fields.optional("at", Node::read)?,
@@ -70,6 +73,11 @@ fn parse(node: &Node) -> Result<(ClientScenario, OAuthCase), Diagnostic> {
         scenario.announce.get_or_insert_with(|| scenario.heading.name.clone());
         Ok((scenario, oauth))
     })
+}
+
+fn as_clause(sentence: &str) -> String {
+    let mut characters = sentence.trim_end_matches('.').chars();
+    characters.next().map(|first| first.to_ascii_lowercase()).into_iter().chain(characters).collect()
 }
 
 impl OAuthCase {

@@ -2,13 +2,13 @@
 
 use mcp_proctor_mock::oauth::uri::{OAUTH_METADATA, issuer_metadata_urls, resource_metadata_urls};
 use mcp_proctor_mock::oauth::{Endpoint, LoggedRequest};
-use mcp_proctor_scenarios::catalogue::ids;
+use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
 use mcp_proctor_scenarios::wire::headers;
 use url::Url;
 
 use super::log::SignInLog;
 use crate::connect::oauth::discovery::string_list;
-use crate::judge::oauth::OAuthVerdicts;
+use crate::judge::oauth::{OAuthVerdicts, Place, Shown};
 
 pub(super) fn check(log: SignInLog<'_>, verdicts: &mut OAuthVerdicts) {
     check_resource_metadata_order(log, verdicts);
@@ -19,7 +19,7 @@ pub(super) fn check(log: SignInLog<'_>, verdicts: &mut OAuthVerdicts) {
             ids::AUTH_DISCOVERY_VERSION_HEADER,
             entry.request.headers.contains_key(headers::PROTOCOL_VERSION),
             format!("GET {OAUTH_METADATA} has no MCP-Protocol-Version header"),
-            [entry],
+            entry.in_request(Place::Header("mcp-protocol-version")),
         );
     }
 }
@@ -36,34 +36,48 @@ fn check_resource_metadata_order(log: SignInLog<'_>, verdicts: &mut OAuthVerdict
         let first_refusal = attempts.iter().position(|entry| entry.endpoint == Endpoint::Mcp && !entry.succeeded());
         attempts = &attempts[first_refusal.unwrap_or(0)..];
     }
-    let problem = if log.revision.has_ordered_discovery() { wrong_order(&order, attempts, found) } else { None };
-    verdicts.verdict(ids::AUTH_CLIENT_FINDS_RESOURCE_METADATA, problem, attempts.iter().chain([found]));
+    if !log.revision.has_ordered_discovery() {
+        order.clear();
+    }
+    check_order(ids::AUTH_CLIENT_FINDS_RESOURCE_METADATA, &order, attempts, found, verdicts);
 }
 
 fn check_issuer_metadata_order(log: SignInLog<'_>, verdicts: &mut OAuthVerdicts) {
     let Some((found, earlier)) = log.requests_with_earlier(Endpoint::IssuerMetadata).next() else { return };
     let resource_metadata = earlier.latest_document(Endpoint::ResourceMetadata);
-    let mut problem = None;
+    let mut order = Vec::new();
     if log.revision.has_ordered_discovery()
         && let Some(issuer) = string_list(&resource_metadata, "authorization_servers").first()
         && let Ok(issuer) = Url::parse(issuer)
     {
-        problem = wrong_order(&issuer_metadata_urls(&issuer), earlier.entries, found);
+        order = issuer_metadata_urls(&issuer);
     }
-    verdicts.verdict(ids::AUTH_CLIENT_FINDS_ISSUER_METADATA, problem, earlier.entries.iter().chain([found]));
+    check_order(ids::AUTH_CLIENT_FINDS_ISSUER_METADATA, &order, earlier.entries, found, verdicts);
 }
 
-/// Says how the requests that led to `found` depart from `order`. Requests for other URLs, and repeats, do no harm.
-fn wrong_order(order: &[Url], earlier: &[LoggedRequest], found: &LoggedRequest) -> Option<String> {
-    let mut tried: Vec<&str> = Vec::new();
+/// Compares the requests that led to `found` with `order`. Requests for other URLs, and repeats, do no harm.
+fn check_order(
+    requirement: RequirementId,
+    order: &[Url],
+    earlier: &[LoggedRequest],
+    found: &LoggedRequest,
+    verdicts: &mut OAuthVerdicts,
+) {
+    let mut tried: Vec<&LoggedRequest> = Vec::new();
     for entry in earlier.iter().chain([found]) {
         let url = &entry.request.url;
-        if order.contains(url) && !tried.contains(&url.path()) {
-            tried.push(url.path());
+        if order.contains(url) && tried.iter().all(|known| known.request.url != *url) {
+            tried.push(entry);
         }
     }
-    let (tried, expected) = tried.into_iter().zip(order).find(|(tried, expected)| *tried != expected.path())?;
-    Some(format!("the client tried {tried} before {}", expected.path()))
+    match tried.iter().zip(order).position(|(entry, expected)| entry.request.url != *expected) {
+        Some(index) => {
+            let message = format!("the client tried {} before {}", tried[index].request.url.path(), order[index].path());
+            let evidence = tried[index].in_request(Place::Path).after(tried[..index].iter().copied());
+            verdicts.fail(requirement, message, evidence);
+        }
+        None => verdicts.pass(requirement),
+    }
 }
 
 /// The default endpoints of 2025-03-26 are only for a server that turns out to have no metadata.
@@ -76,7 +90,7 @@ fn check_metadata_sought_before_defaults(log: SignInLog<'_>, verdicts: &mut OAut
             ids::AUTH_CLIENT_FINDS_ISSUER_METADATA,
             earlier.entries.iter().any(|entry| entry.request.url.path() == OAUTH_METADATA),
             "the client used the default endpoints without looking for metadata first",
-            [authorization],
+            authorization.in_request(Place::Path),
         );
     }
 }

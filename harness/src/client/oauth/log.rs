@@ -1,13 +1,15 @@
 //! Queries on the log of a client's sign-in, which the checks share.
 
+use http::Method;
 use mcp_proctor_mock::oauth::{Endpoint, LoggedRequest};
+use mcp_proctor_reports::Secrets;
 use mcp_proctor_scenarios::Revision;
+use mcp_proctor_scenarios::wire::BufferedRequest;
 use serde_json::Value;
 
 use super::case::OAuthCase;
-use crate::judge::Traffic;
 use crate::judge::challenge::Challenge;
-use crate::judge::oauth::{Evidence, mcp_response};
+use crate::judge::oauth::{Evidence, Exchange, Place, Shown, secrets};
 
 /// The requests that a client sent in one scenario, or those up to some point in it.
 #[derive(Clone, Copy)]
@@ -57,20 +59,37 @@ impl<'a> SignInLog<'a> {
         self.requests_to(Endpoint::Token).filter_map(value_in).collect()
     }
 
+    /// Marks the last answer that the client got from an endpoint, and shows what the client did next.
+    pub fn last_answer_from(self, endpoint: Endpoint, place: Place<'a>) -> Option<Evidence<'a>> {
+        let index = self.entries.iter().rposition(|entry| entry.endpoint == endpoint && entry.response.is_some())?;
+        Some(self.entries[index].in_response(place).before(&self.entries[index + 1..]))
+    }
+
+    /// The codes, tokens and secrets of the sign-in, which the client may have printed.
+    pub fn secrets(self) -> Secrets {
+        let found = Secrets::default();
+        for entry in self.entries {
+            secrets::note_request(&entry.request, &found);
+            let Some(response) = &entry.response else { continue };
+            secrets::note_response(response, &found);
+            if let Some(url) = response.location(&entry.request.url) {
+                secrets::note_request(&BufferedRequest::new(Method::GET, url), &found);
+            }
+        }
+        found
+    }
+
     /// The registration in which the client got this id.
     pub fn registration_of(self, client_id: &str) -> Option<&'a LoggedRequest> {
         self.requests_to(Endpoint::Register).find(|entry| entry.response_json()["client_id"] == client_id)
     }
 }
 
-impl Evidence for LoggedRequest {
-    fn traffic(&self) -> Traffic {
-        let mut traffic = self.request.traffic();
-        match &self.response {
-            Some(response) if self.endpoint == Endpoint::Mcp => traffic.append(mcp_response(response)),
-            Some(response) => traffic.append(response.traffic()),
-            None => {}
+impl Shown for LoggedRequest {
+    fn exchange(&self) -> Exchange<'_> {
+        match self.endpoint {
+            Endpoint::Mcp => Exchange::Mcp(&self.request, self.response.as_ref()),
+            _ => Exchange::OAuth(&self.request, self.response.as_ref()),
         }
-        traffic
     }
 }

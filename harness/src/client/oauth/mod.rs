@@ -5,6 +5,7 @@
 
 mod case;
 mod discovery;
+mod failures;
 mod grants;
 mod log;
 mod progress;
@@ -13,6 +14,7 @@ mod scopes;
 mod tokens;
 
 use mcp_proctor_mock::oauth::{Endpoint, LoggedRequest};
+use mcp_proctor_reports::Secrets;
 use mcp_proctor_scenarios::wire::meta;
 use mcp_proctor_scenarios::{Message, Revision, Revisions, Role};
 use serde_json::Value;
@@ -33,6 +35,14 @@ pub struct JudgedSignIn {
 impl JudgedSignIn {
     fn skipped(reason: String) -> JudgedSignIn {
         JudgedSignIn { ledger: Ledger::default(), skipped: Some(Skipped(reason)) }
+    }
+
+    /// Messages quote what the client printed.
+    fn mask(&mut self, secrets: &Secrets) {
+        let messages = self.ledger.findings.iter_mut().map(|finding| &mut finding.message);
+        for text in messages.chain(self.skipped.as_mut().map(|skipped| &mut skipped.0)) {
+            *text = secrets.mask(text).into_owned();
+        }
     }
 }
 
@@ -55,14 +65,16 @@ pub(super) fn judge(
     let mut verdicts = OAuthVerdicts::new(Role::Client, revision);
     discovery::check(log, &mut verdicts);
     registration::check(log, &mut verdicts);
-    grants::check(log, &mut verdicts);
+    grants::check(log, ending, &mut verdicts);
     tokens::check(log, &mut verdicts);
     // This comes last, because an earlier failure can explain why the client did not get in.
     let mut skipped = progress::check(log, ending, &mut verdicts).err();
     if skipped.is_none() && !verdicts.has_checked(case.proves) {
         skipped = Some(Skipped::because("the client did not get as far as the step under test"));
     }
-    JudgedSignIn { ledger: verdicts.ledger, skipped }
+    let mut judged = JudgedSignIn { ledger: verdicts.ledger, skipped };
+    judged.mask(&log.secrets());
+    judged
 }
 
 /// The revision to which the client is held. It is read from the log, as the guard may have let no request reach the mock.

@@ -6,7 +6,7 @@ use mcp_proctor_mock::oauth::{Endpoint, LoggedRequest};
 use mcp_proctor_scenarios::catalogue::ids;
 
 use super::log::SignInLog;
-use crate::judge::oauth::OAuthVerdicts;
+use crate::judge::oauth::{OAuthVerdicts, Place, Shown};
 
 pub(super) fn check(log: SignInLog<'_>, verdicts: &mut OAuthVerdicts) {
     let access_tokens = log.issued("access_token");
@@ -28,12 +28,13 @@ pub(super) fn check(log: SignInLog<'_>, verdicts: &mut OAuthVerdicts) {
             verdicts.fail(
                 ids::AUTH_NO_TOKEN_IN_QUERY,
                 format!("the token is in the query parameter `{name}`"),
-                [entry],
+                entry.in_request(Place::Parameter(name)),
             );
         }
+        let header = entry.in_request(Place::Header("authorization"));
         let Some(token) = entry.request.credentials("Bearer") else {
             if has_usable_token && in_query.is_none() {
-                verdicts.fail(ids::AUTH_BEARER_ON_EVERY_REQUEST, describe_missing_token(entry), [entry]);
+                verdicts.fail(ids::AUTH_BEARER_ON_EVERY_REQUEST, describe_missing_token(entry), header);
             }
             continue;
         };
@@ -42,7 +43,7 @@ pub(super) fn check(log: SignInLog<'_>, verdicts: &mut OAuthVerdicts) {
         } else {
             "the client sent a token that the authorization server did not issue"
         };
-        verdicts.check(ids::AUTH_ONLY_OWN_TOKENS, is_access_token(token), message, [entry]);
+        verdicts.check(ids::AUTH_ONLY_OWN_TOKENS, is_access_token(token), message, header);
         verdicts.pass(ids::AUTH_BEARER_ON_EVERY_REQUEST);
         verdicts.pass(ids::AUTH_NO_TOKEN_IN_QUERY);
         if !entry.succeeded() {

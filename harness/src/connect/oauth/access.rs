@@ -8,6 +8,7 @@ use tokio::sync::{Mutex, MutexGuard};
 use tokio::task::JoinSet;
 
 use super::http::{OAuthHttp, bearer_header};
+use super::minter::{Claims, TokenMinter};
 use super::mock_issuer::MINT_ENDPOINT;
 use super::probe::{AccessProbe, ProbeResult, ProbeToken};
 use super::sign_in::{AuthorizationServer, SignIn, SignInError, SignInRecord, SignInStep, Tokens};
@@ -67,6 +68,19 @@ impl Access {
 
     pub fn bearer(&self) -> &Bearer {
         &self.bearer
+    }
+
+    /// Returns `None` unless we signed in at the mock issuer.
+    pub async fn minter(&self) -> Option<TokenMinter> {
+        TokenMinter::of(&self.lock().await.sign_in)
+    }
+
+    /// The `Authorization` header of a second user, if the issuer is the mock and the server admits that user.
+    pub async fn other_user(&self, target: &Target) -> Option<String> {
+        let minter = self.minter().await?;
+        let token = minter.mint(Claims { user: "other-user", ..minter.usual_claims() }).await?;
+        let refusal = find_refusal(target, ProbeToken::Header(bearer_header(&token).ok()?)).await.ok()?;
+        refusal.is_none().then(|| format!("Bearer {token}"))
     }
 
     /// Gives the sign-in to the caller. No renewal happens while the guard is held.

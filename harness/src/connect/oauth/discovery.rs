@@ -91,7 +91,7 @@ async fn get_following_redirects(http: &OAuthHttp, mut url: Url) -> Result<Buffe
     for _ in 0..=MAX_REDIRECTS {
         let mut request = get_json(url);
         request.headers.insert(headers::PROTOCOL_VERSION, HeaderValue::from_static(Era::Legacy.newest().as_str()));
-        let exchange = http.send(request).await?;
+        let exchange = http.send_with_retries(request).await?;
         match exchange.redirect() {
             Some(next) => url = next,
             None => return Ok(exchange),

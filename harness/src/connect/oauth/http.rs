@@ -13,20 +13,11 @@ use url::{Host, Url, form_urlencoded};
 
 use super::address_policy::{self, ForbiddenUrl, Zone};
 use super::network::Network;
+use super::retry::with_retries;
 use super::urls::without_query;
 use crate::Error;
 use crate::connect::target::Target;
-
-/// The fields, in requests and in responses, that hold a credential.
-const SECRET_FIELDS: [&str; 7] = [
-    "access_token",
-    "refresh_token",
-    "id_token",
-    "registration_access_token",
-    "client_secret",
-    "client_assertion",
-    "code_verifier",
-];
+use crate::judge::oauth::secrets;
 
 /// Makes one HTTP request, and follows no redirect. Tests put their own agents in place of the network.
 pub trait HttpAgent: Send + Sync {
@@ -88,36 +79,24 @@ impl OAuthHttp {
         } else {
             addresses = self.permitted_addresses(&request.url).await?;
         }
-        self.note_secrets_in_request(&request);
+        secrets::note_request(&request, &self.secrets);
         match self.agent.fetch(request.clone(), addresses).await {
             Ok(response) => {
-                self.note_secrets_in_response(&response);
+                secrets::note_response(&response, &self.secrets);
                 Ok(BufferedExchange { request, response })
             }
             Err(error) => Err(RequestError::Failed { url: without_query(&request.url).to_owned(), error }),
         }
     }
 
-    /// Adds the credentials in a request's form, query and Basic authentication to the secrets.
-    pub(super) fn note_secrets_in_request(&self, request: &BufferedRequest) {
-        // `code` is a credential only in a request. In a response, it may be the code of an error.
-        for name in SECRET_FIELDS.into_iter().chain(["code"]) {
-            if let Some(value) = request.field(name) {
-                self.secrets.add(&value);
-            }
-        }
-        if let Some(credentials) = request.credentials("Basic") {
-            self.secrets.add(credentials);
-        }
+    /// Like [`OAuthHttp::send`], but asks again after a failure that may pass.
+    pub(crate) async fn send_with_retries(&self, request: BufferedRequest) -> Result<BufferedExchange, RequestError> {
+        with_retries(|| self.send(request.clone()), |exchange| exchange.response.status).await
     }
 
-    fn note_secrets_in_response(&self, response: &BufferedResponse) {
-        let body = response.json();
-        for name in SECRET_FIELDS {
-            if let Some(value) = body[name].as_str() {
-                self.secrets.add(value);
-            }
-        }
+    /// Where the credentials of this sign-in are noted, for masking.
+    pub(crate) fn secrets(&self) -> &Secrets {
+        &self.secrets
     }
 
     /// Resolves a URL that the server named, and checks that the server may send us there.

@@ -7,9 +7,11 @@ pub(crate) mod access;
 mod address_policy;
 pub(crate) mod discovery;
 pub(crate) mod http;
+pub(crate) mod minter;
 pub(crate) mod mock_issuer;
 mod network;
 pub(crate) mod probe;
+mod retry;
 pub(crate) mod sign_in;
 pub(crate) mod urls;
 

@@ -3,19 +3,20 @@
 use bytes::Bytes;
 use http::header::AUTHORIZATION;
 use http::{HeaderValue, Method};
-use mcp_proctor_scenarios::wire::{BufferedRequest, BufferedResponse, code};
+use mcp_proctor_scenarios::wire::{BufferedRequest, BufferedResponse, code, headers};
 use mcp_proctor_scenarios::{Message, Revision};
 use serde_json::Value;
 use url::Url;
 
+use super::discovery::is_overloaded;
+use super::retry::with_retries;
 use super::urls::without_query;
 use crate::Error;
 use crate::connect::session::{Draft, End, Session};
 use crate::connect::target::Target;
 use crate::connect::transport::Dialer;
-use crate::judge::Traffic;
 use crate::judge::challenge::{Challenge, NoChallenge};
-use crate::judge::oauth::{Evidence, mcp_response};
+use crate::judge::oauth::{Exchange, Shown};
 
 /// The token that a probe sends.
 #[derive(Clone)]
@@ -27,11 +28,22 @@ pub enum ProbeToken {
     Query(String),
 }
 
+/// Who sends a request within a probe's session.
+#[derive(Clone, Copy)]
+pub enum Caller<'a> {
+    /// The one who opened it.
+    Same,
+    WithoutToken,
+    /// One with this `Authorization` header.
+    Other(&'a HeaderValue),
+}
+
 /// One unjudged session with a server, in which only the HTTP status and the success of each request matter.
 pub struct AccessProbe {
     session: Session,
     url: Url,
-    omits_token: bool,
+    /// The id that the handshake gave. The session forgets it once a DELETE seems to have succeeded.
+    session_id: Option<HeaderValue>,
 }
 
 /// A request of a probe, and what came back.
@@ -46,11 +58,16 @@ pub struct ProbeResult {
 
 impl AccessProbe {
     /// Makes the handshake and, if that is served, lists the tools. Returns the result of the last of these requests.
+    /// After a failure that may pass, it starts again.
     pub async fn run(target: &Target, revision: Revision, token: ProbeToken) -> Result<ProbeResult, Error> {
+        with_retries(|| AccessProbe::run_once(target, revision, token.clone()), ProbeResult::status).await
+    }
+
+    async fn run_once(target: &Target, revision: Revision, token: ProbeToken) -> Result<ProbeResult, Error> {
         let mut probe = AccessProbe::new(target, revision, token)?;
         let mut result = probe.handshake().await;
         if result.as_ref().is_ok_and(ProbeResult::was_served) {
-            result = probe.list_tools().await;
+            result = probe.list_tools(Caller::Same).await;
         }
         probe.close().await;
         result
@@ -77,45 +94,49 @@ impl AccessProbe {
         probed.timeouts.start = target.timeouts.reply;
         let dialer = Dialer::new(probed, false)?;
         let session = Session::new(&dialer, revision, None)?;
-        Ok(AccessProbe { session, url, omits_token: false })
+        Ok(AccessProbe { session, url, session_id: None })
     }
 
     /// Sends `initialize` or `server/discover`, and completes the handshake if that is served.
     pub async fn handshake(&mut self) -> Result<ProbeResult, Error> {
         let opening = self.session.opening();
-        let result = self.send(opening).await?;
+        let result = self.send(opening, Caller::Same).await?;
+        self.session_id = self.session.session_id().cloned();
         if result.was_served() {
             self.session.complete_handshake(false).await;
         }
         Ok(result)
     }
 
-    pub async fn list_tools(&mut self) -> Result<ProbeResult, Error> {
+    pub async fn list_tools(&mut self, caller: Caller<'_>) -> Result<ProbeResult, Error> {
         let request = self.session.request("tools/list", Some(Default::default()));
-        self.send(request).await
+        self.send(request, caller).await
     }
 
     /// Sends a GET or a DELETE for the session. Returns `None` if the server gave no session id, or does not answer.
-    pub async fn send_to_session(&mut self, method: Method) -> Option<ProbeResult> {
-        self.session.session_id()?;
-        self.send(Draft::http(method)).await.ok()
-    }
-
-    /// Leaves the `Authorization` header out of later requests, except for the one that closes the session.
-    pub fn omit_token(&mut self) {
-        self.omits_token = true;
+    pub async fn send_to_session(&mut self, method: Method, caller: Caller<'_>) -> Option<ProbeResult> {
+        self.session_id.as_ref()?;
+        self.send(Draft::http(method), caller).await.ok()
     }
 
     pub async fn close(mut self) {
+        if self.session.session_id().is_none() {
+            self.send_to_session(Method::DELETE, Caller::Same).await;
+        }
         self.session.close(false).await;
     }
 
-    async fn send(&mut self, mut draft: Draft) -> Result<ProbeResult, Error> {
+    async fn send(&mut self, mut draft: Draft, caller: Caller<'_>) -> Result<ProbeResult, Error> {
         let mut request = BufferedRequest::new(draft.http_method.clone(), self.url.clone());
         request.headers = self.session.headers_for(&draft);
-        if self.omits_token {
-            request.headers.remove(AUTHORIZATION);
+        if let Some(id) = &self.session_id {
+            request.headers.insert(headers::SESSION_ID, id.clone());
         }
+        match caller {
+            Caller::Same => None,
+            Caller::WithoutToken => request.headers.remove(AUTHORIZATION),
+            Caller::Other(header) => request.headers.insert(AUTHORIZATION, header.clone()),
+        };
         if let Some(message) = draft.messages().next() {
             request.body = message.0.to_string().into();
         }
@@ -162,6 +183,11 @@ impl ProbeResult {
         self.response.is_success() && (has_result || !expects_reply)
     }
 
+    /// Whether a failure says nothing about the request, as it comes from a rate limit or a failing gateway.
+    pub fn is_overloaded(&self) -> bool {
+        is_overloaded(self.status())
+    }
+
     /// Whether the server refused the request for its credentials.
     pub fn was_refused(&self) -> bool {
         matches!(self.status(), 401 | 403) || (!self.was_served() && self.challenge().is_ok())
@@ -178,11 +204,9 @@ impl ProbeResult {
     }
 }
 
-impl Evidence for ProbeResult {
-    fn traffic(&self) -> Traffic {
-        let mut traffic = self.request.traffic();
-        traffic.append(mcp_response(&self.response));
-        traffic
+impl Shown for ProbeResult {
+    fn exchange(&self) -> Exchange<'_> {
+        Exchange::Mcp(&self.request, Some(&self.response))
     }
 }
 

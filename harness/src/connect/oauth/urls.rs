@@ -3,7 +3,9 @@
 //! The mock has its own versions on purpose, so that a mistake here fails the tests that play one against the other.
 
 use mcp_proctor_scenarios::wire::is_loopback;
-use url::{Position, Url};
+use url::{Host, Position, Url};
+
+use super::address_policy::Zone;
 
 /// Whether credentials may be sent to the URL: it uses HTTPS, or plain HTTP on this machine.
 pub fn is_secure(url: &Url) -> bool {
@@ -12,6 +14,25 @@ pub fn is_secure(url: &Url) -> bool {
         "http" => is_loopback(url),
         _ => false,
     }
+}
+
+/// Whether a URL's host is one that only this machine or its own network can reach, as far as the URL alone tells.
+pub fn is_local(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Ipv4(address)) => Zone::of(address.into()) != Zone::Public,
+        Some(Host::Ipv6(address)) => Zone::of(address.into()) != Zone::Public,
+        Some(Host::Domain(name)) => {
+            name.rsplit_once('.').is_none_or(|(_, last)| ["localhost", "local", "internal", "svc"].contains(&last))
+        }
+        None => false,
+    }
+}
+
+/// The same URI with its scheme and host in upper case.
+pub fn with_upper_case_origin(uri: &str) -> Option<String> {
+    let (scheme, rest) = uri.split_once("://")?;
+    let (host, path) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
+    Some(format!("{}://{}{path}", scheme.to_uppercase(), host.to_uppercase()))
 }
 
 /// The URL without its query and fragment, which may hold secrets.
@@ -88,6 +109,14 @@ mod tests {
         assert!(is_secure(&url("http://[::1]:9400")));
         assert!(!is_secure(&url("http://login.example")));
         assert!(!is_secure(&url("ftp://localhost")));
+    }
+
+    #[test]
+    fn local_hosts_are_told_from_public_ones() {
+        for local in ["http://localhost:3000", "http://10.1.2.3", "http://[::1]", "http://mcp", "http://a.b.svc"] {
+            assert!(is_local(&url(local)), "{local}");
+        }
+        assert!(!is_local(&url("https://mcp.example.com")) && !is_local(&url("https://203.0.113.1")));
     }
 
     #[test]

@@ -5,8 +5,8 @@ use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::wire::{RequestHead, ResponseHead};
 use mcp_proctor_scenarios::{Event, Wire};
 
-use crate::judge::challenge::{Challenge, check_scope_refusal};
-use crate::judge::{Context, Rule};
+use crate::judge::challenge::{CHALLENGE_HEADER, Challenge, wrong_scope_challenge, wrong_scope_status};
+use crate::judge::{Context, Rule, Spot};
 
 pub fn all() -> Vec<Box<dyn Rule>> {
     vec![Box::new(Authorization)]
@@ -19,15 +19,19 @@ impl Rule for Authorization {
     fn event(&mut self, cx: &mut Context<'_>, event: &Event) {
         match &event.wire {
             Wire::HttpRequest(head) if has_token_in_query(head) => {
-                cx.fail(ids::AUTH_NO_TOKEN_IN_QUERY, || "the URL's query has `access_token`".into());
+                cx.at(Spot::Parameter("access_token")).fail(ids::AUTH_NO_TOKEN_IN_QUERY, || "the URL's query has `access_token`".into());
             }
             Wire::HttpResponse(head) if is_scope_refusal(head) => {
-                for (requirement, problem) in check_scope_refusal(head.status, &head.headers) {
-                    match problem {
-                        Some(message) => cx.fail(requirement, || message),
-                        None => cx.pass(requirement),
-                    }
-                }
+                let wrong_status = wrong_scope_status(head.status);
+                let mut at_status = cx.at(Spot::Status);
+                at_status.check(ids::AUTH_INSUFFICIENT_SCOPE_STATUS, wrong_status.is_none(), || {
+                    wrong_status.unwrap_or_default()
+                });
+                let wrong_challenge = wrong_scope_challenge(&head.headers);
+                let mut at_header = cx.at(Spot::Header(CHALLENGE_HEADER));
+                at_header.check(ids::AUTH_INSUFFICIENT_SCOPE_CHALLENGE, wrong_challenge.is_none(), || {
+                    wrong_challenge.unwrap_or_default()
+                });
             }
             _ => {}
         }

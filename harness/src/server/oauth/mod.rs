@@ -3,10 +3,15 @@
 //! These scenarios are not MCP conversations, so they are written in Rust. They send only handshakes and `tools/list`
 //! to the server, and call no tool.
 
+mod bad_tokens;
+mod document;
 mod issuer;
+mod issuer_metadata;
 mod metadata;
 mod protection;
 mod published;
+mod sessions;
+mod tester;
 mod tokens;
 
 use std::time::Instant;
@@ -17,7 +22,7 @@ use mcp_proctor_scenarios::language::Scenario;
 use mcp_proctor_scenarios::{Era, Revision, Role, Transport, catalogue};
 
 use self::issuer::IssuerObservations;
-use self::protection::{Protection, Subject};
+use self::protection::{NoProtection, Protection, Subject};
 use super::collector::Collector;
 use super::rust_scenario::RustScenario;
 use crate::connect::Connector;
@@ -79,9 +84,9 @@ impl<'a> OAuthRun<'a> {
             return wanted.iter().collect();
         }
         match self.subject.find_protection(Era::Legacy.newest()).await {
-            Some(protection) if protection.published.is_own_issuer() => vec![Revision::V2025_03_26],
-            Some(_) => vec![Era::Legacy.newest(), Era::Modern.newest()],
-            None => vec![Era::Modern.newest()],
+            Ok(protection) if protection.published.is_own_issuer() => vec![Revision::V2025_03_26],
+            Ok(_) => vec![Era::Legacy.newest(), Era::Modern.newest()],
+            Err(_) => vec![Era::Modern.newest()],
         }
     }
 
@@ -89,7 +94,7 @@ impl<'a> OAuthRun<'a> {
         if self.scenarios_in(revision).is_empty() {
             return;
         }
-        if let Some(protection) = self.subject.find_protection(revision).await {
+        if let Ok(protection) = self.subject.find_protection(revision).await {
             self.collector.add_revision(revision);
             self.judge_protected(&protection).await;
         }
@@ -101,8 +106,18 @@ impl<'a> OAuthRun<'a> {
         }
         // A server that has served every request without credentials is spared the extra requests.
         let may_be_protected = self.subject.has_credentials() || self.subject.connector.challenge().is_some();
-        let protection = if may_be_protected { self.subject.find_protection(revision).await } else { None };
-        let Some(protection) = protection else { return self.skip_unprotected(revision) };
+        if !may_be_protected {
+            return self.skip_unprotected(revision);
+        }
+        let protection = match self.subject.find_protection(revision).await {
+            Ok(protection) => protection,
+            Err(NoProtection::Open) => return self.skip_unprotected(revision),
+            Err(NoProtection::Unanswered) => {
+                let reason = "authorization was not judged, as a request without a token got no clear answer";
+                self.collector.leave_incomplete(reason);
+                return self.skip_all(revision, reason);
+            }
+        };
         self.judge_protected(&protection).await;
         if !self.subject.has_credentials() {
             self.collector.leave_incomplete("the server wants credentials for some requests");
@@ -121,14 +136,18 @@ impl<'a> OAuthRun<'a> {
             ledger.mark_not_applicable(requirement, Role::Server, revision);
         }
         self.collector.absorb(ledger, None);
+        self.skip_all(revision, "the server asked for no credentials");
+        if self.subject.has_credentials() {
+            self.collector.remark("The server lists its tools without the credentials that were given.");
+        }
+    }
+
+    fn skip_all(&self, revision: Revision, reason: &str) {
         for scenario in self.scenarios_in(revision) {
             let mut result =
                 ScenarioResult::new(&scenario.heading.name, revision, Transport::Http, ScenarioStatus::Skipped);
-            result.reason = Some("the server asked for no credentials".to_owned());
+            result.reason = Some(reason.to_owned());
             self.collector.finish_scenario(result);
-        }
-        if self.subject.has_credentials() {
-            self.collector.remark("The server lists its tools without the credentials that were given.");
         }
     }
 
@@ -151,9 +170,9 @@ impl<'a> OAuthRun<'a> {
         let began = Instant::now();
         let mut verdicts = OAuthVerdicts::new(Role::Server, protection.revision);
         let played = match entry.code {
-            OAuthScenario::Metadata => metadata::judge(&self.subject, protection, &mut verdicts),
+            OAuthScenario::Metadata => metadata::judge(&self.subject, protection, &mut verdicts).await,
             OAuthScenario::Tokens => tokens::judge(&self.subject, protection, &mut verdicts).await,
-            OAuthScenario::Issuer => self.issuer_observations().await.judge(&mut verdicts),
+            OAuthScenario::Issuer => self.issuer_observations(protection.revision).await.judge(&mut verdicts),
         };
         let mut result = scenario_result(scenario, protection.revision, &verdicts, played);
         result.seconds = began.elapsed().as_secs_f64();
@@ -164,10 +183,10 @@ impl<'a> OAuthRun<'a> {
         self.collector.finish_scenario(result);
     }
 
-    async fn issuer_observations(&mut self) -> &IssuerObservations {
+    async fn issuer_observations(&mut self, revision: Revision) -> &IssuerObservations {
         let observations = match self.issuer.take() {
             Some(known) => known,
-            None => IssuerObservations::collect(self.subject.connector).await,
+            None => IssuerObservations::collect(&self.subject, revision).await,
         };
         self.issuer.insert(observations)
     }
@@ -188,7 +207,7 @@ fn scenario_result(
     } else if let Err(skipped) = played {
         result.reason = Some(skipped.to_string());
     } else if verdicts.is_empty() {
-        result.reason = Some("no response gave anything to judge".to_owned());
+        result.reason = Some("no answer showed whether these requirements are kept".to_owned());
     } else {
         result.status = ScenarioStatus::Passed;
     }

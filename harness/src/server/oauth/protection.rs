@@ -10,6 +10,7 @@ use super::published::PublishedMetadata;
 use crate::connect::Connector;
 use crate::connect::oauth::http::OAuthHttp;
 use crate::connect::oauth::probe::{AccessProbe, ProbeResult, ProbeToken};
+use crate::connect::oauth::sign_in::SignInRecord;
 
 /// The server under test, with our means of reaching it and its authorization server.
 pub struct Subject<'a> {
@@ -25,6 +26,15 @@ pub struct Protection {
     /// Whether the handshake or `tools/list` needs a token, so that tokens can be tested without calling a tool.
     pub probe_needs_token: bool,
     pub published: PublishedMetadata,
+}
+
+/// Why no protection was found.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum NoProtection {
+    /// The server has refused no request for lack of a token.
+    Open,
+    /// A request without a token was neither served nor refused.
+    Unanswered,
 }
 
 impl<'a> Subject<'a> {
@@ -46,23 +56,45 @@ impl<'a> Subject<'a> {
         self.authorization().is_some()
     }
 
-    /// Probes the server with a token. Returns `None` if it does not answer.
-    pub async fn probe(&self, revision: Revision, token: ProbeToken) -> Option<ProbeResult> {
-        AccessProbe::run(&self.connector.target, revision, token).await.ok()
+    /// What the authorization server sent during our sign-in. One that failed may still have a record.
+    pub async fn sign_in_record(&self) -> Option<SignInRecord> {
+        match self.connector.access() {
+            Some(access) => Some(access.lock().await.sign_in.record().clone()),
+            None => self.connector.failed_sign_in()?.record.as_deref().cloned(),
+        }
     }
 
-    /// Returns `None` if the server has refused no request for lack of a token.
-    pub async fn find_protection(&self, revision: Revision) -> Option<Protection> {
-        let without_token = self.probe(revision, ProbeToken::None).await?;
+    /// Probes the server with a token. Returns `None` if it does not answer, or stays overloaded.
+    pub async fn probe(&self, revision: Revision, token: ProbeToken) -> Option<ProbeResult> {
+        AccessProbe::run(&self.connector.target, revision, token).await.ok().filter(|result| !result.is_overloaded())
+    }
+
+    pub async fn find_protection(&self, revision: Revision) -> Result<Protection, NoProtection> {
+        let without_token = self.probe_without_token(revision).await.ok_or(NoProtection::Unanswered)?;
         // A server that refuses with a wrong status is told from a broken one by its serving us when we have a token.
         let probe_needs_token =
             without_token.was_refused() || (!without_token.was_admitted() && self.admits_our_token(revision).await);
-        let refusal = if probe_needs_token { without_token } else { self.earlier_refusal()? };
+        let refusal = match self.earlier_refusal() {
+            _ if probe_needs_token => without_token,
+            Some(earlier) => earlier,
+            None if without_token.was_admitted() => return Err(NoProtection::Open),
+            None => return Err(NoProtection::Unanswered),
+        };
         let published = PublishedMetadata::fetch(&self.http, &refusal, revision).await;
-        Some(Protection { revision, refusal, probe_needs_token, published })
+        Ok(Protection { revision, refusal, probe_needs_token, published })
     }
 
-    async fn admits_our_token(&self, revision: Revision) -> bool {
+    /// An answer that would be a fault counts only if it repeats.
+    async fn probe_without_token(&self, revision: Revision) -> Option<ProbeResult> {
+        let is_right = |result: &ProbeResult| result.was_admitted() || result.status() == 401;
+        let first = self.probe(revision, ProbeToken::None).await?;
+        if is_right(&first) {
+            return Some(first);
+        }
+        self.probe(revision, ProbeToken::None).await.filter(|second| is_right(second) || second.status() == first.status())
+    }
+
+    pub async fn admits_our_token(&self, revision: Revision) -> bool {
         let Some(header) = self.authorization() else { return false };
         self.probe(revision, ProbeToken::Header(header)).await.is_some_and(|result| result.was_admitted())
     }

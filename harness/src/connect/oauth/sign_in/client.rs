@@ -63,7 +63,7 @@ async fn register(
         "response_types": ["code"],
         "token_endpoint_auth_method": wanted_method,
     });
-    let exchange = http.send(post_json(url, &registration)).await.map_err(|error| step.failed(error))?;
+    let exchange = http.send_with_retries(post_json(url, &registration)).await.map_err(|error| step.failed(error))?;
 
     let body = exchange.response.json();
     let id = match non_empty_string(&body["client_id"]) {

@@ -9,15 +9,23 @@ use super::error::{SignInError, SignInStep};
 use super::{SignIn, pkce};
 use crate::connect::oauth::urls::without_query;
 use crate::connect::random::random_text;
+use crate::judge::oauth::secrets;
 
 const STEP: SignInStep = SignInStep::Authorization;
 /// How many redirects within the authorization server are followed before we take it that a person is needed.
 const MAX_REDIRECTS: usize = 4;
 
+/// What to do if the authorization server does not approve by itself.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Approval {
+    MayAskPerson,
+    Unattended,
+}
+
 /// An authorization code, with what must be sent along with it.
 pub(super) struct AuthorizationCode {
     value: String,
-    pub verifier: String,
+    pub verifier: Option<String>,
     redirect_uri: String,
 }
 
@@ -45,28 +53,28 @@ impl SignIn {
         Ok(url)
     }
 
-    /// Gets a code, with a person's help if the authorization server does not approve by itself.
-    pub(super) async fn request_code(&mut self) -> Result<AuthorizationCode, SignInError> {
+    pub(super) async fn request_code(&mut self, approval: Approval) -> Result<AuthorizationCode, SignInError> {
         let redirect_uri = self.listener()?.uri.clone();
         let state = random_text();
         let verifier = random_text();
         let url = self.authorization_url(&redirect_uri, &state, &verifier)?;
         let redirect = match self.try_without_person(url.clone(), &redirect_uri).await? {
             Some(redirect) => redirect,
+            None if approval == Approval::Unattended => return Err(STEP.failed("a person has to approve")),
             None => {
                 self.needed_person = true;
                 self.listener()?.wait_for_person(&url, &state).await?
             }
         };
 
-        self.http.note_secrets_in_request(&redirect);
+        secrets::note_request(&redirect, self.http.secrets());
         if redirect.field("state") != Some(state) {
             return Err(STEP.failed("the response does not return our `state`"));
         }
         self.record.add_redirect(&redirect);
         self.verify_issuer(&redirect)?;
         match redirect.field("code") {
-            Some(value) => Ok(AuthorizationCode { value, verifier, redirect_uri }),
+            Some(value) => Ok(AuthorizationCode { value, verifier: Some(verifier), redirect_uri }),
             None => Err(STEP.failed(format!("the sign-in was refused: {}", describe_refusal(&redirect)))),
         }
     }
@@ -83,7 +91,7 @@ impl SignIn {
     ) -> Result<Option<BufferedRequest>, SignInError> {
         for _ in 0..MAX_REDIRECTS {
             let request = BufferedRequest::new(Method::GET, url.clone());
-            let exchange = self.http.send(request).await.map_err(|error| STEP.failed(error))?;
+            let exchange = self.http.send_with_retries(request).await.map_err(|error| STEP.failed(error))?;
             let response = &exchange.response;
             let is_oauth_error = response.status >= 400 && response.json()["error"].is_string();
             match exchange.redirect() {
@@ -117,11 +125,8 @@ impl SignIn {
 
     /// Trades a code for tokens.
     pub(super) async fn redeem(&self, code: &AuthorizationCode) -> Result<BufferedExchange, SignInError> {
-        let fields = vec![
-            ("code", code.value.as_str()),
-            ("code_verifier", &code.verifier),
-            ("redirect_uri", &code.redirect_uri),
-        ];
+        let mut fields = vec![("code", code.value.as_str()), ("redirect_uri", &code.redirect_uri)];
+        fields.extend(code.verifier.as_deref().map(|verifier| ("code_verifier", verifier)));
         self.request_tokens(SignInStep::Token, "authorization_code", fields).await
     }
 }

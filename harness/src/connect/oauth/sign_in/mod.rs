@@ -15,10 +15,12 @@ use mcp_proctor_scenarios::wire::BufferedExchange;
 
 pub use self::authorization_server::AuthorizationServer;
 use self::browser::RedirectListener;
+use self::code::Approval;
 pub use self::error::{SignInError, SignInStep};
-pub use self::experiments::UNREGISTERED_REDIRECT_URI;
+pub use self::experiments::{CodeMisuse, UpperCaseAnswer};
 pub use self::record::SignInRecord;
 use super::http::OAuthHttp;
+use super::retry::with_retries;
 use crate::connect::credentials::{Identity, SignInPlan};
 use crate::judge::challenge::Challenge;
 
@@ -105,6 +107,15 @@ impl SignIn {
         Ok(self.read_tokens(SignInStep::Refresh, &exchange)?.keeping_refresh_token_of(old))
     }
 
+    /// The identifier of the authorization server.
+    pub fn issuer(&self) -> &str {
+        &self.server.issuer
+    }
+
+    pub(crate) fn http(&self) -> &OAuthHttp {
+        &self.http
+    }
+
     pub(crate) fn server(&self) -> &AuthorizationServer {
         &self.server
     }
@@ -119,15 +130,19 @@ impl SignIn {
     }
 
     async fn obtain_tokens(&mut self) -> Result<Tokens, SignInError> {
-        let exchange = if self.plan.machine {
+        let exchange = self.request_grant(Approval::MayAskPerson).await?;
+        self.read_tokens(SignInStep::Token, &exchange)
+    }
+
+    /// Goes through the client's flow, as far as the token endpoint's answer.
+    async fn request_grant(&mut self, approval: Approval) -> Result<BufferedExchange, SignInError> {
+        if self.plan.machine {
             let scope = self.scope();
             let fields = if scope.is_empty() { Vec::new() } else { vec![("scope", scope.as_str())] };
-            self.request_tokens(SignInStep::Token, "client_credentials", fields).await?
-        } else {
-            let code = self.request_code().await?;
-            self.redeem(&code).await?
-        };
-        self.read_tokens(SignInStep::Token, &exchange)
+            return self.request_tokens(SignInStep::Token, "client_credentials", fields).await;
+        }
+        let code = self.request_code(approval).await?;
+        self.redeem(&code).await
     }
 
     async fn refresh(&self, refresh_token: &str) -> Result<BufferedExchange, SignInError> {
@@ -144,9 +159,13 @@ impl SignIn {
         fields.push(("grant_type", grant_type));
         fields.push(("resource", &self.server.resource));
         let url = self.server.endpoint("token_endpoint").map_err(|error| step.failed(error))?;
-        let request = client::authenticated_post(&self.client, &self.server, url, &fields)
-            .map_err(|error| step.failed(format!("the client's key cannot sign, as {error}")))?;
-        self.http.send(request).await.map_err(|error| step.failed(error))
+        // Each attempt is made anew, because a client assertion can be used only once.
+        let attempt = || async {
+            let request = client::authenticated_post(&self.client, &self.server, url.clone(), &fields)
+                .map_err(|error| step.failed(format!("the client's key cannot sign, as {error}")))?;
+            self.http.send(request).await.map_err(|error| step.failed(error))
+        };
+        with_retries(attempt, |exchange| exchange.response.status).await
     }
 
     /// Takes the tokens out of the token endpoint's response.
