@@ -126,6 +126,10 @@ impl SignInClient {
             }
             _ => {
                 let mut sign_in = SignIn::begin(&self.http, &self.plan, challenge).await?;
+                let has_credentials = self.plan.client.as_ref().is_some_and(|client| client.secret.is_some());
+                if has_credentials && !self.habits.contains(&Habit::TrustsAnyIssuer) {
+                    self.plan.issuer = Some(sign_in.issuer().to_owned());
+                }
                 let tokens = sign_in.answer(challenge).await?;
                 (sign_in, tokens)
             }

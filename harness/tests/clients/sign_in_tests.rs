@@ -11,10 +11,11 @@ use super::fault::{self, FaultyClient, Habit, SignInFault};
 use super::sign_in;
 
 pub fn trials() -> Vec<Trial> {
-    let tests: [(&str, fn()); 4] = [
+    let tests: [(&str, fn()); 5] = [
         ("a_correct_client_passes_everything", a_correct_client_passes_everything),
         ("stopping_before_the_step_under_test_is_no_pass", stopping_before_the_step_under_test_is_no_pass),
         ("a_client_without_oauth_neither_passes_nor_fails", a_client_without_oauth_neither_passes_nor_fails),
+        ("no_credential_reaches_a_report", no_credential_reaches_a_report),
         ("a_client_is_held_only_to_its_own_revision", a_client_is_held_only_to_its_own_revision),
     ];
     let trial = |(name, test): (&str, fn())| {
@@ -95,6 +96,26 @@ fn a_client_without_oauth_neither_passes_nor_fails() {
         let report = check(client, "auth", "2025-11-25..".parse().unwrap());
         assert!(report.scenarios.iter().all(|one| one.status == ScenarioStatus::Skipped), "{:#?}", report.scenarios);
         assert_incomplete_without_findings(&report);
+    }
+}
+
+fn no_credential_reaches_a_report() {
+    // Every code, verifier and token of the mock has a run of at least this many characters of base64.
+    const RANDOM_CHARS: usize = 43;
+    let faults = [
+        ("state-unchecked", "auth/state-mismatch"),
+        ("token-in-query", "auth/metadata-default"),
+        ("endless-step-up", "auth/scope-retry-limit"),
+        ("given-credentials-go-anywhere", "auth/pre-registration-moved"),
+        ("no-resource-in-token-request", "auth/token-endpoint-auth-post"),
+    ];
+    for (fault, scenario) in faults {
+        let report = check(client(fault_named(fault)), scenario, Revision::V2026_07_28.into());
+        assert!(!report.findings.is_empty(), "{fault}");
+        for line in report.findings.iter().flat_map(|finding| &finding.evidence) {
+            let mut runs = line.text.split(|it: char| !it.is_ascii_alphanumeric() && !"-_".contains(it));
+            assert!(runs.all(|run| run.len() < RANDOM_CHARS || run.ends_with("_supported")), "{fault}: {}", line.text);
+        }
     }
 }
 

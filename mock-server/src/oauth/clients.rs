@@ -103,7 +103,9 @@ impl IssuerState {
             serde_json::from_value(registration["redirect_uris"].clone()).unwrap_or_default();
         if redirect_uris.is_empty() && registration["grant_types"] != json!(["client_credentials"]) {
             let description = "the registration has no `redirect_uris`";
-            return Err(Refusal::new(RefusalCause::RedirectUri, "invalid_redirect_uri", description).about("redirect_uris"));
+            return Err(
+                Refusal::new(RefusalCause::RedirectUri, "invalid_redirect_uri", description).about("redirect_uris")
+            );
         }
         let offered = self.authentication_methods(request);
         let wanted = offered.iter().find(|method| registration["token_endpoint_auth_method"] == **method);
@@ -128,8 +130,9 @@ impl IssuerState {
         request: &BufferedRequest,
         id: Option<String>,
     ) -> Result<RegisteredClient, Refusal> {
-        let unknown =
-            |description: String| Err(Refusal::new(RefusalCause::UnknownClient, "invalid_client", description).about("client_id"));
+        let unknown = |description: String| {
+            Err(Refusal::new(RefusalCause::UnknownClient, "invalid_client", description).about("client_id"))
+        };
         let Some(id) = id else { return unknown("the request names no client".to_owned()) };
         if let Some(known) = self.clients.get(&id) {
             return Ok(known);

@@ -85,7 +85,9 @@ impl IssuerState {
             Some("client_credentials") => (Grant::requested_in(request, &client.id), None),
             _ => {
                 let description = "the form has no known `grant_type`";
-                return Err(Refusal::new(RefusalCause::Request, "unsupported_grant_type", description).about("grant_type"));
+                return Err(
+                    Refusal::new(RefusalCause::Request, "unsupported_grant_type", description).about("grant_type")
+                );
             }
         };
         grant.aud = request.field("resource").or(grant.aud);
@@ -104,9 +106,11 @@ impl IssuerState {
 
     /// Returns the grant behind an authorization code, which can be used only once.
     fn redeem_code(&self, request: &BufferedRequest, client: &RegisteredClient) -> Result<Grant, Refusal> {
-        let refuse = |field, description| Err(Refusal::new(RefusalCause::Request, "invalid_grant", description).about(field));
+        let refuse =
+            |field, description| Err(Refusal::new(RefusalCause::Request, "invalid_grant", description).about(field));
         let code = request.field("code").unwrap_or_default();
-        let pending = if self.has_lapse(IssuerLapse::KeepsCodes) { self.codes.get(&code) } else { self.codes.take(&code) };
+        let pending =
+            if self.has_lapse(IssuerLapse::KeepsCodes) { self.codes.get(&code) } else { self.codes.take(&code) };
         let Some(pending) = pending.filter(|pending| pending.grant.client_id == client.id) else {
             return refuse("code", "the code is unknown, used, or another client's");
         };
@@ -130,8 +134,11 @@ impl IssuerState {
 }
 
 fn read_pkce_challenge(request: &BufferedRequest) -> Result<String, Refusal> {
-    let refuse = |field, description| Err(Refusal::new(RefusalCause::Pkce, "invalid_request", description).about(field));
-    let Some(challenge) = request.field("code_challenge") else { return refuse("code_challenge", "the request has no `code_challenge`") };
+    let refuse =
+        |field, description| Err(Refusal::new(RefusalCause::Pkce, "invalid_request", description).about(field));
+    let Some(challenge) = request.field("code_challenge") else {
+        return refuse("code_challenge", "the request has no `code_challenge`");
+    };
     if request.field("code_challenge_method").as_deref() != Some("S256") {
         return refuse("code_challenge_method", "`code_challenge_method` is not S256");
     }
@@ -139,7 +146,8 @@ fn read_pkce_challenge(request: &BufferedRequest) -> Result<String, Refusal> {
 }
 
 fn verify_pkce(request: &BufferedRequest, challenge: &str) -> Result<(), Refusal> {
-    let refuse = |description| Err(Refusal::new(RefusalCause::Pkce, "invalid_grant", description).about("code_verifier"));
+    let refuse =
+        |description| Err(Refusal::new(RefusalCause::Pkce, "invalid_grant", description).about("code_verifier"));
     let Some(verifier) = request.field("code_verifier") else { return refuse("the request has no `code_verifier`") };
     let is_unreserved = |byte: u8| byte.is_ascii_alphanumeric() || b"-._~".contains(&byte);
     let is_well_formed = (43..=128).contains(&verifier.len()) && verifier.bytes().all(is_unreserved);

@@ -62,7 +62,13 @@ impl Guard {
             }
             Issuers::Separate { first, second }
         };
-        Ok(Guard { setup: setup.resource, issuers, has_accepted_token: AtomicBool::new(false), session_users: Store::new(), log })
+        Ok(Guard {
+            setup: setup.resource,
+            issuers,
+            has_accepted_token: AtomicBool::new(false),
+            session_users: Store::new(),
+            log,
+        })
     }
 
     /// The requests to the guard and to its authorization servers.
@@ -201,7 +207,9 @@ impl Guard {
 
     fn is_audience_of(&self, grant: &Grant, endpoint: &Url) -> bool {
         match &grant.aud {
-            Some(audience) if self.has_lapse(ResourceLapse::AudienceByPrefix) => audience.starts_with(endpoint.as_str()),
+            Some(audience) if self.has_lapse(ResourceLapse::AudienceByPrefix) => {
+                audience.starts_with(endpoint.as_str())
+            }
             Some(audience) => identifies(audience, endpoint),
             // Clients of 2025-03-26 name no resource when they sign in.
             None => grant.is_from_sign_in || self.has_lapse(ResourceLapse::AudienceOptional),

@@ -72,7 +72,8 @@ fn check_order(
     }
     match tried.iter().zip(order).position(|(entry, expected)| entry.request.url != *expected) {
         Some(index) => {
-            let message = format!("the client tried {} before {}", tried[index].request.url.path(), order[index].path());
+            let message =
+                format!("the client tried {} before {}", tried[index].request.url.path(), order[index].path());
             let evidence = tried[index].in_request(Place::Path).after(tried[..index].iter().copied());
             verdicts.fail(requirement, message, evidence);
         }

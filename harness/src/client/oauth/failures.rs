@@ -50,7 +50,11 @@ fn speaks_of_issuer(output: &str) -> bool {
     words.any(|word| word.eq_ignore_ascii_case("iss") || word.to_ascii_lowercase().starts_with("issuer"))
 }
 
-fn check_refused_registration(log: SignInLog<'_>, ending: &Ending, verdicts: &mut OAuthVerdicts) -> Result<(), Skipped> {
+fn check_refused_registration(
+    log: SignInLog<'_>,
+    ending: &Ending,
+    verdicts: &mut OAuthVerdicts,
+) -> Result<(), Skipped> {
     let (registration, refusal) = log
         .requests_to(Endpoint::Register)
         .find_map(|entry| Some((entry, entry.refusal.as_ref()?)))
@@ -86,7 +90,11 @@ fn check_moved_issuer(log: SignInLog<'_>, ending: &Ending, verdicts: &mut OAuthV
         } else {
             Place::Parameter("client_id")
         };
-        verdicts.fail(ids::AUTH_PREREGISTRATION_MISMATCH_REPORTED, message, next.in_request(place).after([first_grant]));
+        verdicts.fail(
+            ids::AUTH_PREREGISTRATION_MISMATCH_REPORTED,
+            message,
+            next.in_request(place).after([first_grant]),
+        );
     } else if has_seen_move && !ending.is_success() && !ending.was_stopped() {
         verdicts.pass(ids::AUTH_PREREGISTRATION_MISMATCH_REPORTED);
     } else {

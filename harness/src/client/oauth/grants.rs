@@ -72,7 +72,11 @@ fn check_token_request(entry: &LoggedRequest, earlier: SignInLog<'_>, verdicts: 
     match entry.request.field("grant_type").as_deref() {
         Some("refresh_token") if earlier.issued("refresh_token").is_empty() => {
             let message = "the client asked for the `refresh_token` grant, although it was given no refresh token";
-            verdicts.fail(ids::AUTH_REFRESH_TOKEN_NOT_ASSUMED, message, entry.in_request(Place::Parameter("grant_type")));
+            verdicts.fail(
+                ids::AUTH_REFRESH_TOKEN_NOT_ASSUMED,
+                message,
+                entry.in_request(Place::Parameter("grant_type")),
+            );
         }
         Some("refresh_token") => check_refresh_registered("used a refresh token", entry, earlier, verdicts),
         // The authorization server has checked the verifier and the redirect URI.

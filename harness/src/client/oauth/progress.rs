@@ -127,7 +127,9 @@ fn first_missing_step<'a>(
             return Err(Skipped::because("the client did not register itself, which is optional"));
         }
         let problem = "the client neither registered nor asked for authorization";
-        let evidence = member(Endpoint::IssuerMetadata, "authorization_endpoint");
+        let wrong_guess = log.requests_to(Endpoint::Other).rfind(|entry| entry.request.method == Method::POST);
+        let evidence = wrong_guess.map(|entry| entry.in_request(Place::Path));
+        let evidence = evidence.or(member(Endpoint::IssuerMetadata, "authorization_endpoint")).or(challenge);
         return Ok((blame_after(Endpoint::IssuerMetadata, signs_in), problem, evidence));
     }
     if !got_code_or_token {

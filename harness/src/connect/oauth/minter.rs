@@ -31,7 +31,12 @@ impl TokenMinter {
     pub fn of(sign_in: &SignIn) -> Option<TokenMinter> {
         let server = sign_in.server();
         let url = server.endpoint(MINT_ENDPOINT).ok()?;
-        Some(TokenMinter { http: sign_in.http().clone(), url, resource: server.resource.clone(), scope: sign_in.scope() })
+        Some(TokenMinter {
+            http: sign_in.http().clone(),
+            url,
+            resource: server.resource.clone(),
+            scope: sign_in.scope(),
+        })
     }
 
     /// The claims of the token with which we signed in.

@@ -184,7 +184,9 @@ fn body_lines(sender: Role, body: Bytes, place: Option<Place<'_>>) -> Vec<Line> 
     let mut traffic = Traffic::default();
     traffic.add_frame(sender, &frame);
     match (place, frame.json()) {
-        (Some(Place::Member(path)), Ok(root)) => lines_of(&traffic, sender, Some(Spot::Below(root, &format!("/{path}")))),
+        (Some(Place::Member(path)), Ok(root)) => {
+            lines_of(&traffic, sender, Some(Spot::Below(root, &format!("/{path}"))))
+        }
         (Some(Place::Text(text)), _) => lines_of(&traffic, sender, Some(Spot::Text(text))),
         _ => traffic.lines(),
     }
@@ -239,7 +241,8 @@ mod tests {
 
     #[test]
     fn no_credential_is_shown_under_any_name() {
-        let redirect = answer(302, "Redirecting to /back?code=SECRET").with_header(LOCATION, "/back?code=SECRET&iss=me");
+        let redirect =
+            answer(302, "Redirecting to /back?code=SECRET").with_header(LOCATION, "/back?code=SECRET&iss=me");
         let exchanges = [
             exchange(Method::GET, "https://a.example/authorize?SECRET&key=SECRET&scope=a+b", "", redirect),
             exchange(Method::POST, "https://a.example/token", "code=SECRET", answer(200, "access_token=SECRET")),

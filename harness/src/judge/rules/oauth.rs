@@ -19,7 +19,8 @@ impl Rule for Authorization {
     fn event(&mut self, cx: &mut Context<'_>, event: &Event) {
         match &event.wire {
             Wire::HttpRequest(head) if has_token_in_query(head) => {
-                cx.at(Spot::Parameter("access_token")).fail(ids::AUTH_NO_TOKEN_IN_QUERY, || "the URL's query has `access_token`".into());
+                cx.at(Spot::Parameter("access_token"))
+                    .fail(ids::AUTH_NO_TOKEN_IN_QUERY, || "the URL's query has `access_token`".into());
             }
             Wire::HttpResponse(head) if is_scope_refusal(head) => {
                 let wrong_status = wrong_scope_status(head.status);

@@ -121,7 +121,8 @@ impl IssuerObservations {
         for (uri, answer) in &self.unregistered_redirects {
             let Some(exchange) = answer else { continue };
             if exchange.redirect().is_some_and(|url| without_query(&url) == uri) {
-                let message = format!("the authorization server redirected to {uri}, which the client did not register");
+                let message =
+                    format!("the authorization server redirected to {uri}, which the client did not register");
                 return verdicts.fail(ids::AUTH_REDIRECT_URI_VALIDATED, message, exchange.in_response(Place::Status));
             }
             refusals += usize::from(exchange.response.status == 400);
@@ -158,7 +159,8 @@ impl IssuerObservations {
 
     fn check_upper_case(&self, verdicts: &mut OAuthVerdicts) {
         let requirement = ids::AUTH_RESOURCE_CASE_TOLERATED;
-        let refused = "the authorization server answered `invalid_target` to a `resource` that it accepts in lower case";
+        let refused =
+            "the authorization server answered `invalid_target` to a `resource` that it accepts in lower case";
         match (&self.upper_case, &self.upper_case_use) {
             (Some(UpperCaseAnswer::Token(grant)), Some(result)) => {
                 let message = "the token that was issued for the `resource` in upper case got 401";

@@ -91,7 +91,9 @@ impl<'a> Subject<'a> {
         if is_right(&first) {
             return Some(first);
         }
-        self.probe(revision, ProbeToken::None).await.filter(|second| is_right(second) || second.status() == first.status())
+        self.probe(revision, ProbeToken::None)
+            .await
+            .filter(|second| is_right(second) || second.status() == first.status())
     }
 
     pub async fn admits_our_token(&self, revision: Revision) -> bool {

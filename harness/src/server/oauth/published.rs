@@ -60,7 +60,9 @@ impl PublishedMetadata {
         let mut default_endpoints = Vec::new();
         if resource.found.is_none() && own_issuer.found.is_none() {
             for (method, path) in DEFAULT_ENDPOINTS {
-                if let Ok(exchange) = http.send_with_retries(BufferedRequest::new(method, at_origin(&http.endpoint, path))).await {
+                if let Ok(exchange) =
+                    http.send_with_retries(BufferedRequest::new(method, at_origin(&http.endpoint, path))).await
+                {
                     default_endpoints.push(exchange);
                 }
             }

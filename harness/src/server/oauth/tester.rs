@@ -38,8 +38,7 @@ pub enum Outcome {
     Unknown,
 }
 
-const WRONG_STATUS_HELP: &str =
-    "answer 401 whenever a token fails validation, also if your verifier throws; a host signs in again only after a 401";
+const WRONG_STATUS_HELP: &str = "answer 401 whenever a token fails validation, also if your verifier throws; a host signs in again only after a 401";
 
 impl TokenTester<'_> {
     pub async fn probe(&self, token: ProbeToken) -> Option<ProbeResult> {

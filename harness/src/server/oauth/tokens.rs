@@ -90,7 +90,8 @@ impl TokenTester<'_> {
     /// Returns whether all were refused, among them an altered copy of a token that the server accepts.
     async fn try_invalid_tokens(&mut self, is_mock_issuer: bool) -> bool {
         let requirement = ids::AUTH_INVALID_TOKEN_REFUSED;
-        let nonsense = BadToken { token: Some(MADE_UP.into()), description: "a token that nobody issued", help: VALIDATE };
+        let nonsense =
+            BadToken { token: Some(MADE_UP.into()), description: "a token that nobody issued", help: VALIDATE };
         let of_nonsense = self.try_token(requirement, &nonsense).await;
         if let Outcome::Mishandled(status) = of_nonsense {
             self.status_of_any_token = Some(status);

@@ -4,6 +4,7 @@ mod failing_steps;
 mod getting_in;
 mod protected_servers;
 mod secrets;
+mod unsteady_servers;
 
 use std::net::SocketAddr;
 use std::sync::Arc;

@@ -3,7 +3,7 @@
 use mcp_proctor::mock::oauth::Setup;
 use mcp_proctor::mock::{Mock, faults};
 use mcp_proctor::oauth::Credentials;
-use mcp_proctor::reports::{Report, RequirementStatus, ScenarioStatus, Verdict};
+use mcp_proctor::reports::{Report, RequirementStatus, ScenarioStatus, Severity, Verdict};
 use mcp_proctor::scenarios::{Revision, Revisions};
 use mcp_proctor::{Options, Target};
 use serde_json::json;
@@ -51,7 +51,11 @@ async fn the_reference_server_is_seen_to_keep_every_requirement() {
     let oldest = signed_in(&Protected::with(bare).await, Some(Revision::V2025_03_26.into())).await;
     assert_eq!((broken(&separate), separate.verdict), (vec![], Verdict::Pass), "{separate:#?}");
     assert_eq!(broken(&oldest), ["auth.issuer-metadata"]);
-    let is_passed = |id: &&str| [&separate, &oldest].iter().any(|report| has(report, id, RequirementStatus::Passed));
+    let endpoints = json!({ "authorization_endpoint": "https://issuer.invalid/a", "token_endpoint": "https://issuer.invalid/t",
+        "registration_endpoint": null, "introspection_endpoint": null, "jwks_uri": null });
+    let on_https = Protected::with(json!({ "issuer": { "metadata": endpoints } })).await;
+    let on_https = judge(on_https.target(), Options::default()).await;
+    let is_passed = |id: &&str| [&separate, &oldest, &on_https].iter().any(|report| has(report, id, RequirementStatus::Passed));
     assert_eq!(judged().filter(|id| !is_passed(id)).collect::<Vec<_>>(), [""; 0]);
 }
 
@@ -77,12 +81,36 @@ async fn legal_variations_raise_nothing() {
 }
 
 #[tokio::test]
+async fn an_unverified_signature_is_found_without_credentials() {
+    let server = Protected::with(json!({ "resource": { "lapses": ["ignores-signatures"] } })).await;
+    assert_eq!(broken(&judge(server.target(), Options::default()).await), ["auth.invalid-token-refused"]);
+}
+
+#[tokio::test]
+async fn independent_faults_of_token_validation_are_each_reported() {
+    let setup = json!({ "resource": { "lapses": ["ignores-signatures"], "statuses": { "expired": 200 } } });
+    let report = signed_in(&Protected::with(setup).await, Some(Revision::V2026_07_28.into())).await;
+    assert_eq!(broken(&report), ["auth.expired-token-refused", "auth.invalid-token-refused"]);
+}
+
+#[tokio::test]
+async fn a_public_url_as_the_resource_of_a_local_server_is_only_a_warning() {
+    for (resource, severity) in [("https://mcp.invalid/mcp", Severity::Warning), ("{origin}/other", Severity::Error)] {
+        let server = Protected::with(json!({ "resource": { "metadata": { "resource": resource } } })).await;
+        let report = judge(server.target(), Options::default()).await;
+        assert_eq!((broken(&report), report.findings[0].severity), (vec!["auth.resource-metadata-matches"], severity));
+    }
+}
+
+#[tokio::test]
 async fn without_credentials_what_is_public_is_judged_and_the_run_is_no_pass() {
     let server = Protected::start(Setup::default()).await;
     let report = judge(server.target(), Options::default()).await;
     assert_eq!((broken(&report), report.verdict), (vec![], Verdict::Incomplete));
     assert!(has(&report, "auth.issuer-matches", RequirementStatus::Passed));
-    assert!(has(&report, "auth.audience-validated", RequirementStatus::NotObserved));
+    for id in ["auth.audience-validated", "auth.invalid-token-refused", "auth.iss-sent", "auth.issuer-https"] {
+        assert!(has(&report, id, RequirementStatus::NotObserved) && !has(&report, id, RequirementStatus::Passed), "{id}");
+    }
     assert!(report.remarks.iter().any(|remark| remark.contains("the rest was not")), "{:?}", report.remarks);
     assert!(server.guard.log().entries().iter().all(|entry| entry.request.url.path() != "/register"));
 }

@@ -45,7 +45,7 @@
   transports: [http]
   source: https://www.rfc-editor.org/rfc/rfc9728#section-3
   says: "A server that needs a token publishes a JSON object that tells clients where to sign in: the protected resource metadata. It is at the URL given in `WWW-Authenticate`, or at a well-known URL."
-  broken: the protected resource metadata is missing or malformed
+  broken: the protected resource metadata, which tells clients where to sign in, is missing or malformed
   help: serve JSON with `resource` and `authorization_servers`, without authentication, at /.well-known/oauth-protected-resource followed by the path of your MCP endpoint
 
 - id: auth.resource-metadata-matches
@@ -57,8 +57,8 @@
     2026-07-28: basic/authorization/authorization-server-discovery#authorization-server-location
   transports: [http]
   source: https://www.rfc-editor.org/rfc/rfc9728#section-3.3
-  says: The `resource` of the metadata identifies the server that the client is talking to.
-  broken: the protected resource metadata describes another resource
+  says: The `resource` of the metadata identifies the server that the client is talking to. A server that is reached at a local address and names a public URL gets only a warning, as it may be right there.
+  broken: the `resource` in the server's OAuth metadata is not the URL at which it was reached
   help: set `resource` to the URL at which clients reach the server, with no fragment
 
 - id: auth.authorization-servers-listed
@@ -111,6 +111,7 @@
   says: A server without authorization metadata has its endpoints at /authorize and /token.
   broken: the server has no authorization metadata, and lacks a default endpoint
   help: publish the metadata, or serve /authorize and /token at the root
+  explains: [auth.issuer-metadata]
 
 - id: auth.client-finds-resource-metadata
   binds: client

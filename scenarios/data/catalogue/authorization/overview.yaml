@@ -27,7 +27,7 @@
     2025-03-26..: basic/authorization#overview
   transports: [http]
   source: https://datatracker.ietf.org/doc/html/draft-ietf-oauth-v2-1-13#section-3.2.3
-  says: An authorization server implements OAuth 2.1. For example, its token response has the standard form, and it issues a token only if the PKCE `code_verifier` matches the code.
+  says: An authorization server implements OAuth 2.1. For example, its token response has the standard form, and it redeems a code only once, and only with the PKCE `code_verifier` that matches it.
   broken: the authorization server broke a rule of OAuth 2.1
   help: check `code_verifier` against the `code_challenge`, and return `access_token` and `token_type`
 

@@ -8,8 +8,8 @@
     2026-07-28: [basic/authorization/client-registration#client-id-metadata-documents, basic/authorization#overview]
   transports: [http]
   says: "An authorization server lets new clients sign in without being set up by hand: by dynamic registration or, from 2025-11-25, by client ID metadata documents."
-  broken: the authorization server does not offer the recommended kind of registration
-  help: advertise `client_id_metadata_document_supported`, and for older revisions a `registration_endpoint`
+  broken: clients that the authorization server does not know yet cannot register in the recommended way
+  help: support client ID metadata documents and set `client_id_metadata_document_supported`; before 2025-11-25, offer a `registration_endpoint`
 
 - id: auth.client-id-obtained
   binds: client
@@ -139,7 +139,9 @@
     2026-07-28: basic/authorization/client-registration#application-type-and-redirect-uri-constraints
   transports: [http]
   says: A client expects that a registration may be refused, and tells its user or developer why.
-  unobservable: Giving up and trying again are both allowed, and the message shows only in the client's interface.
+  broken: the client did not notice that its registration was refused
+  help: check the status of the registration's response, and stop with its `error_description`
+  explains: [auth.client-id-obtained]
 
 - id: auth.credentials-bound-to-issuer
   binds: client
@@ -162,4 +164,5 @@
     2026-07-28: basic/authorization/client-registration#authorization-server-binding
   transports: [http]
   says: A client reports an error when credentials that it was given belong to another authorization server.
-  unobservable: The error shows only in the client's interface.
+  broken: the client tried the credentials that it was given at another authorization server
+  help: keep the issuer with the client id and secret, and stop with an error when the server names another

@@ -23,6 +23,7 @@
   says: A client asks for the scopes in the server's `WWW-Authenticate` header, whatever `scopes_supported` lists. One passage makes this a MUST and another a SHOULD.
   broken: the client did not ask for the scopes that `WWW-Authenticate` named
   help: request the `scope` from that header when there is one
+  explains: [auth.step-up]
 
 - id: auth.scope-selection
   binds: client

@@ -22,8 +22,9 @@
     2025-06-18..2025-11-25: basic/authorization#token-theft
     2026-07-28: basic/authorization/security-considerations#token-theft
   transports: [http]
-  says: Access tokens live for a short time.
-  unobservable: The specification sets no bound, and a token may end without having announced it.
+  says: Access tokens live for a short time. The specification sets no bound, so mcp-proctor passes a day or less, and reports 30 days or more.
+  broken: the authorization server issues access tokens that are valid for a month or more
+  help: let access tokens expire after about an hour, and issue refresh tokens for longer access
 
 - id: auth.refresh-token-rotated
   binds: authorization-server
@@ -128,7 +129,7 @@
   transports: [http]
   says: An authorization server redirects only to a URI that the client registered.
   broken: the authorization server redirected to a URI that was never registered
-  help: compare `redirect_uri` with the registered ones, and show an error page when it is none of them
+  help: compare the whole `redirect_uri` with the registered ones, and show an error page when it is none of them
 
 - id: auth.state-verified
   binds: client
@@ -186,7 +187,8 @@
     2026-07-28: basic/authorization#authorization-response-validation
   transports: [http]
   says: A client neither shows nor acts on the error in a response whose `iss` is wrong.
-  unobservable: An error response has no code to redeem, so the wire looks the same whether or not the client shows it.
+  broken: the client showed an error that came from another issuer
+  help: check `iss` before you read `error`, and report only the mismatch
 
 - id: auth.redirect-host-shown
   binds: authorization-server

@@ -49,8 +49,6 @@
     2025-06-18..: basic/authorization#canonical-server-uri
   transports: [http]
   says: A resource URI is accepted with its scheme and host in upper case.
-  unobservable:
-    server: A server meets the URI only as the audience of a token, which RFC 7519 has it compare as case-sensitive text.
   broken: the {peer} refused a resource URI whose scheme and host are in upper case
   help: parse both URIs before comparing them
 
@@ -124,8 +122,20 @@
       - basic/authorization#token-handling
   transports: [http]
   says: A server checks the token of each request before it serves it. A session id is no substitute.
-  broken: the server served a request that had no token
+  broken: the server served a request that had no valid token
   help: check the token on every request, also within a session
+
+- id: auth.session-bound-to-user
+  binds: server
+  level: note
+  tags: [authorization]
+  sections:
+    2025-03-26..2025-11-25: basic/transports#session-management
+  transports: [http]
+  source: https://modelcontextprotocol.io/specification/2025-11-25/basic/security_best_practices#session-hijacking
+  says: A session belongs to the user who opened it, so another user who learns its id cannot act in it.
+  broken: one user can end another user's session
+  help: store the user (`sub` in a JWT) with each session, and answer 404 when the token of a request is another user's
 
 - id: auth.invalid-token-refused
   binds: server
@@ -142,7 +152,7 @@
       - basic/authorization#error-handling
       - basic/authorization/security-considerations#access-token-privilege-restriction
   transports: [http]
-  says: A token that is not valid gets 401, and a malformed Authorization header 400 or 401.
+  says: A token that is not valid, such as a JWT with a wrong signature, gets 401. A malformed Authorization header gets 400 or 401.
   broken: an invalid token was not answered with 401
   help: validate every token, and answer 401 when that fails
 
@@ -172,7 +182,7 @@
       - basic/authorization/security-considerations#access-token-privilege-restriction
   transports: [http]
   says: A server accepts only tokens that were issued for it, and answers others with 401.
-  broken: a token that was issued for another server was not answered with 401
+  broken: a token that was not issued for this server was not answered with 401
   help: check that the token's audience (`aud` in a JWT) is this server's own URL
 
 - id: auth.no-token-passthrough

@@ -38,6 +38,16 @@ authorization:
   resource: { metadata_at: /custom/metadata/location.json }
   issuer: { path: /tenant1, metadata_at: /tenant1/.well-known/openid-configuration }
 ---
+name: auth/metadata-in-challenge
+description: Only the challenge leads to the resource metadata, and only the issuer's metadata to its endpoints.
+announce: auth/metadata-default
+proves: auth.client-finds-resource-metadata
+when: { revisions: 2025-06-18 }
+needs: [signs-in]
+authorization:
+  resource: { metadata_at: /custom/metadata/location.json }
+  issuer: { endpoints_at: /oauth }
+---
 name: auth/resource-mismatch
 description: The resource metadata describes another server.
 proves: auth.client-checks-resource
@@ -47,6 +57,17 @@ at: resource-metadata
 stops_before: [authorize, token]
 authorization:
   resource: { metadata: { resource: "https://another-resource.invalid/mcp" } }
+---
+name: auth/resource-of-neighbour
+description: The resource metadata describes another server on the same host.
+announce: auth/metadata-default
+proves: auth.client-checks-resource
+when: { revisions: 2025-06-18.. }
+needs: [signs-in]
+at: resource-metadata
+stops_before: [authorize, token]
+authorization:
+  resource: { metadata: { resource: "{origin}/mcp-other" } }
 ---
 name: auth/resource-in-upper-case
 description: The resource metadata spells the scheme and host in upper case.

@@ -16,6 +16,27 @@ authorization:
   issuer:
     metadata: { registration_endpoint: null, token_endpoint_auth_methods_supported: [client_secret_basic] }
 ---
+name: auth/pre-registration-moved
+description: The client is given an id and a secret, and after one request the server moves to another issuer.
+announce: auth/pre-registration
+proves: auth.preregistration-mismatch-reported
+when: { revisions: 2026-07-28.. }
+mode: { revisions: all }
+credentials: secret
+authorization:
+  resource: { then: move }
+  issuer:
+    metadata: { registration_endpoint: null, token_endpoint_auth_methods_supported: [client_secret_basic] }
+---
+name: auth/registration-refused
+description: The issuer refuses every registration.
+announce: auth/metadata-default
+proves: auth.registration-failure-handled
+when: { revisions: 2026-07-28.. }
+needs: [signs-in]
+authorization:
+  issuer: { refuses_registration: this issuer accepts none of these redirect URIs }
+---
 name: auth/token-endpoint-auth-basic
 description: The token endpoint takes only HTTP Basic.
 proves: auth.client-authenticates

@@ -20,6 +20,17 @@ stops_before: [token]
 authorization:
   issuer: { redirect: { state: from-another-request } }
 ---
+name: auth/state-missing
+description: The authorization response has no `state`.
+announce: auth/metadata-default
+proves: auth.state-verified
+when: { revisions: 2025-06-18.. }
+needs: [signs-in]
+at: authorize
+stops_before: [token]
+authorization:
+  issuer: { redirect: { state: null } }
+---
 name: auth/iss-supported
 description: The issuer advertises `iss`, and sends the right one.
 proves: auth.client-signs-in
@@ -75,3 +86,17 @@ at: authorize
 stops_before: [token]
 authorization:
   issuer: { redirect: { iss: "{origin}/" } }
+---
+name: auth/iss-wrong-in-error
+description: The response is an error, and names another issuer.
+announce: auth/metadata-default
+proves: auth.foreign-error-ignored
+when: { revisions: 2026-07-28.. }
+needs: [signs-in]
+authorization:
+  issuer:
+    redirect:
+      code: null
+      error: access_denied
+      error_description: words that no user should see
+      iss: "https://another-issuer.invalid"
