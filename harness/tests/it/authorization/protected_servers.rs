@@ -55,7 +55,8 @@ async fn the_reference_server_is_seen_to_keep_every_requirement() {
         "registration_endpoint": null, "introspection_endpoint": null, "jwks_uri": null });
     let on_https = Protected::with(json!({ "issuer": { "metadata": endpoints } })).await;
     let on_https = judge(on_https.target(), Options::default()).await;
-    let is_passed = |id: &&str| [&separate, &oldest, &on_https].iter().any(|report| has(report, id, RequirementStatus::Passed));
+    let is_passed =
+        |id: &&str| [&separate, &oldest, &on_https].iter().any(|report| has(report, id, RequirementStatus::Passed));
     assert_eq!(judged().filter(|id| !is_passed(id)).collect::<Vec<_>>(), [""; 0]);
 }
 
@@ -109,7 +110,10 @@ async fn without_credentials_what_is_public_is_judged_and_the_run_is_no_pass() {
     assert_eq!((broken(&report), report.verdict), (vec![], Verdict::Incomplete));
     assert!(has(&report, "auth.issuer-matches", RequirementStatus::Passed));
     for id in ["auth.audience-validated", "auth.invalid-token-refused", "auth.iss-sent", "auth.issuer-https"] {
-        assert!(has(&report, id, RequirementStatus::NotObserved) && !has(&report, id, RequirementStatus::Passed), "{id}");
+        assert!(
+            has(&report, id, RequirementStatus::NotObserved) && !has(&report, id, RequirementStatus::Passed),
+            "{id}"
+        );
     }
     assert!(report.remarks.iter().any(|remark| remark.contains("the rest was not")), "{:?}", report.remarks);
     assert!(server.guard.log().entries().iter().all(|entry| entry.request.url.path() != "/register"));

@@ -97,6 +97,7 @@ async fn a_firewall_that_shuts_us_out_after_a_bad_token_gives_no_verdict() {
 async fn a_page_that_answers_anyone_at_the_endpoint_is_no_part_of_a_session() {
     let is_not_mcp = |request: &Request| request.url.path() == "/mcp" && request.method != "POST";
     let page = || ResponseTemplate::new(200).set_body_raw("<p>This is an MCP server.", "text/html");
-    let report = judge_behind(move |request| (is_not_mcp(request) && authorization(request).is_none()).then(page)).await;
+    let report =
+        judge_behind(move |request| (is_not_mcp(request) && authorization(request).is_none()).then(page)).await;
     assert!(broken(&report).is_empty() && has_passed(&report, "auth.every-request-checked"), "{:#?}", report.findings);
 }
