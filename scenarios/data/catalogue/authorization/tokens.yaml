@@ -124,6 +124,7 @@
   says: A server checks the token of each request before it serves it. A session id is no substitute.
   broken: the server served a request that had no valid token
   help: check the token on every request, also within a session
+  explains: [auth.session-bound-to-user]
 
 - id: auth.session-bound-to-user
   binds: server
