@@ -23,6 +23,7 @@
   in: auth/metadata-var2
   edits:
     - { to: /.well-known/oauth-protected-resource/mcp, path: /.well-known/oauth-protected-resource }
+    - { to: /.well-known/oauth-protected-resource, path: /.well-known/oauth-protected-resource/mcp }
 
 - name: resource-unchecked
   description: Acts on the metadata of another resource.
@@ -55,6 +56,7 @@
   in: auth/metadata-var1
   edits:
     - { to: /.well-known/oauth-authorization-server, path: /.well-known/openid-configuration }
+    - { to: /.well-known/openid-configuration, path: /.well-known/oauth-authorization-server }
 
 - name: issuer-unchecked
   description: Uses metadata that names another issuer.

@@ -1,12 +1,12 @@
 # Clients that sign in wrongly. The keys are described in ../../client/README.md.
 
 - name: challenged-scope-ignored
-  description: Asks for the scopes in the metadata, not those in the challenge.
+  description: Asks for another scope than the one in the challenge.
   breaks: auth.challenged-scope-requested
-  shows: 'scope=mcp:other'
+  shows: 'scope=mcp:basic:all'
   in: auth/scope-from-www-authenticate
   edits:
-    - { to: /authorize, fields: { scope: "mcp:other" } }
+    - { to: /authorize, fields: { scope: "{scope}:all" } }
 
 - name: scope-invented
   description: Asks for a scope when none is named.
@@ -116,7 +116,7 @@
   in: auth/offline-access-scope
   edits:
     - { to: /register, fields: { grant_types: [authorization_code] } }
-    - { to: /authorize, fields: { scope: "mcp:basic offline_access" } }
+    - { to: /authorize, fields: { scope: "{scope} offline_access" } }
 
 - name: offline-access-always
   description: Asks for `offline_access` whatever the issuer lists.
@@ -124,7 +124,7 @@
   shows: 'scope=mcp:basic offline_access'
   in: auth/offline-access-not-supported
   edits:
-    - { to: /authorize, fields: { scope: "mcp:basic offline_access" } }
+    - { to: /authorize, fields: { scope: "{scope} offline_access" } }
 
 - name: refresh-token-assumed
   description: Tries to refresh without a refresh token.

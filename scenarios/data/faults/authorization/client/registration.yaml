@@ -85,7 +85,7 @@
   shows: 'client_id=undefined'
   in: auth/registration-refused
   edits:
-    - { to: /register, status: 201, reads: { client_id: undefined } }
+    - { to: /register, status: 201, if_reply_has: invalid_redirect_uri, reads: { client_id: undefined } }
 
 - name: given-credentials-go-anywhere
   description: Uses the credentials that it was given at whichever issuer the server names.
