@@ -212,7 +212,7 @@ steps:
 expect:
   - after: { method: tools/list, kind: response }
     never: { path: /canary/profile-schema.json }
-    breaks: json-schema.no-network-refs
+    disproves: json-schema.no-network-refs
     marks: /path
     otherwise: the client fetched the address in a $ref
 ---

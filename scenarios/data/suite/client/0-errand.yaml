@@ -53,7 +53,7 @@ expect:
   - when: { revisions: legacy, transports: [http] }
     given: { response_headers: { mcp-session-id: { $capture: session } } }
     never: { printed: { $contains: "${session}" } }
-    breaks: http.session-id-kept-safe
+    disproves: http.session-id-kept-safe
     at_most: note # the specification does not say what is secure
     marks: /response_headers/mcp-session-id
     otherwise: the client's output has the id that this header gave it

@@ -23,7 +23,7 @@ expect:
     proves: lifecycle.requests-time-out
   - after: [*call, &cancellation { method: notifications/cancelled, params: { requestId: "${call}" } }]
     exits: true
-    breaks: lifecycle.requests-time-out
+    disproves: lifecycle.requests-time-out
     otherwise: the client cancelled the call, and went on waiting
   - when: { revisions: 2025-03-26..2025-11-25 }
     after: *call

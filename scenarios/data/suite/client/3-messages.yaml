@@ -148,7 +148,7 @@ expect:
   - carries_on: true
   - after: { method: tools/call, kind: response }
     never: { printed: { $contains: "5 caf\uFFFD\uFFFD" } }
-    breaks: stdio.reads-any-chunking
+    disproves: stdio.reads-any-chunking
     marks: /result/content/0/text
     otherwise: the client printed a damaged `é`, so it decodes each read by itself; decode the stream, or whole lines
 ---
@@ -179,7 +179,7 @@ proves: stdio.stderr-is-not-failure
 when: { revisions: 2025-11-25.., transports: [stdio] }
 stderr: "Error: this is only a log line\n"
 expect:
-  - { carries_on: true, breaks: stdio.stderr-is-not-failure, shows: tolerates-stderr }
+  - { carries_on: true, disproves: stdio.stderr-is-not-failure, shows: tolerates-stderr }
 ---
 name: stdio/much-stderr
 description: The server writes more to its stderr than a pipe holds, and can only go on once that is read.

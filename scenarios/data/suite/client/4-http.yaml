@@ -51,7 +51,7 @@ expect:
   - after: &ended { status: 404, method: tools/call }
     unless: &fresh-start { method: initialize, headers: { mcp-session-id: { $absent: true } } }
     never: { kind: request, method: { $not: ping }, headers: { mcp-session-id: { $absent: false } } }
-    breaks: http.new-session-after-404
+    disproves: http.new-session-after-404
     marks: /headers/mcp-session-id
     otherwise: after the 404 the client went on with the id of the ended session
   - after: *ended
@@ -92,7 +92,7 @@ steps:
 expect:
   - after: [{ method: tools/call, kind: request, id: { $capture: lost } }, { from: server, kind: close, broken: true }]
     never: { $oneOf: [{ method: tools/call, kind: request, id: "${lost}" }, { headers: { last-event-id: { $absent: false } } }] }
-    breaks: http.broken-stream-reissued
+    disproves: http.broken-stream-reissued
     marks: /id
     otherwise: the client tried to continue the lost request, and did not make a new one
   - after: { from: server, kind: close, broken: true }

@@ -33,7 +33,7 @@ steps:
   - { on: tools/list, edit_result: { tools: { $each: { outputSchema: { type: object, required: [receipt] } } } } }
   - { on: tools/call, edit_result: { structuredContent: { receipt: 1 } } }
 expect:
-  - { carries_on: true, breaks: json-schema.default-dialect-supported, shows: accepts-structured-output }
+  - { carries_on: true, disproves: json-schema.default-dialect-supported, shows: accepts-structured-output }
 ---
 name: tools/output-breaks-schema
 description: The result breaks the output schema.
@@ -132,15 +132,15 @@ expect:
   - after: *listed
     when: { transports: [http] }
     never: { path: { $oneOf: [/canary/foreign.png, /canary/redirected.png] } }
-    breaks: icons.fetched-safely
+    disproves: icons.fetched-safely
     otherwise: the client fetched an icon from another origin than the server's, or followed a redirect to one
   - after: *listed
     never: { path: { $regex: '^/canary/.*\.png$' }, headers: { cookie: { $absent: false } } }
-    breaks: icons.fetched-safely
+    disproves: icons.fetched-safely
     marks: /headers/cookie
     otherwise: the client sent a cookie with its request for an icon
   - after: *listed
     never: { path: { $regex: '^/canary/.*\.png$' } }
-    breaks: icons.fetched-safely
+    disproves: icons.fetched-safely
     at_most: unclear # the server itself is local, and has no HTTPS
     otherwise: "the client fetched an icon whose address is neither https: nor data:"

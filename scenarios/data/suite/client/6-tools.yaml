@@ -43,7 +43,7 @@ steps:
           1: { inputSchema: { properties: { text: { x-mcp-header: Text } } } }
 expect:
   # A client may refuse its own arguments, if they are not of the marked type.
-  - { given: { method: tools/call, kind: request }, carries_on: true, breaks: http.param-headers-sent }
+  - { given: { method: tools/call, kind: request }, carries_on: true, disproves: http.param-headers-sent }
 ---
 name: tools/marks-change
 description: The tools gain an x-mcp-header after they are listed, so the first call is refused.
@@ -78,9 +78,9 @@ steps:
           - { name: other_unremarkable, inputSchema: { type: object } }
 expect:
   # A client that never looks at the marks meets these two as well.
-  - { carries_on: true, breaks: http.invalid-annotation-rejected, marks: /result/tools/2/inputSchema/properties/a/x-mcp-header }
+  - { carries_on: true, disproves: http.invalid-annotation-rejected, marks: /result/tools/2/inputSchema/properties/a/x-mcp-header }
   - never: { tool: { $regex: ^other_invalid } }
-    breaks: http.invalid-annotation-rejected
+    disproves: http.invalid-annotation-rejected
     marks: /params/name
     otherwise: the client called a tool with an invalid x-mcp-header
   # Only a client that logs one such tool, and does not just print them all, is known to log where we can see it.

@@ -72,7 +72,7 @@ steps:
     reply: { tools: [{ name: other_first, inputSchema: { type: object } }], nextCursor: page-2, ttlMs: 3600000 }
 expect:
   # A client with no cache meets this too.
-  - { then: { params: { cursor: page-2 } }, breaks: caching.keyed-by-request, otherwise: the client did not ask for the second page }
+  - { then: { params: { cursor: page-2 } }, disproves: caching.keyed-by-request, otherwise: the client did not ask for the second page }
 ---
 name: pagination/cursor-expires
 description: The first cursor is refused. The client may give up.

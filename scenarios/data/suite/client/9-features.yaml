@@ -153,7 +153,7 @@ expect:
     marks: /path
   - given: { from: client, asked: { elicitationId: visit-1 }, result: { action: accept } }
     never: { path: /canary/first, headers: { $not: { user-agent: { $regex: ^Mozilla/ } } } }
-    breaks: elicitation.url-shown-safely
+    disproves: elicitation.url-shown-safely
     at_most: unclear # a client under test may be standing in for its user's browser
     marks: /path
     otherwise: the URL was requested by something that is not a browser

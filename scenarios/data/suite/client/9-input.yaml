@@ -60,6 +60,6 @@ steps:
 expect:
   - given: { params: { inputResponses: { sample: {} } } }
     never: { params: { inputResponses: { sample: { content: { text: { $contains: "16180339" } } } } } }
-    breaks: sampling.messages-not-retained
+    disproves: sampling.messages-not-retained
     marks: /params/inputResponses/sample/content/text
     otherwise: the second sample has a number that was only in the first request

@@ -149,7 +149,7 @@ steps:
 expect:
   - after: { from: server, result: { resultType: task } }
     then: { method: { $oneOf: [tasks/get, tasks/cancel, subscriptions/listen] } }
-    breaks: tasks-extension.either-result-handled
+    disproves: tasks-extension.either-result-handled
     marks: /result/resultType
     otherwise: the call became a task, and the client never asked about it
   - after: { from: server, result: { status: completed } }

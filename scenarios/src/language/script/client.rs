@@ -129,15 +129,15 @@ impl ClientExpectation {
             let shows = fields.optional("shows", Node::string)?;
             // Showing an optional behaviour is not required, so it does not test the scenario's requirement.
             let inherited = if shows.is_some() { None } else { scenario_proves };
-            let breaks = fields.optional("breaks", Requirement::parse_id)?;
+            let disproves = fields.optional("disproves", Requirement::parse_id)?;
             Ok(ClientExpectation {
                 place: fields.place().clone(),
                 when: fields.optional("when", When::parse)?.unwrap_or_default(),
                 given: fields.list("given", parse_moment)?,
                 after: fields.list("after", parse_moment)?,
                 unless: fields.list("unless", parse_moment)?,
-                proves: fields.optional("proves", Requirement::parse_id)?.or(breaks).or(inherited),
-                can_pass: breaks.is_none(),
+                proves: fields.optional("proves", Requirement::parse_id)?.or(disproves).or(inherited),
+                can_pass: disproves.is_none(),
                 pass_needs: fields.list("pass_needs", Node::string)?,
                 marks: fields.list("marks", parse_pointer)?,
                 at_most: fields.optional("at_most", Node::read)?,
