@@ -54,7 +54,7 @@
 
 - name: result-and-error
   breaks: jsonrpc.result-xor-error
-  shows: '"error":{"code":1'
+  shows: '"result":{}'
   in: requests/ping
   steps:
     - { sending: { answers: ping }, edit: { message: { error: { code: 1, message: none } } } }
@@ -68,7 +68,7 @@
 
 - name: answers-notifications
   breaks: jsonrpc.no-reply-to-notification
-  shows: '{"id":null'
+  shows: '"result":{}'
   in: messages/notifications
   when: { revisions: legacy }
   steps:
