@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 use mcp_proctor_scenarios::catalogue::RequirementId;
+use mcp_proctor_scenarios::json::clip;
 use serde_json::Value;
 
 use crate::connect::session::RequestKind;
@@ -15,8 +16,9 @@ const MAX_FAILED_OPENINGS: usize = 2;
 const MAX_LOST_SESSIONS: usize = 10;
 /// or once that has kept this many scenarios from their end, or one in four.
 const MAX_UNFINISHED_SCENARIOS: usize = 3;
-/// How many of the failures that did not repeat a remark quotes.
-const QUOTED_FAILURES: usize = 3;
+/// How many of the failures that did not last a remark quotes, and how much of each.
+const QUOTED_FAILURES: usize = 2;
+const QUOTED_CHARS: usize = 120;
 
 /// What slow work is charged to. Each account may take about one timeout for work, and is then left out.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -80,12 +82,15 @@ pub struct ServerHistory {
     /// A session changed the log level, and was lost before it could set it back.
     owes_log_level: bool,
     remarks: BTreeSet<String>,
+    caveats: BTreeSet<String>,
     incomplete: BTreeSet<String>,
 }
 
 /// What a revision adds to the report besides its verdicts.
 pub struct Notes {
     pub remarks: BTreeSet<String>,
+    /// Remarks that say what was not judged.
+    pub caveats: BTreeSet<String>,
     /// Reasons why the run is incomplete.
     pub incomplete: BTreeSet<String>,
 }
@@ -98,6 +103,10 @@ impl ServerHistory {
 
     pub fn remark(&mut self, remark: String) {
         self.remarks.insert(remark);
+    }
+
+    pub fn caveat(&mut self, caveat: String) {
+        self.caveats.insert(caveat);
     }
 
     pub fn leave_incomplete(&mut self, reason: String) {
@@ -199,12 +208,10 @@ impl ServerHistory {
         self.tools_that_ask.insert(tool.to_owned());
     }
 
-    #[allow(dead_code)]
     pub fn unusable_ids(&self) -> &[Value] {
         &self.unusable_ids
     }
 
-    #[allow(dead_code)]
     pub fn note_unusable_id(&mut self, id: Value) {
         self.unusable_ids.push(id);
     }
@@ -244,7 +251,8 @@ impl ServerHistory {
     }
 
     pub fn notes(&self, work_timeout: Duration) -> Notes {
-        let mut notes = Notes { remarks: self.remarks.clone(), incomplete: self.incomplete.clone() };
+        let mut notes =
+            Notes { remarks: self.remarks.clone(), caveats: self.caveats.clone(), incomplete: self.incomplete.clone() };
         if !self.too_slow.is_empty() {
             let names = self.too_slow.iter().cloned().collect::<Vec<_>>().join(", ");
             let text = format!(
@@ -254,15 +262,16 @@ impl ServerHistory {
             if self.has_charged_work() && !self.has_tool_answered {
                 notes.incomplete.insert(text);
             } else {
-                notes.remarks.insert(text);
+                notes.caveats.insert(text);
             }
         }
         self.add_note_on_lost_sessions(&mut notes);
         if !self.excused.is_empty() {
-            let first_lines = self.excused.iter().filter_map(|failure| failure.lines().next());
+            let first_lines =
+                self.excused.iter().filter_map(|failure| failure.lines().next()).map(|line| clip(line, QUOTED_CHARS));
             let quoted = first_lines.take(QUOTED_FAILURES).collect::<Vec<_>>().join("; ");
             let more = if self.excused.len() > QUOTED_FAILURES { "; and more" } else { "" };
-            notes.remarks.insert(format!("not held against the server, as it did not last: {quoted}{more}"));
+            notes.caveats.insert(format!("not held against the server, as it did not last: {quoted}{more}"));
         }
         notes
     }
@@ -278,7 +287,7 @@ impl ServerHistory {
             ));
         } else if unfinished_scenarios > 0 {
             notes
-                .remarks
+                .caveats
                 .insert("not judged fully, as the server ended a session each time that one check was tried".into());
         }
     }

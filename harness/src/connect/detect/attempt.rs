@@ -100,10 +100,11 @@ impl Attempt {
         call.result().is_some_and(|result| result.get("resultType").is_some())
     }
 
-    /// The opening request and what came back, with its error marked if it got one.
+    /// The opening request and what came back, with the error marked, or else the method.
     pub fn evidence(&self) -> Vec<Line> {
         let error = self.opening.reply().and_then(|reply| reply.error());
-        self.opening.traffic().marked(Role::Server, &error.map_or(Spot::Whole, Spot::Value)).lines
+        let method = format!(r#""method":"{}""#, self.opening.draft.method());
+        self.opening.traffic().marked(Role::Server, &error.map_or(Spot::Text(&method), Spot::Value)).lines
     }
 
     pub fn other_offers_may_work(&self) -> bool {

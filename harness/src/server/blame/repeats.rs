@@ -133,7 +133,7 @@ impl Attempts {
             outcome.ledger.absorb(ledger);
             outcome.excuses_last_attempt |= age == 0 && !excused.is_empty();
             for finding in excused {
-                outcome.excused.push(finding.message.clone());
+                outcome.excused.push(format!("{} ({})", finding.message, finding.requirement));
                 // On a byte stream only the server can have failed twice.
                 if attempt.must_not_repeat || !finding.transport.is_http() {
                     seen_once.push(identity(finding));

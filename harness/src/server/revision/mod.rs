@@ -56,6 +56,9 @@ impl<'a> RevisionRun<'a> {
         for remark in notes.remarks {
             self.collector.remark(remark);
         }
+        for caveat in notes.caveats {
+            self.collector.caveat(caveat);
+        }
         for reason in notes.incomplete {
             self.collector.leave_incomplete(reason);
         }

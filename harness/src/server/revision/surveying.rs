@@ -58,6 +58,7 @@ impl RevisionRun<'_> {
         if !context.policy().always_surveys {
             self.context.assume_tools(survey.tools.clone());
         }
+        self.collector.note_tools(&survey.tools);
         survey.listed_earlier = listed_earlier;
         self.context.adopt_survey(survey, permissions);
         self.context.learn_from(&session);
@@ -136,7 +137,7 @@ impl RevisionRun<'_> {
         let Some(listed) = listed else { return };
         if !listed.is_whole {
             self.collector
-                .remark("the tools could not all be listed, so some results were not held against `outputSchema`");
+                .caveat("the tools could not all be listed, so some results were not held against `outputSchema`");
         }
         self.context.assume_tools(listed.entries);
         self.context.learn_from(&session);

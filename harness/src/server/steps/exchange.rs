@@ -29,6 +29,7 @@ pub fn start(driver: &mut Driver<'_>, step: &StepSpec<'_>, draft: Draft) -> Resu
     if let Some(reason) = reason {
         return Err(driver.stop(StepOutcome::NotTried(reason), step));
     }
+    driver.confirm_findings_unless_in_doubt();
     let may_have_side_effects = requests::may_have_side_effects(driver, &draft);
     driver.scorecard().attempt_mut().must_not_repeat |= may_have_side_effects;
     Ok(driver.session().start(draft))

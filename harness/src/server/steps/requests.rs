@@ -54,7 +54,7 @@ pub fn reason_to_leave_out(driver: &Driver<'_>, draft: &Draft) -> Option<String>
         return Some(format!("the server does not answer this {}: see {requirement}", draft.method()));
     }
     let reason = budget.reason_to_leave_out(draft)?;
-    driver.context().history().remark(reason.clone());
+    driver.context().history().caveat(reason.clone());
     Some(reason)
 }
 

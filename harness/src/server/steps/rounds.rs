@@ -45,7 +45,7 @@ impl<T> Rounds<T> {
             && self.began.elapsed() > limit
         {
             let name = &driver.scenario().heading.name;
-            driver.context().history().remark(format!("{name} was cut short after {limit:.0?}, as the server is slow"));
+            driver.context().history().caveat(format!("{name} was cut short after {limit:.0?}, as the server is slow"));
             return None;
         }
         Some(item)

@@ -1,5 +1,6 @@
 //! The verdicts on one scenario's steps as they add up, and the status that they give the scenario.
 
+use foldhash::HashSet;
 use mcp_proctor_reports::{Finding, ScenarioStatus, Severity};
 use mcp_proctor_scenarios::catalogue::RequirementId;
 use mcp_proctor_scenarios::language::Place;
@@ -21,6 +22,11 @@ pub enum Stop {
 pub struct Scorecard {
     revision: Revision,
     transport: Transport,
+    /// The verdicts of the steps.
+    ledger: Ledger,
+    /// The requirements that steps have found broken in a way that no mishap can explain.
+    confirmed: HashSet<String>,
+    /// All else that has been seen.
     attempt: Attempt,
     /// Whether a step was played that is more than a precondition.
     has_played: bool,
@@ -37,13 +43,20 @@ pub struct Ending {
 
 impl Scorecard {
     pub fn new(revision: Revision, transport: Transport) -> Scorecard {
-        let attempt = Attempt::default();
-        Scorecard { revision, transport, attempt, has_played: false, first_failure: None, first_skip: None }
+        Scorecard {
+            revision,
+            transport,
+            ledger: Ledger::default(),
+            confirmed: HashSet::default(),
+            attempt: Attempt::default(),
+            has_played: false,
+            first_failure: None,
+            first_skip: None,
+        }
     }
 
-    #[allow(dead_code)]
     pub fn ledger_mut(&mut self) -> &mut Ledger {
-        &mut self.attempt.ledger
+        &mut self.ledger
     }
 
     pub fn attempt_mut(&mut self) -> &mut Attempt {
@@ -58,13 +71,13 @@ impl Scorecard {
     /// Notes that a requirement was tested, and held.
     pub fn prove(&mut self, id: RequirementId) {
         if self.binds(id) {
-            self.attempt.ledger.pass(id.requirement(), Role::Server, self.revision);
+            self.ledger.pass(id.requirement(), Role::Server, self.revision);
         }
     }
 
     /// Notes that the server lacks the feature that a requirement is about.
     pub fn mark_not_applicable(&mut self, id: RequirementId) {
-        self.attempt.ledger.mark_not_applicable(id.requirement(), Role::Server, self.revision);
+        self.ledger.mark_not_applicable(id.requirement(), Role::Server, self.revision);
     }
 
     pub fn has_played(&self) -> bool {
@@ -83,7 +96,7 @@ impl Scorecard {
         };
     }
 
-    /// Adds the finding for a step at `place` that has failed. If a mishap came before it, it is unconfirmed.
+    /// Adds the finding for a step at `place` that has failed.
     pub fn fail(&mut self, blame: Blame, message: String, place: &Place, evidence: Evidence) -> Stop {
         let (id, headline) = match blame {
             Blame::AlreadyReported(id) => return Stop::Failed(format!("{id}: {message}")),
@@ -93,7 +106,7 @@ impl Scorecard {
                 let help = evidence.help.or_else(|| finding.help.clone());
                 let ceiling = if blame == Blame::Requirement(id) { Severity::Error } else { Severity::Warning };
                 let severity = finding.severity.min(ceiling);
-                self.add(Finding { evidence: evidence.lines, about: evidence.about, help, severity, ..finding });
+                self.ledger.add(Finding { evidence: evidence.lines, about: evidence.about, help, severity, ..finding });
                 return Stop::Failed(reason);
             }
             Blame::Expectation => (Finding::EXPECTATION, "the server did not do what the scenario expects"),
@@ -103,7 +116,7 @@ impl Scorecard {
         };
         let place = evidence.place.as_ref().unwrap_or(place);
         let reason = format!("{place}: {message}");
-        self.add(Finding {
+        self.ledger.add(Finding {
             headline: headline.to_owned(),
             evidence: evidence.lines,
             about: evidence.about,
@@ -114,16 +127,19 @@ impl Scorecard {
         Stop::Failed(reason)
     }
 
-    fn add(&mut self, finding: Finding) {
-        if self.attempt.had_mishap {
-            self.attempt.unconfirmed.push(finding);
-        } else {
-            self.attempt.ledger.add(finding);
+    /// Spares a step's finding the replay that a mishap before it would call for.
+    pub fn confirm(&mut self, requirement: &str) {
+        self.confirmed.insert(requirement.to_owned());
+    }
+
+    pub fn confirm_findings_so_far(&mut self) {
+        for requirement in Vec::from_iter(self.ledger.findings.iter().map(|finding| finding.requirement.clone())) {
+            self.confirm(&requirement);
         }
     }
 
     /// `end` is how the scenario's outermost steps ended.
-    pub fn finish(self, end: Result<(), Stop>) -> (Attempt, Ending) {
+    pub fn finish(mut self, end: Result<(), Stop>) -> (Attempt, Ending) {
         let nothing_to_try = || "the server offers nothing that this scenario could be tried on".to_owned();
         let stop = match (end, self.first_failure) {
             (Err(Stop::Failed(reason)), _) | (_, Some(reason)) => Some(Stop::Failed(reason)),
@@ -131,7 +147,14 @@ impl Scorecard {
             (Ok(()), None) if self.has_played => None,
             (Ok(()), None) => Some(Stop::Skipped(self.first_skip.unwrap_or_else(nothing_to_try))),
         };
-        (self.attempt, Ending { stop })
+        let is_confirmed = |finding: &Finding| self.confirmed.contains(&finding.requirement);
+        let unconfirmed: Vec<_> =
+            self.ledger.findings.iter().filter(|finding| !is_confirmed(finding)).cloned().collect();
+        self.ledger.retain(is_confirmed);
+        self.ledger.forget(|requirement, _, _| unconfirmed.iter().any(|finding| finding.requirement == requirement.id));
+        self.ledger.absorb(std::mem::take(&mut self.attempt.ledger));
+        self.attempt.unconfirmed.splice(..0, unconfirmed);
+        (Attempt { ledger: self.ledger, ..self.attempt }, Ending { stop })
     }
 }
 

@@ -92,6 +92,6 @@ fn what_must_not_be_repeated_counts_the_second_time_and_gives_no_pass() {
     let first = play(vec![attempt.clone()], &mut precedents);
     let statuses = first.ledger.requirements(Role::Server, REVISION, Transport::Http);
     assert!(statuses.iter().all(|result| result.status < RequirementStatus::Passed));
-    assert_eq!(first.excused, ["in words"]);
+    assert_eq!(first.excused, ["in words (jsonrpc.request-answered)"]);
     assert_eq!(reported(&play(vec![attempt], &mut precedents)), [ANSWERED.as_str()]);
 }

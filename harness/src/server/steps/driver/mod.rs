@@ -106,6 +106,7 @@ impl<'a> Driver<'a> {
 
     /// Closes the sessions, except for the main one if `keep_main`. `end` is how the scenario's steps ended.
     pub async fn finish(mut self, end: Result<(), Stop>, keep_main: bool) -> Played {
+        self.confirm_findings_unless_in_doubt();
         let mut kept_session = None;
         while let Some((name, mut session)) = self.connections.pop() {
             if keep_main && name == MAIN && session.lost().is_none() {

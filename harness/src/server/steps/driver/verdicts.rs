@@ -55,8 +55,6 @@ impl Driver<'_> {
                 if evidence.lines.is_empty() && matches!(blame, Blame::Requirement(_) | Blame::Expectation) {
                     evidence.lines = Evidence::marking(&self.last_call, &Spot::Whole).lines;
                 }
-                let had_mishap = self.connections.all().any(|session| session.mishaps().any());
-                self.scorecard.attempt_mut().had_mishap |= had_mishap;
                 Err(self.scorecard.fail(blame, message, step.place, evidence))
             }
             Verdict::Skip(reason) => Err(Stop::Skipped(reason)),
@@ -67,12 +65,21 @@ impl Driver<'_> {
         }
     }
 
+    /// What steps have found before the first mishap needs no replay. Nothing in a user's scenario gets one.
+    pub fn confirm_findings_unless_in_doubt(&mut self) {
+        let had_mishap =
+            self.scorecard.attempt_mut().had_mishap || self.connections.all().any(|session| session.mishaps().any());
+        if !had_mishap || !self.context.policy().retries {
+            self.scorecard.confirm_findings_so_far();
+        }
+    }
+
     fn follow_up(&mut self, follow_up: FollowUp, terms: &Terms<'_>) {
         match follow_up {
             FollowUp::Nothing => {}
             FollowUp::LeaveLoop => self.should_leave_loop = true,
             FollowUp::RemarkOnDeclinedWork { method } => {
-                self.context.history().remark(format!("not judged fully, as the server turned down some of {method}"));
+                self.context.history().caveat(format!("not judged fully, as the server turned down some of {method}"));
             }
             FollowUp::AbandonSession => {
                 self.scorecard.attempt_mut().has_lost_session = true;
