@@ -1,7 +1,7 @@
 //! What is shown beside the finding of a step.
 
 use mcp_proctor_reports::{About, Difference, Line};
-use mcp_proctor_scenarios::Role;
+use mcp_proctor_scenarios::{Role, json};
 use mcp_proctor_scenarios::language::{Mismatch, Place};
 
 use crate::connect::session::Call;
@@ -58,7 +58,7 @@ fn mismatched_spot<'a>(call: &'a Call, mismatch: &'a Mismatch) -> Spot<'a> {
     let Some(reply) = call.reply() else { return Spot::Status };
     for (name, part) in [("result", reply.result()), ("error", reply.error()), ("response", Some(reply.0))] {
         if let Some(value) = part.and_then(|part| mismatch.follow(name, part)) {
-            return Spot::Value(value);
+            return Spot::Value(mismatch.wanted.as_ref().map_or(value, |wanted| json::first_difference(wanted, value)));
         }
     }
     // The reply is of the wrong kind altogether.
