@@ -1,8 +1,8 @@
 //! What is shown beside the finding of a step.
 
 use mcp_proctor_reports::{About, Difference, Line};
-use mcp_proctor_scenarios::{Role, json};
 use mcp_proctor_scenarios::language::{Mismatch, Place};
+use mcp_proctor_scenarios::{Role, json};
 
 use crate::connect::session::Call;
 use crate::judge::{Spot, Traffic, evidence};
