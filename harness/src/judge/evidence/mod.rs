@@ -137,6 +137,7 @@ impl Traffic {
     }
 
     /// Adds other traffic after this.
+    #[allow(dead_code)]
     pub fn append(&mut self, later: Traffic) {
         self.0.extend(later.0);
     }
