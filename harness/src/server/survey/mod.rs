@@ -76,6 +76,9 @@ pub async fn take(context: &ServerContext<'_>, session: &mut Session, try_calls:
     let target = &context.connector().target;
     survey.samples = sample_requests::plan(&survey, context.capabilities(), context.revision());
     survey.samples.anonymous = target.headers.is_empty() && target.credentials.is_none();
+    if let Some(access) = context.connector().access() {
+        survey.samples.other_user = access.other_user(target).await;
+    }
     survey.samples.tools = plan.samples;
     survey.samples.tasks = plan.tasks;
     survey.calls = plan.calls;

@@ -43,6 +43,7 @@ impl Fault {
         self
     }
 
+    /// The scenario has asked again where that matters, so the finding does not wait for a replay to confirm it.
     pub fn report(self, driver: &mut Driver<'_>) -> Result<(), Stop> {
         let Fault { requirement, message, evidence, is_certain } = self;
         let context = driver.context();
