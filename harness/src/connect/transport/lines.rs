@@ -189,3 +189,24 @@ impl LineWriter {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_reader_gets_the_first_half_of_a_split_line_by_itself() {
+        let (ours, mut theirs) = tokio::io::duplex(64);
+        let (reader, writer) = tokio::io::split(ours);
+        let mut link = LineLink::new(reader, writer, None);
+        link.send_in_halves(b"abcd");
+        let mut buffer = [0; 64];
+        for piece in ["ab", "cd\n"] {
+            tokio::select! {
+                biased;
+                read = theirs.read(&mut buffer) => assert_eq!(&buffer[..read.unwrap()], piece.as_bytes()),
+                _ = link.next() => panic!("nothing was sent to the link"),
+            }
+        }
+    }
+}

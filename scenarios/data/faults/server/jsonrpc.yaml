@@ -50,6 +50,15 @@ when: { revisions: legacy, transports: [stdio] }
 steps:
   - { on: request, text: { $regex: '\} $' }, exit: 1 }
 ---
+name: jsonrpc/dies-after-trailing-space
+description: Answers the request, and exits a moment later.
+breaks: jsonrpc.any-spelling-accepted
+shows: '}'
+when: { revisions: legacy, transports: [stdio] }
+steps:
+  - { on: request, text: { $regex: '\} $', $not: { $regex: '^ ' } }, set: { doomed: true } }
+  - { on: request, when: { variables: { doomed: true } }, nth: 2, exit: 1 }
+---
 name: jsonrpc/splits-at-line-separator
 breaks: jsonrpc.any-spelling-accepted
 shows: 'one'

@@ -239,8 +239,11 @@ steps:
         matches: { $not: { status: 400, error: { code: -32020 } } }
         or_skip: a request with no name or URI also lacks the Mcp-Name header, and the server refused it for that
       - value: ${answer}
-        matches: { error: { code: -32602 } }
-        saying: ${request.method} with no name or URI did not get the error -32602
+        matches: { result: { $absent: true } }
+        saying: ${request.method} with no name or URI got a result
+      - value: ${answer.error.code?}
+        matches: -32602
+        saying: ${request.method} with no name or URI got the error code ${answer.error.code}, and not -32602
 ---
 name: jsonrpc/unparsable-input
 description: Text that is not JSON is ignored or refused, and later requests are served.

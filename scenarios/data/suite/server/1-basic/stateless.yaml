@@ -130,7 +130,7 @@ steps:
       - proves: stateless.interleaved-conversations
         parallel:
           - request: ${list.method}
-            params: { _meta: { io.modelcontextprotocol/clientInfo: { name: another-client, version: "9.9" } } }
+            params: &other-client { _meta: { io.modelcontextprotocol/clientInfo: { name: another-client, version: "9.9" } } }
             save: other
             saying: ${list.method} was refused when it came from a second client on the same connection
           - { request: "${list.method}", save: again }
@@ -141,6 +141,22 @@ steps:
           - value: ${first.result}
             matches: { "${list.member}": "${member.value}" }
             or_skip: the list changes by itself
+          # Replicas may list different things, so a difference counts only if each name gets the same every time.
+          - &own-name-again
+            when: &differs { variables: { other: { result: &another { "${list.member}": { $not: { $unordered: "${member.value}" } } } } } }
+            request: ${list.method}
+            result: { "${list.member}": "${member.value}" }
+            or_skip: the list changes by itself
+          - *own-name-again
+          - *own-name-again
+          - &other-name-again
+            when: *differs
+            request: ${list.method}
+            params: *other-client
+            result: *another
+            or_skip: the list changes by itself
+          - *other-name-again
+          - *other-name-again
           - value: ${other.result}
             matches: { "${list.member}": { $unordered: "${member.value}" } }
             proves: meta.identity-does-not-change-behavior
