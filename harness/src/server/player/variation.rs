@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use mcp_proctor_scenarios::catalogue::Tag;
+use mcp_proctor_scenarios::json::brief;
 use mcp_proctor_scenarios::language::{ClientOptions, Exchange, Variation};
 use mcp_proctor_scenarios::wire::{Cause, Framing, is_unrelated_to_request};
 use mcp_proctor_scenarios::{Frame, Message, Role};
@@ -171,7 +172,10 @@ impl Player<'_, '_> {
         let call = &attempt.call;
         let outcome = match (&call.end, &attempt.stray) {
             (Some(End::Lost(why)), _) => why.to_string(),
-            (None, Some(_)) => "what came back does not have its id".to_owned(),
+            (None, Some(stray)) => match stray.messages().find_map(Message::error) {
+                Some(error) => format!("it got the error {}, and not under its id", brief(Some(error))),
+                None => "what came back does not have its id".to_owned(),
+            },
             (None, None) => format!("it got no response within {:?}", attempt.waited),
             (Some(_), _) => format!("it got {}", call.trouble()),
         };

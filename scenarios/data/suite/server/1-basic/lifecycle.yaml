@@ -18,10 +18,8 @@ steps:
         anything: true
         save: answer
   # A server that died of the bad input has been reported, and gets a second chance.
-  - when: { variables: { answer: { $not: { id: { $absent: false } } } } }
-    group:
-      - { connect: main, client: { handshake: false } }
-      - { request: initialize, params: { protocolVersion: "2099-12-31" }, anything: true, save: answer }
+  - { when: &unanswered { variables: { answer: { $not: { id: { $absent: false } } } } }, connect: main, client: { handshake: false } }
+  - { when: *unanswered, request: initialize, params: { protocolVersion: "2099-12-31" }, anything: true, save: answer }
   # If it refuses, a real revision shows whether the offer or the unfamiliar capabilities were the cause.
   - when: { variables: { answer: { error: {} } } }
     group:
