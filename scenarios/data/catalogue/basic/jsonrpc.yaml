@@ -88,6 +88,7 @@
   says: A request is served alike with empty `params`, and with entries in `_meta` that the server does not know.
   broken: the server failed on a valid request because of an optional member
   help: allow `_meta` in the params of every request, and ignore the entries in it that you do not use
+  explains: [meta.no-assumptions-about-reserved-keys]
 
 - id: jsonrpc.answered-once
   binds: both

@@ -30,6 +30,19 @@
   broken: the {peer} lost a message that came in several pieces, or together with another
   help: collect the input in a buffer, and parse a message at each newline
 
+- id: stdio.reads-every-line
+  binds: server
+  level: must
+  tags: [answering, lasting]
+  sections:
+    ..2025-11-25: basic/transports#stdio
+    2026-07-28: basic/transports/stdio
+  transports: [stdio]
+  says: A client may write several messages at once, and each line among them is handled.
+  broken: the server lost a request that was written together with others
+  help: one read can bring several messages, so split it at newlines and handle every line
+  explains: [jsonrpc.request-answered, ping.answered, jsonrpc.survives-malformed-input, cancellation.survived]
+
 - id: stdio.only-messages-on-stdout
   binds: server
   level: must

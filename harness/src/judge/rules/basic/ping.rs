@@ -18,6 +18,8 @@ const MAX_PINGS_PER_SECOND: u32 = 20;
 #[derive(Default)]
 pub struct Pings {
     sent: PerRole<PingCount>,
+    /// Whether the server has ever answered a ping with a result.
+    has_answered: bool,
     /// Whether the server's last response to a ping was an internal error.
     has_just_failed: bool,
 }
@@ -60,13 +62,16 @@ impl Rule for Pings {
                 return;
             }
         }
+        // A server that fails only on the params is reported by the scenario that varies them.
+        let may_refuse_params = cx.sender() == Role::Server && self.has_answered && !request.params().is_null();
         if let Some(result) = response.result().and_then(|result| result.as_object()) {
+            self.has_answered |= cx.sender() == Role::Server;
             // Any result may have `_meta`. A server that also supports the modern era may add `resultType`.
             let is_empty = result.keys().all(|name| name == "_meta" || name == "resultType");
             cx.at(Spot::Below(response.0, "/result")).check(ids::PING_ANSWERED, is_empty, || {
                 format!("the result is not empty: {}", brief(response.result()))
             });
-        } else if response.error().is_some() && !is_excusable_error(cx, response) {
+        } else if response.error().is_some() && !may_refuse_params && !is_excusable_error(cx, response) {
             cx.at(Spot::Below(response.0, "/error"))
                 .fail(ids::PING_ANSWERED, || format!("ping got the error {}", brief(response.error())));
         }

@@ -7,11 +7,6 @@ steps:
     spelling: [split]
     variation: { with: its line in two pieces that come a moment apart }
     help: keep an unfinished line in a buffer, however long its rest takes to come, and parse a message at each newline
-  - parallel:
-      - for_each: [1, 2, 3]
-        steps:
-          - { request: "${harmless}", unanswered: stdio.reads-any-chunking, anything: true }
-    help: one read can bring several messages, so parse each line in it
   - group:
       - request: ${harmless}
         envelope: { id: in pieces é }
@@ -19,8 +14,9 @@ steps:
         variation: { with: its line cut into pieces inside a character, at: é }
         help: collect bytes up to the newline and only then decode them, as a read can end inside a character
   - request: ${harmless}
-    params: { _meta: { com.example/padding: short } }
-    or_skip: the server refuses a request with an entry in its _meta that it does not know
+    envelope: { params: { _meta: { com.example/note: short } } }
+    variation: { with: an entry in its _meta that the server does not know, at: /params/_meta/com.example~1note }
+    proves: jsonrpc.optional-members-accepted
   - request: ${harmless}
     envelope: { params: { _meta: { com.example/padding: { $repeat: { value: "0123456789é", times: 1000 } } } } }
     variation: { with: a line of 12 kB, at: /params/_meta/com.example~1padding }
