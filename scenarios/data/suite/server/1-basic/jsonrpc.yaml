@@ -82,14 +82,18 @@ name: jsonrpc/any-spelling
 description: A request means the same however its JSON is laid out.
 proves: jsonrpc.any-spelling-accepted
 steps:
-  - help: skip white space before and after a message, as JSON allows it there
-    group:
+  - group:
       - request: ${harmless}
         spelling: [trailing-space]
         variation: { with: a space after its closing brace, at: "} " }
+        help: &skip-space skip white space before and after a message, as JSON allows it there
+      # A server that dies a moment after a variation does so before the next.
+      - &plain { request: "${harmless}", anything: true }
       - request: ${harmless}
         spelling: [spaced]
         variation: { with: white space before and inside its JSON, at: " \t{" }
+        help: *skip-space
+      - *plain
   - group:
       - request: ${harmless}
         spelling: [reversed]
@@ -122,8 +126,7 @@ steps:
     spelling: [split]
     variation: { with: a body that arrives in several pieces }
     help: read the whole body, up to its Content-Length, before parsing it
-  # A server that dies a moment after the last of these does so here.
-  - { request: "${harmless}", anything: true }
+  - *plain
 ---
 name: jsonrpc/optional-members
 description: Members that a request may have, or leave out, do not make it invalid.

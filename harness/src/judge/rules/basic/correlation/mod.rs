@@ -143,7 +143,7 @@ impl Correlation {
         let sent = &mut self.sent[request.event.sender];
         let seen = format!("{} got no response {circumstance}", request.method());
         let mut cx = cx.against(request.event.sender.peer(), Some(request));
-        if let Some(suspect) = sent.suspect_for(request) {
+        if let Some(suspect) = sent.suspect_for(request, matches!(cx.event.wire, Wire::GaveUp { .. })) {
             return report_suspect(&mut cx, &suspect, &seen);
         }
         let was_answered_before = sent.was_answered_before(request);

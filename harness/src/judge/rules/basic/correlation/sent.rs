@@ -126,10 +126,10 @@ impl SentInput {
         self.answered.contains(&what_it_asks(request))
     }
 
-    /// The input that is to blame if `request` gets no response.
-    pub fn suspect_for(&mut self, request: &Request) -> Option<Suspect> {
+    /// The input that is to blame if `request` gets no response. With `is_timeout`, the other side may still be there.
+    pub fn suspect_for(&mut self, request: &Request, is_timeout: bool) -> Option<Suspect> {
         if self.blamed_suspect.is_none() && self.blamed_requirement.is_none() {
-            self.blamed_suspect = self.find_suspect(request).cloned();
+            self.blamed_suspect = self.find_suspect(request, is_timeout).cloned();
         }
         self.blamed_suspect.clone()
     }
@@ -139,12 +139,13 @@ impl SentInput {
         *self.blamed_requirement.get_or_insert(requirement)
     }
 
-    fn find_suspect(&self, request: &Request) -> Option<&Suspect> {
+    fn find_suspect(&self, request: &Request, is_timeout: bool) -> Option<&Suspect> {
+        // A request that was answered before is not the cause itself, but a tool may hang for reasons of its own.
+        let is_beyond_suspicion = self.was_answered_before(request) && !(is_timeout && request.method() == "tools/call");
         let limit = match &self.suspect.as_ref()?.input {
             // The cancellation of another request may have hit this one.
             Suspect::Cancellation(event) if request.event.at < event.at => u64::MAX,
-            // A request that was answered before cannot be the cause itself.
-            _ if self.was_answered_before(request) => LATE_RESPONSES,
+            _ if is_beyond_suspicion => LATE_RESPONSES,
             Suspect::Malformed(_) => RECENT_RESPONSES,
             Suspect::Cancellation(_) | Suspect::HangUp(_) => 1,
             Suspect::Variation(..) => 0,
