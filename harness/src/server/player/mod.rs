@@ -120,17 +120,25 @@ impl<'a> Player<'_, 'a> {
             return Ok(false);
         }
         let spec = single_steps::spec_of(step, block.proves);
-        let findings_before = self.driver.scorecard().ledger_mut().findings.len();
+        let findings_before = self.count_findings();
         let outcome = self.play_action(step, spec, block).await;
         self.give_help(step, &spec, findings_before);
         Ok(outcome? && !step.can_only_fail)
     }
 
+    /// How many findings the scenario has that are certain, and how many that are yet to be confirmed.
+    fn count_findings(&mut self) -> (usize, usize) {
+        let attempt = self.driver.scorecard().attempt_mut();
+        (attempt.ledger.findings.len(), attempt.unconfirmed.len())
+    }
+
     /// Gives a step's `help` to the findings that it has added under its requirement, unless they have their own.
-    fn give_help(&mut self, step: &Step, spec: &StepSpec<'_>, findings_before: usize) {
+    fn give_help(&mut self, step: &Step, spec: &StepSpec<'_>, (certain, unconfirmed): (usize, usize)) {
         let Some(help) = &step.help else { return };
         let requirements = [spec.proves.or(spec.block_proves), spec.unanswered];
-        for finding in self.driver.scorecard().ledger_mut().findings.iter_mut().skip(findings_before) {
+        let attempt = self.driver.scorecard().attempt_mut();
+        let added = attempt.ledger.findings.iter_mut().skip(certain);
+        for finding in added.chain(attempt.unconfirmed.iter_mut().skip(unconfirmed)) {
             let has_usual_help =
                 |id: &RequirementId| finding.requirement == *id && finding.help == id.requirement().help;
             if requirements.iter().flatten().any(has_usual_help) {
@@ -239,7 +247,7 @@ impl<'a> Player<'_, 'a> {
         }
         let current = self.driver.connection_name().to_owned();
         self.driver.switch_to(&connection);
-        let findings_before = self.driver.scorecard().ledger_mut().findings.len();
+        let findings_before = self.count_findings();
         let outcome = match single_steps::wait(self.driver, &spec, call).await {
             Ok(reply) => self.check_reply(step, &spec, exchange, reply).await,
             Err(stop) => Err(stop),

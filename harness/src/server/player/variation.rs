@@ -9,24 +9,25 @@ use std::time::Duration;
 use mcp_proctor_scenarios::catalogue::Tag;
 use mcp_proctor_scenarios::json::brief;
 use mcp_proctor_scenarios::language::{ClientOptions, Exchange, Variation};
-use mcp_proctor_scenarios::wire::{Cause, Framing, is_unrelated_to_request};
+use mcp_proctor_scenarios::wire::{Framing, is_unrelated_to_request};
 use mcp_proctor_scenarios::{Frame, Message, Role};
 use serde_json::Value;
 
 use super::{Player, single_steps};
 use crate::connect::session::{Call, Draft, End, Session};
-use crate::judge::{Ledger, Spot, Traffic};
+use crate::judge::{Spot, Traffic};
 use crate::server::blame::Blame;
+use crate::server::blame::repeats::Attempt;
 use crate::server::steps::{Evidence, Expects, StepSpec, Stop, exchange};
 
 /// No client's ordinary ids are longer than a UUID.
 const ORDINARY_ID_CHARS: usize = 36;
 
 /// One sending of the varied request.
-struct Attempt {
+struct Sending {
     call: Call,
     /// What the rules made of it.
-    verdicts: Ledger,
+    verdicts: Attempt,
     /// A response with a wrong id, or none, that came in place of its own.
     stray: Option<Frame>,
     waited: Duration,
@@ -53,7 +54,7 @@ impl Player<'_, '_> {
     ) -> Result<bool, Stop> {
         let spec = StepSpec { expects: Expects { any_reply: true, ..Expects::default() }, ..spec };
         // Silence is put to the test again, so the first wait can be short.
-        let first = self.attempt(&spec, written, &variation, self.driver.context().short_timeout()).await?;
+        let first = self.send_varied(&spec, written, &variation, self.driver.context().short_timeout()).await?;
         let fate = self.fate_of(&first, &variation);
         let is_usual = match fate {
             Fate::Served | Fate::BesideThePoint => true,
@@ -64,19 +65,20 @@ impl Player<'_, '_> {
             return self.accept(&spec, first, &variation).await;
         }
 
-        let is_gone = matches!(&first.call.end, Some(End::Lost(why)) if why.cause != Cause::CannotConnect);
+        // Of the findings on a lost connection, only those on a dead process need no confirmation.
+        let has_died = matches!(first.call.end, Some(End::Lost(_))) && !first.verdicts.ledger.findings.is_empty();
         match self.reconnect().await {
             // The plain request was served before, and now the server is gone for good.
-            Err(_) if is_gone => return Err(self.blame(&spec, &first, &variation)),
+            Err(_) if has_died => return Err(self.blame(&spec, &first, &variation)),
             Err(stop) => {
-                self.driver.scorecard().ledger_mut().absorb(first.verdicts);
+                self.driver.scorecard().attempt_mut().absorb(first.verdicts);
                 return Err(stop);
             }
             Ok(()) => {}
         }
         let plain = self.send_plain(&spec, written).await?;
         let timeout = self.driver.reply_timeout(&spec);
-        let second = self.attempt(&spec, written, &variation, timeout).await?;
+        let second = self.send_varied(&spec, written, &variation, timeout).await?;
         match self.fate_of(&second, &variation) {
             Fate::Refused(code) if plain.error_code() == Some(code) => {}
             Fate::Refused(_) | Fate::Lost => {
@@ -88,45 +90,48 @@ impl Player<'_, '_> {
             }
             Fate::Served | Fate::BesideThePoint => {}
         }
-        if is_gone {
+        if has_died {
             // Something before the variation has brought the server down, and the rules say what.
-            self.driver.scorecard().ledger_mut().absorb(first.verdicts);
+            self.driver.scorecard().attempt_mut().absorb(first.verdicts);
         }
         self.accept(&spec, second, &variation).await
     }
 
-    async fn attempt(
+    async fn send_varied(
         &mut self,
         spec: &StepSpec<'_>,
         written: &Exchange,
         variation: &Arc<Variation>,
         timeout: Duration,
-    ) -> Result<Attempt, Stop> {
+    ) -> Result<Sending, Stop> {
         let draft = single_steps::draft(self.driver, spec, written, &self.variables)?;
-        let earlier = self.driver.session().take_verdicts();
-        self.driver.scorecard().ledger_mut().absorb(earlier);
+        let context = self.driver.context();
+        let earlier = context.take_verdicts(self.driver.session()).await;
+        self.driver.scorecard().attempt_mut().absorb(earlier);
         let id = exchange::start(self.driver, spec, Draft { variation: Some(variation.clone()), ..draft })?;
 
         let session = self.driver.session();
         let is_over = |session: &Session| session.call(id).end.is_some() || session.has_malformed_reply(id);
         if spec.may_be_slow && !session.until(timeout, is_over).await {
             let call = exchange::wait(self.driver, spec, id).await?;
-            return Ok(Attempt { call, verdicts: self.driver.session().take_verdicts(), stray: None, waited: timeout });
+            let verdicts = context.take_verdicts(self.driver.session()).await;
+            return Ok(Sending { call, verdicts, stray: None, waited: timeout });
         }
         session.wait(id, timeout).await;
         let server = session.judge().map(|judge| judge.conversation.side(Role::Server));
         let stray = server.and_then(|side| side.last_unmatched.clone()).filter(|_| session.has_malformed_reply(id));
-        Ok(Attempt { call: session.take(id), verdicts: session.take_verdicts(), stray, waited: timeout })
+        let call = session.take(id);
+        Ok(Sending { call, verdicts: context.take_verdicts(session).await, stray, waited: timeout })
     }
 
-    fn fate_of(&mut self, attempt: &Attempt, variation: &Variation) -> Fate {
-        let call = &attempt.call;
+    fn fate_of(&mut self, sending: &Sending, variation: &Variation) -> Fate {
+        let call = &sending.call;
         let is_circumstance = call.is_throttled()
             || call.is_declined_work()
             || call.status().is_some_and(is_unrelated_to_request)
             || matches!(call.end, Some(End::Limit(_)))
             || self.driver.session().had_expired_at(call);
-        let mut strays = attempt.stray.iter().flat_map(Frame::messages);
+        let mut strays = sending.stray.iter().flat_map(Frame::messages);
         let has_changed_id = strays.any(|response| response.result().is_some() || has_id(response));
         if is_circumstance || (has_changed_id && variation.is_of_id()) {
             return Fate::BesideThePoint;
@@ -153,37 +158,42 @@ impl Player<'_, '_> {
         self.connect(&name, &ClientOptions::default()).await
     }
 
-    /// Keeps the rules' verdicts on an attempt for which the variation is not blamed.
-    async fn accept(&mut self, spec: &StepSpec<'_>, attempt: Attempt, variation: &Variation) -> Result<bool, Stop> {
-        let is_served = self.fate_of(&attempt, variation) == Fate::Served;
-        let is_faulty = attempt.verdicts.findings.iter().any(|it| it.has_tag(Tag::Answering));
-        self.driver.scorecard().ledger_mut().absorb(attempt.verdicts);
-        if attempt.stray.is_some() {
-            self.note_unusable_id(&attempt.call, variation);
+    /// Keeps the rules' verdicts on a sending for which the variation is not blamed.
+    async fn accept(&mut self, spec: &StepSpec<'_>, sending: Sending, variation: &Variation) -> Result<bool, Stop> {
+        let is_served = self.fate_of(&sending, variation) == Fate::Served;
+        let is_faulty = sending.verdicts.ledger.findings.iter().chain(&sending.verdicts.unconfirmed).any(|it| it.has_tag(Tag::Answering));
+        self.driver.scorecard().attempt_mut().absorb(sending.verdicts);
+        if sending.stray.is_some() {
+            self.note_unusable_id(&sending.call, variation);
         }
         if !is_faulty {
-            exchange::judge(self.driver, spec, &attempt.call, Ok(())).await?;
+            exchange::judge(self.driver, spec, &sending.call, Ok(())).await?;
         }
         self.driver.note_played(spec);
         Ok(is_served)
     }
 
-    fn blame(&mut self, spec: &StepSpec<'_>, attempt: &Attempt, variation: &Variation) -> Stop {
-        let call = &attempt.call;
-        let outcome = match (&call.end, &attempt.stray) {
+    fn blame(&mut self, spec: &StepSpec<'_>, sending: &Sending, variation: &Variation) -> Stop {
+        let call = &sending.call;
+        let outcome = match (&call.end, &sending.stray) {
             (Some(End::Lost(why)), _) => why.to_string(),
             (None, Some(stray)) => match stray.messages().find_map(Message::error) {
                 Some(error) => format!("it got the error {}, and not under its id", brief(Some(error))),
                 None => "what came back does not have its id".to_owned(),
             },
-            (None, None) => format!("it got no response within {:?}", attempt.waited),
+            (None, None) => format!("it got no response within {:?}", sending.waited),
             (Some(_), _) => format!("it got {}", call.trouble()),
         };
         let message = format!("{} fails only when sent with {}: {outcome}", call.draft.method(), variation.with);
         self.note_unusable_id(call, variation);
         self.driver.set_leave_loop(true);
+        // The failure has been repeated already, so no earlier mishap puts it in doubt.
+        let scorecard = self.driver.scorecard();
+        let had_mishap = std::mem::take(&mut scorecard.attempt_mut().had_mishap);
         let blame = Blame::Requirement(variation.requirement);
-        self.driver.scorecard().fail(blame, message, spec.place, evidence(attempt, variation))
+        let stop = scorecard.fail(blame, message, spec.place, evidence(sending, variation));
+        scorecard.attempt_mut().had_mishap = had_mishap;
+        stop
     }
 
     fn note_unusable_id(&self, call: &Call, variation: &Variation) {
@@ -207,12 +217,12 @@ fn has_id(response: Message<'_>) -> bool {
 }
 
 /// The varied request with the variation marked, and what came back.
-fn evidence(attempt: &Attempt, variation: &Variation) -> Evidence {
-    let mut traffic = attempt.call.traffic();
-    if let Some(stray) = &attempt.stray {
+fn evidence(sending: &Sending, variation: &Variation) -> Evidence {
+    let mut traffic = sending.call.traffic();
+    if let Some(stray) = &sending.stray {
         traffic.add_frame(Role::Server, stray);
     }
-    let request = Frame::new(attempt.call.draft.bytes(), Framing::Body);
+    let request = Frame::new(sending.call.draft.bytes(), Framing::Body);
     let mut alone = Traffic::default();
     alone.add_frame(Role::Client, &request);
     let mut marked = alone.marked(Role::Server, &Spot::of_variation(variation, &request)).lines;
