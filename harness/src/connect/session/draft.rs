@@ -93,7 +93,7 @@ impl Draft {
         self.messages().find_map(Message::id)
     }
 
-    pub(super) fn is_batch(&self) -> bool {
+    pub fn is_batch(&self) -> bool {
         self.json().is_some_and(Value::is_array)
     }
 

@@ -41,9 +41,6 @@ pub struct Conversation {
     pub initialized: bool,
     /// We sent `initialize` a second time, on purpose. No revision says what state that leaves a session in.
     pub reinitialized: bool,
-    /// The credentials with which the server was launched.
-    #[allow(dead_code)]
-    pub launch_credentials: Vec<Credential>,
     /// The variation of the request that we send next.
     pub next_variation: Option<Arc<Variation>>,
     /// The credentials with which we launched the server.
@@ -118,7 +115,6 @@ impl Conversation {
             negotiated: false,
             initialized: false,
             reinitialized: false,
-            launch_credentials: Vec::new(),
             next_variation: None,
             launch_credentials: Vec::new(),
             handshakes: 0,

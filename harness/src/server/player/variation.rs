@@ -161,7 +161,13 @@ impl Player<'_, '_> {
     /// Keeps the rules' verdicts on a sending for which the variation is not blamed.
     async fn accept(&mut self, spec: &StepSpec<'_>, sending: Sending, variation: &Variation) -> Result<bool, Stop> {
         let is_served = self.fate_of(&sending, variation) == Fate::Served;
-        let is_faulty = sending.verdicts.ledger.findings.iter().chain(&sending.verdicts.unconfirmed).any(|it| it.has_tag(Tag::Answering));
+        let is_faulty = sending
+            .verdicts
+            .ledger
+            .findings
+            .iter()
+            .chain(&sending.verdicts.unconfirmed)
+            .any(|it| it.has_tag(Tag::Answering));
         self.driver.scorecard().attempt_mut().absorb(sending.verdicts);
         if sending.stray.is_some() {
             self.note_unusable_id(&sending.call, variation);

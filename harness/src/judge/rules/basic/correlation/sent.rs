@@ -141,7 +141,8 @@ impl SentInput {
 
     fn find_suspect(&self, request: &Request, is_timeout: bool) -> Option<&Suspect> {
         // A request that was answered before is not the cause itself, but a tool may hang for reasons of its own.
-        let is_beyond_suspicion = self.was_answered_before(request) && !(is_timeout && request.method() == "tools/call");
+        let is_beyond_suspicion =
+            self.was_answered_before(request) && !(is_timeout && request.method() == "tools/call");
         let limit = match &self.suspect.as_ref()?.input {
             // The cancellation of another request may have hit this one.
             Suspect::Cancellation(event) if request.event.at < event.at => u64::MAX,
