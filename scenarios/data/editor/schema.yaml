@@ -263,7 +263,7 @@ definitions:
             exits: { const: true, description: The client ends by itself }
             unless: { $ref: "#/definitions/pattern", description: Moments that leave this unjudged }
             marks: { $ref: "#/definitions/words", description: JSON pointers to what a finding marks }
-            breaks: { type: string, description: Like `proves` but only a failure counts }
+            disproves: { type: string, description: Like `proves` but only a failure counts }
             pass_needs: { $ref: "#/definitions/words", description: Behaviours without which meeting this is no pass }
       steps:
         items:
