@@ -44,7 +44,7 @@ function applyFilters(form) {
   for (const part of document.querySelectorAll("#requirements [data-columns], #coverage [data-columns]")) {
     part.hidden = !isInColumn(part, column);
   }
-  document.body.classList.toggle("one-column", column !== "");
+  document.documentElement.classList.toggle("one-column", column !== "");
 }
 
 /**
