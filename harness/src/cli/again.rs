@@ -1,6 +1,7 @@
 //! Writes flags back as a command line, for the `again:` line that repeats a finding.
 
 use std::fmt;
+use std::path::Path;
 use std::time::Duration;
 
 use crate::connect::target::shell_word;
@@ -31,6 +32,12 @@ impl Words {
 
     pub fn value(&mut self, flag: &str, value: &str) {
         self.push(format_args!("{flag} {}", shell_word(value)));
+    }
+
+    pub fn paths(&mut self, paths: &[impl AsRef<Path>]) {
+        for path in paths {
+            self.push(shell_word(&path.as_ref().to_string_lossy()));
+        }
     }
 
     pub fn timeout(&mut self, timeout: Option<Duration>) {

@@ -39,7 +39,7 @@ impl Report {
         scenarios: &HashMap<ScenarioKey<'_>, &ScenarioResult>,
     ) -> String {
         match catalogue::get(&result.id).map(|requirement| requirement.judging(result.role)) {
-            Some(Judging::Unobservable(reason)) => return format!("it cannot be observed: {reason}"),
+            Some(Judging::Unobservable(reason)) => return format!("it cannot be seen from outside. {reason}"),
             Some(Judging::Pending) => return "mcp-proctor does not judge it yet".to_owned(),
             Some(Judging::Judged) | None => {}
         }
@@ -60,7 +60,7 @@ impl Report {
                 Some((ScenarioStatus::Failed, _)) => format!("`{name}` met another fault"),
                 Some((ScenarioStatus::Passed, _)) => format!("`{name}` was played, but gave no occasion to judge it"),
                 None if is_partial => format!("`{name}` was not selected"),
-                None => format!("`{name}` was not played in this revision"),
+                None => format!("`{name}` was not played"),
             }
         };
         let mut parts: Vec<String> = result.tested_by.iter().take(MAX_SCENARIOS).map(describe).collect();

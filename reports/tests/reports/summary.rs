@@ -133,5 +133,5 @@ fn a_requirement_that_was_not_observed_says_why() {
         _ => None,
     });
     let (id, why) = unobservable.unwrap();
-    assert_eq!(reason(&|it| it.requirements[4].id.clone_from(&id)), format!("it cannot be observed: {why}"));
+    assert_eq!(reason(&|it| it.requirements[4].id.clone_from(&id)), format!("it cannot be seen from outside. {why}"));
 }

@@ -10,6 +10,7 @@ use mcp_proctor_reports::{Report, Secrets};
 use mcp_proctor_scenarios::Revision;
 
 use crate::cli::Failure;
+use crate::cli::again::Words;
 use crate::cli::flags::output::OutputArgs;
 use crate::judge::UnmaskedReport;
 use crate::recording::audit::audit_unmasked;
@@ -53,7 +54,12 @@ pub fn run(mut args: Args) -> Result<ExitCode, Failure> {
         reports.push(audited.report);
     }
     let report = if reports.len() == 1 { reports.remove(0) } else { Report::merge(reports) };
-    output.deliver(UnmaskedReport { report, secrets })
+    let mut command = Words::command("audit");
+    command.paths(&args.files);
+    if let Some(revision) = args.revision {
+        command.value("--revision", revision.as_str());
+    }
+    output.repeated_by(command.to_string(), String::new()).deliver(UnmaskedReport { report, secrets })
 }
 
 /// Opens a file, or stdin for `-`, and gives it to `read`. An error names the input.

@@ -11,7 +11,6 @@ use crate::cli::again::Words;
 use crate::cli::file::read_saved;
 use crate::cli::flags::gates::GateArgs;
 use crate::cli::flags::output::OutputArgs;
-use crate::connect::target::shell_word;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -60,9 +59,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     }
     gates.apply(&mut report);
     let mut command = Words::command("report");
-    for file in &args.files {
-        command.push(shell_word(&file.to_string_lossy()));
-    }
+    command.paths(&args.files);
     output.repeated_by(command.to_string(), String::new()).deliver(report)
 }
 

@@ -17,7 +17,7 @@ use crate::cli::flags::target::TargetArgs;
 use crate::cli::flags::variables::parse_variables;
 use crate::cli::play::play;
 use crate::client::placeholders;
-use crate::connect::target::{Launch, shell_word};
+use crate::connect::target::Launch;
 use crate::options::{ObservedValues, Options, Purpose, Repeat};
 use crate::own::update::update;
 use crate::own::{self, Suite};
@@ -158,9 +158,7 @@ fn split_url(words: &[PathBuf]) -> Result<(Vec<&PathBuf>, Option<&str>), Failure
 /// The start of a command that plays the same files again.
 fn command_start(paths: &[&PathBuf], variables: &[String]) -> String {
     let mut words = Words::command("run");
-    for path in paths {
-        words.push(shell_word(&path.to_string_lossy()));
-    }
+    words.paths(paths);
     for variable in variables {
         words.value("--var", variable);
     }

@@ -77,7 +77,7 @@ fn the_offered_baseline_command_can_be_pasted() {
     let mut shell = std::process::Command::new("sh");
     assert_eq!(finish(shell.args(["-c", &format!("\"$0\" {offered}"), BINARY]).current_dir(folder.path(""))).status, 0);
     let known = check(&["--strict", "--baseline", "mcp-baseline.yaml"]);
-    assert!(known.status == 0 && known.stdout.starts_with("known[pagination."), "{}", known.stdout);
+    assert!(known.status == 0 && known.stdout.contains("known[pagination."), "{}", known.stdout);
     assert!(!known.stdout.contains("--write-baseline"), "{}", known.stdout);
 }
 

@@ -11,7 +11,7 @@ use crate::model::{ScenarioResult, ScenarioStatus};
 
 /// About how much of the page the conversations may take. A condensed page needs the room for its findings.
 const CONVERSATION_BYTES: usize = 4 << 20;
-const CONDENSED_CONVERSATION_BYTES: usize = 2 << 20;
+const CONDENSED_CONVERSATION_BYTES: usize = 1 << 20;
 /// What the markup adds to a line, and escaping to each of its quotation marks.
 const MARKUP_BYTES: usize = 80;
 const ESCAPE_BYTES: usize = 4;
