@@ -68,6 +68,7 @@
   says: A peer goes on working after a cancellation, whether it arrives before or after the request finishes.
   broken: the {peer} exited or stopped answering after a cancellation
   help: let a cancellation stop only the request that it names, and catch the error that aborting its handler raises
+  explains: [jsonrpc.request-answered]
 
 - id: cancellation.invalid-ignored
   binds: both

@@ -61,13 +61,23 @@
   broken: the server accepted the requestState of another request
   help: put the method, name and arguments of the request under the signature of the state, and check them on each retry
 
-- id: mrtr.state-bound-to-user-and-time
+- id: mrtr.state-bound-to-user
   binds: server
   level: should
   sections:
     2026-07-28: basic/patterns/mrtr#server-requirements-basic-workflow
-  says: A protected `requestState` is valid only for the user that it was made for, and expires soon.
-  unobservable: It would take a second user's credentials, and no time is given within which a state must expire.
+  transports: [http]
+  says: A protected `requestState` is valid only for the user that it was made for.
+  broken: the server accepted one user's requestState from another user
+  help: put the subject of the access token under the signature of the state, and check it on each retry
+
+- id: mrtr.state-expires
+  binds: server
+  level: should
+  sections:
+    2026-07-28: basic/patterns/mrtr#server-requirements-basic-workflow
+  says: A protected `requestState` expires soon.
+  unobservable: No time is given, and a check cannot wait for as long as a user might.
 
 - id: mrtr.single-use-enforced
   binds: server
@@ -103,6 +113,7 @@
   says: A server asks only for input that the request's capabilities allow.
   broken: the server asked for input that the client did not declare support for
   help: before asking, read `io.modelcontextprotocol/clientCapabilities` in the request's `_meta`; do without what is missing, or answer with the error -32021
+  explains: [elicitation.mode-supported, sampling.tools-need-capability, sampling.context-needs-capability]
 
 - id: mrtr.retry-not-assumed
   binds: server

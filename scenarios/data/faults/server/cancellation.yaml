@@ -121,3 +121,14 @@ when: { revisions: legacy, transports: [stdio] }
 steps:
   - { on: notifications/cancelled, params: { requestId: { $regex: ^to-cancel } }, set: { doomed: true } }
   - { on: ping, when: { variables: { doomed: true } }, nth: 3, exit: 1 }
+---
+name: stream-ends-after-cancellation
+description: After a cancellation, ends the stream of the next ping with no response.
+breaks: cancellation.survived
+shows: notifications/cancelled
+when: { revisions: legacy, transports: [http] }
+mode: { replies: sse, event_store: false }
+steps:
+  - { on: tools/call, tool: wait, message: { id: { $regex: ^to-cancel } }, set: { running: "${id}" }, delay: 500ms }
+  - { on: notifications/cancelled, params: { requestId: "${running?}" }, set: { dead: true } }
+  - { on: ping, when: { variables: { dead: true } }, sending: response, set: { dead: false }, drop: true }

@@ -152,3 +152,12 @@ steps:
   - on: resources/read
     params: { uri: { $regex: "^mock://notes/" }, inputResponses: { $absent: true } }
     reply: { resultType: input_required, inputRequests: { roots: { method: roots/list } } }
+---
+name: state-fits-any-user
+description: Signs its state, and leaves the user out of the signature.
+breaks: mrtr.state-bound-to-user
+shows: '"result":{'
+when: { revisions: modern, transports: [http] }
+authorization: {}
+steps:
+  - { on: tools/call, tool: ask_user, edit_headers: { Authorization: { $absent: true } } }

@@ -146,3 +146,11 @@ steps:
       - pass: true
       - delay: 300ms
       - send: { jsonrpc: "2.0", id: "roots-${nth}", method: roots/list }
+---
+name: elicits-without-looking
+description: Sends a form, whatever the client declared.
+breaks: lifecycle.negotiated-capabilities-only
+shows: '"method":"elicitation/create"'
+when: { revisions: 2025-06-18..2025-11-25 }
+steps:
+  - { on: initialize, edit: { params: { capabilities: { elicitation: { form: {} } } } } }

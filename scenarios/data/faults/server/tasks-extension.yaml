@@ -206,3 +206,13 @@ when: { revisions: modern }
 steps:
   - { on: tasks/get, sending: { result: { status: completed, taskId: "${fetched?}" } }, error: { code: -32602, message: No such task } }
   - { on: tasks/get, sending: result, set: { fetched: "${params.taskId}" } }
+---
+name: tasks-extension/open-to-other-users
+description: Wants credentials for its tasks, and takes anybody's.
+breaks: tasks-extension.access-checked
+shows: '"result":{'
+when: { revisions: modern, transports: [http] }
+authorization: {}
+steps:
+  - { on: request, message: { method: { $regex: ^tasks/ } }, edit_headers: { Authorization: { $absent: true } } }
+  - { on: tools/call, tool: job, edit_headers: { Authorization: { $absent: true } } }

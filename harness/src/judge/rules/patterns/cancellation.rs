@@ -11,7 +11,7 @@ use mcp_proctor_scenarios::wire::Id;
 use mcp_proctor_scenarios::{Event, Message, Role, Transport, Wire};
 use serde_json::Value;
 
-use super::cancelled_request::{CancelledRequest, Operation, ROUND_TRIPS_TO_SURVIVE};
+use super::cancelled_request::{CancelledRequest, Operation};
 use super::{MAX_REMEMBERED, operation_hash, valid_id};
 use crate::judge::rules::support::{PerRole, at_most_warning_if, push_bounded};
 use crate::judge::{Context, HttpExchange, Request, Rule};
@@ -23,8 +23,6 @@ const MAX_FOLLOWED: usize = 64;
 pub struct Cancellation {
     /// By the side that made the requests.
     requesters: PerRole<Requester>,
-    /// How many responses the server has sent since the client first closed the stream of a running request.
-    responses_since_disconnect: Option<u8>,
 }
 
 #[derive(Default)]
@@ -38,17 +36,11 @@ struct Requester {
 }
 
 impl Rule for Cancellation {
-    fn event(&mut self, cx: &mut Context<'_>, event: &Event) {
-        let cancelled = &mut self.requesters[Role::Client].cancelled;
-        match &event.wire {
-            Wire::HttpResponse(head) if head.status < 300 => {
-                cancelled.iter_mut().for_each(|cancelled| cancelled.note_accepted(event));
+    fn event(&mut self, _: &mut Context<'_>, event: &Event) {
+        if matches!(&event.wire, Wire::HttpResponse(head) if head.status < 300) {
+            for cancelled in &mut self.requesters[Role::Client].cancelled {
+                cancelled.note_accepted(event);
             }
-            // A modern client cancels by closing the stream, after which nothing more of the request can be seen.
-            Wire::Closed(_) if event.sender == Role::Client && cx.revision.is_modern() && ends_running_request(cx) => {
-                self.responses_since_disconnect.get_or_insert(0);
-            }
-            _ => {}
         }
     }
 
@@ -76,12 +68,6 @@ impl Rule for Cancellation {
     }
 
     fn response(&mut self, cx: &mut Context<'_>, request: &Request, response: Message<'_>) {
-        if let Some(responses) = &mut self.responses_since_disconnect {
-            *responses = responses.saturating_add(1);
-            if *responses > ROUND_TRIPS_TO_SURVIVE {
-                cx.pass(ids::CANCELLATION_SURVIVED);
-            }
-        }
         let Requester { cancelled, operations, .. } = &mut self.requesters[request.event.sender];
         if operations.len() >= MAX_REMEMBERED {
             operations.clear();
@@ -153,10 +139,6 @@ impl Cancellation {
             .is_some_and(|exchange| exchange.requests.iter().any(|request| cancelled_by_peer.contains(&request.id)));
         is_on_cancelled_stream || self.requesters[peer].cancelled.iter().any(|cancelled| !cancelled.is_confirmed())
     }
-}
-
-fn ends_running_request(cx: &Context<'_>) -> bool {
-    cx.exchange().is_some_and(|exchange| !exchange.unanswered.is_empty())
 }
 
 /// Whether the receiver of the current cancellation can be expected to connect it with its request.

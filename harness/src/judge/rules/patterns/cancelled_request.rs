@@ -18,8 +18,6 @@ use crate::judge::rate_limit::is_throttling;
 use crate::judge::{Context, Request, Spot};
 
 const ROUND_TRIPS_TO_CONFIRM: u8 = 2;
-/// A handler that fails when it is cancelled may take a moment to bring its process down.
-pub const ROUND_TRIPS_TO_SURVIVE: u8 = 3;
 /// On a busy machine, a finished response may wait this long for its thread while later ones overtake it.
 const MAX_SENDING_DELAY: Duration = Duration::from_millis(200);
 /// Load may have added this much to the fastest time that we measured for an operation.
@@ -121,9 +119,6 @@ impl CancelledRequest {
             self.slowest_round_trip = self.slowest_round_trip.max(cx.event.at.saturating_sub(answered.event.at));
         }
         self.round_trips = self.round_trips.saturating_add(1);
-        if self.round_trips >= ROUND_TRIPS_TO_SURVIVE {
-            cx.pass(ids::CANCELLATION_SURVIVED);
-        }
         if self.round_trips < ROUND_TRIPS_TO_CONFIRM || self.may_have_overtaken {
             return;
         }

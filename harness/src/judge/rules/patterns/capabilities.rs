@@ -53,7 +53,13 @@ fn check_declared(cx: &mut Context<'_>, message: Message<'_>, owner: Role, capab
         Some(true) if cx.sender() == Role::Client => cx.pass(requirement),
         // `basic/lifecycle.rs` reports a method that the revision lacks, or that is sent the wrong way.
         Some(false) if shapes::method(cx.revision, method).is_some_and(|known| may_send(cx.sender(), known)) => {
-            cx.at(&message.0["method"])
+            let help = if owner == cx.sender() {
+                format!("declare `{capability}` in initialize, or do not send {method}")
+            } else {
+                format!("send {method} only if the {owner}'s capabilities from initialize have `{capability}`")
+            };
+            cx.helping(&help)
+                .at(&message.0["method"])
                 .fail(requirement, || format!("{method} needs `{capability}`, which the {owner} did not declare"));
         }
         _ => {}

@@ -11,6 +11,7 @@ mod sampling;
 mod secrets;
 mod sighting;
 mod subscriptions;
+mod survival;
 
 use mcp_proctor_scenarios::json::is_integer;
 use mcp_proctor_scenarios::wire::Id;
@@ -27,6 +28,7 @@ pub fn all() -> Vec<Box<dyn Rule>> {
     vec![
         Box::<progress::Progress>::default(),
         Box::<cancellation::Cancellation>::default(),
+        Box::<survival::Survival>::default(),
         Box::<subscriptions::Subscriptions>::default(),
         Box::<input::InputRequests>::default(),
         Box::new(capabilities::Capabilities),

@@ -76,7 +76,13 @@ async fn try_operation(
         group!(driver, with_malformed_answer(driver, dialogue));
     }
     if let Some(Value::String(state)) = &answers.state {
-        with_altered_states(driver, dialogue, altered_states(state).len()).await?;
+        let changes = altered_states(state).len();
+        // A state that holds nothing need not be tied to anything.
+        if changes == 0 {
+            return Ok(());
+        }
+        with_altered_states(driver, dialogue, changes).await?;
+        group!(driver, as_other_user(driver, dialogue));
         with_earlier_state(driver, dialogue, earlier_state).await?;
     }
     Ok(())
@@ -189,6 +195,19 @@ async fn with_altered_states(driver: &mut Driver<'_>, dialogue: Dialogue<'_>, ch
         retry.invalid().proves(ids::MRTR_STATE_INTEGRITY).send(driver, refused).await?;
     }
     Ok(())
+}
+
+async fn as_other_user(driver: &mut Driver<'_>, dialogue: Dialogue<'_>) -> Result<(), Stop> {
+    let Some(authorization) = &driver.context().survey().samples.other_user else { return Ok(()) };
+    let control = Probe::work(dialogue.request).one_round().header("authorization", authorization);
+    control.or_skip("the second user may not make the request").send(driver, ASKS_FOR_INPUT).await?;
+
+    let Answers { responses, state } = dialogue.last_answers(driver).await?;
+    let refused = Expected::reply("an error for a `requestState` that was given to another user", |call| {
+        call.result().is_none() || is_not_served(call)
+    });
+    let retry = dialogue.retry(responses, state).header("authorization", authorization);
+    retry.invalid().proves(ids::MRTR_STATE_BOUND_TO_USER).send(driver, refused).await.map(drop)
 }
 
 /// Sends the unused state of the previous operation, and keeps this operation's for the next.

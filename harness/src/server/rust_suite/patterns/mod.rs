@@ -19,6 +19,7 @@ pub static SCENARIOS: &[RustScenario<Code>] = &[
             ids::MRTR_RESPONSES_VALIDATED,
             ids::MRTR_STATE_INTEGRITY,
             ids::MRTR_STATE_BOUND_TO_REQUEST,
+            ids::MRTR_STATE_BOUND_TO_USER,
         ],
         code: Code::new(|driver| Box::pin(input_rounds::play(driver))),
     },

@@ -34,11 +34,12 @@ pub async fn play(driver: &mut Driver<'_>) -> Result<(), Stop> {
     }
     let judge = driver.session().judge();
     let has_ever_asked = judge.is_some_and(|judge| !judge.conversation.side(Role::Server).answered.is_empty());
-    if has_ever_asked {
-        group!(driver, declare_nothing(driver, &asked.during));
-        driver.disconnect(CONNECTION).await;
+    if !has_ever_asked {
+        return Ok(());
     }
-    if driver.context().revision() < Revision::V2025_11_25 {
+    let asks_regardless = declare_nothing(driver, &asked.during).await?;
+    // A server that does not look at the capabilities at all has that one fault, and not one more for each part.
+    if asks_regardless || driver.context().revision() < Revision::V2025_11_25 {
         return Ok(());
     }
     let bare = json!({"elicitation": {}, "sampling": {}, "roots": {}});
@@ -72,21 +73,25 @@ async fn note_what_is_asked<'a>(
     Ok(())
 }
 
-async fn declare_nothing(driver: &mut Driver<'_>, requests: &[&Request]) -> Result<(), Stop> {
-    repeat_declaring(driver, json!({}), requests).await?;
+/// Returns whether the server still asked for input during the requests.
+async fn declare_nothing(driver: &mut Driver<'_>, requests: &[&Request]) -> Result<bool, Stop> {
+    let has_asked = repeat_declaring(driver, json!({}), requests).await?;
     let wait = driver.session().paced(WAIT_AFTER_HANDSHAKE);
     driver.session().pause(wait).await;
     if !requests.is_empty() {
         // If the server has asked after all, the rule's failure outweighs this.
         driver.scorecard().prove(ids::LIFECYCLE_NEGOTIATED_CAPABILITIES_ONLY);
     }
-    Ok(())
+    driver.disconnect(CONNECTION).await;
+    Ok(has_asked)
 }
 
-async fn repeat_declaring(driver: &mut Driver<'_>, capabilities: Value, requests: &[&Request]) -> Result<(), Stop> {
+/// Returns whether the server asked for input during the requests.
+async fn repeat_declaring(driver: &mut Driver<'_>, capabilities: Value, requests: &[&Request]) -> Result<bool, Stop> {
     driver.connect(CONNECTION, ClientSetup { capabilities: Some(capabilities), ..ClientSetup::default() }).await?;
+    let mut has_asked = false;
     for request in requests {
-        Probe::work(request).send(driver, Expected::ANYTHING).await?;
+        has_asked |= !Probe::work(request).send(driver, Expected::ANYTHING).await?.asked.is_empty();
     }
-    Ok(())
+    Ok(has_asked)
 }
