@@ -128,13 +128,13 @@ steps:
     ask: { visit: { method: elicitation/create, params: { mode: url, message: Sign in., url: "http://example.invalid/" } } }
 ---
 name: form-answer-not-validated
-description: Greets whatever comes back as the name.
+description: Greets a name that is not even a string.
 breaks: elicitation.server-validates-answer
 shows: '"text":"Hello, ['
 when: { revisions: modern }
 steps:
   - on: tools/call
-    params: { inputResponses: { name: { content: { name: { $capture: name } } } } }
+    params: { inputResponses: { name: { content: { name: { $type: array, $capture: name } } } } }
     reply: Hello, ${name}.
 ---
 name: form-field-titled-password
