@@ -97,7 +97,6 @@ pub fn all() -> &'static [Fault] {
 impl Fault {
     fn parse(node: &Node) -> Result<Fault, Diagnostic> {
         Fields::read(node, |fields| {
-            fields.list("also", Requirement::parse_id)?;
             Ok(Fault {
                 heading: Heading::read(fields)?,
                 breaks: fields.required("breaks", Requirement::parse_id)?,
