@@ -170,7 +170,8 @@ impl Run {
                 && !record.has_result
                 && (record.is_regardless_of_arguments || is_served_anywhere)
             {
-                self.collector.leave_incomplete(format!("every valid tool call was refused in {revision}: {refusal}"));
+                self.collector
+                    .leave_incomplete(format!("every ordinary tool call was refused in {revision}: {refusal}"));
             }
         }
     }

@@ -67,13 +67,14 @@ impl Detection {
 /// If `thorough`, a server that refuses discovery is asked for one list, in case it is modern and only lacks that.
 pub async fn detect(connector: &mut Connector, thorough: bool) -> Detection {
     let mut detection = Detection::default();
-    Detector::new(&mut detection, &Interrupt::default()).detect(connector, thorough).await;
+    // These futures are large, and boxing them keeps that size out of every caller's.
+    Box::pin(Detector::new(&mut detection, &Interrupt::default()).detect(connector, thorough)).await;
     detection
 }
 
 /// Offers one legacy revision, and returns what the server agreed to, if anything.
 pub async fn offer(connector: &Connector, revision: Revision, detection: &mut Detection) -> Option<Handshake> {
-    Detector::new(detection, &Interrupt::default()).offer(connector, revision).await
+    Box::pin(Detector::new(detection, &Interrupt::default()).offer(connector, revision)).await
 }
 
 /// The handshake in each `wanted` revision that is spoken or, by default, in the newest of each era.
@@ -82,7 +83,7 @@ pub async fn choose_revisions(
     connector: &Connector,
     detection: &mut Detection,
 ) -> Vec<Handshake> {
-    Detector::new(detection, &Interrupt::default()).choose_revisions(connector, wanted).await
+    Box::pin(Detector::new(detection, &Interrupt::default()).choose_revisions(connector, wanted)).await
 }
 
 /// Does the work of the three functions above, and stops early if its interrupt is raised.

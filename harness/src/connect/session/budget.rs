@@ -39,7 +39,8 @@ struct Spent {
     /// The requests that failed each time that they were sent again.
     failing: HashSet<RequestKind>,
     has_lost_extra_time: bool,
-    read_only_tools: HashSet<String>,
+    /// The listed tools that are not read-only. `None` until the tools have been listed.
+    writing_tools: Option<HashSet<String>>,
     passing_troubles: Vec<String>,
     ignores_sigterm: bool,
 }
@@ -133,13 +134,17 @@ impl TimeBudget {
         self.spent.lock().has_lost_extra_time = true;
     }
 
-    /// Names the tools whose calls may be sent again.
-    pub fn set_read_only_tools(&self, names: impl IntoIterator<Item = String>) {
-        self.spent.lock().read_only_tools = names.into_iter().collect();
+    /// Names the tools whose calls must not be sent again. Until then, that holds for all.
+    pub fn set_writing_tools(&self, names: impl IntoIterator<Item = String>) {
+        self.spent.lock().writing_tools = Some(names.into_iter().collect());
     }
 
-    pub(super) fn is_read_only(&self, tool: &str) -> bool {
-        self.spent.lock().read_only_tools.contains(tool)
+    /// Whether a draft calls a tool that may change something.
+    pub fn may_write(&self, draft: &Draft) -> bool {
+        let spent = self.spent.lock();
+        let writes = |name: &str| spent.writing_tools.as_ref().is_none_or(|tools| tools.contains(name));
+        let mut calls = draft.messages().filter(|message| message.method() == "tools/call");
+        calls.any(|call| call.params()["name"].as_str().is_some_and(writes))
     }
 
     pub(super) fn note_passing_trouble(&self, trouble: String) {

@@ -214,6 +214,11 @@ impl Call {
         matches!(self.end, Some(End::Lost(_))).then_some(Mishap::Broken)
     }
 
+    /// Whether it got a 5xx, or its connection broke.
+    pub fn has_failed_in_transport(&self) -> bool {
+        self.status().is_some_and(is_failure_status) || matches!(self.end, Some(End::Lost(_)))
+    }
+
     /// Whether no connection could be made for it.
     pub(super) fn never_connected(&self) -> bool {
         matches!(&self.end, Some(End::Lost(why)) if why.cause == Cause::CannotConnect)
@@ -286,12 +291,17 @@ impl Call {
 
     /// What was sent and what came of it, such as "tools/list got HTTP 502 Bad Gateway".
     pub fn summary(&self) -> String {
-        let method = Some(self.draft.method()).filter(|method| !method.is_empty());
-        format!("{} got {}", method.unwrap_or(self.what_has_no_method()), self.trouble())
+        format!("{} got {}", self.what_was_sent(), self.trouble())
     }
 
-    fn what_has_no_method(&self) -> &str {
-        if matches!(self.draft.body, Body::None) { self.draft.http_method.as_str() } else { "a message with no method" }
+    /// Its method, or words for what has none.
+    pub fn what_was_sent(&self) -> &str {
+        match self.draft.method() {
+            _ if self.draft.is_batch() => "a batch",
+            "" if matches!(self.draft.body, Body::None) => self.draft.http_method.as_str(),
+            "" => "a message with no method",
+            method => method,
+        }
     }
 
     /// What came back in place of the result that was wanted, in words.

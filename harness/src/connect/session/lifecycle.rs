@@ -33,7 +33,7 @@ impl Session {
         if !is_usable {
             return Err(Error::Unusable(call.summary()));
         }
-        self.complete_handshake(listen).await;
+        Box::pin(self.complete_handshake(listen)).await;
         Ok(call)
     }
 
@@ -96,7 +96,7 @@ impl Session {
     /// With `judge_exit`, it waits long enough to tell whether a process exits by itself.
     pub async fn close(&mut self, judge_exit: bool) {
         if self.transport().is_http() {
-            self.close_http().await;
+            Box::pin(self.close_http()).await;
         } else {
             self.close_stdio(judge_exit).await;
         }

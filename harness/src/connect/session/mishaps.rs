@@ -151,12 +151,14 @@ impl Connection {
         }
     }
 
-    /// The call that a frame answers with -32603. A malformed error is left out, as its bytes prove a fault.
+    /// The call that a frame answers with -32603. A malformed error is left out, as its bytes prove a fault. So is the
+    /// error of a call that must not be made again, which could never be confirmed.
     fn call_with_internal_error(&self, frame: &Frame) -> Option<CallId> {
         let response = frame.messages().next().filter(|first| first.error_code() == Some(code::INTERNAL_ERROR))?;
         let is_well_formed = response.0["jsonrpc"] == "2.0"
             && response.0["error"]["message"].is_string()
             && response.0.get("result").is_none();
-        self.calls.waiting_for(&Id::from(response.id()?)).filter(|_| is_well_formed)
+        let id = self.calls.waiting_for(&Id::from(response.id()?)).filter(|_| is_well_formed)?;
+        (!self.budget()?.may_write(&self.calls.get(id).draft)).then_some(id)
     }
 }

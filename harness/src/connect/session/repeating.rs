@@ -33,7 +33,7 @@ impl Session {
         let pause = retry::failure_pause(call)?;
         // If nothing has ever answered there, the address is probably wrong.
         let may_be_reached = !call.never_connected() || budget.has_had_any_answer();
-        let is_harmless = retry::is_harmless_to_repeat(&call.draft, |tool| budget.is_read_only(tool));
+        let is_harmless = retry::is_harmless_to_repeat(&call.draft) && !budget.may_write(&call.draft);
         let may_repeat = may_be_reached && is_harmless && call.is_first_round() && self.has_id_for_repeat(call);
         (may_repeat && budget.grant_repeat(&call.draft, pause)).then_some(pause)
     }

@@ -96,15 +96,15 @@ pub fn is_essential(draft: &Draft) -> bool {
     !draft.deliberate && (is_first_page || matches!(draft.method(), "initialize" | "server/discover" | "ping"))
 }
 
-/// Whether nothing is done twice if a draft is sent again, although the server may have acted on it.
-pub fn is_harmless_to_repeat(draft: &Draft, is_read_only: impl Fn(&str) -> bool) -> bool {
-    let is_harmless = |message: Message<'_>| {
-        let params = message.params();
-        let may_write = message.method() == "tools/call" && !params["name"].as_str().is_some_and(&is_read_only);
-        let may_work_once = params.get("requestState").is_some() || CHANGING_METHODS.contains(&message.method());
-        message.kind() != Kind::Response && !may_write && !may_work_once
+/// Whether nothing is done twice if a draft is sent again, although the server may have acted on it. What a tool
+/// does is for the caller to know.
+pub fn is_harmless_to_repeat(draft: &Draft) -> bool {
+    let works_once = |message: Message<'_>| {
+        message.kind() == Kind::Response
+            || message.params().get("requestState").is_some()
+            || CHANGING_METHODS.contains(&message.method())
     };
-    draft.http_method == Method::POST && draft.messages().all(is_harmless)
+    draft.http_method == Method::POST && !draft.messages().any(works_once)
 }
 
 fn next_pause(call: &Call, millis: &[u64]) -> Option<Duration> {

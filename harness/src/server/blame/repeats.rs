@@ -25,6 +25,8 @@ pub struct Attempt {
     pub has_lost_session: bool,
     /// It may have changed something, as by calling a tool that is not read-only.
     pub must_not_repeat: bool,
+    /// What failed in it cannot be tried again now, and has never been seen to work.
+    pub may_always_fail: bool,
     pub opening: Opening,
 }
 
@@ -135,7 +137,7 @@ impl Attempts {
             for finding in excused {
                 outcome.excused.push(format!("{} ({})", finding.message, finding.requirement));
                 // On a byte stream only the server can have failed twice.
-                if attempt.must_not_repeat || !finding.transport.is_http() {
+                if attempt.may_always_fail || !finding.transport.is_http() {
                     seen_once.push(identity(finding));
                 }
             }
@@ -154,8 +156,8 @@ impl Attempts {
         let is_outage = last.had_mishap && !last.incomplete.is_empty();
         if last.incomplete.is_empty() {
             outcome.excused.extend(self.0.into_iter().flat_map(|attempt| attempt.incomplete));
-        } else if is_outage && last.must_not_repeat && !precedents.has_excused_outage {
-            precedents.has_excused_outage = true;
+        } else if is_outage && last.must_not_repeat && !(last.may_always_fail && precedents.has_excused_outage) {
+            precedents.has_excused_outage |= last.may_always_fail;
             outcome.excused.extend(last.incomplete);
         } else {
             precedents.has_lasting_outage |= is_outage;

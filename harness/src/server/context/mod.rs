@@ -88,8 +88,8 @@ impl<'a> ServerContext<'a> {
         for (name, value) in facts::variables(&survey) {
             variables.entry(name).or_insert(value);
         }
-        let is_read_only = |tool: &&Value| tool["annotations"]["readOnlyHint"] == true;
-        self.budget.set_read_only_tools(survey.tools.iter().filter(is_read_only).map(|tool| name_of(tool).to_owned()));
+        let may_write = |tool: &&Value| tool["annotations"]["readOnlyHint"] != true;
+        self.budget.set_writing_tools(survey.tools.iter().filter(may_write).map(|tool| name_of(tool).to_owned()));
         self.survey = survey;
         self.permissions = permissions;
     }

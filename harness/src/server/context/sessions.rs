@@ -40,6 +40,9 @@ impl ServerContext<'_> {
         if let Some(tools) = &self.assumed_tools {
             judge.conversation.assume_tools(tools.clone());
         }
+        if let Some(launch) = self.connector.target.launch() {
+            judge.conversation.launch_credentials = crate::tools::launch_credentials(&launch.env, &launch.arguments);
+        }
         let config = SessionConfig {
             judge: Some(judge),
             capabilities: Some(capabilities),

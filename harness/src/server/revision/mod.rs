@@ -153,7 +153,7 @@ impl<'a> RevisionRun<'a> {
         let Some(mut session) = session else { return };
         let verdicts = self.context.close(&mut session).await.verdicts;
         let mut replays = Replays::new(&self.context);
-        replays.need_another_after(Attempt { must_not_repeat: true, ..verdicts });
+        replays.need_another_after(Attempt { must_not_repeat: true, may_always_fail: true, ..verdicts });
         self.collector.absorb(replays.conclude().ledger, None);
     }
 }

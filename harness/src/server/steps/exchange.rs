@@ -29,7 +29,7 @@ pub fn start(driver: &mut Driver<'_>, step: &StepSpec<'_>, draft: Draft) -> Resu
     if let Some(reason) = reason {
         return Err(driver.stop(StepOutcome::NotTried(reason), step));
     }
-    driver.confirm_findings_unless_in_doubt();
+    driver.weigh_new_findings();
     let may_have_side_effects = requests::may_have_side_effects(driver, &draft);
     driver.scorecard().attempt_mut().must_not_repeat |= may_have_side_effects;
     Ok(driver.session().start(draft))
@@ -40,6 +40,7 @@ pub async fn wait(driver: &mut Driver<'_>, step: &StepSpec<'_>, id: CallId) -> R
     let call = wait_and_take(driver, step, id).await?;
     driver.note_last_call(&call);
     requests::note_tool_call(driver, &call);
+    requests::note_if_tool_never_answered(driver, &call);
     Ok(call)
 }
 
@@ -111,7 +112,7 @@ async fn settle_silence(
     let terms = driver.terms(step);
     let session = driver.session();
     let silence = Silence {
-        text: format!("{} got no response within {timeout:?}", session.call(id).draft.method()),
+        text: format!("{} got no response within {timeout:?}", session.call(id).what_was_sent()),
         had_malformed_reply: session.has_malformed_reply(id),
         reported_as: context.history().silence(),
     };
@@ -215,7 +216,7 @@ fn rule_out_circumstances(driver: &mut Driver<'_>, step: &StepSpec<'_>, call: &C
     let has_result = call.result().is_some_and(Value::is_object);
     let list_error = driver.context().history().list_error(call.draft.method());
     let mut summary = CallSummary {
-        method: Some(call.draft.method()).filter(|method| !method.is_empty()).unwrap_or("our requests").to_owned(),
+        method: call.what_was_sent().to_owned(),
         text: call.summary(),
         limit: None,
         disconnect: None,

@@ -4,15 +4,13 @@ use std::time::Duration;
 
 use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::json;
-use mcp_proctor_scenarios::wire::code;
-use serde_json::Value;
+use mcp_proctor_scenarios::wire::{code, meta};
 
 use super::driver::{Driver, latest_fault_in_answering};
 use super::spec::StepSpec;
-use crate::connect::session::{Call, CallId, Draft, RequestKind};
+use crate::connect::session::{Call, CallId, Draft, RequestKind, Session};
 use crate::server::fixtures::FIXTURES;
 use crate::server::history::WorkAccount;
-use crate::server::permissions::name_of;
 
 /// The tag of a scenario that is about slow work, and so gets time of its own for each tool.
 const SLOW_WORK: &str = "slow-work";
@@ -93,11 +91,16 @@ pub fn charge_work(driver: &mut Driver<'_>, id: CallId, has_ended: bool) {
 
 /// Whether a draft calls a tool that may change something. The official suite's fixtures are made to be called.
 pub fn may_have_side_effects(driver: &Driver<'_>, draft: &Draft) -> bool {
-    let tools = &driver.context().survey().tools;
-    let may_write =
-        |name: &Value| tools.iter().any(|tool| name == name_of(tool) && tool["annotations"]["readOnlyHint"] != true);
-    let mut calls = draft.messages().filter(|message| message.method() == "tools/call");
-    !driver.has_tag(FIXTURES) && calls.any(|call| may_write(&call.params()["name"]))
+    !driver.has_tag(FIXTURES) && driver.context().binding_budget().is_some_and(|budget| budget.may_write(draft))
+}
+
+/// Notes the failure of a call that must not be made again, if its tool has never answered.
+pub fn note_if_tool_never_answered(driver: &mut Driver<'_>, call: &Call) {
+    let budget = driver.context().binding_budget();
+    let has_never_answered = budget.is_some_and(|budget| !budget.has_ever_answered(&RequestKind::of(&call.draft)));
+    if call.has_failed_in_transport() && has_never_answered && may_have_side_effects(driver, &call.draft) {
+        driver.scorecard().attempt_mut().may_always_fail = true;
+    }
 }
 
 /// Remembers a plain request that the rules have reported as unanswered, unless its like has been answered before.
@@ -119,7 +122,10 @@ pub fn note_if_never_answered(driver: &mut Driver<'_>, call: &Call) {
 pub fn note_tool_call(driver: &mut Driver<'_>, call: &Call) {
     let context = driver.context();
     let params = call.draft.params();
-    if call.draft.method() != "tools/call" || call.draft.deliberate {
+    let declared = params["_meta"].get(meta::CLIENT_CAPABILITIES).unwrap_or(driver.session().client_capabilities());
+    // A tool may rightly refuse a client that lacks a capability, and may take another path for it.
+    let is_ordinary = !call.draft.deliberate && *declared == Session::full_capabilities(context.revision());
+    if call.draft.method() != "tools/call" || !is_ordinary {
         return;
     }
     let Some(planned) = context.survey().calls.iter().find(|planned| params["name"] == planned.name) else { return };

@@ -1,6 +1,6 @@
 //! The verdicts on one scenario's steps as they add up, and the status that they give the scenario.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use mcp_proctor_reports::{Finding, ScenarioStatus, Severity};
 use mcp_proctor_scenarios::catalogue::RequirementId;
 use mcp_proctor_scenarios::language::Place;
@@ -26,6 +26,8 @@ pub struct Scorecard {
     ledger: Ledger,
     /// The requirements that steps have found broken in a way that no mishap can explain.
     confirmed: HashSet<String>,
+    /// By requirement: how many occurrences have been confirmed or left in doubt.
+    weighed: HashMap<String, u64>,
     /// All else that has been seen.
     attempt: Attempt,
     /// Whether a step was played that is more than a precondition.
@@ -48,6 +50,7 @@ impl Scorecard {
             transport,
             ledger: Ledger::default(),
             confirmed: HashSet::default(),
+            weighed: HashMap::default(),
             attempt: Attempt::default(),
             has_played: false,
             first_failure: None,
@@ -132,9 +135,16 @@ impl Scorecard {
         self.confirmed.insert(requirement.to_owned());
     }
 
-    pub fn confirm_findings_so_far(&mut self) {
-        for requirement in Vec::from_iter(self.ledger.findings.iter().map(|finding| finding.requirement.clone())) {
-            self.confirm(&requirement);
+    /// Confirms the findings that are new since this was last called, unless they are in doubt.
+    pub fn weigh_new_findings(&mut self, is_in_doubt: bool) {
+        let mut counts: HashMap<String, u64> = HashMap::default();
+        for finding in &self.ledger.findings {
+            *counts.entry(finding.requirement.clone()).or_default() += finding.count;
+        }
+        for (requirement, count) in counts {
+            if self.weighed.insert(requirement.clone(), count) != Some(count) && !is_in_doubt {
+                self.confirm(&requirement);
+            }
         }
     }
 

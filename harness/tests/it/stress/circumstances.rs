@@ -145,7 +145,11 @@ async fn refusing_every_call_is_no_pass() {
     let step = "{ on: tools/call, error: { code: -32600, message: not initialized } }";
     let report = check(step, Transport::Memory, MODERN, &["tools/valid-arguments"]).await;
     assert_ne!(report.verdict, Verdict::Pass);
-    assert!(report.incomplete.iter().any(|reason| reason.contains("every valid tool call")), "{:?}", report.incomplete);
+    assert!(
+        report.incomplete.iter().any(|reason| reason.contains("every ordinary tool call")),
+        "{:?}",
+        report.incomplete
+    );
 }
 
 #[tokio::test]

@@ -85,8 +85,18 @@ fn a_known_fault_needs_no_replay_and_explains_a_server_that_is_down() {
 }
 
 #[test]
+fn a_tool_that_has_answered_is_not_blamed_for_failures_that_cannot_be_repeated() {
+    let mut precedents = Precedents::default();
+    for _ in 0..2 {
+        let attempt = Attempt { must_not_repeat: true, unconfirmed: vec![finding(ANSWERED)], ..outage() };
+        let outcome = play(vec![attempt], &mut precedents);
+        assert!(reported(&outcome).is_empty() && outcome.incomplete.is_empty());
+    }
+}
+
+#[test]
 fn what_must_not_be_repeated_counts_the_second_time_and_gives_no_pass() {
-    let mut attempt = Attempt { must_not_repeat: true, ..doubting(ANSWERED) };
+    let mut attempt = Attempt { must_not_repeat: true, may_always_fail: true, ..doubting(ANSWERED) };
     attempt.ledger.pass(ANSWERED.requirement(), Role::Server, REVISION);
     let mut precedents = Precedents::default();
     let first = play(vec![attempt.clone()], &mut precedents);

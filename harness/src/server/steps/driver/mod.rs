@@ -30,6 +30,7 @@ pub struct Driver<'a> {
     has_saved_outage: bool,
     /// What a step shows that has no exchange of its own.
     last_call: Traffic,
+    has_last_call_failed_in_transport: bool,
 }
 
 /// A scenario that is over.
@@ -53,6 +54,7 @@ impl<'a> Driver<'a> {
             should_leave_loop: false,
             has_saved_outage: false,
             last_call: Traffic::default(),
+            has_last_call_failed_in_transport: false,
         }
     }
 
@@ -106,7 +108,7 @@ impl<'a> Driver<'a> {
 
     /// Closes the sessions, except for the main one if `keep_main`. `end` is how the scenario's steps ended.
     pub async fn finish(mut self, end: Result<(), Stop>, keep_main: bool) -> Played {
-        self.confirm_findings_unless_in_doubt();
+        self.weigh_new_findings();
         let mut kept_session = None;
         while let Some((name, mut session)) = self.connections.pop() {
             if keep_main && name == MAIN && session.lost().is_none() {
@@ -222,6 +224,7 @@ impl Driver<'_> {
 
     pub fn note_last_call(&mut self, call: &Call) {
         self.last_call = call.traffic();
+        self.has_last_call_failed_in_transport = call.has_failed_in_transport();
     }
 
     /// The last messages on the current connection.

@@ -65,13 +65,16 @@ impl Driver<'_> {
         }
     }
 
-    /// What steps have found before the first mishap needs no replay. Nothing in a user's scenario gets one.
-    pub fn confirm_findings_unless_in_doubt(&mut self) {
-        let had_mishap =
-            self.scorecard.attempt_mut().had_mishap || self.connections.all().any(|session| session.mishaps().any());
-        if !had_mishap || !self.context.policy().retries {
-            self.scorecard.confirm_findings_so_far();
-        }
+    /// Decides whether what steps have found since this was last called needs a replay.
+    pub fn weigh_new_findings(&mut self) {
+        let attempt = self.scorecard.attempt_mut();
+        // Without a replay, a mishap in an earlier step would hide every later fault.
+        let is_in_doubt = if attempt.must_not_repeat {
+            self.has_last_call_failed_in_transport
+        } else {
+            attempt.had_mishap || self.connections.all().any(|session| session.mishaps().any())
+        };
+        self.scorecard.weigh_new_findings(is_in_doubt && self.context.policy().retries);
     }
 
     fn follow_up(&mut self, follow_up: FollowUp, terms: &Terms<'_>) {
