@@ -229,9 +229,15 @@ impl Call {
         self.pauses > 0
     }
 
-    /// Whether it got a 403 that may be a firewall's, for a request that the rest of a run can do without.
+    /// Whether this one request was refused, as by a firewall, and the rest of a run can do without it.
     pub fn is_forbidden(&self) -> bool {
-        self.status() == Some(403) && !self.wants_credentials() && !retry::is_essential(&self.draft)
+        let is_misaddressed = |headers: &http::HeaderMap| headers.contains_key("host") || headers.contains_key("origin");
+        match self.status() {
+            // A token may be good only for the host that it was issued for.
+            Some(401 | 403) if self.draft.headers.as_ref().is_some_and(is_misaddressed) => true,
+            Some(403) => !self.wants_credentials() && !retry::is_essential(&self.draft),
+            _ => false,
+        }
     }
 
     fn wants_credentials(&self) -> bool {
