@@ -231,7 +231,8 @@ impl Call {
 
     /// Whether this one request was refused, as by a firewall, and the rest of a run can do without it.
     pub fn is_forbidden(&self) -> bool {
-        let is_misaddressed = |headers: &http::HeaderMap| headers.contains_key("host") || headers.contains_key("origin");
+        let is_misaddressed =
+            |headers: &http::HeaderMap| headers.contains_key("host") || headers.contains_key("origin");
         match self.status() {
             // A token may be good only for the host that it was issued for.
             Some(401 | 403) if self.draft.headers.as_ref().is_some_and(is_misaddressed) => true,
