@@ -101,7 +101,9 @@ pub async fn play(client: &Client, case: &Case, setting: &ClientSetting) -> Resu
     };
 
     let sign_in = match (&case.oauth, servers.sign_in_log()) {
-        (Some(case), Some(log)) => Some(oauth::judge(case, &log.entries(), setting.revision, offered, &ending)),
+        (Some(case), Some(log)) => {
+            Some(oauth::judge(case, &log.entries(), setting.revision, offered, &ending, output.as_deref()))
+        }
         _ => None,
     };
     let shares_era = traffic.spoken.iter().any(|spoken| offered.newest_in(spoken.era()).is_some());

@@ -1,6 +1,6 @@
 //! The scenarios in which a sign-in cannot succeed, and which judge what the client makes of that.
 //!
-//! The mock's errors have words of their own, which are looked for in what a failing client printed. A client that
+//! The mock's errors have words of their own, which are looked for in what the client printed. A client that
 //! prints nothing may tell its user in another way, so it neither passes nor fails.
 
 use mcp_proctor_mock::oauth::{Endpoint, LoggedRequest, RefusalCause};
@@ -29,19 +29,24 @@ fn check_foreign_error(log: SignInLog<'_>, ending: &Ending, verdicts: &mut OAuth
         .ok_or_else(|| Skipped::because("the client did not ask for authorization"))?;
     // The words have spaces, so they are not found in a client's log of the URL.
     let words = log.case.setup.issuer.redirect.get("error_description").and_then(|words| words.as_str());
-    let output = ending.to_string();
+    let output = all_said(log, ending);
     if let Some(words) = words.filter(|words| output.contains(words)) {
         let secrets = log.secrets();
         let line = secrets.mask(output.lines().find(|line| line.contains(words)).unwrap_or(words));
         let evidence = Evidence::new(Exchange::Output(&line), Role::Client, Place::Text(words)).after([response]);
         let message = "the client printed the `error_description` of a response whose `iss` names another issuer";
         verdicts.fail(ids::AUTH_FOREIGN_ERROR_IGNORED, message, evidence);
-    } else if speaks_of_issuer(&output) {
+    } else if speaks_of_issuer(&ending.to_string()) {
         verdicts.pass(ids::AUTH_FOREIGN_ERROR_IGNORED);
     } else {
         return Err(Skipped::because("the client's output does not show what it made of an error from another issuer"));
     }
     Ok(())
+}
+
+/// A client that runs as a function reports its failure by returning it, and prints nothing.
+fn all_said(log: SignInLog<'_>, ending: &Ending) -> String {
+    format!("{}\n{ending}", log.output)
 }
 
 fn speaks_of_issuer(output: &str) -> bool {
@@ -61,7 +66,7 @@ fn check_refused_registration(
         .ok_or_else(|| Skipped::because("the client did not try to register"))?;
     let has_unknown_id =
         |entry: &&LoggedRequest| entry.refusal.as_ref().is_some_and(|it| it.cause == RefusalCause::UnknownClient);
-    let output = ending.to_string();
+    let output = all_said(log, ending);
     if let Some(next) = log.requests_to(Endpoint::Authorize).find(has_unknown_id) {
         let message = "the registration was refused, and the client asked for authorization as if it had succeeded";
         let evidence = next.in_request(Place::Parameter("client_id")).after([registration]);

@@ -17,6 +17,8 @@ pub(super) struct SignInLog<'a> {
     pub case: &'a OAuthCase,
     pub revision: Revision,
     pub entries: &'a [LoggedRequest],
+    /// What the client printed in the whole scenario.
+    pub output: &'a str,
 }
 
 impl<'a> SignInLog<'a> {

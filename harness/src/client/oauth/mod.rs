@@ -46,13 +46,15 @@ impl JudgedSignIn {
     }
 }
 
-/// `told` is the revision that the client was told to speak, and `offered` has those that the mock spoke.
+/// `told` is the revision that the client was told to speak, and `offered` has those that the mock spoke. `output`
+/// is all that the client printed.
 pub(super) fn judge(
     case: &OAuthCase,
     entries: &[LoggedRequest],
     told: Revision,
     offered: Revisions,
     ending: &Ending,
+    output: Option<&str>,
 ) -> JudgedSignIn {
     if entries.is_empty() {
         return JudgedSignIn::skipped(format!("the client did not connect: {ending}"));
@@ -61,7 +63,7 @@ pub(super) fn judge(
     if offered.newest_in(revision.era()).is_none() || !case.revisions.contains(revision) {
         return JudgedSignIn::skipped(format!("the client does not speak {told}"));
     }
-    let log = SignInLog { case, revision, entries };
+    let log = SignInLog { case, revision, entries, output: output.unwrap_or_default() };
     let mut verdicts = OAuthVerdicts::new(Role::Client, revision);
     discovery::check(log, &mut verdicts);
     registration::check(log, &mut verdicts);

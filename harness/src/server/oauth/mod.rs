@@ -138,7 +138,7 @@ impl<'a> OAuthRun<'a> {
         self.collector.absorb(ledger, None);
         self.skip_all(revision, "the server asked for no credentials");
         if self.subject.has_credentials() {
-            self.collector.remark("The server lists its tools without the credentials that were given.");
+            self.collector.caveat("The server lists its tools without the credentials that were given.");
         }
     }
 
@@ -161,7 +161,7 @@ impl<'a> OAuthRun<'a> {
             if self.subject.connector.failed_sign_in().is_none() {
                 remark += ": give credentials with --token-env, --sign-in or --client-id";
             }
-            self.collector.remark(remark + ".");
+            self.collector.caveat(remark + ".");
         }
     }
 
@@ -177,7 +177,7 @@ impl<'a> OAuthRun<'a> {
         let mut result = scenario_result(scenario, protection.revision, &verdicts, played);
         result.seconds = began.elapsed().as_secs_f64();
         for remark in verdicts.remarks {
-            self.collector.remark(remark);
+            self.collector.caveat(remark);
         }
         self.collector.absorb(verdicts.ledger, Some(scenario));
         self.collector.finish_scenario(result);

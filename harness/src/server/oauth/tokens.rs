@@ -50,8 +50,10 @@ pub async fn judge(
     tester.try_own_token().await;
     let refuses_invalid_tokens = tester.try_invalid_tokens(minter.is_some()).await;
     if tester.good_token.is_none() {
-        let remark = "Only made-up tokens were tried, as mcp-proctor had no token that the server accepts.";
-        tester.verdicts.remarks.push(remark.to_owned());
+        if subject.has_credentials() {
+            let remark = "Only made-up tokens were tried, as the server did not accept the one that mcp-proctor had.";
+            tester.verdicts.remarks.push(remark.to_owned());
+        }
         return Ok(());
     }
     if tester.try_session_without_good_token().await == Some(true) && refuses_invalid_tokens {
