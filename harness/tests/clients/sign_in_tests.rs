@@ -11,11 +11,12 @@ use super::fault::{self, FaultyClient, Habit, SignInFault};
 use super::sign_in;
 
 pub fn trials() -> Vec<Trial> {
-    let tests: [(&str, fn()); 5] = [
+    let tests: [(&str, fn()); 6] = [
         ("a_correct_client_passes_everything", a_correct_client_passes_everything),
         ("stopping_before_the_step_under_test_is_no_pass", stopping_before_the_step_under_test_is_no_pass),
         ("a_client_without_oauth_neither_passes_nor_fails", a_client_without_oauth_neither_passes_nor_fails),
         ("no_credential_reaches_a_report", no_credential_reaches_a_report),
+        ("a_client_need_not_act_for_itself", a_client_need_not_act_for_itself),
         ("a_client_is_held_only_to_its_own_revision", a_client_is_held_only_to_its_own_revision),
     ];
     let trial = |(name, test): (&str, fn())| {
@@ -97,6 +98,18 @@ fn a_client_without_oauth_neither_passes_nor_fails() {
         assert!(report.scenarios.iter().all(|one| one.status == ScenarioStatus::Skipped), "{:#?}", report.scenarios);
         assert_incomplete_without_findings(&report);
     }
+}
+
+fn a_client_need_not_act_for_itself() {
+    const SCENARIO: &str = "auth/client-credentials-jwt";
+    let only_for_users = Client::over_http(|mut errand: Errand| {
+        errand.scenario = "auth/pre-registration".to_owned();
+        errand.context.remove("private_key_pem");
+        sign_in::run(errand, SignInFault::default())
+    });
+    let report = check(only_for_users, SCENARIO, Revision::V2026_07_28.into());
+    assert!(report.findings.is_empty(), "{:#?}", report.findings);
+    assert_eq!(status(&report, SCENARIO), ScenarioStatus::Skipped);
 }
 
 fn no_credential_reaches_a_report() {

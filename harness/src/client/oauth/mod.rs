@@ -64,6 +64,12 @@ pub(super) fn judge(
         return JudgedSignIn::skipped(format!("the client does not speak {told}"));
     }
     let log = SignInLog { case, revision, entries, output: output.unwrap_or_default() };
+    // The issuer offers nothing else, so whatever the client tried in its place is no fault.
+    if let Some(grant) = &case.grant
+        && !log.requests_to(Endpoint::Token).any(|entry| entry.request.field("grant_type").as_ref() == Some(grant))
+    {
+        return JudgedSignIn::skipped(format!("the client did not use the `{grant}` grant, which is optional"));
+    }
     let mut verdicts = OAuthVerdicts::new(Role::Client, revision);
     discovery::check(log, &mut verdicts);
     registration::check(log, &mut verdicts);

@@ -70,18 +70,13 @@ pub(super) fn check(log: SignInLog<'_>, ending: &Ending, verdicts: &mut OAuthVer
     Ok(())
 }
 
-/// Skips a client that had no need to sign in, or that lacks an optional feature which the scenario tests.
+/// Skips a client that had no need to sign in, or that has no OAuth.
 fn skip_if_not_attempted(log: SignInLog<'_>, ending: &Ending) -> Result<(), Skipped> {
     if log.latest_challenge().is_none() && !log.succeeded_at(Endpoint::Token) {
         return Err(Skipped::because("the client sent no request that needs a token"));
     }
     if !log.case.known_to_sign_in && log.entries.iter().all(|entry| entry.endpoint == Endpoint::Mcp) {
         return Err(Skipped(format!("the client shows no sign of OAuth, which is optional; {ending}")));
-    }
-    if let Some(grant) = &log.case.grant
-        && !log.requests_to(Endpoint::Token).any(|entry| entry.request.field("grant_type").as_ref() == Some(grant))
-    {
-        return Err(Skipped(format!("the client did not use the `{grant}` grant, which is optional")));
     }
     Ok(())
 }

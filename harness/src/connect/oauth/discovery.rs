@@ -20,7 +20,7 @@ pub struct MetadataSearch {
     pub found: Option<FoundMetadata>,
     /// The exchange for each URL that answered, after any redirects. If the document was found, its exchange is last.
     pub exchanges: Vec<BufferedExchange>,
-    /// Whether a URL was unreachable or overloaded, so that a missing document may exist after all.
+    /// Whether a URL was unreachable, overloaded or behind a firewall, so that a missing document may exist after all.
     pub inconclusive: bool,
     /// What went wrong at each URL that did not have the document.
     misses: Vec<String>,
@@ -72,10 +72,14 @@ async fn search(http: &OAuthHttp, urls: Vec<Url>) -> MetadataSearch {
         };
         let status = exchange.response.status;
         let document = exchange.response.json();
+        // A firewall in front of another host may turn away us, and not the clients that count.
+        let may_be_firewall = status == 403
+            && url.origin() != http.endpoint.origin()
+            && headers::has_content_type(&exchange.response.headers, "text/html");
         search.exchanges.push(exchange);
         if status != 200 {
             search.misses.push(format!("{url} answered HTTP {status}"));
-            search.inconclusive |= is_overloaded(status);
+            search.inconclusive |= is_overloaded(status) || may_be_firewall;
         } else if METADATA_MEMBERS.iter().any(|member| document.get(member).is_some()) {
             search.found = Some(FoundMetadata { url, document });
             break;

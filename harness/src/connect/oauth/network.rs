@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use bytes::{Bytes, BytesMut};
 use futures_util::future::BoxFuture;
+use http::HeaderValue;
+use http::header::USER_AGENT;
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
 use mcp_proctor_scenarios::wire::{BufferedRequest, BufferedResponse, Cause, Disconnect, headers};
@@ -13,6 +15,7 @@ use super::http::HttpAgent;
 use crate::Error;
 use crate::connect::transport::{Pool, broken};
 
+const OUR_NAME: &str = concat!("mcp-proctor/", env!("CARGO_PKG_VERSION"));
 /// Metadata and tokens are small. What comes after this many bytes is left unread.
 const MAX_BODY_BYTES: usize = 1 << 20;
 
@@ -46,6 +49,8 @@ async fn exchange(request: BufferedRequest, addresses: Vec<IpAddr>) -> Result<Bu
     *outgoing.uri_mut() = pool.target().parse().map_err(|error| Error::Input(format!("invalid URL: {error}")))?;
     *outgoing.method_mut() = request.method;
     *outgoing.headers_mut() = request.headers;
+    // Common firewalls refuse a request that has none.
+    outgoing.headers_mut().entry(USER_AGENT).or_insert(HeaderValue::from_static(OUR_NAME));
 
     let (response, _connection) = pool.send(outgoing, false).await?;
     let (head, incoming) = response.into_parts();

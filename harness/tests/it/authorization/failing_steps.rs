@@ -48,7 +48,8 @@ async fn an_issuer_that_is_down_is_named_and_not_blamed() {
     let closed = tokio::net::TcpSocket::new_v4().unwrap();
     closed.bind(ANY_PORT).unwrap();
     let busy = canned(ResponseTemplate::new(503)).await;
-    for issuer in [format!("http://{}", closed.local_addr().unwrap()), busy.uri()] {
+    let firewall = canned(ResponseTemplate::new(403).set_body_raw("<h1>Forbidden</h1>", "text/html")).await;
+    for issuer in [format!("http://{}", closed.local_addr().unwrap()), busy.uri(), firewall.uri()] {
         let report = assert_fails(with_issuer(&issuer), &["at the authorization server metadata", &issuer]).await;
         assert_eq!((broken(&report), report.verdict), (vec![], Verdict::Incomplete));
     }
