@@ -62,7 +62,6 @@ impl Collector {
     }
 
     /// Notes which of the listed tools the built-in suite may not call. A user's scenarios call what they name.
-    #[allow(dead_code)]
     pub fn note_tools(&self, tools: &[Value]) {
         let withheld = |tool: &Value| Some((tool["name"].as_str()?.to_owned(), self.options.calls.withholds(tool)?));
         if self.options.purpose == Purpose::Conformance {
