@@ -79,7 +79,6 @@ impl Printer {
                 self.blank_line();
             }
         }
-        self.blank_line();
         for stale in &report.stale {
             self.stale_entry(stale);
             self.blank_line();
