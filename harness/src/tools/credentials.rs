@@ -42,7 +42,6 @@ pub fn is_sensitive_argument(name: &str) -> bool {
 }
 
 /// The credentials of a command that inherits our environment, and gets `env` on top.
-#[allow(dead_code)]
 pub fn launch_credentials(env: &[(String, String)], arguments: &[OsString]) -> Vec<Credential> {
     let inherited =
         std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));

@@ -10,7 +10,6 @@ mod sampler;
 mod text;
 
 pub use arguments::Arguments;
-#[allow(unused_imports)]
 pub use credentials::{Credential, is_sensitive_argument, launch_credentials};
 use sampler::{Style, sample};
 use serde_json::{Value, json};

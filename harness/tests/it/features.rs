@@ -88,3 +88,16 @@ steps: [{{ on: tools/call, log: {{ level: info, data: '${{headers.x-api-key?}} $
     assert_eq!(errors_with("X-API-Key: made-up-0123456789abcdef"), ["logging.no-secrets"]);
     assert_eq!(errors_with("X-Tenant: made-up-0123456789abcdef"), [""; 0]);
 }
+
+#[test]
+fn a_log_message_may_not_hold_a_credential_from_the_launch() {
+    let script = format!(
+        "tools: [{{ name: hello, {HARMLESS}, reply: ok }}]
+steps: [{{ on: tools/call, log: {{ level: info, data: 'using made-up-0123456789abcdef' }} }}]"
+    );
+    let with_variable = |variable| check(&script, &["--only", "logging", "--env", variable]);
+    let leaked = with_variable("SERVICE_TOKEN=made-up-0123456789abcdef");
+    assert_eq!(finding(&leaked, "logging.no-secrets")["message"], "it holds the secret from the variable `SERVICE_TOKEN`");
+    assert!(!leaked.stdout.contains("0123456789abcdef"));
+    assert_eq!(with_variable("PROJECT_ID=made-up-0123456789abcdef").findings("error"), [""; 0]);
+}

@@ -165,7 +165,7 @@ steps:
 ---
 name: caching/public-but-personal
 breaks: caching.public-is-shareable
-shows: '"prompts":['
+shows: '{"name":"mine"}'
 when: { revisions: modern, transports: [http] }
 steps:
   - { on: prompts/list, edit_result: { cacheScope: public } }
