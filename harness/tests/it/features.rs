@@ -97,7 +97,10 @@ steps: [{{ on: tools/call, log: {{ level: info, data: 'using made-up-0123456789a
     );
     let with_variable = |variable| check(&script, &["--only", "logging", "--env", variable]);
     let leaked = with_variable("SERVICE_TOKEN=made-up-0123456789abcdef");
-    assert_eq!(finding(&leaked, "logging.no-secrets")["message"], "it holds the secret from the variable `SERVICE_TOKEN`");
+    assert_eq!(
+        finding(&leaked, "logging.no-secrets")["message"],
+        "it holds the secret from the variable `SERVICE_TOKEN`"
+    );
     assert!(!leaked.stdout.contains("0123456789abcdef"));
     assert_eq!(with_variable("PROJECT_ID=made-up-0123456789abcdef").findings("error"), [""; 0]);
 }
