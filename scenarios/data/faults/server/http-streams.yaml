@@ -134,7 +134,7 @@ steps:
 ---
 name: message-as-another-event
 breaks: sse.message-event-type
-shows: "event: response"
+shows: response
 when: { revisions: 2024-11-05, transports: [sse] }
 steps:
   - { on: prompts/list, sending: result, sse: { event: response } }

@@ -168,6 +168,7 @@ async fn run_at_once(driver: &mut Driver<'_>, pair: [&Alone; 2], ids: [&str; 2])
         }
         calls.push(session.take(id));
     }
+    driver.scorecard().set_has_played(true);
     Ok(calls)
 }
 

@@ -33,7 +33,7 @@ steps:
         saying: ${request.method} is served with header names in lower case, but refused when they have capitals, as in Content-Type
   - request: ${harmless}
     headers: { Accept: "text/event-stream, application/json" }
-    variation: { with: text/event-stream before application/json in its Accept header }
+    variation: { with: the two types in its Accept header in the other order, at: "text/event-stream, application/json" }
     disproves: jsonrpc.request-answered
     help: split Accept at its commas, and look for each type in any position
 ---
