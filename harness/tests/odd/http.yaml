@@ -147,10 +147,11 @@ steps:
     edit: { result: { $absent: true }, error: { code: -32603, message: No backend } }
     status: 502
 ---
-name: ends each session after a few requests
+name: ends a session now and then
 when: { revisions: legacy, transports: [http] }
 steps:
-  - { on: request, headers: { mcp-session-id: { $absent: false } }, nth: { $min: 4 }, respond: { status: 404 } }
+  - { on: request, headers: { mcp-session-id: { $absent: false } }, overall: true, nth: { $oneOf: [40, 300] }, set: { ended: true } }
+  - { on: any, when: { variables: { ended: true } }, headers: { mcp-session-id: { $absent: false } }, respond: { status: 404 } }
 ---
 name: has no handler for DELETE
 when: { revisions: legacy, transports: [http] }
@@ -195,3 +196,13 @@ mode: { builtin: true }
 steps:
   - { on: tools/call, tool: echo, overall: true, when: { variables: { side: heads } }, share: { side: tails }, edit: { params: { arguments: { text: tails } } }, pass: true }
   - { on: tools/call, tool: echo, share: { side: heads }, edit: { params: { arguments: { text: heads } } } }
+---
+name: a proxy answers a foreign Host with an empty page
+when: { transports: [http] }
+steps:
+  - { on: any, headers: { Host: { $contains: invalid } }, respond: { status: 200 } }
+---
+name: wants credentials from other sites
+when: { revisions: 2025-06-18, transports: [http] }
+steps:
+  - { on: any, sending: 403, status: 401 }

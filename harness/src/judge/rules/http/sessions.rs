@@ -25,8 +25,9 @@ pub struct Sessions {
     /// The exchanges that named that session after its end, and have had no response yet.
     exchanges_after_end: HashSet<u64>,
     has_served_get: bool,
-    /// The server has served a session id that we made up, so it keeps no sessions that it could end.
-    serves_any_id: bool,
+    /// A server that serves both an id that we made up and a request with none keeps no session that it could end.
+    has_served_invented_id: bool,
+    has_served_without_id: bool,
 }
 
 impl Rule for Sessions {
@@ -56,7 +57,10 @@ impl Sessions {
     fn follow_success(&mut self, cx: &mut Context<'_>, exchange: &HttpExchange, head: &ResponseHead) {
         let named = exchange.request.headers.get(headers::SESSION_ID);
         self.has_served_get |= exchange.request.method == Method::GET && exchange.is_stream();
-        self.serves_any_id |= exchange.deliberate && named.is_some() && named != self.latest_id.as_ref();
+        if exchange.deliberate && !exchange.carries_initialize() {
+            self.has_served_invented_id |= named.is_some() && named != self.latest_id.as_ref();
+            self.has_served_without_id |= named.is_none();
+        }
         // A 202 only promises that the session will end.
         if exchange.request.method == Method::DELETE && head.status != 202 {
             self.ended_id = named.cloned();
@@ -91,8 +95,9 @@ impl Sessions {
             return cx.pass(ids::HTTP_ENDED_SESSION_404);
         }
         let is_served = (200..300).contains(&status);
+        let keeps_no_sessions = self.has_served_invented_id && self.has_served_without_id;
         // HTTP lets a repeated DELETE succeed.
-        let is_doubtful = is_served && (method == Method::DELETE || self.serves_any_id);
+        let is_doubtful = keeps_no_sessions || (is_served && method == Method::DELETE);
         let help = if is_served {
             "forget the session on DELETE and answer 404 for it from then on; if you cannot end one, answer DELETE with 405"
         } else {

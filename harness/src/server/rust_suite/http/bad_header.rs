@@ -124,11 +124,12 @@ impl BadHeader {
     async fn judge_other_refusal(&self, driver: &mut Driver<'_>, call: &Call) -> Result<(), Stop> {
         let again = answer_to(driver, &self.probe()).await?;
         require(driver, are_answered_alike(call, &again), "the server answered the same request in two ways")?;
-        if are_answered_alike(call, &answer_to(driver, &self.plain).await?) {
-            let is_error_expected = calls_unlisted_tool(driver, call);
-            require(driver, is_error_expected, "the server refused the ordinary request that this test varies")?;
+        let control = answer_to(driver, &self.plain).await?;
+        if calls_unlisted_tool(driver, call) && call.error_code().is_some() && call.error_code() == control.error_code() {
             return self.judge_service(driver, call).await;
         }
+        let is_about_header = !are_answered_alike(call, &control);
+        require(driver, is_about_header, "the server refused the ordinary request that this test varies")?;
 
         // A gateway may refuse with any HTTP error, and the server's own check is then never reached.
         let is_client_error = call.status().is_some_and(|status| (400..500).contains(&status));

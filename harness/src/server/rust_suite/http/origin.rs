@@ -8,10 +8,11 @@ use http::Method;
 use mcp_proctor_reports::Severity;
 use mcp_proctor_scenarios::Transport;
 use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
+use mcp_proctor_scenarios::wire::is_gateway_failure;
 use serde_json::json;
 
 use super::verdicts::{
-    Violation, answer_to, are_answered_alike, describe_answer, is_served, marking_status, method_of, require_served,
+    Violation, answer_to, any_answer_to, are_answered_alike, describe_answer, is_served, marking_status, method_of, require_served,
 };
 use crate::connect::session::Call;
 use crate::server::rust_suite::probe::{Probe, group, require};
@@ -88,12 +89,13 @@ fn session_requests(driver: &mut Driver<'_>) -> Vec<Probe> {
 pub async fn foreign_host(driver: &mut Driver<'_>) -> Result<(), Stop> {
     let harmless = Probe::harmless(driver);
     require_served(driver, harmless.clone()).await?;
-    let call = answer_to(driver, &harmless.header("host", &foreign_authority(driver))).await?;
+    let call = any_answer_to(driver, &harmless.header("host", &foreign_authority(driver))).await?;
     if !is_served(&call) {
+        require_no_outage(driver, &call)?;
         driver.scorecard().prove(ids::HTTP_HOST_VALIDATED);
         return Ok(());
     }
-    let rebound = answer_to(driver, &rebinding(driver)).await?;
+    let rebound = any_answer_to(driver, &rebinding(driver)).await?;
     require(driver, !is_served(&rebound), "the server lets a foreign Origin through too, which http/origin reports")?;
     let message = format!("{} with `Host: {FOREIGN_HOST}` was served", method_of(&call));
     Violation::new(ids::HTTP_HOST_VALIDATED, message, marking_status(&call)).report(driver);
@@ -117,7 +119,7 @@ fn rebinding(driver: &Driver<'_>) -> Probe {
 
 /// Any status will do, as the server may object to `Host` first.
 async fn rebinding_is_refused(driver: &mut Driver<'_>) -> Result<(), Stop> {
-    let call = answer_to(driver, &rebinding(driver)).await?;
+    let call = any_answer_to(driver, &rebinding(driver)).await?;
     if is_served(&call) {
         let message = format!("{} was served when both Origin and Host named {FOREIGN_HOST}", method_of(&call));
         let violation = Violation::new(ids::HTTP_ORIGIN_VALIDATED, message, marking_status(&call));
@@ -128,13 +130,18 @@ async fn rebinding_is_refused(driver: &mut Driver<'_>) -> Result<(), Stop> {
 
 /// It is only a warning, as a desktop application may send this origin too.
 async fn null_is_refused(driver: &mut Driver<'_>) -> Result<(), Stop> {
-    let call = answer_to(driver, &Probe::harmless(driver).header("origin", "null")).await?;
+    let call = any_answer_to(driver, &Probe::harmless(driver).header("origin", "null")).await?;
     if is_served(&call) {
         let message = format!("{} with `Origin: null` was served", method_of(&call));
         let violation = Violation::new(ids::HTTP_ORIGIN_VALIDATED, message, marking_status(&call));
         violation.helping(Some(REFUSE_NULL)).at_most(Severity::Warning).report(driver);
     }
     Ok(())
+}
+
+fn require_no_outage(driver: &mut Driver<'_>, refusal: &Call) -> Result<(), Stop> {
+    let is_outage = refusal.is_throttled() || refusal.status().is_some_and(is_gateway_failure);
+    require(driver, !is_outage, "a rate limit or a gateway refused the request, and not the server")
 }
 
 fn requirement_to_refuse(driver: &Driver<'_>) -> RequirementId {
@@ -148,7 +155,7 @@ async fn is_refused(
     origin: &str,
     help: Option<&'static str>,
 ) -> Result<Option<Call>, Stop> {
-    let call = answer_to(driver, &plain.header("origin", origin)).await?;
+    let call = any_answer_to(driver, &plain.header("origin", origin)).await?;
     if !is_served(&call) {
         return Ok(Some(call));
     }
@@ -166,6 +173,7 @@ async fn is_refused_with_403(driver: &mut Driver<'_>, plain: &Probe, help: Optio
     if refusal.status() == Some(403) {
         driver.scorecard().prove(ids::HTTP_ORIGIN_REFUSED_WITH_403);
     } else {
+        require_no_outage(driver, &refusal)?;
         // Any other refusal is about the origin only if it repeats, and the same request without one is served.
         let Some(again) = is_refused(driver, plain.clone(), FOREIGN, help).await? else { return Ok(false) };
         let is_about_origin = are_answered_alike(&refusal, &again) && is_served(&answer_to(driver, plain).await?);

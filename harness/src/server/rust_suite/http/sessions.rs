@@ -5,9 +5,10 @@ use std::time::Duration;
 use http::Method;
 use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::wire::headers::SESSION_ID;
+use mcp_proctor_scenarios::wire::is_unrelated_to_request;
 
 use super::verdicts::{
-    Violation, answer_to, are_answered_alike, describe_answer, is_served, marking_status, method_of, require_served,
+    Violation, any_answer_to, are_answered_alike, describe_answer, is_served, marking_status, method_of, require_served,
 };
 use crate::connect::session::Call;
 use crate::server::facts::Request;
@@ -58,6 +59,8 @@ pub async fn ended(driver: &mut Driver<'_>) -> Result<(), Stop> {
     let id = session_id(driver)?;
     require_served(driver, Probe::harmless(driver)).await?;
     group!(driver, unknown_id_gets_404(driver, &id));
+    // This shows the rules whether the server needs its ids at all.
+    group!(driver, any_answer_to(driver, &Probe::harmless(driver).without_header(SESSION_ID.as_str())));
     group!(driver, use_after_end(driver, &id));
     Probe::request("initialize")
         .or_skip("the server opened no second session")
@@ -74,7 +77,7 @@ async fn unknown_id_gets_404(driver: &mut Driver<'_>, issued: &str) -> Result<()
     let may_be_signed = issued.contains('.');
     if refusal.status() == Some(404) {
         driver.scorecard().prove(ids::HTTP_UNKNOWN_SESSION_404);
-    } else if !may_be_signed && refusal.status() != Some(403) {
+    } else if !may_be_signed {
         let message = format!(
             "{} with a session id that was never issued got {}",
             method_of(&refusal),
@@ -100,11 +103,13 @@ async fn use_after_end(driver: &mut Driver<'_>, id: &str) -> Result<(), Stop> {
 
 /// How the server refuses a request, if it does. A refusal without the `right` status counts only if it repeats.
 async fn refusal_of(driver: &mut Driver<'_>, probe: &Probe, right: u16) -> Result<Option<Call>, Stop> {
-    let call = answer_to(driver, probe).await?;
+    let call = any_answer_to(driver, probe).await?;
     if is_served(&call) {
         return Ok(None);
     }
-    let repeats = call.status() == Some(right) || are_answered_alike(&call, &answer_to(driver, probe).await?);
+    let is_about_session = !call.is_throttled() && !call.status().is_some_and(is_unrelated_to_request);
+    require(driver, is_about_session, "the request was refused for its credentials, or by a rate limit or a gateway")?;
+    let repeats = call.status() == Some(right) || are_answered_alike(&call, &any_answer_to(driver, probe).await?);
     require(driver, repeats, "the server answered the same request in two ways")?;
     Ok(Some(call))
 }

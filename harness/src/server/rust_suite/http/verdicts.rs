@@ -21,6 +21,11 @@ pub async fn answer_to(driver: &mut Driver<'_>, probe: &Probe) -> Result<Call, S
     probe.clone().invalid().send(driver, ABOUT_THE_REQUEST).await
 }
 
+/// The same, for a request that any status may refuse, such as a 401 or a redirect.
+pub async fn any_answer_to(driver: &mut Driver<'_>, probe: &Probe) -> Result<Call, Stop> {
+    probe.clone().invalid().send(driver, Expected::ANYTHING).await
+}
+
 /// The control of a scenario: it is skipped unless the request that it varies is served.
 pub async fn require_served(driver: &mut Driver<'_>, probe: Probe) -> Result<Call, Stop> {
     probe
@@ -29,11 +34,11 @@ pub async fn require_served(driver: &mut Driver<'_>, probe: Probe) -> Result<Cal
         .await
 }
 
-/// Whether the server did what was asked. For a GET that means a stream, and not some page.
+/// Whether the server did what was asked. Some page with the status 200, as a proxy may send, does not count.
 pub fn is_served(call: &Call) -> bool {
     let Some(head) = &call.head else { return false };
-    let is_page =
-        call.draft.http_method == Method::GET && !headers::has_content_type(&head.headers, headers::EVENT_STREAM);
+    let wants_content = call.draft.http_method == Method::GET || (call.draft.id().is_some() && head.status == 200);
+    let is_page = wants_content && call.reply().is_none() && !headers::has_content_type(&head.headers, headers::EVENT_STREAM);
     (200..300).contains(&head.status) && call.reply().is_none_or(|reply| reply.error().is_none()) && !is_page
 }
 
