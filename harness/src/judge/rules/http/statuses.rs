@@ -78,7 +78,11 @@ impl Statuses {
         }
         let opens_stream = exchange.succeeded() && exchange.is_stream();
         cx.at(spot_in_head(exchange)).check(ids::HTTP_GET_STREAM_OR_405, opens_stream || status == 405, || {
-            let harm = if status == 404 && exchange.has_session_id() { ", which tells a client that its session has ended" } else { "" };
+            let harm = if status == 404 && exchange.has_session_id() {
+                ", which tells a client that its session has ended"
+            } else {
+                ""
+            };
             format!("GET got {}{harm}", describe_response(exchange))
         });
     }

@@ -125,7 +125,8 @@ impl BadHeader {
         let again = answer_to(driver, &self.probe()).await?;
         require(driver, are_answered_alike(call, &again), "the server answered the same request in two ways")?;
         let control = answer_to(driver, &self.plain).await?;
-        if calls_unlisted_tool(driver, call) && call.error_code().is_some() && call.error_code() == control.error_code() {
+        if calls_unlisted_tool(driver, call) && call.error_code().is_some() && call.error_code() == control.error_code()
+        {
             return self.judge_service(driver, call).await;
         }
         let is_about_header = !are_answered_alike(call, &control);

@@ -12,7 +12,8 @@ use mcp_proctor_scenarios::wire::is_gateway_failure;
 use serde_json::json;
 
 use super::verdicts::{
-    Violation, answer_to, any_answer_to, are_answered_alike, describe_answer, is_served, marking_status, method_of, require_served,
+    Violation, answer_to, any_answer_to, are_answered_alike, describe_answer, is_served, marking_status, method_of,
+    require_served,
 };
 use crate::connect::session::Call;
 use crate::server::rust_suite::probe::{Probe, group, require};

@@ -38,7 +38,8 @@ pub async fn require_served(driver: &mut Driver<'_>, probe: Probe) -> Result<Cal
 pub fn is_served(call: &Call) -> bool {
     let Some(head) = &call.head else { return false };
     let wants_content = call.draft.http_method == Method::GET || (call.draft.id().is_some() && head.status == 200);
-    let is_page = wants_content && call.reply().is_none() && !headers::has_content_type(&head.headers, headers::EVENT_STREAM);
+    let is_page =
+        wants_content && call.reply().is_none() && !headers::has_content_type(&head.headers, headers::EVENT_STREAM);
     (200..300).contains(&head.status) && call.reply().is_none_or(|reply| reply.error().is_none()) && !is_page
 }
 
