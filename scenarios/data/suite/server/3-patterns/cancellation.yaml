@@ -35,6 +35,7 @@ steps:
 name: cancellation/unknown-request
 description: Cancelling an id that is not in use changes nothing, not even for a later request with that id.
 steps:
+  - { request: "${harmless}", result: {}, or_skip: the server gives no result even without a cancellation }
   - for_each: [{ requestId: 987654321 }, { requestId: never-sent, reason: "no longer needed" }]
     as: cancellation
     steps:
@@ -45,6 +46,7 @@ steps:
     unanswered: cancellation.invalid-ignored
     proves: cancellation.invalid-ignored
     result: {}
+    saying: a request got no result after a cancellation had named its id, which was not in use at the time
 ---
 name: cancellation/malformed
 description: A malformed cancellation is ignored.
