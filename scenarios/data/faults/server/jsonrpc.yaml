@@ -75,6 +75,7 @@ steps:
 name: jsonrpc/invented-error-id
 breaks: jsonrpc.response-id-matches
 shows: '"id":"server-error"'
+tags: [only-warning]
 when: { revisions: legacy, transports: [http] }
 steps:
   - { on: request, headers: { mcp-protocol-version: "1999-01-01" }, sending: error, edit: { id: server-error } }

@@ -11,7 +11,7 @@ use mcp_proctor_scenarios::shapes;
 use mcp_proctor_scenarios::wire::Id;
 
 use crate::judge::rules::support::PerRole;
-use crate::judge::{Context, Request, Rule, Spot};
+use crate::judge::{Context, HttpExchange, Request, Rule, Spot};
 
 const MAX_IDS: usize = 100_000;
 
@@ -26,7 +26,9 @@ impl Rule for RequestIds {
         // `envelope.rs` reports an id of the wrong type, and a notification that has one.
         let is_notification = shapes::method(cx.revision, request.method()).is_some_and(|method| !method.is_request);
         let has_wrong_id = matches!(request.id, Id::Other(_)) || is_notification;
-        if !cx.is_judged() || cx.conversation.reinitialized || has_wrong_id {
+        // A resumed stream may repeat a request.
+        let may_be_replay = cx.exchange().is_some_and(HttpExchange::is_resuming_get);
+        if !cx.is_judged() || cx.conversation.reinitialized || has_wrong_id || may_be_replay {
             return;
         }
         let used = &mut self.used[cx.sender()];

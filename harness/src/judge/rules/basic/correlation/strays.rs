@@ -237,7 +237,8 @@ fn report_invented_id(cx: &mut Context<'_>, exchange: &HttpExchange, request: &R
     let may_be_from_gateway = exchange.status().is_some_and(is_unrelated_to_request);
     let help = "copy the request's id into the error or, if the request has not been read yet, leave the id out";
     let message = || ids_differ(request, response);
-    let ceiling = at_most_warning_if(may_be_from_gateway);
+    // Only a modern revision says that the body of a refused request is its response.
+    let ceiling = at_most_warning_if(may_be_from_gateway || !cx.revision.is_modern());
     cx.at(id_spot(response)).helping(help).fail_at_most(ceiling, ids::JSONRPC_RESPONSE_ID_MATCHES, message);
 }
 
