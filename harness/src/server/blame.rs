@@ -254,6 +254,9 @@ fn on_ended(call: CallSummary, terms: &Terms<'_>) -> Decision {
         }
         return Verdict::Pass.alone();
     }
+    if call.is_forbidden && terms.is_invalid {
+        return Verdict::Skip(call.text).alone();
+    }
     if call.is_declined_work || call.is_forbidden {
         return Verdict::Skip(call.text).and(FollowUp::RemarkOnDeclinedWork { method: call.method });
     }

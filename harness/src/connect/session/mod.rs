@@ -44,7 +44,6 @@ pub use answers::Responder;
 pub use budget::{RequestKind, TimeBudget};
 pub use call::{Call, CallId, End};
 pub use composer::HeaderParams;
-#[allow(unused_imports)]
 pub use draft::{Body, Draft};
 pub use interrupt::Interrupt;
 pub use leftovers::Leftovers;

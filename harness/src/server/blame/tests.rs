@@ -121,6 +121,7 @@ fn calls_that_ended() {
         (ended(|call| call.status = Some(413)), plain, Pass, Pass),
         (ended(|call| call.has_session_expired = true), plain, Skip, Incomplete),
         (ended(|call| call.is_forbidden = true), plain, Skip, Pass),
+        (ended(|call| call.is_forbidden = true), invalid, Skip, Pass),
         (ended(|call| call.known_list_error = Some(code::METHOD_NOT_FOUND)), proving(TESTED), Skip, Pass),
         (ended(|call| call.known_list_error = Some(code::METHOD_NOT_FOUND)), proving(LISTED), Pass, Pass),
         (ended(|call| call.known_list_error = Some(code::INTERNAL_ERROR)), proving(LISTED), PERHAPS_UNLISTED, Pass),
