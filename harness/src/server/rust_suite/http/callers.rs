@@ -156,8 +156,9 @@ async fn run_at_once(driver: &mut Driver<'_>, pair: [&Alone; 2], ids: [u32; 2]) 
     let mut started = Vec::new();
     for ((caller, alone), id) in CALLERS.into_iter().zip(pair).zip(ids) {
         driver.switch_to(caller);
-        let probe =
-            Probe::work(&alone.request).id(id).param("_meta", json!({"progressToken": format!("{caller}-at-once-{id}")}));
+        let probe = Probe::work(&alone.request)
+            .id(id)
+            .param("_meta", json!({"progressToken": format!("{caller}-at-once-{id}")}));
         started.push((caller, probe.begin(driver).await?));
     }
     let timeout = driver.context().short_timeout() + (pair[0].took + pair[1].took) * SLOWDOWN;

@@ -40,7 +40,9 @@ async fn resume_stream_of(driver: &mut Driver<'_>, operation: &Operation, has_re
     // Only a response may be replayed so, as the rules would take a request or a notification for a new one.
     let http = earlier.observation().http.unwrap_or_default();
     match http["first_event_id"].as_str() {
-        Some(first) if had_only_response && first != event_id && fits_in_a_header(first) => resume_after(driver, first).await,
+        Some(first) if had_only_response && first != event_id && fits_in_a_header(first) => {
+            resume_after(driver, first).await
+        }
         _ => Ok(()),
     }
 }
