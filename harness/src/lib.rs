@@ -29,13 +29,20 @@ pub use mcp_proctor_reports as reports;
 pub use mcp_proctor_scenarios as scenarios;
 pub use options::{Calls, Options, Progress, Purpose};
 pub use recording::audit::audit;
-pub use server::{Run, suite};
+pub use server::{Fuzzing, Run, suite};
 
 /// Judges a server against the specification, with the built-in suite.
 pub async fn check(target: Target, options: Options) -> reports::Report {
     let fixtures = if options.calls.fixtures { suite::fixtures() } else { &[] };
     let run = Run::new(target, options);
     run.play(&suite::server().iter().chain(fixtures).collect::<Vec<_>>()).await;
+    run.report()
+}
+
+/// Looks for bugs in the code of a server's own tools. It calls the tools that `options.calls` permits.
+pub async fn fuzz(target: Target, options: Options, fuzzing: &Fuzzing) -> reports::Report {
+    let run = Run::new(target, options);
+    run.fuzz(fuzzing).await;
     run.report()
 }
 

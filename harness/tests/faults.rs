@@ -106,7 +106,7 @@ fn expected_severity(fault: &Fault, revision: Revision) -> Severity {
     }
     match fault.breaks.level(revision) {
         Some(Level::Must) => Severity::Error,
-        Some(Level::Should | Level::Unclear) => Severity::Warning,
+        Some(Level::Should | Level::Unclear | Level::Bug) => Severity::Warning,
         Some(Level::Note) | None => Severity::Note,
     }
 }

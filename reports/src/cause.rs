@@ -13,6 +13,7 @@ pub struct FindingCause {
     subject: Option<String>,
     role: Role,
     requirement: String,
+    signature: Option<String>,
     /// A user's expectations all share one requirement, so their scenario, file and line tell them apart.
     scenario: Option<String>,
     file_and_line: Option<(String, usize)>,
@@ -34,6 +35,7 @@ impl Finding {
             subject: self.subject.clone(),
             role: self.role,
             requirement: self.requirement.clone(),
+            signature: self.signature.clone(),
             scenario: self.failed_scenario().map(str::to_owned),
             file_and_line: location.map(|location| (location.file.clone(), location.line)),
         }

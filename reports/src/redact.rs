@@ -78,6 +78,8 @@ impl Finding {
         mask(secrets, COMMAND, &mut self.again);
         mask(secrets, FREE_TEXT, [&mut self.message]);
         mask(secrets, FREE_TEXT, &mut self.also);
+        mask(secrets, FREE_TEXT, &mut self.stderr);
+        mask(secrets, TEXT_WITH_NAMES, &mut self.signature);
         mask(secrets, NAME, &mut self.about.tool);
         mask(secrets, NAME, &mut self.about.prompt);
         mask(secrets, FREE_TEXT, &mut self.about.resource);

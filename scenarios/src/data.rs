@@ -13,6 +13,16 @@ pub fn load<T>(folder: &str, read: impl Fn(&Node) -> Result<T, Diagnostic>) -> V
     try_load(folder, read).unwrap_or_else(|error| panic!("invalid built-in data\n{error}"))
 }
 
+/// Reads the one YAML document of a file.
+///
+/// # Panics
+/// If the file is missing or invalid.
+pub fn load_file<T>(path: &str, read: impl Fn(&Node) -> Result<T, Diagnostic>) -> T {
+    let (_, text) = FILES.iter().find(|(name, _)| *name == path).expect("the file is built in");
+    let read = Node::documents(&Source::new(path, *text)).and_then(|documents| read(&documents[0]));
+    read.unwrap_or_else(|error| panic!("invalid built-in data\n{error}"))
+}
+
 fn try_load<T>(folder: &str, read: impl Fn(&Node) -> Result<T, Diagnostic>) -> Result<Vec<T>, Diagnostic> {
     let mut loaded = Vec::new();
     for (path, text) in files(folder) {

@@ -68,7 +68,7 @@ fn coverage(revision: Revision, roles: &[Role], wanted: fn(&Requirement) -> bool
     let mut applicable = 0;
     let mut judged = 0;
     for entry in catalogue::all().iter().filter(|entry| wanted(entry)) {
-        let is_normative = entry.level(revision).is_some_and(|level| level > Level::Note);
+        let is_normative = entry.level(revision).is_some_and(|level| level >= Level::Should);
         if is_normative && roles.iter().any(|role| entry.binds(*role)) {
             applicable += 1;
             if roles.iter().any(|role| is_judged(entry, *role)) {
@@ -97,7 +97,13 @@ fn is_judged(entry: &Requirement, role: Role) -> bool {
 }
 
 fn levels(entry: &Requirement) -> String {
-    let names = [(Level::Must, "MUST"), (Level::Unclear, "unclear"), (Level::Should, "SHOULD"), (Level::Note, "note")];
+    let names = [
+        (Level::Must, "MUST"),
+        (Level::Unclear, "unclear"),
+        (Level::Should, "SHOULD"),
+        (Level::Bug, "bug"),
+        (Level::Note, "note"),
+    ];
     let mut parts = Vec::new();
     for (level, name) in names {
         let revisions: Revisions = entry.revisions.iter().filter(|one| entry.level(*one) == Some(level)).collect();

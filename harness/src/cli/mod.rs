@@ -17,7 +17,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use commands::{
-    audit, bench, check, check_client, diff, explain, init, list, mock, probe, record, report, run, snapshot,
+    audit, bench, check, check_client, diff, explain, fuzz, init, list, mock, probe, record, report, run, snapshot,
 };
 pub use failure::Failure;
 use mcp_proctor_scenarios::language;
@@ -46,6 +46,9 @@ Exit status: 0 nothing failed; 1 something failed; 2 wrong usage or an invalid f
 enum Command {
     /// Judge any server against the specification
     Check(check::Args),
+
+    /// Look for bugs in a server's own tools
+    Fuzz(fuzz::Args),
 
     /// Play your own scenarios
     Run(run::Args),
@@ -105,6 +108,7 @@ impl Command {
     async fn run(self) -> Result<ExitCode, Failure> {
         match self {
             Command::Check(args) => check::run(args).await,
+            Command::Fuzz(args) => fuzz::run(args).await,
             Command::Run(args) => run::run(args).await,
             Command::Init(args) => init::run(args).await,
             Command::CheckClient(args) => check_client::run(args).await,

@@ -1,4 +1,4 @@
-//! What `check`, `run` and `init` share: playing scenarios against each server that the command line names.
+//! What `check`, `run`, `init` and `fuzz` share: a run against each server that the command line names.
 
 use mcp_proctor_reports::{Report, Secrets, Subject};
 use mcp_proctor_scenarios::language::Scenario;
@@ -19,6 +19,16 @@ pub async fn play(
     options: &Options,
     command: &str,
 ) -> Result<UnmaskedReport, Failure> {
+    with_each_server(servers, options, command, async |run| run.play(scenarios).await).await
+}
+
+/// The same, for any work that a run can do.
+pub async fn with_each_server(
+    servers: &[Resolved],
+    options: &Options,
+    command: &str,
+    work: impl AsyncFn(&Run),
+) -> Result<UnmaskedReport, Failure> {
     let secrets = Secrets::default();
     let mut reports = Vec::new();
     let mut was_interrupted = false;
@@ -34,7 +44,7 @@ pub async fn play(
         let run = Run::new(server.target.clone(), options);
         // A run that is never played reports that it was interrupted.
         if !was_interrupted {
-            was_interrupted = progress.shown_during(with_orderly_stop(run.play(scenarios), || run.interrupt())).await;
+            was_interrupted = progress.shown_during(with_orderly_stop(work(&run), || run.interrupt())).await;
         }
         let UnmaskedReport { mut report, secrets: own_secrets } = run.unmasked_report();
         secrets.include(&own_secrets);

@@ -67,7 +67,7 @@ impl RunningClient {
     /// All that the client has printed, unless that was too much to keep.
     pub fn output(&self) -> Option<String> {
         match self {
-            RunningClient::Process(process) => process.whole_output(),
+            RunningClient::Process(process) => process.log().whole(),
             RunningClient::Task(_, printed) => Some(printed.lock().clone()),
         }
     }

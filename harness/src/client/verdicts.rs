@@ -266,7 +266,7 @@ impl PlayJudge<'_> {
         };
         let ceiling = match expectation.at_most {
             Some(Level::Note) => Severity::Note,
-            Some(Level::Should | Level::Unclear) => Severity::Warning,
+            Some(Level::Should | Level::Unclear | Level::Bug) => Severity::Warning,
             Some(Level::Must) | None => Severity::Error,
         };
         finding.severity = finding.severity.min(ceiling);

@@ -131,10 +131,26 @@ impl<'a> Context<'a> {
 
     /// Like [`Context::fail`], but no more severe than `ceiling`. It is for cases that the specification leaves unclear.
     pub fn fail_at_most(&mut self, ceiling: Severity, id: RequirementId, message: impl FnOnce() -> String) {
+        self.add_finding(ceiling, id, None, message);
+    }
+
+    /// Like [`Context::fail`], but failures with different signatures are different findings.
+    pub fn fail_as_bug(&mut self, id: RequirementId, signature: Option<String>, message: String) {
+        self.add_finding(Severity::Error, id, signature, || message);
+    }
+
+    fn add_finding(
+        &mut self,
+        ceiling: Severity,
+        id: RequirementId,
+        signature: Option<String>,
+        message: impl FnOnce() -> String,
+    ) {
         let Some(requirement) = self.applicable(id) else { return };
         let mut finding =
             Ledger::finding(requirement, self.blamed, self.revision, self.conversation.transport, message());
         finding.severity = finding.severity.min(ceiling);
+        finding.signature = signature;
         if let Some(help) = self.help {
             finding.help = Some(help.to_owned());
         }

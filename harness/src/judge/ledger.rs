@@ -36,7 +36,7 @@ impl Ledger {
         Finding {
             severity: match requirement.level(revision) {
                 Some(Level::Must) => Severity::Error,
-                Some(Level::Should | Level::Unclear) => Severity::Warning,
+                Some(Level::Should | Level::Unclear | Level::Bug) => Severity::Warning,
                 Some(Level::Note) | None => Severity::Note,
             },
             headline: requirement.headline(role),
@@ -147,6 +147,25 @@ impl Ledger {
         for finding in std::mem::take(&mut self.findings).into_iter().filter(keep) {
             self.add(finding);
         }
+    }
+
+    /// Changes or drops each finding. A requirement that is left with none counts as not observed.
+    pub fn revise(&mut self, revise: impl FnMut(Finding) -> Option<Finding>) {
+        for finding in self.forget_findings().into_iter().filter_map(revise) {
+            self.add(finding);
+        }
+    }
+
+    /// Takes the findings out, as if their requirements had not been observed.
+    pub fn forget_findings(&mut self) -> Vec<Finding> {
+        self.statuses.retain(|_, status| *status != RequirementStatus::Failed);
+        self.positions.clear();
+        std::mem::take(&mut self.findings)
+    }
+
+    /// A ledger with the names that this one has seen, and no verdicts.
+    pub fn take_names(&mut self) -> Ledger {
+        Ledger { names: std::mem::take(&mut self.names), ..Ledger::default() }
     }
 
     /// Takes back passes and findings alike, as if the chosen requirements had not been observed.

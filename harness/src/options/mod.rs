@@ -63,8 +63,12 @@ pub struct Calls {
     pub none: bool,
     /// Every tool marked `readOnlyHint: true`, whatever its `openWorldHint`.
     pub read_only: bool,
-    /// These tools, whatever their marks.
+    /// Every tool, whatever its marks.
+    pub all: bool,
+    /// These tools, whatever their marks. `*` in a name stands for any text.
     pub named: Vec<String>,
+    /// Not these tools, whatever else permits them. `*` in a name stands for any text.
+    pub excepted: Vec<String>,
     /// The official fixtures are permitted to the scenarios that name them.
     pub fixtures: bool,
 }
@@ -75,13 +79,34 @@ impl Calls {
         let harmless = hints["readOnlyHint"] == true && (self.read_only || hints["openWorldHint"] == false);
         // Scenarios find this fixture by its schema, as they do any tool that has mirrored arguments.
         let is_fixture = self.fixtures && tool["name"] == "test_x_mcp_header";
-        !self.none && (harmless || is_fixture || self.named.iter().any(|name| tool["name"] == **name))
+        let name = tool["name"].as_str().unwrap_or_default();
+        !self.forbids(name) && (harmless || is_fixture || self.all || self.names(name))
+    }
+
+    pub(crate) fn forbids(&self, name: &str) -> bool {
+        self.none || self.excepted.iter().any(|pattern| Calls::is_match(pattern, name))
+    }
+
+    pub(crate) fn names(&self, name: &str) -> bool {
+        self.named.iter().any(|pattern| Calls::is_match(pattern, name))
+    }
+
+    /// Whether a tool that is not marked read-only may be called.
+    pub(crate) fn may_change_things(&self) -> bool {
+        self.all || !self.named.is_empty()
+    }
+
+    pub(crate) fn is_match(pattern: &str, name: &str) -> bool {
+        let Some((start, rest)) = pattern.split_once('*') else { return pattern == name };
+        let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
+        let between = name.strip_prefix(start).and_then(|name| name.strip_suffix(end));
+        middle.split('*').fold(between, |left, part| Some(left?.split_once(part)?.1)).is_some()
     }
 
     /// Says why a tool may not be called, if it may not.
     pub(crate) fn withholds(&self, tool: &Value) -> Option<Withheld> {
         (!self.permits(tool)).then(|| match tool["annotations"]["readOnlyHint"] {
-            _ if self.none => Withheld::NoCalls,
+            _ if self.forbids(tool["name"].as_str().unwrap_or_default()) => Withheld::NoCalls,
             Value::Bool(true) => Withheld::OpenWorld,
             _ => Withheld::NotReadOnly,
         })

@@ -93,17 +93,18 @@ impl Collector {
         self.gathered().report.finish();
     }
 
-    /// A copy of the report so far, with the findings and the status of every requirement.
-    pub fn report(&self) -> ReportBuilder {
+    /// A copy of the report so far, with the findings and the status of every requirement. `ledger` adds to them.
+    pub fn report(&self, mut ledger: Ledger) -> ReportBuilder {
         let gathered = self.gathered();
         let mut report = gathered.report.clone();
-        report.add_findings(&gathered.ledger);
+        ledger.absorb(gathered.ledger.clone());
+        report.add_findings(&ledger);
         for tool in report.tools_mut().iter_mut().filter(|tool| tool.calls == 0) {
             tool.withheld = gathered.withheld.get(&tool.name).copied();
         }
         for subject in gathered.report.subjects() {
             for revision in &subject.revisions {
-                report.add_requirements(&gathered.ledger, Role::Server, *revision, subject.transport);
+                report.add_requirements(&ledger, Role::Server, *revision, subject.transport);
             }
         }
         report

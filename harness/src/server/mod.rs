@@ -17,6 +17,7 @@ mod collector;
 mod context;
 mod facts;
 mod fixtures;
+pub mod fuzz;
 mod history;
 mod migration;
 mod named_tools;
@@ -36,4 +37,5 @@ mod survey;
 mod tidy;
 
 pub use facts::FACTS;
+pub use fuzz::Fuzzing;
 pub use run::Run;

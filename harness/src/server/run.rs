@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
-use mcp_proctor_reports::{Report, ScenarioStatus, Subject};
+use mcp_proctor_reports::{Finding, Report, ScenarioStatus, Subject};
 use mcp_proctor_scenarios::language::Scenario;
 use mcp_proctor_scenarios::{Revision, Role};
 use parking_lot::Mutex;
@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 use super::blame::repeats::Precedents;
 use super::collector::Collector;
 use super::context::ServerContext;
+use super::fuzz::{self, Bug, FoundBugs, Fuzzing};
 use super::history::CallRecord;
 use super::policy::Policy;
 use super::revision::RevisionRun;
@@ -20,7 +21,7 @@ use crate::connect::Connector;
 use crate::connect::detect::{Detection, Detector, Handshake};
 use crate::connect::session::Interrupt;
 use crate::connect::target::Target;
-use crate::judge::UnmaskedReport;
+use crate::judge::{Ledger, UnmaskedReport};
 use crate::options::{Options, Progress};
 
 /// One run against one server. Its report can be read at any time, and holds all that was found until then.
@@ -30,26 +31,55 @@ pub struct Run {
     collector: Collector,
     interrupt: Interrupt,
     usage_error: OnceLock<Error>,
+    bugs: FoundBugs,
+}
+
+/// What a run does once it has reached the server.
+#[derive(Clone, Copy)]
+enum Work<'a> {
+    Scenarios(&'a [&'a Scenario]),
+    Fuzz(&'a Fuzzing),
 }
 
 impl Run {
     pub fn new(target: Target, options: Options) -> Run {
         let options = Arc::new(options);
         let collector = Collector::new(options.clone());
-        Run { target, options, collector, interrupt: Interrupt::default(), usage_error: OnceLock::new() }
+        Run {
+            target,
+            options,
+            collector,
+            interrupt: Interrupt::default(),
+            usage_error: OnceLock::new(),
+            bugs: FoundBugs::default(),
+        }
     }
 
     /// Plays every scenario wherever it applies. Dropping the future ends every process that it started.
     pub async fn play(&self, scenarios: &[&Scenario]) {
+        self.work(Work::Scenarios(scenarios)).await;
+    }
+
+    /// Looks for bugs in the code of the server's own tools, in place of playing scenarios.
+    pub async fn fuzz(&self, fuzzing: &Fuzzing) {
+        self.work(Work::Fuzz(fuzzing)).await;
+    }
+
+    pub(crate) fn bugs(&self) -> Vec<Bug> {
+        self.bugs.all()
+    }
+
+    async fn work(&self, work: Work<'_>) {
         self.options.tell(Progress::Starting);
         let policy = Policy::of(self.options.purpose);
         // A new connection for each request costs little, except with TLS.
         let uses_tls = self.target.http_url().is_some_and(|url| url.scheme() == "https");
-        let opening = Connector::open(self.target.clone(), policy.keeps_connections_alive || uses_tls);
+        let keeps_alive = policy.keeps_connections_alive || uses_tls || matches!(work, Work::Fuzz(_));
+        let opening = Connector::open(self.target.clone(), keeps_alive);
         match self.interrupt.stops(Box::pin(opening)).await {
             Some(Ok(mut connector)) => {
                 connector.spreads = policy.spreads_over_replicas;
-                Box::pin(self.judge_server(&mut connector, &policy, scenarios)).await;
+                Box::pin(self.judge_server(&mut connector, &policy, work)).await;
                 connector.stop().await;
             }
             Some(Err(error)) => self.collector.leave_incomplete(error),
@@ -80,7 +110,12 @@ impl Run {
     }
 
     pub(crate) fn unmasked_report(&self) -> UnmaskedReport {
-        let mut report = self.collector.report();
+        let mut bugs = Ledger::default();
+        for finding in self.bugs.findings() {
+            let again = self.options.repeat.as_ref().map(|repeat| format!("{} {}", repeat.start, repeat.target));
+            bugs.add(Finding { again, ..finding });
+        }
+        let mut report = self.collector.report(bugs);
         let nothing_was_played = report.scenarios().iter().all(|scenario| scenario.status == ScenarioStatus::Skipped);
         if nothing_was_played && report.is_complete() && !self.options.is_partial {
             report.leave_incomplete("no scenario applies to this server");
@@ -88,7 +123,7 @@ impl Run {
         report.build(self.target.secrets(&self.options.secrets))
     }
 
-    async fn judge_server(&self, connector: &mut Connector, policy: &Policy, scenarios: &[&Scenario]) {
+    async fn judge_server(&self, connector: &mut Connector, policy: &Policy, work: Work<'_>) {
         let mut detection = Detection::default();
         match connector.denial() {
             Some(error) => detection.failure = Some(error.to_string()),
@@ -106,6 +141,15 @@ impl Run {
             connector.transport,
             revisions.clone(),
         ));
+        let scenarios = match work {
+            Work::Scenarios(scenarios) => scenarios,
+            Work::Fuzz(fuzzing) => {
+                // How the server opens a conversation is for `check` to judge.
+                detection.ledger = Ledger::default();
+                self.report_detection(&mut detection, &revisions);
+                return self.fuzz_revisions(connector, &detection, &handshakes, fuzzing).await;
+            }
+        };
         self.report_detection(&mut detection, &revisions);
 
         let (about_authorization, conversations): (Vec<&Scenario>, Vec<&Scenario>) =
@@ -159,6 +203,25 @@ impl Run {
         if knows_all_tools && let Err(error) = named_tools::check(&self.options.calls.named, &tool_names) {
             self.collector.leave_incomplete(&error);
             self.usage_error.get_or_init(|| error);
+        }
+    }
+
+    /// The oldest revision, which most hosts still speak, comes last and gets most of the time.
+    async fn fuzz_revisions(
+        &self,
+        connector: &Connector,
+        detection: &Detection,
+        handshakes: &[Handshake],
+        fuzzing: &Fuzzing,
+    ) {
+        let precedents = Mutex::new(Precedents::default());
+        let mut newest_first: Vec<&Handshake> = handshakes.iter().collect();
+        newest_first.sort_by_key(|handshake| std::cmp::Reverse(handshake.revision));
+        for (position, handshake) in newest_first.into_iter().enumerate() {
+            let mut context =
+                ServerContext::new(connector, &self.options, &self.interrupt, detection, handshake, &precedents);
+            let others = handshakes.len() - 1;
+            fuzz::in_revision(&mut context, &self.collector, fuzzing, &self.bugs, others, position == others).await;
         }
     }
 

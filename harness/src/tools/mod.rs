@@ -3,14 +3,18 @@
 //! They are meant to be harmless on a real server: hosts lie under `.invalid`, numbers are small, and waits are short.
 
 mod arguments;
-mod constraints;
+pub mod constraints;
 mod credentials;
-mod pattern;
+pub mod outcome;
+pub mod pattern;
 mod sampler;
-mod text;
+pub mod text;
+pub mod trace;
+pub mod words;
 
 pub use arguments::Arguments;
 pub use credentials::{Credential, is_sensitive_argument, launch_credentials};
+pub use sampler::number_value;
 use sampler::{Style, sample};
 use serde_json::{Value, json};
 pub use text::{CREDENTIAL, NOT_ASCII, PLACEHOLDER, for_name as text_for};

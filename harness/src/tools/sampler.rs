@@ -17,8 +17,8 @@ const MAX_ITEMS: usize = 100;
 const MAX_EXAMPLE_NUMBER: f64 = 100.0;
 /// The numbers that [`Style::Choice`] goes through.
 const NUMBER_CHOICES: [f64; 5] = [1.0, 2.0, 0.5, 3.0, -1.0];
-/// Up to about here, an `f64` holds every integer exactly.
-const MAX_EXACT_INTEGER: f64 = 9e15;
+/// Up to here, an `f64` holds every integer exactly.
+const MAX_EXACT_INTEGER: f64 = 9_007_199_254_740_991.0;
 
 /// Which of the many values that fit a schema is made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -179,9 +179,7 @@ impl<'a> Sampler<'a> {
         } else {
             NUMBER_CHOICES[self.choice() % NUMBER_CHOICES.len()]
         };
-        let number = constraints.nearest_number(wanted, is_integer);
-        // A whole number is written as `1` and not as `1.0`, which some servers do not take for an integer.
-        if number.fract() == 0.0 && number.abs() < MAX_EXACT_INTEGER { json!(number as i64) } else { json!(number) }
+        number_value(constraints.nearest_number(wanted, is_integer))
     }
 
     fn text(&self, constraints: &Constraints<'a>, name: &str) -> String {
@@ -215,6 +213,11 @@ impl<'a> Sampler<'a> {
             _ => text::PLACEHOLDER.to_owned(),
         }
     }
+}
+
+/// A whole number is written as `1` and not as `1.0`, which some servers do not take for an integer.
+pub fn number_value(number: f64) -> Value {
+    if number.fract() == 0.0 && number.abs() <= MAX_EXACT_INTEGER { json!(number as i64) } else { json!(number) }
 }
 
 /// The alternative at `position` in a list, counting round and round. Null comes last, since it tests the least.

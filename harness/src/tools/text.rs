@@ -54,8 +54,5 @@ pub fn is_wait_time(name: &str) -> bool {
 
 /// The last word of a name in snake case, kebab case or camel case, in lower case.
 fn last_word(name: &str) -> String {
-    let last_part = name.rsplit(['_', '-', '.', ' ']).next().unwrap_or_default();
-    let is_word_boundary = |pair: &[u8]| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase();
-    let start = last_part.as_bytes().windows(2).rposition(is_word_boundary).map_or(0, |before| before + 1);
-    last_part[start..].to_ascii_lowercase()
+    super::words::split(name).pop().unwrap_or_default()
 }

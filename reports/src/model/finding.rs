@@ -41,6 +41,12 @@ pub struct Finding {
     /// The messages that led to it. The offending one has a mark.
     #[serde(default)]
     pub evidence: Vec<Line>,
+    /// The stack trace from the server's stderr, without the frames of libraries.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stderr: Vec<String>,
+    /// What tells this bug from others that break the same requirement, such as its file and line.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub signature: Option<String>,
     /// How to fix it.
     pub help: Option<String>,
     /// The official SDKs on which a bare server gets this finding too, so that it may not come from the author's code.
@@ -130,6 +136,8 @@ impl Finding {
             about: About::default(),
             evidence: Vec::new(),
             sdks: Vec::new(),
+            stderr: Vec::new(),
+            signature: None,
             help: None,
             spec: None,
             scenario: None,

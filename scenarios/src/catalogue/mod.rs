@@ -22,6 +22,8 @@ use crate::yaml::{Diagnostic, Fields, Node, NodeKind};
 pub enum Level {
     /// Legal, but known to break real hosts.
     Note,
+    /// No matter of the specification, but a bug in the code of a tool.
+    Bug,
     Should,
     /// A MUST whose text can be read in two ways.
     Unclear,
@@ -52,6 +54,12 @@ pub enum Tag {
     SessionHeader,
     /// Breaking it lasts for the whole run, so it `explains` findings in other scenarios too.
     Lasting,
+    /// It is about the code of the server's own tools, prompts and resources.
+    Bug,
+    /// It is a bug that ends a call without an answer worth having, and so fails `fuzz`.
+    Crash,
+    /// Only `fuzz` judges it, as that takes experiments that change things.
+    FoundByFuzz,
     /// It binds only peers that use authorization.
     Authorization,
 }

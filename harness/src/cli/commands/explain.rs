@@ -45,6 +45,7 @@ fn requirement(entry: &Requirement) -> String {
             Some(Level::Must) => "MUST, an error",
             Some(Level::Unclear) => "an unclear MUST, a warning",
             Some(Level::Should) => "SHOULD, a warning",
+            Some(Level::Bug) => "a bug in the server's own code, a warning",
             Some(Level::Note) | None => "legal, a note",
         };
         lines.push(format!("{revision}  {level}  {}", entry.link(revision).unwrap_or_default()));

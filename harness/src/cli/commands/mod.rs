@@ -6,6 +6,7 @@ pub mod check;
 pub mod check_client;
 pub mod diff;
 pub mod explain;
+pub mod fuzz;
 pub mod init;
 pub mod list;
 pub mod mock;

@@ -174,6 +174,11 @@ impl Call {
         self.replies.first().map(HeldMessage::get)
     }
 
+    /// The size of its reply.
+    pub fn reply_bytes(&self) -> usize {
+        self.replies.first().map_or(0, |reply| reply.frame().bytes().len())
+    }
+
     pub fn result(&self) -> Option<&Value> {
         self.reply()?.result()
     }

@@ -37,6 +37,7 @@ mod retry;
 mod session;
 mod shutdown;
 mod spelling;
+mod stderr;
 mod tasks;
 mod waiting;
 

@@ -24,6 +24,7 @@ use super::leftovers::Leftovers;
 use super::mishaps::Mishaps;
 use super::pace::Pace;
 use super::paging::FailedList;
+use super::stderr::Stderr;
 use crate::Error;
 use crate::connect::target::{Address, Timeouts};
 use crate::connect::transport::{Dialer, Process};
@@ -56,6 +57,7 @@ pub struct Session {
     /// It has turned to an instance that may not know of the handshake.
     pub(super) has_changed_instance: bool,
     pub(super) lingered: bool,
+    pub(super) stderr: Option<Stderr>,
     pub(super) answered_lists: Vec<Listing>,
     /// By method: the lists that failed when they were last read.
     pub(super) failed_lists: BTreeMap<&'static str, FailedList>,
@@ -76,8 +78,11 @@ impl Session {
             Address::Http { replicas, .. } => 1 + replicas.len(),
             _ => 1,
         };
+        let channel = Channel::new(dialer.link()?, config.judge);
+        let log = channel.process().map(|process| process.log().clone()).or_else(|| dialer.server_log());
         Ok(Session {
-            connection: Connection::new(Channel::new(dialer.link()?, config.judge), composer, config.budget),
+            stderr: log.map(Stderr::new),
+            connection: Connection::new(channel, composer, config.budget),
             timeouts: dialer.target.timeouts,
             pace: config.pace,
             sync_method: config.sync_method,
@@ -247,6 +252,7 @@ impl Session {
         for finding in self.take_unconfirmed() {
             ledger.add(finding);
         }
+        self.attach_traces(&mut ledger);
         ledger
     }
 

@@ -9,7 +9,7 @@ use mcp_proctor_scenarios::Transport;
 use tokio::sync::Mutex;
 use tokio::time::{sleep, timeout};
 
-use super::{Bearer, HttpLink, LineLink, Link, Pool, Process};
+use super::{Bearer, HttpLink, LineLink, Link, OutputLog, Pool, Process};
 use crate::Error;
 use crate::connect::target::{Address, Launch, Target};
 
@@ -91,6 +91,11 @@ impl Dialer {
         if let Some(mut server) = self.launched_server.lock().await.take() {
             server.terminate().await;
         }
+    }
+
+    /// The output of the HTTP server that we launched.
+    pub fn server_log(&self) -> Option<OutputLog> {
+        Some(self.launched_server.try_lock().ok()?.as_ref()?.log().clone())
     }
 
     /// The process id of the HTTP server that we launched.

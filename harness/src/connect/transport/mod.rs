@@ -12,6 +12,7 @@ pub use dialer::Dialer;
 pub use lines::LineLink;
 use mcp_proctor_scenarios::Wire;
 pub use pool::{Body, Connection, Pool, broken};
+pub use process::OutputLog;
 pub use process::{Process, adopt_orphans, exit_code, owner_only, write_launcher};
 
 pub use self::http::{HttpLink, HttpRequest};

@@ -7,7 +7,7 @@ use mcp_proctor_scenarios::wire::{HeldMessage, Id};
 use mcp_proctor_scenarios::{Event, Message};
 use serde_json::Value;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Request {
     pub id: Id,
     /// The event that carried the request, which says who sent it and when.

@@ -19,6 +19,7 @@
 //!   them, so other rules pass over a member that is missing or has the wrong type.
 
 mod basic;
+mod bugs;
 mod client;
 mod features;
 mod http;
@@ -35,5 +36,7 @@ use crate::judge::Rule;
 pub fn all() -> Vec<Box<dyn Rule>> {
     let folders =
         [basic::all(), http::all(), patterns::all(), features::all(), tasks::all(), client::all(), oauth::all()];
-    folders.into_iter().flatten().collect()
+    let mut rules: Vec<_> = folders.into_iter().flatten().collect();
+    rules.push(Box::<bugs::Bugs>::default());
+    rules
 }

@@ -3,6 +3,7 @@
 //! A scenario is put_unless_empty together as JSON: [`step`] for each exchange, [`literal`] for any other value that came from a
 //! peer. [`file()`] then lays the scenarios out as YAML.
 
+pub mod bugs;
 mod loosen;
 pub mod starter;
 pub mod yaml;

@@ -47,6 +47,9 @@ impl Printer {
         if let Some(difference) = &finding.difference {
             self.difference(difference);
         }
+        if !finding.stderr.is_empty() {
+            self.labelled_unbroken("stderr", &format!("\n{}", finding.stderr.join("\n")));
+        }
         if is_whole {
             self.other_messages(&finding.also);
         }

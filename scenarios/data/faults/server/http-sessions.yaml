@@ -104,7 +104,7 @@ breaks: http.callers-isolated
 shows: '"result":{"content"'
 when: { revisions: modern, transports: [http] }
 steps:
-  - { on: tools/call, tool: echo, message: { id: { $min: 9300000, $allOf: ["${running?}"] } }, reply: "${text_of_running}" }
+  - { on: tools/call, tool: echo, message: { id: { $type: string, $allOf: ["${running?}"] } }, reply: "${text_of_running}" }
   - { on: tools/call, tool: echo, share: { running: "${id}", text_of_running: "${arguments.text?}" } }
 ---
 name: session-known-to-one-instance

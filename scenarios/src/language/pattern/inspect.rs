@@ -75,10 +75,11 @@ impl Pattern {
         }
     }
 
-    /// Returns the names of the variables that the pattern can set with `$capture`.
+    /// Returns the names of the variables that the pattern can set, with `$capture` or a named group of `$regex`.
     pub(in crate::language) fn captured_names(&self) -> Vec<&str> {
         match &self.kind {
             Kind::Capture(name) => vec![name],
+            Kind::Regex(regex) => regex.capture_names().flatten().collect(),
             other => other.inner_patterns().into_iter().flat_map(Pattern::captured_names).collect(),
         }
     }

@@ -97,7 +97,14 @@ impl Matcher<'_> {
                 }
                 found.is_some()
             }
-            Kind::Regex(regex) => found.and_then(Value::as_str).is_some_and(|text| regex.is_match(text)),
+            Kind::Regex(regex) => {
+                let groups = found.and_then(Value::as_str).and_then(|text| regex.captures(text));
+                for name in regex.capture_names().flatten() {
+                    let group = groups.as_ref().and_then(|groups| groups.name(name));
+                    self.captures.extend(group.map(|group| (name.to_owned(), group.as_str().into())));
+                }
+                groups.is_some()
+            }
             Kind::Type(types) => found.is_some_and(|value| types.iter().any(|one| one.includes(value))),
             Kind::Bound(bound, limit) => match (found, self.fill_in(limit)?) {
                 (Some(Value::Number(number)), Some(Value::Number(limit))) => {

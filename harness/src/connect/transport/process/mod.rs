@@ -3,6 +3,7 @@
 //! On Unix, `tree` finds and ends the descendants, and `watchdog` does so if we are killed first. On Windows a job
 //! object does both. All of the harness's code that differs between platforms is in this folder.
 
+mod log;
 mod platform;
 mod tail;
 #[cfg(unix)]
@@ -16,6 +17,7 @@ use std::process::{ExitStatus, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use log::OutputLog;
 use parking_lot::Mutex;
 pub use platform::{adopt_orphans, exit_code, owner_only, write_launcher};
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
@@ -35,8 +37,6 @@ const SHORT_GRACE: Duration = Duration::from_millis(50);
 /// How long to go on reading the output of a process that has exited.
 const OUTPUT_WAIT: Duration = Duration::from_millis(100);
 const READ_BYTES: usize = 16 << 10;
-/// Output that is longer than this is kept only as its tail.
-const MAX_WHOLE_OUTPUT_BYTES: usize = 256 << 10;
 
 /// A running command. Dropping it ends it as [`Process::terminate`] does, which can block for a moment.
 pub struct Process {
@@ -44,8 +44,7 @@ pub struct Process {
     #[cfg(unix)]
     tree: tree::ProcessTree,
     tail: Arc<Mutex<Tail>>,
-    /// All that went into `tail`, until that is more than `MAX_WHOLE_OUTPUT_BYTES`.
-    whole_output: Arc<Mutex<Option<Vec<u8>>>>,
+    log: OutputLog,
     /// The tasks that copy output into `tail`.
     readers: JoinSet<()>,
 }
@@ -77,7 +76,7 @@ impl Process {
             #[cfg(unix)]
             tree,
             tail: Arc::default(),
-            whole_output: Arc::new(Mutex::new(Some(Vec::new()))),
+            log: OutputLog::default(),
             readers: JoinSet::new(),
         };
         if let Some(stderr) = process.child.stderr().take() {
@@ -107,16 +106,13 @@ impl Process {
 
     fn copy_to_tail(&mut self, mut output: impl AsyncRead + Send + Unpin + 'static) {
         let tail = self.tail.clone();
-        let whole_output = self.whole_output.clone();
+        let log = self.log.clone();
         let stream = tail.lock().add_stream();
         self.readers.spawn(async move {
             let mut buffer = vec![0; READ_BYTES];
             while let Ok(count @ 1..) = output.read(&mut buffer).await {
                 tail.lock().push(stream, &buffer[..count]);
-                whole_output.lock().take_if(|whole| {
-                    whole.extend_from_slice(&buffer[..count]);
-                    whole.len() > MAX_WHOLE_OUTPUT_BYTES
-                });
+                log.push(&buffer[..count]);
             }
             tail.lock().end_stream(stream);
         });
@@ -141,9 +137,9 @@ impl Process {
         self.tail.lock().last_lines()
     }
 
-    /// All of stderr, and of stdout if that is drained, unless there was too much to keep.
-    pub fn whole_output(&self) -> Option<String> {
-        self.whole_output.lock().as_deref().map(|bytes| String::from_utf8_lossy(bytes).into_owned())
+    /// Its stderr, and its stdout if that is drained.
+    pub fn log(&self) -> &OutputLog {
+        &self.log
     }
 
     /// Returns `what`, followed by the last lines of stderr if there are any.

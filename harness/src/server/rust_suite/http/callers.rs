@@ -17,8 +17,6 @@ use crate::server::rust_suite::probe::{Expected, Probe, group, require, skip};
 use crate::server::steps::{ClientSetup, Driver, Evidence, MAIN, Rounds, Stop};
 
 const CALLERS: [&str; 2] = [MAIN, "other"];
-/// Far above the ids that a session gives its own requests.
-const FIRST_ID: u32 = 9_300_000;
 const MAX_OPERATIONS: usize = 30;
 /// How often a mix-up that could be chance must happen under one id, and not happen under two.
 const CONFIRMATIONS: usize = 4;
@@ -43,7 +41,7 @@ enum MixUp {
 
 #[derive(Default)]
 struct Experiment {
-    ids_used: u32,
+    ids_used: usize,
     has_overlapped_tool: bool,
     has_overlapped_other_work: bool,
     /// A violation was found, or a slow operation has given the best occasion for one.
@@ -101,7 +99,7 @@ impl Experiment {
     async fn keeps_apart(&mut self, driver: &mut Driver<'_>, pair: [&Alone; 2]) -> Result<bool, Stop> {
         for round in 1..=CONFIRMATIONS {
             let id = self.fresh_id();
-            let calls = run_at_once(driver, pair, [id, id]).await?;
+            let calls = run_at_once(driver, pair, [&id, &id]).await?;
             let Some((victim, mix_up)) = find_mix_up(pair, &calls) else {
                 return Ok(round == 1 && calls.iter().all(|call| call.result().is_some()));
             };
@@ -110,16 +108,16 @@ impl Experiment {
                 self.is_over = true;
                 break;
             }
-            let control = run_at_once(driver, pair, [self.fresh_id(), self.fresh_id()]).await?;
+            let control = run_at_once(driver, pair, [&self.fresh_id(), &self.fresh_id()]).await?;
             let is_about_id = find_mix_up(pair, &control).is_none();
             require(driver, is_about_id, "the server's answers vary even when two callers use different ids")?;
         }
         Ok(false)
     }
 
-    fn fresh_id(&mut self) -> u32 {
+    fn fresh_id(&mut self) -> String {
         self.ids_used += 1;
-        FIRST_ID + self.ids_used
+        format!("at-once-{}", self.ids_used)
     }
 }
 
@@ -149,16 +147,15 @@ fn steady_result(call: &Call) -> Option<Map<String, Value>> {
     Some(result)
 }
 
-async fn run_at_once(driver: &mut Driver<'_>, pair: [&Alone; 2], ids: [u32; 2]) -> Result<Vec<Call>, Stop> {
+async fn run_at_once(driver: &mut Driver<'_>, pair: [&Alone; 2], ids: [&str; 2]) -> Result<Vec<Call>, Stop> {
     for caller in CALLERS {
         driver.connect(caller, ClientSetup::default()).await?;
     }
     let mut started = Vec::new();
     for ((caller, alone), id) in CALLERS.into_iter().zip(pair).zip(ids) {
         driver.switch_to(caller);
-        let probe = Probe::work(&alone.request)
-            .id(id)
-            .param("_meta", json!({"progressToken": format!("{caller}-at-once-{id}")}));
+        let probe =
+            Probe::work(&alone.request).id(id).param("_meta", json!({"progressToken": format!("{caller}-{id}")}));
         started.push((caller, probe.begin(driver).await?));
     }
     let timeout = driver.context().short_timeout() + (pair[0].took + pair[1].took) * SLOWDOWN;

@@ -27,9 +27,7 @@ async fn resume_stream_of(driver: &mut Driver<'_>, operation: &Operation, has_re
     let with_progress = |when: &str| {
         Probe::work(&operation.request).param("_meta", json!({"progressToken": format!("{when}-{}", operation.number)}))
     };
-    let arrived_before = driver.session().inbox().arrived();
     let earlier = with_progress("earlier").send(driver, Expected::ANYTHING).await?;
-    let had_only_response = driver.session().inbox().arrived() == arrived_before;
     let Some(event_id) = earlier.last_event_id().filter(|id| fits_in_a_header(id)) else {
         return Err(skip(driver, "the server gives its SSE events no ids, so no stream can be resumed"));
     };
@@ -37,12 +35,9 @@ async fn resume_stream_of(driver: &mut Driver<'_>, operation: &Operation, has_re
     with_progress("later").send(driver, Expected::ANYTHING).await?;
     resume_after(driver, event_id).await?;
     // A right server has had nothing to replay so far. From the stream's first event, it shows that it replays at all.
-    // Only a response may be replayed so, as the rules would take a request or a notification for a new one.
     let http = earlier.observation().http.unwrap_or_default();
     match http["first_event_id"].as_str() {
-        Some(first) if had_only_response && first != event_id && fits_in_a_header(first) => {
-            resume_after(driver, first).await
-        }
+        Some(first) if first != event_id && fits_in_a_header(first) => resume_after(driver, first).await,
         _ => Ok(()),
     }
 }

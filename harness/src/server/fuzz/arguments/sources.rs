@@ -1,0 +1,143 @@
+//! The values that earlier calls gave or were given, by their source, and how likely each source is to suit a parameter.
+
+use std::collections::VecDeque;
+
+use foldhash::HashMap;
+use serde_json::Value;
+
+use super::form::{Leaf, Takes};
+use super::texts;
+use crate::server::fuzz::extract::{Locator, Observed};
+use crate::server::fuzz::operation::Operation;
+use crate::server::fuzz::step::StepId;
+use crate::tools::words;
+
+const MAX_SOURCES: usize = 2000;
+const VALUES_PER_SOURCE: usize = 24;
+/// Words for what identifies a thing.
+const IDENTIFIERS: &str = "id uuid guid key code number no ref handle token slug sku isbn uri cursor hash sha";
+/// Words for what may identify a thing, or else only describes it.
+const NAMES: &str = "name title path file filename label tag username email user";
+const QUERIES: &str = "query q search term keyword pattern filter prefix contain find old";
+
+/// One place in the results, or in the arguments, of one operation.
+pub struct Source {
+    pub operation: usize,
+    /// The words that name the place, such as `task` and `id`.
+    label: Vec<String>,
+    is_argument: bool,
+    pub values: VecDeque<Known>,
+}
+
+pub struct Known {
+    pub value: Value,
+    pub step: StepId,
+    pub locator: Locator,
+}
+
+#[derive(Default)]
+pub struct Sources {
+    pub all: Vec<Source>,
+    positions: HashMap<(usize, String, bool), usize>,
+}
+
+impl Sources {
+    pub fn learn(&mut self, operation: usize, step: StepId, observed: &[Observed]) {
+        for Observed { value, label, locator } in observed {
+            let is_argument = matches!(locator, Locator::Argument(_));
+            let key = (operation, label.clone(), is_argument);
+            if !self.positions.contains_key(&key) && self.all.len() == MAX_SOURCES {
+                continue;
+            }
+            let position = *self.positions.entry(key).or_insert_with(|| {
+                self.all.push(Source { operation, label: words::stems(label), is_argument, values: VecDeque::new() });
+                self.all.len() - 1
+            });
+            let values = &mut self.all[position].values;
+            if values.len() == VALUES_PER_SOURCE {
+                values.pop_front();
+            }
+            values.push_back(Known { value: value.clone(), step, locator: locator.clone() });
+        }
+    }
+
+    /// For a server that has started afresh. What is known of the sources themselves stays.
+    pub fn forget_values(&mut self) {
+        for source in &mut self.all {
+            source.values.clear();
+        }
+    }
+}
+
+impl Source {
+    /// How well the names agree. Each point doubles the chance that the source is tried, and 0 rules it out.
+    pub fn affinity(&self, giver: &Operation, leaf: &Leaf, taker: &Operation) -> i32 {
+        let (Some((own, own_context)), Some((wanted, wanted_context))) =
+            (self.label.split_last(), leaf.name.split_last())
+        else {
+            return 0;
+        };
+        let is = |word: &String, list: &str| words::any_in(std::slice::from_ref(word), list);
+        let gives = |word: &String| {
+            own == word || own_context.contains(word) || (own_context.is_empty() && giver.nouns.contains(word))
+        };
+        let is_identifier = is(own, IDENTIFIERS) || (giver.nouns.contains(own) && !self.is_argument);
+        let identifies = is_identifier || is(own, NAMES);
+        let wants_identifier = leaf.refers_to_something();
+
+        let mut points = if own == wanted {
+            4
+        } else if wants_identifier && is_identifier {
+            3
+        } else if identifies && (gives(wanted) || leaf.description.contains(own)) {
+            // A `project` is given by its id or its name.
+            3
+        } else if is(wanted, QUERIES) && self.is_argument && leaf.takes == Takes::Text {
+            3
+        } else if identifies && (leaf.takes == Takes::Text || giver.shares_noun_with(taker)) {
+            1
+        } else {
+            return i32::from(leaf.takes != Takes::Text && !is_identifier && !wants_identifier && !self.is_argument);
+        };
+        let is_about_own_noun =
+            wanted_context.iter().all(|word| is(word, "from to source target parent other new first second on"));
+        if wanted_context.iter().chain([wanted]).any(|word| word != own && gives(word)) {
+            points += 3;
+        } else if is_about_own_noun && taker.nouns.iter().any(gives) {
+            points += 2;
+        } else if leaf.description.iter().any(|word| word != own && gives(word)) {
+            points += 1;
+        }
+        // What a call has just made can be made again on a fresh server. What a list shows may be from long ago.
+        let is_original = !giver.reads() && (!self.is_argument || !is(own, "id"));
+        points + i32::from(is_original) * 2 - i32::from(!is_original && points > 1)
+    }
+}
+
+impl Leaf {
+    /// Whether its name says that it takes something that exists, which a made-up value will not.
+    pub fn refers_to_something(&self) -> bool {
+        self.name.last().is_some_and(|last| words::any_in(std::slice::from_ref(last), IDENTIFIERS))
+    }
+
+    /// A known value as this parameter's type, if it fits and is harmless there.
+    pub fn convert(&self, value: &Value) -> Option<Value> {
+        let converted = match (self.takes, value) {
+            (Takes::Text, Value::Number(number)) => number.to_string().into(),
+            (Takes::Integer | Takes::Number, Value::String(text)) => Value::Number(text.parse().ok()?),
+            _ => value.clone(),
+        };
+        let is_harmless = match (self.closed_kind, converted.as_str()) {
+            (_, None) => true,
+            (None | Some("path"), Some(text)) => texts::is_harmless(text),
+            (Some(_), Some(text)) => {
+                texts::is_harmless(text) && (text.contains(".invalid") || self.takes_own_uri(text))
+            }
+        };
+        (is_harmless && self.admits(&converted)).then_some(converted)
+    }
+
+    fn takes_own_uri(&self, text: &str) -> bool {
+        self.closed_kind == Some("url") && text.contains("://") && !text.starts_with("file:")
+    }
+}

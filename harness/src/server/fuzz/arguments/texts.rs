@@ -1,0 +1,143 @@
+//! The texts that are tried for a parameter: those of its kind, from `values.yaml`, and those that its schema gives.
+
+use std::sync::LazyLock;
+
+use mcp_proctor_scenarios::data;
+use mcp_proctor_scenarios::language::Node;
+use regex::{Captures, Regex};
+use serde::Deserialize;
+
+use crate::tools::words;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Kind {
+    kind: String,
+    #[serde(default)]
+    closed: bool,
+    #[serde(default)]
+    formats: Vec<String>,
+    #[serde(default)]
+    names: Vec<String>,
+    described: Option<String>,
+    usual: Vec<String>,
+    #[serde(default)]
+    edges: Vec<String>,
+    #[serde(default)]
+    loose: Vec<String>,
+}
+
+static KINDS: LazyLock<Vec<(Kind, Option<Regex>)>> = LazyLock::new(|| {
+    let kinds: Vec<Kind> = data::load_file("tool-calls/values.yaml", Node::read);
+    let compile = |pattern: &String| Regex::new(pattern).expect("the built-in expressions are valid");
+    kinds
+        .into_iter()
+        .map(|kind| (kind.described.as_ref().map(compile), kind))
+        .map(|(regex, kind)| (kind, regex))
+        .collect()
+});
+
+/// How many of the edges of ordinary text a parameter of a narrower kind gets too.
+const SHARED_EDGES: usize = 6;
+const MAX_EXAMPLES: usize = 24;
+/// Names of free text. A description that mentions a path or a URL does not make such a parameter one.
+const FREE_TEXT_NAMES: &str = "content body text title message note description comment summary data value";
+
+#[derive(Default)]
+pub struct Texts {
+    pub usual: Vec<String>,
+    pub edges: Vec<String>,
+    /// The name of its kind, if that is closed: no text from elsewhere may be sent unchecked.
+    pub closed_kind: Option<&'static str>,
+}
+
+pub fn for_parameter(name: &[String], format: Option<&str>, description: &str) -> Texts {
+    let (ordinary, narrower) = KINDS.split_first().expect("the first kind is ordinary text");
+    let has_format = |kind: &Kind| kind.formats.iter().any(|own| Some(own.as_str()) == format);
+    let is_formatted = narrower.iter().any(|(kind, _)| has_format(kind));
+    let is_free_text = name.last().is_some_and(|last| words::any_in(std::slice::from_ref(last), FREE_TEXT_NAMES));
+    let fits = |(kind, described): &&(Kind, Option<Regex>)| {
+        if is_formatted {
+            return has_format(kind);
+        }
+        let is_described = described.as_ref().is_some_and(|regex| regex.is_match(description));
+        name.last().is_some_and(|last| kind.names.contains(last)) || (is_described && !(kind.closed && is_free_text))
+    };
+    let kinds: Vec<&Kind> = narrower.iter().filter(fits).map(|(kind, _)| kind).collect();
+
+    let closed = kinds.iter().find(|kind| kind.closed);
+    let mut texts = Texts { closed_kind: closed.map(|kind| kind.kind.as_str()), ..Texts::default() };
+    for kind in kinds.iter().filter(|kind| kind.closed == closed.is_some()) {
+        texts.usual.extend(kind.usual.iter().cloned());
+        texts.edges.extend(kind.edges.iter().chain(kind.loose.iter().filter(|_| !is_formatted)).cloned());
+    }
+    if closed.is_none() && !is_formatted {
+        let is_ordinary = kinds.is_empty() || is_free_text;
+        let position = if is_ordinary { 0 } else { texts.usual.len() };
+        texts.usual.splice(position..position, ordinary.0.usual.iter().cloned());
+        let edges = ordinary.0.edges.iter().take(if is_ordinary { usize::MAX } else { SHARED_EDGES });
+        texts.edges.extend(edges.map(|edge| with_fillers(edge)));
+    }
+    texts.edges = texts.edges.iter().map(|edge| with_fillers(edge)).collect();
+    texts
+}
+
+/// Writes out `{long:N}`, `{word:N}` and `{emoji:N}` as that many characters.
+fn with_fillers(text: &str) -> String {
+    static FILLER: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\{(long|word|emoji):(\d+)\}").expect("the expression is valid"));
+    let fill = |filler: &Captures<'_>| {
+        let unit = match &filler[1] {
+            "long" => "some more words ",
+            "word" => "w",
+            _ => "🙂",
+        };
+        unit.chars().cycle().take(filler[2].parse().unwrap_or_default()).collect::<String>()
+    };
+    FILLER.replace_all(text, fill).into_owned()
+}
+
+/// The values that a description or a refusal spells out: quoted ones, and those after "e.g." or "one of".
+pub fn examples_in(text: &str) -> Vec<String> {
+    static QUOTED: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"`([^`\n]{1,80})`|"([^"\n]{1,80})"|(?:^|\W)'([^'\n]{1,80})'"#).expect("the expression is valid")
+    });
+    static LISTED: LazyLock<Regex> = LazyLock::new(|| {
+        let lead = r"e\.g\.,?|such as|for example,?|like|one of|either|(?:valid|allowed|supported|available|known|possible)(?: \w+){0,2}:|must be|use|:";
+        let list = r"(?:[^\s;()]+(?:,| \||,? or|,? and) )*[^\s;()]+";
+        Regex::new(&format!(r"(?i)(?<lead>{lead}):? \[?(?<list>{list})")).expect("the expression is valid")
+    });
+    let mut examples: Vec<&str> = Vec::new();
+    for quoted in QUOTED.captures_iter(text) {
+        examples.extend(quoted.iter().skip(1).flatten().map(|part| part.as_str()));
+    }
+    for listed in LISTED.captures_iter(text) {
+        let items = listed.name("list").map_or("", |list| list.as_str()).split([' ', '|']);
+        let items = items.map(|item| item.trim_matches([',', '.', '"', '\'', '`', '[', ']']));
+        examples.extend(items.filter(|item| !["", "or", "and", "a", "an", "the"].contains(item)));
+    }
+    let mut distinct: Vec<String> = Vec::new();
+    for example in examples {
+        if distinct.len() < MAX_EXAMPLES && !distinct.iter().any(|known| known == example) {
+            distinct.push(example.to_owned());
+        }
+    }
+    distinct
+}
+
+/// Whether a text from the server or its schema can lead to no real host, and widens no path or command.
+pub fn is_harmless(text: &str) -> bool {
+    static HOST: LazyLock<Regex> = LazyLock::new(|| {
+        let address =
+            r"(?:https?|ftp|wss?|ssh|git|smtp|postgres\w*|mysql|redis|mongodb\S*?)://[^/\s]*|@[\w-]+(?:\.[\w-]+)+";
+        let bare =
+            r"\b(?:[\w-]+\.)+(?:com|org|net|io|dev|ai|app|local|internal)\b|\blocalhost\b|\b\d{1,3}(?:\.\d{1,3}){3}\b";
+        Regex::new(&format!("(?i){address}|{bare}")).expect("the expression is valid")
+    });
+    let is_ours = |host: &str| host.to_ascii_lowercase().contains(".invalid") || host.starts_with("192.0.2.");
+    let widens = text.trim_matches(['/', '\\', '.', ' ', '%']).is_empty()
+        || text.starts_with(['~', '-'])
+        || text.contains('*')
+        || text.split(['/', '\\']).any(|segment| segment == "..");
+    !widens && HOST.find_iter(text).all(|host| is_ours(host.as_str()))
+}

@@ -1,0 +1,309 @@
+//! Calls an operation with whatever must be called before it, and learns from each call. `episodes` decides what to call.
+
+use std::collections::VecDeque;
+
+use fastrand::Rng;
+use foldhash::HashSet;
+use mcp_proctor_scenarios::json;
+use serde_json::{Value, json};
+use tokio::time::Instant;
+
+use super::arguments::{Built, Form, Maker, Sources, Variation, Wish};
+use super::caller::{Caller, Patience};
+use super::marker::Markers;
+use super::operation::Operation;
+use super::replay;
+use super::step::{Ending, Played, Step, StepId};
+use crate::tools::outcome;
+
+/// How deep the calls go that only make values for another.
+const MAX_NEEDS_DEPTH: usize = 3;
+const MAX_NEEDS: usize = 4;
+/// A tool that reaches beyond the server gets only so many calls.
+const MAX_OPEN_WORLD_CALLS: usize = 100;
+/// After so many hangs or deaths, an operation is left alone, as each costs a launch.
+const MAX_COSTLY_FAILURES: usize = 4;
+const MAX_KEPT_SEQUENCES: usize = 300;
+const MAX_SEQUENCE_STEPS: usize = 14;
+
+/// The episode cannot go on: the time is up, or the server must start afresh.
+pub struct Halt;
+
+/// What has been learned of one operation.
+pub struct Knowledge {
+    pub maker: Maker,
+    /// The variations that are still to be tried.
+    pub untried: VecDeque<Variation>,
+    pub calls: usize,
+    pub successes: usize,
+    /// The variations that were in a call which hung or ended the server.
+    avoided: HashSet<Variation>,
+    costly_failures: usize,
+    /// The form that it has asked to be filled in.
+    asked: Option<Maker>,
+}
+
+/// Steps that led to an outcome not seen before, from which later episodes go on.
+pub struct Sequence {
+    pub steps: Vec<Step>,
+    pub uses: usize,
+}
+
+pub struct Explorer<'a> {
+    pub caller: Caller<'a>,
+    pub known: Vec<Knowledge>,
+    pub sequences: Vec<Sequence>,
+    pub sources: Sources,
+    pub markers: Markers,
+    pub rng: Rng,
+    /// The first step of the current episode.
+    pub episode: StepId,
+    pub deadline: Instant,
+    outcomes: HashSet<String>,
+}
+
+impl<'a> Explorer<'a> {
+    pub fn new(caller: Caller<'a>, seed: u64) -> Explorer<'a> {
+        let know = |operation: &Operation| {
+            let maker = Maker::new(Form::new(&operation.schema, operation.may_destroy()));
+            let untried = maker.variations().into();
+            Knowledge {
+                maker,
+                untried,
+                calls: 0,
+                successes: 0,
+                avoided: HashSet::default(),
+                costly_failures: 0,
+                asked: None,
+            }
+        };
+        let mut rng = Rng::with_seed(seed);
+        Explorer {
+            known: caller.operations().iter().map(know).collect(),
+            sequences: Vec::new(),
+            sources: Sources::default(),
+            markers: Markers(rng.u32(..super::marker::COUNT)),
+            rng,
+            episode: caller.next_id(),
+            deadline: Instant::now(),
+            outcomes: HashSet::default(),
+            caller,
+        }
+    }
+
+    pub fn operations(&self) -> &'a [Operation] {
+        self.caller.operations()
+    }
+
+    pub fn may_call(&self, operation: usize) -> bool {
+        let known = &self.known[operation];
+        let has_had_its_calls =
+            self.operations()[operation].is_marked_open_world() && known.calls >= MAX_OPEN_WORLD_CALLS;
+        known.costly_failures < MAX_COSTLY_FAILURES && !has_had_its_calls
+    }
+
+    fn check_time(&self) -> Result<(), Halt> {
+        if Instant::now() < self.deadline && self.caller.is_connected() { Ok(()) } else { Err(Halt) }
+    }
+
+    /// Calls an operation. Returns the step if it succeeded.
+    pub async fn call(&mut self, operation: usize, wish: &Wish) -> Result<Option<Step>, Halt> {
+        self.call_at_depth(operation, wish, 0).await
+    }
+
+    async fn call_at_depth(&mut self, operation: usize, wish: &Wish, depth: usize) -> Result<Option<Step>, Halt> {
+        let Some((step, built)) = self.prepare_at_depth(operation, wish, depth).await? else { return Ok(None) };
+        self.play(vec![step]).await?;
+        let played = self.caller.history.last().expect("a step was just played");
+        let known = &mut self.known[operation];
+        match &played.ending {
+            Ending::Unjudged => {}
+            Ending::Hung | Ending::Died => known.avoided.extend(built.edges()),
+            ending => known.maker.learn(&built, *ending == Ending::Succeeded),
+        }
+        if let Ending::Refused(words) = &played.ending
+            && known.successes * 4 < known.calls
+        {
+            known.maker.learn_hints(&json::clip(words, 600));
+        }
+        Ok(played.has_succeeded().then(|| played.step.clone()))
+    }
+
+    /// Makes a step, after calling whatever gives the values that it needs.
+    pub async fn prepare(&mut self, operation: usize, wish: &Wish) -> Result<Option<Step>, Halt> {
+        Ok(self.prepare_at_depth(operation, wish, 0).await?.map(|(step, _)| step))
+    }
+
+    /// Makes a step with the values that there are, and calls nothing for it.
+    pub fn prepare_alone(&mut self, operation: usize) -> Option<Step> {
+        let seed = self.rng.u64(..);
+        let Built { arguments, links, .. } = self.build(operation, &Wish::default(), seed);
+        self.operations()[operation].accepts(&arguments).then(|| Step {
+            operation,
+            arguments,
+            links,
+            ..Step::default()
+        })
+    }
+
+    async fn prepare_at_depth(
+        &mut self,
+        operation: usize,
+        wish: &Wish,
+        depth: usize,
+    ) -> Result<Option<(Step, Built)>, Halt> {
+        self.check_time()?;
+        if !self.may_call(operation) {
+            return Ok(None);
+        }
+        let seed = self.rng.u64(..);
+        let mut built = self.build(operation, wish, seed);
+        for _ in 0..MAX_NEEDS {
+            let Some(needed) =
+                built.needs.filter(|needed| depth < MAX_NEEDS_DEPTH && (*needed != operation || depth == 0))
+            else {
+                break;
+            };
+            let usual = Wish { is_plain: self.rng.bool(), ..Wish::default() };
+            Box::pin(self.call_at_depth(needed, &usual, depth + 1)).await?;
+            built = self.build(operation, wish, seed);
+        }
+        let known = &self.known[operation];
+        let fits = built.has_added_null || self.operations()[operation].accepts(&built.arguments) || known.calls == 0;
+        if !fits {
+            self.known[operation].maker.learn(&built, false);
+        }
+        if !fits || built.edges().any(|edge| self.known[operation].avoided.contains(&edge)) {
+            return Ok(None);
+        }
+        let step = Step {
+            operation,
+            arguments: std::mem::take(&mut built.arguments),
+            links: std::mem::take(&mut built.links),
+            answer: self.answer_for(operation),
+            is_unusual: built.is_unusual,
+            ..Step::default()
+        };
+        Ok(Some((step, built)))
+    }
+
+    fn build(&mut self, operation: usize, wish: &Wish, seed: u64) -> Built {
+        let maker = &mut self.known[operation].maker;
+        maker.consider(&self.sources, self.caller.operations(), operation);
+        maker.build(wish, &self.sources, self.episode, &mut self.markers, seed)
+    }
+
+    /// A reply to the form that an operation has asked for before.
+    fn answer_for(&mut self, operation: usize) -> Option<Value> {
+        let form = self.known[operation].asked.as_ref()?;
+        let wish = Wish { randomness: 0.2, ..Wish::default() };
+        let content =
+            form.build(&wish, &Sources::default(), self.episode, &mut self.markers, self.rng.u64(..)).arguments;
+        Some(match self.rng.usize(..6) {
+            0 => json!({ "action": "decline" }),
+            1 => json!({ "action": "cancel" }),
+            _ => json!({ "action": "accept", "content": content }),
+        })
+    }
+
+    /// Plays steps that are ready, at once. Returns whether all succeeded.
+    pub async fn play(&mut self, mut steps: Vec<Step>) -> Result<bool, Halt> {
+        self.check_time()?;
+        if !steps.iter().all(|step| self.may_call(step.operation)) {
+            return Ok(false);
+        }
+        for step in steps.iter_mut().rev().skip(1) {
+            step.overlaps_next = true;
+        }
+        let first = self.caller.next_id();
+        self.caller.play(steps, Patience::Brief).await;
+        self.learn_since(first);
+        Ok(self.caller.since(first).iter().all(Played::has_succeeded))
+    }
+
+    /// Plays earlier steps again, as the start of an episode.
+    pub async fn replay(&mut self, steps: &[Step]) -> Result<(), Halt> {
+        self.check_time()?;
+        if steps.iter().all(|step| self.may_call(step.operation)) {
+            let first = replay::replay(&mut self.caller, steps, &mut self.markers, Patience::Brief).await;
+            self.learn_since(first);
+        }
+        Ok(())
+    }
+
+    pub fn learn_since(&mut self, first: StepId) {
+        let episode = self.caller.since(self.episode);
+        for (position, played) in episode.iter().enumerate().filter(|(_, played)| played.step.id >= first) {
+            let Step { operation, id, .. } = played.step;
+            let known = &mut self.known[operation];
+            known.calls += 1;
+            known.costly_failures += usize::from(matches!(played.ending, Ending::Hung | Ending::Died));
+            let form = played
+                .call
+                .iter()
+                .flat_map(|call| &call.asked)
+                .find_map(|asked| asked["params"].get("requestedSchema"));
+            if let Some(form) = form {
+                known.asked = Some(Maker::new(Form::new(form, false)));
+            }
+            if played.has_succeeded() {
+                known.successes += 1;
+                self.sources.learn(operation, id, &played.content.values);
+            }
+            let is_write = played.has_succeeded() && !self.caller.operations()[operation].reads();
+            if is_write {
+                self.sources.learn(operation, id, &played.sent);
+            }
+            let writes = || {
+                episode[..=position]
+                    .iter()
+                    .filter(|one| one.has_succeeded() && !self.caller.operations()[one.step.operation].reads())
+            };
+            let earlier_write = writes().rfind(|one| one.step.id != id).map(|one| one.step.operation);
+            let is_new = is_write && self.outcomes.insert(format!("{earlier_write:?} {}", describe(played)));
+            if is_new && self.sequences.len() < MAX_KEPT_SEQUENCES {
+                let steps = replay::with_origins(
+                    episode.iter().map(|one| &one.step),
+                    related_writes(played, writes().collect()),
+                );
+                if steps.len() <= MAX_SEQUENCE_STEPS {
+                    self.sequences.push(Sequence { steps, uses: 0 });
+                }
+            }
+        }
+    }
+}
+
+/// The writes that share a value with `last`, directly or through others. They are what made its outcome possible.
+fn related_writes(last: &Played, writes: Vec<&Played>) -> Vec<StepId> {
+    let mut related = vec![last.step.id];
+    related.extend(last.step.links.iter().map(|link| link.origin));
+    for _ in 0..2 {
+        for write in &writes {
+            let ids = || write.step.links.iter().map(|link| link.origin).chain([write.step.id]);
+            if ids().any(|id| related.contains(&id))
+                || last.step.links.is_empty()
+                    && write.step.links.is_empty()
+                    && write.step.operation != last.step.operation
+            {
+                related.extend(ids());
+            }
+        }
+    }
+    related
+}
+
+/// What kind of outcome a step had, without the values that differ each time.
+fn describe(played: &Played) -> String {
+    let is_state =
+        |label: &str| ["status", "state", "stage", "phase"].iter().any(|word| label.to_lowercase().ends_with(word));
+    let states = played.content.values.iter().filter(|observed| is_state(&observed.label)).take(3);
+    let states: Vec<String> = states.map(|observed| json::text(&observed.value)).collect();
+    let words = played
+        .content
+        .prose
+        .first()
+        .filter(|_| !played.step.is_unusual)
+        .map_or("", |text| text.split(' ').next().unwrap_or_default());
+    format!("{} {}", played.step.operation, outcome::without_values(&format!("{words} {}", states.join(" "))))
+}

@@ -1,0 +1,188 @@
+//! The things that can be called: tools, prompts, resource templates and resources, and what their names tell of them.
+
+use iri_string::spec::UriSpec;
+use iri_string::template::UriTemplateStr;
+use iri_string::template::simple_context::SimpleContext;
+use mcp_proctor_reports::About;
+use mcp_proctor_scenarios::json_schema::{Schema, Verdict};
+use mcp_proctor_scenarios::wire::Listing;
+use mcp_proctor_scenarios::{Revision, json};
+use serde_json::{Map, Value, json};
+
+use crate::tools::words;
+
+const READING_VERBS: &str =
+    "get list search find read show fetch query describe count view lookup stat export summary report";
+const DELETING_VERBS: &str = "delete remove destroy drop erase purge forget unregister del rm clear reset";
+const OTHER_VERBS: &str =
+    "create add new make insert put set update edit save store write register open upsert by all to from a";
+
+pub struct Operation {
+    pub listing: Listing,
+    /// Its name or URI.
+    pub name: String,
+    /// Its entry in the list.
+    pub definition: Value,
+    /// For a prompt or a template, this is made from its arguments.
+    pub schema: Value,
+    validator: Option<Schema>,
+    pub name_words: Vec<String>,
+    /// The words of its name that are no verbs: what it works on.
+    pub nouns: Vec<String>,
+    /// The words of its name, its descriptions and its parameters.
+    pub all_words: Vec<String>,
+}
+
+impl Operation {
+    pub fn new(listing: Listing, definition: Value, revision: Revision) -> Operation {
+        let name = json::text(&definition[listing.key()]);
+        let schema = match listing {
+            Listing::Tools => definition["inputSchema"].clone(),
+            Listing::Prompts => schema_of(json::items(&definition["arguments"])),
+            Listing::Resources => schema_of(&[]),
+            Listing::Templates => schema_of(&variables_of(&name)),
+        };
+        let name_words = words::stems(&name);
+        let is_noun = |word: &&String| {
+            let word = std::slice::from_ref(*word);
+            ![READING_VERBS, DELETING_VERBS, OTHER_VERBS].iter().any(|verbs| words::any_in(word, verbs))
+        };
+        Operation {
+            listing,
+            validator: Schema::of_peer(&schema, revision).ok(),
+            nouns: name_words.iter().filter(is_noun).cloned().collect(),
+            all_words: words::stems(&format!("{name} {} {schema}", definition["description"])),
+            name_words,
+            name,
+            definition,
+            schema,
+        }
+    }
+
+    fn hint(&self, name: &str) -> Option<bool> {
+        self.definition["annotations"][name].as_bool()
+    }
+
+    pub fn is_marked_read_only(&self) -> bool {
+        self.hint("readOnlyHint") == Some(true)
+    }
+
+    pub fn is_marked_idempotent(&self) -> bool {
+        self.hint("idempotentHint") == Some(true) && !self.is_marked_read_only()
+    }
+
+    pub fn is_marked_open_world(&self) -> bool {
+        self.hint("openWorldHint") == Some(true)
+    }
+
+    /// Whether it seems only to read. This orders the calls, and permits none.
+    pub fn reads(&self) -> bool {
+        self.listing != Listing::Tools
+            || self.hint("readOnlyHint").unwrap_or_else(|| self.is_named(READING_VERBS) && !self.deletes())
+    }
+
+    pub fn deletes(&self) -> bool {
+        self.is_named(DELETING_VERBS) && !self.is_marked_read_only()
+    }
+
+    /// Whether an empty text or a `%` might make it destroy more than was meant.
+    pub fn may_destroy(&self) -> bool {
+        self.deletes() || self.hint("destructiveHint") == Some(true)
+    }
+
+    /// Whether its name has one of these words.
+    pub fn is_named(&self, any_of: &str) -> bool {
+        words::any_in(&self.name_words, any_of)
+    }
+
+    /// Whether its definition has a word that starts with one of these.
+    pub fn mentions(&self, any_of: &str) -> bool {
+        any_of.split(' ').any(|start| self.all_words.iter().any(|word| word.starts_with(start)))
+    }
+
+    pub fn shares_noun_with(&self, other: &Operation) -> bool {
+        self.nouns.iter().any(|noun| other.nouns.contains(noun))
+    }
+
+    /// Whether the schema allows these arguments, as far as we can tell.
+    pub fn accepts(&self, arguments: &Value) -> bool {
+        self.validator.as_ref().is_none_or(|schema| !matches!(schema.judge(arguments), Verdict::Broken(_)))
+    }
+
+    pub fn method(&self) -> &'static str {
+        match self.listing {
+            Listing::Tools => "tools/call",
+            Listing::Prompts => "prompts/get",
+            Listing::Resources | Listing::Templates => "resources/read",
+        }
+    }
+
+    /// `null` stands for no `arguments` member at all.
+    pub fn params(&self, arguments: &Value) -> Map<String, Value> {
+        let mut params = Map::new();
+        if self.method() == "resources/read" {
+            params.insert("uri".to_owned(), self.uri(arguments).into());
+            return params;
+        }
+        params.insert("name".to_owned(), self.name.as_str().into());
+        if !arguments.is_null() {
+            params.insert("arguments".to_owned(), arguments.clone());
+        }
+        params
+    }
+
+    fn uri(&self, arguments: &Value) -> String {
+        let mut values = SimpleContext::new();
+        for (name, value) in arguments.as_object().into_iter().flatten() {
+            values.insert(name, json::text(value));
+        }
+        let template = UriTemplateStr::new(&self.name).ok().filter(|_| self.listing == Listing::Templates);
+        let expanded = template.and_then(|template| template.expand::<UriSpec, _>(&values).ok());
+        expanded.map_or_else(|| self.name.clone(), |uri| uri.to_string())
+    }
+
+    pub fn about(&self) -> About {
+        let name = Some(self.name.clone());
+        match self.listing {
+            Listing::Tools => About { tool: name, ..About::default() },
+            Listing::Prompts => About { prompt: name, ..About::default() },
+            Listing::Resources | Listing::Templates => About { resource: name, ..About::default() },
+        }
+    }
+}
+
+/// A schema for arguments that are listed as a prompt lists them.
+fn schema_of(arguments: &[Value]) -> Value {
+    let mut schema = json!({ "type": "object", "properties": {}, "required": [] });
+    let mut required = Vec::new();
+    for argument in arguments {
+        let name = json::text(&argument["name"]);
+        let mut property =
+            json!({ "type": "string", "description": argument["description"].as_str().unwrap_or_default() });
+        for keyword in ["format", "minLength"].into_iter().filter(|keyword| argument.get(keyword).is_some()) {
+            property[keyword] = argument[keyword].clone();
+        }
+        schema["properties"][&name] = property;
+        if argument["required"] == true {
+            required.push(name);
+        }
+    }
+    schema["required"] = required.into();
+    schema
+}
+
+fn variables_of(template: &str) -> Vec<Value> {
+    // In a web address, any variable might be the host, and in a `file:` URI each is a path.
+    let may_be_web = template.starts_with("http") || template.starts_with('{');
+    let Ok(parsed) = UriTemplateStr::new(template) else { return Vec::new() };
+    let variable = |name: &str| {
+        let mut variable = json!({ "name": name, "required": true, "minLength": 1 });
+        if may_be_web {
+            variable["format"] = "hostname".into();
+        } else if template.starts_with("file:") {
+            variable["description"] = "path".into();
+        }
+        variable
+    };
+    parsed.variables().map(|name| variable(name.as_str())).collect()
+}

@@ -1,0 +1,243 @@
+//! Text that comes back damaged or cut. Each text that we send starts with a marker, by which it is found in results.
+//!
+//! The control is that plain words come back whole in the same place, as a tool may well be meant to change text.
+
+use foldhash::{HashMap, HashSet};
+use mcp_proctor_scenarios::catalogue::ids;
+use mcp_proctor_scenarios::json::clip;
+use serde_json::Value;
+
+use super::{Mended, Violation};
+use crate::server::fuzz::marker;
+use crate::server::fuzz::operation::Operation;
+use crate::server::fuzz::step::Played;
+use crate::tools::words;
+
+/// An operation that says one of these may change text on purpose.
+const CHANGES_TEXT: &str =
+    "escap encod decod slug sanit normali strip translit ascii convert transform render redact token";
+/// And one that says one of these, or a field of such a name, may give only a part of it.
+const SHORTENS_TEXT: &str = "truncat preview snippet excerpt abbreviat shorten teaser highlight";
+const PARTIAL_FIELDS: &str =
+    "preview snippet excerpt summary short first head headline heading line match context slug word term";
+/// How many results are searched for each marker, as a list may show it again and again.
+const MAX_SIGHTINGS: usize = 40;
+
+/// A parameter of one operation, and a place in the results of another.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Route {
+    writer: usize,
+    parameter: String,
+    reader: usize,
+    /// The field's name, or nothing for prose.
+    field: Option<String>,
+}
+
+/// The routes on which plain words were seen to come back whole, each with whether they were all that the field held.
+#[derive(Default)]
+pub struct VerbatimPlaces(HashMap<Route, bool>);
+
+struct Sent<'a> {
+    by: &'a Played,
+    parameter: &'a str,
+    text: &'a str,
+    sightings: Vec<Sighting<'a>>,
+}
+
+struct Sighting<'a> {
+    by: &'a Played,
+    field: Option<&'a str>,
+    /// The whole field, and its text from the marker on.
+    whole: &'a str,
+    rest: &'a str,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Damage {
+    Cut,
+    Changed,
+    /// It has a character that stands for bytes that could not be read.
+    Broken,
+}
+
+pub fn damaged(played: &[Played], operations: &[Operation], verbatim: &mut VerbatimPlaces) -> Vec<Violation> {
+    let all_sent = follow_texts(played);
+    for sent in all_sent.iter().filter(|sent| is_plain(sent.text)) {
+        for sighting in sent.sightings.iter().filter(|sighting| folded(sighting.rest).starts_with(&folded(sent.text))) {
+            verbatim.0.insert(route(sent, sighting), folded(sighting.whole) == folded(sent.text));
+        }
+    }
+    all_sent.iter().filter_map(|sent| first_damage(sent, operations, verbatim)).collect()
+}
+
+/// Each text that was first sent in these steps, with the places where it came back.
+fn follow_texts(played: &[Played]) -> Vec<Sent<'_>> {
+    let mut sent: indexmap::IndexMap<String, Sent<'_>> = indexmap::IndexMap::new();
+    let mut reused = HashSet::default();
+    for one in played.iter().filter(|one| one.has_succeeded()) {
+        for_each_text(&one.step.arguments, "", &mut |parameter, text| {
+            let text = text.trim_start();
+            for (marker, place) in marker::all_in(text) {
+                match sent.get(&marker) {
+                    // Another text with the same marker, such as its first word, cannot be told from damage.
+                    Some(earlier) if earlier.text != text => drop(reused.insert(marker)),
+                    None if place.start == 0
+                        && !one
+                            .step
+                            .links
+                            .iter()
+                            .any(|link| one.step.arguments.pointer(&link.pointer).is_some_and(|it| it == text)) =>
+                    {
+                        sent.insert(marker, Sent { by: one, parameter, text, sightings: Vec::new() });
+                    }
+                    _ => {}
+                }
+            }
+        });
+        let mut note = |field: Option<_>, whole| {
+            for (marker, place) in marker::all_in(whole) {
+                if let Some(sent) = sent.get_mut(&marker).filter(|sent| sent.sightings.len() < MAX_SIGHTINGS) {
+                    sent.sightings.push(Sighting { by: one, field, whole, rest: &whole[place.start..] });
+                }
+            }
+        };
+        for data in &one.content.data {
+            for_each_text(data, "", &mut |field, text| note(Some(field), text));
+        }
+        for prose in &one.content.prose {
+            note(None, prose);
+        }
+    }
+    sent.into_iter().filter(|(marker, _)| !reused.contains(marker)).map(|(_, sent)| sent).collect()
+}
+
+fn for_each_text<'a>(value: &'a Value, name: &'a str, visit: &mut dyn FnMut(&'a str, &'a str)) {
+    match value {
+        Value::String(text) => visit(name, text),
+        Value::Array(items) => {
+            for item in items {
+                for_each_text(item, name, visit);
+            }
+        }
+        Value::Object(members) => {
+            for (key, member) in members {
+                for_each_text(member, if marker::is_in(key) { name } else { key }, visit);
+            }
+        }
+        _ => {}
+    }
+}
+
+fn route(sent: &Sent<'_>, sighting: &Sighting<'_>) -> Route {
+    let (writer, reader) = (sent.by.step.operation, sighting.by.step.operation);
+    Route { writer, parameter: sent.parameter.to_owned(), reader, field: sighting.field.map(str::to_owned) }
+}
+
+fn is_plain(text: &str) -> bool {
+    text.trim().contains(' ') && text.len() < 40 && text.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b' ')
+}
+
+/// Trimming, changing case and changing white space are no damage. Nor is composing accents, so they are left out too.
+fn folded(text: &str) -> String {
+    let kept = text.chars().filter(|c| !c.is_whitespace() && !('\u{300}'..='\u{36f}').contains(c));
+    kept.flat_map(char::to_uppercase)
+        .flat_map(char::to_lowercase)
+        .filter(|c| *c != '\u{307}')
+        .map(|c| if c == 'é' { 'e' } else { c })
+        .collect()
+}
+
+fn first_damage(sent: &Sent<'_>, operations: &[Operation], verbatim: &VerbatimPlaces) -> Option<Violation> {
+    let writer = &operations[sent.by.step.operation];
+    let is_whole = |sighting: &Sighting<'_>| damage(sent.text, sighting.rest, false).is_none();
+    // A part is a preview if the whole can be had too.
+    let is_kept_whole =
+        sent.sightings.iter().any(|sighting| sighting.by.step.id != sent.by.step.id && is_whole(sighting));
+    for sighting in &sent.sightings {
+        let reader = &operations[sighting.by.step.operation];
+        let is_exact = verbatim.0.get(&route(sent, sighting)).copied();
+        let Some(damage) = damage(sent.text, sighting.rest, is_exact == Some(true)) else { continue };
+        let mentions = |words: &str| writer.mentions(words) || reader.mentions(words);
+        let is_whole_beside =
+            sent.sightings.iter().any(|other| other.by.step.id == sighting.by.step.id && is_whole(other));
+        let is_own_echo = sighting.by.step.id == sent.by.step.id;
+        let is_excused = match damage {
+            Damage::Broken => false,
+            _ if is_exact.is_none() || is_whole_beside || mentions(CHANGES_TEXT) || splits_lists(sent, writer) => true,
+            Damage::Changed => false,
+            Damage::Cut => {
+                let is_partial_field =
+                    sighting.field.is_some_and(|field| words::any_in(&words::stems(field), PARTIAL_FIELDS));
+                let says_so = ["…", "...", "truncat"].iter().any(|sign| sighting.rest.contains(sign));
+                let is_only_listed = sighting.field.is_none() && (is_own_echo || reader.is_named("list search find"));
+                is_kept_whole || is_partial_field || says_so || is_only_listed || mentions(SHORTENS_TEXT)
+            }
+        };
+        if !is_excused {
+            return Some(violation(sent, sighting, damage, operations, is_kept_whole));
+        }
+    }
+    None
+}
+
+fn splits_lists(sent: &Sent<'_>, writer: &Operation) -> bool {
+    sent.text.contains([',', '\n']) && writer.mentions("separated delimited csv split")
+}
+
+/// In a field that holds the text alone, any change counts. In prose, punctuation may be escaped, so only what is lost does.
+fn damage(sent: &str, found: &str, is_exact: bool) -> Option<Damage> {
+    // Room for escapes, and no more, as a list goes on with other items.
+    let found = &found[..found.floor_char_boundary(sent.len() * 8 + 40)];
+    let own = marker::all_in(found).nth(marker::all_in(sent).count()).map_or(found, |(_, next)| &found[..next.start]);
+    if own.contains('\u{fffd}') || (own.contains(['Ã', 'â']) && !sent.is_ascii()) {
+        return Some(Damage::Broken);
+    }
+    let (sent, own) = (folded(sent), folded(own));
+    if own.starts_with(&sent) {
+        return None;
+    }
+    if is_exact {
+        return Some(if sent.starts_with(own.trim_end_matches(['…', '.'])) { Damage::Cut } else { Damage::Changed });
+    }
+    let has_escapes = ["\\u", "\\x", "&#", "%c3", "%e4", "%f0"].iter().any(|escape| own.contains(escape));
+    let mut left = own.chars();
+    let mut significant = sent.chars().filter(|c| c.is_ascii_alphanumeric() || (!c.is_ascii() && !has_escapes));
+    if significant.all(|wanted| left.any(|c| c == wanted)) {
+        return None;
+    }
+    Some(if sent.ends_with("end") && own.contains("end") && !sent.is_ascii() { Damage::Changed } else { Damage::Cut })
+}
+
+fn violation(
+    sent: &Sent<'_>,
+    sighting: &Sighting<'_>,
+    damage: Damage,
+    operations: &[Operation],
+    is_kept_whole: bool,
+) -> Violation {
+    let (writer, reader) = (sent.by.step.operation, sighting.by.step.operation);
+    let what = match damage {
+        Damage::Cut => format!("cut short, though all {} characters were accepted", sent.text.chars().count()),
+        Damage::Changed => "changed".to_owned(),
+        Damage::Broken => "with characters that were lost or read in the wrong encoding".to_owned(),
+    };
+    let (parameter, text) = (sent.parameter, Value::from(clip(sent.text, 60)));
+    let offending = marker::all_in(sighting.rest).next().map_or("", |(_, place)| &sighting.rest[place]);
+    let mended = match sighting.rest.chars().find(|c| ['\u{fffd}', 'Ã', 'â'].contains(c)) {
+        Some(sign) if damage == Damage::Broken => Mended::Lacks(sign.into()),
+        _ => Mended::Has(sent.text.trim().to_owned()),
+    };
+    Violation {
+        requirement: ids::BUGS_TEXT_DAMAGED,
+        // If another tool gives it whole, it was stored well.
+        operation: if is_kept_whole { reader } else { writer },
+        message: format!(
+            "the `{parameter}` {text} of `{}` comes back from `{}` {what}",
+            operations[writer].name, operations[reader].name
+        ),
+        steps: vec![sent.by.step.id, sighting.by.step.id],
+        shown_by: sighting.by.step.id,
+        offending: offending.to_owned(),
+        mended,
+    }
+}

@@ -1,0 +1,103 @@
+//! One call of a sequence: as it is planned, and as it was played.
+
+use std::collections::BTreeSet;
+
+use mcp_proctor_reports::Finding;
+use serde_json::Value;
+
+use super::extract::{Content, Locator, Observed};
+use super::marker;
+use crate::connect::session::Call;
+
+/// Later steps have greater ids.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct StepId(pub u64);
+
+#[derive(Clone, Debug, Default)]
+pub struct Step {
+    pub id: StepId,
+    pub operation: usize,
+    /// `null` stands for no `arguments` member at all.
+    pub arguments: Value,
+    pub links: Vec<Link>,
+    /// Our reply if the server asks for a form to be filled in. By default we decline.
+    pub answer: Option<Value>,
+    /// The next step is sent without waiting for this one.
+    pub overlaps_next: bool,
+    /// It has a value that was chosen for being unusual.
+    pub is_unusual: bool,
+}
+
+/// An argument that was taken from an earlier step, and so is another when the sequence is played again.
+#[derive(Clone, Debug)]
+pub struct Link {
+    /// The JSON pointer to the argument.
+    pub pointer: String,
+    pub origin: StepId,
+    pub locator: Locator,
+    /// What follows the value in the argument, such as a file's name after a folder.
+    pub suffix: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Succeeded,
+    /// With the server's words.
+    Refused(String),
+    /// The reply shows a bug, which is among the findings.
+    Crashed,
+    /// The call may have been a later one than that which ended the process.
+    Died,
+    Hung,
+    /// It was not made, or something in between answered it.
+    Unjudged,
+}
+
+pub struct Played {
+    pub step: Step,
+    pub ending: Ending,
+    pub call: Option<Call>,
+    pub content: Content,
+    /// The values in the step's own arguments.
+    pub sent: Vec<Observed>,
+    pub findings: Vec<Finding>,
+}
+
+impl Link {
+    pub fn with_suffix(&self, value: Value) -> Value {
+        match value {
+            Value::String(text) if !self.suffix.is_empty() => {
+                format!("{}{}", text.trim_end_matches('/'), self.suffix).into()
+            }
+            other => other,
+        }
+    }
+}
+
+impl Step {
+    pub fn is_same_call_as(&self, other: &Step) -> bool {
+        self.operation == other.operation && self.arguments == other.arguments
+    }
+
+    /// The markers in its arguments.
+    pub fn markers(&self) -> BTreeSet<String> {
+        marker::all_in(&self.arguments.to_string()).map(|(marker, _)| marker).collect()
+    }
+}
+
+impl Played {
+    pub fn has_succeeded(&self) -> bool {
+        self.ending == Ending::Succeeded
+    }
+
+    /// The markers in its result.
+    pub fn markers(&self) -> BTreeSet<String> {
+        let texts = self.content.prose.iter().cloned().chain(self.content.data.iter().map(Value::to_string));
+        texts.flat_map(|text| marker::all_in(&text).map(|(marker, _)| marker).collect::<Vec<_>>()).collect()
+    }
+
+    pub fn value_at(&self, locator: &Locator) -> Option<&Value> {
+        let all = if matches!(locator, Locator::Argument(_)) { &self.sent } else { &self.content.values };
+        all.iter().rfind(|observed| observed.locator == *locator).map(|observed| &observed.value)
+    }
+}
