@@ -64,39 +64,58 @@ impl Session {
     }
 }
 
+/// Returns nothing if the finding's traces show a refusal, or a fault in the server's surroundings.
 fn with_trace(mut finding: Finding, traces: &[Trace]) -> Option<Finding> {
     let is_hidden = finding.requirement == ids::BUGS_HIDDEN_EXCEPTION;
-    let is_its_own = |trace: &&Trace| {
-        let names_it = finding
-            .about
-            .name()
-            .is_some_and(|name| trace.heading.contains(name) || trace.lines.iter().any(|line| line.contains(name)));
-        let words = trace
-            .exception
-            .as_deref()
-            .map(|exception| exception.split_once(": ").map_or(exception, |(_, words)| words));
-        let quotes_it = words.is_some_and(|words| finding.message.contains(words.trim_end_matches('…')));
-        if is_hidden { names_it || traces.len() == 1 } else { quotes_it }
-    };
-    let own: Vec<&Trace> = traces.iter().filter(is_its_own).collect();
-    let Some(trace) = own.iter().find(|trace| !trace.is_deliberate) else { return own.is_empty().then_some(finding) };
-    let exception = trace.exception.as_deref().unwrap_or_default();
+    let own = if is_hidden { naming(&finding, traces) } else { quoted_by(&finding, traces) };
+    let shows_bug = |trace: &&&Trace| !trace.is_deliberate && !outcome::is_about_surroundings(exception_of(trace));
+    let Some(trace) = own.iter().find(shows_bug) else { return own.is_empty().then_some(finding) };
     if is_hidden {
-        if outcome::is_about_surroundings(exception) {
-            return None;
-        }
-        // With no frame of the author's own, the SDK failed on what the tool returned.
-        let is_about_output = trace.place.is_none() && exception.contains("ValidationError");
-        let id = if is_about_output { ids::BUGS_INVALID_OUTPUT } else { ids::BUGS_UNHANDLED_EXCEPTION };
-        let named =
-            Ledger::finding(id.requirement(), finding.role, finding.revision, finding.transport, exception.to_owned());
-        finding = Finding { evidence: finding.evidence, about: finding.about, count: finding.count, ..named };
-        finding.signature =
-            Some(format!("{}: {}", finding.about.name().unwrap_or_default(), outcome::without_values(exception)));
+        finding = revealed(finding, trace);
     }
     if let Some(place) = &trace.place {
-        finding.signature = Some(place.rsplit(['/', '\\']).next().unwrap_or(place).to_owned());
+        finding.signature = place.rsplit('/').next().map(str::to_owned);
     }
     finding.stderr.clone_from(&trace.lines);
     Some(finding)
+}
+
+fn exception_of(trace: &Trace) -> &str {
+    trace.exception.as_deref().unwrap_or_default()
+}
+
+/// The traces that name what the finding is about. If none does, a single trace is taken for its own.
+fn naming<'a>(finding: &Finding, traces: &'a [Trace]) -> Vec<&'a Trace> {
+    let has_name = |line: &String| {
+        let mut words = line.split(|c: char| c.is_whitespace() || "'\"(),".contains(c));
+        words.any(|word| Some(word) == finding.about.name())
+    };
+    let mut own: Vec<&Trace> = traces.iter().filter(|trace| has_name(&trace.heading)).collect();
+    if own.is_empty() {
+        own.extend(traces.iter().filter(|trace| traces.len() == 1 || trace.lines.iter().any(has_name)));
+    }
+    own
+}
+
+/// The traces whose exception's message is in the finding's.
+fn quoted_by<'a>(finding: &Finding, traces: &'a [Trace]) -> Vec<&'a Trace> {
+    // A log may break and punctuate a message in its own way.
+    let letters = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).collect::<String>();
+    let message = letters(&finding.message);
+    let is_quoted = |trace: &&Trace| {
+        let words = letters(outcome::without_wrappers(exception_of(trace)));
+        if words.is_empty() { message.is_empty() } else { message.contains(&words) }
+    };
+    traces.iter().filter(is_quoted).collect()
+}
+
+/// The finding on a hidden exception, as it would be had the reply told what the trace does.
+fn revealed(hidden: Finding, trace: &Trace) -> Finding {
+    let exception = exception_of(trace);
+    // With no frame of the author's own, the SDK failed on what the tool returned.
+    let is_about_output = trace.place.is_none() && exception.contains("ValidationError");
+    let id = if is_about_output { ids::BUGS_INVALID_OUTPUT } else { ids::BUGS_UNHANDLED_EXCEPTION };
+    let named = Ledger::finding(id.requirement(), hidden.role, hidden.revision, hidden.transport, exception.to_owned());
+    let signature = format!("{}: {}", hidden.about.name().unwrap_or_default(), outcome::without_values(exception));
+    Finding { signature: Some(signature), evidence: hidden.evidence, about: hidden.about, count: hidden.count, ..named }
 }

@@ -1,0 +1,84 @@
+//! Finds stack traces in what a server wrote to stderr, and the place in its author's code that each comes from.
+
+mod frame;
+mod innermost_first;
+mod python;
+mod rich;
+#[cfg(test)]
+mod tests;
+
+use mcp_proctor_scenarios::json::clip;
+
+use self::frame::Frame;
+
+const MAX_SHOWN_FRAMES: usize = 5;
+const MAX_SHOWN_CHARS: usize = 200;
+/// How much of a line is read.
+const MAX_LINE_BYTES: usize = 1000;
+
+#[derive(Clone, Debug, Default)]
+pub struct Trace {
+    /// The line before it, in which an SDK often names the tool.
+    pub heading: String,
+    /// The exception and the innermost frames in the author's own code, in the runtime's order.
+    pub lines: Vec<String>,
+    /// The file and line of the innermost of those frames.
+    pub place: Option<String>,
+    /// The exception's type and message.
+    pub exception: Option<String>,
+    /// The author's own code raised it, in its own words.
+    pub is_deliberate: bool,
+    /// It is a Rust panic, which ends one task and may leave its call unanswered.
+    pub is_panic: bool,
+}
+
+/// Every whole trace in `stderr`. A chain of Python exceptions gives one, for the exception that was not handled.
+pub fn all(stderr: &str) -> Vec<Trace> {
+    let lines = rich::undo_layout(stderr.lines().map(|line| &line[..line.floor_char_boundary(MAX_LINE_BYTES)]));
+    let lines: Vec<&str> = lines.iter().map(|line| line.trim_end()).filter(|line| !line.is_empty()).collect();
+    let mut traces = Vec::new();
+    let (mut end_of_last, mut index) = (0, 0);
+    while index < lines.len() {
+        let (before, rest) = (&lines[end_of_last..index], &lines[index..]);
+        match python::read(before, rest).or_else(|| innermost_first::read(before, rest)) {
+            Some(Read { trace, length }) => {
+                traces.extend(trace);
+                index += length;
+                end_of_last = index;
+            }
+            None => index += 1,
+        }
+    }
+    traces
+}
+
+/// Some lines that belong to a trace.
+struct Read {
+    /// There is none if they name no exception.
+    trace: Option<Trace>,
+    /// How many they are, which is at least one.
+    length: usize,
+}
+
+impl Trace {
+    /// A trace with no `lines` yet, and the frames to show in them. Frames go from the innermost on.
+    fn new<'a>(heading: Option<&&str>, exception: &str, frames: &'a [Frame]) -> (Trace, Vec<&'a Frame>) {
+        let mut own = frame::authors_own(frames);
+        own.truncate(MAX_SHOWN_FRAMES);
+        let trace = Trace {
+            heading: shown(heading.unwrap_or(&"")),
+            place: own.iter().find_map(|frame| frame.place()),
+            exception: Some(shown(exception)),
+            ..Trace::default()
+        };
+        (trace, own)
+    }
+}
+
+fn shown(line: &str) -> String {
+    clip(line, MAX_SHOWN_CHARS)
+}
+
+fn expression(pattern: &str) -> regex::Regex {
+    regex::Regex::new(pattern).expect("the expression is valid")
+}
