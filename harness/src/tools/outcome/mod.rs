@@ -110,8 +110,10 @@ struct JsonError {
 impl JsonError {
     fn parse(text: &str) -> Option<JsonError> {
         let object: Value = text.starts_with('{').then(|| serde_json::from_str(text).ok())??;
-        let says_it_failed =
-            object["success"] == false || object["ok"] == false || object["status"] == "error" || object["error"] == true;
+        let says_it_failed = object["success"] == false
+            || object["ok"] == false
+            || object["status"] == "error"
+            || object["error"] == true;
         let message = (object["error"].as_str())
             .or(object["error"]["message"].as_str())
             .or(object["message"].as_str().filter(|_| says_it_failed))?;

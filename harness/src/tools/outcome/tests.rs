@@ -195,7 +195,11 @@ fn an_answer_to_what_the_caller_wrote_is_a_refusal() {
         ("Imports notes from JSON", "Failed to import: Unexpected end of JSON input"),
         ("Searches with a regex", "Search failed: nothing to repeat at position 0"),
     ] {
-        assert_eq!(reading(text, true, &json!({ "name": "it", "description": description })), Reading::Refusal, "{text}");
+        assert_eq!(
+            reading(text, true, &json!({ "name": "it", "description": description })),
+            Reading::Refusal,
+            "{text}"
+        );
         assert_eq!(failure(text), Reading::Exception, "{text}");
     }
 }
@@ -203,7 +207,8 @@ fn an_answer_to_what_the_caller_wrote_is_a_refusal() {
 #[test]
 fn a_stack_trace_in_a_reply_is_judged_by_its_exception() {
     let node = |exception: &str| format!("{exception}\n    at add (/app/server.js:3:9)");
-    let python = |exception: &str| format!("Traceback (most recent call last):\n  File \"s.py\", line 3\n{exception}\n");
+    let python =
+        |exception: &str| format!("Traceback (most recent call last):\n  File \"s.py\", line 3\n{exception}\n");
     assert_all(Reading::Exception, [node("RangeError: Invalid time value"), python("KeyError: 'a'")], failure);
     assert_all(Reading::Refusal, [node("Error: Note not found"), python("ValueError: Note not found")], failure);
 }

@@ -1,15 +1,26 @@
 //! One frame of a stack trace, and whose code it is in.
 
 /// Parts of the paths of runtimes, and of libraries in languages whose servers are compiled.
-const RUNTIME_PATHS: [&str; 10] =
-    ["/lib/python", "/Lib/", "/rustc/", "/.cargo/", "/pkg/mod/", "/src/runtime/", "/local/go/", "/lib/go", "/libexec/src/", "/_/src/"];
+const RUNTIME_PATHS: [&str; 10] = [
+    "/lib/python",
+    "/Lib/",
+    "/rustc/",
+    "/.cargo/",
+    "/pkg/mod/",
+    "/src/runtime/",
+    "/local/go/",
+    "/lib/go",
+    "/libexec/src/",
+    "/_/src/",
+];
 /// The starts of the names of functions in .NET and the JVM that are not the author's.
 const RUNTIME_NAMESPACES: &str = "System. Microsoft. ModelContextProtocol. lambda_method java. javax. jdk. sun. kotlin \
     reactor. io.modelcontextprotocol. io.ktor. io.netty. org.spring org.apache. com.fasterxml.";
 const PACKAGE_FOLDERS: [&str; 3] = ["/site-packages/", "/dist-packages/", "/node_modules/"];
 const SDK_PACKAGES: [&str; 3] = ["mcp", "fastmcp", "@modelcontextprotocol"];
 /// The packages with which SDKs call a tool and check its result.
-const SDK_DEPENDENCIES: [&str; 7] = ["anyio", "pydantic", "starlette", "opentelemetry", "jsonschema", "zod", "mcp_types"];
+const SDK_DEPENDENCIES: [&str; 7] =
+    ["anyio", "pydantic", "starlette", "opentelemetry", "jsonschema", "zod", "mcp_types"];
 
 pub struct Frame {
     /// The frame as the runtime wrote it.

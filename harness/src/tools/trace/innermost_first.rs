@@ -14,18 +14,20 @@ const MAX_MESSAGE_LINES: usize = 50;
 /// Each form has two groups, for the file and the line.
 static FRAME: LazyLock<Regex> = LazyLock::new(|| {
     let forms = [
-        r"^\s+at .* in (.+):line ([0-9]+)$",                               // .NET
-        r"^\s+at \S+\(([^():]+):([0-9]+)\)",                               // the JVM
+        r"^\s+at .* in (.+):line ([0-9]+)$",                             // .NET
+        r"^\s+at \S+\(([^():]+):([0-9]+)\)",                             // the JVM
         r"^\s+at (?:.*? \(|async )?(.+?):([0-9]+):[0-9]+\)?(?: \{)?,?$", // Node and Rust
-        r"^\t(.+\.go):([0-9]+)",                                           // Go
-        r"^\s+at (?:\S.*\)(?: \{)?|<anonymous>)()()$",                                                  // any with no file
+        r"^\t(.+\.go):([0-9]+)",                                         // Go
+        r"^\s+at (?:\S.*\)(?: \{)?|<anonymous>)()()$",                   // any with no file
     ];
     expression(&forms.join("|"))
 });
 static PANIC: LazyLock<Regex> = LazyLock::new(|| expression(r"^thread .* panicked at (.+):([0-9]+):[0-9]+:$"));
 /// Lines that runtimes write among the frames.
 static BETWEEN_FRAMES: LazyLock<Regex> = LazyLock::new(|| {
-    expression(r"^\s*(--- End of |\.\.\. [0-9]+ |stack backtrace:$|[0-9]+: |Emitted 'error' event|created by |\S+\(.*\)$)")
+    expression(
+        r"^\s*(--- End of |\.\.\. [0-9]+ |stack backtrace:$|[0-9]+: |Emitted 'error' event|created by |\S+\(.*\)$)",
+    )
 });
 static EXCEPTION: LazyLock<Regex> = LazyLock::new(|| {
     let name = r"[[:word:].$]*(?:Error|Exception|Rejection)(?: \[[[:word:]]+\]| \([[:word:]]+\))?";

@@ -192,10 +192,16 @@ fn each_runtimes_trace_gives_its_exception_and_the_authors_line() {
 fn a_chain_of_python_exceptions_gives_the_one_that_was_not_handled() {
     for (stderr, expected) in [
         (python("/app/s.py", 3, "notes[key]", "KeyError: 'a'"), "/app/s.py:3 KeyError: 'a'"),
-        (python("/x/site-packages/notes/s.py", 3, "raise Gone()", "Gone"), "/x/site-packages/notes/s.py:3 Gone (deliberate)"),
+        (
+            python("/x/site-packages/notes/s.py", 3, "raise Gone()", "Gone"),
+            "/x/site-packages/notes/s.py:3 Gone (deliberate)",
+        ),
         (after_key_error("raise ValueError(", "ValueError: No note"), "/app/s.py:5 ValueError: No note (deliberate)"),
         (after_key_error("raise OSError(e)", "OSError: Failed to add: 'a'"), "/app/s.py:3 KeyError: 'a'"),
-        (after_key_error("spare.pop()", "IndexError: pop from empty list"), "/app/s.py:5 IndexError: pop from empty list"),
+        (
+            after_key_error("spare.pop()", "IndexError: pop from empty list"),
+            "/app/s.py:5 IndexError: pop from empty list",
+        ),
         (PYTHON_GROUP.to_owned(), "/app/s.py:38 ZeroDivisionError: division by zero"),
         (PYDANTIC.to_owned(), "- ValidationError: 2 validation errors for Note: title: Input should be a valid string"),
     ] {
@@ -207,14 +213,18 @@ fn a_chain_of_python_exceptions_gives_the_one_that_was_not_handled() {
 #[test]
 fn a_trace_shows_only_the_authors_frames() {
     let lines = |stderr| all(stderr).remove(0).lines;
-    assert_eq!(lines(RICH_BOX), [r#"File "/app/s.py", line 17, in add"#, r#"  return notes["a b"]"#, "KeyError: 'a b'"]);
+    assert_eq!(
+        lines(RICH_BOX),
+        [r#"File "/app/s.py", line 17, in add"#, r#"  return notes["a b"]"#, "KeyError: 'a b'"]
+    );
     assert_eq!(lines(RUST)[1..], ["  at src/main.rs:1", "  at ./src/main.rs:2:12"]);
 }
 
 #[test]
 fn traces_in_a_row_keep_their_headings() {
     let traces = all(&[RICH_COLUMN, RICH_BOX, DOTNET, RUST].join("\n"));
-    let has_heading_and_panics: Vec<_> = traces.iter().map(|trace| (trace.heading.contains("add"), trace.is_panic)).collect();
+    let has_heading_and_panics: Vec<_> =
+        traces.iter().map(|trace| (trace.heading.contains("add"), trace.is_panic)).collect();
     assert_eq!(has_heading_and_panics, [(true, false), (true, false), (true, false), (false, true)]);
 }
 
@@ -231,7 +241,8 @@ fn a_log_that_is_cut_anywhere_gives_at_most_its_one_trace() {
 fn huge_and_odd_logs_give_short_traces() {
     let in_gutter = format!("{:20}éé\n{:19}é\n", "", "");
     let start = "Traceback (most recent call last):\n";
-    for piece in [start, "    at a (b:1:1)\n", "  File \"a\", line 1\n", "│ │\n", "│ ", "é", "\0\n", &in_gutter] {
+    for piece in [start, "    at a (b:1:1)\n", "  File \"a\", line 1\n", "│ │\n", "│ ", "é", "\0\n", &in_gutter]
+    {
         for trace in all(&format!("Error: x\n{start}{}\nError: y", piece.repeat(20_000))) {
             assert!(trace.lines.concat().len() < 10_000, "{piece}");
         }
