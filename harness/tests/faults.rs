@@ -53,8 +53,11 @@ fn every_requirement_has_a_fault() -> Result<(), Failed> {
         let is_judged = requirement.binds(Role::Server) && requirement.judging(Role::Server) == Judging::Judged;
         // Authorization has faults of its own kind, and its own test.
         // No test may listen beyond loopback, so unit tests judge such addresses.
-        let needs_fault =
-            is_judged && !requirement.has_tag(Tag::Authorization) && requirement.id != ids::HTTP_BINDS_TO_LOOPBACK;
+        // These trials play `check`, which does not look for what only `fuzz` finds.
+        let needs_fault = is_judged
+            && !requirement.has_tag(Tag::Authorization)
+            && !requirement.has_tag(Tag::FoundByFuzz)
+            && requirement.id != ids::HTTP_BINDS_TO_LOOPBACK;
         if needs_fault && !faults::all().iter().any(|fault| fault.breaks.id == requirement.id) {
             lacking.push(requirement.id.as_str());
         }

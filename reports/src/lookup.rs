@@ -56,6 +56,8 @@ impl<'a> IndexedFinding<'a> {
     }
 }
 
+type SubjectAndScenario<'a> = (Option<&'a str>, &'a str);
+
 /// The findings of a report, by requirement and by scenario.
 #[derive(Default)]
 pub struct FindingIndex<'a> {
@@ -63,11 +65,14 @@ pub struct FindingIndex<'a> {
     by_requirement: HashMap<(Setting<'a>, &'a str), Vec<IndexedFinding<'a>>>,
     /// Findings by setting and by the name of the scenario in which they were first seen.
     by_scenario: HashMap<(Setting<'a>, &'a str), Vec<IndexedFinding<'a>>>,
+    /// In a report of `fuzz`: the findings by subject and scenario. A tool's scenario stands for it in every revision,
+    /// and has nothing to do with the bugs of other tools.
+    by_fuzzed: Option<HashMap<SubjectAndScenario<'a>, Vec<IndexedFinding<'a>>>>,
 }
 
 impl<'a> FindingIndex<'a> {
     pub fn new(report: &'a Report) -> FindingIndex<'a> {
-        let mut index = FindingIndex::default();
+        let mut index = FindingIndex { by_fuzzed: report.is_of_fuzz().then(HashMap::new), ..FindingIndex::default() };
         for indexed in IndexedFinding::all(report) {
             let finding = indexed.finding;
             if finding.failed_scenario().is_none() {
@@ -75,6 +80,9 @@ impl<'a> FindingIndex<'a> {
             }
             if let Some(scenario) = &finding.scenario {
                 index.by_scenario.entry((finding.setting(), scenario)).or_default().push(indexed);
+                if let Some(by_fuzzed) = &mut index.by_fuzzed {
+                    by_fuzzed.entry((finding.subject.as_deref(), scenario)).or_default().push(indexed);
+                }
             }
         }
         index
@@ -96,6 +104,9 @@ impl<'a> FindingIndex<'a> {
     /// Returns the findings first seen in `scenario` and those on the requirements that it broke, in report order.
     pub fn of_scenario(&self, scenario: &'a ScenarioResult) -> Vec<IndexedFinding<'a>> {
         let setting = scenario.setting();
+        if let Some(by_fuzzed) = &self.by_fuzzed {
+            return by_fuzzed.get(&(setting.subject, scenario.name.as_str())).cloned().unwrap_or_default();
+        }
         let mut findings = self.by_scenario.get(&(setting, scenario.name.as_str())).cloned().unwrap_or_default();
         for id in &scenario.broken {
             findings.extend(self.of_requirement(setting, id));

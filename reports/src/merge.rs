@@ -44,6 +44,9 @@ impl Report {
         name_different_subjects(&mut parts);
         let benchmarks = parts.iter_mut().filter_map(|part| part.bench.take()).collect();
         let mut merged = Report { bench: Benchmark::merge(benchmarks), ..Report::default() };
+        if parts.iter().all(Report::is_of_fuzz) {
+            merged.seed = parts.first().and_then(|part| part.seed);
+        }
         if parts.is_empty() {
             merged.incomplete.push("there was no report to merge".into());
         }

@@ -42,6 +42,7 @@ impl Report {
         }
         for tool in &mut self.tools {
             mask(secrets, NAME, [&mut tool.name]);
+            mask(secrets, FREE_TEXT, &mut tool.commonest_refusal);
             mask(secrets, COMMAND, &mut tool.subject);
         }
         for scenario in &mut self.scenarios {

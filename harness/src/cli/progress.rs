@@ -42,17 +42,16 @@ async fn show(describe: impl Fn() -> String) -> std::convert::Infallible {
     }
 }
 
-/// Follows a run of scenarios.
+/// Follows a run of scenarios, or of `fuzz`.
 pub struct RunProgress {
     /// The server's name, if the command judges several.
     name: Option<String>,
     stage: Arc<Mutex<Option<Stage>>>,
 }
 
-struct Stage {
-    revision: Revision,
-    played: usize,
-    scenarios: usize,
+enum Stage {
+    Playing { revision: Revision, played: usize, scenarios: usize },
+    Fuzzing { revision: Revision, calls: usize, bugs: usize },
 }
 
 impl RunProgress {
@@ -66,9 +65,16 @@ impl RunProgress {
         Arc::new(move |progress| match progress {
             Progress::Starting => {}
             Progress::Revision { revision, scenarios } => {
-                *stage.lock() = Some(Stage { revision, played: 0, scenarios })
+                *stage.lock() = Some(Stage::Playing { revision, played: 0, scenarios })
             }
-            Progress::Played(_) => stage.lock().iter_mut().for_each(|stage| stage.played += 1),
+            Progress::Played(_) => {
+                if let Some(Stage::Playing { played, .. }) = &mut *stage.lock() {
+                    *played += 1;
+                }
+            }
+            Progress::Fuzzing { revision, calls, bugs } => {
+                *stage.lock() = Some(Stage::Fuzzing { revision, calls, bugs })
+            }
         })
     }
 
@@ -80,10 +86,25 @@ impl RunProgress {
         let name = self.name.as_ref().map(|name| format!("{name}: ")).unwrap_or_default();
         match *self.stage.lock() {
             None => format!("{name}waiting for the first replies"),
+            Some(Stage::Fuzzing { revision, calls, bugs }) => {
+                format!("{name}{revision}: {}, {} so far", counted(calls, "call"), counted(bugs, "bug"))
+            }
             // The scenarios about authorization come last, and are not announced.
-            Some(Stage { revision, played, scenarios }) => {
+            Some(Stage::Playing { revision, played, scenarios }) => {
                 format!("{name}{revision}: {played} of {} played", counted(scenarios.max(played), "scenario"))
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzz_shows_its_calls_and_bugs() {
+        let progress = RunProgress::new(None);
+        progress.listener()(Progress::Fuzzing { revision: Revision::V2025_11_25, calls: 1200, bugs: 1 });
+        assert_eq!(progress.describe(), "2025-11-25: 1200 calls, 1 bug so far");
     }
 }

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 use mcp_proctor_reports::{Finding, FindingCause, Mark, RequirementResult, RequirementStatus, Severity};
-use mcp_proctor_scenarios::catalogue::{self, Level, Requirement, RequirementId, Tag, sdks};
+use mcp_proctor_scenarios::catalogue::{self, Level, Requirement, RequirementId, Tag, ids, sdks};
 use mcp_proctor_scenarios::{Revision, Role, Transport};
+use serde_json::Value;
 
 use super::names::Names;
 
@@ -166,6 +167,24 @@ impl Ledger {
     /// A ledger with the names that this one has seen, and no verdicts.
     pub fn take_names(&mut self) -> Ledger {
         Ledger { names: std::mem::take(&mut self.names), ..Ledger::default() }
+    }
+
+    /// Notes the tools of a list that was read in a conversation with no judge.
+    pub fn note_listed_tools(&mut self, tools: &[Value]) {
+        self.names.note_listed_tools(tools);
+    }
+
+    /// The verdicts on whether the tools work in both eras, from all calls that this ledger has counted.
+    pub fn compare_eras(&self, transport: Transport) -> Ledger {
+        let mut verdicts = self.names.compare_eras(transport);
+        let is_on_same_refusal = |finding: &Finding, other: &Finding| {
+            other.requirement == ids::TOOLS_EXECUTION_ERROR_IN_RESULT
+                && (other.revision, &other.about) == (finding.revision, &finding.about)
+        };
+        verdicts.revise(|finding| {
+            self.findings.iter().all(|other| !is_on_same_refusal(&finding, other)).then_some(finding)
+        });
+        verdicts
     }
 
     /// Takes back passes and findings alike, as if the chosen requirements had not been observed.

@@ -6,11 +6,13 @@
 pub mod challenge;
 mod context;
 mod conversation;
+mod eras;
 pub mod evidence;
 mod ledger;
 mod names;
 pub mod oauth;
 pub mod rate_limit;
+mod refusals;
 mod report;
 pub mod rules;
 
@@ -19,6 +21,8 @@ use std::sync::Arc;
 
 pub use context::Context;
 pub use conversation::{Conversation, HttpExchange, Request, RequestBody};
+use eras::Answered;
+pub use eras::ERRORS_ABOUT_THE_REQUEST;
 pub use evidence::{Spot, Traffic};
 pub use ledger::Ledger;
 use mcp_proctor_reports::{FindingCause, Line};
@@ -203,7 +207,8 @@ impl Judge {
             }
             (Kind::Response, Some(asked)) => {
                 self.call_rules(event, request, |rule, cx| rule.response(cx, asked, message));
-                self.ledger.names.note_response(asked, message);
+                let answered = Answered { conversation: &self.conversation, request: asked, event, response: message };
+                self.ledger.names.note_response(&answered);
             }
             (Kind::Response, None) => {
                 self.call_rules(event, None, |rule, cx| rule.stray_response(cx, message));

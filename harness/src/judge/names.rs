@@ -1,12 +1,16 @@
-//! The tools and prompts that conversations have named, and how often each tool was called.
+//! The tools and prompts that conversations have named, and how the calls of each tool have fared.
 
 use foldhash::HashSet;
 use indexmap::IndexMap;
 use mcp_proctor_reports::ToolUse;
 use mcp_proctor_scenarios::wire::Listing;
-use mcp_proctor_scenarios::{Message, json};
+use mcp_proctor_scenarios::{Transport, json};
+use serde_json::Value;
 
-use super::Request;
+use super::eras::{Answered, EraRecords};
+use super::refusals::{Refusal, Refusals};
+use super::{Ledger, Request};
+use crate::tools::outcome::{self, Reading};
 
 /// Bounds on the names that are remembered, since a server may list any number of any length.
 const MAX_NAMES: usize = 20_000;
@@ -23,6 +27,9 @@ struct ToolCounts {
     is_listed: bool,
     calls: u64,
     succeeded: u64,
+    refused: u64,
+    refusals: Refusals,
+    eras: EraRecords,
 }
 
 impl Names {
@@ -35,27 +42,42 @@ impl Names {
     }
 
     /// Takes in the response to a request that was not wrong on purpose.
-    pub(super) fn note_response(&mut self, request: &Request, response: Message<'_>) {
-        let Some(result) = response.result() else { return };
-        let listed =
-            |listing: Listing| json::items(&result[listing.member()]).iter().filter_map(|it| it["name"].as_str());
+    pub(super) fn note_response(&mut self, answered: &Answered<'_>) {
+        let Answered { request, response, .. } = *answered;
+        let listed = |listing: Listing| json::items(&response.result().unwrap_or(&Value::Null)[listing.member()]);
         match (request.method(), json::at(request.params(), "name").as_str()) {
             ("prompts/list", _) => {
-                for name in listed(Listing::Prompts) {
+                for name in listed(Listing::Prompts).iter().filter_map(|prompt| prompt["name"].as_str()) {
                     self.note_prompt(name);
                 }
             }
-            ("tools/list", _) => {
-                for name in listed(Listing::Tools) {
-                    self.count(name, |tool| tool.is_listed = true);
-                }
-            }
-            ("tools/call", Some(name)) => {
-                let has_succeeded = !response.is_tool_error() && response.result_type() != Some("input_required");
-                self.count(name, |tool| tool.succeeded += u64::from(has_succeeded));
+            ("tools/list", _) => self.note_listed_tools(listed(Listing::Tools)),
+            ("tools/call", Some(name)) if response.result_type() != Some("input_required") => {
+                self.note_reply(name, answered)
             }
             _ => {}
         }
+    }
+
+    pub(super) fn note_listed_tools(&mut self, tools: &[Value]) {
+        for name in tools.iter().filter_map(|tool| tool["name"].as_str()) {
+            self.count(name, |tool| tool.is_listed = true);
+        }
+    }
+
+    fn note_reply(&mut self, name: &str, answered: &Answered<'_>) {
+        let read = outcome::read(answered.response, answered.conversation.tool(name).unwrap_or(&Value::Null));
+        let refusal = (read.reading != Reading::Success).then(|| Refusal::new(read.text));
+        self.count(name, |tool| {
+            match &refusal {
+                None => tool.succeeded += 1,
+                Some(refusal) => {
+                    tool.refused += 1;
+                    tool.refusals.add(refusal, 1);
+                }
+            }
+            tool.eras.note(answered, &read, refusal.as_ref());
+        });
     }
 
     fn note_prompt(&mut self, name: &str) {
@@ -82,8 +104,20 @@ impl Names {
                 tool.is_listed |= more.is_listed;
                 tool.calls += more.calls;
                 tool.succeeded += more.succeeded;
+                tool.refused += more.refused;
+                tool.refusals.absorb(&more.refusals);
+                tool.eras.absorb(&more.eras);
             });
         }
+    }
+
+    /// The verdicts on whether each listed tool works in both eras.
+    pub(super) fn compare_eras(&self, transport: Transport) -> Ledger {
+        let mut ledger = Ledger::default();
+        for (name, tool) in self.tools.iter().filter(|(_, tool)| tool.is_listed) {
+            tool.eras.judge(name, transport, &mut ledger);
+        }
+        ledger
     }
 
     /// Every name, all of which masking must leave readable.
@@ -97,6 +131,8 @@ impl Names {
             name: name.clone(),
             calls: tool.calls,
             succeeded: tool.succeeded,
+            refused: tool.refused,
+            commonest_refusal: tool.refusals.commonest().filter(|_| tool.succeeded == 0).map(|it| it.words.clone()),
             ..ToolUse::default()
         })
     }

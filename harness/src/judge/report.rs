@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use indexmap::IndexSet;
 use mcp_proctor_reports::bench::Benchmark;
-use mcp_proctor_reports::{Report, ScenarioResult, Secrets, Subject, ToolUse};
+use mcp_proctor_reports::{Report, RequirementStatus, ScenarioResult, Secrets, Subject, ToolUse};
 use mcp_proctor_scenarios::{Revision, Role, Transport};
 
 use super::Ledger;
@@ -85,6 +85,11 @@ impl ReportBuilder {
         self.report.requirements.extend(ledger.requirements(role, revision, transport));
     }
 
+    /// Notes that this is a report of `fuzz`.
+    pub fn set_seed(&mut self, seed: u64) {
+        self.report.seed = Some(seed);
+    }
+
     pub fn set_benchmark(&mut self, benchmark: Benchmark) {
         self.report.bench = Some(benchmark);
     }
@@ -132,6 +137,10 @@ impl ReportBuilder {
         // A client is shown the mock's tools, and a benchmark counts calls only while it warms up.
         if report.bench.is_some() || report.subjects.iter().all(|subject| subject.role == Role::Client) {
             report.tools.clear();
+        }
+        // `fuzz` does not set out to observe the requirements.
+        if report.seed.is_some() {
+            report.requirements.retain(|result| result.status >= RequirementStatus::Passed);
         }
         report.join_tools();
         conversations::mark_and_shorten(&mut report);

@@ -1,10 +1,12 @@
 //! The options of a run, for servers and for clients.
 
+mod calls;
 mod observed_values;
 
 use std::sync::Arc;
 
-use mcp_proctor_reports::{ScenarioResult, Secrets, Withheld};
+pub use calls::Calls;
+use mcp_proctor_reports::{ScenarioResult, Secrets};
 use mcp_proctor_scenarios::{Revision, Revisions};
 pub use observed_values::{ObservedInScenario, ObservedValues};
 use serde_json::{Map, Value};
@@ -56,63 +58,6 @@ pub enum Purpose {
     Own,
 }
 
-/// Which tools the built-in suite may call. By default: those marked `readOnlyHint: true` and `openWorldHint: false`.
-#[derive(Clone, Debug, Default)]
-pub struct Calls {
-    /// None at all, not even one that does not exist.
-    pub none: bool,
-    /// Every tool marked `readOnlyHint: true`, whatever its `openWorldHint`.
-    pub read_only: bool,
-    /// Every tool, whatever its marks.
-    pub all: bool,
-    /// These tools, whatever their marks. `*` in a name stands for any text.
-    pub named: Vec<String>,
-    /// Not these tools, whatever else permits them. `*` in a name stands for any text.
-    pub excepted: Vec<String>,
-    /// The official fixtures are permitted to the scenarios that name them.
-    pub fixtures: bool,
-}
-
-impl Calls {
-    pub(crate) fn permits(&self, tool: &Value) -> bool {
-        let hints = &tool["annotations"];
-        let harmless = hints["readOnlyHint"] == true && (self.read_only || hints["openWorldHint"] == false);
-        // Scenarios find this fixture by its schema, as they do any tool that has mirrored arguments.
-        let is_fixture = self.fixtures && tool["name"] == "test_x_mcp_header";
-        let name = tool["name"].as_str().unwrap_or_default();
-        !self.forbids(name) && (harmless || is_fixture || self.all || self.names(name))
-    }
-
-    pub(crate) fn forbids(&self, name: &str) -> bool {
-        self.none || self.excepted.iter().any(|pattern| Calls::is_match(pattern, name))
-    }
-
-    pub(crate) fn names(&self, name: &str) -> bool {
-        self.named.iter().any(|pattern| Calls::is_match(pattern, name))
-    }
-
-    /// Whether a tool that is not marked read-only may be called.
-    pub(crate) fn may_change_things(&self) -> bool {
-        self.all || !self.named.is_empty()
-    }
-
-    pub(crate) fn is_match(pattern: &str, name: &str) -> bool {
-        let Some((start, rest)) = pattern.split_once('*') else { return pattern == name };
-        let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
-        let between = name.strip_prefix(start).and_then(|name| name.strip_suffix(end));
-        middle.split('*').fold(between, |left, part| Some(left?.split_once(part)?.1)).is_some()
-    }
-
-    /// Says why a tool may not be called, if it may not.
-    pub(crate) fn withholds(&self, tool: &Value) -> Option<Withheld> {
-        (!self.permits(tool)).then(|| match tool["annotations"]["readOnlyHint"] {
-            _ if self.forbids(tool["name"].as_str().unwrap_or_default()) => Withheld::NoCalls,
-            Value::Bool(true) => Withheld::OpenWorld,
-            _ => Withheld::NotReadOnly,
-        })
-    }
-}
-
 /// The command line that repeats a finding. `--only` and `--revision` go between its two parts.
 #[derive(Clone, Debug)]
 pub struct Repeat {
@@ -123,6 +68,10 @@ pub struct Repeat {
 }
 
 impl Repeat {
+    pub fn whole_run(&self) -> String {
+        format!("{} {}", self.start, self.target)
+    }
+
     pub fn command(&self, scenario: Option<&str>, revision: Revision) -> String {
         let only = scenario.map(|name| format!(" --only {}", shell_word(name))).unwrap_or_default();
         format!("{}{only} --revision {revision} {}", self.start, self.target)
@@ -139,6 +88,12 @@ pub enum Progress<'a> {
         scenarios: usize,
     },
     Played(&'a ScenarioResult),
+    /// `fuzz` is at work in this revision. It has made this many calls in it, and found this many bugs in all.
+    Fuzzing {
+        revision: Revision,
+        calls: usize,
+        bugs: usize,
+    },
 }
 
 impl Options {

@@ -310,9 +310,11 @@ fn on_silence(silence: Silence, terms: &Terms<'_>) -> Decision {
     verdict.alone()
 }
 
-/// A server that dies in a user's scenario has not done what it expects. One that we cannot reach has done nothing.
+/// A server that dies in a user's scenario has not done what it expects, which the rules may have said already. One that
+/// we cannot reach has done nothing.
 fn on_disconnect(why: Disconnect, terms: &Terms<'_>) -> Verdict {
-    if terms.author == Author::User && why.cause != Cause::CannotConnect {
+    let is_reported = why.cause == Cause::Exited && terms.already_broken == Some(ids::JSONRPC_REQUEST_ANSWERED);
+    if terms.author == Author::User && why.cause != Cause::CannotConnect && !is_reported {
         Verdict::Fail(Blame::Expectation, why.message)
     } else {
         leave_to_the_rules(why.message, terms)

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use mcp_proctor_reports::{ScenarioResult, Subject, Withheld};
 use mcp_proctor_scenarios::language::Scenario;
-use mcp_proctor_scenarios::{Revision, Role};
+use mcp_proctor_scenarios::{Revision, Role, Transport};
 use parking_lot::{Mutex, MutexGuard};
 use serde_json::Value;
 
 use crate::judge::{Ledger, ReportBuilder};
-use crate::options::{Options, Progress, Purpose};
+use crate::options::{Options, Progress, Purpose, Repeat};
 
 pub struct Collector {
     options: Arc<Options>,
@@ -61,12 +61,30 @@ impl Collector {
         self.gathered().report.remark(remark);
     }
 
-    /// Notes which of the listed tools the built-in suite may not call. A user's scenarios call what they name.
+    /// Notes the listed tools, and which of them the built-in suite may not call. A user's scenarios call what they name.
     pub fn note_tools(&self, tools: &[Value]) {
+        self.gathered().ledger.note_listed_tools(tools);
         let withheld = |tool: &Value| Some((tool["name"].as_str()?.to_owned(), self.options.calls.withholds(tool)?));
         if self.options.purpose == Purpose::Conformance {
             self.gathered().withheld.extend(tools.iter().filter_map(withheld));
         }
+    }
+
+    /// Notes that the report is one of `fuzz`.
+    pub fn set_seed(&self, seed: u64) {
+        self.gathered().report.set_seed(seed);
+    }
+
+    /// Reports the tools that work in only one era. Returns the revisions in which any fails.
+    pub fn compare_eras(&self, transport: Transport) -> Vec<Revision> {
+        let mut gathered = self.gathered();
+        let mut verdicts = gathered.ledger.compare_eras(transport);
+        for finding in &mut verdicts.findings {
+            finding.again = self.options.repeat.as_ref().map(Repeat::whole_run);
+        }
+        let revisions = verdicts.findings.iter().map(|finding| finding.revision).collect();
+        gathered.ledger.absorb(verdicts);
+        revisions
     }
 
     pub fn leave_incomplete(&self, reason: impl ToString) {

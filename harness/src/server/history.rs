@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use foldhash::HashMap;
+use mcp_proctor_reports::Finding;
 use mcp_proctor_scenarios::catalogue::RequirementId;
 use mcp_proctor_scenarios::json::clip;
 use serde_json::Value;
@@ -16,6 +17,10 @@ const MAX_FAILED_OPENINGS: usize = 2;
 const MAX_LOST_SESSIONS: usize = 10;
 /// or once that has kept this many scenarios from their end, or one in four.
 const MAX_UNFINISHED_SCENARIOS: usize = 3;
+/// How many of the tools that block the server are tried further.
+const MAX_BLOCKING_CALLS: usize = 2;
+/// How often the cause of a death may be sought in vain.
+const MAX_FAILED_SEARCHES: usize = 2;
 /// How many of the failures that did not last a remark quotes, and how much of each.
 const QUOTED_FAILURES: usize = 2;
 const QUOTED_CHARS: usize = 120;
@@ -71,6 +76,11 @@ pub struct ServerHistory {
     work_time: HashMap<WorkAccount, Duration>,
     /// The names of the tools, prompts and resources that we stopped waiting for, which is no fault of theirs.
     too_slow: BTreeSet<String>,
+    /// The `params` of calls during which the server answered nothing else.
+    blocking_calls: Vec<Value>,
+    /// The findings on the tools that end the process a moment after their reply.
+    fatal_calls: Vec<Finding>,
+    failed_searches_for_fatal_call: usize,
     tools_that_ask: BTreeSet<String>,
     /// The request ids that the server is known to fail on.
     unusable_ids: Vec<Value>,
@@ -189,6 +199,35 @@ impl ServerHistory {
 
     pub fn note_too_slow(&mut self, name: String) {
         self.too_slow.insert(name);
+    }
+
+    /// For a tool that has turned out to be faulty, and not slow.
+    pub fn forget_too_slow(&mut self, name: &str) {
+        self.too_slow.remove(name);
+    }
+
+    pub fn blocking_calls(&self) -> &[Value] {
+        &self.blocking_calls
+    }
+
+    pub fn note_blocking_call(&mut self, params: Value) {
+        let is_new = self.blocking_calls.iter().all(|known| known["name"] != params["name"]);
+        if is_new && self.blocking_calls.len() < MAX_BLOCKING_CALLS {
+            self.blocking_calls.push(params);
+        }
+    }
+
+    pub fn fatal_call_of(&self, tool: &str) -> Option<&Finding> {
+        self.fatal_calls.iter().find(|finding| finding.about.tool.as_deref() == Some(tool))
+    }
+
+    pub fn may_search_for_fatal_call(&self) -> bool {
+        self.failed_searches_for_fatal_call < MAX_FAILED_SEARCHES
+    }
+
+    pub fn note_search_for_fatal_call(&mut self, found: Option<&Finding>) {
+        self.failed_searches_for_fatal_call += usize::from(found.is_none());
+        self.fatal_calls.extend(found.cloned());
     }
 
     pub fn has_tool_answered(&self) -> bool {

@@ -38,4 +38,5 @@ mod tidy;
 
 pub use facts::FACTS;
 pub use fuzz::Fuzzing;
+pub use named_tools::check_exceptions;
 pub use run::Run;

@@ -1,25 +1,39 @@
-//! Checks that each name given with `--call` is a tool that the server lists.
+//! Checks the names given with `--no-call` before any tool is called, as a mistyped one would protect nothing.
 
 use std::collections::BTreeSet;
 
-use mcp_proctor_scenarios::json::clip;
-use mcp_proctor_scenarios::language::nearest;
+use mcp_proctor_scenarios::wire::{Listing, declares};
 
+use super::permissions::name_of;
 use crate::Error;
+use crate::connect::Connector;
+use crate::connect::detect::Handshake;
+use crate::connect::session::Session;
+use crate::options::Calls;
 
-/// An error for the names in `named` that are not in `listed`, the tools of every revision that was played.
-pub fn check(named: &[String], listed: &BTreeSet<String>) -> Result<(), Error> {
-    let problems: Vec<_> =
-        named.iter().filter(|name| !listed.contains(*name)).map(|name| describe(name, listed)).collect();
-    if problems.is_empty() { Ok(()) } else { Err(Error::Usage(problems.join("\n"))) }
-}
-
-fn describe(name: &str, listed: &BTreeSet<String>) -> String {
-    let names: Vec<_> = listed.iter().map(String::as_str).collect();
-    let hint = match nearest(name, names.iter().copied()) {
-        Some(nearest) => format!("did you mean `{nearest}`?"),
-        None if names.is_empty() => "it lists no tools".to_owned(),
-        None => format!("it lists {}", clip(&names.join(", "), 400)),
-    };
-    format!("--call names `{name}`, but the server has no such tool; {hint}")
+/// Lists the tools of every revision first, since a tool may exist in only one of them.
+pub async fn check_exceptions(calls: &Calls, connector: &Connector, handshakes: &[Handshake]) -> Result<(), Error> {
+    if calls.excepted.is_empty() || handshakes.is_empty() {
+        return Ok(());
+    }
+    let mut listed = BTreeSet::new();
+    let mut is_whole = true;
+    for handshake in handshakes.iter().filter(|handshake| declares(&handshake.result["capabilities"], "tools")) {
+        let mut session = Session::new(connector, handshake.revision, None)?;
+        session.declare(Session::full_capabilities(handshake.revision));
+        let pages = match session.open(false).await {
+            Ok(_) => Some(session.list(Listing::Tools).await),
+            Err(_) => None,
+        };
+        session.close(false).await;
+        is_whole &= pages.as_ref().is_some_and(|pages| pages.is_whole());
+        listed.extend(pages.iter().flat_map(|pages| &pages.entries).map(|tool| name_of(tool).to_owned()));
+    }
+    match (Calls { excepted: calls.excepted.clone(), ..Calls::default() }).check_names(&listed) {
+        Err(_) if !is_whole => {
+            let why = "the tools could not all be listed, so the names after --no-call could not be checked";
+            Err(Error::Unusable(format!("{why}; `mcp-proctor check --no-calls` says why")))
+        }
+        checked => checked,
+    }
 }

@@ -15,14 +15,14 @@ use super::fuzz::{self, Bug, FoundBugs, Fuzzing};
 use super::history::CallRecord;
 use super::policy::Policy;
 use super::revision::RevisionRun;
-use super::{named_tools, oauth};
+use super::{check_exceptions, oauth};
 use crate::Error;
 use crate::connect::Connector;
 use crate::connect::detect::{Detection, Detector, Handshake};
 use crate::connect::session::Interrupt;
 use crate::connect::target::Target;
 use crate::judge::{Ledger, UnmaskedReport};
-use crate::options::{Options, Progress};
+use crate::options::{Options, Progress, Purpose, Repeat};
 
 /// One run against one server. Its report can be read at any time, and holds all that was found until then.
 pub struct Run {
@@ -62,6 +62,7 @@ impl Run {
 
     /// Looks for bugs in the code of the server's own tools, in place of playing scenarios.
     pub async fn fuzz(&self, fuzzing: &Fuzzing) {
+        self.collector.set_seed(fuzzing.seed);
         self.work(Work::Fuzz(fuzzing)).await;
     }
 
@@ -98,8 +99,8 @@ impl Run {
         self.interrupt.raise();
     }
 
-    /// After [`Run::play`]: an error if a name in [`Calls::named`](crate::Calls::named) is no tool of the server in any
-    /// revision that was played. The report is then incomplete too.
+    /// After [`Run::play`]: an error if a name or pattern in [`Calls`](crate::Calls) matches no tool of the server in
+    /// any revision that was played. The report is then incomplete too.
     pub fn usage_error(&self) -> Option<Error> {
         self.usage_error.get().cloned()
     }
@@ -112,7 +113,7 @@ impl Run {
     pub(crate) fn unmasked_report(&self) -> UnmaskedReport {
         let mut bugs = Ledger::default();
         for finding in self.bugs.findings() {
-            let again = self.options.repeat.as_ref().map(|repeat| format!("{} {}", repeat.start, repeat.target));
+            let again = self.options.repeat.as_ref().map(Repeat::whole_run);
             bugs.add(Finding { again, ..finding });
         }
         let mut report = self.collector.report(bugs);
@@ -141,22 +142,43 @@ impl Run {
             connector.transport,
             revisions.clone(),
         ));
+        if let Work::Fuzz(_) = work {
+            // How the server opens a conversation is for `check` to judge.
+            detection.ledger = Ledger::default();
+        }
+        self.report_detection(&mut detection, &revisions);
+        let exceptions = check_exceptions(&self.options.calls, connector, &handshakes);
+        if let Err(error) = self.interrupt.fails(Box::pin(exceptions)).await {
+            return self.stop_for(error);
+        }
         let scenarios = match work {
             Work::Scenarios(scenarios) => scenarios,
-            Work::Fuzz(fuzzing) => {
-                // How the server opens a conversation is for `check` to judge.
-                detection.ledger = Ledger::default();
-                self.report_detection(&mut detection, &revisions);
-                return self.fuzz_revisions(connector, &detection, &handshakes, fuzzing).await;
-            }
+            Work::Fuzz(fuzzing) => return self.fuzz_revisions(connector, &detection, &handshakes, fuzzing).await,
         };
-        self.report_detection(&mut detection, &revisions);
 
         let (about_authorization, conversations): (Vec<&Scenario>, Vec<&Scenario>) =
             scenarios.iter().partition(|scenario| policy.judges_whole_server && oauth::is_part(scenario));
         self.play_revisions(connector, &detection, &handshakes, &conversations).await;
         let authorization = oauth::judge(&self.collector, connector, &revisions, &about_authorization);
         self.interrupt.stops(Box::pin(authorization)).await;
+    }
+
+    fn stop_for(&self, error: Error) {
+        match error {
+            Error::Interrupted => {}
+            Error::Usage(_) => self.collector.leave_incomplete(self.usage_error.get_or_init(|| error)),
+            _ => self.collector.leave_incomplete(error),
+        }
+    }
+
+    /// `listed` has the names of each revision's tools, or `None` where they could not all be read.
+    fn check_tool_names(&self, listed: Vec<Option<BTreeSet<String>>>) {
+        let Some(lists) = listed.into_iter().collect::<Option<Vec<_>>>().filter(|lists| !lists.is_empty()) else {
+            return;
+        };
+        if let Err(error) = self.options.calls.check_names(&lists.into_iter().flatten().collect()) {
+            self.stop_for(error);
+        }
     }
 
     fn report_detection(&self, detection: &mut Detection, revisions: &[Revision]) {
@@ -181,8 +203,7 @@ impl Run {
         let mut listed_earlier = None;
         let precedents = Mutex::new(Precedents::default());
         let mut calls = Vec::new();
-        let mut tool_names = BTreeSet::new();
-        let mut knows_all_tools = !handshakes.is_empty();
+        let mut tool_names = Vec::new();
         for handshake in handshakes {
             if self.interrupt.is_raised() {
                 return;
@@ -194,16 +215,13 @@ impl Run {
             if context.policy().judges_whole_server {
                 calls.push((handshake.revision, context.history().calls().clone()));
             }
-            match context.permissions().all_names() {
-                Some(names) => tool_names.extend(names),
-                None => knows_all_tools = false,
-            }
+            tool_names.push(context.permissions().all_names());
         }
-        self.report_refused_calls(&calls);
-        if knows_all_tools && let Err(error) = named_tools::check(&self.options.calls.named, &tool_names) {
-            self.collector.leave_incomplete(&error);
-            self.usage_error.get_or_init(|| error);
+        if self.options.purpose == Purpose::Conformance {
+            let explained = self.collector.compare_eras(connector.transport);
+            self.report_refused_calls(&calls, &explained);
         }
+        self.check_tool_names(tool_names);
     }
 
     /// The oldest revision, which most hosts still speak, comes last and gets most of the time.
@@ -217,20 +235,26 @@ impl Run {
         let precedents = Mutex::new(Precedents::default());
         let mut newest_first: Vec<&Handshake> = handshakes.iter().collect();
         newest_first.sort_by_key(|handshake| std::cmp::Reverse(handshake.revision));
+        let mut tool_names = Vec::new();
         for (position, handshake) in newest_first.into_iter().enumerate() {
             let mut context =
                 ServerContext::new(connector, &self.options, &self.interrupt, detection, handshake, &precedents);
             let others = handshakes.len() - 1;
             fuzz::in_revision(&mut context, &self.collector, fuzzing, &self.bugs, others, position == others).await;
+            tool_names.push(context.permissions().all_names());
         }
+        self.collector.compare_eras(connector.transport);
+        self.check_tool_names(tool_names);
     }
 
     /// A tool may refuse the arguments that we made up. That cannot be the reason if another revision serves calls.
-    fn report_refused_calls(&self, calls: &[(Revision, CallRecord)]) {
+    /// In the revisions that are `explained`, a finding says so already.
+    fn report_refused_calls(&self, calls: &[(Revision, CallRecord)], explained: &[Revision]) {
         let is_served_anywhere = calls.iter().any(|(_, record)| record.has_result);
         for (revision, record) in calls {
             if let Some(refusal) = &record.refusal
                 && !record.has_result
+                && !explained.contains(revision)
                 && (record.is_regardless_of_arguments || is_served_anywhere)
             {
                 self.collector

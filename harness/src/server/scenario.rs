@@ -113,7 +113,8 @@ fn stop_as_not_applicable(driver: &mut Driver<'_>, reason: String) -> Stop {
 fn fixture_duty(driver: &Driver<'_>) -> FixtureDuty {
     let context = driver.context();
     let calls = &context.options().calls;
-    let is_owed = calls.fixtures && !calls.none && context.policy().judges_whole_server && driver.has_tag(SCORED);
+    let is_forbidden = calls.none || driver.scenario().tools().any(|name| calls.forbids(name));
+    let is_owed = calls.fixtures && !is_forbidden && context.policy().judges_whole_server && driver.has_tag(SCORED);
     if !is_owed {
         return FixtureDuty::NotOwed;
     }

@@ -27,12 +27,12 @@ use mcp_proctor_scenarios::language::{Diagnostic, Heading, Source};
 use mcp_proctor_scenarios::{Revision, Revisions, json};
 use serde_json::Value;
 use shared_run::SharedRun;
-use tested::Planned;
 pub use tested::Tested;
+use tested::{Planned, Work};
 
 use crate::connect::secrets::in_marked_value;
 use crate::options::{Calls, Options, Purpose};
-use crate::server::suite;
+use crate::server::{Fuzzing, suite};
 
 /// The name of the trial that stands for all that belongs to no one scenario.
 const WHOLE_RUN: &str = "whole-run";
@@ -45,6 +45,8 @@ pub struct Trials {
     tested: Tested,
     /// The user's files, or nothing for the built-in suite.
     path: Option<PathBuf>,
+    /// If the server is fuzzed, in the place of any scenarios.
+    fuzzing: Option<Fuzzing>,
     options: Options,
     baseline: Option<PathBuf>,
     skipped: Vec<String>,
@@ -81,6 +83,7 @@ impl Trials {
             name: "conformance".to_owned(),
             tested: tested.into(),
             path: None,
+            fuzzing: None,
             options: Options::default(),
             baseline: None,
             skipped: Vec::new(),
@@ -93,7 +96,13 @@ impl Trials {
         Trials { name: "scenarios".to_owned(), path: Some(path.into()), options, ..Trials::conformance(tested) }
     }
 
-    /// The start of each test's name, in the place of `conformance` or `scenarios`.
+    /// A search for bugs in a server's own tools, as `mcp-proctor fuzz` makes it. It is a single test, since the tools are
+    /// not known until the server runs.
+    pub fn fuzz(tested: impl Into<Tested>, fuzzing: Fuzzing) -> Trials {
+        Trials { name: "fuzz".to_owned(), fuzzing: Some(fuzzing), ..Trials::conformance(tested) }
+    }
+
+    /// The start of each test's name, in the place of `conformance`, `scenarios` or `fuzz`.
     pub fn named(self, name: impl Into<String>) -> Trials {
         Trials { name: name.into(), ..self }
     }
@@ -105,7 +114,7 @@ impl Trials {
         self
     }
 
-    /// The tools that the built-in suite may call.
+    /// The tools that the built-in suite or `fuzz` may call.
     pub fn calls(mut self, calls: Calls) -> Trials {
         self.options.calls = calls;
         self
@@ -187,7 +196,8 @@ impl Trials {
         if !is_whole_chosen && options.revisions.is_some() {
             options.revisions = Some(revisions_to_play.into_iter().collect());
         }
-        shared.get_or_init(|| SharedRun::new(self.tested, options, scenarios_to_play, baseline));
+        let work = self.fuzzing.map_or(Work::Scenarios(scenarios_to_play), Work::Fuzz);
+        shared.get_or_init(|| SharedRun::new(self.tested, options, work, baseline));
         trials
     }
 
@@ -202,7 +212,13 @@ impl Trials {
 
     fn load(&self) -> Result<(Vec<Planned>, Option<Baseline>), Diagnostic> {
         let baseline = self.baseline.as_deref().map(|path| Baseline::parse(&Source::read(path)?)).transpose()?;
-        let scenarios = self.tested.scenarios(self.path.as_deref(), &self.options)?;
+        let scenarios = match (&self.fuzzing, &self.tested) {
+            (None, tested) => tested.scenarios(self.path.as_deref(), &self.options)?,
+            (Some(_), Tested::Server(_)) => Vec::new(),
+            (Some(_), Tested::Client(_)) => {
+                return Err(Diagnostic::unplaced("`fuzz` needs a server, and not a client"));
+            }
+        };
         for filter in &self.skipped {
             if !scenarios.iter().any(|scenario| suite::is_named(&scenario.heading().name, filter)) {
                 return Err(Diagnostic::unplaced(format!("`skip`: no scenario matches `{filter}`")));

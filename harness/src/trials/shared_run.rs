@@ -9,7 +9,7 @@ use mcp_proctor_reports::{Baseline, Finding, Report, ScenarioResult, ScenarioSta
 use mcp_proctor_scenarios::Revision;
 use parking_lot::Mutex;
 
-use super::tested::{Planned, Tested};
+use super::tested::{Tested, Work};
 use crate::judge::UnmaskedReport;
 use crate::options::Options;
 
@@ -17,7 +17,7 @@ use crate::options::Options;
 pub struct SharedRun {
     tested: Tested,
     options: Options,
-    scenarios: Vec<Planned>,
+    work: Work,
     baseline: Option<Baseline>,
     results: OnceLock<RunResults>,
 }
@@ -42,8 +42,8 @@ struct FindingKey {
 
 impl SharedRun {
     /// `options.is_partial` says that the test of the whole run is not among those chosen.
-    pub fn new(tested: Tested, options: Options, scenarios: Vec<Planned>, baseline: Option<Baseline>) -> SharedRun {
-        SharedRun { tested, options, scenarios, baseline, results: OnceLock::new() }
+    pub fn new(tested: Tested, options: Options, work: Work, baseline: Option<Baseline>) -> SharedRun {
+        SharedRun { tested, options, work, baseline, results: OnceLock::new() }
     }
 
     pub fn whole_run(&self) -> Result<(), Failed> {
@@ -111,7 +111,7 @@ impl SharedRun {
         static TURN: Mutex<()> = Mutex::new(());
         let _turn = TURN.lock();
         let runtime = tokio::runtime::Runtime::new().expect("a runtime can be started");
-        let played = runtime.block_on(self.tested.play(&self.scenarios, self.options.clone()));
+        let played = runtime.block_on(self.tested.play(&self.work, self.options.clone()));
         runtime.shutdown_background();
         /// The status of a process that Ctrl-C ended.
         const INTERRUPTED: i32 = 130;
@@ -128,13 +128,25 @@ impl SharedRun {
                 }
             }
         }
-        let outside_scenarios = report.findings.iter().filter(|finding| finding.scenario.is_none());
-        failures.extend(outside_scenarios.filter(|finding| report.fails_on(finding)).map(Finding::to_string));
+        let has_no_own_test = |finding: &&Finding| finding.scenario.is_none() || matches!(self.work, Work::Fuzz(_));
+        failures.extend(
+            report
+                .findings
+                .iter()
+                .filter(has_no_own_test)
+                .filter(|finding| report.fails_on(finding))
+                .map(Finding::to_string),
+        );
         // A baseline's entry that passes in a part of the run may fail in the rest.
         if !self.options.is_partial {
             for stale in &report.stale {
                 failures.push(format!("{}: `{}` passes now; remove it", stale.location, stale.entry));
             }
+        }
+        if let Work::Fuzz(fuzzing) = &self.work
+            && !failures.is_empty()
+        {
+            failures.push(format!("`seed: {}` in `Fuzzing` makes the same calls again", fuzzing.seed));
         }
         failures
     }

@@ -11,7 +11,7 @@ use crate::connect::target::{Address, Target};
 use crate::judge::UnmaskedReport;
 use crate::options::Options;
 use crate::own::{self, Suite};
-use crate::server::{Run, suite};
+use crate::server::{Fuzzing, Run, suite};
 
 /// A server or a client. A [`Target`] and a [`Client`] each convert into it.
 #[derive(Clone)]
@@ -30,6 +30,12 @@ impl From<Client> for Tested {
     fn from(client: Client) -> Tested {
         Tested::Client(client)
     }
+}
+
+/// What a set of tests does.
+pub(super) enum Work {
+    Scenarios(Vec<Planned>),
+    Fuzz(Fuzzing),
 }
 
 /// A scenario for either side.
@@ -84,10 +90,11 @@ impl Tested {
         if transport.is_http() { vec![transport, Transport::Sse] } else { vec![transport] }
     }
 
-    /// Plays the scenarios. Returns `None` if the user interrupts that.
+    /// Does the work. Returns `None` if the user interrupts that.
     ///
     /// Ctrl-C does not reach a process that we launch, so it is caught then, in order to end that process.
-    pub(super) async fn play(&self, planned: &[Planned], options: Options) -> Option<UnmaskedReport> {
+    pub(super) async fn play(&self, work: &Work, options: Options) -> Option<UnmaskedReport> {
+        let planned = if let Work::Scenarios(planned) = work { planned.as_slice() } else { &[] };
         let mut scenarios = Vec::new();
         let mut cases = Vec::new();
         for one in planned {
@@ -99,9 +106,15 @@ impl Tested {
         match self {
             Tested::Server(target) => {
                 let run = Run::new(Target::clone(target), options);
+                let playing = async {
+                    match work {
+                        Work::Scenarios(_) => run.play(&scenarios).await,
+                        Work::Fuzz(fuzzing) => run.fuzz(fuzzing).await,
+                    }
+                };
                 if target.launch().is_none() {
-                    run.play(&scenarios).await;
-                } else if with_orderly_stop(run.play(&scenarios), || run.interrupt()).await {
+                    playing.await;
+                } else if with_orderly_stop(playing, || run.interrupt()).await {
                     return None;
                 }
                 Some(run.unmasked_report())

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
 
-use mcp_proctor::Target;
 use mcp_proctor::mock::{Config, Mock};
 use mcp_proctor::scenarios::{Era, Revisions};
 use mcp_proctor::trials::Trials;
 use mcp_proctor::trials::libtest_mimic::{self, Arguments};
+use mcp_proctor::{Fuzzing, Target};
 
 use crate::support::Folder;
 
@@ -105,4 +106,26 @@ fn nothing_passes_unseen() {
     }
     let (counts, output) = run(files("broken.yaml", mock("name: plain")), &["good"]);
     assert!(counts == [0, 1, 0] && output.contains("broken.yaml:2:"), "{output}");
+}
+
+#[test]
+fn fuzzing_is_a_test_with_a_baseline_and_strictness() {
+    let fuzz = |reply: &str| {
+        let script = format!(
+            "tools: [{{ name: total, annotations: {{ readOnlyHint: true, openWorldHint: false }}, reply: {reply} }}]"
+        );
+        Trials::fuzz(mock(&script), Fuzzing { seed: 7, duration: Duration::from_millis(500), scenarios: Vec::new() })
+    };
+    assert_eq!(run(fuzz("twelve"), &[]).0, [1, 0, 0]);
+
+    let crashing = fuzz("{ isError: true, content: [{ type: text, text: list index out of range }] }");
+    let (counts, output) = run(crashing.clone(), &[]);
+    assert!(counts == [0, 1, 0] && output.contains("out of range") && output.contains("`seed: 7`"), "{output}");
+    let folder =
+        Folder::with(&[("known.yaml", "format: 1\nknown: [{ requirement: bugs.unhandled-exception, tool: total }]")]);
+    assert_eq!(run(crashing.baseline(folder.path("known.yaml")), &[]).0, [1, 0, 0]);
+
+    let garbling = fuzz("'Total: [object Object]'");
+    assert_eq!(run(garbling.clone(), &[]).0, [1, 0, 0]);
+    assert_eq!(run(garbling.strict(), &[]).0, [0, 1, 0]);
 }

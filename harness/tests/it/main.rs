@@ -30,5 +30,8 @@ mod snapshots;
 mod stress;
 mod support;
 mod tls;
+#[cfg(unix)]
+mod tool_bugs;
+mod tool_flags;
 mod update;
 mod upkeep;

@@ -5,6 +5,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Baseline, Entry, Listed};
+use crate::evidence::About;
 use crate::lookup::{FindingIndex, IndexedFinding, Setting};
 use crate::model::{Finding, Known, Report, RequirementStatus, ScenarioResult, ScenarioStatus, StaleEntry};
 use crate::secrets::{MASK, Secrets};
@@ -119,6 +120,16 @@ impl<'a> Matcher<'a> {
             && entry.transport.is_none_or(|transport| transport == setting.transport)
     }
 
+    /// Whether the entry's `tool`, `prompt` and `resource` allow `actual`.
+    fn is_about(&self, entry: &Entry, actual: &About) -> bool {
+        let About { tool, prompt, resource } = &entry.about;
+        [(tool, &actual.tool), (prompt, &actual.prompt), (resource, &actual.resource)].iter().all(
+            |(written, actual)| {
+                written.as_ref().is_none_or(|written| actual.as_ref().is_some_and(|it| self.is_same_name(written, it)))
+            },
+        )
+    }
+
     fn run_judged_role_of(&self, entry: &Entry) -> bool {
         entry.role.is_none_or(|role| self.report.subjects.iter().any(|subject| subject.role == role))
     }
@@ -151,6 +162,7 @@ impl<'a> Matcher<'a> {
                 self.scenarios_of(entry).into_iter().flat_map(|scenario| self.findings.of_scenario(scenario)).collect()
             }
         };
+        findings.retain(|it| self.is_about(entry, &it.finding.about));
         if let Some(role) = entry.role {
             findings.retain(|it| it.finding.role == role);
         }
@@ -201,13 +213,23 @@ impl<'a> Matcher<'a> {
             Listed::Official { check: Some(_), .. } => false,
             Listed::Scenario(_) | Listed::Official { .. } => self.scenarios_of(entry).into_iter().any(was_played),
             Listed::Requirement(id) => self.report.requirements.iter().any(|result| {
+                // The bug of another tool does not keep an entry on this one in use.
+                let is_judged = || match &entry.about.tool {
+                    Some(tool) => result.status >= RequirementStatus::Passed && self.was_called(tool, result.setting()),
+                    None => result.status == RequirementStatus::Passed,
+                };
                 result.id == *id
-                    && result.status == RequirementStatus::Passed
+                    && is_judged()
                     && self.applies_in(entry, result.setting())
                     && entry.role.is_none_or(|role| role == result.role)
                     && entry.seen_in.as_deref().is_none_or(|name| self.was_played_in(name, result.setting()))
             }),
         }
+    }
+
+    fn was_called(&self, name: &str, setting: Setting<'_>) -> bool {
+        let mut tools = self.report.tools.iter().filter(|tool| tool.subject.as_deref() == setting.subject);
+        tools.any(|tool| tool.calls > 0 && self.is_same_name(name, &tool.name))
     }
 
     fn was_played_in(&self, name: &str, setting: Setting<'_>) -> bool {

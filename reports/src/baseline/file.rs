@@ -11,6 +11,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{Baseline, Entry, Listed};
+use crate::evidence::About;
 use crate::model::{FORMAT, Location};
 use crate::saved::check_format;
 
@@ -77,6 +78,11 @@ pub(super) fn parse_own_entry(node: &Node) -> Result<Entry, Diagnostic> {
         };
         Ok(Entry {
             listed,
+            about: About {
+                tool: fields.optional("tool", Node::string)?,
+                prompt: fields.optional("prompt", Node::string)?,
+                resource: fields.optional("resource", Node::string)?,
+            },
             subject: fields.optional("subject", Node::string)?,
             role: fields.optional("role", parse_word)?,
             revision: fields.optional("revision", Node::parse)?,

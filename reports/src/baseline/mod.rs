@@ -13,6 +13,7 @@ use std::fmt;
 use mcp_proctor_scenarios::{Revisions, Role, Transport};
 use serde::Serialize;
 
+use crate::evidence::About;
 use crate::model::{Finding, Location, Report};
 use crate::secrets::Secrets;
 
@@ -22,12 +23,14 @@ pub struct Baseline {
     entries: Vec<Entry>,
 }
 
-/// One known failure. `subject`, `role`, `revision` and `transport` narrow it, and match anything if they are absent.
+/// One known failure. The fields from `about` to `transport` narrow it, and match anything if they are absent.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "kebab-case")]
 struct Entry {
     #[serde(flatten)]
     listed: Listed,
+    #[serde(flatten)]
+    about: About,
     #[serde(skip_serializing_if = "Option::is_none")]
     subject: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -115,6 +118,7 @@ impl Entry {
     fn new(listed: Listed) -> Entry {
         Entry {
             listed,
+            about: About::default(),
             subject: None,
             role: None,
             revision: None,
@@ -138,7 +142,12 @@ impl Entry {
         };
         entry.subject = finding.subject.as_deref().map(|subject| secrets.mask_command(subject).into_owned());
         entry.role = Some(finding.role);
-        entry.revision = Some(finding.revision.into());
+        if let Some(About { tool, prompt, resource }) = finding.bug_in() {
+            let resource = resource.as_deref().map(|uri| secrets.mask(uri).into_owned());
+            entry.about = About { tool: tool.as_deref().map(masked), prompt: prompt.as_deref().map(masked), resource };
+        }
+        // `fuzz` reports a bug in whichever revision it meets it first.
+        entry.revision = (!report.is_of_fuzz()).then(|| finding.revision.into());
         entry.transport = Some(finding.transport);
         entry
     }
@@ -160,6 +169,9 @@ impl fmt::Display for Entry {
             Listed::Requirement(id) => write!(f, "`{id}`")?,
             Listed::Scenario(scenario) | Listed::Official { scenario, check: None } => write!(f, "`{scenario}`")?,
             Listed::Official { scenario, check: Some(check) } => write!(f, "`{scenario}:{check}`")?,
+        }
+        if self.about.name().is_some() {
+            write!(f, " of {}", self.about)?;
         }
         if let Some(role) = self.role {
             write!(f, " for the {role}")?;

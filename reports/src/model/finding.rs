@@ -161,6 +161,11 @@ impl Finding {
         catalogue::get(&self.requirement).is_some_and(|requirement| requirement.has_tag(tag))
     }
 
+    /// If it is one of several bugs that a requirement may have: the tool, prompt or resource that has it.
+    pub(crate) fn bug_in(&self) -> Option<&About> {
+        self.signature.as_ref().map(|_| &self.about)
+    }
+
     /// Whether it breaks a scenario's own expectation or time limit, and not the specification.
     pub fn is_scenarios_own(&self) -> bool {
         self.requirement == Finding::EXPECTATION || self.requirement == Finding::BUDGET

@@ -53,6 +53,9 @@ pub struct Report {
     /// `(2, 3)` for the second of three shards.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<(usize, usize)>,
+    /// In a report of `fuzz`, the seed of its calls. Each tool, prompt and resource then stands as a scenario.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seed: Option<u64>,
     /// What `bench` measured.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub bench: Option<Benchmark>,
@@ -168,6 +171,7 @@ impl Default for Report {
             seconds: 0.0,
             stale: Vec::new(),
             shard: None,
+            seed: None,
             bench: None,
         }
     }
@@ -177,6 +181,10 @@ impl Report {
     /// Whether a finding makes the run fail.
     pub fn fails_on(&self, finding: &Finding) -> bool {
         finding.known.is_none() && finding.severity >= self.failing_severity()
+    }
+
+    pub(crate) fn is_of_fuzz(&self) -> bool {
+        self.seed.is_some()
     }
 
     pub(crate) fn failing_severity(&self) -> Severity {

@@ -7,8 +7,14 @@ use serde::{Deserialize, Serialize};
 pub struct ToolUse {
     pub name: String,
     pub calls: u64,
-    /// The calls that got a result without `isError`.
+    /// The calls that got a result without `isError`, whose text does not read as an error.
     pub succeeded: u64,
+    /// The calls that got any other final reply.
+    #[serde(default)]
+    pub refused: u64,
+    /// If no call succeeded: the words of one refusal, of the kind that came most often.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commonest_refusal: Option<String>,
     /// Why the built-in suite was not allowed to call it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub withheld: Option<Withheld>,
@@ -23,6 +29,8 @@ pub struct ToolUse {
 pub enum Withheld {
     /// The user forbade all calls.
     NoCalls,
+    /// The user forbade calls of this tool.
+    Excepted,
     /// It has `readOnlyHint: true`, but not `openWorldHint: false`.
     OpenWorld,
     /// It lacks `readOnlyHint: true`.
@@ -34,6 +42,11 @@ impl ToolUse {
     pub(crate) fn absorb(&mut self, other: ToolUse) {
         self.calls = self.calls.saturating_add(other.calls);
         self.succeeded = self.succeeded.saturating_add(other.succeeded);
+        if other.refused > self.refused {
+            self.commonest_refusal = other.commonest_refusal;
+        }
+        self.commonest_refusal.take_if(|_| self.succeeded > 0);
+        self.refused = self.refused.saturating_add(other.refused);
         self.withheld = self.withheld.or(other.withheld).filter(|_| self.calls == 0);
     }
 }

@@ -1,4 +1,4 @@
-//! How much a run tried: how its scenarios and requirements ended, what it skipped, and which tools it called.
+//! How much a run tried: how its scenarios and requirements ended, and what it skipped.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -8,10 +8,7 @@ use indexmap::{IndexMap, IndexSet};
 use mcp_proctor_scenarios::Role;
 
 use crate::lookup::{FindingIndex, IndexedFinding, Setting};
-use crate::model::{
-    Finding, Report, RequirementResult, RequirementStatus, ScenarioResult, ScenarioStatus, ToolUse, Verdict, Withheld,
-};
-use crate::text::counted;
+use crate::model::{Finding, Report, RequirementResult, RequirementStatus, ScenarioResult, ScenarioStatus, Verdict};
 
 /// How a scenario or a requirement ended, as it bears on the verdict.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -58,13 +55,6 @@ impl Counts {
 /// The scenarios that were skipped for one reason.
 pub struct Skipped<'a> {
     pub reason: &'a str,
-    pub names: Vec<&'a str>,
-}
-
-/// The tools of one server that were not called for one reason.
-pub struct UncalledTools<'a> {
-    pub subject: Option<&'a str>,
-    withheld: Option<Withheld>,
     pub names: Vec<&'a str>,
 }
 
@@ -161,62 +151,6 @@ impl Report {
             flags += &format!(" --shard {part}/{parts}");
         }
         (!flags.is_empty()).then(|| flags.trim_start().to_owned())
-    }
-
-    /// Says how many of the listed tools were called, and which flag calls more. It holds no text from a subject.
-    pub(super) fn tools_called(&self) -> Option<String> {
-        let count = count_tools(self.tools.iter())?;
-        let has = |withheld| self.tools.iter().any(|tool| tool.withheld == Some(withheld));
-        let advice = match [Withheld::NoCalls, Withheld::OpenWorld, Withheld::NotReadOnly].map(has) {
-            [true, _, _] => ": drop --no-calls",
-            [_, true, true] => ": add --call-read-only or --call NAME",
-            [_, true, false] => ": add --call-read-only",
-            [_, false, true] => ": add --call NAME",
-            [_, false, false] => "",
-        };
-        Some(count + advice)
-    }
-
-    pub(super) fn uncalled_tools(&self) -> Vec<UncalledTools<'_>> {
-        let mut names = BTreeMap::<_, Vec<_>>::new();
-        for tool in self.tools.iter().filter(|tool| tool.calls == 0) {
-            names.entry((tool.subject.as_deref(), tool.withheld)).or_default().push(tool.name.as_str());
-        }
-        names.into_iter().map(|((subject, withheld), names)| UncalledTools { subject, withheld, names }).collect()
-    }
-}
-
-/// Returns text such as `3 of 11 tools called`, or `None` if no tool was listed.
-pub fn count_tools<'a>(tools: impl Iterator<Item = &'a ToolUse> + Clone) -> Option<String> {
-    let listed = tools.clone().count();
-    let called = tools.filter(|tool| tool.calls > 0);
-    let mut text = format!("{} of {} called", called.clone().count(), counted(listed, "tool"));
-    match called.filter(|tool| tool.succeeded == 0).count() {
-        0 => {}
-        never_succeeded => text += &format!(" ({never_succeeded} without success)"),
-    }
-    (listed > 0).then_some(text)
-}
-
-impl UncalledTools<'_> {
-    pub fn reason(&self) -> &'static str {
-        match self.withheld {
-            Some(Withheld::NoCalls) => "--no-calls was given",
-            Some(Withheld::OpenWorld) => {
-                "read-only, but not marked `openWorldHint: false`; --call-read-only calls them"
-            }
-            Some(Withheld::NotReadOnly) => "not marked `readOnlyHint: true`; --call NAME calls one",
-            None => "nothing in this run called them",
-        }
-    }
-}
-
-impl fmt::Display for UncalledTools<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(subject) = self.subject {
-            write!(f, "{subject}: ")?;
-        }
-        write!(f, "{} ({})", self.names.join(", "), self.reason())
     }
 }
 

@@ -4,6 +4,7 @@
 
 use super::coverage::{Outcome, Tally};
 use super::summary::{BASELINE_OFFER, FindingGroup};
+use super::table::Table;
 use super::{TOOL, bench};
 use crate::model::{Report, StaleEntry};
 use crate::text::{counted, visible, visible_lines};
@@ -33,12 +34,14 @@ pub fn render(report: &Report) -> String {
         }
         sections.push(match &report.bench {
             Some(benchmark) => bench::sections(benchmark).iter().map(bench_section).collect::<Vec<_>>().join(SEPARATOR),
+            None if report.is_of_fuzz() => String::new(),
             None => tally_table(report),
         });
         sections.extend(groups.iter().map(finding_section));
         sections.extend(report.stale.iter().map(stale_section));
         let offer = |command: &String| format!("Baseline, {BASELINE_OFFER}:\n\n{}", code_block(command));
         sections.extend(report.baseline_command.as_ref().map(offer));
+        sections.extend(report.tool_table().as_ref().map(tool_section));
         let uncalled = report.uncalled_tools().into_iter().map(|it| code_span(&it.to_string()));
         sections.extend(collapsed_list("Tools that were not called", uncalled));
         sections.extend(collapsed_list("Remarks", report.remarks.iter().map(|remark| code_span(remark))));
@@ -69,13 +72,27 @@ fn join_within_limit(sections: &[String]) -> String {
 fn tally_table(report: &Report) -> String {
     let mut table = TABLE_HEAD.to_owned();
     for (setting, Tally { scenarios, requirements }) in report.tallies() {
-        // A `|` ends a cell even inside a code span.
-        table += &format!("\n| {} |", code_span(&setting.to_string()).replace('|', "¦"));
+        table += &format!("\n| {} |", text_cell(&setting.to_string()));
         for counts in [scenarios, requirements] {
             table.extend(Outcome::ALL.map(|outcome| format!(" {} |", counts.of(outcome))));
         }
     }
     table
+}
+
+fn tool_section(table: &Table) -> String {
+    let mut text = format!("### Tools\n\n| {} |\n|---|--:|--:|--:|---|", table.head.join(" | "));
+    for row in &table.rows {
+        let [name, counts @ .., refusal] = row.as_slice() else { continue };
+        let refusal = if refusal.is_empty() { String::new() } else { text_cell(refusal) };
+        text += &format!("\n| {} | {} | {refusal} |", text_cell(name), counts.join(" | "));
+    }
+    text
+}
+
+/// A `|` ends a cell even inside a code span.
+fn text_cell(text: &str) -> String {
+    code_span(text).replace('|', "¦")
 }
 
 fn bench_section(section: &bench::Section<'_>) -> String {

@@ -1,5 +1,5 @@
-//! Turning a report into text, with one module for each format. `summary`, `coverage`, `diff` and `bench` hold
-//! what they share.
+//! Turning a report into text, with one module for each format. `summary`, `coverage`, `tools`, `table`, `diff` and
+//! `bench` hold what they share.
 
 mod bench;
 mod coverage;
@@ -10,7 +10,9 @@ mod junit;
 mod markdown;
 mod sarif;
 mod summary;
+mod table;
 mod terminal;
+mod tools;
 
 use std::fmt;
 use std::str::FromStr;

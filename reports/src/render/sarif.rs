@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::TOOL;
 use super::summary::FindingGroup;
+use crate::evidence::About;
 use crate::model::{Finding, Location, Report, StaleEntry};
 use crate::text::{visible_json, visible_lines};
 
@@ -76,10 +77,12 @@ fn result(group: &FindingGroup) -> Value {
         let uri = format!("mcp/{}", utf8_percent_encode(&subject, NON_ALPHANUMERIC));
         json!({ "physicalLocation": { "artifactLocation": { "uri": uri }, "region": { "startLine": 1 } } })
     };
-    let fingerprint = [&subject, &finding.requirement, finding.failed_scenario().unwrap_or_default()].join("|");
+    let within = finding.failed_scenario().or(finding.bug_in().and_then(About::name)).unwrap_or_default();
+    let fingerprint = [&subject, &finding.requirement, within].join("|");
     let in_file = |location| file_location(location, finding.repository_path.as_deref());
     let mut text = format!("{}: {} ({})", finding.headline, finding.message, group.context());
     text.extend(finding.sdk_hint().map(|hint| format!("; {hint}")));
+    text.extend(finding.stderr.iter().map(|line| format!("\n{line}")));
     json!({
         "ruleId": finding.requirement,
         "level": finding.severity,

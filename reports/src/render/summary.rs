@@ -183,7 +183,7 @@ impl Report {
                 return NOTHING_JUDGED.to_owned();
             }
             let mut parts = vec![found_or_none(count_findings(&its_groups, 0), verdict)];
-            parts.extend(super::coverage::count_tools(self.tools.iter().filter(|tool| tool.subject == subject.name)));
+            parts.extend(super::tools::count_tools(self.tools.iter().filter(|tool| tool.subject == subject.name)));
             parts.join(" · ")
         };
         verdicts.into_values().map(|it| SubjectVerdict { subject: it.0, verdict: it.1, totals: describe(it) }).collect()

@@ -2,6 +2,7 @@
 
 mod baselines;
 mod benchmarks;
+mod bugs;
 mod evidence;
 mod formats;
 mod merging;

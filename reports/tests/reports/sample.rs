@@ -13,7 +13,7 @@ pub fn sample() -> Report {
 pub fn sample_with(text: &str) -> Report {
     fn fill(value: &mut Value, key: &str, text: &str) {
         let free_text_keys = "target identity headline message text help scenario again file path name reason remarks incomplete \
-             sdks selection baseline_command tested_by";
+             sdks selection baseline_command tested_by stderr commonest_refusal";
         match value {
             Value::String(old) if free_text_keys.split(' ').any(|name| name == key) => old.push_str(text),
             Value::Array(items) => {
@@ -35,6 +35,8 @@ pub fn sample_with(text: &str) -> Report {
     json["baseline_command"] = "mcp-proctor check".into();
     json["subjects"][0]["selection"] = ["--only a"].into();
     json["requirements"][4]["tested_by"] = ["prompts/list"].into();
+    json["findings"][0]["stderr"] = ["at main"].into();
+    json["tools"][0]["commonest_refusal"] = "no".into();
     fill(&mut json, "", text);
     let mut report: Report = serde_json::from_value(json).unwrap();
     report.findings[0].also.push(text.into());

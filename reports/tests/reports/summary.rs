@@ -30,7 +30,7 @@ fn a_pass_is_short_says_nothing_of_failure_and_ends_with_the_tools() {
     for own_warnings in [0, 1] {
         let shown = plain(&passing(own_warnings));
         assert!(shown.lines().count() <= 20 && !shown.contains("failed"), "{shown}");
-        assert!(shown.ends_with("(1.25 s) · 1 of 2 tools called: add --call NAME\n"), "{shown}");
+        assert!(shown.ends_with("(1.25 s) · 1 of 2 tools called: add --call NAME or --call-all\n"), "{shown}");
         assert_eq!(shown.matches("^ not JSON").count(), own_warnings, "{shown}");
         assert_eq!(shown.matches("stdout (Python 2)\n").count(), 5, "{shown}");
         assert!(shown.contains("\n  mcp-proctor check --strict --write-baseline known.yaml --mock\n"), "{shown}");
@@ -84,7 +84,10 @@ fn every_format_names_the_sdks_and_puts_the_authors_own_first() {
 #[test]
 fn the_advice_names_only_a_flag_that_would_call_a_tool() {
     for (withheld, ending) in [
-        ([Some(Withheld::OpenWorld), Some(Withheld::NotReadOnly)], "called: add --call-read-only or --call NAME\n"),
+        (
+            [Some(Withheld::OpenWorld), Some(Withheld::NotReadOnly)],
+            "called: add --call-read-only, --call NAME or --call-all\n",
+        ),
         ([Some(Withheld::OpenWorld), None], "called: add --call-read-only\n"),
         ([Some(Withheld::NoCalls); 2], "called: drop --no-calls\n"),
         ([None; 2], "0 of 2 tools called\n"),

@@ -40,10 +40,30 @@
   broken: a tool's result reads as an error, but is marked as a success
   help: "set `isError: true` on this result, or throw, so that hosts and models know that the call failed"
 
+- id: bugs.omitted-arguments-refused
+  binds: server
+  level: bug
+  tags: [bug]
+  sections:
+    all: server/tools#calling-tools
+  says: "A tool that works with `arguments: {}` also works with no `arguments`, as that member is optional."
+  broken: a tool that needs no arguments refused a call without the `arguments` member
+  help: treat a missing `arguments` as `{}`, since some hosts leave it out when there is nothing to pass
+
+- id: bugs.fails-in-one-era
+  binds: server
+  level: bug
+  tags: [bug]
+  sections:
+    all: server/tools#calling-tools
+  says: A server that speaks revisions of both eras serves a valid call in both.
+  broken: a tool works in one revision, and always fails in another that the server offers
+  help: make the tool work in both; from 2026-07-28 on, it must ask for input with an `input_required` result, and has no session
+
 - id: bugs.process-died
   binds: server
   level: bug
-  tags: [bug, crash, found-by-fuzz]
+  tags: [bug, crash]
   sections:
     all: server/tools#error-handling
   says: No valid call ends the server's process, at once or a moment after the reply.

@@ -115,7 +115,7 @@ fn summary(args: &Args, server: &Resolved, path: &Path, starter: &Starter, repor
     list(
         "tools left alone",
         &starter.not_permitted,
-        "--call-read-only adds the read-only ones, and --call NAME any one",
+        "--call-read-only adds the read-only ones, --call NAME any one, and --call-all all",
     );
     list(
         "left out",

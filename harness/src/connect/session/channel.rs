@@ -175,6 +175,11 @@ impl Channel {
         }
     }
 
+    /// The time now, as events give it.
+    pub fn now(&self) -> Duration {
+        self.began.elapsed()
+    }
+
     /// The server's process, if it was started for this connection.
     pub fn process(&self) -> Option<&Process> {
         match &self.link {

@@ -106,6 +106,11 @@ impl Session {
         }
     }
 
+    /// Closes the server's stdin, and leaves the session open for what still comes.
+    pub fn close_input(&mut self) {
+        self.connection.channel.close_input();
+    }
+
     async fn close_stdio(&mut self, judge_exit: bool) {
         let timeout = if judge_exit { self.paced(EXIT_WAIT).min(self.timeouts.reply) } else { BRIEF_WAIT };
         let has_exited = shutdown::close_input(&mut self.connection, timeout).await;

@@ -1,11 +1,13 @@
 //! Checks that the server is still there, and still knows the session.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use mcp_proctor_scenarios::wire::{Cause, Disconnect, Kind, code};
 
 use super::call::{Call, End};
 use super::session::Session;
+use crate::judge::Request;
 
 /// For the exit status of a process that has closed its output.
 const WAIT_FOR_STATUS: Duration = Duration::from_secs(1);
@@ -53,6 +55,13 @@ impl Session {
         let Some(process) = self.connection.channel.process_mut() else { return true };
         let status = tokio::time::timeout(WAIT_FOR_STATUS, process.wait()).await.ok().flatten();
         !status.is_some_and(|status| status.success())
+    }
+
+    /// The valid calls of tools that the judge has seen answered within this time, the oldest first.
+    pub fn calls_answered_within(&self, time: Duration) -> Vec<Arc<Request>> {
+        let since = self.connection.channel.now().saturating_sub(time);
+        let answered = self.judge().into_iter().flat_map(|judge| &judge.conversation.answered_calls);
+        answered.filter(|(_, at)| *at >= since).map(|(call, _)| call.clone()).collect()
     }
 
     /// Whether a request's 404 says that the session is over, and not that a method or a resource is unknown.

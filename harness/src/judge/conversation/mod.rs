@@ -8,7 +8,9 @@ mod request;
 mod side;
 mod variation;
 
+use std::collections::VecDeque;
 use std::sync::Arc;
+use std::time::Duration;
 
 pub use exchange::{HttpExchange, RequestBody};
 use foldhash::HashMap;
@@ -27,6 +29,7 @@ const MAX_PENDING: usize = 10_000;
 const MAX_OPEN_EXCHANGES: usize = 10_000;
 const MAX_EXCUSED: usize = 256;
 const MAX_TOOLS: usize = 100_000;
+const MAX_ANSWERED_CALLS: usize = 256;
 
 #[derive(Debug)]
 pub struct Conversation {
@@ -45,6 +48,8 @@ pub struct Conversation {
     pub next_variation: Option<Arc<Variation>>,
     /// The credentials with which we launched the server.
     pub launch_credentials: Vec<Credential>,
+    /// The latest valid calls of tools that got a response, each with the time of that.
+    pub answered_calls: VecDeque<(Arc<Request>, Duration)>,
     /// How many `initialize` requests have been made and not refused.
     handshakes: usize,
     /// The judge was told the era, so the client's messages no longer change `revision`.
@@ -117,6 +122,7 @@ impl Conversation {
             reinitialized: false,
             next_variation: None,
             launch_credentials: Vec::new(),
+            answered_calls: VecDeque::new(),
             handshakes: 0,
             pinned: false,
             agreed: None,
@@ -238,6 +244,10 @@ impl Conversation {
         }
         if !request.event.deliberate {
             self.learn_from_response(&request, held);
+            if request.method() == "tools/call" {
+                self.answered_calls.push_back((request.clone(), event.at));
+                self.answered_calls.drain(..self.answered_calls.len().saturating_sub(MAX_ANSWERED_CALLS));
+            }
         }
         Some(request)
     }

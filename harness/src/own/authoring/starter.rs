@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use mcp_proctor_reports::Secrets;
-use mcp_proctor_scenarios::language::nearest;
 use mcp_proctor_scenarios::wire::{Listing, declares};
 use mcp_proctor_scenarios::{Revision, Revisions, json};
 use serde_json::{Value, json};
@@ -15,6 +14,7 @@ use crate::connect::detect;
 use crate::connect::session::{Interrupt, Session};
 use crate::connect::target::Target;
 use crate::options::Calls;
+use crate::server::check_exceptions;
 use crate::tools::{self, Fill};
 
 /// A starter suite is meant to be read, so it takes only so many entries of each list.
@@ -90,6 +90,7 @@ impl Observations {
         if let Some(failure) = detection.failure.take() {
             return Err(Error::Unusable(failure.to_string()));
         }
+        interrupt.fails(check_exceptions(calls, connector, &handshakes)).await?;
         let mut observations = Observations::default();
         let mut listed_tools = BTreeSet::new();
         for round in 0..handshakes.len().max(MIN_ROUNDS) {
@@ -99,11 +100,7 @@ impl Observations {
             session.close(false).await;
             listed_tools.extend(played?);
         }
-        if let Some(unknown) = calls.named.iter().find(|name| !listed_tools.contains(*name)) {
-            let similar = nearest(unknown, listed_tools.iter().map(String::as_str));
-            let hint = similar.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default();
-            return Err(Error::Usage(format!("--call: the server has no tool `{unknown}`{hint}")));
-        }
+        calls.check_names(&listed_tools)?;
         Ok(observations)
     }
 

@@ -23,6 +23,8 @@ pub struct Attempt {
     pub incomplete: Vec<String>,
     pub had_mishap: bool,
     pub has_lost_session: bool,
+    /// The process died of an earlier call, which explains whatever else went wrong. That tool is not called again.
+    pub was_ended_by_call: bool,
     /// It may have changed something, as by calling a tool that is not read-only.
     pub must_not_repeat: bool,
     /// What failed in it cannot be tried again now, and has never been seen to work.
@@ -47,6 +49,7 @@ impl Attempt {
         self.ledger.absorb(session.ledger);
         self.unconfirmed.extend(session.unconfirmed);
         self.had_mishap |= session.had_mishap;
+        self.was_ended_by_call |= session.was_ended_by_call;
     }
 
     fn has(&self, requirement: &str) -> bool {
@@ -88,6 +91,10 @@ impl Attempts {
         if attempt.opening == Opening::Refused || (attempt.opening == Opening::Unanswered && is_explained) {
             attempt.unconfirmed.clear();
         }
+        if attempt.was_ended_by_call {
+            attempt.unconfirmed.clear();
+            attempt.incomplete.clear();
+        }
         self.0.push(attempt);
     }
 
@@ -103,7 +110,7 @@ impl Attempts {
         }
         let may_get_complete = last.had_mishap && !last.incomplete.is_empty() && !precedents.has_lasting_outage;
         let has_doubt = last.unconfirmed.iter().any(|finding| !self.confirm(finding, precedents));
-        last.has_lost_session || has_doubt || (may_get_complete && self.0.len() == 1)
+        last.has_lost_session || last.was_ended_by_call || has_doubt || (may_get_complete && self.0.len() == 1)
     }
 
     fn confirm(&self, finding: &Finding, precedents: &Precedents) -> bool {
@@ -133,7 +140,7 @@ impl Attempts {
             }
             ledger.retain(|finding| !outcome.ledger.findings.iter().any(|later| stands_for(later, finding)));
             outcome.ledger.absorb(ledger);
-            outcome.excuses_last_attempt |= age == 0 && !excused.is_empty();
+            outcome.excuses_last_attempt |= age == 0 && (!excused.is_empty() || attempt.was_ended_by_call);
             for finding in excused {
                 outcome.excused.push(format!("{} ({})", finding.message, finding.requirement));
                 // On a byte stream only the server can have failed twice.

@@ -1,5 +1,6 @@
 //! What all scenarios share while one server is judged in one revision: what is known of it, and how to connect.
 
+mod fatal_calls;
 mod sessions;
 
 use std::sync::Arc;

@@ -6,7 +6,7 @@ use mcp_proctor_reports::{Finding, Line};
 use mcp_proctor_scenarios::Role;
 use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::wire::{Cause, Disconnect};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::ServerContext;
 use crate::Error;
@@ -54,6 +54,17 @@ impl ServerContext<'_> {
         Session::with_config(self.connector, self.revision(), config)
     }
 
+    /// An open session with no judge, for an experiment.
+    pub async fn open_unjudged(&self) -> Option<Session> {
+        let mut session = self.new_session(Session::full_capabilities(self.revision())).ok()?;
+        session.stop_judging();
+        if session.open(false).await.is_err() {
+            self.close_unjudged(&mut session).await;
+            return None;
+        }
+        Some(session)
+    }
+
     /// Makes the handshake, and remembers if the server can no longer be reached. Its verdict goes into `attempt`.
     pub async fn open(&self, session: &mut Session, listen: bool, attempt: &mut Attempt) -> Result<(), Disconnect> {
         match session.open(listen).await {
@@ -88,8 +99,22 @@ impl ServerContext<'_> {
         attempt.unconfirmed.push(Finding { evidence, ..finding });
     }
 
+    /// For after we stopped waiting for the call with these `params`, and asked whether the server is still there.
+    pub fn note_if_blocked(&self, session: &Session, params: &Value) {
+        let is_blocked = session.lost().is_some_and(|why| why.cause == Cause::StoppedAnswering);
+        if is_blocked && session.process().is_some() && self.policy().judges_whole_server {
+            self.history().note_blocking_call(json!({ "name": params["name"], "arguments": params["arguments"] }));
+        }
+    }
+
     /// Takes the verdicts that a session has reached since they were last taken.
     pub async fn take_verdicts(&self, session: &mut Session) -> Attempt {
+        let fatal_call = self.interrupt.stops(Box::pin(self.find_fatal_call(session))).await.flatten();
+        let Some(finding) = fatal_call else { return self.take_rules_verdicts(session).await };
+        self.take_verdicts_after_fatal_call(session, finding)
+    }
+
+    async fn take_rules_verdicts(&self, session: &mut Session) -> Attempt {
         let has_died = session.mishaps().broken
             && session.findings().next().is_some()
             && (session.has_crashed().await || self.connector.server_exit().await.is_some());
@@ -97,10 +122,14 @@ impl ServerContext<'_> {
         let unconfirmed = if has_died || !self.policy.retries { Vec::new() } else { session.take_unconfirmed() };
         let had_mishap = session.take_mishaps().any();
         self.history().excuse(self.budget.take_passing_troubles());
-        Attempt { ledger: session.take_verdicts(), unconfirmed, had_mishap, ..Attempt::default() }
+        let mut ledger = session.take_verdicts();
+        if self.has_outlived_a_call(session) {
+            ledger.pass(ids::BUGS_PROCESS_DIED.requirement(), Role::Server, self.revision());
+        }
+        Attempt { ledger, unconfirmed, had_mishap, ..Attempt::default() }
     }
 
-    /// The same, with the conversation.
+    /// Like [`ServerContext::take_verdicts`], with the conversation.
     pub async fn take_record(&self, session: &mut Session) -> SessionRecord {
         SessionRecord { verdicts: self.take_verdicts(session).await, conversation: session.take_transcript() }
     }

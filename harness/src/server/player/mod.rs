@@ -50,8 +50,9 @@ pub fn unmet_condition(driver: &mut Driver<'_>, when: &When, variables: &Variabl
     }
     let calls = &context.options().calls;
     let permissions = context.permissions();
-    let may_call_any = !context.policy().guards_tools || (calls.fixtures && !calls.none);
-    let may_call = |name: &str| permissions.permits(name) || (may_call_any && permissions.is_listed(name));
+    let may_call_any = !context.policy().guards_tools || calls.fixtures;
+    let may_call =
+        |name: &str| permissions.permits(name) || (may_call_any && permissions.is_listed(name) && !calls.forbids(name));
     let missing_tool = when.tools.iter().find(|name| !may_call(name));
     Ok(when.unmet(setting).or(missing_tool.map(|name| format!("there is no tool `{name}` that may be called"))))
 }

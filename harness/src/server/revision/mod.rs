@@ -1,6 +1,7 @@
 //! Plays scenarios against a server in one revision: learns what they need to know, and then plays them in order.
 
 mod replays;
+mod stolen_input;
 mod surveying;
 
 use std::time::Instant;
@@ -50,6 +51,10 @@ impl<'a> RevisionRun<'a> {
             self.play_side_by_side(scenarios).await;
         } else {
             self.play_in_turn(scenarios, shared).await;
+        }
+
+        if let Some(ledger) = self.context.interrupt().stops(Box::pin(stolen_input::judge(&self.context))).await {
+            self.collector.absorb(ledger, None);
         }
 
         let notes = self.context.history().notes(self.context.work_timeout());

@@ -139,6 +139,7 @@ impl RevisionRun<'_> {
             self.collector
                 .caveat("the tools could not all be listed, so some results were not held against `outputSchema`");
         }
+        self.collector.note_tools(&listed.entries);
         self.context.assume_tools(listed.entries);
         self.context.learn_from(&session);
     }

@@ -127,6 +127,9 @@ async fn settle_silence(
     // A new HTTP session would meet the same busy server, so it is better to wait until the work is over.
     let waits_for_work = step.may_be_slow && session.transport().is_http();
     session.abandon_if_busy(if waits_for_work { session.timeouts().start } else { context.short_timeout() }).await;
+    if call.draft.method() == "tools/call" && !step.is_invalid {
+        context.note_if_blocked(session, call.draft.params());
+    }
     // A byte stream loses nothing, so a server that answers what came later has left this out by itself.
     if !session.transport().is_http() && session.lost().is_none() && (step.is_invalid || step.unanswered.is_some()) {
         session.forget_silence();

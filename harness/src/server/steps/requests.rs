@@ -9,14 +9,12 @@ use mcp_proctor_scenarios::wire::{code, meta};
 use super::driver::{Driver, latest_fault_in_answering};
 use super::spec::StepSpec;
 use crate::connect::session::{Call, CallId, Draft, RequestKind, Session};
+use crate::judge::ERRORS_ABOUT_THE_REQUEST;
 use crate::server::fixtures::FIXTURES;
 use crate::server::history::WorkAccount;
 
 /// The tag of a scenario that is about slow work, and so gets time of its own for each tool.
 const SLOW_WORK: &str = "slow-work";
-/// The errors that cannot be about a call's arguments.
-const ERRORS_ABOUT_THE_REQUEST: [i64; 4] =
-    [code::INVALID_REQUEST, code::METHOD_NOT_FOUND, code::HEADER_MISMATCH, code::UNSUPPORTED_VERSION];
 
 /// Whatever a built-in scenario says, it calls no tool that is not permitted, and none that has used up its time.
 pub fn reason_not_to_call(driver: &Driver<'_>, step: &StepSpec<'_>, draft: &Draft) -> Option<String> {
@@ -28,11 +26,14 @@ pub fn reason_not_to_call(driver: &Driver<'_>, step: &StepSpec<'_>, draft: &Draf
     for request in draft.messages().filter(|message| message.method() == "tools/call") {
         let name = request.params()["name"].as_str().unwrap_or_default();
         let is_fixture = calls.fixtures && driver.scenario().tools().any(|fixture| fixture == name);
-        let is_permitted = !calls.none && (is_fixture || context.permissions().is_safe_to_call(name));
+        let is_permitted = !calls.forbids(name) && (is_fixture || context.permissions().is_safe_to_call(name));
         if !is_permitted {
             return Some("the tool may not be called".to_owned());
         }
         let mut history = context.history();
+        if history.fatal_call_of(name).is_some() {
+            return Some(format!("`{name}` ends the server's process"));
+        }
         // A tool that stalled on one answer may go on with another.
         let has_new_answers = step.has_answers && history.has_asked(name);
         let has_used_its_time = history.work_time(&account_of(driver, name)) >= context.work_timeout();

@@ -71,10 +71,9 @@ pub async fn plan(
 
 /// The positions of the tools that get several sets of arguments. They include all that the user named.
 fn choose_tools_in_depth(context: &ServerContext<'_>, permitted: &[&Value]) -> BTreeSet<usize> {
-    let named = &context.options().calls.named;
     let mut chosen: BTreeSet<_> = spread::positions(permitted.len(), MAX_TOOLS_IN_DEPTH).collect();
     for (position, tool) in permitted.iter().enumerate() {
-        if named.iter().any(|name| name == name_of(tool)) {
+        if context.options().calls.names(name_of(tool)) {
             chosen.insert(position);
         }
     }
@@ -117,6 +116,7 @@ async fn find_working_arguments<'v>(
         } else {
             session.cancel(id);
             session.abandon_if_busy(context.short_timeout()).await;
+            context.note_if_blocked(session, &params);
         }
         let call = session.take(id);
         if call.elapsed > context.free_work_time() {

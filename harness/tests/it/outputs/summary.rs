@@ -15,13 +15,13 @@ fn a_pass_is_short_and_ends_with_how_many_tools_were_called() {
     };
     let short = check(&[]);
     assert!(short.lines().count() <= 20 && !short.contains("skipped:") && !short.contains("partial"), "{short}");
-    assert!(short.ends_with("1 of 3 tools called: add --call-read-only or --call NAME\n"), "{short}");
+    assert!(short.ends_with("1 of 3 tools called: add --call-read-only, --call NAME or --call-all\n"), "{short}");
 
     let long = check(&["-v", "--only", "tools", "--only", "instances", "--call-read-only"]);
     for part in ["not called: erase (", "skipped: instances/", "partial run: --only tools --only instances\n"] {
         assert!(long.contains(part), "{part}\n{long}");
     }
-    assert!(long.ends_with("2 of 3 tools called: add --call NAME\n"), "{long}");
+    assert!(long.ends_with("2 of 3 tools called: add --call NAME or --call-all\n"), "{long}");
 }
 
 #[test]

@@ -3,10 +3,8 @@
 mod axis;
 pub mod histogram;
 pub mod plot;
-mod table;
 
-pub use table::Table;
-
+use super::table::Table;
 use crate::bench::{Benchmark, Budget, Comparison, Latencies, Measurement, Operation, PERCENTILES, figure};
 use crate::text::visible_lines;
 

@@ -47,7 +47,7 @@ impl Printer {
         if let Some(difference) = &finding.difference {
             self.difference(difference);
         }
-        if !finding.stderr.is_empty() {
+        if !finding.stderr.is_empty() && self.detail > Detail::Shortest {
             self.labelled_unbroken("stderr", &format!("\n{}", finding.stderr.join("\n")));
         }
         if is_whole {

@@ -10,6 +10,7 @@ use printer::{BOLD, CYAN, DIM, Detail, GREEN, PLAIN, Printer, RED, YELLOW, paint
 use super::bench;
 use super::coverage::{Counts, Outcome, Tally};
 use super::summary::{BASELINE_OFFER, FindingGroup};
+use super::table::Table;
 use crate::lookup::Setting;
 use crate::model::{Report, Severity, Subject, Verdict};
 use crate::text::{counted, visible};
@@ -20,7 +21,8 @@ const MAX_LINES_OF_A_PASS: usize = 20;
 pub fn render(report: &Report) -> String {
     let groups = report.finding_groups();
     let mut text = render_in(Detail::Normal, report, &groups);
-    let may_be_shortened = report.verdict == Verdict::Pass && groups.len() > 1 && report.bench.is_none();
+    let may_be_shortened =
+        report.verdict == Verdict::Pass && groups.len() > 1 && report.bench.is_none() && !report.is_of_fuzz();
     for detail in [Detail::Short, Detail::Shortest] {
         if may_be_shortened && text.lines().count() > MAX_LINES_OF_A_PASS {
             text = render_in(detail, report, &groups);
@@ -42,6 +44,12 @@ fn render_in(detail: Detail, report: &Report, groups: &[FindingGroup]) -> String
     let has_started = !report.never_started();
     if has_started {
         out.findings(report, groups);
+        if (out.is_verbose() || report.is_of_fuzz())
+            && let Some(table) = report.tool_table()
+        {
+            out.table(&table);
+            out.blank_line();
+        }
         out.remarks_and_skips(report);
     }
     let verdicts = report.subject_verdicts(groups);
@@ -135,7 +143,9 @@ impl Printer {
         if !report.skipped().is_empty() {
             hidden.push("what was skipped and why".to_owned());
         }
-        if !report.uncalled_tools().is_empty() {
+        if !report.is_of_fuzz() && report.tools.iter().any(|tool| tool.calls > 0) {
+            hidden.push("each tool's calls".to_owned());
+        } else if !report.uncalled_tools().is_empty() {
             hidden.push("the tools not called".to_owned());
         }
         if !report.routine_remarks.is_empty() {
@@ -148,6 +158,10 @@ impl Printer {
 
     /// Writes each subject with its tallies below it, and then any tallies that belong to no subject.
     fn subjects_and_tallies(&mut self, report: &Report) {
+        // `fuzz` does not set out to judge requirements, and its table of tools says what it tried.
+        if report.is_of_fuzz() {
+            return report.subjects.iter().for_each(|subject| self.line(paint(BOLD, &subject.to_string())));
+        }
         let of_clients = report.tallies_of(&[Role::Client]);
         let of_servers = report.tallies_of(&[Role::Server]);
         for subject in &report.subjects {
@@ -174,6 +188,13 @@ impl Printer {
         self.line(format_args!("  {}  {}", visible(setting), parts.join("; ")));
     }
 
+    fn table(&mut self, table: &Table) {
+        for (index, line) in table.lines().iter().enumerate() {
+            let style = if index == 0 { DIM } else { PLAIN };
+            self.line(format_args!("  {}", paint(style, line)));
+        }
+    }
+
     fn bench_section(&mut self, section: &bench::Section<'_>) {
         self.line(paint(BOLD, &section.title));
         for line in &section.lines {
@@ -182,10 +203,7 @@ impl Printer {
         let histogram = section.measurement.and_then(bench::histogram::table);
         for table in section.tables.iter().chain(&histogram) {
             self.blank_line();
-            for (index, line) in table.lines().iter().enumerate() {
-                let style = if index == 0 { DIM } else { PLAIN };
-                self.line(format_args!("  {}", paint(style, line)));
-            }
+            self.table(table);
         }
         self.blank_line();
         for note in section.notes {

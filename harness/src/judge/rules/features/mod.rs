@@ -7,6 +7,7 @@ mod internal_errors;
 mod listings;
 mod logged_credentials;
 mod logging;
+mod omitted_arguments;
 mod output_schemas;
 mod pagination;
 mod results;
@@ -36,6 +37,7 @@ pub fn all() -> Vec<Box<dyn Rule>> {
         Box::<listings::Listings>::default(),
         Box::<logging::Logging>::default(),
         Box::new(results::Results),
+        Box::<omitted_arguments::OmittedArguments>::default(),
         Box::<output_schemas::OutputSchemas>::default(),
         Box::new(schemas::InputRequestSchemas),
         Box::<updates::Updates>::default(),

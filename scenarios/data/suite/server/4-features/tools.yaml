@@ -31,6 +31,13 @@ steps:
         arguments: { $absent: true }
         may_be_slow: true
         anything: true
+        save: call
+      # If the tool still works with `{}`, the missing member was the reason for a refusal.
+      - when: { variables: { tool: { valid: { $contains: { $length: 0 } } }, call: { error: { code: { $oneOf: [-32600, -32602] } } } } }
+        tool: ${tool.name}
+        arguments: {}
+        may_be_slow: true
+        anything: true
   # After an announced change, only a new listing shows which schemas the results were bound by.
   - { when: { capabilities: [tools.listChanged] }, list: tools, anything: true }
 ---

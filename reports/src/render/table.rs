@@ -13,7 +13,7 @@ pub struct Table {
 }
 
 impl Table {
-    pub(super) fn ending_in_words(head: &[&str]) -> Table {
+    pub fn ending_in_words(head: &[&str]) -> Table {
         Table { head: head.iter().map(|name| (*name).to_owned()).collect(), rows: Vec::new(), ends_in_words: true }
     }
 
