@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use mcp_proctor_reports::{Finding, Severity};
-use mcp_proctor_scenarios::catalogue::{Requirement, RequirementId};
+use mcp_proctor_scenarios::catalogue::{Requirement, RequirementId, Tag};
 use mcp_proctor_scenarios::wire::Closing;
 use mcp_proctor_scenarios::{Event, Revision, Role, Wire};
 
@@ -172,7 +172,7 @@ impl<'a> Context<'a> {
         finding.evidence = marked.lines;
         finding.about = marked.listed;
         if finding.about.name().is_none()
-            && !marked.is_outside_result
+            && (!marked.is_outside_result || finding.has_tag(Tag::Bug))
             && let Some(request) = self.request.filter(|request| !request.event.deliberate)
         {
             finding.about = evidence::named_by(request.message());

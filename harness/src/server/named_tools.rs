@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use mcp_proctor_scenarios::json;
 use mcp_proctor_scenarios::wire::{Listing, declares};
 
-use super::permissions::name_of;
 use crate::Error;
 use crate::connect::Connector;
 use crate::connect::detect::Handshake;
@@ -27,7 +27,7 @@ pub async fn check_exceptions(calls: &Calls, connector: &Connector, handshakes: 
         };
         session.close(false).await;
         is_whole &= pages.as_ref().is_some_and(|pages| pages.is_whole());
-        listed.extend(pages.iter().flat_map(|pages| &pages.entries).map(|tool| name_of(tool).to_owned()));
+        listed.extend(pages.iter().flat_map(|pages| &pages.entries).map(|tool| json::text(&tool["name"])));
     }
     match (Calls { excepted: calls.excepted.clone(), ..Calls::default() }).check_names(&listed) {
         Err(_) if !is_whole => {

@@ -73,7 +73,7 @@ async fn a_mistyped_exception_stops_the_run_before_any_call() {
 
 #[test]
 fn an_exception_holds_for_a_fixture_and_for_a_tool_of_some_revisions() {
-    let flags = ["--fixtures", "--only", "fixtures/tools-call-*", "--no-call", "test_simple_text", "--no-call", "job"];
+    let flags = ["--fixtures", "--only", "*tools-call-*", "--no-call", "test_simple_text", "--no-call", "job"];
     let run = crate::support::proctor(
         &[&["check", "--mock", "--revision", "all", "--report", "json=-"], &flags[..]].concat(),
     );

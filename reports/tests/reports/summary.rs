@@ -52,7 +52,7 @@ fn verbose_shows_what_is_folded_or_left_out() {
     let report = passing(0);
     for hidden in [
         "skipped: prompts/list: the server declares no prompts",
-        "not called: add_note (not marked `readOnlyHint: true`; --call NAME calls one)",
+        "not called: add_note (not marked `readOnlyHint: true`; --call NAME calls one, and --call-all all)",
         "remark: not judged fully",
         "^ not JSON",
     ] {

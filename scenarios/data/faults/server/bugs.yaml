@@ -46,7 +46,7 @@ steps:
 ---
 name: bugs/arguments-demanded-without-a-reason
 breaks: bugs.omitted-arguments-refused
-shows: '"message":"bad call"'
+shows: bad call
 steps:
   - { on: tools/call, params: { name: media, arguments: { $absent: true } }, error: { code: -32602, message: bad call } }
 ---
