@@ -3,6 +3,7 @@
 
 mod authorization;
 mod clients;
+mod fuzz;
 mod mock;
 mod sdk_findings;
 mod servers;
@@ -42,6 +43,7 @@ pub fn run(filter: String) -> Result {
         mock::test_with_client(&mut runner, peer);
     }
     sdk_findings::test_all(&mut runner, peers.iter().chain(&version_1));
+    fuzz::test_all(&mut runner, peers.iter().chain(&version_1));
     mock::test_with_official_suite(&mut runner);
     println!("interop: {} passed, {} failed", runner.passed, runner.failed);
     if runner.failed == 0 && runner.passed > 0 { Ok(()) } else { Err("interop did not pass".into()) }

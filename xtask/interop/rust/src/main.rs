@@ -2,6 +2,7 @@
 
 mod client;
 mod load;
+mod notes;
 mod serve;
 
 use std::io::{BufRead, BufReader};
@@ -14,6 +15,8 @@ enum Command {
     /// Serve both eras
     #[command(subcommand)]
     Server(serve::Transport),
+    /// Serve a small application for `fuzz` on stdio
+    Notes,
     /// Connect, list the tools, call one, and close
     Client(client::Options),
     /// Call `echo` many times in the modern era, and print the counts as JSON
@@ -26,6 +29,7 @@ enum Command {
 async fn main() -> anyhow::Result<()> {
     match Command::parse() {
         Command::Server(transport) => serve::run(transport).await,
+        Command::Notes => notes::run().await,
         Command::Client(options) => client::run(options).await,
         Command::Load(options) => load::run(options).await,
         Command::Parse { file } => parse(&file),
