@@ -42,12 +42,15 @@ pub fn test_all<'a>(runner: &mut TestRunner, peers: impl Iterator<Item = &'a Pee
             Notes { runner, peer }.expect_no_findings()
         });
         for bugs in sets_of_bugs(peer) {
-            runner.run(&format!("fuzz finds and saves the bugs in the notes on {}: {}", peer.name, names(bugs)), |runner| {
-                let (notes, folder) = (Notes { runner, peer }, tempfile::tempdir()?);
-                let saved = folder.path().join("bugs.yaml").display().to_string();
-                notes.expect_found(bugs, &saved)?;
-                notes.expect_failures_until_mended(bugs, &saved)
-            });
+            runner.run(
+                &format!("fuzz finds and saves the bugs in the notes on {}: {}", peer.name, names(bugs)),
+                |runner| {
+                    let (notes, folder) = (Notes { runner, peer }, tempfile::tempdir()?);
+                    let saved = folder.path().join("bugs.yaml").display().to_string();
+                    notes.expect_found(bugs, &saved)?;
+                    notes.expect_failures_until_mended(bugs, &saved)
+                },
+            );
         }
     }
 }
