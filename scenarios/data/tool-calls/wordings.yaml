@@ -90,6 +90,8 @@ mistakes:
     - 'argument must be of type .* Received'
     - '(undefined|null) is not an object \(evaluating' # Bun
   python:
+    # A traceback of several lines is judged by its exception.
+    - 'Traceback \(most recent call last\): '
     - "'[\\w.]+' object (has no attribute|is not (subscriptable|iterable|callable|a mapping)|does(n't| not) support|cannot be interpreted)"
     - "(module|type object) '[\\w.]+' has no attribute"
     - "object of type '\\w+' has no len"
@@ -170,6 +172,7 @@ uncaught:
     - 'The value of "\w+" is out of range\. It must'
     - 'EISDIR: |ENAMETOOLONG: '
   python:
+    - '((Assertion|Attribute|Index|Key|Type|ZeroDivision)Error|StopIteration)(\(.*\))?$'
     - "name '\\w+' is not defined"
     - '(float |integer |complex )?(floor )?(division|modulo|division or modulo) by zero$|float modulo$'
     - '0\.0 cannot be raised to a negative power|zero to a negative power'
@@ -221,7 +224,7 @@ sentence: '(?i)\b(no|not|is|are|was|has|unknown|invalid|missing|required|must|ca
 # - `after_catch_all`: the author put words of their own before it.
 excuses:
   # A tool that runs its caller's code gives that code's exceptions.
-  - tool: '(?i)\b(run|execut|eval)[a-z]*[ _-]([\w-]+ ){0,3}(code|script|command|shell|python|javascript|js|test|cell|program|snippet)s?\b'
+  - tool: '(?i)(\b|_)(runs?|exec[a-z]*|eval[a-z]*)[ _-]([\w-]+ ){0,3}(code|script|command|shell|python|javascript|js|test|cell|program|snippet)s?(\b|_)'
   - tool: '(?i:sql)|\b(SELECT|INSERT|WHERE)\b|(?i:\b(fts5?|where.clause|table.?name)\b|"table")'
     message: 'constraint failed|datatype mismatch|syntax error|unrecognized token|incomplete input|unterminated string|column|bindings|transaction'
   - tool: '(?i)divi(de|sion|sor)|denominator|calculator|\b(expression|formula)\b'

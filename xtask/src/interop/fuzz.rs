@@ -12,9 +12,9 @@ use crate::Result;
 use crate::peers::Peer;
 
 /// A busy machine makes fewer calls in the same time, so a search that misses a bug is made again for longer.
-const DURATIONS: [&str; 3] = ["1s", "5s", "25s"];
-/// In the later revision, bare servers on some SDKs get warnings, which `--strict` would fail.
-const REVISION_OF_RUN: &str = "2025-11-25";
+const DURATIONS: [&str; 3] = ["2s", "8s", "30s"];
+/// The one that every SDK speaks. The correct applications are searched in both eras.
+const REVISION_WITH_BUGS: &str = "2025-11-25";
 
 /// A bug's name in `NOTES_BUGS`, and the requirement under which it is found.
 type Bug = (&'static str, &'static str);
@@ -70,7 +70,7 @@ impl Notes<'_> {
         let expected: BTreeSet<&str> = bugs.iter().map(|(_, requirement)| *requirement).collect();
         let mut report = Value::Null;
         for duration in DURATIONS {
-            report = self.fuzz(bugs, &["--duration", duration, "--save", saved, "--force"])?;
+            report = self.fuzz(bugs, &["--revision", REVISION_WITH_BUGS, "--duration", duration, "--save", saved, "--force"])?;
             let found: BTreeSet<&str> = findings(&report).iter().filter_map(|it| it["requirement"].as_str()).collect();
             if !found.is_subset(&expected) || found.len() < findings(&report).len() {
                 break;
@@ -83,7 +83,7 @@ impl Notes<'_> {
     }
 
     fn expect_failures_until_mended(&self, bugs: &[Bug], saved: &str) -> Result {
-        let run = ["run", saved, "--strict", "--revision", REVISION_OF_RUN];
+        let run = ["run", saved, "--strict", "--revision", REVISION_WITH_BUGS];
         for (bugs_present, status) in [(bugs, "failed"), (&[], "passed")] {
             let report = report_of(&mut self.proctor(&run, bugs_present))?;
             let scenarios = json::items(&report["scenarios"]);

@@ -63,6 +63,8 @@ too many values to unpack (expected 2, got 3)
 Python int too large to convert to SQLite INTEGER
 NOT NULL constraint failed: t.a
 near "s": syntax error
+AssertionError
+KeyError('title')
 'title'
 'Weekly team meeting'
 'unknown'
@@ -210,6 +212,7 @@ fn a_stack_trace_in_a_reply_is_judged_by_its_exception() {
     let python =
         |exception: &str| format!("Traceback (most recent call last):\n  File \"s.py\", line 3\n{exception}\n");
     assert_all(Reading::Exception, [node("RangeError: Invalid time value"), python("KeyError: 'a'")], failure);
+    assert_eq!(failure("Traceback (most recent call last): IndexError"), Reading::Exception);
     assert_all(Reading::Refusal, [node("Error: Note not found"), python("ValueError: Note not found")], failure);
 }
 
