@@ -70,7 +70,8 @@ impl Notes<'_> {
         let expected: BTreeSet<&str> = bugs.iter().map(|(_, requirement)| *requirement).collect();
         let mut report = Value::Null;
         for duration in DURATIONS {
-            report = self.fuzz(bugs, &["--revision", REVISION_WITH_BUGS, "--duration", duration, "--save", saved, "--force"])?;
+            report = self
+                .fuzz(bugs, &["--revision", REVISION_WITH_BUGS, "--duration", duration, "--save", saved, "--force"])?;
             let found: BTreeSet<&str> = findings(&report).iter().filter_map(|it| it["requirement"].as_str()).collect();
             if !found.is_subset(&expected) || found.len() < findings(&report).len() {
                 break;
