@@ -1,5 +1,6 @@
 //! The stderr of a server that we launched, which may hold the stack trace of a bug that the rules have found.
 
+use std::cell::LazyCell;
 use std::time::Duration;
 
 use mcp_proctor_reports::Finding;
@@ -56,26 +57,42 @@ impl Session {
             && let Some(stderr) = self.recent_stderr()
         {
             let traces = trace::all(&stderr);
-            ledger.revise(
-                |finding| if finding.has_tag(Tag::Crash) { with_trace(finding, &traces) } else { Some(finding) },
-            );
+            let earlier = LazyCell::new(|| trace::all(&self.last_stderr().unwrap_or_default()));
+            ledger.revise(|finding| {
+                if !finding.has_tag(Tag::Crash) {
+                    return Some(finding);
+                }
+                let mut own = traces_of(&finding, &traces);
+                if own.is_empty() && is_hidden(&finding) && traces.len() == 1 {
+                    own.push(&traces[0]);
+                }
+                // Of calls that overlap, the first to be judged has taken the traces of all.
+                if own.is_empty() {
+                    own.extend(traces_of(&finding, &earlier).pop());
+                }
+                with_trace(finding, &own)
+            });
         }
         self.skip_stderr();
     }
 }
 
+fn is_hidden(finding: &Finding) -> bool {
+    finding.requirement == ids::BUGS_HIDDEN_EXCEPTION
+}
+
+fn traces_of<'a>(finding: &Finding, traces: &'a [Trace]) -> Vec<&'a Trace> {
+    if is_hidden(finding) { naming(finding, traces) } else { quoted_by(finding, traces) }
+}
+
 /// Returns nothing if the finding's traces show a refusal, or a fault in the server's surroundings.
-fn with_trace(mut finding: Finding, traces: &[Trace]) -> Option<Finding> {
-    let is_hidden = finding.requirement == ids::BUGS_HIDDEN_EXCEPTION;
-    let own = if is_hidden { naming(&finding, traces) } else { quoted_by(&finding, traces) };
+fn with_trace(mut finding: Finding, own: &[&Trace]) -> Option<Finding> {
     let shows_bug = |trace: &&&Trace| !trace.is_deliberate && !outcome::is_about_surroundings(exception_of(trace));
     let Some(trace) = own.iter().find(shows_bug) else { return own.is_empty().then_some(finding) };
-    if is_hidden {
+    if is_hidden(&finding) {
         finding = revealed(finding, trace);
     }
-    if let Some(place) = &trace.place {
-        finding.signature = place.rsplit('/').next().map(str::to_owned);
-    }
+    finding.signature = trace.place.clone().or(finding.signature);
     finding.stderr.clone_from(&trace.lines);
     Some(finding)
 }
@@ -84,7 +101,7 @@ fn exception_of(trace: &Trace) -> &str {
     trace.exception.as_deref().unwrap_or_default()
 }
 
-/// The traces that name what the finding is about. If none does, a single trace is taken for its own.
+/// The traces that name what the finding is about. A panic names nothing, and is taken for its own too.
 fn naming<'a>(finding: &Finding, traces: &'a [Trace]) -> Vec<&'a Trace> {
     let has_name = |line: &String| {
         let mut words = line.split(|c: char| c.is_whitespace() || "'\"(),".contains(c));
@@ -92,7 +109,7 @@ fn naming<'a>(finding: &Finding, traces: &'a [Trace]) -> Vec<&'a Trace> {
     };
     let mut own: Vec<&Trace> = traces.iter().filter(|trace| has_name(&trace.heading)).collect();
     if own.is_empty() {
-        own.extend(traces.iter().filter(|trace| traces.len() == 1 || trace.lines.iter().any(has_name)));
+        own.extend(traces.iter().filter(|trace| trace.is_panic || trace.lines.iter().any(has_name)));
     }
     own
 }

@@ -39,7 +39,8 @@ impl Frame {
     }
 
     pub fn place(&self) -> Option<String> {
-        (!self.file.is_empty()).then(|| format!("{}:{}", self.file, self.line_number))
+        let name = self.file.rsplit('/').next().filter(|name| !name.is_empty())?;
+        Some(format!("{name}:{}", self.line_number))
     }
 
     pub fn is_in_sdk(&self) -> bool {

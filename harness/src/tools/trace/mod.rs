@@ -22,7 +22,7 @@ pub struct Trace {
     pub heading: String,
     /// The exception and the innermost frames in the author's own code, in the runtime's order.
     pub lines: Vec<String>,
-    /// The file and line of the innermost of those frames.
+    /// The file's name and the line of the innermost of those frames, which are the same on every machine.
     pub place: Option<String>,
     /// The exception's type and message.
     pub exception: Option<String>,

@@ -167,20 +167,20 @@ fn summary(stderr: &str) -> String {
 #[test]
 fn each_runtimes_trace_gives_its_exception_and_the_authors_line() {
     for (stderr, expected) in [
-        (NODE_UNCAUGHT, "/app/n.mjs:1 TypeError: Cannot read properties of undefined (reading 'length')"),
-        (NODE_LOGGED, "/my app/n.mjs:3 SyntaxError: Unexpected end of JSON input"),
-        (NODE_REJECTION, "C:/app/n.js:5 Error: two (deliberate)"),
+        (NODE_UNCAUGHT, "n.mjs:1 TypeError: Cannot read properties of undefined (reading 'length')"),
+        (NODE_LOGGED, "n.mjs:3 SyntaxError: Unexpected end of JSON input"),
+        (NODE_REJECTION, "n.js:5 Error: two (deliberate)"),
         (NODE_EVENT, "- Error: write after end"),
-        (NODE_INSTALLED, "/x/node_modules/notes/index.js:2 RangeError: Invalid time value"),
-        (RUST, "src/main.rs:1 called `Option::unwrap()` on a `None` value"),
-        (GO, "/app/main.go:12 panic: runtime error: invalid memory address or nil pointer dereference"),
-        (DOTNET, "/app/Notes.cs:12 System.InvalidOperationException: Sequence contains no elements"),
+        (NODE_INSTALLED, "index.js:2 RangeError: Invalid time value"),
+        (RUST, "main.rs:1 called `Option::unwrap()` on a `None` value"),
+        (GO, "main.go:12 panic: runtime error: invalid memory address or nil pointer dereference"),
+        (DOTNET, "Notes.cs:12 System.InvalidOperationException: Sequence contains no elements"),
         (DOTNET_REFUSAL, "- System.ArgumentException: No note has this id (deliberate)"),
         (JVM, "Notes.java:6 java.lang.IndexOutOfBoundsException: Index 0 out of bounds for length 0"),
-        (RICH_BOX, "/app/s.py:17 KeyError: 'a b'"),
+        (RICH_BOX, "s.py:17 KeyError: 'a b'"),
         (
             RICH_COLUMN,
-            "/home/someone/projects/notes/src/server.py:23 ValueError: No note has the id 7, so nothing was added (deliberate)",
+            "server.py:23 ValueError: No note has the id 7, so nothing was added (deliberate)",
         ),
         ("listening\n  at noon we restart\nError: no trace follows", ""),
     ] {
@@ -191,18 +191,18 @@ fn each_runtimes_trace_gives_its_exception_and_the_authors_line() {
 #[test]
 fn a_chain_of_python_exceptions_gives_the_one_that_was_not_handled() {
     for (stderr, expected) in [
-        (python("/app/s.py", 3, "notes[key]", "KeyError: 'a'"), "/app/s.py:3 KeyError: 'a'"),
+        (python("/app/s.py", 3, "notes[key]", "KeyError: 'a'"), "s.py:3 KeyError: 'a'"),
         (
             python("/x/site-packages/notes/s.py", 3, "raise Gone()", "Gone"),
-            "/x/site-packages/notes/s.py:3 Gone (deliberate)",
+            "s.py:3 Gone (deliberate)",
         ),
-        (after_key_error("raise ValueError(", "ValueError: No note"), "/app/s.py:5 ValueError: No note (deliberate)"),
-        (after_key_error("raise OSError(e)", "OSError: Failed to add: 'a'"), "/app/s.py:3 KeyError: 'a'"),
+        (after_key_error("raise ValueError(", "ValueError: No note"), "s.py:5 ValueError: No note (deliberate)"),
+        (after_key_error("raise OSError(e)", "OSError: Failed to add: 'a'"), "s.py:3 KeyError: 'a'"),
         (
             after_key_error("spare.pop()", "IndexError: pop from empty list"),
-            "/app/s.py:5 IndexError: pop from empty list",
+            "s.py:5 IndexError: pop from empty list",
         ),
-        (PYTHON_GROUP.to_owned(), "/app/s.py:38 ZeroDivisionError: division by zero"),
+        (PYTHON_GROUP.to_owned(), "s.py:38 ZeroDivisionError: division by zero"),
         (PYDANTIC.to_owned(), "- ValidationError: 2 validation errors for Note: title: Input should be a valid string"),
     ] {
         assert_eq!(summary(&stderr), expected);
