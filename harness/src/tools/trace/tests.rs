@@ -178,10 +178,7 @@ fn each_runtimes_trace_gives_its_exception_and_the_authors_line() {
         (DOTNET_REFUSAL, "- System.ArgumentException: No note has this id (deliberate)"),
         (JVM, "Notes.java:6 java.lang.IndexOutOfBoundsException: Index 0 out of bounds for length 0"),
         (RICH_BOX, "s.py:17 KeyError: 'a b'"),
-        (
-            RICH_COLUMN,
-            "server.py:23 ValueError: No note has the id 7, so nothing was added (deliberate)",
-        ),
+        (RICH_COLUMN, "server.py:23 ValueError: No note has the id 7, so nothing was added (deliberate)"),
         ("listening\n  at noon we restart\nError: no trace follows", ""),
     ] {
         assert_eq!(summary(stderr), expected);
@@ -192,16 +189,10 @@ fn each_runtimes_trace_gives_its_exception_and_the_authors_line() {
 fn a_chain_of_python_exceptions_gives_the_one_that_was_not_handled() {
     for (stderr, expected) in [
         (python("/app/s.py", 3, "notes[key]", "KeyError: 'a'"), "s.py:3 KeyError: 'a'"),
-        (
-            python("/x/site-packages/notes/s.py", 3, "raise Gone()", "Gone"),
-            "s.py:3 Gone (deliberate)",
-        ),
+        (python("/x/site-packages/notes/s.py", 3, "raise Gone()", "Gone"), "s.py:3 Gone (deliberate)"),
         (after_key_error("raise ValueError(", "ValueError: No note"), "s.py:5 ValueError: No note (deliberate)"),
         (after_key_error("raise OSError(e)", "OSError: Failed to add: 'a'"), "s.py:3 KeyError: 'a'"),
-        (
-            after_key_error("spare.pop()", "IndexError: pop from empty list"),
-            "s.py:5 IndexError: pop from empty list",
-        ),
+        (after_key_error("spare.pop()", "IndexError: pop from empty list"), "s.py:5 IndexError: pop from empty list"),
         (PYTHON_GROUP.to_owned(), "s.py:38 ZeroDivisionError: division by zero"),
         (PYDANTIC.to_owned(), "- ValidationError: 2 validation errors for Note: title: Input should be a valid string"),
     ] {
