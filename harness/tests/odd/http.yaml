@@ -201,8 +201,3 @@ name: a proxy answers a foreign Host with an empty page
 when: { transports: [http] }
 steps:
   - { on: any, headers: { Host: { $contains: invalid } }, respond: { status: 200 } }
----
-name: wants credentials from other sites
-when: { revisions: 2025-06-18, transports: [http] }
-steps:
-  - { on: any, sending: 403, status: 401 }

@@ -207,7 +207,7 @@ steps:
 name: accept-header-compared-as-text
 description: Wants the two accepted types in one order.
 breaks: jsonrpc.request-answered
-shows: text/event-stream, application/json
+shows: HTTP 406
 when: { transports: [http] }
 steps:
   - { on: request, headers: { Accept: { $regex: ^text/event-stream } }, respond: { status: 406 } }

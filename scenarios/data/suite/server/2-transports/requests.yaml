@@ -31,9 +31,12 @@ steps:
         status: { $below: 400 }
         proves: http.header-names-ignore-case
         saying: ${request.method} is served with header names in lower case, but refused when they have capitals, as in Content-Type
+  - { request: "${harmless}", result: {} }
   - request: ${harmless}
     headers: { Accept: "text/event-stream, application/json" }
-    variation: { with: the two types in its Accept header in the other order, at: "text/event-stream, application/json" }
+    invalid: true
+    status: { $below: 400 }
+    saying: ${harmless} is refused when the two types in its Accept header come in the other order
     disproves: jsonrpc.request-answered
     help: split Accept at its commas, and look for each type in any position
 ---
