@@ -27,7 +27,6 @@ impl Fault {
         Fields::read(node, |fields| {
             let heading = Heading::read(fields)?;
             let breaks = fields.required("breaks", Requirement::parse_id)?;
-            fields.list("also", Requirement::parse_id)?;
             let shows = fields.optional("shows", Node::string)?;
             let authorization = fields.optional("authorization", Node::read)?;
             let script = Script::read(fields, &heading.when)?;

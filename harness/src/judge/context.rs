@@ -85,13 +85,11 @@ impl<'a> Context<'a> {
     }
 
     /// A context for the same event whose findings first show an `earlier` one, which provoked it or which it contradicts.
-    #[allow(dead_code)]
     pub fn after<'b>(&'b mut self, earlier: &'b Event) -> Context<'b> {
         Context { earlier: Some(earlier), ..self.at(self.spot.clone()) }
     }
 
     /// A context for the same event whose findings have this help, for a requirement that has several cures.
-    #[allow(dead_code)]
     pub fn helping<'b>(&'b mut self, help: &'b str) -> Context<'b> {
         Context { help: Some(help), ..self.at(self.spot.clone()) }
     }

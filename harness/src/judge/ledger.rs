@@ -41,7 +41,11 @@ impl Ledger {
             },
             headline: requirement.headline(role),
             help: requirement.help.clone(),
-            sdks: if role == Role::Server { sdks_that_break(requirement.id, revision, transport) } else { Vec::new() },
+            sdks: if role == Role::Server {
+                sdks::that_break(requirement.id.as_str(), revision, transport, None)
+            } else {
+                Vec::new()
+            },
             spec: requirement.link(revision),
             ..Finding::new(requirement.id.as_str(), role, revision, transport, message)
         }
@@ -131,7 +135,6 @@ impl Ledger {
     }
 
     /// Keeps a requirement from counting as passed, because a part of it could not be tried.
-    #[allow(dead_code)]
     pub fn withhold(&mut self, id: RequirementId, role: Role, revision: Revision) {
         self.withheld.insert((id, role, revision));
     }
@@ -188,11 +191,6 @@ impl Ledger {
         };
         binding.map(result).collect()
     }
-}
-
-fn sdks_that_break(id: RequirementId, revision: Revision, transport: Transport) -> Vec<String> {
-    let breaking = sdks::all().iter().filter(|sdk| sdk.breaks(revision, transport).any(|broken| broken == id));
-    breaking.map(|sdk| sdk.name.clone()).collect()
 }
 
 fn status_key(finding: &Finding) -> Option<StatusKey> {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use mcp_proctor_reports::{ScenarioResult, Subject, Withheld};
+use mcp_proctor_scenarios::catalogue::sdks;
 use mcp_proctor_scenarios::language::Scenario;
 use mcp_proctor_scenarios::{Revision, Role};
 use parking_lot::{Mutex, MutexGuard};
@@ -78,6 +79,7 @@ impl Collector {
         let name = scenario.map(|scenario| scenario.heading.name.as_str());
         for finding in &mut ledger.findings {
             finding.scenario = name.map(str::to_owned);
+            finding.sdks = sdks::that_break(&finding.requirement, finding.revision, finding.transport, name);
             finding.again = self.options.repeat.as_ref().map(|repeat| repeat.command(name, finding.revision));
         }
         self.gathered().ledger.absorb(ledger);

@@ -13,15 +13,28 @@ pub struct Sdk {
     breaches: Vec<Breach>,
 }
 
-struct Breach {
-    requirement: RequirementId,
+pub struct Breach {
+    pub requirement: RequirementId,
     era: Option<Era>,
     transport: Option<Transport>,
+    /// If it is seen only in some scenarios, the same requirement may be broken in others by the author's own code.
+    pub scenarios: Vec<String>,
 }
 
 pub fn all() -> &'static [Sdk] {
     static ALL: LazyLock<Vec<Sdk>> = LazyLock::new(|| crate::data::load("sdks", Sdk::parse));
     &ALL
+}
+
+/// The names of the SDKs on which a bare server breaks this requirement in this scenario.
+pub fn that_break(id: &str, revision: Revision, transport: Transport, scenario: Option<&str>) -> Vec<String> {
+    let is_the_same = |breach: &Breach| {
+        let is_in_scenario =
+            breach.scenarios.is_empty() || breach.scenarios.iter().any(|name| Some(name.as_str()) == scenario);
+        breach.requirement.as_str() == id && is_in_scenario
+    };
+    let breaking = all().iter().filter(|sdk| sdk.breaks(revision, transport).any(is_the_same));
+    breaking.map(|sdk| sdk.name.clone()).collect()
 }
 
 impl Sdk {
@@ -31,14 +44,14 @@ impl Sdk {
         })
     }
 
-    pub fn breaks(&self, revision: Revision, transport: Transport) -> impl Iterator<Item = RequirementId> {
+    pub fn breaks(&self, revision: Revision, transport: Transport) -> impl Iterator<Item = &Breach> {
         // The data is from stdio and Streamable HTTP alone.
         let transports = [Transport::Stdio, Transport::Http];
         let applies = move |breach: &&Breach| {
             breach.era.is_none_or(|era| era == revision.era())
                 && transport.is_allowed_by(breach.transport.as_ref().map_or(&transports, std::slice::from_ref))
         };
-        self.breaches.iter().filter(applies).map(|breach| breach.requirement)
+        self.breaches.iter().filter(applies)
     }
 }
 
@@ -49,6 +62,7 @@ impl Breach {
                 requirement: fields.required("id", parse_reference)?,
                 era: fields.optional("era", Node::read)?,
                 transport: fields.optional("transport", Node::read)?,
+                scenarios: fields.list("in", Node::string)?,
             })
         })
     }

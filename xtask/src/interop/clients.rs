@@ -4,11 +4,9 @@ use super::{TestRunner, expect_errors};
 use crate::peers::Peer;
 
 /// The MUSTs that the SDKs really break. `docs/clients.md` explains each.
-fn known_errors(peer: &Peer, transport: &str) -> &'static [&'static str] {
-    match (peer.name, transport) {
-        ("typescript", "http") => &["http.new-session-after-404"],
-        ("python", "http") => &["http.new-session-after-404", "jsonrpc.unknown-result-type-invalid"],
-        ("python", _) => &["jsonrpc.unknown-result-type-invalid"],
+fn known_errors(peer: &Peer) -> &'static [&'static str] {
+    match peer.name {
+        "python" => &["jsonrpc.unknown-result-type-invalid"],
         _ => &[],
     }
 }
@@ -17,7 +15,7 @@ pub fn test_check_client(runner: &mut TestRunner, peer: &Peer) {
     for (transport, arguments) in [("http", &["client", "{url}"][..]), ("stdio", &["client", "--", "{server}"])] {
         runner.run(&format!("check-client judges the {} client: {transport}", peer.name), |runner| {
             let mut check = runner.proctor(&["check-client", "--json", "--"]);
-            expect_errors(check.args(peer.words(arguments)), known_errors(peer, transport))
+            expect_errors(check.args(peer.words(arguments)), known_errors(peer))
         });
     }
 }

@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use mcp_proctor_scenarios::catalogue::sdks::{self, Sdk};
 use mcp_proctor_scenarios::{Revision, Transport, json};
 
+use serde_json::Value;
+
 use super::servers::occasional_findings;
 use super::{TestRunner, report_of};
 use crate::Result;
@@ -36,9 +38,23 @@ fn compare(runner: &TestRunner, sdk: &Sdk, peer: &Peer, transport: Transport) ->
         let findings = json::items(&report["findings"]).iter().filter(|it| it["revision"] == revision.as_str());
         let mut found: BTreeSet<&str> = findings.filter_map(|finding| finding["requirement"].as_str()).collect();
         found.retain(|id| !occasional_findings(peer).contains(id));
-        let listed: BTreeSet<&str> = sdk.breaks(revision, transport).map(|id| id.as_str()).collect();
+        let listed: BTreeSet<&str> = sdk.breaks(revision, transport).map(|it| it.requirement.as_str()).collect();
         differences.extend(found.difference(&listed).map(|id| format!("{revision}: {id} is found, but not listed")));
         differences.extend(listed.difference(&found).map(|id| format!("{revision}: {id} is listed, but not found")));
+        for breach in sdk.breaks(revision, transport).filter(|breach| !breach.scenarios.is_empty()) {
+            let id = breach.requirement.as_str();
+            let breaks_it = |it: &&Value| {
+                it["revision"] == revision.as_str() && json::items(&it["broken"]).iter().any(|one| one == id)
+            };
+            let seen: BTreeSet<&str> = json::items(&report["scenarios"])
+                .iter()
+                .filter(breaks_it)
+                .filter_map(|it| it["name"].as_str())
+                .collect();
+            if seen != breach.scenarios.iter().map(String::as_str).collect() {
+                differences.push(format!("{revision}: {id} is found in {seen:?}"));
+            }
+        }
     }
     if differences.is_empty() { Ok(()) } else { Err(format!("\n{}", differences.join("\n")).into()) }
 }

@@ -22,7 +22,6 @@ pub fn transcribe(conversation: &mut Vec<Line>, event: &Event) {
 }
 
 /// Marks the offending message of each finding in the conversation where it was seen, and then shortens long ones.
-#[allow(dead_code)]
 pub fn mark_and_shorten(report: &mut Report) {
     for finding in &report.findings {
         // A finding from outside any scenario, such as from reading the lists, is in the next scenario's conversation.

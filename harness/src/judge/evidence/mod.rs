@@ -31,17 +31,14 @@ pub enum Spot<'a> {
     /// A string or a member's name that is borrowed from one of the messages, or else any text that they hold.
     Text(&'a str),
     /// These bytes of the last frame.
-    #[allow(dead_code)]
     Bytes(Range<usize>),
     /// These bytes of this very frame.
-    #[allow(dead_code)]
     In(&'a Frame, Range<usize>),
     /// The HTTP status.
     Status,
     /// The blamed side's HTTP header of this lower-case name, or its absence.
     Header(&'a str),
     /// A parameter of a request's query. Its value is not shown, as it may be secret.
-    #[allow(dead_code)]
     Parameter(&'a str),
 }
 
@@ -137,7 +134,6 @@ impl Traffic {
     }
 
     /// Adds other traffic after this.
-    #[allow(dead_code)]
     pub fn append(&mut self, later: Traffic) {
         self.0.extend(later.0);
     }
