@@ -10,6 +10,7 @@
   completion/undeclared: 2025-03-26..2026-07-28
   http/disconnect: 2025-03-26..2025-11-25
   http/legacy-traffic: 2026-07-28
+  http/listening-address: 2024-11-05..2026-07-28
   instances/cursor: 2026-07-28
   instances/request-state: 2026-07-28
   instances/session: 2025-03-26..2025-11-25
@@ -19,8 +20,7 @@
   logging/credentials: 2024-11-05
   logging/undeclared: 2024-11-05..2025-11-25
   pagination/cursors-stable: 2024-11-05..2026-07-28
-  resources/updates: 2024-11-05, 2026-07-28
-  stateless/cursor-on-another-connection: 2026-07-28
+  resources/updates: 2024-11-05..2026-07-28
   tasks-extension/undeclared: 2026-07-28
   tools/invalid-arguments: 2024-11-05
   versioning/initialize-refused: 2026-07-28
@@ -35,7 +35,8 @@
   lists/undeclared: 2024-11-05..2026-07-28
   logging/undeclared: 2024-11-05..2025-11-25
   pagination/cursors-stable: 2024-11-05..2026-07-28
-  resources/updates: 2024-11-05, 2026-07-28
+  resources/updates: 2024-11-05..2026-07-28
+  stateless/cursor-on-another-connection: 2026-07-28
   tasks-extension/undeclared: 2026-07-28
   tools/invalid-arguments: 2024-11-05
   versioning/initialize-refused: 2026-07-28
@@ -44,12 +45,13 @@
 
 "mock::every revision::sse":
   completion/undeclared: 2025-03-26..2025-11-25
+  http/listening-address: 2024-11-05..2025-11-25
   lifecycle/listed-versions: 2024-11-05..2025-11-25
   lists/changes-announced: 2024-11-05
   lists/undeclared: 2024-11-05..2025-11-25
   logging/undeclared: 2024-11-05..2025-11-25
   pagination/cursors-stable: 2024-11-05..2025-11-25
-  resources/updates: 2024-11-05
+  resources/updates: 2024-11-05..2025-11-25
   tools/invalid-arguments: 2024-11-05
 
 "mock::event_store: false::http":
@@ -58,7 +60,6 @@
 "mock::get_stream: false::http":
   lists/changes-announced: 2025-11-25
   resources/subscribe: 2025-11-25
-  resources/updates: 2025-11-25
 
 "mock::revisions: modern::http":
   versioning/eras-offer-the-same: 2026-07-28
@@ -75,7 +76,6 @@
   logging/session-level: 2025-11-25
   logging/set-level: 2025-11-25
   resources/subscribe: 2025-11-25
-  resources/updates: 2025-11-25
   tasks/dropped-stream: 2025-11-25
   tasks/invalid-cursor: 2025-11-25
 
@@ -89,7 +89,6 @@
   logging/set-level: 2025-11-25
   logging/unknown-request-level: 2026-07-28
   resources/subscribe: 2025-11-25
-  resources/updates: 2025-11-25
 
 "mock::without: [logging, subscribe, list-changed, completions]::memory":
   completion/complete: 2025-11-25..2026-07-28
@@ -100,9 +99,11 @@
   logging/set-level: 2025-11-25
   logging/unknown-request-level: 2026-07-28
   resources/subscribe: 2025-11-25
-  resources/updates: 2025-11-25
 
 "odd::a byte-order mark and a few bytes at a time::http":
+  versioning/eras-offer-the-same: 2026-07-28
+
+"odd::a gateway refuses wrong headers with a page::http":
   versioning/eras-offer-the-same: 2026-07-28
 
 "odd::a task that is over when it is made::http":
@@ -139,6 +140,14 @@
 
 "odd::event ids with no replay::http":
   tasks/dropped-stream: 2025-11-25
+
+"odd::every read fails alike::http":
+  resources/not-found: 2026-07-28
+  versioning/eras-offer-the-same: 2026-07-28
+
+"odd::every read fails alike::memory":
+  resources/not-found: 2026-07-28
+  versioning/eras-offer-the-same: 2026-07-28
 
 "odd::grants nothing of a subscription, and ends it at once::http":
   lists/changes-announced: 2026-07-28
@@ -202,6 +211,17 @@
 "odd::pages live for different times::memory":
   versioning/eras-offer-the-same: 2026-07-28
 
+"odd::refuses a read by its own policy before it looks for the resource::http":
+  resources/not-found: 2026-07-28
+  versioning/eras-offer-the-same: 2026-07-28
+
+"odd::refuses a read by its own policy before it looks for the resource::memory":
+  resources/not-found: 2026-07-28
+  versioning/eras-offer-the-same: 2026-07-28
+
+"odd::replicas with different tools take turns::http":
+  versioning/eras-offer-the-same: 2026-07-28
+
 "odd::tasks can be neither listed nor cancelled::http":
   tasks/invalid-cursor: 2025-11-25
 
@@ -227,14 +247,17 @@
 "odd::answers for features that it lacks with empty lists::memory": any
 "odd::declares features and lists nothing::http": any
 "odd::declares features and lists nothing::memory": any
-"odd::ends each session after a few requests::http": any
+"odd::ends a session now and then::http": any
 "odd::has one tool, which is slow::memory": any
 "odd::has only tools that require a task::http": any
 "odd::has only tools that require a task::memory": any
 "odd::lists task support, and has no tasks::http": any
 "odd::lists task support, and has no tasks::memory": any
+"odd::looks for the tool before it checks the headers::http": any
 "odd::offers nothing::http": any
 "odd::offers nothing::memory": any
+"odd::refuses the arguments of a tool before it misses the task::http": any
+"odd::refuses the arguments of a tool before it misses the task::memory": any
 "odd::resources of every kind::http": any
 "odd::resources of every kind::memory": any
 "odd::schemas of every dialect::http": any

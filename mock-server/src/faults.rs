@@ -27,6 +27,8 @@ impl Fault {
         Fields::read(node, |fields| {
             let heading = Heading::read(fields)?;
             let breaks = fields.required("breaks", Requirement::parse_id)?;
+            // Scripts of format 1 may have this key, which never changed what the mock does.
+            fields.list("also", Requirement::parse_id)?;
             let shows = fields.optional("shows", Node::string)?;
             let authorization = fields.optional("authorization", Node::read)?;
             let script = Script::read(fields, &heading.when)?;

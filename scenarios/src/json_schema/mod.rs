@@ -231,7 +231,7 @@ mod tests {
         let draft_07 = "http://json-schema.org/draft-07/schema#";
         for (schema, expected) in [
             (json!({"$schema": draft_07, "items": {"properties": {"n": {"type": "int"}}}}), "/items/properties/n/type"),
-            (json!({"anyOf": [{"$ref": "#"}, {"$ref": "#/$defs/gone"}]}), "/anyOf/1/$ref"),
+            (json!({"anyOf": [{"$ref": "#/$defs/a"}, {"$ref": "#/$defs/gone"}], "$defs": {"a": {}}}), "/anyOf/1/$ref"),
             (json!({"properties": {"a/b": {"$ref": "#gone"}}}), "/properties/a~1b/$ref"),
         ] {
             assert_eq!(pointer(check(&schema, NEW)), expected);
