@@ -48,3 +48,10 @@ steps:
     tool: rates
     when: { revisions: modern }
     reply: { isError: true, content: [{ type: text, text: connect ECONNREFUSED 127.0.0.1:5432 }] }
+---
+name: answers in JSON, and so has to give a cancelled call some response
+when: { revisions: legacy, transports: [http] }
+mode: { replies: json }
+steps:
+  - { on: notifications/cancelled, edit: { params: { requestId: none } } }
+  - { on: tools/call, tool: echo, message: { id: { $regex: ^to-cancel } }, delay: 100ms, error: { code: -32800, message: Request cancelled } }
