@@ -16,6 +16,7 @@ use super::operation::Operation;
 use super::step::{Ending, Played, Step, StepId};
 use crate::connect::session::{Call, CallId, End, Responder, Session, follow_task, task_request};
 use crate::judge::Ledger;
+use crate::options::Progress;
 use crate::server::context::ServerContext;
 use crate::tools::outcome::{self, Reading};
 use crate::tools::trace::{self, Trace};
@@ -89,6 +90,10 @@ impl<'a> Caller<'a> {
 
     pub fn is_connected(&self) -> bool {
         self.session.as_ref().is_some_and(|session| session.lost().is_none())
+    }
+
+    pub fn tell_progress(&self, calls: usize, bugs: usize) {
+        self.context.options().tell(Progress::Fuzzing { revision: self.context.revision(), calls, bugs });
     }
 
     pub fn variables(&self) -> Arc<serde_json::Map<String, Value>> {
@@ -305,9 +310,14 @@ impl<'a> Caller<'a> {
             Some(how) => how,
             None => self.context.connector().server_exit().await?,
         };
+        let operations = self.operations;
         let session = self.open_session();
         session.abandon(Disconnect::new(Cause::Exited, how.clone()));
-        let trace = session.last_stderr().and_then(|text| trace::all(&text).pop()).unwrap_or_default();
+        // An SDK logs the exceptions that it has caught, under a heading that names the tool.
+        let is_caught =
+            |trace: &Trace| trace.is_deliberate || operations.iter().any(|it| trace.heading.contains(&it.name));
+        let last_trace = session.last_stderr().and_then(|text| trace::all(&text).pop());
+        let trace = last_trace.filter(|trace| !is_caught(trace)).unwrap_or_default();
         let (status, last_lines) = how.split_once("; its stderr ends with:\n").unwrap_or((&how, ""));
         let signature =
             trace.place.or(trace.exception.map(|it| outcome::without_values(&it))).unwrap_or_else(|| status.to_owned());

@@ -246,13 +246,13 @@ impl<'a> Explorer<'a> {
             if let Some(form) = form {
                 known.asked = Some(Maker::new(Form::new(form, false)));
             }
-            if played.has_succeeded() {
-                known.successes += 1;
-                self.sources.learn(operation, id, &played.content.values);
-            }
             let is_write = played.has_succeeded() && !self.caller.operations()[operation].reads();
             if is_write {
                 self.sources.learn(operation, id, &played.sent);
+            }
+            if played.has_succeeded() {
+                known.successes += 1;
+                self.sources.learn(operation, id, &played.content.values);
             }
             let writes = || {
                 episode[..=position]

@@ -158,7 +158,7 @@ fn add_prose(values: &mut Vec<Observed>, text: &str, pointer: &str) {
         // The plain words just before the current one, and where the last word that is not plain ended.
         let mut plain: Vec<&str> = Vec::new();
         let mut context_start = 0;
-        for word in WORDS.find_iter(line).take_while(|_| true) {
+        for word in WORDS.find_iter(line) {
             let before = &line[..word.start()];
             let is_variable = word.as_str().contains(|c: char| c.is_ascii_digit() || "/@".contains(c))
                 || marker::is_in(word.as_str());

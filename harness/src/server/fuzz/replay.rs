@@ -1,6 +1,7 @@
 //! Plays a sequence of steps again, with new markers, and with each linked value as the server now gives it.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use foldhash::HashMap;
 use mcp_proctor_scenarios::json;
@@ -12,6 +13,21 @@ use super::step::{Step, StepId};
 
 /// Stops early if the server is lost. Returns the id of the first step that was played.
 pub async fn replay(caller: &mut Caller<'_>, steps: &[Step], markers: &mut Markers, patience: Patience) -> StepId {
+    play(caller, steps, markers, patience, None).await
+}
+
+/// The same, with a pause after each step in which the server may die of it.
+pub async fn replay_with_pauses(caller: &mut Caller<'_>, steps: &[Step], markers: &mut Markers, pause: Duration) {
+    play(caller, steps, markers, Patience::Brief, Some(pause)).await;
+}
+
+async fn play(
+    caller: &mut Caller<'_>,
+    steps: &[Step],
+    markers: &mut Markers,
+    patience: Patience,
+    pause: Option<Duration>,
+) -> StepId {
     let first = caller.next_id();
     let mut new_ids = HashMap::default();
     let mut renamed = HashMap::default();
@@ -42,6 +58,9 @@ pub async fn replay(caller: &mut Caller<'_>, steps: &[Step], markers: &mut Marke
             renewed.push(step);
         }
         caller.play(renewed, patience).await;
+        if let Some(pause) = pause {
+            caller.wait_for_death(pause).await;
+        }
     }
     first
 }

@@ -77,6 +77,8 @@ impl<'a> Search<'a> {
                 let symptoms = symptom::all_since(&self.explorer.caller, self.explorer.episode, &mut self.verbatim);
                 let has_crash = symptoms.iter().any(|symptom| symptom.finding.has_tag(Tag::Crash));
                 episodes_with_known_bug = if has_crash { episodes_with_known_bug + 1 } else { 0 };
+                let calls = self.explorer.known.iter().map(|known| known.calls).sum();
+                self.explorer.caller.tell_progress(calls, self.found.count());
                 let has_shrunk = self.take_up(symptoms).await?;
                 let caller = &self.explorer.caller;
                 let is_worn = caller.history.len() > calls_per_launch || caller.reply_bytes > REPLY_BYTES_PER_LAUNCH;

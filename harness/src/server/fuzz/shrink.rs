@@ -12,8 +12,8 @@ use tokio::time::Instant;
 use super::caller::{Caller, Patience, Unreachable};
 use super::marker::{self, Markers};
 use super::properties::VerbatimPlaces;
-use super::replay::{replay, with_origins};
-use super::step::{Played, Step, StepId};
+use super::replay::{replay, replay_with_pauses, with_origins};
+use super::step::{Ending, Played, Step, StepId};
 use super::symptom::{self, BugKey, Symptom};
 
 const MAX_TRIALS: usize = 400;
@@ -21,6 +21,8 @@ const MAX_TRIALS: usize = 400;
 const MAX_TIME: Duration = Duration::from_secs(6);
 /// How long after its last call a server may die of it.
 const MOMENT: Duration = Duration::from_millis(400);
+const PAUSE: Duration = Duration::from_millis(60);
+const MAX_PAUSED_STEPS: usize = 60;
 /// Longer texts are halved. Shorter ones may be addresses, which must stay whole.
 const LONG_TEXT_CHARS: usize = 100;
 
@@ -56,7 +58,9 @@ pub fn guesses(caller: &Caller<'_>, symptom: &Symptom, episode: StepId) -> Vec<V
         &|_| true,
     ];
     let mut guesses: Vec<Vec<Step>> = Vec::new();
-    for is_chosen in choices {
+    // A pattern that needs all the history to show is more likely chance than a bug.
+    let tried = if symptom.mended.is_some() { choices.len() - 1 } else { choices.len() };
+    for is_chosen in &choices[..tried] {
         let chosen =
             history.iter().filter(|one| is_chosen(one)).map(|one| one.step.id).chain(symptom.steps.iter().copied());
         let steps = with_origins(history.iter().map(|one| &one.step), chosen);
@@ -100,6 +104,9 @@ impl<'s, 'a> Shrinker<'s, 'a> {
         let Some((mut steps, unshrunk)) = found else { return Ok(None) };
         let guess = steps.clone();
         self.deadline = Instant::now() + MAX_TIME;
+        if self.is_death {
+            self.cut_at_cause_of_death(&mut steps).await?;
+        }
         self.drop_steps(&mut steps).await?;
         self.simplify_values(&mut steps).await?;
 
@@ -136,6 +143,23 @@ impl<'s, 'a> Shrinker<'s, 'a> {
             *steps = candidate;
         }
         Ok(shows_bug)
+    }
+
+    /// A death may come many quick calls after its cause. With a pause after each call, it comes before the next.
+    async fn cut_at_cause_of_death(&mut self, steps: &mut Vec<Step>) -> Result<(), Unreachable> {
+        if steps.len() > MAX_PAUSED_STEPS {
+            return Ok(());
+        }
+        self.caller.start_afresh().await?;
+        replay_with_pauses(self.caller, steps, self.markers, PAUSE).await;
+        let played = self.caller.history.iter().take_while(|one| one.ending != Ending::Died).count();
+        for last in [played.saturating_sub(1), played] {
+            let candidate = with_origins(steps.iter(), steps.get(last).map(|step| step.id));
+            if candidate.len() < steps.len() && self.attempt(steps, candidate).await? {
+                break;
+            }
+        }
+        Ok(())
     }
 
     /// Leaves out halves of the steps, then quarters, and so on. A step stays as long as another takes a value from it.

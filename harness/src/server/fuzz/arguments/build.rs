@@ -344,7 +344,8 @@ impl<'a> Builder<'a> {
             wanted.retain(|known| known.step == latest);
         }
         let known = *wanted.get(position.checked_rem(wanted.len())?)?;
-        let link = Link { pointer, origin: known.step, locator: known.locator.clone(), suffix };
+        let (origin, locator) = known.origin.clone();
+        let link = Link { pointer, origin, locator, suffix };
         let value = link.with_suffix(leaf.convert(&known.value)?);
         self.used.push(&known.value);
         self.built.links.push(link);

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::form::{Leaf, Takes};
 use super::texts;
 use crate::server::fuzz::extract::{Locator, Observed};
+use crate::server::fuzz::marker;
 use crate::server::fuzz::operation::Operation;
 use crate::server::fuzz::step::StepId;
 use crate::tools::words;
@@ -31,14 +32,18 @@ pub struct Source {
 
 pub struct Known {
     pub value: Value,
+    /// The step in which it was seen.
     pub step: StepId,
-    pub locator: Locator,
+    /// The step in which it was first seen, which has most likely made it, and the place there.
+    pub origin: (StepId, Locator),
 }
 
 #[derive(Default)]
 pub struct Sources {
     pub all: Vec<Source>,
     positions: HashMap<(usize, String, bool), usize>,
+    /// Where each id or name was first seen. A number could be anything, so it has no entry.
+    origins: HashMap<String, (StepId, Locator)>,
 }
 
 impl Sources {
@@ -53,16 +58,24 @@ impl Sources {
                 self.all.push(Source { operation, label: words::stems(label), is_argument, values: VecDeque::new() });
                 self.all.len() - 1
             });
+            let is_distinctive = |text: &&str| {
+                marker::is_in(text) || (text.contains(char::is_alphabetic) && text.contains(char::is_numeric))
+            };
+            let origin = match value.as_str().filter(is_distinctive) {
+                Some(text) => self.origins.entry(text.to_owned()).or_insert_with(|| (step, locator.clone())).clone(),
+                None => (step, locator.clone()),
+            };
             let values = &mut self.all[position].values;
             if values.len() == VALUES_PER_SOURCE {
                 values.pop_front();
             }
-            values.push_back(Known { value: value.clone(), step, locator: locator.clone() });
+            values.push_back(Known { value: value.clone(), step, origin });
         }
     }
 
     /// For a server that has started afresh. What is known of the sources themselves stays.
     pub fn forget_values(&mut self) {
+        self.origins.clear();
         for source in &mut self.all {
             source.values.clear();
         }

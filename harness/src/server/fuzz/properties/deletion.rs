@@ -63,7 +63,9 @@ fn judge(played: &[Played], operations: &[Operation], position: usize) -> Option
             let only_edits_it = later < position
                 && operation.is_named("update edit tag complete set pin")
                 && operation.shares_noun_with(maker);
-            if operation.is_named(COPIES) || (is_about_it(read) && !only_edits_it) {
+            let copies_its_text =
+                read.step.markers().difference(&deletion.step.markers()).any(|it| own_markers.contains(it));
+            if copies_its_text || operation.is_named(COPIES) || (is_about_it(read) && !only_edits_it) {
                 return None;
             }
             continue;
