@@ -74,6 +74,13 @@ impl Answered<'_> {
         can_give_input && !is_task
     }
 
+    /// Without a session, a legacy server over HTTP cannot know what its client can do, or ask it anything.
+    fn is_legacy_without_session(&self) -> bool {
+        let exchange = self.event.exchange.and_then(|number| self.conversation.exchange(number));
+        let is_legacy_http = self.conversation.transport == Transport::Http && !self.conversation.revision.is_modern();
+        is_legacy_http && exchange.is_some_and(|exchange| !exchange.has_session_id())
+    }
+
     /// `None` if the refusal is another rule's finding, or is due to the moment or to what the client has yet to do.
     fn as_refused_call(&self, read: &Outcome<'_>, refusal: &Refusal) -> Option<RefusedCall> {
         let error = self.response.error_code();
@@ -83,7 +90,7 @@ impl Answered<'_> {
         let is_about_protocol = error.is_some_and(|error| ERRORS_ABOUT_THE_REQUEST.contains(&error))
             || WORDS_OF_THE_PROTOCOL.iter().any(|word| words.contains(word));
         let is_refusal = matches!(read.reading, Reading::Refusal | Reading::UnflaggedError);
-        if !is_refusal || is_for_the_client || (is_passing && !is_about_protocol) {
+        if !is_refusal || is_for_the_client || self.is_legacy_without_session() || (is_passing && !is_about_protocol) {
             return None;
         }
         let mut traffic = Traffic::default();
