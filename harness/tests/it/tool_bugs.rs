@@ -21,12 +21,13 @@ done
 wait
 "#;
 const SCENARIO: &str = "name: a\nsteps: [{ tool: work }]";
+const BOTH_TOOLS: &str = "name: a\nsteps: [{ tool: work }, { tool: other }]";
 const DIES_LATER: &str = "(sleep 0.3; echo lost the lock >&2; kill -9 $$) >/dev/null &";
 const CHECK: &[&str] = &["check", "--call-all", "--only", "tools/valid-arguments"];
 
 /// The findings that are more than notes.
 fn findings(command: &[&str], work: &str) -> Vec<Value> {
-    let folder = Folder::with(&[("server.sh", SERVER), ("a.yaml", SCENARIO)]);
+    let folder = Folder::with(&[("server.sh", SERVER), ("a.yaml", SCENARIO), ("both.yaml", BOTH_TOOLS)]);
     let run = folder.proctor(&[command, &["--report", "json=-", "--", "sh", "server.sh", work]].concat());
     run.json()["findings"].as_array().unwrap().iter().filter(|finding| finding["severity"] != "note").cloned().collect()
 }
@@ -50,6 +51,12 @@ fn a_death_after_the_reply_is_one_warning() {
         let finding = the_finding(command, DIES_LATER, "bugs.process-died");
         assert!(finding["severity"] == "warning" && finding["stderr"][0] == "lost the lock", "{finding}");
     }
+}
+
+#[test]
+fn a_death_in_a_scenario_names_every_tool_that_may_have_caused_it() {
+    let message = findings(&["run", "both.yaml"], DIES_LATER)[0]["message"].to_string();
+    assert!(message.contains("`work`") && message.contains("`other`"), "{message}");
 }
 
 #[test]

@@ -4,13 +4,14 @@
 //! the latest calls again on new processes, to find the one. A user's scenario makes no call that it does not name, so
 //! there the last call is blamed.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 use mcp_proctor_reports::Finding;
-use mcp_proctor_scenarios::Role;
 use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::wire::{Cause, Listing};
+use mcp_proctor_scenarios::{Role, json};
 use serde_json::{Map, Value};
 
 use super::ServerContext;
@@ -33,8 +34,8 @@ impl ServerContext<'_> {
             return None;
         }
         if !self.policy.judges_whole_server {
-            let is_only_suspect = !has_unanswered_work(session) && self.exits_well_without_calls().await;
-            return suspects.last().filter(|_| is_only_suspect).map(|call| self.death_after(call, session));
+            let is_due_to_a_call = !has_unanswered_work(session) && self.exits_well_without_calls().await;
+            return self.death_after_last_of(&suspects, session).filter(|_| is_due_to_a_call);
         }
         let known =
             suspects.iter().find_map(|call| self.history().fatal_call_of(call.params()["name"].as_str()?).cloned());
@@ -114,8 +115,23 @@ impl ServerContext<'_> {
         !session.has_crashed().await
     }
 
+    fn death_after_last_of(&self, calls: &[Arc<Request>], dead: &Session) -> Option<Finding> {
+        let mut finding = self.death_after(calls.last()?, dead);
+        let names = calls.iter().filter_map(|call| call.params()["name"].as_str());
+        let others: BTreeSet<_> = names.filter(|name| finding.about.name() != Some(name)).collect();
+        if !others.is_empty() {
+            let others = json::clip(&Vec::from_iter(others).join("`, `"), 200);
+            finding.message += &format!("; the cause may also be an earlier call, of `{others}`");
+        }
+        Some(finding)
+    }
+
     fn death_after(&self, call: &Request, dead: &Session) -> Finding {
-        let how = dead.lost().map(ToString::to_string).unwrap_or_default();
+        // After we have closed its stdin, the end of a process is recorded without its status.
+        let how = match dead.lost() {
+            Some(why) if why.cause == Cause::Exited || dead.process().is_none() => why.to_string(),
+            _ => "the process ended with an error".to_owned(),
+        };
         let trace = dead.last_stderr().and_then(|text| trace::all(&text).pop());
         let last_lines = || dead.process().map(|process| process.last_stderr_lines()).unwrap_or_default();
         let stderr = trace.map_or_else(last_lines, |trace| trace.lines);
