@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::support::push_bounded;
 use crate::judge::{Context, Request, Rule};
+use crate::tools::PLACEHOLDER;
 use crate::tools::outcome::{self, Reading};
 
 const MAX_REMEMBERED_TASKS: usize = 100;
@@ -32,7 +33,9 @@ impl Rule for Bugs {
                 None if response.result_type() == Some("input_required") => {}
                 None => judge(cx, request, response),
             },
-            "prompts/get" | "resources/read" if response.error().is_some() => judge(cx, request, response),
+            "prompts/get" | "resources/read" if response.error().is_some() && !is_made_up(request) => {
+                judge(cx, request, response)
+            }
             "tasks/result" | "tasks/get" => {
                 let Some((_, call)) = self.tasks.iter().find(|(id, _)| *id == request.params()["taskId"]) else {
                     return;
@@ -45,6 +48,11 @@ impl Rule for Bugs {
             _ => {}
         }
     }
+}
+
+/// Whether it asks for a prompt or a resource that we invented. Other requirements say how that is to be refused.
+fn is_made_up(request: &Request) -> bool {
+    ["name", "uri"].iter().any(|key| request.params()[key].as_str().is_some_and(|text| text.contains(PLACEHOLDER)))
 }
 
 fn judge(cx: &mut Context<'_>, call: &Request, reply: Message<'_>) {

@@ -8,7 +8,7 @@ mod tests;
 
 use foldhash::HashSet;
 use mcp_proctor_reports::Finding;
-use mcp_proctor_scenarios::catalogue::Tag;
+use mcp_proctor_scenarios::catalogue::{self, Requirement, Tag, ids};
 
 use crate::judge::Ledger;
 
@@ -50,6 +50,13 @@ impl Attempt {
         self.unconfirmed.extend(session.unconfirmed);
         self.had_mishap |= session.had_mishap;
         self.was_ended_by_call |= session.was_ended_by_call;
+    }
+
+    /// Takes back what the rules have read in replies as the bugs of valid calls.
+    pub fn forget_bugs_in_replies(&mut self) {
+        let is_in_reply = |entry: &Requirement| entry.has_tag(Tag::Crash) && entry.id != ids::BUGS_PROCESS_DIED;
+        self.ledger.forget(|requirement, _, _| is_in_reply(requirement));
+        self.unconfirmed.retain(|finding| !catalogue::get(&finding.requirement).is_some_and(is_in_reply));
     }
 
     fn has(&self, requirement: &str) -> bool {

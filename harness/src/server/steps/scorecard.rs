@@ -1,7 +1,7 @@
 //! The verdicts on one scenario's steps as they add up, and the status that they give the scenario.
 
 use foldhash::{HashMap, HashSet};
-use mcp_proctor_reports::{Finding, ScenarioStatus, Severity};
+use mcp_proctor_reports::{Finding, Location, ScenarioStatus, Severity};
 use mcp_proctor_scenarios::catalogue::RequirementId;
 use mcp_proctor_scenarios::language::Place;
 use mcp_proctor_scenarios::{Revision, Role, Transport};
@@ -35,6 +35,8 @@ pub struct Scorecard {
     /// The first failure and the first skip after which a loop or a group went on.
     first_failure: Option<String>,
     first_skip: Option<String>,
+    /// The requirement under which the rules have reported the failure of a user's step, and where that step stands.
+    reported_step: Option<(RequirementId, Location)>,
 }
 
 /// How a scenario's steps ended.
@@ -55,6 +57,7 @@ impl Scorecard {
             has_played: false,
             first_failure: None,
             first_skip: None,
+            reported_step: None,
         }
     }
 
@@ -130,6 +133,11 @@ impl Scorecard {
         Stop::Failed(reason)
     }
 
+    /// Makes the rules' finding on this requirement point to a step.
+    pub fn locate(&mut self, id: RequirementId, place: &Place) {
+        self.reported_step.get_or_insert((id, place.into()));
+    }
+
     /// Spares a step's finding the replay that a mishap before it would call for.
     pub fn confirm(&mut self, requirement: &str) {
         self.confirmed.insert(requirement.to_owned());
@@ -163,6 +171,11 @@ impl Scorecard {
         self.ledger.retain(is_confirmed);
         self.ledger.forget(|requirement, _, _| unconfirmed.iter().any(|finding| finding.requirement == requirement.id));
         self.ledger.absorb(std::mem::take(&mut self.attempt.ledger));
+        if let Some((id, location)) = self.reported_step
+            && let Some(finding) = self.ledger.findings.iter_mut().find(|finding| finding.requirement == id)
+        {
+            finding.location = Some(location);
+        }
         self.attempt.unconfirmed.splice(..0, unconfirmed);
         (Attempt { ledger: self.ledger, ..self.attempt }, Ending { stop })
     }

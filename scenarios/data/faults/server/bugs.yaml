@@ -13,6 +13,15 @@ shows: '"message":"list index out of range"'
 steps:
   - { on: prompts/get, sending: result, error: { code: -32603, message: list index out of range } }
 ---
+name: bugs/resource-fails-without-a-word
+breaks: bugs.hidden-exception
+shows: '"message":"Internal error"'
+mode: { builtin: true }
+resources:
+  - { uri: "mock://report", name: report }
+steps:
+  - { on: resources/read, params: { uri: "mock://report" }, error: { code: -32603, message: Internal error } }
+---
 name: bugs/exception-hidden
 description: The SDK keeps the exception to itself.
 breaks: bugs.hidden-exception

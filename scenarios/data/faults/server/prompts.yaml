@@ -87,4 +87,4 @@ name: prompts/crash-with-own-code
 breaks: prompts.internal-error-code
 shows: '"code":0'
 steps:
-  - { on: prompts/get, params: { name: describe }, error: { code: 0, message: "'NoneType' object has no attribute 'title'" } }
+  - { on: prompts/get, params: { name: describe }, error: { code: 0, message: internal error while rendering } }

@@ -148,3 +148,10 @@ breaks: resources.internal-error-code
 shows: '"code":500'
 steps:
   - { on: resources/read, params: { uri: "mock://pixel" }, error: { code: 500, message: Internal Server Error } }
+---
+name: resources/unknown-is-bare-internal-error
+breaks: resources.not-found-error
+shows: '"code":-32603'
+when: { revisions: modern }
+steps:
+  - { on: resources/read, params: { uri: { $regex: "no-such|missing" } }, error: { code: -32603, message: Internal error } }

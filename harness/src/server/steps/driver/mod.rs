@@ -18,6 +18,9 @@ use crate::server::blame::StepOutcome;
 use crate::server::blame::repeats::{Attempt, Opening};
 use crate::server::context::{ServerContext, SessionRecord, failed_opening};
 
+/// The tag of a built-in scenario whose arguments or URIs are wrong. It judges for itself how they are refused.
+const BAD_INPUT: &str = "bad-input";
+
 pub struct Driver<'a> {
     context: &'a ServerContext<'a>,
     scenario: &'a Scenario,
@@ -120,7 +123,11 @@ impl<'a> Driver<'a> {
                 self.add_record(record);
             }
         }
-        let (attempt, ending) = self.scorecard.finish(end);
+        let sends_bad_input = self.context.policy().judges_whole_server && self.has_tag(BAD_INPUT);
+        let (mut attempt, ending) = self.scorecard.finish(end);
+        if sends_bad_input {
+            attempt.forget_bugs_in_replies();
+        }
         Played { attempt, ending, conversation: self.conversation, kept_session }
     }
 

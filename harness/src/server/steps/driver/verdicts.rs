@@ -55,6 +55,9 @@ impl Driver<'_> {
                 if evidence.lines.is_empty() && matches!(blame, Blame::Requirement(_) | Blame::Expectation) {
                     evidence.lines = Evidence::marking(&self.last_call, &Spot::Whole).lines;
                 }
+                if let (Blame::AlreadyReported(id), Author::User) = (blame, terms.author) {
+                    self.scorecard.locate(id, step.place);
+                }
                 Err(self.scorecard.fail(blame, message, step.place, evidence))
             }
             Verdict::Skip(reason) => Err(Stop::Skipped(reason)),

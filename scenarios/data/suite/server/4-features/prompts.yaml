@@ -26,6 +26,7 @@ steps:
             group: *again
 ---
 name: prompts/invalid-arguments
+tags: [bad-input]
 description: Each required argument is left out in turn. A server may ask for it instead of refusing.
 when: { capabilities: [prompts] }
 # Its steps are in harness/src/server/rust_suite/features/prompts.rs.

@@ -26,11 +26,13 @@ when: { capabilities: [resources] }
 # Its steps are in harness/src/server/rust_suite/features/missing_resources.rs.
 ---
 name: resources/not-found
+tags: [bad-input]
 description: A URI in a foreign scheme, or one that is near to a listed one, gets the not-found error.
 when: { capabilities: [resources] }
 # Its steps are in harness/src/server/rust_suite/features/missing_resources.rs.
 ---
 name: resources/not-a-uri
+tags: [bad-input]
 when: { capabilities: [resources] }
 proves: resources.uri-validated
 steps:

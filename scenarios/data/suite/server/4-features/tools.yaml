@@ -42,6 +42,7 @@ steps:
   - { when: { capabilities: [tools.listChanged] }, list: tools, anything: true }
 ---
 name: tools/invalid-arguments
+tags: [bad-input]
 description: Arguments that lack what is required, or have a wrong type or value, make the call fail.
 when: { capabilities: [tools] }
 # Its steps are in harness/src/server/rust_suite/features/tool_arguments.rs.
