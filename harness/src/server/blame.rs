@@ -41,6 +41,8 @@ pub struct Terms<'a> {
     pub unanswered: Option<RequirementId>,
     /// The latest requirement about answering that the rules have seen broken on this connection.
     pub already_broken: Option<RequirementId>,
+    /// The rules have reported that a call of a tool got no response on this connection.
+    pub has_unanswered_tool: bool,
 }
 
 /// What happened to a step. Each text says so in words, and is only ever shown.
@@ -313,7 +315,7 @@ fn on_silence(silence: Silence, terms: &Terms<'_>) -> Decision {
 /// A server that dies in a user's scenario has not done what it expects, which the rules may have said already. One that
 /// we cannot reach has done nothing.
 fn on_disconnect(why: Disconnect, terms: &Terms<'_>) -> Verdict {
-    let is_reported = why.cause == Cause::Exited && terms.already_broken == Some(ids::JSONRPC_REQUEST_ANSWERED);
+    let is_reported = why.cause == Cause::Exited && terms.has_unanswered_tool;
     if terms.author == Author::User && why.cause != Cause::CannotConnect && !is_reported {
         Verdict::Fail(Blame::Expectation, why.message)
     } else {

@@ -43,6 +43,7 @@ fn a_call_that_ends_the_process_is_one_error() {
     for command in [CHECK, &["run", "a.yaml"]] {
         assert_eq!(the_finding(command, "exit 1", "jsonrpc.request-answered")["severity"], "error");
     }
+    assert_eq!(findings(&["run", "a.yaml"], "exit 1")[0]["location"]["line"], 2);
 }
 
 #[test]

@@ -49,22 +49,10 @@ impl ServerContext<'_> {
 
     /// The session's verdicts, with the fatal call in the place of what its death has led to.
     pub(super) fn take_verdicts_after_fatal_call(&self, session: &mut Session, fatal: Finding) -> Attempt {
-        let mut unanswered = session.take_unconfirmed();
+        session.take_unconfirmed();
         session.take_mishaps();
         let mut ledger = session.take_verdicts();
-        // A user's step that got no reply must fail the run, which a warning would not.
-        let failed_step = unanswered.pop().filter(|_| !self.policy.judges_whole_server);
-        ledger.add(match failed_step {
-            Some(error) => Finding {
-                message: fatal.message,
-                about: fatal.about,
-                evidence: fatal.evidence,
-                stderr: fatal.stderr,
-                help: fatal.help,
-                ..error
-            },
-            None => fatal,
-        });
+        ledger.add(fatal);
         Attempt { ledger, was_ended_by_call: self.policy.judges_whole_server, ..Attempt::default() }
     }
 

@@ -35,6 +35,7 @@ impl Driver<'_> {
             has_own_timeout: step.timeout.is_some(),
             unanswered: step.unanswered,
             already_broken: self.connections.current().and_then(latest_fault_in_answering),
+            has_unanswered_tool: self.connections.current().is_some_and(has_unanswered_tool),
         }
     }
 
@@ -171,6 +172,10 @@ impl Driver<'_> {
 pub fn latest_fault_in_answering(session: &Session) -> Option<RequirementId> {
     let finding = session.findings().filter(|finding| finding.has_tag(Tag::Answering)).last()?;
     Some(catalogue::get(&finding.requirement)?.id)
+}
+
+fn has_unanswered_tool(session: &Session) -> bool {
+    session.findings().any(|finding| finding.requirement == ids::JSONRPC_REQUEST_ANSWERED && finding.about.tool.is_some())
 }
 
 fn difference(mismatch: &Mismatch) -> Option<Difference> {
