@@ -175,7 +175,9 @@ pub fn latest_fault_in_answering(session: &Session) -> Option<RequirementId> {
 }
 
 fn has_unanswered_tool(session: &Session) -> bool {
-    session.findings().any(|finding| finding.requirement == ids::JSONRPC_REQUEST_ANSWERED && finding.about.tool.is_some())
+    session
+        .findings()
+        .any(|finding| finding.requirement == ids::JSONRPC_REQUEST_ANSWERED && finding.about.tool.is_some())
 }
 
 fn difference(mismatch: &Mismatch) -> Option<Difference> {
