@@ -254,8 +254,7 @@ impl Run {
         for (revision, record) in calls {
             if let Some(refusal) = &record.refusal
                 && !record.has_result
-                && !explained.contains(revision)
-                && (record.is_regardless_of_arguments || is_served_anywhere)
+                && (record.is_regardless_of_arguments || (is_served_anywhere && !explained.contains(revision)))
             {
                 self.collector
                     .leave_incomplete(format!("every ordinary tool call was refused in {revision}: {refusal}"));

@@ -5,6 +5,7 @@ breaks:
   - { id: http.stream-primed, era: legacy, transport: http }
   - { id: json-schema.recommended-dialect, era: legacy }
   - { id: jsonrpc.invalid-params-code, era: legacy }
+  - { id: logging.invalid-level-error, era: legacy }
   - { id: pagination.invalid-cursor-error, era: legacy }
   - { id: prompts.arguments-validated, era: legacy, in: [prompts/invalid-arguments] }
   - { id: resources.not-found-error, era: legacy, in: [resources/not-found] }

@@ -10,7 +10,7 @@ import { z } from 'zod';
 
 /** @returns {McpServer} */
 function buildServer() {
-  const server = new McpServer({ name: 'typescript-1-peer', version: '1.0.0' });
+  const server = new McpServer({ name: 'typescript-1-peer', version: '1.0.0' }, { capabilities: { logging: {} } });
   const annotations = { readOnlyHint: true, openWorldHint: false };
   server.registerTool(
     'echo',

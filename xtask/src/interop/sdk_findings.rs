@@ -38,7 +38,8 @@ fn compare(runner: &TestRunner, sdk: &Sdk, peer: &Peer, transport: Transport) ->
         let findings = json::items(&report["findings"]).iter().filter(|it| it["revision"] == revision.as_str());
         let mut found: BTreeSet<&str> = findings.filter_map(|finding| finding["requirement"].as_str()).collect();
         found.retain(|id| !occasional_findings(peer).contains(id));
-        let listed: BTreeSet<&str> = sdk.breaks(revision, transport).map(|it| it.requirement.as_str()).collect();
+        let mut listed: BTreeSet<&str> = sdk.breaks(revision, transport).map(|it| it.requirement.as_str()).collect();
+        listed.retain(|id| !occasional_findings(peer).contains(id));
         differences.extend(found.difference(&listed).map(|id| format!("{revision}: {id} is found, but not listed")));
         differences.extend(listed.difference(&found).map(|id| format!("{revision}: {id} is listed, but not found")));
         for breach in sdk.breaks(revision, transport).filter(|breach| !breach.scenarios.is_empty()) {

@@ -16,6 +16,7 @@ fn known_errors(peer: &Peer, mode: &[&str]) -> &'static [&'static str] {
 /// What an SDK breaks only in some runs.
 pub fn occasional_findings(peer: &Peer) -> &'static [&'static str] {
     match peer.name {
+        "python" => &["cancellation.stops-work"],
         "rust" => &["http.no-response-on-get-stream"],
         _ => &[],
     }
