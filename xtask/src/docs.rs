@@ -18,7 +18,7 @@ const OPENING: &str = "\
 
 The catalogue has one entry for each normative statement of the specification, and a few notes on what is legal but
 breaks real hosts. A broken MUST is an error. A broken SHOULD, or a MUST whose text bears two readings (*unclear*), is a
-warning. Each judged entry has a seeded fault, and a test that sees it reported. `mcp-proctor explain ID` tells more.
+warning. Judged entries have seeded faults, and tests that see them reported. `mcp-proctor explain ID` tells more.
 
 Each cell gives the entries that are judged, of those that bind that side. Notes are not counted.
 
