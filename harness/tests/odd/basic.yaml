@@ -88,3 +88,7 @@ name: fails one ping
 when: { revisions: legacy }
 steps:
   - { on: ping, nth: 4, overall: true, error: { code: -32603, message: upstream failed } }
+---
+name: every third read fails in its backend
+steps:
+  - { on: resources/read, overall: true, nth: { $valid: { multipleOf: 3 } }, error: { code: -32603, message: No database } }

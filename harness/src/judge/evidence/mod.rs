@@ -93,7 +93,9 @@ impl Traffic {
             Wire::Closed(Closing::Clean) if event.exchange.is_some() => Part::Remark("end of the response".to_owned()),
             Wire::Closed(Closing::Clean) => Part::Remark("closed".to_owned()),
             Wire::Closed(Closing::Broken(Disconnect { message: why, .. })) | Wire::Limit(why) => {
-                Part::Remark(why.lines().next().unwrap_or_default().to_owned())
+                // The lines of stderr that follow are in the finding's message.
+                let first_line = why.lines().next().unwrap_or_default();
+                Part::Remark(first_line.trim_end_matches("; its stderr ends with:").to_owned())
             }
             Wire::GaveUp { .. } | Wire::Lingered { .. } => return,
         };

@@ -85,7 +85,7 @@ impl Operation {
         self.is_named(DELETING_VERBS) && !self.is_marked_read_only()
     }
 
-    /// Whether an empty text or a `%` might make it destroy more than was meant.
+    /// Whether an empty text might make it destroy more than was meant.
     pub fn may_destroy(&self) -> bool {
         self.deletes() || self.hint("destructiveHint") == Some(true)
     }

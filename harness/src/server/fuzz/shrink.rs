@@ -221,8 +221,12 @@ impl<'s, 'a> Shrinker<'s, 'a> {
             if operation.accepts(&arguments)
                 || (!operation.accepts(&step.arguments) && has_required(&operation.schema, &arguments))
             {
-                let links =
-                    step.links.iter().filter(|link| arguments.pointer(&link.pointer).is_some()).cloned().collect();
+                let links = step
+                    .links
+                    .iter()
+                    .filter(|link| arguments.pointer(&link.pointer) == step.arguments.pointer(&link.pointer))
+                    .cloned()
+                    .collect();
                 versions.push(Step { arguments, links, ..step.clone() });
             }
         }
@@ -240,6 +244,10 @@ fn has_required(schema: &Value, arguments: &Value) -> bool {
 fn simpler(value: &Value, pointer: &str, is_linked: &dyn Fn(&str) -> bool) -> Vec<Value> {
     let mut versions = Vec::new();
     match value {
+        // If any word will do in its place, the call that gave the value is not needed.
+        Value::String(text) if is_linked(pointer) && !text.contains(".invalid") => {
+            versions.push(marker::EXAMPLE.into())
+        }
         _ if is_linked(pointer) => {}
         Value::Object(members) => {
             // A time to wait stays, as its default may be long.

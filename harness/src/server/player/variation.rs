@@ -82,6 +82,10 @@ impl Player<'_, '_> {
         match self.fate_of(&second, &variation) {
             Fate::Refused(code) if plain.error_code() == Some(code) => {}
             Fate::Refused(_) | Fate::Lost => {
+                if second.call.end.is_some() && !self.follows_the_variation(&spec, written, &variation, &plain).await? {
+                    let method = second.call.draft.method();
+                    return Err(Stop::Skipped(format!("{method} fails now and then, however it is sent")));
+                }
                 let stop = self.blame(&spec, &second, &variation);
                 // The next step gets a connection on which nothing is left over.
                 let name = self.driver.connection_name().to_owned();
@@ -95,6 +99,33 @@ impl Player<'_, '_> {
             self.driver.scorecard().attempt_mut().absorb(first.verdicts);
         }
         self.accept(&spec, second, &variation).await
+    }
+
+    /// A backend that fails every other or every third request could fail just the varied ones twice. So where a failure
+    /// costs no wait, both requests are sent some more times, in an order with no period.
+    async fn follows_the_variation(
+        &mut self,
+        spec: &StepSpec<'_>,
+        written: &Exchange,
+        variation: &Arc<Variation>,
+        control: &Call,
+    ) -> Result<bool, Stop> {
+        for is_varied in [true, true, false, true, false, false, true] {
+            if self.driver.session().lost().is_some() {
+                break;
+            }
+            let is_as_before = if is_varied {
+                let timeout = self.driver.reply_timeout(spec);
+                let sending = self.send_varied(spec, written, variation, timeout).await?;
+                self.fate_of(&sending, variation) != Fate::Served
+            } else {
+                self.send_plain(spec, written).await?.error_code() == control.error_code()
+            };
+            if !is_as_before {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     async fn send_varied(
