@@ -248,6 +248,8 @@
 "odd::declares features and lists nothing::http": any
 "odd::declares features and lists nothing::memory": any
 "odd::ends a session now and then::http": any
+"odd::every other list fails with its backend's own code::http": any
+"odd::every other list fails with its backend's own code::memory": any
 "odd::every third read fails in its backend::http": any
 "odd::every third read fails in its backend::memory": any
 "odd::has one tool, which is slow::memory": any

@@ -276,7 +276,7 @@ fn on_ended(call: CallSummary, terms: &Terms<'_>) -> Decision {
         if !LISTS_SERVED.contains(&requirement) {
             return Verdict::Skip(format!("{}, as it does however it is asked", call.text)).alone();
         }
-        if error == code::INTERNAL_ERROR {
+        if !code::blames_request(error) {
             return Verdict::Fail(Blame::PerhapsRequirement(requirement), call.text).alone();
         }
     }

@@ -92,3 +92,7 @@ steps:
 name: every third read fails in its backend
 steps:
   - { on: resources/read, overall: true, nth: { $valid: { multipleOf: 3 } }, error: { code: -32603, message: No database } }
+---
+name: every other list fails with its backend's own code
+steps:
+  - { on: tools/list, overall: true, nth: { $valid: { multipleOf: 2 } }, error: { code: 14, message: No upstream } }

@@ -19,6 +19,12 @@ pub mod code {
 
     /// The codes that only a modern server sends.
     pub const MODERN: [i64; 3] = [HEADER_MISMATCH, MISSING_CAPABILITY, UNSUPPORTED_VERSION];
+
+    /// Whether a code says that the request was wrong. Any other may stand for a failing backend.
+    #[doc(hidden)]
+    pub fn blames_request(code: i64) -> bool {
+        [PARSE_ERROR, INVALID_REQUEST, METHOD_NOT_FOUND, INVALID_PARAMS].contains(&code) || MODERN.contains(&code)
+    }
 }
 
 /// Reserved keys of `_meta`.

@@ -213,10 +213,16 @@ impl Call {
 
     /// How it failed, if it did so in a way that may pass.
     pub(super) fn mishap(&self) -> Option<Mishap> {
-        if self.status().is_some_and(is_failure_status) || self.error_code() == Some(code::INTERNAL_ERROR) {
+        let has_failed_list = self.draft.is_list() && self.error_code().is_some_and(|code| !code::blames_request(code));
+        if self.has_internal_failure() || has_failed_list {
             return Some(Mishap::Failure);
         }
         matches!(self.end, Some(End::Lost(_))).then_some(Mishap::Broken)
+    }
+
+    /// Whether it got a 5xx or the error -32603.
+    pub(super) fn has_internal_failure(&self) -> bool {
+        self.status().is_some_and(is_failure_status) || self.error_code() == Some(code::INTERNAL_ERROR)
     }
 
     /// Whether it got a 5xx, or its connection broke.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use http::{HeaderMap, Method};
 use mcp_proctor_scenarios::language::{Spelling, Variation};
+use mcp_proctor_scenarios::wire::Listing;
 use mcp_proctor_scenarios::wire::headers;
 use mcp_proctor_scenarios::{Frame, Message};
 use serde_json::Value;
@@ -95,6 +96,11 @@ impl Draft {
 
     pub fn is_batch(&self) -> bool {
         self.json().is_some_and(Value::is_array)
+    }
+
+    /// Whether it asks for a page of a list.
+    pub(super) fn is_list(&self) -> bool {
+        Listing::of_method(self.method()).is_some()
     }
 
     /// Whether it calls a tool, reads a resource, gets a prompt or asks for a completion.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use http::{HeaderValue, Method};
 use mcp_proctor_scenarios::Message;
-use mcp_proctor_scenarios::wire::{Kind, Listing, is_gateway_failure};
+use mcp_proctor_scenarios::wire::{Kind, is_gateway_failure};
 use serde_json::{Map, Value};
 
 use super::answers::Responder;
@@ -80,10 +80,12 @@ pub fn failure_pause(call: &Call) -> Option<Duration> {
         Mishap::Broken | Mishap::Silence => call.head.is_none(),
         Mishap::Failure if call.status().is_some_and(is_failure_status) => true,
         // A tool or a task often reports its own failure as -32603.
-        Mishap::Failure => is_essential(draft) || (draft.is_work() && draft.method() != "tools/call"),
+        Mishap::Failure => {
+            is_essential(draft) || draft.is_list() || (draft.is_work() && draft.method() != "tools/call")
+        }
     };
     // Many legacy servers fail on `server/discover` in one way or another, and for good.
-    let is_own_failure = call.mishap() == Some(Mishap::Failure) && draft.method() != "server/discover";
+    let is_own_failure = call.has_internal_failure() && draft.method() != "server/discover";
     let may_be_starting = is_from_gateway || is_own_failure || call.never_connected();
     let pauses =
         if is_essential(draft) && may_be_starting { MILLIS_AFTER_ESSENTIAL_FAILURE } else { MILLIS_AFTER_FAILURE };
@@ -92,7 +94,7 @@ pub fn failure_pause(call: &Call) -> Option<Duration> {
 
 /// Whether a draft opens a conversation, checks on it, or asks for the first page of a list.
 pub fn is_essential(draft: &Draft) -> bool {
-    let is_first_page = Listing::of_method(draft.method()).is_some() && draft.params().get("cursor").is_none();
+    let is_first_page = draft.is_list() && draft.params().get("cursor").is_none();
     !draft.deliberate && (is_first_page || matches!(draft.method(), "initialize" | "server/discover" | "ping"))
 }
 

@@ -15,10 +15,14 @@ steps:
         may_be_slow: true
         any_of: [{ response: {} }, { status: 400 }]
         save: augmented
-      - when: { variables: { augmented: { $oneOf: [{ error: {} }, { result: { isError: true } }] } } }
+      - when: &it-failed { variables: { augmented: { $oneOf: [{ error: {} }, { result: { isError: true } }] } } }
         group:
-          - { request: "${request.method}", params: "${request.params}", may_be_slow: true, anything: true }
+          # Twice in a row, as a backend may fail every other request.
           - *with-task
+          - when: *it-failed
+            group:
+              - { request: "${request.method}", params: "${request.params}", may_be_slow: true, anything: true }
+              - *with-task
   - when: { capabilities: ["!tasks.requests.tools.call"] }
     for_each: requests
     as: request
