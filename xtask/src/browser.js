@@ -38,7 +38,7 @@ window.addEventListener("load", async () => {
   const followed = await followAndReturn();
   leftBy("text", "");
   all("details").forEach((details) => (details.open = true));
-  const foreign = all(".message, .sequence code, summary .name, figcaption");
+  const foreign = all(".message, .sequence code, summary .name, figure:not(.stderr) figcaption, .stderr pre");
   document.body.textContent = JSON.stringify({
     markup: {
       ran: "ran" in window,
