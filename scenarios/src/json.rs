@@ -88,6 +88,16 @@ pub fn text(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
+/// Returns the JSON pointer to the member `name` of what `parent` points to.
+pub fn pointer_to(parent: &str, name: &str) -> String {
+    format!("{parent}/{}", name.replace('~', "~0").replace('/', "~1"))
+}
+
+/// Returns the names and indexes that a JSON pointer consists of.
+pub fn pointer_steps(pointer: &str) -> Vec<String> {
+    pointer.split('/').skip(1).map(|step| step.replace("~1", "/").replace("~0", "~")).collect()
+}
+
 /// Returns a list of numbers from 0 to 255 as bytes. An empty list, or any other value, gives `None`.
 pub fn listed_bytes(value: &Value) -> Option<Vec<u8>> {
     let items = value.as_array().filter(|items| !items.is_empty())?;

@@ -46,10 +46,12 @@ pub fn for_name(name: &str) -> Option<&'static str> {
     }
 }
 
-/// Whether a parameter's name suggests a time for which the tool will wait. A timeout only limits a wait.
+/// Whether a parameter's name suggests a time for which the tool will wait. A timeout or a lifetime is no wait.
 pub fn is_wait_time(name: &str) -> bool {
     let words = ["duration", "delay", "sleep", "wait", "seconds", "secs", "ms", "millis", "milliseconds"];
-    words.contains(&last_word(name).as_str()) && !name.to_ascii_lowercase().contains("timeout")
+    let is_limit =
+        super::words::any_starts_with(&super::words::split(name), "timeout ttl lease expir retention lifetime");
+    words.contains(&last_word(name).as_str()) && !is_limit
 }
 
 /// The last word of a name in snake case, kebab case or camel case, in lower case.

@@ -32,6 +32,11 @@ fn singular(word: String) -> String {
     word
 }
 
+/// Whether any of `words` starts with one in `list`, whose words are separated by spaces.
+pub fn any_starts_with(words: &[String], list: &str) -> bool {
+    list.split(' ').any(|start| words.iter().any(|word| word.starts_with(start)))
+}
+
 /// Whether any of `words` is in `list`, whose words are separated by spaces.
 pub fn any_in(words: &[String], list: &str) -> bool {
     list.split(' ').any(|listed| words.iter().any(|word| word == listed))

@@ -2,7 +2,8 @@
 # else of the first whose `names` has the last word of its name, or else of each whose `described` its description matches.
 #
 # `usual` values are expected to work, `edges` are legal but unusual, and `loose` ones are what people send where the
-# schema has no `format` to stop them. `{u}` becomes a word that is new each time. A `closed` kind gets no other text, and
+# schema has no `format` to stop them. `writing` values are usual ones that no tool gets which seems only to read.
+# `{u}` becomes a word that is new each time. A `closed` kind gets no other text, and
 # takes values from the server only if they cannot lead outside it.
 #
 # Nothing here may be an attack, name a host outside `.invalid`, or widen a path or a command.
@@ -13,8 +14,8 @@
     - "{u} Zoë’s café 世界 🙂 end"
     - "{u} O'Brien, \"quoted\" | a;b: 50% (x [y end"
     - ""
-    - "{u} first line\nsecond line\r\n\n\tthird end"
-    - "{u} a < b & c > d {name} $5 back\\slash C++ #1 a=b? end"
+    - "{u} first line\nsecond line\r\n\n---\n# Heading\n\tkey: value end"
+    - "{u} <b>a</b> & c < d {name} $1 $& $$ C:\\new\\dir C++ #1 a=b? 5%20 &amp; end"
     - " "
     - "{u} {long:300} end"
     - "a"
@@ -150,6 +151,9 @@
   names: [sql]
   described: '\bSQL\b'
   usual: ["SELECT 1 AS {u}"]
+  writing:
+    - CREATE TABLE IF NOT EXISTS mcp_proctor (id INTEGER PRIMARY KEY, name TEXT)
+    - INSERT INTO mcp_proctor (name) VALUES ('{u}')
   edges: ["select 1 as {u};", "SELECT NULL AS {u}, 'é' AS b, 1.5 AS c, x'00ff' AS d", "SELECT 1 AS {u} WHERE 0 = 1", "SELECT {u}", "", "-- {u}"]
 
 - kind: json

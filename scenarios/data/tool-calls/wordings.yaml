@@ -229,6 +229,9 @@ excuses:
     message: 'constraint failed|datatype mismatch|syntax error|unrecognized token|incomplete input|unterminated string|column|bindings|transaction'
   - tool: '(?i)divi(de|sion|sor)|denominator|calculator|\b(expression|formula)\b'
     message: 'by zero|float modulo|math (domain|range)|negative (power|values)|expected a \w+ input|is not defined'
+  # The file system has refused the path that the caller gave.
+  - tool: '(?i)"\w*(paths?|file_?name|dir|directory|source|destination)":\{'
+    message: 'EISDIR|ENAMETOOLONG|Is a directory|File name too long'
   - after_catch_all: true
     message: '(UNIQUE|FOREIGN KEY|CHECK) constraint failed|EISDIR|Is a directory|codec can.t decode'
   - after_catch_all: true

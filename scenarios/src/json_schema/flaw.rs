@@ -107,5 +107,5 @@ fn pointer_to_reference(value: &Value, target: &str) -> Option<String> {
 }
 
 fn step(name: &str) -> String {
-    format!("/{}", name.replace('~', "~0").replace('/', "~1"))
+    crate::json::pointer_to("", name)
 }

@@ -21,9 +21,7 @@ impl Path<'_> {
     pub fn pointer(&self) -> String {
         match self {
             Path::Root(name) => format!("/{name}"),
-            Path::Member(parent, name) => {
-                format!("{}/{}", parent.pointer(), name.replace('~', "~0").replace('/', "~1"))
-            }
+            Path::Member(parent, name) => crate::json::pointer_to(&parent.pointer(), name),
             Path::Index(parent, index) => format!("{}/{index}", parent.pointer()),
         }
     }

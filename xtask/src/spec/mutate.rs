@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use mcp_proctor_scenarios::json::pointer_to;
 use serde_json::{Value, json};
 
 /// Skips the parts that it has mutated before, since instances of one schema have much in common.
@@ -34,7 +35,7 @@ impl Mutator {
             return;
         }
         for (name, child) in children {
-            let place = format!("{pointer}/{}", name.replace('~', "~0").replace('/', "~1"));
+            let place = pointer_to(pointer, &name);
             let mut try_with = |at: &str, value: Value, change: &str| {
                 let original = std::mem::replace(mutant.pointer_mut(at).expect("a place in the seed"), value);
                 visit(mutant, &format!("{place} {change}"));

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use mcp_proctor_scenarios::{Frame, Message};
+use mcp_proctor_scenarios::{Frame, Message, json};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -43,7 +43,7 @@ pub fn in_frame<'a>(frame: &'a Frame, spot: &Spot<'_>) -> Option<Found<'a>> {
 fn in_json<'a>(frame: &'a Frame, is_wanted: impl Fn(&Value, &str) -> bool, pointer: &str) -> Option<Found<'a>> {
     let root = frame.json().ok()?;
     let mut path = path_to(root, "", &is_wanted)?;
-    path.extend(pointer.split('/').skip(1).map(|step| step.replace("~1", "/").replace("~0", "~")));
+    path.extend(json::pointer_steps(pointer));
     let bytes = span(std::str::from_utf8(frame.bytes()).ok()?, &path)?;
     let message = match root {
         Value::Array(batch) if !path.is_empty() => batch.get(path.remove(0).parse::<usize>().ok()?)?,

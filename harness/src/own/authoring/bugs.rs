@@ -73,7 +73,7 @@ fn steps(bug: &Bug) -> Vec<Value> {
     let mut overlapping = Vec::new();
     for (position, (call, mut step)) in bug.calls.iter().zip(written).enumerate() {
         let own: Vec<&Capture<'_>> = captures.iter().filter(|capture| capture.origin == position).collect();
-        let mut patterns: Vec<Value> = own.iter().map(|capture| pattern_for(capture)).collect();
+        let mut patterns: Vec<Value> = own.iter().map(|capture| pattern_for(&capture.name, capture.locator)).collect();
         // The rules fail the step while it crashes, and either a result or a refusal mends it.
         step["anything"] = true.into();
         match patterns.len() {
@@ -98,6 +98,7 @@ fn steps(bug: &Bug) -> Vec<Value> {
             steps.push(json!({ "value": format!("${{{}}}", capture.name), "matches": { "$json": { "$capture": capture.name } } }));
         }
     }
+    steps.extend(bug.mended.iter().flat_map(compare_partners));
     if bug.finding.requirement == ids::BUGS_PROCESS_DIED {
         steps.extend([json!({ "wait": MOMENT }), json!({ "list": "tools" })]);
     }
@@ -143,33 +144,68 @@ fn variable_name(pointer: &str, taken: &[Capture<'_>]) -> String {
     names.find(|name| taken.iter().all(|capture| capture.name != *name)).unwrap_or(base)
 }
 
-fn pattern_for(capture: &Capture<'_>) -> Value {
-    let keep = json!({ "$capture": capture.name });
-    match capture.locator {
+/// A pattern for a result that captures the value in this place.
+fn pattern_for(name: &str, locator: &Locator) -> Value {
+    let keep = json!({ "$capture": name });
+    match locator {
         Locator::Argument(pointer) | Locator::Result(pointer) => at(pointer, keep),
         Locator::Json { text, inner } => at(text, json!({ "$json": at(inner, keep) })),
         Locator::Text { text, regex } => {
-            at(text, json!({ "$regex": regex.replace("(?<value>", &format!("(?<{}>", capture.name)) }))
+            at(text, json!({ "$regex": regex.replace("(?<value>", &format!("(?<{name}>")) }))
         }
     }
 }
 
 /// A pattern that has `inner` at a JSON pointer. In a list, it is the first item that fits.
 fn at(pointer: &str, inner: Value) -> Value {
-    pointer.rsplit('/').filter(|part| !part.is_empty()).fold(inner, |inner, part| match part.parse::<usize>() {
+    json::pointer_steps(pointer).iter().rfold(inner, |inner, part| match part.parse::<usize>() {
         Ok(_) => json!({ "$contains": inner }),
-        Err(_) => json!({ literal_key(&part.replace("~1", "/").replace("~0", "~")): inner }),
+        Err(_) => json!({ literal_key(part): inner }),
     })
 }
 
 /// For a bug that shows no error, the step that shows it says what its reply must be like.
 fn expect_mended(step: &mut Value, bug: &Bug, position: usize, mended: &Mended) {
     match mended {
+        Mended::DiffersFromPartner(_) | Mended::OneIsRefused(_) if position + 1 == bug.shown_by => {
+            step["save"] = "one".into()
+        }
         Mended::AsBefore { earlier } if bug.calls[position].step.id == *earlier => step["save"] = "before".into(),
         _ if position != bug.shown_by => {}
+        Mended::DiffersFromPartner(_) | Mended::OneIsRefused(_) => step["save"] = "other".into(),
+        Mended::LacksNumber { label, number } => {
+            let regex = format!(r"{}\W*?{}\b", regex::escape(label), regex::escape(number));
+            step["response"] = json!({ "$not": with_text(&regex) });
+        }
         Mended::AsBefore { .. } => step["response"] = json!({ "result": "${before.result}" }),
         Mended::Lacks(text) => step["response"] = json!({ "$not": holding(text) }),
         Mended::Has(text) => step["response"] = json!({ "$oneOf": [holding(text), { "result": { "isError": true } }] }),
+    }
+}
+
+/// The steps that judge the replies to two overlapping calls together.
+fn compare_partners(mended: &Mended) -> Vec<Value> {
+    match mended {
+        Mended::DiffersFromPartner(locator) => {
+            let capture = |reply: &str| {
+                let pattern = pattern_for(&format!("{reply}_id"), locator);
+                json!({ "value": format!("${{{reply}.result}}"), "matches": pattern })
+            };
+            vec![
+                capture("one"),
+                capture("other"),
+                json!({ "value": "${one_id}", "matches": { "$not": "${other_id}" } }),
+            ]
+        }
+        Mended::OneIsRefused(words) => {
+            let is_plain = |word: &&str| word.chars().all(char::is_alphabetic) && !word.starts_with("mcpq");
+            let words: Vec<&str> = words.split(' ').collect();
+            let longest = words.split(|word| !is_plain(word)).map(|run| run.join(" ")).max_by_key(String::len);
+            let mut refusals = vec![json!({ "result": { "isError": true } }), json!({ "error": {} })];
+            refusals.extend(longest.filter(|words| !words.is_empty()).map(|words| holding(&words)));
+            vec![json!({ "value": ["${one}", "${other}"], "matches": { "$contains": { "$oneOf": refusals } } })]
+        }
+        _ => Vec::new(),
     }
 }
 
@@ -182,6 +218,9 @@ fn holding(text: &str) -> Value {
     };
     // Of a long text, the end shows best that it is whole.
     let end: Vec<char> = text.chars().rev().take(60).collect();
-    let regex = format!("(?i){}", end.into_iter().rev().map(spell).collect::<String>());
+    with_text(&format!("(?i){}", end.into_iter().rev().map(spell).collect::<String>()))
+}
+
+fn with_text(regex: &str) -> Value {
     json!({ "result": { "$contains": { "$contains": { "text": { "$regex": regex } } } } })
 }

@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 use super::extract::Locator;
 use super::operation::Operation;
 use super::properties::Mended;
+use super::replay::with_origins;
 use super::step::{Played, Step};
 use super::symptom::{self, BugKey, Symptom};
 
@@ -39,6 +40,13 @@ impl BugCall {
 
 impl Bug {
     pub(super) fn new(symptom: &Symptom, played: &[&Played], operations: &[Operation]) -> Bug {
+        let origins_of_controls = with_origins(played.iter().map(|one| &one.step), symptom.controls.iter().copied());
+        let is_for_control = |one: &Played| origins_of_controls.iter().any(|step| step.id == one.step.id);
+        let wanted = played.iter().filter(|one| !is_for_control(one)).map(|one| one.step.id);
+        let steps = with_origins(played.iter().map(|one| &one.step), wanted.chain(symptom.steps.iter().copied()));
+        let played: Vec<&Played> =
+            played.iter().copied().filter(|one| steps.iter().any(|step| step.id == one.step.id)).collect();
+        let played = &played[..];
         let mut finding = symptom::finding_with_calls(symptom, played, operations);
         finding.scenario = Some(operations[symptom.operation].name.clone());
         if finding.has_tag(Tag::Crash) {

@@ -44,7 +44,7 @@ pub enum Patience {
 pub struct Caller<'a> {
     context: &'a ServerContext<'a>,
     operations: &'a [Operation],
-    session: Option<Session>,
+    session: Session,
     /// What was played since the server last started afresh.
     pub history: Vec<Played>,
     /// The size of all replies in `history`.
@@ -58,13 +58,13 @@ pub struct Caller<'a> {
 }
 
 impl<'a> Caller<'a> {
-    pub fn new(context: &'a ServerContext<'a>, operations: &'a [Operation]) -> Caller<'a> {
+    pub fn new(context: &'a ServerContext<'a>, operations: &'a [Operation], session: Session) -> Caller<'a> {
         let slowest = vec![None; operations.len()];
         let (history, ledger) = Default::default();
         Caller {
             context,
             operations,
-            session: None,
+            session,
             history,
             reply_bytes: 0,
             ledger,
@@ -89,7 +89,7 @@ impl<'a> Caller<'a> {
     }
 
     pub fn is_connected(&self) -> bool {
-        self.session.as_ref().is_some_and(|session| session.lost().is_none())
+        self.session.lost().is_none()
     }
 
     pub fn tell_progress(&self, calls: usize, bugs: usize) {
@@ -100,38 +100,30 @@ impl<'a> Caller<'a> {
         self.context.variables().clone()
     }
 
-    pub fn session(&mut self) -> Option<&mut Session> {
-        self.session.as_mut()
+    pub fn session(&mut self) -> &mut Session {
+        &mut self.session
     }
 
     /// Launches the server again if we can, and otherwise opens a new session.
     pub async fn start_afresh(&mut self) -> Result<(), Unreachable> {
-        if self.session.is_some() {
-            self.close().await;
-            self.context.connector().restart().await.map_err(|error| Unreachable(error.to_string()))?;
-        }
+        self.close().await;
+        self.context.connector().restart().await.map_err(|error| Unreachable(error.to_string()))?;
         self.history.clear();
         self.reply_bytes = 0;
-        let mut capabilities = Session::full_capabilities(self.context.revision());
-        if self.context.revision().is_modern() {
-            capabilities["extensions"] = json!({ TASKS_EXTENSION: {} });
-        }
-        let session = self.context.new_session(capabilities).map_err(|error| Unreachable(error.to_string()))?;
-        let session = self.session.insert(session);
-        self.context.open(session, false, &mut Default::default()).await.map_err(|why| Unreachable(why.message))?;
-        // The handshake is for `check` to judge.
-        session.take_verdicts();
+        self.session = open_session(self.context).await?;
         Ok(())
     }
 
+    pub async fn pause(&mut self, time: Duration) {
+        self.session.pause(time).await;
+    }
+
     pub async fn close(&mut self) {
-        if let Some(session) = &mut self.session {
-            session.cancel_all();
-            let mut ledger = session.stop_judging();
-            ledger.forget_findings();
-            self.ledger.absorb(ledger);
-            self.context.close_unjudged(session).await;
-        }
+        self.session.cancel_all();
+        let mut ledger = self.session.stop_judging();
+        ledger.forget_findings();
+        self.ledger.absorb(ledger);
+        self.context.close_unjudged(&mut self.session).await;
     }
 
     pub fn into_ledger(self) -> Ledger {
@@ -144,15 +136,11 @@ impl<'a> Caller<'a> {
             tokio::time::sleep_until(self.last_sent + REMOTE_INTERVAL * steps.len() as u32).await;
             self.last_sent = Instant::now();
         }
-        self.open_session().skip_stderr();
+        self.session.skip_stderr();
         let started: Vec<(CallId, Step)> = steps.into_iter().map(|step| (self.start(&step), step)).collect();
         for (id, step) in started {
             self.finish(id, step, patience).await;
         }
-    }
-
-    fn open_session(&mut self) -> &mut Session {
-        self.session.as_mut().expect("the server is started before it is called")
     }
 
     fn start(&mut self, step: &Step) -> CallId {
@@ -161,7 +149,7 @@ impl<'a> Caller<'a> {
         if self.context.revision().has_core_tasks() && task_support(&operation.definition) == Some("required") {
             params.insert("task".to_owned(), json!({}));
         }
-        let session = self.open_session();
+        let session = &mut self.session;
         let mut draft = session.request(operation.method(), Some(params));
         draft.responder = step.answer.as_ref().map(responder);
         session.start(draft)
@@ -173,7 +161,7 @@ impl<'a> Caller<'a> {
         step.id = self.last_id;
         let operation = &self.operations[step.operation];
         let timeout = self.timeout_for(step.operation, patience);
-        let session = self.open_session();
+        let session = &mut self.session;
         let began = Instant::now();
         let mut panic = None;
         let has_ended = |session: &Session| session.call(id).end.is_some() || session.has_malformed_reply(id);
@@ -232,7 +220,7 @@ impl<'a> Caller<'a> {
         if !self.is_connected() {
             return;
         }
-        let session = self.open_session();
+        let session = &mut self.session;
         session.pause(moment).await;
         let request = session.request(session.sync_method(), None);
         let has_answered = session.ask_within(request, session.timeouts().work).await.reply().is_some();
@@ -257,7 +245,7 @@ impl<'a> Caller<'a> {
     /// The bugs and the broken MUSTs that the rules have seen. Lesser matters of the protocol are for `check`.
     async fn take_findings(&mut self) -> Vec<Finding> {
         let is_wanted = |finding: &Finding| finding.severity == Severity::Error || finding.has_tag(Tag::Bug);
-        let session = self.open_session();
+        let session = &mut self.session;
         if !session.findings().any(is_wanted) {
             return Vec::new();
         }
@@ -287,7 +275,7 @@ impl<'a> Caller<'a> {
 
     async fn hang_finding(&mut self, operation: &Operation, waited: Duration) -> Finding {
         let brief = self.context.short_timeout() / 2;
-        let session = self.open_session();
+        let session = &mut self.session;
         session.abandon_if_busy(brief).await;
         let others = if session.lost().is_some() {
             "the server answers nothing else either"
@@ -305,13 +293,13 @@ impl<'a> Caller<'a> {
 
     /// A finding if a process that we launched has ended.
     async fn death(&mut self) -> Option<Finding> {
-        let lost = self.open_session().lost().filter(|why| why.cause == Cause::Exited).map(Disconnect::to_string);
+        let lost = self.session.lost().filter(|why| why.cause == Cause::Exited).map(Disconnect::to_string);
         let how = match lost {
             Some(how) => how,
             None => self.context.connector().server_exit().await?,
         };
         let operations = self.operations;
-        let session = self.open_session();
+        let session = &mut self.session;
         session.abandon(Disconnect::new(Cause::Exited, how.clone()));
         // An SDK logs the exceptions that it has caught, under a heading that names the tool.
         let is_caught =
@@ -326,12 +314,29 @@ impl<'a> Caller<'a> {
     }
 }
 
+/// A session in which the server may ask for input and start tasks.
+pub async fn open_session(context: &ServerContext<'_>) -> Result<Session, Unreachable> {
+    let mut capabilities = Session::full_capabilities(context.revision());
+    if context.revision().is_modern() {
+        capabilities["extensions"] = json!({ TASKS_EXTENSION: {} });
+    }
+    let mut session = context.new_session(capabilities).map_err(|error| Unreachable(error.to_string()))?;
+    if let Err(why) = context.open(&mut session, false, &mut Default::default()).await {
+        context.close_unjudged(&mut session).await;
+        return Err(Unreachable(why.message));
+    }
+    // The handshake is for `check` to judge.
+    session.take_verdicts();
+    Ok(session)
+}
+
 fn ending_of(reply: Message<'_>, operation: &Operation, is_prose: bool) -> Ending {
     let read = outcome::read(reply, &operation.definition);
     let has_error_member = || {
-        let data = reply.result().and_then(|result| result.get("structuredContent")).cloned();
-        let data = data.or_else(|| serde_json::from_str(read.text).ok()).unwrap_or_default();
-        data["error"].is_string() || data["error"].is_object() || data["success"] == false || data["ok"] == false
+        let data = reply.result().and_then(|result| result.get("structuredContent"));
+        // Python's SDK wraps some results.
+        let data = data.map(|data| data.get("result").unwrap_or(data)).filter(|data| data.is_object()).cloned();
+        outcome::says_it_failed(&data.or_else(|| serde_json::from_str(read.text).ok()).unwrap_or_default())
     };
     let is_refusal = match read.reading {
         Reading::Success if is_prose => outcome::reads_as_refusal(read.text),

@@ -11,11 +11,12 @@ const MAX_VISITED: usize = 14;
 /// How often a call is repeated, to fill a page or reach a limit.
 const REPEATS: [usize; 6] = [1, 2, 3, 12, 26, 110];
 
-type Episode = Result<(), Halt>;
+/// After so many episodes, each kind has had its turn.
+const ROUND: usize = 16;
+/// How many parameters get an unusual text in one call.
+const MAX_TEXT_EDGES: usize = 4;
 
-fn plain() -> Wish {
-    Wish { is_plain: true, ..Wish::default() }
-}
+type Episode = Result<(), Halt>;
 
 impl Explorer<'_> {
     /// Plays the episode whose turn it is. Variations come first, while any are untried.
@@ -25,11 +26,15 @@ impl Explorer<'_> {
             .iter()
             .enumerate()
             .any(|(operation, known)| !known.untried.is_empty() && self.may_call(operation));
-        match (turn % 12, has_untried) {
-            (3, _) => self.look_for_effects(turn / 12).await,
-            (7, _) => self.overlap(turn / 12).await,
-            (11, _) => self.repeat(turn / 12).await,
-            (1 | 5 | 9, _) | (2 | 6, false) => self.go_deeper().await,
+        let round = turn / ROUND;
+        match (turn % ROUND, has_untried) {
+            (1, _) => self.look_for_effects_of_reads().await,
+            (3, _) => self.delete_and_look(round).await,
+            (5, _) => self.overlap(round * 2).await,
+            (11, _) => self.overlap(round * 2 + 1).await,
+            (7, _) => self.repeat_idempotent_call(round).await,
+            (13, _) => self.repeat(round).await,
+            (9 | 15, _) | (2 | 6 | 12, false) => self.go_deeper().await,
             (10, false) => self.wander().await,
             _ => self.vary().await,
         }
@@ -38,17 +43,17 @@ impl Explorer<'_> {
     /// On a server that has just started: every read with nothing stored, and then every operation until it succeeds.
     pub async fn open(&mut self, is_first_time: bool) -> Episode {
         for operation in self.in_order(|explorer, it| explorer.operations()[it].reads(), usize::MAX) {
-            let Some(step) = self.prepare_alone(operation) else { continue };
+            let Some(step) = self.prepare_alone(operation, &Wish::default()) else { continue };
             let takes_nothing = step.arguments.as_object().is_some_and(|members| members.is_empty());
             if self.play(vec![step.clone()]).await? && takes_nothing && is_first_time {
                 self.play(vec![Step { arguments: Value::Null, ..step }]).await?;
             }
         }
-        // What a write does with nothing stored can be seen by only one for each launch.
-        if !is_first_time
-            && let Some(step) =
-                self.pick(|explorer, it| !explorer.operations()[it].reads()).and_then(|it| self.prepare_alone(it))
-        {
+        // With nothing stored, most of these are refused, and so leave it that way for the next.
+        let is_on_stored_things =
+            |explorer: &Self, it: usize| !explorer.operations()[it].reads() && !explorer.operations()[it].creates();
+        for operation in self.in_order(is_on_stored_things, usize::MAX) {
+            let Some(step) = self.prepare_alone(operation, &Wish::default()) else { continue };
             self.play(vec![step]).await?;
         }
         for _ in 0..if is_first_time { 6 } else { 1 } {
@@ -71,17 +76,24 @@ impl Explorer<'_> {
         let writer = self.pick(|explorer, it| {
             !explorer.operations()[it].reads() && (!has_untried || !explorer.known[it].untried.is_empty())
         });
-        if let Some(writer) = writer {
-            if self.known[writer].successes * 5 < self.known[writer].calls {
-                self.replay_up_to(writer).await?;
+        let Some(writer) = writer else { return self.visit_all(0.7).await };
+        if self.known[writer].successes * 5 < self.known[writer].calls {
+            self.replay_up_to(writer).await?;
+        }
+        // A refused variation has left nothing to go on with, so the next takes its place.
+        for _ in 0..8 {
+            let wish = self.varied(writer);
+            let Some(step) = self.call(writer, &wish).await? else {
+                self.known[writer].try_again_alone(&wish);
+                continue;
+            };
+            self.focus_on(step.id);
+            // Most of what an unusual text can break shows when it is read.
+            let only_varies_text = wish.variations.iter().all(|it| self.known[writer].maker.is_text_edge(*it));
+            if only_varies_text && self.rng.f64() < 0.6 {
+                return self.read_all(0.3).await;
             }
-            // A refused variation has left nothing to go on with, so the next takes its place.
-            for _ in 0..4 {
-                let wish = self.varied(writer);
-                if self.call(writer, &wish).await?.is_some() {
-                    break;
-                }
-            }
+            break;
         }
         self.visit_all(0.7).await
     }
@@ -94,6 +106,7 @@ impl Explorer<'_> {
         sequence.uses += 1;
         let steps = sequence.steps.clone();
         self.replay(&steps).await?;
+        self.focus_on_last();
         self.visit_all(0.2).await
     }
 
@@ -103,7 +116,15 @@ impl Explorer<'_> {
         let sequences: Vec<&Vec<Step>> =
             self.sequences.iter().map(|sequence| &sequence.steps).filter(ends_there).collect();
         let Some(steps) = self.rng.choice(sequences).cloned() else { return Ok(()) };
-        self.replay(&steps[..steps.len() - 1]).await
+        self.replay(&steps[..steps.len() - 1]).await?;
+        self.focus_on_last();
+        Ok(())
+    }
+
+    fn focus_on_last(&mut self) {
+        if let Some(last) = self.caller.since(self.episode).last() {
+            self.focus_on(last.step.id);
+        }
     }
 
     /// Random calls, some of them at once.
@@ -131,8 +152,9 @@ impl Explorer<'_> {
         };
         self.replay_up_to(writer).await?;
         let Some(step) = self.call(writer, &Wish::default()).await? else { return Ok(()) };
+        self.focus_on(step.id);
         let is_accepted_again = self.play(vec![step.clone()]).await?;
-        let makes_things = self.operations()[writer].is_named("create add new insert append push post");
+        let makes_things = self.operations()[writer].creates();
         let longest = if makes_things || round % 3 == 2 { REPEATS.len() } else { 4 };
         for _ in 0..REPEATS[self.rng.usize(..longest).max(self.rng.usize(..longest))] {
             let mut again = step.clone();
@@ -149,41 +171,46 @@ impl Explorer<'_> {
     /// Reads, writes and deletes, each followed by more reads. `varied` is the share of the reads that get a variation.
     async fn visit_all(&mut self, varied: f64) -> Episode {
         self.read_all(0.0).await?;
-        let writers = self.in_order(
-            |explorer, it| !explorer.operations()[it].reads() && !explorer.operations()[it].deletes(),
-            MAX_VISITED,
-        );
-        // Without other writes in between, what was made is sure to be gone after it is deleted.
-        if self.rng.f64() < 0.7 {
-            for writer in writers {
-                if self.rng.f64() < 0.75 {
-                    self.call(writer, &Wish::default()).await?;
-                }
-            }
+        // Without other writes in between, a thing is deleted just as it was made.
+        if self.rng.f64() < 0.8 {
+            self.write_some(0.75).await?;
             self.read_all(varied).await?;
         }
         let mut has_deleted = false;
         for deleter in self.in_order(|explorer, it| explorer.operations()[it].deletes(), 2) {
-            has_deleted |= self.rng.f64() < 0.8 && self.call(deleter, &Wish::default()).await?.is_some();
+            has_deleted |= match self.rng.usize(..10) {
+                0 | 1 => false,
+                2 => self.delete_beside_another_call(deleter).await?,
+                _ => self.call(deleter, &Wish::default()).await?.is_some(),
+            };
         }
         if !has_deleted {
             return Ok(());
         }
-        let is_read =
-            |played: &&super::step::Played| played.has_succeeded() && self.operations()[played.step.operation].reads();
-        let reads: Vec<Step> = self
-            .caller
-            .since(self.episode)
-            .iter()
-            .filter(is_read)
-            .take(MAX_VISITED)
-            .map(|played| played.step.clone())
-            .collect();
-        for read in reads {
-            self.play(vec![Step { overlaps_next: false, ..read }]).await?;
-        }
-        for operation in self.in_order(|_, _| true, 4) {
+        self.read_all(0.0).await?;
+        for operation in self.in_order(|explorer, it| !explorer.operations()[it].reads(), 6) {
             self.call(operation, &Wish::default()).await?;
+        }
+        Ok(())
+    }
+
+    async fn delete_beside_another_call(&mut self, deleter: usize) -> Result<bool, Halt> {
+        let Some(deletion) = self.prepare(deleter, &Wish::default()).await? else { return Ok(false) };
+        let other = self.pick(|_, _| true).and_then(|other| self.prepare_alone(other, &Wish::default()));
+        self.play(other.into_iter().chain([deletion]).collect()).await
+    }
+
+    /// Calls this share of the tools that write and do not delete.
+    pub async fn write_some(&mut self, share: f64) -> Episode {
+        let is_wanted =
+            |explorer: &Self, it: usize| !explorer.operations()[it].reads() && !explorer.operations()[it].deletes();
+        for writer in self.in_order(is_wanted, MAX_VISITED) {
+            if self.rng.f64() < share
+                && let Some(step) = self.call(writer, &Wish::default()).await?
+                && step.origins().any(|origin| self.focus.contains(&origin))
+            {
+                self.focus.push(step.id);
+            }
         }
         Ok(())
     }
@@ -195,7 +222,9 @@ impl Explorer<'_> {
             let count = if is_varied { self.known[reader].untried.len().clamp(1, 4) } else { 1 };
             for _ in 0..count {
                 let wish = if is_varied { self.varied(reader) } else { Wish::default() };
-                self.call(reader, &wish).await?;
+                if self.call(reader, &wish).await?.is_none() {
+                    self.known[reader].try_again_alone(&wish);
+                }
             }
         }
         Ok(())
@@ -205,9 +234,18 @@ impl Explorer<'_> {
     fn varied(&mut self, operation: usize) -> Wish {
         let known = &mut self.known[operation];
         if known.successes > 0
-            && let Some(variation) = known.untried.pop_front()
+            && let Some(first) = known.untried.pop_front()
         {
-            return Wish { variations: vec![variation], ..Wish::default() };
+            let can_share = |it: &Variation| known.maker.is_text_edge(*it) && !known.to_try_alone.contains(it);
+            let mut variations = vec![first];
+            while can_share(&first)
+                && variations.len() < MAX_TEXT_EDGES
+                && let Some(position) =
+                    known.untried.iter().position(|it| can_share(it) && known.maker.form.are_apart(*it, &variations))
+            {
+                variations.extend(known.untried.remove(position));
+            }
+            return Wish { variations, ..Wish::default() };
         }
         let nodes = &known.maker.form.nodes;
         let variable: Vec<usize> = (0..nodes.len()).filter(|node| nodes[*node].options > 1).collect();
@@ -252,7 +290,7 @@ impl Explorer<'_> {
         all
     }
 
-    fn pick(&mut self, wanted: impl Fn(&Self, usize) -> bool) -> Option<usize> {
+    pub fn pick(&mut self, wanted: impl Fn(&Self, usize) -> bool) -> Option<usize> {
         let all: Vec<usize> = (0..self.known.len()).filter(|it| self.may_call(*it) && wanted(self, *it)).collect();
         self.rng.choice(all)
     }
@@ -265,13 +303,18 @@ impl Explorer<'_> {
         all.get(round.checked_rem(all.len())?).copied()
     }
 
-    /// Calls `operation` a few times until it succeeds.
+    pub fn full(&self, operation: usize) -> Wish {
+        self.known[operation].maker.full()
+    }
+
+    /// Calls `operation` a few times until it succeeds, at first with many of its optional members.
     pub async fn succeed(&mut self, operation: usize) -> Result<Option<Step>, Halt> {
-        for attempt in 0..3 {
-            if attempt == 1 {
+        let first = if self.rng.bool() { self.full(operation) } else { Wish::default() };
+        for (attempt, wish) in [first, Wish::default(), Wish::plain()].iter().enumerate() {
+            if attempt == 2 {
                 self.replay_up_to(operation).await?;
             }
-            if let Some(step) = self.call(operation, &if attempt == 0 { Wish::default() } else { plain() }).await? {
+            if let Some(step) = self.call(operation, wish).await? {
                 return Ok(Some(step));
             }
         }

@@ -2,109 +2,247 @@
 
 use super::arguments::Wish;
 use super::explorer::{Explorer, Halt};
-use super::step::Step;
+use super::properties::facts;
+use super::replay::with_origins;
+use super::step::{Played, Step, StepId};
 
-/// How many reads watch for an effect.
-const MAX_OBSERVERS: usize = 8;
-/// How many tools one episode tries.
-const TOOLS_PER_EPISODE: usize = 2;
+/// How many operations read what a call has left.
+const MAX_OBSERVERS: usize = 10;
+/// How often the reads of one operation are looked into, as those of a clock or a die differ each time.
+const MAX_DOUBTS: usize = 8;
 
+type Episode = Result<(), Halt>;
+
+// Tools that are marked as having no effect.
 impl Explorer<'_> {
-    /// Reads everything twice, calls a tool that should change nothing, and reads everything twice again.
-    pub async fn look_for_effects(&mut self, round: usize) -> Result<(), Halt> {
-        let is_promised = |explorer: &Self, it: usize| {
-            explorer.operations()[it].is_marked_read_only() || explorer.operations()[it].is_marked_idempotent()
+    /// Makes many reads twice. If one differs, it finds out after which of the others.
+    pub async fn look_for_effects_of_reads(&mut self) -> Episode {
+        self.make_some_things().await?;
+        let mut reads = self.observers();
+        for reader in self.in_order(|explorer, it| explorer.operations()[it].is_marked_read_only(), MAX_OBSERVERS) {
+            for wish in
+                [Wish::default(), self.known[reader].maker.one_optional_member(&mut self.rng), self.full(reader)]
+            {
+                reads.extend(self.prepare_alone(reader, &wish).filter(|new| !has_call(&reads, new)));
+            }
+        }
+        // The first reading must come before the call that changes it, so no order shows every effect.
+        self.rng.shuffle(&mut reads);
+        let first = self.caller.next_id();
+        self.play_in_turn(&[&reads[..], &reads].concat()).await?;
+        let played = self.caller.since(first);
+        let (once, again) = played.split_at(played.len() / 2);
+        let differing =
+            once.iter().zip(again).filter(|(once, again)| once.has_succeeded() && facts(once) != facts(again));
+        let Some((observer, _)) = differing.min_by_key(|(once, _)| self.known[once.step.operation].doubts) else {
+            return Ok(());
         };
-        for turn in round * TOOLS_PER_EPISODE..(round + 1) * TOOLS_PER_EPISODE {
-            let Some(suspect) = self.in_turn(turn, is_promised) else { break };
-            self.make_some_things().await?;
-            self.watch(suspect).await?;
-        }
-        Ok(())
-    }
-
-    async fn make_some_things(&mut self) -> Result<(), Halt> {
-        let writers =
-            self.in_order(|explorer, it| !explorer.operations()[it].reads() && !explorer.operations()[it].deletes(), 6);
-        let makers =
-            writers.iter().filter(|it| self.operations()[**it].is_named("create add new insert push put post send"));
-        let makers: Vec<usize> = makers.copied().collect();
-        let others = writers.into_iter().filter(|it| !makers.contains(it) && self.rng.f64() < 0.3).collect::<Vec<_>>();
-        for writer in makers.iter().chain(&makers).chain(&others) {
-            self.call(*writer, &Wish { randomness: 0.1, ..Wish::default() }).await?;
-        }
-        Ok(())
-    }
-
-    async fn watch(&mut self, suspect: usize) -> Result<(), Halt> {
-        let is_read = self.operations()[suspect].is_marked_read_only();
-        let Some(step) = self.prepare(suspect, &Wish::default()).await? else { return Ok(()) };
-        let mut observers = Vec::new();
-        for reader in self.in_order(|explorer, it| explorer.operations()[it].reads() && it != suspect, MAX_OBSERVERS) {
-            observers.extend(self.prepare(reader, &Wish { is_plain: true, ..Wish::default() }).await?);
-        }
-        if is_read && self.rng.f64() < 0.3 {
-            return self.play_in_turn(&vec![step; 4]).await;
-        }
-        if !is_read && !self.play(vec![step.clone()]).await? {
+        let doubts = &mut self.known[observer.step.operation].doubts;
+        *doubts += 1;
+        if *doubts > MAX_DOUBTS {
             return Ok(());
         }
+        // The effect may be one that happens once to each thing, so the things are made again.
+        let is_write = |one: &&Played| one.has_succeeded() && !self.operations()[one.step.operation].reads();
+        let writes = self.caller.since(self.episode).iter().filter(is_write).map(|one| one.step.id);
+        let needed: Vec<StepId> = writes.chain(once.iter().flat_map(|one| one.step.origins())).collect();
+        let mut steps = with_origins(self.caller.history.iter().map(|one| &one.step), needed);
+        steps.extend(vec![observer.step.clone(); 4]);
+        for suspect in once.iter().filter(|one| one.step.id != observer.step.id) {
+            steps.extend([&suspect.step, &observer.step, &observer.step].map(Step::clone));
+        }
+        self.replay(&steps).await
+    }
+
+    /// Calls an idempotent tool, reads twice, repeats the call, and reads twice again.
+    pub async fn repeat_idempotent_call(&mut self, round: usize) -> Episode {
+        let Some(tool) = self.in_turn(round, |explorer, it| explorer.operations()[it].is_marked_idempotent()) else {
+            return Ok(());
+        };
+        if self.rng.bool() {
+            self.make_some_things().await?;
+        }
+        let Some(step) = self.succeed(tool).await? else { return Ok(()) };
+        self.focus_on(step.id);
+        let observers = self.observers();
         let twice = [&observers[..], &observers].concat();
         self.play_in_turn(&[&twice[..], &[step], &twice].concat()).await
     }
 
-    /// Calls one tool twice in turn and twice at once, with different data, and then reads what that left.
-    pub async fn overlap(&mut self, round: usize) -> Result<(), Halt> {
-        for turn in round * TOOLS_PER_EPISODE..(round + 1) * TOOLS_PER_EPISODE {
-            let Some(operation) = self.in_turn(turn, |explorer, it| !explorer.operations()[it].deletes()) else {
-                break;
-            };
-            let Some(first) = self.succeed(operation).await? else { continue };
-            let has_own_markers = {
-                let mut renewed = first.clone();
-                self.renew_own_markers(&mut renewed);
-                !renewed.is_same_call_as(&first)
-            };
-            if has_own_markers && (first.links.is_empty() || self.rng.f64() < 0.7) {
-                self.overlap_with_new_markers(first).await?;
-            } else {
-                self.overlap_on_two_things(first).await?;
+    async fn make_some_things(&mut self) -> Episode {
+        let makers = self.in_order(|explorer, it| explorer.operations()[it].creates(), 5);
+        let mut last = None;
+        for maker in makers.repeat(2) {
+            let wish = if self.rng.bool() { self.full(maker) } else { Wish { randomness: 0.1, ..Wish::default() } };
+            last = self.call(maker, &wish).await?.or(last);
+        }
+        if let Some(last) = last {
+            self.focus_on(last.id);
+        }
+        let share = if makers.is_empty() { 1.0 } else { 0.4 };
+        self.write_some(share).await
+    }
+}
+
+// Deletion.
+impl Explorer<'_> {
+    /// Makes a thing, reads it in every way, deletes it, and reads it again.
+    pub async fn delete_and_look(&mut self, round: usize) -> Episode {
+        let Some(deleter) = self.in_turn(round, |explorer, it| explorer.operations()[it].deletes()) else {
+            return Ok(());
+        };
+        let wish = if self.rng.bool() { self.full(deleter) } else { Wish::plain() };
+        let Some(deletion) = self.prepare(deleter, &wish).await? else { return Ok(()) };
+        self.focus = deletion.origins().collect();
+        if self.rng.f64() < 0.6 {
+            self.write_some(0.5).await?;
+            // What was added to the thing may be meant to go with it.
+            let additions = self
+                .caller
+                .since(self.episode)
+                .iter()
+                .filter(|one| one.step.origins().any(|it| self.focus.contains(&it)));
+            let additions: Vec<StepId> = additions.map(|one| one.step.id).collect();
+            self.focus.extend(additions);
+        }
+        let mut reads = self.observers();
+        for reader in self.in_order(|explorer, it| explorer.operations()[it].reads(), MAX_OBSERVERS) {
+            for wish in [Wish::default(), self.known[reader].maker.one_optional_member(&mut self.rng)] {
+                reads.extend(self.prepare_alone(reader, &wish).filter(|new| !has_call(&reads, new)));
+            }
+        }
+        self.play_in_turn(&reads).await?;
+        if !self.play(vec![deletion]).await? {
+            return Ok(());
+        }
+        for read in reads {
+            if self.play(vec![read.clone()]).await? && !read.markers().is_empty() {
+                let mut control = Step { links: Vec::new(), ..read };
+                self.renew_own_markers(&mut control);
+                self.play(vec![control]).await?;
+            }
+        }
+        Ok(())
+    }
+}
+
+// Overlapping calls.
+impl Explorer<'_> {
+    /// Makes two calls at once: of one tool with different texts, of one tool on different things, or of two tools.
+    pub async fn overlap(&mut self, round: usize) -> Episode {
+        let is_wanted = |explorer: &Self, it: usize| !explorer.operations()[it].deletes();
+        let Some(operation) = self.in_turn(round, is_wanted) else { return Ok(()) };
+        let Some(one) = self.succeed(operation).await? else { return Ok(()) };
+        self.focus_on(one.id);
+        if self.operations()[operation].reads() {
+            return self.overlap_reads(one).await;
+        }
+        if !self.play_renewed([&one]).await? {
+            return self.overlap_what_works_once(one).await;
+        }
+        self.overlap_writes([one.clone(), one.clone()]).await?;
+        let other = match self.rng.usize(..3) {
+            0 if !one.links.is_empty() => self.on_another_thing(operation).await?,
+            1 => {
+                let wish = self.known[operation].maker.one_optional_member(&mut self.rng);
+                self.call(operation, &wish).await?
+            }
+            _ => match self.pick(|explorer, it| is_wanted(explorer, it) && !explorer.operations()[it].reads()) {
+                Some(other) => self.succeed(other).await?,
+                None => None,
+            },
+        };
+        let Some(other) = other else { return Ok(()) };
+        self.focus.extend(other.origins());
+        self.overlap_writes([one, other]).await
+    }
+
+    async fn overlap_reads(&mut self, one: Step) -> Episode {
+        let Some(other) = self.on_another_thing(one.operation).await? else { return Ok(()) };
+        let (mut one, mut other) = (one, other);
+        if one.is_same_call_as(&other) {
+            other = self.prepare_alone(one.operation, &self.full(one.operation)).unwrap_or(other);
+        }
+        // A tool that takes nothing from another can only mix up what it is given.
+        let is_given_text = one.links.is_empty() && other.links.is_empty();
+        for round in 0..3 {
+            if is_given_text {
+                self.renew_own_markers(&mut one);
+                self.renew_own_markers(&mut other);
+            }
+            match round {
+                0 => self.play_in_turn(&[one.clone(), other.clone()]).await?,
+                1 => drop(self.play(vec![one.clone(), other.clone()]).await?),
+                _ => self.play_in_turn(&[other.clone(), one.clone()]).await?,
             }
         }
         Ok(())
     }
 
-    async fn overlap_with_new_markers(&mut self, model: Step) -> Result<(), Halt> {
-        let mut reads = Vec::new();
-        for reader in
-            self.in_order(|explorer, it| explorer.operations()[it].reads() && it != model.operation, MAX_OBSERVERS)
-        {
-            reads.extend(self.prepare(reader, &Wish { is_plain: true, ..Wish::default() }).await?);
+    async fn overlap_writes(&mut self, [one, other]: [Step; 2]) -> Episode {
+        let mut reads = self.observers();
+        reads.extend(self.observers().into_iter().filter(|new| !has_call(&reads, new)).collect::<Vec<_>>());
+        let first = self.caller.next_id();
+        self.play_in_turn(&reads).await?;
+        if !(self.play_renewed([&one]).await? && self.play_renewed([&other]).await?) {
+            return Ok(());
         }
-        let [first, second, one, other, last] = [(); 5].map(|()| {
-            let mut step = model.clone();
-            self.renew_own_markers(&mut step);
-            step
-        });
-        self.play_in_turn(&[first, second]).await?;
-        self.play(vec![one, other]).await?;
-        self.play_in_turn(&[&[last], &reads[..]].concat()).await
+        self.play_in_turn(&reads).await?;
+        // Only the reads that see these writes can see one lost.
+        let played = self.caller.since(first);
+        let pairs = played.iter().zip(played.iter().skip(reads.len() + 2));
+        let reads: Vec<Step> =
+            pairs.filter(|(old, new)| facts(old) != facts(new)).map(|(old, _)| old.step.clone()).collect();
+        self.play_renewed([&one, &other]).await?;
+        self.play_in_turn(&reads).await?;
+        self.play_renewed([&other]).await?;
+        self.play_renewed([&one]).await?;
+        self.play_in_turn(&reads).await
     }
 
-    async fn overlap_on_two_things(&mut self, first: Step) -> Result<(), Halt> {
-        // With no recent values, the second call gets things of its own.
+    /// For a call that is refused when it is repeated. The same is done to a new thing, twice at once.
+    async fn overlap_what_works_once(&mut self, step: Step) -> Episode {
+        let making = with_origins(self.caller.history.iter().map(|one| &one.step), [step.id]);
+        self.replay(&[&making[..], std::slice::from_ref(&step)].concat()).await?;
+        let twice = [Step { overlaps_next: true, ..step.clone() }, step.clone(), step];
+        self.replay(&[&making[..making.len() - 1], &twice].concat()).await
+    }
+
+    async fn on_another_thing(&mut self, operation: usize) -> Result<Option<Step>, Halt> {
+        // With no recent values, the call gets things of its own.
         let episode = std::mem::replace(&mut self.episode, self.caller.next_id());
-        let second = self.prepare(first.operation, &Wish { is_plain: true, ..Wish::default() }).await;
-        self.episode = episode;
-        let Some(second) = second? else { return Ok(()) };
-        self.play_in_turn(&[first.clone(), second.clone()]).await?;
-        self.play(vec![first, second]).await.map(drop)
+        let focus = std::mem::take(&mut self.focus);
+        let step = self.call(operation, &Wish::plain()).await;
+        (self.episode, self.focus) = (episode, focus);
+        step
     }
 
-    async fn play_in_turn(&mut self, steps: &[Step]) -> Result<(), Halt> {
+    /// Plays copies of the steps at once, with new texts.
+    async fn play_renewed<const N: usize>(&mut self, steps: [&Step; N]) -> Result<bool, Halt> {
+        let mut steps = Vec::from(steps.map(Step::clone));
+        for step in &mut steps {
+            self.renew_own_markers(step);
+        }
+        self.play(steps).await
+    }
+}
+
+impl Explorer<'_> {
+    /// A read of each kind that shows as much as it can of the things in focus.
+    fn observers(&mut self) -> Vec<Step> {
+        let readers = self.in_order(|explorer, it| explorer.operations()[it].reads(), MAX_OBSERVERS);
+        let wishes: Vec<(usize, Wish)> = readers.into_iter().map(|it| (it, self.known[it].maker.widest())).collect();
+        wishes.iter().filter_map(|(reader, wish)| self.prepare_alone(*reader, wish)).collect()
+    }
+
+    async fn play_in_turn(&mut self, steps: &[Step]) -> Episode {
         for step in steps {
             self.play(vec![step.clone()]).await?;
         }
         Ok(())
     }
+}
+
+fn has_call(steps: &[Step], call: &Step) -> bool {
+    steps.iter().any(|step| step.is_same_call_as(call))
 }

@@ -8,11 +8,11 @@ use mcp_proctor_scenarios::json;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::arguments::{Built, Form, Maker, Sources, Variation, Wish};
-use super::caller::{Caller, Patience};
+use super::arguments::{Attention, Built, Form, Maker, Sources, Variation, Wish};
+use super::caller::{Caller, Patience, Unreachable};
 use super::marker::Markers;
-use super::operation::Operation;
-use super::replay;
+use super::operation::{Effect, Operation};
+use super::replay::{self, Replay};
 use super::step::{Ending, Played, Step, StepId};
 use crate::tools::outcome;
 
@@ -36,11 +36,25 @@ pub struct Knowledge {
     pub untried: VecDeque<Variation>,
     pub calls: usize,
     pub successes: usize,
+    /// How often its result has changed with only reads in between.
+    pub doubts: usize,
+    /// The variations that were refused beside others, and so are tried again alone.
+    pub to_try_alone: HashSet<Variation>,
     /// The variations that were in a call which hung or ended the server.
     avoided: HashSet<Variation>,
     costly_failures: usize,
     /// The form that it has asked to be filled in.
     asked: Option<Maker>,
+}
+
+impl Knowledge {
+    /// After a refusal: any of the wish's variations may have been the reason, and so hidden what the others do.
+    pub fn try_again_alone(&mut self, wish: &Wish) {
+        if wish.variations.len() > 1 && wish.randomness == 0.0 {
+            self.to_try_alone.extend(&wish.variations);
+            wish.variations.iter().rev().for_each(|variation| self.untried.push_front(*variation));
+        }
+    }
 }
 
 /// Steps that led to an outcome not seen before, from which later episodes go on.
@@ -58,6 +72,8 @@ pub struct Explorer<'a> {
     pub rng: Rng,
     /// The first step of the current episode.
     pub episode: StepId,
+    /// The steps that made or changed the things which the episode is about.
+    pub focus: Vec<StepId>,
     pub deadline: Instant,
     outcomes: HashSet<String>,
 }
@@ -65,13 +81,15 @@ pub struct Explorer<'a> {
 impl<'a> Explorer<'a> {
     pub fn new(caller: Caller<'a>, seed: u64) -> Explorer<'a> {
         let know = |operation: &Operation| {
-            let maker = Maker::new(Form::new(&operation.schema, operation.may_destroy()));
+            let maker = Maker::new(Form::new(&operation.schema, operation.effect()));
             let untried = maker.variations().into();
             Knowledge {
                 maker,
                 untried,
                 calls: 0,
                 successes: 0,
+                doubts: 0,
+                to_try_alone: HashSet::default(),
                 avoided: HashSet::default(),
                 costly_failures: 0,
                 asked: None,
@@ -85,6 +103,7 @@ impl<'a> Explorer<'a> {
             markers: Markers(rng.u32(..super::marker::COUNT)),
             rng,
             episode: caller.next_id(),
+            focus: Vec::new(),
             deadline: Instant::now(),
             outcomes: HashSet::default(),
             caller,
@@ -100,6 +119,25 @@ impl<'a> Explorer<'a> {
         let has_had_its_calls =
             self.operations()[operation].is_marked_open_world() && known.calls >= MAX_OPEN_WORLD_CALLS;
         known.costly_failures < MAX_COSTLY_FAILURES && !has_had_its_calls
+    }
+
+    pub async fn start_afresh(&mut self) -> Result<(), Unreachable> {
+        self.caller.start_afresh().await?;
+        self.sources.forget_values();
+        self.begin_episode();
+        Ok(())
+    }
+
+    pub fn begin_episode(&mut self) {
+        self.episode = self.caller.next_id();
+        self.focus.clear();
+    }
+
+    /// Makes later calls prefer the things that this step of the episode has made or taken.
+    pub fn focus_on(&mut self, step: StepId) {
+        let steps = replay::with_origins(self.caller.since(self.episode).iter().map(|one| &one.step), [step]);
+        let is_write = |step: &&Step| !self.operations()[step.operation].reads();
+        self.focus = steps.iter().filter(is_write).map(|step| step.id).collect();
     }
 
     fn check_time(&self) -> Result<(), Halt> {
@@ -135,15 +173,11 @@ impl<'a> Explorer<'a> {
     }
 
     /// Makes a step with the values that there are, and calls nothing for it.
-    pub fn prepare_alone(&mut self, operation: usize) -> Option<Step> {
+    pub fn prepare_alone(&mut self, operation: usize, wish: &Wish) -> Option<Step> {
         let seed = self.rng.u64(..);
-        let Built { arguments, links, .. } = self.build(operation, &Wish::default(), seed);
-        self.operations()[operation].accepts(&arguments).then(|| Step {
-            operation,
-            arguments,
-            links,
-            ..Step::default()
-        })
+        let Built { arguments, links, .. } = self.build(operation, wish, seed);
+        let is_accepted = self.operations()[operation].accepts(&arguments);
+        is_accepted.then(|| Step { operation, arguments, links, ..Step::default() })
     }
 
     async fn prepare_at_depth(
@@ -164,7 +198,11 @@ impl<'a> Explorer<'a> {
             else {
                 break;
             };
-            let usual = Wish { is_plain: self.rng.bool(), ..Wish::default() };
+            let usual = match self.rng.usize(..3) {
+                0 => Wish::plain(),
+                1 if !self.operations()[needed].reads() => self.known[needed].maker.full(),
+                _ => Wish::default(),
+            };
             Box::pin(self.call_at_depth(needed, &usual, depth + 1)).await?;
             built = self.build(operation, wish, seed);
         }
@@ -190,15 +228,16 @@ impl<'a> Explorer<'a> {
     fn build(&mut self, operation: usize, wish: &Wish, seed: u64) -> Built {
         let maker = &mut self.known[operation].maker;
         maker.consider(&self.sources, self.caller.operations(), operation);
-        maker.build(wish, &self.sources, self.episode, &mut self.markers, seed)
+        let attention = Attention { recent: self.episode, focus: &self.focus };
+        maker.build(wish, &self.sources, attention, &mut self.markers, seed)
     }
 
     /// A reply to the form that an operation has asked for before.
     fn answer_for(&mut self, operation: usize) -> Option<Value> {
         let form = self.known[operation].asked.as_ref()?;
         let wish = Wish { randomness: 0.2, ..Wish::default() };
-        let content =
-            form.build(&wish, &Sources::default(), self.episode, &mut self.markers, self.rng.u64(..)).arguments;
+        let attention = Attention { recent: self.episode, focus: &[] };
+        let content = form.build(&wish, &Sources::default(), attention, &mut self.markers, self.rng.u64(..)).arguments;
         Some(match self.rng.usize(..6) {
             0 => json!({ "action": "decline" }),
             1 => json!({ "action": "cancel" }),
@@ -225,7 +264,7 @@ impl<'a> Explorer<'a> {
     pub async fn replay(&mut self, steps: &[Step]) -> Result<(), Halt> {
         self.check_time()?;
         if steps.iter().all(|step| self.may_call(step.operation)) {
-            let first = replay::replay(&mut self.caller, steps, &mut self.markers, Patience::Brief).await;
+            let first = Replay::default().play(&mut self.caller, steps, &mut self.markers, Patience::Brief).await;
             self.learn_since(first);
         }
         Ok(())
@@ -244,7 +283,7 @@ impl<'a> Explorer<'a> {
                 .flat_map(|call| &call.asked)
                 .find_map(|asked| asked["params"].get("requestedSchema"));
             if let Some(form) = form {
-                known.asked = Some(Maker::new(Form::new(form, false)));
+                known.asked = Some(Maker::new(Form::new(form, Effect::Writes)));
             }
             let is_write = played.has_succeeded() && !self.caller.operations()[operation].reads();
             if is_write {
@@ -264,7 +303,7 @@ impl<'a> Explorer<'a> {
             if is_new && self.sequences.len() < MAX_KEPT_SEQUENCES {
                 let steps = replay::with_origins(
                     episode.iter().map(|one| &one.step),
-                    related_writes(played, writes().collect()),
+                    related_writes(&played.step, &writes().map(|one| &one.step).collect::<Vec<_>>()),
                 );
                 if steps.len() <= MAX_SEQUENCE_STEPS {
                     self.sequences.push(Sequence { steps, uses: 0 });
@@ -274,22 +313,13 @@ impl<'a> Explorer<'a> {
     }
 }
 
-/// The writes that share a value with `last`, directly or through others. They are what made its outcome possible.
-fn related_writes(last: &Played, writes: Vec<&Played>) -> Vec<StepId> {
-    let mut related = vec![last.step.id];
-    related.extend(last.step.links.iter().map(|link| link.origin));
-    for _ in 0..2 {
-        for write in &writes {
-            let ids = || write.step.links.iter().map(|link| link.origin).chain([write.step.id]);
-            if ids().any(|id| related.contains(&id))
-                || last.step.links.is_empty()
-                    && write.step.links.is_empty()
-                    && write.step.operation != last.step.operation
-            {
-                related.extend(ids());
-            }
-        }
-    }
+/// The writes that are likely to have made the outcome of `last` possible.
+fn related_writes(last: &Step, writes: &[&Step]) -> Vec<StepId> {
+    let mut related = replay::related(last, writes);
+    // A step that takes no value may rest on any other that takes none.
+    let are_both_alone =
+        |write: &&&Step| last.links.is_empty() && write.links.is_empty() && write.operation != last.operation;
+    related.extend(writes.iter().filter(are_both_alone).map(|write| write.id));
     related
 }
 

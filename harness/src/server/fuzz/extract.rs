@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use mcp_proctor_scenarios::json::items;
+use mcp_proctor_scenarios::json::{items, pointer_to};
 use regex::Regex;
 use serde_json::Value;
 
@@ -109,7 +109,7 @@ fn add_json(values: &mut Vec<Observed>, value: &Value, pointer: &str, label: &st
         }
         Value::Object(members) => {
             for (name, member) in members.iter().take(MAX_VALUES) {
-                let pointer = format!("{pointer}/{}", name.replace('~', "~0").replace('/', "~1"));
+                let pointer = pointer_to(pointer, name);
                 // The keys of a map are data, and would make a new label each time.
                 let is_data =
                     marker::is_in(name) || name.contains(|c: char| c.is_ascii_digit() || c == ' ') || name == "result";

@@ -1,5 +1,6 @@
 //! Markers: words such as `mcpqabcd` that are new each time. They make names unique, and show where a text ends up.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -58,6 +59,10 @@ impl Markers {
 /// Each marker in a text, in lower case, with its place.
 pub fn all_in(text: &str) -> impl Iterator<Item = (String, Range<usize>)> {
     MARKER.find_iter(text).map(|found| (found.as_str().to_ascii_lowercase(), found.range()))
+}
+
+pub fn without_any(text: &str) -> Cow<'_, str> {
+    MARKER.replace_all(text, "")
 }
 
 pub fn is_in(text: &str) -> bool {

@@ -2,12 +2,13 @@
 //!
 //! | Module | Job |
 //! |---|---|
-//! | `search` | Plays episodes until the time is up, and hands each new bug to `shrink` |
+//! | `search` | Plays episodes until the time is up |
 //! | `episodes`, `experiments`, `seeds` | Decide what to call |
 //! | `explorer` | Calls one operation, with what must come before it, and learns from the reply |
 //! | `arguments`, `extract` | Make arguments, and read values out of results |
 //! | `caller`, `replay` | Send the calls |
 //! | `symptom`, `properties` | Say whether a sequence of calls shows a bug |
+//! | `suspects`, `guesses`, `shrink` | Confirm each symptom, and shrink it to a `bug` |
 
 mod arguments;
 mod bug;
@@ -16,6 +17,7 @@ mod episodes;
 mod experiments;
 mod explorer;
 mod extract;
+mod guesses;
 mod marker;
 mod operation;
 mod properties;
@@ -24,6 +26,7 @@ mod search;
 mod seeds;
 mod shrink;
 mod step;
+mod suspects;
 mod symptom;
 
 use std::time::Duration;
@@ -37,7 +40,7 @@ use mcp_proctor_scenarios::language::Scenario;
 use mcp_proctor_scenarios::wire::Listing;
 use operation::Operation;
 pub use properties::Mended;
-use search::{Allowance, Search};
+use search::Allowance;
 
 use super::collector::Collector;
 use super::context::ServerContext;
@@ -78,10 +81,20 @@ pub async fn in_revision(
     others: usize,
     is_main: bool,
 ) {
-    let operations = match context.interrupt().stops(list_operations(context, collector)).await {
-        Some(Ok(operations)) => operations,
+    let mut session = match context.interrupt().stops(Box::pin(caller::open_session(context))).await {
+        Some(Ok(session)) => session,
         Some(Err(Unreachable(why))) => return collector.leave_incomplete(why),
         None => return,
+    };
+    let listed = context.interrupt().stops(Box::pin(list_operations(context, &mut session, collector))).await;
+    let operations = match listed {
+        Some(Ok(operations)) => operations,
+        stopped => {
+            if let Some(Err(Unreachable(why))) = stopped {
+                collector.leave_incomplete(why);
+            }
+            return context.close_unjudged(&mut session).await;
+        }
     };
     let context = &*context;
     let short = fuzzing.duration.mul_f64(TIME_IN_OTHER_REVISIONS / others.max(1) as f64);
@@ -91,13 +104,11 @@ pub async fn in_revision(
         Allowance { time: short, episodes: EPISODES_IN_OTHER_REVISIONS }
     };
     let seed = fuzzing.seed.wrapping_add(context.revision() as u64);
-    let mut search = Search::new(Explorer::new(Caller::new(context, &operations), seed), found);
-    if let Some(Err(Unreachable(why))) =
-        context.interrupt().stops(Box::pin(search.run(allowance, &fuzzing.scenarios))).await
-    {
+    let mut explorer = Explorer::new(Caller::new(context, &operations, session), seed);
+    let search = search::run(&mut explorer, found, allowance, &fuzzing.scenarios);
+    if let Some(Err(Unreachable(why))) = context.interrupt().stops(Box::pin(search)).await {
         collector.leave_incomplete(why);
     }
-    let mut explorer = search.into_explorer();
     explorer.caller.close().await;
     if is_main {
         for (operation, known) in operations.iter().zip(&explorer.known) {
@@ -110,22 +121,18 @@ pub async fn in_revision(
 /// Reads the server's lists. It fails if there are tools, and none may be called.
 async fn list_operations(
     context: &mut ServerContext<'_>,
+    session: &mut Session,
     collector: &Collector,
 ) -> Result<Vec<Operation>, Unreachable> {
     let revision = context.revision();
-    let mut session =
-        context.new_session(Session::full_capabilities(revision)).map_err(|error| Unreachable(error.to_string()))?;
-    let opened = context.open(&mut session, false, &mut Default::default()).await;
     let mut lists = Vec::new();
     for listing in Listing::ALL {
-        lists.push(survey::read_list(context, &mut session, listing).await);
+        lists.push(survey::read_list(context, session, listing).await);
     }
-    let mut ledger = session.stop_judging();
-    context.close_unjudged(&mut session).await;
-    context.learn_from(&session);
-    opened.map_err(|why| Unreachable(why.message))?;
+    context.learn_from(session);
     // What is wrong with the lists is for `check` to say.
-    collector.absorb(ledger.take_names(), None);
+    session.take_unconfirmed();
+    collector.absorb(session.take_verdicts().take_names(), None);
 
     let tools = lists.remove(0);
     if tools.entries.is_empty() && !tools.is_whole {

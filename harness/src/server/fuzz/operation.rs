@@ -13,9 +13,20 @@ use crate::tools::words;
 
 const READING_VERBS: &str =
     "get list search find read show fetch query describe count view lookup stat export summary report";
-const DELETING_VERBS: &str = "delete remove destroy drop erase purge forget unregister del rm clear reset";
+const DELETING_VERBS: &str = "delete remove destroy drop erase purge forget unregister del rm discard clear reset";
+const CREATING_VERBS: &str =
+    "create add new make insert append push post send register open record log enqueue submit schedule book upload";
 const OTHER_VERBS: &str =
     "create add new make insert put set update edit save store write register open upsert by all to from a";
+
+/// What an operation seems to do, which decides how careful its arguments are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effect {
+    Reads,
+    Writes,
+    /// It gets no text that might match everything.
+    MayDestroy,
+}
 
 pub struct Operation {
     pub listing: Listing,
@@ -30,7 +41,9 @@ pub struct Operation {
     /// The words of its name that are no verbs: what it works on.
     pub nouns: Vec<String>,
     /// The words of its name, its descriptions and its parameters.
-    pub all_words: Vec<String>,
+    all_words: Vec<String>,
+    /// The words of its parameters' names.
+    pub parameter_words: Vec<String>,
 }
 
 impl Operation {
@@ -47,11 +60,13 @@ impl Operation {
             let word = std::slice::from_ref(*word);
             ![READING_VERBS, DELETING_VERBS, OTHER_VERBS].iter().any(|verbs| words::any_in(word, verbs))
         };
+        let parameters = schema["properties"].as_object().into_iter().flatten();
         Operation {
             listing,
             validator: Schema::of_peer(&schema, revision).ok(),
             nouns: name_words.iter().filter(is_noun).cloned().collect(),
             all_words: words::stems(&format!("{name} {} {schema}", definition["description"])),
+            parameter_words: parameters.flat_map(|(name, _)| words::stems(name)).collect(),
             name_words,
             name,
             definition,
@@ -81,13 +96,23 @@ impl Operation {
             || self.hint("readOnlyHint").unwrap_or_else(|| self.is_named(READING_VERBS) && !self.deletes())
     }
 
+    /// Whether it seems to make a new thing with each call.
+    pub fn creates(&self) -> bool {
+        self.is_named(CREATING_VERBS) && !self.reads() && !self.deletes() && !self.is_named("update edit set")
+    }
+
     pub fn deletes(&self) -> bool {
         self.is_named(DELETING_VERBS) && !self.is_marked_read_only()
     }
 
-    /// Whether an empty text might make it destroy more than was meant.
-    pub fn may_destroy(&self) -> bool {
-        self.deletes() || self.hint("destructiveHint") == Some(true)
+    pub fn effect(&self) -> Effect {
+        if self.deletes() || (self.hint("destructiveHint") == Some(true) && !self.is_marked_read_only()) {
+            Effect::MayDestroy
+        } else if self.reads() {
+            Effect::Reads
+        } else {
+            Effect::Writes
+        }
     }
 
     /// Whether its name has one of these words.
@@ -97,7 +122,24 @@ impl Operation {
 
     /// Whether its definition has a word that starts with one of these.
     pub fn mentions(&self, any_of: &str) -> bool {
-        any_of.split(' ').any(|start| self.all_words.iter().any(|word| word.starts_with(start)))
+        words::any_starts_with(&self.all_words, any_of)
+    }
+
+    /// The same, but only where the definition may speak of this parameter, and not of another.
+    pub fn says_of(&self, parameter: &str, any_of: &str) -> bool {
+        let Some(own) = self.schema["properties"].get(parameter) else { return self.mentions(any_of) };
+        let name = words::stems(parameter);
+        let mut sentences = self.description().split(['.', ';', '\n']).map(words::stems);
+        let is_about_it = |sentence: &Vec<String>| {
+            name.iter().any(|word| sentence.contains(word))
+                || !sentence.iter().any(|word| self.parameter_words.contains(word))
+        };
+        words::any_starts_with(&words::stems(&format!("{} {own}", self.name)), any_of)
+            || sentences.any(|sentence| words::any_starts_with(&sentence, any_of) && is_about_it(&sentence))
+    }
+
+    pub fn description(&self) -> &str {
+        self.definition["description"].as_str().unwrap_or_default()
     }
 
     pub fn shares_noun_with(&self, other: &Operation) -> bool {

@@ -1,7 +1,6 @@
-//! Plays a sequence of steps again, with new markers, and with each linked value as the server now gives it.
+//! Plays steps again, with new markers, and with each linked value as the server now gives it.
 
 use std::collections::BTreeSet;
-use std::time::Duration;
 
 use foldhash::HashMap;
 use mcp_proctor_scenarios::json;
@@ -11,58 +10,61 @@ use super::caller::{Caller, Patience};
 use super::marker::Markers;
 use super::step::{Step, StepId};
 
-/// Stops early if the server is lost. Returns the id of the first step that was played.
-pub async fn replay(caller: &mut Caller<'_>, steps: &[Step], markers: &mut Markers, patience: Patience) -> StepId {
-    play(caller, steps, markers, patience, None).await
+/// One playing of a sequence, which may be given piece by piece.
+#[derive(Default)]
+pub struct Replay {
+    new_ids: HashMap<StepId, StepId>,
+    renamed: HashMap<String, String>,
 }
 
-/// The same, with a pause after each step in which the server may die of it.
-pub async fn replay_with_pauses(caller: &mut Caller<'_>, steps: &[Step], markers: &mut Markers, pause: Duration) {
-    play(caller, steps, markers, Patience::Brief, Some(pause)).await;
-}
-
-async fn play(
-    caller: &mut Caller<'_>,
-    steps: &[Step],
-    markers: &mut Markers,
-    patience: Patience,
-    pause: Option<Duration>,
-) -> StepId {
-    let first = caller.next_id();
-    let mut new_ids = HashMap::default();
-    let mut renamed = HashMap::default();
-    for group in steps.chunk_by(|step, _| step.overlaps_next) {
-        if !caller.is_connected() {
-            break;
+impl Replay {
+    /// Stops early if the server is lost. Returns the id of the first step that was played.
+    pub async fn play(
+        &mut self,
+        caller: &mut Caller<'_>,
+        steps: &[Step],
+        markers: &mut Markers,
+        patience: Patience,
+    ) -> StepId {
+        let first = caller.next_id();
+        for group in overlapping_groups(steps) {
+            if !caller.is_connected() {
+                break;
+            }
+            let mut renewed = Vec::new();
+            for (position, step) in group.iter().enumerate() {
+                self.new_ids.insert(step.id, StepId(caller.next_id().0 + position as u64));
+                renewed.push(Step { overlaps_next: position + 1 < group.len(), ..self.renew(step, caller, markers) });
+            }
+            caller.play(renewed, patience).await;
         }
-        let mut renewed = Vec::new();
-        for (position, step) in group.iter().enumerate() {
-            let mut step = step.clone();
-            new_ids.insert(step.id, StepId(caller.next_id().0 + position as u64));
-            markers.renew(&mut step.arguments, &mut renamed);
-            step.overlaps_next = position + 1 < group.len();
-            step.links.retain_mut(|link| {
-                let Some(origin) = new_ids.get(&link.origin) else { return false };
-                link.origin = *origin;
-                let mut suffix = Value::from(link.suffix.as_str());
-                markers.renew(&mut suffix, &mut renamed);
-                link.suffix = json::text(&suffix);
-                let value = caller.since(*origin).first().and_then(|played| played.value_at(&link.locator));
-                if let (Some(value), Some(argument)) = (value, step.arguments.pointer_mut(&link.pointer))
-                    && let Some(value) = in_place_of(argument, link.with_suffix(value.clone()))
-                {
-                    *argument = value;
-                }
-                true
-            });
-            renewed.push(step);
-        }
-        caller.play(renewed, patience).await;
-        if let Some(pause) = pause {
-            caller.wait_for_death(pause).await;
-        }
+        first
     }
-    first
+
+    fn renew(&mut self, step: &Step, caller: &Caller<'_>, markers: &mut Markers) -> Step {
+        let mut step = step.clone();
+        markers.renew(&mut step.arguments, &mut self.renamed);
+        step.links.retain_mut(|link| {
+            let Some(origin) = self.new_ids.get(&link.origin) else { return false };
+            link.origin = *origin;
+            let mut suffix = Value::from(link.suffix.as_str());
+            markers.renew(&mut suffix, &mut self.renamed);
+            link.suffix = json::text(&suffix);
+            let value = caller.since(*origin).first().and_then(|played| played.value_at(&link.locator));
+            if let (Some(value), Some(argument)) = (value, step.arguments.pointer_mut(&link.pointer))
+                && let Some(value) = in_place_of(argument, link.with_suffix(value.clone()))
+            {
+                *argument = value;
+            }
+            true
+        });
+        step
+    }
+}
+
+/// Each group is sent at once. Most have one step.
+pub fn overlapping_groups(steps: &[Step]) -> impl Iterator<Item = &[Step]> {
+    steps.chunk_by(|step, _| step.overlaps_next)
 }
 
 /// `new` as the type of `old`. A text that the search would not have sent is not sent now either.
@@ -87,7 +89,7 @@ pub fn with_origins<'a>(
     let mut steps: Vec<Step> = Vec::new();
     for step in all.rev() {
         if wanted.remove(&step.id) {
-            wanted.extend(step.links.iter().map(|link| link.origin));
+            wanted.extend(step.origins());
             let keeps_partner = steps.last().is_some_and(|next| next.id.0 == step.id.0 + 1);
             steps.push(Step { overlaps_next: step.overlaps_next && keeps_partner, ..step.clone() });
         }
@@ -97,4 +99,17 @@ pub fn with_origins<'a>(
     }
     steps.reverse();
     steps
+}
+
+/// The ids of `step`, of its origins, and of the steps among `others` that work on the same things.
+pub fn related(step: &Step, others: &[&Step]) -> Vec<StepId> {
+    let mut related: Vec<StepId> = step.origins().chain([step.id]).collect();
+    // The second pass finds those that are related through a later step.
+    for other in others.iter().chain(others) {
+        let ids = || other.origins().chain([other.id]);
+        if ids().any(|id| related.contains(&id)) {
+            related.extend(ids());
+        }
+    }
+    related
 }

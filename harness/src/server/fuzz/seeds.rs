@@ -35,7 +35,7 @@ async fn play_calls(explorer: &mut Explorer<'_>, scenario: &Scenario) -> Option<
     }
     for step in scenario.setup.iter().chain(&scenario.steps) {
         let Action::Exchange(exchange) = &step.action else { continue };
-        let draft = explorer.caller.session()?.draft(exchange, &variables, &scenario.answers).ok()?;
+        let draft = explorer.caller.session().draft(exchange, &variables, &scenario.answers).ok()?;
         if draft.method() != "tools/call" || draft.deliberate {
             continue;
         }
@@ -44,7 +44,7 @@ async fn play_calls(explorer: &mut Explorer<'_>, scenario: &Scenario) -> Option<
             explorer.operations().iter().position(|it| it.listing == Listing::Tools && params["name"] == it.name)?;
         let arguments = params["arguments"].clone();
         let links = links_to_results(&extract::from_arguments(&arguments), explorer.caller.since(first));
-        let id = explorer.caller.session().filter(|session| session.lost().is_none())?.start(draft);
+        let id = explorer.caller.is_connected().then(|| explorer.caller.session().start(draft))?;
         explorer.caller.finish(id, Step { operation, arguments, links, ..Step::default() }, Patience::Full).await;
         // This is for the captures. Whether the expectation holds is for `run` to say.
         let observation = explorer.caller.history.last()?.call.as_ref()?.observation();

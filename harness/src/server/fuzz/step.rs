@@ -79,8 +79,25 @@ impl Step {
         self.operation == other.operation && self.arguments == other.arguments
     }
 
-    /// The markers in its arguments.
-    pub fn markers(&self) -> BTreeSet<String> {
+    /// Whether it is the same call, apart from its markers and the values that it takes from other steps.
+    pub fn is_like(&self, other: &Step) -> bool {
+        let shape = |step: &Step| {
+            let mut arguments = step.arguments.clone();
+            for link in &step.links {
+                arguments.pointer_mut(&link.pointer).map(Value::take);
+            }
+            marker::without_any(&arguments.to_string()).into_owned()
+        };
+        self.operation == other.operation && shape(self) == shape(other)
+    }
+
+    /// The steps from which it takes values.
+    pub fn origins(&self) -> impl Iterator<Item = StepId> {
+        self.links.iter().map(|link| link.origin)
+    }
+
+    /// The markers in its arguments, in their order.
+    pub fn markers(&self) -> Vec<String> {
         marker::all_in(&self.arguments.to_string()).map(|(marker, _)| marker).collect()
     }
 }
@@ -90,10 +107,19 @@ impl Played {
         self.ending == Ending::Succeeded
     }
 
+    pub fn was_refused(&self) -> bool {
+        matches!(self.ending, Ending::Refused(_))
+    }
+
+    /// Its result's prose and data, as one text.
+    pub fn text(&self) -> String {
+        let data = self.content.data.iter().map(Value::to_string);
+        self.content.prose.iter().cloned().chain(data).collect::<Vec<_>>().join("\n")
+    }
+
     /// The markers in its result.
     pub fn markers(&self) -> BTreeSet<String> {
-        let texts = self.content.prose.iter().cloned().chain(self.content.data.iter().map(Value::to_string));
-        texts.flat_map(|text| marker::all_in(&text).map(|(marker, _)| marker).collect::<Vec<_>>()).collect()
+        marker::all_in(&self.text()).map(|(marker, _)| marker).collect()
     }
 
     pub fn value_at(&self, locator: &Locator) -> Option<&Value> {

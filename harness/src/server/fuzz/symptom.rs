@@ -2,12 +2,13 @@
 
 use mcp_proctor_reports::{Finding, Line};
 use mcp_proctor_scenarios::Role;
+use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::json::clip;
 use serde_json::Value;
 
 use super::caller::Caller;
 use super::operation::Operation;
-use super::properties::{self, Mended, VerbatimPlaces};
+use super::properties::{self, Mended, TextRoutes, Violation};
 use super::step::{Ending, Played, StepId};
 use crate::judge::Spot;
 
@@ -27,6 +28,8 @@ pub struct Symptom {
     pub operation: usize,
     /// The steps without which it cannot show, apart from those that only make values.
     pub steps: Vec<StepId>,
+    /// Further steps, which only rule out other explanations. The finding leaves them out.
+    pub controls: Vec<StepId>,
     pub shown_by: StepId,
     /// For a bug that shows no error.
     pub mended: Option<Mended>,
@@ -36,10 +39,15 @@ impl Symptom {
     pub fn key(&self) -> BugKey {
         BugKey { requirement: self.finding.requirement.clone(), signature: self.finding.signature.clone() }
     }
+
+    /// Whether one sighting is proof. A hang, or a pattern with no error in it, may be chance.
+    pub fn speaks_for_itself(&self) -> bool {
+        self.mended.is_none() && self.finding.requirement != ids::BUGS_CALL_HANGS
+    }
 }
 
 /// Every symptom in the steps from `first` on.
-pub fn all_since(caller: &Caller<'_>, first: StepId, verbatim: &mut VerbatimPlaces) -> Vec<Symptom> {
+pub fn all_since(caller: &Caller<'_>, first: StepId, routes: &mut TextRoutes) -> Vec<Symptom> {
     let played = caller.since(first);
     let mut symptoms = Vec::new();
     for one in played {
@@ -50,10 +58,11 @@ pub fn all_since(caller: &Caller<'_>, first: StepId, verbatim: &mut VerbatimPlac
                     || one.step.overlaps_next && other.step.id.0 == id.0 + 1
             });
             let steps = partners.map(|other| other.step.id).chain([id]).collect();
-            symptoms.push(Symptom { finding: finding.clone(), operation, steps, shown_by: id, mended: None });
+            let (finding, controls) = (finding.clone(), Vec::new());
+            symptoms.push(Symptom { finding, operation, steps, controls, shown_by: id, mended: None });
         }
     }
-    for violation in properties::violations(played, caller.operations(), verbatim) {
+    for violation in properties::violations(played, caller.operations(), routes) {
         let name = caller.operations()[violation.operation].name.clone();
         let mut finding = caller.finding(violation.requirement, name, violation.message);
         if let Some(call) =
@@ -65,8 +74,8 @@ pub fn all_since(caller: &Caller<'_>, first: StepId, verbatim: &mut VerbatimPlac
             };
             finding.evidence = call.traffic().marked(Role::Server, &spot).lines;
         }
-        let (operation, steps, shown_by) = (violation.operation, violation.steps, violation.shown_by);
-        symptoms.push(Symptom { finding, operation, steps, shown_by, mended: Some(violation.mended) });
+        let Violation { operation, steps, controls, shown_by, mended, .. } = violation;
+        symptoms.push(Symptom { finding, operation, steps, controls, shown_by, mended: Some(mended) });
     }
     symptoms
 }

@@ -100,6 +100,12 @@ fn may_report_an_error(text: &str) -> bool {
     ["error", "exception", "failed", "unable", "false"].iter().any(|word| start.contains(word))
 }
 
+/// Whether the data of a success, such as `{"ok": false}`, tells of a failure.
+pub fn says_it_failed(data: &Value) -> bool {
+    let has_error = data["error"] == true || data["error"].is_string() || data["error"].is_object();
+    has_error || data["success"] == false || data["ok"] == false || data["status"] == "error"
+}
+
 /// A failure in a form such as `{"error": "…"}` or `{"success": false, "message": "…"}`.
 struct JsonError {
     message: String,
@@ -110,13 +116,9 @@ struct JsonError {
 impl JsonError {
     fn parse(text: &str) -> Option<JsonError> {
         let object: Value = text.starts_with('{').then(|| serde_json::from_str(text).ok())??;
-        let says_it_failed = object["success"] == false
-            || object["ok"] == false
-            || object["status"] == "error"
-            || object["error"] == true;
         let message = (object["error"].as_str())
             .or(object["error"]["message"].as_str())
-            .or(object["message"].as_str().filter(|_| says_it_failed))?;
+            .or(object["message"].as_str().filter(|_| says_it_failed(&object)))?;
         let stands_alone = object.as_object()?.keys().all(|member| WRITTEN.error_members.contains(member));
         Some(JsonError { message: message.to_owned(), stands_alone })
     }

@@ -2,20 +2,24 @@
 
 use fastrand::Rng;
 use foldhash::HashMap;
+use mcp_proctor_scenarios::json::pointer_to;
 use serde_json::{Map, Value};
 
 use super::form::{ABSENT, Form, Leaf, NULL, NodeKind, PRESENT, Takes};
-use super::sources::{Known, Sources};
+use super::sources::{Attention, Known, Sources};
 use super::texts;
 use crate::server::fuzz::marker::{self, Markers};
 use crate::server::fuzz::operation::Operation;
-use crate::server::fuzz::step::{Link, StepId};
+use crate::server::fuzz::step::Link;
 use crate::tools::{number_value, pattern};
 
 /// How many values from refusals a parameter keeps.
 const MAX_HINTS: usize = 24;
 /// How many values one call may hold. Past that, every list is as short as it may be.
 const MAX_VALUES: usize = 600;
+
+/// How much likelier a source is to be chosen if it has a value in focus.
+const FOCUS_WEIGHT: f64 = 16.0;
 
 /// One option of one node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -32,6 +36,12 @@ pub struct Wish {
     pub is_plain: bool,
     /// The chance of each value to be a random one.
     pub randomness: f64,
+}
+
+impl Wish {
+    pub fn plain() -> Wish {
+        Wish { is_plain: true, ..Wish::default() }
+    }
 }
 
 /// A way to fill in a node.
@@ -104,6 +114,18 @@ impl Maker {
         all
     }
 
+    /// Whether it gives an unusual text to a parameter that takes any. Several of those can be tried in one call.
+    pub fn is_text_edge(&self, variation: Variation) -> bool {
+        let node = &self.form.nodes[variation.node];
+        let has_worked = |option| self.tally(variation.node, Choice::Option(option)).successes > 0;
+        let is_text = matches!(&node.kind, NodeKind::Leaf(leaf) if leaf.takes == Takes::Text);
+        is_text && self.is_edge(variation) && (0..node.usual).any(has_worked)
+    }
+
+    fn tally(&self, node: usize, choice: Choice) -> Tally {
+        self.tallies.get(&(node, choice)).copied().unwrap_or_default()
+    }
+
     fn is_edge(&self, variation: Variation) -> bool {
         variation.option >= self.form.nodes[variation.node].usual
     }
@@ -123,15 +145,18 @@ impl Maker {
         self.sources_seen = sources.all.len();
     }
 
-    /// Values from before the step `recent` are used only now and then. The same `seed` makes the same choices.
-    pub fn build(&self, wish: &Wish, sources: &Sources, recent: StepId, markers: &mut Markers, seed: u64) -> Built {
+    /// The same `seed` makes the same choices.
+    pub fn build(
+        &self,
+        wish: &Wish,
+        sources: &Sources,
+        attention: Attention<'_>,
+        markers: &mut Markers,
+        seed: u64,
+    ) -> Built {
         let mut forced = HashMap::default();
-        for variation in &wish.variations {
-            let mut next = Some((variation.node, variation.option));
-            while let Some((node, option)) = next {
-                forced.entry(node).or_insert(option);
-                next = self.form.nodes[node].parent;
-            }
+        for (node, option) in wish.variations.iter().flat_map(|variation| self.form.path_to(*variation)) {
+            forced.entry(node).or_insert(option);
         }
         let edges: Vec<Variation> =
             wish.variations.iter().copied().filter(|variation| self.is_edge(*variation)).collect();
@@ -140,7 +165,7 @@ impl Maker {
             maker: self,
             wish,
             sources,
-            recent,
+            attention,
             markers,
             rng: Rng::with_seed(seed),
             forced,
@@ -182,6 +207,13 @@ impl Maker {
     /// Takes the values that a refusal suggests, for the parameters that it names, or else for all.
     pub fn learn_hints(&mut self, refusal: &str) {
         let words = crate::tools::words::stems(refusal);
+        for (node, hints) in self.form.nodes.iter().zip(&mut self.hints) {
+            if matches!(&node.kind, NodeKind::Leaf(leaf) if leaf.closed_kind == Some("path")) {
+                let names = texts::file_names_for(refusal).into_iter().map(Value::from);
+                let new: Vec<Value> = names.filter(|name| !hints.contains(name)).collect();
+                hints.extend(new.into_iter().take(MAX_HINTS.saturating_sub(hints.len())));
+            }
+        }
         let leaves = self.form.nodes.iter().enumerate().filter_map(|(id, node)| match &node.kind {
             NodeKind::Leaf(leaf) if leaf.closed_kind.is_none() => Some((id, leaf)),
             _ => None,
@@ -203,7 +235,7 @@ struct Builder<'a> {
     maker: &'a Maker,
     wish: &'a Wish,
     sources: &'a Sources,
-    recent: StepId,
+    attention: Attention<'a>,
     markers: &'a mut Markers,
     rng: Rng,
     /// Each is used once, so that only the first item of a list is varied.
@@ -230,7 +262,7 @@ impl<'a> Builder<'a> {
                 let mut object = Map::new();
                 for (name, member) in members {
                     let name = self.with_markers(name);
-                    let inner = format!("{pointer}/{}", name.replace('~', "~0").replace('/', "~1"));
+                    let inner = pointer_to(&pointer, &name);
                     object.extend(self.value(*member, inner).map(|value| (name, value)));
                 }
                 Some(object.into())
@@ -292,7 +324,7 @@ impl<'a> Builder<'a> {
         let choice = if is_random { Choice::Random } else { self.choose(id, offers) };
         let value = match choice {
             Choice::Option(option) => Some(self.with_markers_in(&leaf.values[option])),
-            Choice::Hint(hint) => Some(maker.hints[id][hint].clone()),
+            Choice::Hint(hint) => Some(self.with_markers_in(&maker.hints[id][hint])),
             Choice::Source(source) => self.known_value(source, leaf, pointer, String::new()),
             Choice::InsideSource(source) => {
                 let name = self.with_markers("/{u}.txt");
@@ -304,39 +336,52 @@ impl<'a> Builder<'a> {
     }
 
     fn choose(&mut self, id: usize, offers: Vec<(Choice, f64)>) -> Choice {
-        // A number is drawn either way, so that what follows is the same with and without a variation.
-        let draw = self.rng.f64();
+        // Numbers are drawn either way, so that what follows is the same with and without a variation.
+        let draws = [self.rng.f64(), self.rng.f64()];
         let choice = self.forced.remove(&id).map(Choice::Option).unwrap_or_else(|| {
-            let weigh = |(choice, weight): (Choice, f64)| {
-                let tally = self.maker.tallies.get(&(id, choice)).copied().unwrap_or_default();
-                let success_rate = (f64::from(tally.successes) + 0.5) / (f64::from(tally.tries) + 1.0);
-                let weight = weight * success_rate.powi(3);
-                (choice, if self.wish.is_plain { weight.powi(3) } else { weight })
-            };
-            let weighted: Vec<(Choice, f64)> = offers.into_iter().map(weigh).collect();
-            let mut left = draw * weighted.iter().map(|(_, weight)| weight).sum::<f64>();
-            let is_drawn = |(_, weight): &&(Choice, f64)| {
-                left -= weight;
-                left <= 0.0
-            };
-            weighted.iter().find(is_drawn).map_or(Choice::Option(0), |(choice, _)| *choice)
+            let weighted: Vec<(Choice, f64)> = offers.into_iter().map(|offer| self.weigh(id, offer)).collect();
+            match draw(&weighted, draws[0]) {
+                // The focus decides which known value is taken, and not whether one is.
+                Choice::Source(_) if !self.attention.focus.is_empty() => {
+                    let of_sources = weighted.into_iter().filter_map(|(choice, weight)| {
+                        let Choice::Source(source) = choice else { return None };
+                        let is_in_focus = self.sources.all[source].values.iter().any(|it| self.attention.is_on(it));
+                        Some((choice, if is_in_focus { weight * FOCUS_WEIGHT } else { weight }))
+                    });
+                    draw(&of_sources.collect::<Vec<_>>(), draws[1])
+                }
+                choice => choice,
+            }
         });
         self.built.choices.push((id, choice));
         choice
     }
 
+    fn weigh(&self, id: usize, (choice, weight): (Choice, f64)) -> (Choice, f64) {
+        let tally = self.maker.tally(id, choice);
+        let success_rate = (f64::from(tally.successes) + 0.5) / (f64::from(tally.tries) + 1.0);
+        let weight = weight * success_rate.powi(3);
+        (choice, if self.wish.is_plain { weight.powi(2) } else { weight })
+    }
+
     fn known_value(&mut self, source: usize, leaf: &Leaf, pointer: String, suffix: String) -> Option<Value> {
         let source = &self.sources.all[source];
-        let [may_be_old, may_repeat, takes_latest] = [0.04, 0.2, 0.7].map(|chance| self.rng.f64() < chance);
+        let [may_be_old, may_repeat, takes_latest, keeps_focus] =
+            [0.04, 0.2, 0.7, 0.85].map(|chance| self.rng.f64() < chance);
         let position = self.rng.usize(..1000);
         let is_wanted = |known: &&Known| {
-            let is_recent = known.step >= self.recent || (may_be_old && !self.wish.is_plain);
+            let is_recent = known.step >= self.attention.recent
+                || self.attention.is_on(known)
+                || (may_be_old && !self.wish.is_plain);
             is_recent && (!self.used.contains(&&known.value) || (may_repeat && !self.wish.is_plain))
         };
         let mut wanted: Vec<&Known> = source.values.iter().filter(is_wanted).collect();
         if wanted.is_empty() {
             self.built.needs.get_or_insert(source.operation);
             wanted.extend(source.values.back());
+        }
+        if (keeps_focus || self.wish.is_plain) && wanted.iter().any(|known| self.attention.is_on(known)) {
+            wanted.retain(|known| self.attention.is_on(known));
         }
         // One list gives many values at once, of which none is the latest.
         if takes_latest || self.wish.is_plain {
@@ -347,6 +392,9 @@ impl<'a> Builder<'a> {
         let (origin, locator) = known.origin.clone();
         let link = Link { pointer, origin, locator, suffix };
         let value = link.with_suffix(leaf.convert(&known.value)?);
+        if leaf.is_too_wide(&value) {
+            return None;
+        }
         self.used.push(&known.value);
         self.built.links.push(link);
         Some(value)
@@ -395,4 +443,14 @@ impl<'a> Builder<'a> {
             other => other.clone(),
         }
     }
+}
+
+/// `position` is from 0 to 1.
+fn draw(weighted: &[(Choice, f64)], position: f64) -> Choice {
+    let mut left = position * weighted.iter().map(|(_, weight)| weight).sum::<f64>();
+    let is_drawn = |(_, weight): &&(Choice, f64)| {
+        left -= weight;
+        left <= 0.0
+    };
+    weighted.iter().find(is_drawn).map_or(Choice::Option(0), |(choice, _)| *choice)
 }

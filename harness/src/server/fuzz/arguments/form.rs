@@ -5,8 +5,10 @@ use mcp_proctor_scenarios::json_schema::resolve;
 use regex::Regex;
 use serde_json::{Value, json};
 
+use super::build::Variation;
 use super::{numbers, texts};
 use crate::server::fuzz::marker;
+use crate::server::fuzz::operation::Effect;
 use crate::tools::constraints::Constraints;
 use crate::tools::{self, Fill, words};
 
@@ -62,6 +64,7 @@ pub struct Leaf {
     pub description: Vec<String>,
     pub pattern: Option<Regex>,
     pub closed_kind: Option<&'static str>,
+    pub may_destroy: bool,
     /// The bounds of a number, or of the length of a text.
     pub bounds: (f64, f64),
 }
@@ -76,11 +79,21 @@ pub enum Takes {
 }
 
 impl Form {
-    /// `may_destroy` keeps out the texts that might match everything.
-    pub fn new(schema: &Value, may_destroy: bool) -> Form {
-        let mut reader = Reader { root: schema, may_destroy, nodes: Vec::new() };
+    pub fn new(schema: &Value, effect: Effect) -> Form {
+        let mut reader = Reader { root: schema, effect, nodes: Vec::new() };
         reader.read(vec![schema], &Place::default(), Vec::new());
         Form { nodes: reader.nodes }
+    }
+
+    /// The variation, and the options of the nodes above that lead to it.
+    pub fn path_to(&self, variation: Variation) -> impl Iterator<Item = (usize, usize)> {
+        std::iter::successors(Some((variation.node, variation.option)), |(node, _)| self.nodes[*node].parent)
+    }
+
+    /// Whether one call can have this variation beside the others.
+    pub fn are_apart(&self, variation: Variation, others: &[Variation]) -> bool {
+        let mut taken = others.iter().flat_map(|other| self.path_to(*other));
+        taken.all(|(node, option)| self.path_to(variation).all(|own| own.0 != node || own.1 == option))
     }
 }
 
@@ -109,7 +122,7 @@ struct Place<'a> {
 
 struct Reader<'a> {
     root: &'a Value,
-    may_destroy: bool,
+    effect: Effect,
     nodes: Vec<Node>,
 }
 
@@ -125,7 +138,7 @@ impl<'a> Reader<'a> {
         let alternatives = ["anyOf", "oneOf", "type"].into_iter().flat_map(|it| constraints.all(it)).find(is_open);
 
         if let Some(listed) = listed_values(&constraints) {
-            self.set_leaf(id, Leaf::default(), listed, Vec::new());
+            self.set_leaf(id, Leaf { name: words::stems(place.name), ..Leaf::default() }, listed, Vec::new());
         } else if place.depth > MAX_DEPTH || self.nodes.len() > MAX_NODES {
             let whole =
                 json!({ "allOf": constraints.0, "$defs": self.root["$defs"], "definitions": self.root["definitions"] });
@@ -233,6 +246,7 @@ impl<'a> Reader<'a> {
         let mut leaf = Leaf {
             name: words::stems(&format!("{} {}", place.outer_name, place.name)),
             description: words::stems(description),
+            may_destroy: self.effect == Effect::MayDestroy,
             ..Leaf::default()
         };
         let (usual, edges) = match kind {
@@ -265,7 +279,7 @@ impl<'a> Reader<'a> {
         description: &str,
     ) -> (Vec<Value>, Vec<Value>) {
         let format = constraints.first("format").as_str().or(constraints.first("contentEncoding").as_str());
-        let mut texts = texts::for_parameter(&words::split(name), format, description);
+        let mut texts = texts::for_parameter(&words::split(name), format, description, self.effect);
         let (min, max) = (constraints.largest("minLength"), constraints.smallest("maxLength"));
         leaf.takes = Takes::Text;
         leaf.closed_kind = texts.closed_kind;
@@ -286,7 +300,7 @@ impl<'a> Reader<'a> {
             texts.edges.extend(max.map(of_length));
             texts.edges.extend(max.filter(|max| *max <= 1000.0).map(|max| "é".repeat(max as usize)));
         }
-        if self.may_destroy {
+        if leaf.may_destroy {
             texts.edges.retain(|edge| !edge.trim().is_empty());
         }
         let fitting = |all: Vec<String>| -> Vec<Value> {

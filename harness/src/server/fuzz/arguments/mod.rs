@@ -8,8 +8,9 @@ mod form;
 mod numbers;
 mod sources;
 mod texts;
+mod wishes;
 
 pub use build::{Built, Maker, Variation, Wish};
 pub use form::Form;
-pub use sources::Sources;
+pub use sources::{Attention, Sources};
 pub use texts::is_harmless;

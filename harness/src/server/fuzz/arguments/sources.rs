@@ -1,6 +1,7 @@
 //! The values that earlier calls gave or were given, by their source, and how likely each source is to suit a parameter.
 
 use std::collections::VecDeque;
+use std::path::Path;
 
 use foldhash::HashMap;
 use serde_json::Value;
@@ -36,6 +37,21 @@ pub struct Known {
     pub step: StepId,
     /// The step in which it was first seen, which has most likely made it, and the place there.
     pub origin: (StepId, Locator),
+}
+
+/// Which of the known values a call should take.
+#[derive(Clone, Copy)]
+pub struct Attention<'a> {
+    /// Values from before this step are taken only now and then.
+    pub recent: StepId,
+    /// The values that these steps made or took are preferred, so that a sequence stays with its things.
+    pub focus: &'a [StepId],
+}
+
+impl Attention<'_> {
+    pub fn is_on(&self, known: &Known) -> bool {
+        self.focus.contains(&known.step) || self.focus.contains(&known.origin.0)
+    }
 }
 
 #[derive(Default)]
@@ -148,6 +164,12 @@ impl Leaf {
             }
         };
         (is_harmless && self.admits(&converted)).then_some(converted)
+    }
+
+    /// Whether it is an absolute path that we did not make up, such as the server's root, for a tool that may destroy.
+    pub fn is_too_wide(&self, value: &Value) -> bool {
+        let is_foreign_path = |text: &str| Path::new(text).has_root() && !marker::is_in(text);
+        self.may_destroy && !words::any_in(&self.name, "repo repository") && value.as_str().is_some_and(is_foreign_path)
     }
 
     fn takes_own_uri(&self, text: &str) -> bool {

@@ -7,6 +7,7 @@ use mcp_proctor_scenarios::language::Node;
 use regex::{Captures, Regex};
 use serde::Deserialize;
 
+use crate::server::fuzz::operation::Effect;
 use crate::tools::words;
 
 #[derive(Deserialize)]
@@ -21,6 +22,8 @@ struct Kind {
     names: Vec<String>,
     described: Option<String>,
     usual: Vec<String>,
+    #[serde(default)]
+    writing: Vec<String>,
     #[serde(default)]
     edges: Vec<String>,
     #[serde(default)]
@@ -51,7 +54,7 @@ pub struct Texts {
     pub closed_kind: Option<&'static str>,
 }
 
-pub fn for_parameter(name: &[String], format: Option<&str>, description: &str) -> Texts {
+pub fn for_parameter(name: &[String], format: Option<&str>, description: &str, effect: Effect) -> Texts {
     let (ordinary, narrower) = KINDS.split_first().expect("the first kind is ordinary text");
     let has_format = |kind: &Kind| kind.formats.iter().any(|own| Some(own.as_str()) == format);
     let is_formatted = narrower.iter().any(|(kind, _)| has_format(kind));
@@ -68,8 +71,11 @@ pub fn for_parameter(name: &[String], format: Option<&str>, description: &str) -
     let closed = kinds.iter().find(|kind| kind.closed);
     let mut texts = Texts { closed_kind: closed.map(|kind| kind.kind.as_str()), ..Texts::default() };
     for kind in kinds.iter().filter(|kind| kind.closed == closed.is_some()) {
-        texts.usual.extend(kind.usual.iter().cloned());
+        texts.usual.extend(kind.usual.iter().chain(kind.writing.iter().filter(|_| effect != Effect::Reads)).cloned());
         texts.edges.extend(kind.edges.iter().chain(kind.loose.iter().filter(|_| !is_formatted)).cloned());
+    }
+    if texts.closed_kind == Some("path") {
+        texts.usual.splice(0..0, file_names_for(description));
     }
     if closed.is_none() && !is_formatted {
         let is_ordinary = kinds.is_empty() || is_free_text;
@@ -95,6 +101,15 @@ fn with_fillers(text: &str) -> String {
         unit.chars().cycle().take(filler[2].parse().unwrap_or_default()).collect::<String>()
     };
     FILLER.replace_all(text, fill).into_owned()
+}
+
+/// A name of our own for each file extension that a description or a refusal mentions.
+pub fn file_names_for(text: &str) -> Vec<String> {
+    static EXTENSION: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?:^|[ ('\x22`*/]|[[:alpha:]]{3})(\.[a-z][a-z0-9]{1,4})(?-u:\b)").expect("the expression is valid")
+    });
+    let extensions = EXTENSION.captures_iter(text).map(|found| format!("{{u}}{}", &found[1]));
+    extensions.take(MAX_EXAMPLES).collect()
 }
 
 /// The values that a description or a refusal spells out: quoted ones, and those after "e.g." or "one of".

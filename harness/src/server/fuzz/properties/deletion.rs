@@ -1,119 +1,255 @@
-//! A thing that can still be fetched after it was deleted. It is known by the markers that its making was given.
+//! A thing that can still be fetched after it was deleted. It is known by the markers that its making was given, or else
+//! by a fetch that gives just what it gave before.
+
+use std::sync::LazyLock;
 
 use mcp_proctor_scenarios::catalogue::ids;
+use mcp_proctor_scenarios::json;
+use regex::Regex;
 use serde_json::Value;
 
-use super::{Mended, Violation};
+use super::facts::facts;
+use super::{Mended, Violation, ids_of, is_overlapped};
 use crate::server::fuzz::marker;
 use crate::server::fuzz::operation::Operation;
 use crate::server::fuzz::step::Played;
 use crate::tools::words;
 
 /// A tool that says one of these may keep what it deletes, or may only pretend to delete.
-const KEEPS: &str = "soft trash archiv restor recover recycle undo dry confirm deactivat schedul tombstone";
+const KEEPS: &str =
+    "soft trash archiv restor recover recycle undo dry deactivat schedul tombstone grace retention retain";
 /// A read that says one of these may show deleted things on purpose.
-const SHOWS_DELETED: &str = "trash histor audit log event activity version revision recent";
+const SHOWS_DELETED: &str = "trash trashed deleted bin history audit log activity version revision change";
 /// Tools that may make another thing with the same text.
 const COPIES: &str = "copy duplicate clone restore undo import merge fork snapshot backup split";
+/// Parameters whose values may well outlive the thing that they were given for.
+const SHARED: &str = "tag category label group folder author owner user project namespace type";
+
+/// A thing that a deletion has removed, and the steps from its making on.
+struct Thing<'a> {
+    making: &'a Played,
+    deletion: &'a Played,
+    markers: Vec<String>,
+    /// The words for its kind.
+    nouns: Vec<String>,
+}
 
 pub fn find(played: &[Played], operations: &[Operation]) -> Vec<Violation> {
-    let deletions =
-        played.iter().enumerate().filter(|(_, one)| one.has_succeeded() && operations[one.step.operation].deletes());
-    deletions.filter_map(|(position, _)| judge(played, operations, position)).collect()
+    let mut found = Vec::new();
+    for (position, deletion) in played.iter().enumerate() {
+        let deleter = &operations[deletion.step.operation];
+        if deletion.has_succeeded() && deleter.deletes() && !may_keep(deleter) && !says_nothing_was_deleted(deletion) {
+            let things = deleted_things(&played[..=position], operations);
+            found.extend(things.iter().find_map(|thing| thing.still_there(played, position, operations)));
+        }
+    }
+    found
 }
 
-fn judge(played: &[Played], operations: &[Operation], position: usize) -> Option<Violation> {
-    let deletion = &played[position];
-    let deleter = &operations[deletion.step.operation];
-    // Of a project and a file in it, the file was made later, and is what is deleted.
-    let origin = deletion.step.links.iter().map(|link| link.origin).max()?;
-    let made_at = played.iter().position(|one| one.step.id == origin)?;
-    let making = &played[made_at];
-    let maker = &operations[making.step.operation];
-    let is_of_that_kind = deleter.nouns.iter().all(|noun| maker.nouns.contains(noun))
-        || maker.nouns.is_empty() && deleter.nouns.len() == 1;
-    let has_only_links = deletion.sent.len() == deletion.step.links.len();
-    let makes_the_link =
-        !making.step.links.iter().any(|link| {
-            deletion.step.links.iter().all(|own| {
-                making.step.arguments.pointer(&link.pointer) == deletion.step.arguments.pointer(&own.pointer)
-            })
-        });
-    if maker.reads()
-        || maker.is_named("update edit rename move")
-        || !is_of_that_kind
-        || !has_only_links
-        || !makes_the_link
-        || deleter.mentions(KEEPS)
-        || says_nothing_was_deleted(deletion)
-    {
-        return None;
-    }
-    let own_markers = own_markers(making);
-    let is_about_it = |one: &Played| {
-        one.step.links.iter().any(|link| link.origin == origin)
-            || one.step.markers().iter().any(|marker| own_markers.contains(marker))
+fn may_keep(deleter: &Operation) -> bool {
+    static FOR_GOOD: LazyLock<Regex> = LazyLock::new(|| {
+        let words =
+            r"(?i)^[^.]*(permanently|for good|forever)|irreversible|(cannot|can.t|not) be (undone|restored|recovered)";
+        Regex::new(words).expect("the expression is valid")
+    });
+    let has_switch = words::any_starts_with(&deleter.parameter_words, "permanent hard force purge soft dry");
+    let is_for_good = FOR_GOOD.is_match(deleter.description()) && !has_switch;
+    deleter.is_named("clear reset") || (deleter.mentions(KEEPS) && !is_for_good)
+}
+
+/// What the last of `played` has deleted: a thing of the episode's own making, and the parts that are said to go with it.
+fn deleted_things<'a>(played: &'a [Played], operations: &[Operation]) -> Vec<Thing<'a>> {
+    let Some(thing) = played.last().and_then(|deletion| Thing::deleted_by(deletion, played, operations)) else {
+        return Vec::new();
     };
-
-    for (later, read) in
-        played.iter().enumerate().skip(made_at + 1).filter(|(later, one)| *later != position && one.has_succeeded())
-    {
-        let operation = &operations[read.step.operation];
-        if !operation.reads() {
-            let only_edits_it = later < position
-                && operation.is_named("update edit tag complete set pin")
-                && operation.shares_noun_with(maker);
-            let copies_its_text =
-                read.step.markers().difference(&deletion.step.markers()).any(|it| own_markers.contains(it));
-            if copies_its_text || operation.is_named(COPIES) || (is_about_it(read) && !only_edits_it) {
-                return None;
-            }
-            continue;
-        }
-        let fetches_it = read.step.links.iter().any(|link| link.origin == origin);
-        let lists_its_kind =
-            operation.shares_noun_with(maker) || (operation.nouns.is_empty() && operation.is_named("search find list"));
-        let asks_for_deleted = read.step.arguments.to_string().to_lowercase().contains("delet");
-        if later < position || !(fetches_it || lists_its_kind) || operation.is_named(SHOWS_DELETED) || asks_for_deleted
-        {
-            continue;
-        }
-        let (shown, asked) = (read.markers(), read.step.markers());
-        let Some(marker) = own_markers.iter().find(|marker| shown.contains(*marker) && !asked.contains(*marker)) else {
-            continue;
-        };
-        if !says_that_it_is_deleted(read) {
-            return Some(Violation {
-                requirement: ids::BUGS_DELETED_STILL_THERE,
-                operation: deletion.step.operation,
-                message: format!("`{}` still gives what `{}` has deleted", operation.name, deleter.name),
-                steps: played[made_at..=later]
-                    .iter()
-                    .filter(|one| is_about_it(one) || one.step.operation == read.step.operation)
-                    .map(|one| one.step.id)
-                    .chain([origin, deletion.step.id])
-                    .collect(),
-                shown_by: read.step.id,
-                offending: marker.clone(),
-                mended: Mended::Lacks(marker.clone()),
-            });
+    let (deletion, origin) = (thing.deletion, thing.making.step.id);
+    let deleter = &operations[deletion.step.operation];
+    let mut things = vec![thing];
+    for making in played.iter().filter(|one| one.has_succeeded() && one.step.origins().any(|it| it == origin)) {
+        let maker = &operations[making.step.operation];
+        let nouns: Vec<String> = maker.nouns.iter().filter(|noun| !deleter.nouns.contains(noun)).cloned().collect();
+        if maker.creates() && !nouns.is_empty() && nouns.iter().all(|noun| says_it_deletes_parts(deleter, noun)) {
+            things.push(Thing { making, deletion, markers: own_markers(making), nouns });
         }
     }
-    None
+    things
 }
 
-/// The markers that belong to the new thing alone. A tag, a category or an author may well outlive it.
+/// As in "Deletes a project and all its tasks".
+fn says_it_deletes_parts(deleter: &Operation, noun: &str) -> bool {
+    deleter.description().split(['.', ';']).map(words::stems).any(|sentence| {
+        let joined = sentence.iter().position(|word| ["and", "with", "including"].contains(&word.as_str()));
+        words::any_in(&sentence, "delete remove")
+            && joined.is_some_and(|joined| sentence[joined..].iter().take(8).any(|word| word == noun))
+            && !words::any_starts_with(
+                &sentence,
+                "keep kept mov remain stay not no unless refus fail detach unassign leav",
+            )
+    })
+}
+
+impl<'a> Thing<'a> {
+    fn deleted_by(deletion: &'a Played, played: &'a [Played], operations: &[Operation]) -> Option<Thing<'a>> {
+        // Of a project and a file in it, the file was made later, and is what is deleted.
+        let link = deletion.step.links.iter().max_by_key(|link| link.origin)?;
+        let making = played.iter().find(|one| one.step.id == link.origin)?;
+        let [deleter, maker] = [deletion, making].map(|one| &operations[one.step.operation]);
+        let parameter = words::stems(&link.pointer);
+        let is_of_that_kind = deleter.nouns.iter().all(|noun| maker.nouns.contains(noun) || parameter.contains(noun))
+            || (maker.nouns.is_empty() && deleter.nouns.len() == 1);
+        let is_reason = |label: &str| words::any_in(&words::stems(label), "reason");
+        let has_only_links =
+            deletion.sent.iter().filter(|sent| !is_reason(&sent.label)).count() == deletion.step.links.len();
+        let deleted = deletion.step.arguments.pointer(&link.pointer);
+        let was_there_before = making.step.links.iter().any(|it| making.step.arguments.pointer(&it.pointer) == deleted);
+        let is_making = !maker.reads() && !maker.is_named("update edit rename move") && !was_there_before;
+        let nouns = if deleter.nouns.is_empty() { &maker.nouns } else { &deleter.nouns };
+        (is_making && is_of_that_kind && has_only_links).then(|| Thing {
+            making,
+            deletion,
+            markers: own_markers(making),
+            nouns: nouns.clone(),
+        })
+    }
+
+    fn is_taken_by(&self, one: &Played) -> bool {
+        one.step.origins().any(|origin| origin == self.making.step.id)
+    }
+
+    fn still_there(&self, played: &[Played], deleted_at: usize, operations: &[Operation]) -> Option<Violation> {
+        let made_at = played.iter().position(|one| one.step.id == self.making.step.id)?;
+        // Once another thing refers to it, reads of that thing may go on showing it.
+        let mut is_referred_to = false;
+        for (position, one) in played.iter().enumerate().skip(made_at + 1) {
+            let operation = &operations[one.step.operation];
+            if position == deleted_at || !one.has_succeeded() {
+                continue;
+            }
+            if !operation.reads() {
+                let is_named = one.step.markers().iter().any(|marker| self.markers.contains(marker));
+                let is_about_it = is_named || self.is_taken_by(one);
+                if operation.is_named(COPIES)
+                    || (is_about_it && position > deleted_at)
+                    || self.is_copied_by(one, operation)
+                {
+                    return None;
+                }
+                is_referred_to |= is_about_it && !self.is_only_about_its_kind(operation);
+            } else if position > deleted_at
+                && !is_overlapped(played, position)
+                && self.should_miss(one, operation, is_referred_to)
+                && let Some((offending, controls)) = self.shown_by(one, played, deleted_at)
+                && !says_that_it_is_deleted(one)
+            {
+                let deleter = &operations[self.deletion.step.operation];
+                let mended = if one.step.markers().contains(&offending) {
+                    self.text_not_asked_for(one).unwrap_or_else(|| offending.clone())
+                } else {
+                    offending.clone()
+                };
+                return Some(Violation {
+                    requirement: ids::BUGS_DELETED_STILL_THERE,
+                    operation: self.deletion.step.operation,
+                    message: format!("`{}` still gives what `{}` has deleted", operation.name, deleter.name),
+                    steps: ids_of([self.making, self.deletion, one]),
+                    controls: ids_of(controls),
+                    shown_by: one.step.id,
+                    offending,
+                    mended: Mended::Lacks(mended),
+                });
+            }
+        }
+        None
+    }
+
+    /// Whether a write has given its text to another thing.
+    fn is_copied_by(&self, write: &Played, operation: &Operation) -> bool {
+        let identifying = self.deletion.step.markers();
+        let given = write.step.markers().into_iter().filter(|marker| self.markers.contains(marker));
+        let may_be_another = operation.creates() && self.is_only_about_its_kind(operation);
+        given.into_iter().any(|marker| may_be_another || !identifying.contains(&marker))
+    }
+
+    fn is_only_about_its_kind(&self, operation: &Operation) -> bool {
+        let own = |noun: &&String| self.nouns.contains(noun);
+        let others = operation.nouns.iter().filter(|noun| !own(noun)).count();
+        others == 0 || (!operation.creates() && !operation.reads() && operation.nouns.iter().any(|noun| own(&noun)))
+    }
+
+    /// Whether a read after the deletion should know nothing of it.
+    fn should_miss(&self, read: &Played, operation: &Operation, is_referred_to: bool) -> bool {
+        let is_of_its_kind = operation.nouns.iter().any(|noun| self.nouns.contains(noun));
+        let searches = operation.is_named("search find") || (operation.nouns.is_empty() && operation.is_named("list"));
+        let may_show_it = if is_referred_to {
+            is_of_its_kind && self.is_only_about_its_kind(operation)
+        } else {
+            is_of_its_kind || searches || self.is_taken_by(read)
+        };
+        let shows_deleted = operation
+            .name_words
+            .iter()
+            .any(|word| !self.nouns.contains(word) && words::any_in(std::slice::from_ref(word), SHOWS_DELETED));
+        let arguments = read.step.arguments.to_string().to_lowercase();
+        may_show_it && !shows_deleted && !["delet", "trash", "remov"].iter().any(|word| arguments.contains(word))
+    }
+
+    /// The text by which `read` shows it, and the controls that this rests on.
+    fn shown_by<'p>(
+        &self,
+        read: &Played,
+        played: &'p [Played],
+        deleted_at: usize,
+    ) -> Option<(String, Vec<&'p Played>)> {
+        let (shown, asked) = (read.markers(), read.step.markers());
+        let mut own = self.markers.iter().filter(|marker| shown.contains(*marker));
+        if let Some(marker) = own.clone().find(|marker| !asked.contains(marker)) {
+            return Some((marker.clone(), Vec::new()));
+        }
+        // A read that asks for its text may only echo that. The control asks for a text that nothing has.
+        let count = |one: &Played, marker: &str| marker::all_in(&one.text()).filter(|(it, _)| it == marker).count();
+        let control = played[deleted_at..].iter().find(|one| {
+            let is_answered = one.has_succeeded() || one.was_refused();
+            is_answered
+                && one.step.links.is_empty()
+                && marker::without_any(&one.step.arguments.to_string())
+                    == marker::without_any(&read.step.arguments.to_string())
+                && one.step.operation == read.step.operation
+                && one.step.markers().iter().all(|marker| !self.markers.contains(marker))
+        });
+        if let Some(marker) = own.next() {
+            let (control, position) = (control?, asked.iter().position(|it| it == marker)?);
+            let is_more_than_echo = count(read, marker) > count(control, control.step.markers().get(position)?);
+            return is_more_than_echo.then(|| (marker.clone(), vec![control]));
+        }
+        // A thing with no text of ours is known only by its id.
+        let before =
+            played[..deleted_at].iter().rfind(|one| one.has_succeeded() && one.step.is_same_call_as(&read.step))?;
+        let is_fetch = self.markers.is_empty() && self.is_taken_by(read) && read.sent.len() == 1;
+        let known = facts(read);
+        let made = facts(self.making).into_iter().map(|fact| fact.text).collect::<Vec<_>>();
+        let id = json::text(&read.sent.first()?.value);
+        let mut repeated =
+            known.iter().filter(|fact| fact.text != id && fact.text.len() > 3 && made.contains(&fact.text));
+        let fact = repeated.next().filter(|_| is_fetch && facts(before) == known)?;
+        Some((fact.text.clone(), vec![before]))
+    }
+
+    /// For a read that may echo a marker: a text of the thing's that only a real sighting has.
+    fn text_not_asked_for(&self, read: &Played) -> Option<String> {
+        let (asked, shown) = (read.step.arguments.to_string(), read.text());
+        let made = self.making.content.values.iter().map(|observed| json::text(&observed.value));
+        made.filter(|it| it.len() > 3 && shown.contains(it) && !asked.contains(it)).max_by_key(String::len)
+    }
+}
+
+/// The markers that belong to the new thing alone.
 fn own_markers(making: &Played) -> Vec<String> {
     let mut markers = Vec::new();
     for (name, value) in making.step.arguments.as_object().into_iter().flatten() {
         let is_linked = making.step.links.iter().any(|link| link.pointer.strip_prefix('/') == Some(name));
-        let is_shared = words::any_in(
-            &words::stems(name),
-            "tag category label group folder author owner user project namespace type",
-        );
         if let Value::String(text) = value
             && !is_linked
-            && !is_shared
+            && !words::any_in(&words::stems(name), SHARED)
         {
             markers.extend(marker::all_in(text).map(|(marker, _)| marker));
         }
@@ -122,16 +258,18 @@ fn own_markers(making: &Played) -> Vec<String> {
 }
 
 fn says_nothing_was_deleted(deletion: &Played) -> bool {
-    let text = whole_text(deletion);
-    ["false", "nothing", "would", " 0 ", ":0", "not ", "cancel", "declin"].iter().any(|sign| text.contains(sign))
+    static SIGNS: LazyLock<Regex> = LazyLock::new(|| {
+        let in_data =
+            r#""(\w*(delete|remove)\w*|success|ok|found|existed|changed|count|result)":(false|0\b|\[\])|"dry\w*":true"#;
+        let in_prose = r"nothing|would|not (found|deleted|removed|exist)|no such|cancel|declin|confirm|pending|^\W*(\w+ )?0 |^false";
+        Regex::new(&format!("(?i){in_data}|{in_prose}")).expect("the expression is valid")
+    });
+    SIGNS.is_match(&deletion.text())
 }
 
 fn says_that_it_is_deleted(read: &Played) -> bool {
-    let text = whole_text(read).replace("deleted\":false", "").replace("deleted_at\":null", "");
-    ["deleted", "removed", "trashed"].iter().any(|sign| text.contains(sign))
-}
-
-fn whole_text(played: &Played) -> String {
-    let data = played.content.data.iter().map(Value::to_string);
-    played.content.prose.iter().cloned().chain(data).collect::<String>().to_lowercase()
+    static SIGNS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?i)(?:deleted|removed|trashed)\w*(?<unset>":(?:false|null))?"#).expect("the expression is valid")
+    });
+    SIGNS.captures_iter(&read.text()).any(|sign| sign.name("unset").is_none())
 }

@@ -4,23 +4,13 @@
 //! of calls, is not held against the call.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
 use mcp_proctor_scenarios::catalogue::ids;
-use mcp_proctor_scenarios::json::clip;
-use regex::Regex;
-use serde_json::Value;
 
-use super::{Mended, Violation};
+use super::facts::{Fact, RECORDS, facts};
+use super::{Mended, Violation, ids_of, is_overlapped};
 use crate::server::fuzz::operation::Operation;
-use crate::server::fuzz::step::{Ending, Played};
-use crate::tools::words;
-
-/// Names of what keeps a record of calls, and so changes with any.
-const RECORDS: &str = "history log audit event activity metric usage telemetry recent";
-/// Names of clocks and counters.
-const COUNTERS: &str = "view viewed hit miss access accessed call request visit seq sequence uptime elapsed version revision rev etag cache \
-    cached timestamp updated modified touched seen last operation op lookup query searche search read_count";
+use crate::server::fuzz::step::Played;
 
 pub fn find(played: &[Played], operations: &[Operation]) -> Vec<Violation> {
     let mut found = Vec::new();
@@ -31,7 +21,10 @@ pub fn find(played: &[Played], operations: &[Operation]) -> Vec<Violation> {
         }
         let repeats = (position..played.len()).filter(|other| played[*other].step.is_same_call_as(&first.step));
         let Ok(readings) = <[usize; 4]>::try_from(repeats.take(4).collect::<Vec<_>>()) else { continue };
-        if readings.iter().all(|reading| matches!(played[*reading].ending, Ending::Succeeded | Ending::Refused(_))) {
+        let is_usable = |reading: &usize| {
+            (played[*reading].has_succeeded() || played[*reading].was_refused()) && !is_overlapped(played, *reading)
+        };
+        if readings.iter().all(is_usable) {
             found.extend(judge(played, operations, readings));
         }
     }
@@ -45,71 +38,81 @@ fn judge(played: &[Played], operations: &[Operation], readings: [usize; 4]) -> O
     if !only_reads(&played[first..second]) || !only_reads(&played[third..fourth]) {
         return None;
     }
-    let suspects: Vec<usize> = (second + 1..third).filter(|position| !is_in_control(&played[*position])).collect();
-    let mut steps: Vec<_> = readings.iter().map(|reading| played[*reading].step.id).collect();
-    let all_facts = || readings.map(|reading| facts(&played[reading]));
-    let (suspect, change) = match suspects[..] {
+    let suspects: Vec<&Played> = played[second + 1..third].iter().filter(|one| !is_in_control(one)).collect();
+    let [first, second, third, fourth] = readings.map(|reading| &played[reading]);
+    // A server that limits its callers' rate refuses every read for a while.
+    if third.was_refused() && suspects.iter().any(|suspect| !suspect.has_succeeded()) {
+        return None;
+    }
+    let observer = &operations[first.step.operation];
+    let all_facts = || [first, second, third, fourth].map(facts);
+    match suspects[..] {
         // A read that changes what it reads itself: the first differs from all that follow.
-        [] if fourth == first + 3 && operations[played[first].step.operation].is_marked_read_only() => {
-            let [first_facts, later @ ..] = &all_facts();
+        [] if readings[3] == readings[0] + 3 && observer.is_marked_read_only() && fourth.has_succeeded() => {
+            let [before, later @ ..] = &all_facts();
             let has_settled = later.iter().all(|facts| *facts == later[0]);
-            (&played[first], change([first_facts, first_facts], [&later[0], &later[0]]).filter(|_| has_settled)?)
+            let change = change([before, before], [&later[0], &later[0]]).filter(|_| has_settled)?;
+            Some(Effect { suspect: first, before: first, after: [second, third], change }.report(
+                operations,
+                &[fourth],
+                None,
+            ))
         }
-        [position] => {
-            let suspect = &played[position];
+        [suspect] => {
             let operation = &operations[suspect.step.operation];
-            if !operation.is_marked_read_only() {
-                let last_write = played[..first].iter().rfind(|one| !operations[one.step.operation].reads())?;
-                let is_repeat = last_write.step.is_same_call_as(&suspect.step) && last_write.has_succeeded();
-                (operation.is_marked_idempotent() && is_repeat).then(|| steps.push(last_write.step.id))?;
+            let last_write = played[..readings[0]].iter().rfind(|one| !operations[one.step.operation].reads());
+            let repeated =
+                last_write.filter(|write| write.step.is_same_call_as(&suspect.step) && write.has_succeeded());
+            if !(operation.is_marked_read_only() || (operation.is_marked_idempotent() && repeated.is_some())) {
+                return None;
             }
             let [one, two, three, four] = &all_facts();
-            (suspect, change([one, two], [three, four])?)
+            let effect =
+                Effect { suspect, before: second, after: [third, fourth], change: change([one, two], [three, four])? };
+            Some(effect.report(operations, &[first], repeated))
         }
-        _ => return None,
-    };
-    steps.push(suspect.step.id);
-    let operation = &operations[suspect.step.operation];
-    let (requirement, when) = if operation.is_marked_read_only() {
-        (ids::BUGS_NOT_READ_ONLY, "after")
-    } else {
-        (ids::BUGS_NOT_IDEMPOTENT, "after a second, equal call of")
-    };
-    let observer = &operations[played[first].step.operation].name;
-    // A reading that has a clock in it is never as before, and then only the one fact can be asked for.
-    let earlier = if suspects.is_empty() { &played[first] } else { &played[second] };
-    let whole = |one: &Played| (one.content.data.clone(), one.content.prose.clone());
-    let is_steady = whole(&played[third]) == whole(&played[fourth]);
-    let (words, offending, mended) = match change {
-        Change::Gained(fact) => {
-            (format!("gives {}, which it did not before", fact.describe()), fact.text.clone(), Mended::Lacks(fact.text))
-        }
-        Change::Lost(fact) => (format!("no longer gives {}", fact.describe()), String::new(), Mended::Has(fact.text)),
-    };
-    let mended = if is_steady { Mended::AsBefore { earlier: earlier.step.id } } else { mended };
-    let message = format!("{when} `{}`, `{observer}` {words}", operation.name);
-    Some(Violation {
-        requirement,
-        operation: suspect.step.operation,
-        message,
-        steps,
-        shown_by: played[third].step.id,
-        offending,
-        mended,
-    })
+        _ => None,
+    }
 }
 
-/// One value of a result, or one line of its prose.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-struct Fact {
-    path: String,
-    text: String,
+struct Effect<'a> {
+    suspect: &'a Played,
+    before: &'a Played,
+    after: [&'a Played; 2],
+    change: Change,
 }
 
-impl Fact {
-    fn describe(&self) -> String {
-        let text = clip(&self.text, 80);
-        if self.path.starts_with('/') { format!("`{text}` at {}", self.path) } else { format!("`{text}`") }
+impl Effect<'_> {
+    /// `repeated` is the first call of an idempotent tool.
+    fn report(self, operations: &[Operation], controls: &[&Played], repeated: Option<&Played>) -> Violation {
+        let Effect { suspect, before, after: [after, again], change } = self;
+        let (requirement, when) = match repeated {
+            None => (ids::BUGS_NOT_READ_ONLY, "after"),
+            Some(_) => (ids::BUGS_NOT_IDEMPOTENT, "after a second, equal call of"),
+        };
+        let (words, offending, mended) = match change {
+            Change::Gained(fact) => (
+                format!("gives {}, which it did not before", fact.describe()),
+                fact.text.clone(),
+                Mended::Lacks(fact.text),
+            ),
+            Change::Lost(fact) => {
+                (format!("no longer gives {}", fact.describe()), String::new(), Mended::Has(fact.text))
+            }
+        };
+        let [name, observer] = [suspect, before].map(|one| &operations[one.step.operation].name);
+        // A reading that has a clock in it is never as before, and then only the one fact can be asked for.
+        let is_steady = after.text() == again.text();
+        Violation {
+            requirement,
+            operation: suspect.step.operation,
+            message: format!("{when} `{name}`, `{observer}` {words}"),
+            steps: ids_of([before, suspect, after].into_iter().chain(repeated)),
+            controls: ids_of(controls.iter().copied().chain([again])),
+            shown_by: after.step.id,
+            offending,
+            mended: if is_steady { Mended::AsBefore { earlier: before.step.id } } else { mended },
+        }
     }
 }
 
@@ -123,53 +126,4 @@ fn change(before: [&BTreeSet<Fact>; 2], after: [&BTreeSet<Fact>; 2]) -> Option<C
         these[0].intersection(these[1]).find(|fact| others.iter().all(|other| !other.contains(fact))).cloned()
     };
     only_in(after, before).map(Change::Gained).or_else(|| only_in(before, after).map(Change::Lost))
-}
-
-static CLOCK: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\d:\d\d:\d\d|\b1\d{9}(\d{3}|\.\d+)?\b|\d ?(ms|s|seconds?)\b|(?i)\bago\b")
-        .expect("the expression is valid")
-});
-
-fn is_volatile(name: &str) -> bool {
-    let name = words::stems(name);
-    let counts_reads = words::any_in(&name, "read open fetch") && words::any_in(&name, "count time");
-    words::any_in(&name, COUNTERS) || words::any_in(&name, RECORDS) || counts_reads
-}
-
-fn facts(played: &Played) -> BTreeSet<Fact> {
-    let mut facts = BTreeSet::new();
-    for data in &played.content.data {
-        add_facts(&mut facts, data, String::new());
-    }
-    for (number, line) in played.content.prose.iter().flat_map(|text| text.lines()).enumerate() {
-        // A line may have a clock beside a real value, so each of its parts stands alone.
-        for part in line.split([',', ';', '|', '(', '·']).map(str::trim) {
-            let has_counter = part.contains(|c: char| c.is_ascii_digit()) && is_volatile(part);
-            if !part.is_empty() && !has_counter && !CLOCK.is_match(part) {
-                facts.insert(Fact { path: format!("line {number}"), text: part.to_owned() });
-            }
-        }
-    }
-    facts
-}
-
-fn add_facts(facts: &mut BTreeSet<Fact>, value: &Value, path: String) {
-    match value {
-        Value::Array(items) => {
-            for (index, item) in items.iter().enumerate() {
-                add_facts(facts, item, format!("{path}/{index}"));
-            }
-        }
-        Value::Object(members) => {
-            for (name, member) in members.iter().filter(|(name, _)| !is_volatile(name)) {
-                add_facts(facts, member, format!("{path}/{name}"));
-            }
-        }
-        scalar => {
-            let text = mcp_proctor_scenarios::json::text(scalar);
-            if !CLOCK.is_match(&text) {
-                facts.insert(Fact { path, text });
-            }
-        }
-    }
 }

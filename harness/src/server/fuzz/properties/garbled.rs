@@ -35,6 +35,7 @@ pub fn find(played: &[Played]) -> Vec<Violation> {
                 operation: one.step.operation,
                 message: format!("the result has `{word}` where a value should be"),
                 steps: vec![one.step.id],
+                controls: Vec::new(),
                 shown_by: one.step.id,
                 offending: word.to_owned(),
                 mended: Mended::Lacks(word.to_owned()),

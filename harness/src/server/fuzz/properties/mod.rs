@@ -5,13 +5,16 @@
 
 mod deletion;
 mod effects;
+mod facts;
 mod garbled;
 mod overlap;
 mod text;
 
+pub use facts::facts;
 use mcp_proctor_scenarios::catalogue::RequirementId;
-pub use text::VerbatimPlaces;
+pub use text::TextRoutes;
 
+use super::extract::Locator;
 use super::operation::Operation;
 use super::step::{Played, StepId};
 
@@ -22,6 +25,8 @@ pub struct Violation {
     pub message: String,
     /// The steps that show it, apart from those that only make values for them.
     pub steps: Vec<StepId>,
+    /// Further steps, which only rule out other explanations.
+    pub controls: Vec<StepId>,
     /// The step whose result is wrong, and the text there that is.
     pub shown_by: StepId,
     pub offending: String,
@@ -35,15 +40,30 @@ pub enum Mended {
     Lacks(String),
     /// It has this text.
     Has(String),
+    /// It no longer has this number after this word.
+    LacksNumber { label: String, number: String },
     /// It is what an earlier step gave.
     AsBefore { earlier: StepId },
+    /// It has another value in this place than the step that it overlaps.
+    DiffersFromPartner(Locator),
+    /// It or the step that it overlaps is refused, perhaps only by these words.
+    OneIsRefused(String),
 }
 
-pub fn violations(played: &[Played], operations: &[Operation], verbatim: &mut VerbatimPlaces) -> Vec<Violation> {
-    let mut all = text::damaged(played, operations, verbatim);
+pub fn violations(played: &[Played], operations: &[Operation], routes: &mut TextRoutes) -> Vec<Violation> {
+    let mut all = text::damaged(played, operations, routes);
     all.extend(garbled::find(played));
     all.extend(effects::find(played, operations));
     all.extend(deletion::find(played, operations));
     all.extend(overlap::find(played, operations));
     all
+}
+
+fn ids_of<'a>(steps: impl IntoIterator<Item = &'a Played>) -> Vec<StepId> {
+    steps.into_iter().map(|one| one.step.id).collect()
+}
+
+/// Whether the step was under way at the same time as another.
+fn is_overlapped(played: &[Played], position: usize) -> bool {
+    played[position.saturating_sub(1)..=position].iter().any(|one| one.step.overlaps_next)
 }

@@ -15,7 +15,7 @@ use crate::tools::words;
 
 /// An operation that says one of these may change text on purpose.
 const CHANGES_TEXT: &str =
-    "escap encod decod slug sanit normali strip translit ascii convert transform render redact token";
+    "escap encod decod sanit normali strip translit ascii convert transform render redact mask html xml substitut";
 /// And one that says one of these, or a field of such a name, may give only a part of it.
 const SHORTENS_TEXT: &str = "truncat preview snippet excerpt abbreviat shorten teaser highlight";
 const PARTIAL_FIELDS: &str =
@@ -33,9 +33,14 @@ struct Route {
     field: Option<String>,
 }
 
-/// The routes on which plain words were seen to come back whole, each with whether they were all that the field held.
+/// What the whole search has shown of how texts come back.
 #[derive(Default)]
-pub struct VerbatimPlaces(HashMap<Route, bool>);
+pub struct TextRoutes {
+    /// The routes on which plain words come back whole, each with whether they are all that the field holds.
+    verbatim: HashMap<Route, bool>,
+    /// For a parameter and a text without its marker, the routes on which a later call has given that text whole.
+    whole: HashMap<(usize, String, String), HashSet<Route>>,
+}
 
 struct Sent<'a> {
     by: &'a Played,
@@ -50,6 +55,7 @@ struct Sighting<'a> {
     /// The whole field, and its text from the marker on.
     whole: &'a str,
     rest: &'a str,
+    is_whole: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -60,14 +66,27 @@ enum Damage {
     Broken,
 }
 
-pub fn damaged(played: &[Played], operations: &[Operation], verbatim: &mut VerbatimPlaces) -> Vec<Violation> {
+pub fn damaged(played: &[Played], operations: &[Operation], routes: &mut TextRoutes) -> Vec<Violation> {
     let all_sent = follow_texts(played);
-    for sent in all_sent.iter().filter(|sent| is_plain(sent.text)) {
-        for sighting in sent.sightings.iter().filter(|sighting| folded(sighting.rest).starts_with(&folded(sent.text))) {
-            verbatim.0.insert(route(sent, sighting), folded(sighting.whole) == folded(sent.text));
+    for sent in &all_sent {
+        for sighting in sent.sightings.iter().filter(|sighting| sighting.is_whole) {
+            if is_plain(sent.text) {
+                routes
+                    .verbatim
+                    .entry(route(sent, sighting))
+                    .or_insert_with(|| folded(sighting.whole) == folded(sent.text));
+            } else if sighting.by.step.id != sent.by.step.id {
+                routes.whole.entry(sent.kind()).or_default().insert(route(sent, sighting));
+            }
         }
     }
-    all_sent.iter().filter_map(|sent| first_damage(sent, operations, verbatim)).collect()
+    all_sent.iter().filter_map(|sent| first_damage(sent, operations, routes)).collect()
+}
+
+impl Sent<'_> {
+    fn kind(&self) -> (usize, String, String) {
+        (self.by.step.operation, self.parameter.to_owned(), marker::without_any(self.text).into_owned())
+    }
 }
 
 /// Each text that was first sent in these steps, with the places where it came back.
@@ -97,7 +116,10 @@ fn follow_texts(played: &[Played]) -> Vec<Sent<'_>> {
         let mut note = |field: Option<_>, whole| {
             for (marker, place) in marker::all_in(whole) {
                 if let Some(sent) = sent.get_mut(&marker).filter(|sent| sent.sightings.len() < MAX_SIGHTINGS) {
-                    sent.sightings.push(Sighting { by: one, field, whole, rest: &whole[place.start..] });
+                    let rest = &whole[place.start..];
+                    let is_whole = rest.starts_with(sent.text)
+                        || folded(own_part(sent.text, rest)).starts_with(&folded(sent.text));
+                    sent.sightings.push(Sighting { by: one, field, whole, rest, is_whole });
                 }
             }
         };
@@ -147,20 +169,24 @@ fn folded(text: &str) -> String {
         .collect()
 }
 
-fn first_damage(sent: &Sent<'_>, operations: &[Operation], verbatim: &VerbatimPlaces) -> Option<Violation> {
+fn first_damage(sent: &Sent<'_>, operations: &[Operation], routes: &TextRoutes) -> Option<Violation> {
     let writer = &operations[sent.by.step.operation];
-    let is_whole = |sighting: &Sighting<'_>| damage(sent.text, sighting.rest, false).is_none();
-    // A part is a preview if the whole can be had too.
-    let is_kept_whole =
-        sent.sightings.iter().any(|sighting| sighting.by.step.id != sent.by.step.id && is_whole(sighting));
-    for sighting in &sent.sightings {
-        let reader = &operations[sighting.by.step.operation];
-        let is_exact = verbatim.0.get(&route(sent, sighting)).copied();
-        let Some(damage) = damage(sent.text, sighting.rest, is_exact == Some(true)) else { continue };
-        let mentions = |words: &str| writer.mentions(words) || reader.mentions(words);
-        let is_whole_beside =
-            sent.sightings.iter().any(|other| other.by.step.id == sighting.by.step.id && is_whole(other));
+    for sighting in sent.sightings.iter().filter(|sighting| !sighting.is_whole) {
+        let (reader, route) = (&operations[sighting.by.step.operation], route(sent, sighting));
+        let is_exact = routes.verbatim.get(&route).copied();
+        // If only other routes give it whole, it was stored well, and this one may show it in a form of its own.
+        let whole_on = routes.whole.get(&sent.kind());
+        let is_kept_whole = whole_on.is_some_and(|whole_on| !whole_on.contains(&route));
         let is_own_echo = sighting.by.step.id == sent.by.step.id;
+        let comparison = match is_exact {
+            Some(true) => Comparison::Exact,
+            _ if is_kept_whole || is_own_echo => Comparison::Words,
+            _ => Comparison::Characters,
+        };
+        let Some(damage) = damage(sent.text, sighting.rest, comparison) else { continue };
+        let mentions = |words: &str| writer.says_of(sent.parameter, words) || (!is_own_echo && reader.mentions(words));
+        let is_whole_beside =
+            sent.sightings.iter().any(|other| other.by.step.id == sighting.by.step.id && other.is_whole);
         let is_excused = match damage {
             Damage::Broken => false,
             _ if is_exact.is_none() || is_whole_beside || mentions(CHANGES_TEXT) || splits_lists(sent, writer) => true,
@@ -168,9 +194,15 @@ fn first_damage(sent: &Sent<'_>, operations: &[Operation], verbatim: &VerbatimPl
             Damage::Cut => {
                 let is_partial_field =
                     sighting.field.is_some_and(|field| words::any_in(&words::stems(field), PARTIAL_FIELDS));
-                let says_so = ["…", "...", "truncat"].iter().any(|sign| sighting.rest.contains(sign));
+                let own = own_part(sent.text, sighting.rest);
+                let says_so = ["…", "...", "truncat"].iter().any(|sign| own.contains(sign));
                 let is_only_listed = sighting.field.is_none() && (is_own_echo || reader.is_named("list search find"));
-                is_kept_whole || is_partial_field || says_so || is_only_listed || mentions(SHORTENS_TEXT)
+                let may_be_preview = is_kept_whole || is_partial_field || says_so || is_only_listed;
+                // A preview is as short each time, so what was whole here before has been cut since.
+                let was_whole_here = sent.sightings.iter().any(|other| {
+                    other.is_whole && other.field == sighting.field && other.by.step.is_same_call_as(&sighting.by.step)
+                });
+                (may_be_preview && !(was_whole_here && is_exact == Some(true) && !says_so)) || mentions(SHORTENS_TEXT)
             }
         };
         if !is_excused {
@@ -181,31 +213,46 @@ fn first_damage(sent: &Sent<'_>, operations: &[Operation], verbatim: &VerbatimPl
 }
 
 fn splits_lists(sent: &Sent<'_>, writer: &Operation) -> bool {
-    sent.text.contains([',', '\n']) && writer.mentions("separated delimited csv split")
+    sent.text.contains([',', '\n']) && writer.says_of(sent.parameter, "separated delimited csv split")
 }
 
-/// In a field that holds the text alone, any change counts. In prose, punctuation may be escaped, so only what is lost does.
-fn damage(sent: &str, found: &str, is_exact: bool) -> Option<Damage> {
-    // Room for escapes, and no more, as a list goes on with other items.
+/// The start of `found` that may stand for `sent`: room for escapes, and no more, as a list goes on with other items.
+fn own_part<'a>(sent: &str, found: &'a str) -> &'a str {
     let found = &found[..found.floor_char_boundary(sent.len() * 8 + 40)];
-    let own = marker::all_in(found).nth(marker::all_in(sent).count()).map_or(found, |(_, next)| &found[..next.start]);
+    marker::all_in(found).nth(marker::all_in(sent).count()).map_or(found, |(_, next)| &found[..next.start])
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Comparison {
+    /// In a field that holds the text alone, any change counts.
+    Exact,
+    /// In prose, punctuation may be escaped, so only what is lost counts.
+    Characters,
+    /// Punctuation may be lost too.
+    Words,
+}
+
+fn damage(sent: &str, found: &str, comparison: Comparison) -> Option<Damage> {
+    let own = own_part(sent, found);
     if own.contains('\u{fffd}') || (own.contains(['Ã', 'â']) && !sent.is_ascii()) {
         return Some(Damage::Broken);
     }
     let (sent, own) = (folded(sent), folded(own));
-    if own.starts_with(&sent) {
-        return None;
-    }
-    if is_exact {
+    if comparison == Comparison::Exact {
         return Some(if sent.starts_with(own.trim_end_matches(['…', '.'])) { Damage::Cut } else { Damage::Changed });
     }
     let has_escapes = ["\\u", "\\x", "&#", "%c3", "%e4", "%f0"].iter().any(|escape| own.contains(escape));
+    let is_significant = |c: &char| match c {
+        // A table has no other way to show this one.
+        '|' => false,
+        _ if c.is_ascii_punctuation() => comparison == Comparison::Characters,
+        _ => c.is_ascii() || !has_escapes,
+    };
     let mut left = own.chars();
-    let mut significant = sent.chars().filter(|c| c.is_ascii_alphanumeric() || (!c.is_ascii() && !has_escapes));
-    if significant.all(|wanted| left.any(|c| c == wanted)) {
+    if sent.chars().filter(is_significant).all(|wanted| left.any(|c| c == wanted)) {
         return None;
     }
-    Some(if sent.ends_with("end") && own.contains("end") && !sent.is_ascii() { Damage::Changed } else { Damage::Cut })
+    Some(if sent.ends_with("end") && own.contains("end") { Damage::Changed } else { Damage::Cut })
 }
 
 fn violation(
@@ -236,6 +283,7 @@ fn violation(
             operations[writer].name, operations[reader].name
         ),
         steps: vec![sent.by.step.id, sighting.by.step.id],
+        controls: Vec::new(),
         shown_by: sighting.by.step.id,
         offending: offending.to_owned(),
         mended,

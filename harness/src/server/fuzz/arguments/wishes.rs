@@ -1,0 +1,64 @@
+//! Wishes that concern a whole form: with every member, with one, or such that a read shows as much as it can.
+
+use fastrand::Rng;
+use serde_json::Value;
+
+use super::build::{Maker, Variation, Wish};
+use super::form::{ABSENT, NodeKind, PRESENT, Takes};
+use crate::tools::words;
+
+/// Parameters that say how much of a list is given, and the most that is asked for.
+const PAGE_SIZES: &str = "limit max size per top count";
+const LARGEST_PAGE: f64 = 1000.0;
+/// Switches that add to a result.
+const ADDITIONS: &str = "include show with verbose full detail detailed expand recursive all";
+const DELETED: &str = "deleted trashed trash removed history";
+
+impl Maker {
+    /// Every optional member is there.
+    pub fn full(&self) -> Wish {
+        Wish {
+            variations: self.optional_nodes().map(|node| Variation { node, option: PRESENT }).collect(),
+            ..Wish::default()
+        }
+    }
+
+    /// One optional member is there, and no other.
+    pub fn one_optional_member(&self, rng: &mut Rng) -> Wish {
+        let optional: Vec<usize> = self.optional_nodes().collect();
+        let chosen = rng.choice(&optional).map(|node| Variation { node: *node, option: PRESENT });
+        Wish { variations: chosen.into_iter().chain(self.all_absent()).collect(), ..Wish::default() }
+    }
+
+    /// No filter, the largest page, and whatever adds to the result.
+    pub fn widest(&self) -> Wish {
+        let mut variations = Vec::new();
+        for (node, entry) in self.form.nodes.iter().enumerate() {
+            let NodeKind::Leaf(leaf) = &entry.kind else { continue };
+            let options = leaf.values.iter().enumerate();
+            let option = if leaf.takes == Takes::Text {
+                None
+            } else if words::any_in(&leaf.name, ADDITIONS) && !words::any_in(&leaf.name, DELETED) {
+                leaf.values.iter().position(|value| *value == Value::Bool(true))
+            } else if words::any_in(&leaf.name, PAGE_SIZES) {
+                let sizes = options.filter_map(|(option, value)| Some((value.as_f64()?, option)));
+                sizes.filter(|(size, _)| *size <= LARGEST_PAGE).max_by(|a, b| a.0.total_cmp(&b.0)).map(|it| it.1)
+            } else {
+                None
+            };
+            variations.extend(option.map(|option| Variation { node, option }));
+        }
+        variations.extend(self.all_absent());
+        Wish { variations, ..Wish::plain() }
+    }
+
+    fn optional_nodes(&self) -> impl Iterator<Item = usize> {
+        (0..self.form.nodes.len()).filter(|node| matches!(self.form.nodes[*node].kind, NodeKind::Optional(_)))
+    }
+
+    /// For the members at the top. Those further down go with them.
+    fn all_absent(&self) -> impl Iterator<Item = Variation> {
+        let at_top = self.optional_nodes().filter(|node| matches!(self.form.nodes[*node].parent, Some((0, _))));
+        at_top.map(|node| Variation { node, option: ABSENT })
+    }
+}

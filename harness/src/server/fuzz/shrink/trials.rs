@@ -1,0 +1,158 @@
+//! Plays sequences to see whether they show one particular bug.
+
+use std::time::Duration;
+
+use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
+
+use crate::server::fuzz::caller::{Caller, Patience, Unreachable};
+use crate::server::fuzz::marker::Markers;
+use crate::server::fuzz::operation::Operation;
+use crate::server::fuzz::properties::TextRoutes;
+use crate::server::fuzz::replay::{Replay, overlapping_groups};
+use crate::server::fuzz::step::{Played, Step, StepId};
+use crate::server::fuzz::symptom::{self, Symptom};
+
+/// How long after its last call a server may die of it.
+const DYING_TIME: Duration = Duration::from_millis(400);
+/// The pause after each step while we look for the one that the server dies of, and how many steps get one.
+const WATCHING_TIME: Duration = Duration::from_millis(60);
+const MAX_WATCHED_STEPS: usize = 60;
+/// How long a server gets to finish in the background what a write has begun.
+const SETTLING_TIME: Duration = Duration::from_millis(250);
+
+/// A sequence as it was played when it showed a bug.
+pub struct Reproduction {
+    pub symptom: Symptom,
+    pub played: Vec<Played>,
+}
+
+/// When a trial gets a fresh server. A server that is lost is always launched again.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Launch {
+    Always,
+    AfterBug,
+    Never,
+}
+
+pub struct Trials<'s, 'a> {
+    caller: &'s mut Caller<'a>,
+    routes: &'s mut TextRoutes,
+    markers: &'s mut Markers,
+    wanted: &'s Symptom,
+    has_server_shown_bug: bool,
+    /// The latest trial that showed the bug on a fresh server, and its steps.
+    on_fresh_server: Option<(Reproduction, Vec<Step>)>,
+}
+
+impl<'s, 'a> Trials<'s, 'a> {
+    pub fn new(
+        caller: &'s mut Caller<'a>,
+        routes: &'s mut TextRoutes,
+        markers: &'s mut Markers,
+        wanted: &'s Symptom,
+    ) -> Self {
+        Trials { caller, routes, markers, wanted, has_server_shown_bug: true, on_fresh_server: None }
+    }
+
+    pub fn is_about(&self, requirement: RequirementId) -> bool {
+        self.wanted.finding.requirement == requirement
+    }
+
+    pub fn is_connected(&self) -> bool {
+        self.caller.is_connected()
+    }
+
+    pub fn operation_of(&self, step: &Step) -> &'a Operation {
+        &self.caller.operations()[step.operation]
+    }
+
+    async fn start_afresh(&mut self) -> Result<(), Unreachable> {
+        self.has_server_shown_bug = false;
+        self.caller.start_afresh().await
+    }
+
+    fn symptom_since(&mut self, first: StepId) -> Option<Symptom> {
+        let mut symptoms = symptom::all_since(self.caller, first, self.routes).into_iter();
+        let symptom = symptoms.find(|symptom| symptom.key() == self.wanted.key());
+        self.has_server_shown_bug |= symptom.is_some();
+        symptom
+    }
+
+    pub async fn shows_bug(&mut self, steps: &[Step], launch: Launch) -> Result<bool, Unreachable> {
+        let is_fresh = launch == Launch::Always
+            || (launch == Launch::AfterBug && self.has_server_shown_bug)
+            || !self.caller.is_connected();
+        if is_fresh {
+            self.start_afresh().await?;
+        }
+        let first = Replay::default().play(self.caller, steps, self.markers, Patience::Brief).await;
+        if self.is_about(ids::BUGS_PROCESS_DIED) {
+            self.caller.wait_for_death(DYING_TIME).await;
+        }
+        let Some(symptom) = self.symptom_since(first) else { return Ok(false) };
+        if is_fresh {
+            let played = std::mem::take(&mut self.caller.history);
+            self.on_fresh_server = Some((Reproduction { symptom, played }, steps.to_vec()));
+        }
+        Ok(true)
+    }
+
+    /// The last trial, on a fresh server that is given time: a call may only be slow, and a write may take effect late.
+    pub async fn confirm(&mut self, steps: &[Step]) -> Result<Option<Reproduction>, Unreachable> {
+        if self.wanted.speaks_for_itself() {
+            let is_shown = self.on_fresh_server.as_ref().is_some_and(|(_, shown)| are_same_calls(shown, steps));
+            let is_shown = is_shown || self.shows_bug(steps, Launch::Always).await?;
+            return Ok(self.on_fresh_server.take_if(|_| is_shown).map(|(reproduction, _)| reproduction));
+        }
+        self.start_afresh().await?;
+        let (mut replay, first) = (Replay::default(), self.caller.next_id());
+        let mut follows_write = false;
+        for group in overlapping_groups(steps) {
+            let reads = self.operation_of(&group[0]).reads();
+            if follows_write && reads && self.wanted.mended.is_some() {
+                self.caller.pause(SETTLING_TIME).await;
+            }
+            follows_write = !reads;
+            replay.play(self.caller, group, self.markers, Patience::Full).await;
+        }
+        let symptom = self.symptom_since(first);
+        Ok(symptom.map(|symptom| Reproduction { symptom, played: std::mem::take(&mut self.caller.history) }))
+    }
+
+    /// What is left to report if no sequence was confirmed.
+    pub fn into_unconfirmed(self) -> Option<Reproduction> {
+        self.on_fresh_server.filter(|_| self.wanted.speaks_for_itself()).map(|(reproduction, _)| reproduction)
+    }
+
+    /// The position of the step after which the server dies, or after which the last step first shows the bug.
+    pub async fn find_cause(&mut self, steps: &[Step]) -> Result<Option<usize>, Unreachable> {
+        let is_death = self.is_about(ids::BUGS_PROCESS_DIED);
+        let Some((last, earlier)) = steps.split_last() else { return Ok(None) };
+        let can_repeat_last =
+            self.wanted.steps.len() == 1 && (self.operation_of(last).reads() || self.is_about(ids::BUGS_CALL_HANGS));
+        let can_be_found = if is_death { steps.len() <= MAX_WATCHED_STEPS } else { can_repeat_last };
+        if !can_be_found {
+            return Ok(None);
+        }
+        self.start_afresh().await?;
+        let mut replay = Replay::default();
+        let mut played = 0;
+        for group in overlapping_groups(if is_death { steps } else { earlier }) {
+            let first = replay.play(self.caller, group, self.markers, Patience::Brief).await;
+            played += group.len();
+            if is_death {
+                self.caller.wait_for_death(WATCHING_TIME).await;
+            } else if last.origins().all(|origin| origin <= steps[played - 1].id) {
+                replay.play(self.caller, std::slice::from_ref(last), self.markers, Patience::Brief).await;
+            }
+            if self.symptom_since(first).is_some() {
+                return Ok(Some(played - 1));
+            }
+        }
+        Ok(None)
+    }
+}
+
+pub fn are_same_calls(one: &[Step], other: &[Step]) -> bool {
+    one.len() == other.len() && one.iter().zip(other).all(|(one, other)| one.is_same_call_as(other))
+}

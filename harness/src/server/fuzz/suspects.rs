@@ -1,0 +1,95 @@
+//! The symptoms that a search has seen. Once it is over, each is confirmed, shrunk and kept as a bug.
+//!
+//! Shrinking waits until then, so that it takes no time from the search and does not change its calls.
+
+use std::time::Duration;
+
+use indexmap::IndexMap;
+use mcp_proctor_reports::Severity;
+use tokio::time::Instant;
+
+use super::bug::{Bug, FoundBugs};
+use super::caller::{Caller, Unreachable};
+use super::guesses;
+use super::marker::Markers;
+use super::properties::TextRoutes;
+use super::shrink::{Reproduction, Shrinker};
+use super::step::{Step, StepId};
+use super::symptom::{BugKey, Symptom};
+
+/// How many sightings of one symptom are kept, in case the first does not show it again.
+const MAX_SIGHTINGS: usize = 3;
+/// How long the shrinking of one bug, and of all, may take. After that, a bug is only confirmed.
+const TIME_FOR_ONE: Duration = Duration::from_secs(8);
+const TIME_FOR_ALL: Duration = Duration::from_secs(40);
+/// Past this many symptoms, those that speak for themselves are reported as they were seen.
+const MAX_CONFIRMED: usize = 30;
+
+struct Sighting {
+    symptom: Symptom,
+    guesses: Vec<Vec<Step>>,
+    episode: StepId,
+}
+
+pub struct Suspects<'a> {
+    sightings: IndexMap<BugKey, Vec<Sighting>>,
+    found: &'a FoundBugs,
+}
+
+impl<'a> Suspects<'a> {
+    pub fn new(found: &'a FoundBugs) -> Suspects<'a> {
+        Suspects { sightings: IndexMap::new(), found }
+    }
+
+    /// Takes the symptoms of the episode that began with the step `episode`.
+    pub fn add(&mut self, symptoms: Vec<Symptom>, caller: &Caller<'_>, episode: StepId) {
+        for symptom in symptoms {
+            let key = symptom.key();
+            let is_from_another_revision = self.found.has(&key) && !self.sightings.contains_key(&key);
+            if is_from_another_revision {
+                continue;
+            }
+            let earlier = self.sightings.entry(key.clone()).or_default();
+            if earlier.len() == MAX_SIGHTINGS || earlier.iter().any(|sighting| sighting.episode == episode) {
+                continue;
+            }
+            let guesses = guesses::for_symptom(caller, &symptom, episode);
+            // It is then reported even if the run is interrupted.
+            if symptom.speaks_for_itself() && earlier.is_empty() {
+                let played = caller.history.iter().filter(|one| guesses[0].iter().any(|step| step.id == one.step.id));
+                self.found.keep(key, Bug::new(&symptom, &played.collect::<Vec<_>>(), caller.operations()));
+            }
+            earlier.push(Sighting { symptom, guesses, episode });
+        }
+    }
+
+    pub async fn confirm(
+        self,
+        caller: &mut Caller<'_>,
+        routes: &mut TextRoutes,
+        markers: &mut Markers,
+    ) -> Result<(), Unreachable> {
+        let deadline = Instant::now() + TIME_FOR_ALL;
+        for (position, (key, sightings)) in self.sightings.into_iter().enumerate() {
+            let first = &sightings[0].symptom;
+            if first.finding.severity == Severity::Note || (position >= MAX_CONFIRMED && first.speaks_for_itself()) {
+                continue;
+            }
+            let mut reproduction = None;
+            for Sighting { symptom, guesses, .. } in sightings {
+                let time = TIME_FOR_ONE.min(deadline.saturating_duration_since(Instant::now()));
+                reproduction = Shrinker::new(caller, routes, markers, &symptom).shrink(guesses, time).await?;
+                if reproduction.is_some() || time.is_zero() {
+                    break;
+                }
+            }
+            match reproduction {
+                Some(Reproduction { symptom, played }) => {
+                    self.found.keep(key, Bug::new(&symptom, &played.iter().collect::<Vec<_>>(), caller.operations()));
+                }
+                None => self.found.note_that_it_did_not_recur(&key),
+            }
+        }
+        Ok(())
+    }
+}
