@@ -173,6 +173,13 @@ fn expect_mended(step: &mut Value, bug: &Bug, position: usize, mended: &Mended) 
         Mended::AsBefore { earlier } if bug.calls[position].step.id == *earlier => step["save"] = "before".into(),
         _ if position != bug.shown_by => {}
         Mended::DiffersFromPartner(_) | Mended::OneIsRefused(_) => step["save"] = "other".into(),
+        Mended::HasAtMost { text, times } => {
+            let (text, too_many) = (regex::escape(text), times + 1);
+            let in_one_text = with_text(&format!("(?s)({text}.*){{{too_many}}}"));
+            // Some SDKs give each item of a list a text of its own.
+            let as_long = json!({ "result": { "content": { "$length": { "$max": bug.calls[position - 1].blocks } } } });
+            step["response"] = json!({ "$allOf": [{ "$not": in_one_text }, as_long] });
+        }
         Mended::LacksNumber { label, number } => {
             let regex = format!(r"{}\W*?{}\b", regex::escape(label), regex::escape(number));
             step["response"] = json!({ "$not": with_text(&regex) });

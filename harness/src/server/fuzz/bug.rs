@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 use mcp_proctor_reports::{Finding, Severity};
 use mcp_proctor_scenarios::catalogue::Tag;
+use mcp_proctor_scenarios::json;
 use parking_lot::Mutex;
 use serde_json::{Map, Value};
 
@@ -12,6 +13,7 @@ use super::properties::Mended;
 use super::replay::with_origins;
 use super::step::{Played, Step};
 use super::symptom::{self, BugKey, Symptom};
+use crate::tools::outcome;
 
 #[derive(Clone)]
 pub struct Bug {
@@ -21,6 +23,8 @@ pub struct Bug {
     pub shown_by: usize,
     /// For a bug that shows no error.
     pub mended: Option<Mended>,
+    /// The tool of the last write before the call that shows the bug, with the bug's words. Bugs that share this are one.
+    cause: Option<(String, String)>,
 }
 
 #[derive(Clone)]
@@ -28,6 +32,8 @@ pub struct BugCall {
     pub step: Step,
     pub method: &'static str,
     pub params: Map<String, Value>,
+    /// How many blocks of content its result had.
+    pub blocks: usize,
     /// The places in its result that held numbers.
     numbers: Vec<Locator>,
 }
@@ -57,10 +63,16 @@ impl Bug {
             let params = operation.params(&one.step.arguments);
             let numbers =
                 one.content.values.iter().filter(|it| it.value.is_number()).map(|it| it.locator.clone()).collect();
-            BugCall { step: one.step.clone(), method: operation.method(), params, numbers }
+            let result = one.call.as_ref().and_then(|call| call.result());
+            let blocks = result.map_or(0, |result| json::items(&result["content"]).len());
+            BugCall { step: one.step.clone(), method: operation.method(), params, blocks, numbers }
         };
         let shown_by = played.iter().position(|one| one.step.id == symptom.shown_by).unwrap_or_default();
-        Bug { finding, calls: played.iter().map(call).collect(), shown_by, mended: symptom.mended.clone() }
+        let last_write = played[..shown_by].iter().map(|one| &operations[one.step.operation]).rfind(|it| !it.reads());
+        let cause = last_write
+            .filter(|_| finding.has_tag(Tag::Crash))
+            .map(|write| (write.name.clone(), outcome::without_values(&finding.message)));
+        Bug { finding, calls: played.iter().map(call).collect(), shown_by, mended: symptom.mended.clone(), cause }
     }
 }
 
@@ -88,6 +100,30 @@ impl FoundBugs {
     /// Takes the place of an earlier version of the same bug.
     pub(super) fn keep(&self, key: BugKey, bug: Bug) {
         self.0.lock().insert(key, bug);
+    }
+
+    /// For a bug that is shrunk. If an earlier one has its cause, it becomes a line of that.
+    pub(super) fn keep_unless_same_cause(&self, key: BugKey, bug: Bug) {
+        let mut bugs = self.0.lock();
+        let is_same = |other: &Bug| {
+            let have_other_traces =
+                !bug.finding.stderr.is_empty() && other.finding.stderr.last() != bug.finding.stderr.last();
+            bug.cause.is_some()
+                && other.cause == bug.cause
+                && other.finding.requirement == bug.finding.requirement
+                && !have_other_traces
+        };
+        let earlier = bugs.iter().take_while(|(other, _)| **other != key).find(|(_, other)| is_same(other));
+        let Some(same) = earlier.map(|(key, _)| key.clone()) else { return drop(bugs.insert(key, bug)) };
+        bugs.shift_remove(&key);
+        drop(bugs);
+        self.add_consequence(&same, bug.finding.about.name().unwrap_or_default());
+    }
+
+    pub(super) fn add_consequence(&self, key: &BugKey, operation: &str) {
+        if let Some(bug) = self.0.lock().get_mut(key) {
+            bug.finding.also.push(format!("after the same calls, `{operation}` fails in the same way"));
+        }
     }
 
     pub(super) fn note_that_it_did_not_recur(&self, key: &BugKey) {

@@ -21,11 +21,8 @@ type Episode = Result<(), Halt>;
 impl Explorer<'_> {
     /// Plays the episode whose turn it is. Variations come first, while any are untried.
     pub async fn play_episode(&mut self, turn: usize) -> Episode {
-        let has_untried = self
-            .known
-            .iter()
-            .enumerate()
-            .any(|(operation, known)| !known.untried.is_empty() && self.may_call(operation));
+        let has_untried =
+            self.known.iter().enumerate().any(|(operation, known)| known.has_untried() && self.may_call(operation));
         let round = turn / ROUND;
         match (turn % ROUND, has_untried) {
             (1, _) => self.look_for_effects_of_reads().await,
@@ -66,16 +63,12 @@ impl Explorer<'_> {
 
     /// One write with a variation, and then every other operation on what it made.
     async fn vary(&mut self) -> Episode {
-        let most_untried = |explorer: &Self| {
-            (0..explorer.known.len())
-                .filter(|it| explorer.may_call(*it) && !explorer.operations()[*it].reads())
-                .map(|it| explorer.known[it].untried.len())
-                .max()
-        };
-        let has_untried = most_untried(self).unwrap_or_default() > 0;
+        let writes = |explorer: &Self, it: usize| !explorer.operations()[it].reads();
         let writer = self.pick(|explorer, it| {
-            !explorer.operations()[it].reads() && (!has_untried || !explorer.known[it].untried.is_empty())
+            writes(explorer, it) && explorer.known[it].has_untried() && explorer.known[it].successes > 0
         });
+        // One that has never succeeded gets its turns too, as it may need what the others have made since.
+        let writer = writer.filter(|_| self.rng.f64() < 0.85).or_else(|| self.pick(writes));
         let Some(writer) = writer else { return self.visit_all(0.7).await };
         if self.known[writer].successes * 5 < self.known[writer].calls {
             self.replay_up_to(writer).await?;
@@ -219,10 +212,10 @@ impl Explorer<'_> {
         for reader in self.in_order(|explorer, it| explorer.operations()[it].reads(), MAX_VISITED) {
             let is_varied = self.rng.f64() < varied;
             // Reads are cheap, as nothing has to follow them.
-            let count = if is_varied { self.known[reader].untried.len().clamp(1, 4) } else { 1 };
+            let count = if is_varied && self.known[reader].has_untried() { 4 } else { 1 };
             for _ in 0..count {
                 let wish = if is_varied { self.varied(reader) } else { Wish::default() };
-                if self.call(reader, &wish).await?.is_none() {
+                if self.call(reader, &wish).await?.is_none() && is_varied {
                     self.known[reader].try_again_alone(&wish);
                 }
             }
@@ -233,7 +226,12 @@ impl Explorer<'_> {
     /// The next untried variation, or else one or two at random.
     fn varied(&mut self, operation: usize) -> Wish {
         let known = &mut self.known[operation];
+        if known.untried.is_empty() {
+            known.has_tried_all = true;
+            known.untried = known.maker.variations().into();
+        }
         if known.successes > 0
+            && (!known.has_tried_all || self.rng.bool())
             && let Some(first) = known.untried.pop_front()
         {
             let can_share = |it: &Variation| known.maker.is_text_edge(*it) && !known.to_try_alone.contains(it);
@@ -245,7 +243,7 @@ impl Explorer<'_> {
             {
                 variations.extend(known.untried.remove(position));
             }
-            return Wish { variations, ..Wish::default() };
+            return Wish { variations, is_plain: known.to_try_alone.contains(&first), ..Wish::default() };
         }
         let nodes = &known.maker.form.nodes;
         let variable: Vec<usize> = (0..nodes.len()).filter(|node| nodes[*node].options > 1).collect();

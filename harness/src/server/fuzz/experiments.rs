@@ -54,7 +54,7 @@ impl Explorer<'_> {
         self.replay(&steps).await
     }
 
-    /// Calls an idempotent tool, reads twice, repeats the call, and reads twice again.
+    /// Calls an idempotent tool, reads twice, repeats the call, and reads twice again. Then it compares its own replies.
     pub async fn repeat_idempotent_call(&mut self, round: usize) -> Episode {
         let Some(tool) = self.in_turn(round, |explorer, it| explorer.operations()[it].is_marked_idempotent()) else {
             return Ok(());
@@ -66,7 +66,7 @@ impl Explorer<'_> {
         self.focus_on(step.id);
         let observers = self.observers();
         let twice = [&observers[..], &observers].concat();
-        self.play_in_turn(&[&twice[..], &[step], &twice].concat()).await
+        self.play_in_turn(&[&twice[..], std::slice::from_ref(&step), &twice, &vec![step.clone(); 3]].concat()).await
     }
 
     async fn make_some_things(&mut self) -> Episode {

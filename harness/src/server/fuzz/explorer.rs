@@ -10,6 +10,7 @@ use tokio::time::Instant;
 
 use super::arguments::{Attention, Built, Form, Maker, Sources, Variation, Wish};
 use super::caller::{Caller, Patience, Unreachable};
+use super::extract;
 use super::marker::Markers;
 use super::operation::{Effect, Operation};
 use super::replay::{self, Replay};
@@ -34,11 +35,13 @@ pub struct Knowledge {
     pub maker: Maker,
     /// The variations that are still to be tried.
     pub untried: VecDeque<Variation>,
+    /// Every variation has been tried, and they are being gone through again.
+    pub has_tried_all: bool,
     pub calls: usize,
     pub successes: usize,
     /// How often its result has changed with only reads in between.
     pub doubts: usize,
-    /// The variations that were refused beside others, and so are tried again alone.
+    /// The variations that were refused once, and so are tried again alone.
     pub to_try_alone: HashSet<Variation>,
     /// The variations that were in a call which hung or ended the server.
     avoided: HashSet<Variation>,
@@ -48,12 +51,20 @@ pub struct Knowledge {
 }
 
 impl Knowledge {
-    /// After a refusal: any of the wish's variations may have been the reason, and so hidden what the others do.
+    /// After a refusal, which may have had another reason than the wish's variations, each gets one more try of its own.
     pub fn try_again_alone(&mut self, wish: &Wish) {
-        if wish.variations.len() > 1 && wish.randomness == 0.0 {
-            self.to_try_alone.extend(&wish.variations);
-            wish.variations.iter().rev().for_each(|variation| self.untried.push_front(*variation));
+        if wish.randomness > 0.0 {
+            return;
         }
+        for variation in wish.variations.iter().rev() {
+            if self.to_try_alone.insert(*variation) {
+                self.untried.push_front(*variation);
+            }
+        }
+    }
+
+    pub fn has_untried(&self) -> bool {
+        !self.has_tried_all && !self.untried.is_empty()
     }
 }
 
@@ -86,6 +97,7 @@ impl<'a> Explorer<'a> {
             Knowledge {
                 maker,
                 untried,
+                has_tried_all: false,
                 calls: 0,
                 successes: 0,
                 doubts: 0,
@@ -157,7 +169,9 @@ impl<'a> Explorer<'a> {
         match &played.ending {
             Ending::Unjudged => {}
             Ending::Hung | Ending::Died => known.avoided.extend(built.edges()),
-            ending => known.maker.learn(&built, *ending == Ending::Succeeded),
+            Ending::Succeeded => known.maker.learn_success(&built),
+            Ending::Refused(words) => known.maker.learn_refusal(&built, &json::clip(words, 600)),
+            Ending::Crashed => known.maker.learn_refusal(&built, ""),
         }
         if let Ending::Refused(words) = &played.ending
             && known.successes * 4 < known.calls
@@ -209,7 +223,7 @@ impl<'a> Explorer<'a> {
         let known = &self.known[operation];
         let fits = built.has_added_null || self.operations()[operation].accepts(&built.arguments) || known.calls == 0;
         if !fits {
-            self.known[operation].maker.learn(&built, false);
+            self.known[operation].maker.learn_refusal(&built, "");
         }
         if !fits || built.edges().any(|edge| self.known[operation].avoided.contains(&edge)) {
             return Ok(None);
@@ -229,7 +243,13 @@ impl<'a> Explorer<'a> {
         let maker = &mut self.known[operation].maker;
         maker.consider(&self.sources, self.caller.operations(), operation);
         let attention = Attention { recent: self.episode, focus: &self.focus };
-        maker.build(wish, &self.sources, attention, &mut self.markers, seed)
+        let mut built = maker.build(wish, &self.sources, attention, &mut self.markers, seed);
+        let operations = self.caller.operations();
+        for argument in extract::from_arguments(&built.arguments) {
+            let link = self.sources.origins.link_to(&argument, &operations[operation], operations);
+            built.links.extend(link.filter(|new| built.links.iter().all(|link| link.pointer != new.pointer)));
+        }
+        built
     }
 
     /// A reply to the form that an operation has asked for before.
@@ -287,11 +307,11 @@ impl<'a> Explorer<'a> {
             }
             let is_write = played.has_succeeded() && !self.caller.operations()[operation].reads();
             if is_write {
-                self.sources.learn(operation, id, &played.sent);
+                self.sources.learn(&played.step, &played.sent, self.caller.operations());
             }
             if played.has_succeeded() {
                 known.successes += 1;
-                self.sources.learn(operation, id, &played.content.values);
+                self.sources.learn(&played.step, &played.content.values, self.caller.operations());
             }
             let writes = || {
                 episode[..=position]
@@ -302,7 +322,7 @@ impl<'a> Explorer<'a> {
             let is_new = is_write && self.outcomes.insert(format!("{earlier_write:?} {}", describe(played)));
             if is_new && self.sequences.len() < MAX_KEPT_SEQUENCES {
                 let steps = replay::with_origins(
-                    episode.iter().map(|one| &one.step),
+                    self.caller.history.iter().map(|one| &one.step),
                     related_writes(&played.step, &writes().map(|one| &one.step).collect::<Vec<_>>()),
                 );
                 if steps.len() <= MAX_SEQUENCE_STEPS {

@@ -122,7 +122,14 @@ fn add_json(values: &mut Vec<Observed>, value: &Value, pointer: &str, label: &st
                 );
             }
         }
-        Value::String(text) if text.is_empty() || text.len() > MAX_IDENTIFIER_BYTES => {}
+        Value::String(text) if text.is_empty() => {}
+        // A search may find a long text by its marker.
+        Value::String(text) if text.len() > MAX_IDENTIFIER_BYTES => {
+            let start = &text[..text.floor_char_boundary(marker::EXAMPLE.len())];
+            if marker::is_in(start) {
+                add_json(values, &start.into(), pointer, label, locate);
+            }
+        }
         Value::String(_) | Value::Number(_) => {
             values.push(Observed {
                 value: value.clone(),
@@ -164,7 +171,10 @@ fn add_prose(values: &mut Vec<Observed>, text: &str, pointer: &str) {
                 || marker::is_in(word.as_str());
             let is_set_off = before.ends_with(['`', '"', '\'', '[', '=', '*'])
                 || before.ends_with(": ")
-                || (plain.is_empty() && before.ends_with("- "));
+                || (plain.is_empty() && before.ends_with("- "))
+                || (is_row
+                    && before.trim_end().ends_with(separator)
+                    && line[word.end()..].trim_start().starts_with(separator));
             if (is_variable || is_set_off) && values.len() < MAX_VALUES {
                 let column = before.matches(separator).count();
                 let (label, lead) = if is_row {

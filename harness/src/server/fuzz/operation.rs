@@ -20,8 +20,9 @@ const OTHER_VERBS: &str =
     "create add new make insert put set update edit save store write register open upsert by all to from a";
 
 /// What an operation seems to do, which decides how careful its arguments are.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Effect {
+    #[default]
     Reads,
     Writes,
     /// It gets no text that might match everything.

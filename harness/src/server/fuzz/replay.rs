@@ -7,8 +7,9 @@ use mcp_proctor_scenarios::json;
 use serde_json::Value;
 
 use super::caller::{Caller, Patience};
-use super::marker::Markers;
-use super::step::{Step, StepId};
+use super::extract::Locator;
+use super::marker::{self, Markers};
+use super::step::{Link, Step, StepId};
 
 /// One playing of a sequence, which may be given piece by piece.
 #[derive(Default)]
@@ -85,11 +86,31 @@ pub fn with_origins<'a>(
     all: impl DoubleEndedIterator<Item = &'a Step>,
     wanted: impl IntoIterator<Item = StepId>,
 ) -> Vec<Step> {
+    select(all, wanted, |_, _| true)
+}
+
+/// The same, without the steps from which they take only a value that can stand alone: a text of our own, or a plain word.
+pub fn with_makers<'a>(
+    all: impl DoubleEndedIterator<Item = &'a Step>,
+    wanted: impl IntoIterator<Item = StepId>,
+) -> Vec<Step> {
+    let is_plain_word = |text: &str| text.chars().all(char::is_alphabetic) && !marker::is_in(text);
+    select(all, wanted, |step, link| {
+        let value = step.arguments.pointer(&link.pointer).and_then(Value::as_str);
+        !matches!(link.locator, Locator::Argument(_)) && !value.is_some_and(is_plain_word)
+    })
+}
+
+fn select<'a>(
+    all: impl DoubleEndedIterator<Item = &'a Step>,
+    wanted: impl IntoIterator<Item = StepId>,
+    needs_origin: impl Fn(&Step, &Link) -> bool,
+) -> Vec<Step> {
     let mut wanted: BTreeSet<StepId> = wanted.into_iter().collect();
     let mut steps: Vec<Step> = Vec::new();
     for step in all.rev() {
         if wanted.remove(&step.id) {
-            wanted.extend(step.origins());
+            wanted.extend(step.links.iter().filter(|link| needs_origin(step, link)).map(|link| link.origin));
             let keeps_partner = steps.last().is_some_and(|next| next.id.0 == step.id.0 + 1);
             steps.push(Step { overlaps_next: step.overlaps_next && keeps_partner, ..step.clone() });
         }

@@ -6,15 +6,17 @@ use std::time::Duration;
 
 use indexmap::IndexMap;
 use mcp_proctor_reports::Severity;
+use mcp_proctor_scenarios::catalogue::ids;
 use tokio::time::Instant;
 
 use super::bug::{Bug, FoundBugs};
-use super::caller::{Caller, Unreachable};
+use super::caller::{Caller, Patience, Unreachable};
 use super::guesses;
 use super::marker::Markers;
 use super::properties::TextRoutes;
+use super::replay::Replay;
 use super::shrink::{Reproduction, Shrinker};
-use super::step::{Step, StepId};
+use super::step::{Ending, Step, StepId};
 use super::symptom::{BugKey, Symptom};
 
 /// How many sightings of one symptom are kept, in case the first does not show it again.
@@ -70,9 +72,17 @@ impl<'a> Suspects<'a> {
         markers: &mut Markers,
     ) -> Result<(), Unreachable> {
         let deadline = Instant::now() + TIME_FOR_ALL;
+        // Each confirmed hang, with the steps before the one that hung.
+        let mut jams: Vec<(BugKey, Vec<Step>)> = Vec::new();
         for (position, (key, sightings)) in self.sightings.into_iter().enumerate() {
             let first = &sightings[0].symptom;
             if first.finding.severity == Severity::Note || (position >= MAX_CONFIRMED && first.speaks_for_itself()) {
+                continue;
+            }
+            if first.finding.requirement == ids::BUGS_CALL_HANGS
+                && let Some(jam) = jam_behind(&sightings[0], &jams, caller, markers).await?
+            {
+                self.found.add_consequence(jam, &caller.operations()[first.operation].name);
                 continue;
             }
             let mut reproduction = None;
@@ -85,11 +95,35 @@ impl<'a> Suspects<'a> {
             }
             match reproduction {
                 Some(Reproduction { symptom, played }) => {
-                    self.found.keep(key, Bug::new(&symptom, &played.iter().collect::<Vec<_>>(), caller.operations()));
+                    if symptom.finding.requirement == ids::BUGS_CALL_HANGS && played.len() > 1 {
+                        let before = played.iter().take_while(|one| one.ending != Ending::Hung);
+                        jams.push((key.clone(), before.map(|one| one.step.clone()).collect()));
+                    }
+                    let bug = Bug::new(&symptom, &played.iter().collect::<Vec<_>>(), caller.operations());
+                    self.found.keep_unless_same_cause(key, bug);
                 }
                 None => self.found.note_that_it_did_not_recur(&key),
             }
         }
         Ok(())
     }
+}
+
+/// The hang whose steps also make this call hang, though it returns before them.
+async fn jam_behind<'j>(
+    sighting: &Sighting,
+    jams: &'j [(BugKey, Vec<Step>)],
+    caller: &mut Caller<'_>,
+    markers: &mut Markers,
+) -> Result<Option<&'j BugKey>, Unreachable> {
+    let own = &sighting.guesses[0];
+    for (key, before) in jams {
+        caller.start_afresh().await?;
+        let steps = [own, before, &own[own.len() - 1..]].concat();
+        Replay::default().play(caller, &steps, markers, Patience::Brief).await;
+        if caller.history.iter().position(|one| one.ending == Ending::Hung) == Some(steps.len() - 1) {
+            return Ok(Some(key));
+        }
+    }
+    Ok(None)
 }

@@ -1,76 +1,32 @@
-//! Fills in a form, and learns from each call which choices lead to success.
+//! Fills in a form.
 
 use fastrand::Rng;
 use foldhash::HashMap;
 use mcp_proctor_scenarios::json::pointer_to;
 use serde_json::{Map, Value};
 
-use super::form::{ABSENT, Form, Leaf, NULL, NodeKind, PRESENT, Takes};
+use super::form::{ABSENT, Leaf, NULL, NodeKind, PRESENT, Takes, Variation};
+use super::maker::Maker;
 use super::sources::{Attention, Known, Sources};
+use super::tallies::Choice;
 use super::texts;
-use crate::server::fuzz::marker::{self, Markers};
-use crate::server::fuzz::operation::Operation;
+use super::wishes::Wish;
+use crate::server::fuzz::marker::Markers;
+use crate::server::fuzz::operation::Effect;
 use crate::server::fuzz::step::Link;
 use crate::tools::{number_value, pattern};
 
-/// How many values from refusals a parameter keeps.
-const MAX_HINTS: usize = 24;
 /// How many values one call may hold. Past that, every list is as short as it may be.
 const MAX_VALUES: usize = 600;
 
 /// How much likelier a source is to be chosen if it has a value in focus.
 const FOCUS_WEIGHT: f64 = 16.0;
-
-/// One option of one node.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Variation {
-    pub node: usize,
-    pub option: usize,
-}
-
-/// What a call's arguments should be like.
-#[derive(Clone, Default)]
-pub struct Wish {
-    pub variations: Vec<Variation>,
-    /// Every other choice is the one that has worked best, and values are the latest that were made.
-    pub is_plain: bool,
-    /// The chance of each value to be a random one.
-    pub randomness: f64,
-}
-
-impl Wish {
-    pub fn plain() -> Wish {
-        Wish { is_plain: true, ..Wish::default() }
-    }
-}
-
-/// A way to fill in a node.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Choice {
-    Option(usize),
-    Source(usize),
-    /// A new name inside the folder that a source gives.
-    InsideSource(usize),
-    Hint(usize),
-    Random,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Tally {
-    tries: u32,
-    successes: u32,
-}
-
-/// Makes the arguments of one operation.
-pub struct Maker {
-    pub form: Form,
-    tallies: HashMap<(usize, Choice), Tally>,
-    /// For each node, the sources that may suit it, with their affinity.
-    candidates: Vec<Vec<(usize, i32)>>,
-    sources_seen: usize,
-    /// For each node, the values that refusals have suggested.
-    hints: Vec<Vec<Value>>,
-}
+/// The affinity from which a source is likely to be meant for a parameter.
+const CLOSE_AFFINITY: i32 = 3;
+/// How often a read asks for a value in focus, where any value is served, as by a filter.
+const FOCUSED_READS: f64 = 0.7;
+/// How often a write takes a known value, where new ones work too.
+const REUSING_WRITES: f64 = 0.12;
 
 #[derive(Default)]
 pub struct Built {
@@ -82,7 +38,9 @@ pub struct Built {
     pub has_added_null: bool,
     /// It has an edge or a random value.
     pub is_unusual: bool,
-    choices: Vec<(usize, Choice)>,
+    pub(super) choices: Vec<(usize, Choice)>,
+    /// The texts by which a refusal may point to a node.
+    pub(super) texts: Vec<(usize, String)>,
     edges: Vec<Variation>,
 }
 
@@ -93,58 +51,6 @@ impl Built {
 }
 
 impl Maker {
-    pub fn new(form: Form) -> Maker {
-        let nodes = form.nodes.len();
-        Maker {
-            form,
-            tallies: HashMap::default(),
-            candidates: vec![Vec::new(); nodes],
-            sources_seen: 0,
-            hints: vec![Vec::new(); nodes],
-        }
-    }
-
-    /// Every variation, those of each node's first options first.
-    pub fn variations(&self) -> Vec<Variation> {
-        let mut all = Vec::new();
-        for (node, entry) in self.form.nodes.iter().enumerate().filter(|(_, entry)| entry.options > 1) {
-            all.extend((0..entry.options).map(|option| Variation { node, option }));
-        }
-        all.sort_by_key(|variation| variation.option.saturating_sub(self.form.nodes[variation.node].usual));
-        all
-    }
-
-    /// Whether it gives an unusual text to a parameter that takes any. Several of those can be tried in one call.
-    pub fn is_text_edge(&self, variation: Variation) -> bool {
-        let node = &self.form.nodes[variation.node];
-        let has_worked = |option| self.tally(variation.node, Choice::Option(option)).successes > 0;
-        let is_text = matches!(&node.kind, NodeKind::Leaf(leaf) if leaf.takes == Takes::Text);
-        is_text && self.is_edge(variation) && (0..node.usual).any(has_worked)
-    }
-
-    fn tally(&self, node: usize, choice: Choice) -> Tally {
-        self.tallies.get(&(node, choice)).copied().unwrap_or_default()
-    }
-
-    fn is_edge(&self, variation: Variation) -> bool {
-        variation.option >= self.form.nodes[variation.node].usual
-    }
-
-    /// Weighs the sources that have turned up since the last call.
-    pub fn consider(&mut self, sources: &Sources, operations: &[Operation], own: usize) {
-        for (position, source) in sources.all.iter().enumerate().skip(self.sources_seen) {
-            for (node, candidates) in self.form.nodes.iter().zip(&mut self.candidates) {
-                if let NodeKind::Leaf(leaf) = &node.kind
-                    && leaf.takes != Takes::NothingElse
-                    && let affinity @ 1.. = source.affinity(&operations[source.operation], leaf, &operations[own])
-                {
-                    candidates.push((position, affinity));
-                }
-            }
-        }
-        self.sources_seen = sources.all.len();
-    }
-
     /// The same `seed` makes the same choices.
     pub fn build(
         &self,
@@ -176,59 +82,6 @@ impl Maker {
             builder.value(0, String::new()).filter(Value::is_object).unwrap_or_else(|| Map::new().into());
         builder.built
     }
-
-    /// A refusal of an unusual call says nothing about its other choices.
-    pub fn learn(&mut self, built: &Built, has_succeeded: bool) {
-        if has_succeeded || !built.is_unusual {
-            for choice in &built.choices {
-                let tally = self.tallies.entry(*choice).or_default();
-                tally.tries += 1;
-                tally.successes += u32::from(has_succeeded);
-            }
-        }
-    }
-
-    /// Takes the values of a call that the user wrote, each for the parameter of its name.
-    pub fn learn_example(&mut self, arguments: &Value) {
-        for given in crate::server::fuzz::extract::from_arguments(arguments) {
-            let name = crate::tools::words::stems(&given.label);
-            for (node, hints) in self.form.nodes.iter().zip(&mut self.hints) {
-                if let NodeKind::Leaf(leaf) = &node.kind
-                    && name.ends_with(&leaf.name)
-                    && leaf.admits(&given.value)
-                    && !hints.contains(&given.value)
-                {
-                    hints.push(given.value.clone());
-                }
-            }
-        }
-    }
-
-    /// Takes the values that a refusal suggests, for the parameters that it names, or else for all.
-    pub fn learn_hints(&mut self, refusal: &str) {
-        let words = crate::tools::words::stems(refusal);
-        for (node, hints) in self.form.nodes.iter().zip(&mut self.hints) {
-            if matches!(&node.kind, NodeKind::Leaf(leaf) if leaf.closed_kind == Some("path")) {
-                let names = texts::file_names_for(refusal).into_iter().map(Value::from);
-                let new: Vec<Value> = names.filter(|name| !hints.contains(name)).collect();
-                hints.extend(new.into_iter().take(MAX_HINTS.saturating_sub(hints.len())));
-            }
-        }
-        let leaves = self.form.nodes.iter().enumerate().filter_map(|(id, node)| match &node.kind {
-            NodeKind::Leaf(leaf) if leaf.closed_kind.is_none() => Some((id, leaf)),
-            _ => None,
-        });
-        let (named, others): (Vec<_>, Vec<_>) =
-            leaves.partition(|(_, leaf)| leaf.name.last().is_some_and(|it| words.contains(it)));
-        for (id, leaf) in if named.is_empty() { others } else { named } {
-            let examples = texts::examples_in(refusal).into_iter().filter(|example| !marker::is_in(example));
-            for hint in examples.filter_map(|example| leaf.convert(&example.into())) {
-                if self.hints[id].len() < MAX_HINTS && !self.hints[id].contains(&hint) && !leaf.values.contains(&hint) {
-                    self.hints[id].push(hint);
-                }
-            }
-        }
-    }
 }
 
 struct Builder<'a> {
@@ -253,7 +106,7 @@ impl<'a> Builder<'a> {
             return Some(self.leaf(id, leaf, pointer));
         }
         let usual = (0..self.maker.form.nodes[id].usual)
-            .map(|option| (Choice::Option(option), if option == 0 { 1.5 } else { 1.0 }));
+            .map(|option| self.weigh(id, Choice::Option(option), if option == 0 { 1.5 } else { 1.0 }));
         let Choice::Option(option) = self.choose(id, usual.collect()) else {
             unreachable!("only options were offered")
         };
@@ -304,20 +157,7 @@ impl<'a> Builder<'a> {
 
     fn leaf(&mut self, id: usize, leaf: &'a Leaf, pointer: String) -> Value {
         let maker = self.maker;
-        let usual = maker.form.nodes[id].usual;
-        let own_weight = if leaf.refers_to_something() { 8.0 } else { 256.0 };
-        let mut offers: Vec<(Choice, f64)> =
-            (0..usual).map(|it| (Choice::Option(it), own_weight / usual as f64)).collect();
-        offers.extend((0..maker.hints[id].len()).map(|hint| (Choice::Hint(hint), own_weight / 4.0)));
-        for (source, affinity) in &maker.candidates[id] {
-            offers.push((Choice::Source(*source), 2f64.powi(*affinity) / 4.0));
-            if leaf.closed_kind == Some("path") {
-                offers.push((Choice::InsideSource(*source), 2f64.powi(*affinity) / 4.0));
-            }
-        }
-        if leaf.pattern.is_some() && leaf.closed_kind.is_none() {
-            offers.push((Choice::Random, own_weight));
-        }
+        let offers = self.offers(id, leaf);
         let is_random =
             !leaf.refers_to_something() && !self.forced.contains_key(&id) && self.rng.f64() < self.wish.randomness;
         self.built.is_unusual |= is_random;
@@ -332,21 +172,70 @@ impl<'a> Builder<'a> {
             }
             Choice::Random => self.random_value(leaf),
         };
-        value.unwrap_or_else(|| self.with_markers_in(&leaf.values[0]))
+        let value = value.unwrap_or_else(|| self.with_markers_in(&leaf.values[0]));
+        self.built
+            .texts
+            .extend(value.as_str().filter(|text| (4..100).contains(&text.len())).map(|text| (id, text.to_owned())));
+        value
     }
 
-    fn choose(&mut self, id: usize, offers: Vec<(Choice, f64)>) -> Choice {
+    /// The ways to fill in a leaf, with their weights.
+    fn offers(&mut self, id: usize, leaf: &Leaf) -> Vec<(Choice, f64)> {
+        let chance = self.rng.f64();
+        let (maker, usual) = (self.maker, self.maker.form.nodes[id].usual);
+        let own_weight = if leaf.refers_to_something() { 8.0 } else { 256.0 };
+        let mut own: Vec<_> =
+            (0..usual).map(|it| self.weigh(id, Choice::Option(it), own_weight / usual as f64)).collect();
+        if leaf.pattern.is_some() && leaf.closed_kind.is_none() {
+            own.push(self.weigh(id, Choice::Random, own_weight));
+        }
+        let any_value_works = maker.takes_own_values(id) && !leaf.refers_to_something();
+        let hint_weight = own_weight / if any_value_works { 8.0 * maker.hints[id].len() as f64 } else { 4.0 };
+        own.extend((0..maker.hints[id].len()).map(|hint| self.weigh(id, Choice::Hint(hint), hint_weight)));
+        let from = |is_wanted: &dyn Fn(usize, i32) -> bool| {
+            let mut offers = Vec::new();
+            for (source, affinity) in maker.candidates[id].iter().filter(|it| is_wanted(it.0, it.1)) {
+                let weight = 2f64.powi(*affinity) / 4.0;
+                offers.push(self.weigh(id, Choice::Source(*source), weight));
+                if leaf.closed_kind == Some("path") {
+                    offers.push(self.weigh(id, Choice::InsideSource(*source), weight));
+                }
+            }
+            offers
+        };
+        let is_fresh_text = any_value_works && leaf.takes == Takes::Text && leaf.closed_kind != Some("path");
+        let preferred = match leaf.effect {
+            Effect::Reads if leaf.takes == Takes::Text && (chance < FOCUSED_READS || self.wish.is_plain) => {
+                let may_work = |source: usize| !maker.tallies.is_hopeless(id, Choice::Source(source));
+                from(&|source, affinity| affinity >= CLOSE_AFFINITY && may_work(source) && self.is_in_focus(source))
+            }
+            Effect::Writes | Effect::MayDestroy if is_fresh_text && !leaf.may_name_something() => {
+                let reused = from(&|_, affinity| affinity >= CLOSE_AFFINITY);
+                return if chance < REUSING_WRITES && !self.wish.is_plain && !reused.is_empty() { reused } else { own };
+            }
+            _ => Vec::new(),
+        };
+        if preferred.is_empty() {
+            [own, from(&|_, affinity| !is_fresh_text || affinity >= CLOSE_AFFINITY)].concat()
+        } else {
+            preferred
+        }
+    }
+
+    fn is_in_focus(&self, source: usize) -> bool {
+        self.sources.all[source].values.iter().any(|known| self.attention.is_on(known))
+    }
+
+    fn choose(&mut self, id: usize, weighted: Vec<(Choice, f64)>) -> Choice {
         // Numbers are drawn either way, so that what follows is the same with and without a variation.
         let draws = [self.rng.f64(), self.rng.f64()];
         let choice = self.forced.remove(&id).map(Choice::Option).unwrap_or_else(|| {
-            let weighted: Vec<(Choice, f64)> = offers.into_iter().map(|offer| self.weigh(id, offer)).collect();
             match draw(&weighted, draws[0]) {
                 // The focus decides which known value is taken, and not whether one is.
                 Choice::Source(_) if !self.attention.focus.is_empty() => {
                     let of_sources = weighted.into_iter().filter_map(|(choice, weight)| {
                         let Choice::Source(source) = choice else { return None };
-                        let is_in_focus = self.sources.all[source].values.iter().any(|it| self.attention.is_on(it));
-                        Some((choice, if is_in_focus { weight * FOCUS_WEIGHT } else { weight }))
+                        Some((choice, if self.is_in_focus(source) { weight * FOCUS_WEIGHT } else { weight }))
                     });
                     draw(&of_sources.collect::<Vec<_>>(), draws[1])
                 }
@@ -357,10 +246,10 @@ impl<'a> Builder<'a> {
         choice
     }
 
-    fn weigh(&self, id: usize, (choice, weight): (Choice, f64)) -> (Choice, f64) {
-        let tally = self.maker.tally(id, choice);
-        let success_rate = (f64::from(tally.successes) + 0.5) / (f64::from(tally.tries) + 1.0);
-        let weight = weight * success_rate.powi(3);
+    fn weigh(&self, id: usize, choice: Choice, weight: f64) -> (Choice, f64) {
+        let is_listed =
+            !matches!(&self.maker.form.nodes[id].kind, NodeKind::Leaf(leaf) if leaf.takes != Takes::NothingElse);
+        let weight = weight * self.maker.tallies.factor(id, choice, is_listed);
         (choice, if self.wish.is_plain { weight.powi(2) } else { weight })
     }
 

@@ -5,7 +5,6 @@ use mcp_proctor_scenarios::json_schema::resolve;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::build::Variation;
 use super::{numbers, texts};
 use crate::server::fuzz::marker;
 use crate::server::fuzz::operation::Effect;
@@ -30,6 +29,13 @@ pub const NULL: usize = 2;
 /// The first node is the root.
 pub struct Form {
     pub nodes: Vec<Node>,
+}
+
+/// One option of one node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Variation {
+    pub node: usize,
+    pub option: usize,
 }
 
 pub struct Node {
@@ -64,7 +70,8 @@ pub struct Leaf {
     pub description: Vec<String>,
     pub pattern: Option<Regex>,
     pub closed_kind: Option<&'static str>,
-    pub may_destroy: bool,
+    /// That of its operation.
+    pub effect: Effect,
     /// The bounds of a number, or of the length of a text.
     pub bounds: (f64, f64),
 }
@@ -246,7 +253,7 @@ impl<'a> Reader<'a> {
         let mut leaf = Leaf {
             name: words::stems(&format!("{} {}", place.outer_name, place.name)),
             description: words::stems(description),
-            may_destroy: self.effect == Effect::MayDestroy,
+            effect: self.effect,
             ..Leaf::default()
         };
         let (usual, edges) = match kind {
@@ -300,7 +307,7 @@ impl<'a> Reader<'a> {
             texts.edges.extend(max.map(of_length));
             texts.edges.extend(max.filter(|max| *max <= 1000.0).map(|max| "é".repeat(max as usize)));
         }
-        if leaf.may_destroy {
+        if self.effect == Effect::MayDestroy {
             texts.edges.retain(|edge| !edge.trim().is_empty());
         }
         let fitting = |all: Vec<String>| -> Vec<Value> {

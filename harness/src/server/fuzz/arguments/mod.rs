@@ -5,12 +5,17 @@
 
 mod build;
 mod form;
+mod maker;
 mod numbers;
+mod origins;
 mod sources;
+mod tallies;
 mod texts;
 mod wishes;
 
-pub use build::{Built, Maker, Variation, Wish};
-pub use form::Form;
+pub use build::Built;
+pub use form::{Form, Variation};
+pub use maker::Maker;
 pub use sources::{Attention, Sources};
 pub use texts::is_harmless;
+pub use wishes::Wish;

@@ -7,17 +7,18 @@ use foldhash::HashMap;
 use serde_json::Value;
 
 use super::form::{Leaf, Takes};
+use super::origins::{Origin, Origins};
 use super::texts;
 use crate::server::fuzz::extract::{Locator, Observed};
 use crate::server::fuzz::marker;
-use crate::server::fuzz::operation::Operation;
-use crate::server::fuzz::step::StepId;
+use crate::server::fuzz::operation::{Effect, Operation};
+use crate::server::fuzz::step::{Step, StepId};
 use crate::tools::words;
 
 const MAX_SOURCES: usize = 2000;
 const VALUES_PER_SOURCE: usize = 24;
 /// Words for what identifies a thing.
-const IDENTIFIERS: &str = "id uuid guid key code number no ref handle token slug sku isbn uri cursor hash sha";
+pub const IDENTIFIERS: &str = "id uuid guid key code number no ref handle token slug sku isbn uri cursor hash sha";
 /// Words for what may identify a thing, or else only describes it.
 const NAMES: &str = "name title path file filename label tag username email user";
 const QUERIES: &str = "query q search term keyword pattern filter prefix contain find old";
@@ -35,8 +36,7 @@ pub struct Known {
     pub value: Value,
     /// The step in which it was seen.
     pub step: StepId,
-    /// The step in which it was first seen, which has most likely made it, and the place there.
-    pub origin: (StepId, Locator),
+    pub origin: Origin,
 }
 
 /// Which of the known values a call should take.
@@ -58,13 +58,14 @@ impl Attention<'_> {
 pub struct Sources {
     pub all: Vec<Source>,
     positions: HashMap<(usize, String, bool), usize>,
-    /// Where each id or name was first seen. A number could be anything, so it has no entry.
-    origins: HashMap<String, (StepId, Locator)>,
+    pub origins: Origins,
 }
 
 impl Sources {
-    pub fn learn(&mut self, operation: usize, step: StepId, observed: &[Observed]) {
-        for Observed { value, label, locator } in observed {
+    pub fn learn(&mut self, step: &Step, observed: &[Observed], operations: &[Operation]) {
+        let origins = self.origins.trace(step, observed, operations);
+        let operation = step.operation;
+        for (Observed { value, label, locator }, origin) in observed.iter().zip(origins) {
             let is_argument = matches!(locator, Locator::Argument(_));
             let key = (operation, label.clone(), is_argument);
             if !self.positions.contains_key(&key) && self.all.len() == MAX_SOURCES {
@@ -74,18 +75,11 @@ impl Sources {
                 self.all.push(Source { operation, label: words::stems(label), is_argument, values: VecDeque::new() });
                 self.all.len() - 1
             });
-            let is_distinctive = |text: &&str| {
-                marker::is_in(text) || (text.contains(char::is_alphabetic) && text.contains(char::is_numeric))
-            };
-            let origin = match value.as_str().filter(is_distinctive) {
-                Some(text) => self.origins.entry(text.to_owned()).or_insert_with(|| (step, locator.clone())).clone(),
-                None => (step, locator.clone()),
-            };
             let values = &mut self.all[position].values;
             if values.len() == VALUES_PER_SOURCE {
                 values.pop_front();
             }
-            values.push_back(Known { value: value.clone(), step, origin });
+            values.push_back(Known { value: value.clone(), step: step.id, origin });
         }
     }
 
@@ -149,6 +143,11 @@ impl Leaf {
         self.name.last().is_some_and(|last| words::any_in(std::slice::from_ref(last), IDENTIFIERS))
     }
 
+    /// Whether its name says that it may name a new thing as well as one that exists.
+    pub fn may_name_something(&self) -> bool {
+        self.name.last().is_some_and(|last| words::any_in(std::slice::from_ref(last), NAMES))
+    }
+
     /// A known value as this parameter's type, if it fits and is harmless there.
     pub fn convert(&self, value: &Value) -> Option<Value> {
         let converted = match (self.takes, value) {
@@ -169,7 +168,9 @@ impl Leaf {
     /// Whether it is an absolute path that we did not make up, such as the server's root, for a tool that may destroy.
     pub fn is_too_wide(&self, value: &Value) -> bool {
         let is_foreign_path = |text: &str| Path::new(text).has_root() && !marker::is_in(text);
-        self.may_destroy && !words::any_in(&self.name, "repo repository") && value.as_str().is_some_and(is_foreign_path)
+        self.effect == Effect::MayDestroy
+            && !words::any_in(&self.name, "repo repository")
+            && value.as_str().is_some_and(is_foreign_path)
     }
 
     fn takes_own_uri(&self, text: &str) -> bool {

@@ -1,10 +1,11 @@
-//! Wishes that concern a whole form: with every member, with one, or such that a read shows as much as it can.
+//! What a call's arguments should be like.
 
 use fastrand::Rng;
 use serde_json::Value;
 
-use super::build::{Maker, Variation, Wish};
-use super::form::{ABSENT, NodeKind, PRESENT, Takes};
+use super::form::{ABSENT, NodeKind, PRESENT, Takes, Variation};
+use super::maker::Maker;
+use super::tallies::Choice;
 use crate::tools::words;
 
 /// Parameters that say how much of a list is given, and the most that is asked for.
@@ -14,13 +15,26 @@ const LARGEST_PAGE: f64 = 1000.0;
 const ADDITIONS: &str = "include show with verbose full detail detailed expand recursive all";
 const DELETED: &str = "deleted trashed trash removed history";
 
+#[derive(Clone, Default)]
+pub struct Wish {
+    pub variations: Vec<Variation>,
+    /// Every other choice is the one that has worked best, and values are the latest that were made.
+    pub is_plain: bool,
+    /// The chance of each value to be a random one.
+    pub randomness: f64,
+}
+
+impl Wish {
+    pub fn plain() -> Wish {
+        Wish { is_plain: true, ..Wish::default() }
+    }
+}
+
 impl Maker {
-    /// Every optional member is there.
+    /// Every optional member is there, except those that have only led to refusals.
     pub fn full(&self) -> Wish {
-        Wish {
-            variations: self.optional_nodes().map(|node| Variation { node, option: PRESENT }).collect(),
-            ..Wish::default()
-        }
+        let usable = self.optional_nodes().filter(|node| !self.tallies.is_hopeless(*node, Choice::Option(PRESENT)));
+        Wish { variations: usable.map(|node| Variation { node, option: PRESENT }).collect(), ..Wish::default() }
     }
 
     /// One optional member is there, and no other.

@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use super::facts::facts;
 use super::{Mended, Violation, ids_of, is_overlapped};
+use crate::server::fuzz::extract::Locator;
 use crate::server::fuzz::marker;
 use crate::server::fuzz::operation::Operation;
 use crate::server::fuzz::step::Played;
@@ -29,6 +30,8 @@ const SHARED: &str = "tag category label group folder author owner user project 
 struct Thing<'a> {
     making: &'a Played,
     deletion: &'a Played,
+    /// Where its making has the value that the deletion took. A part has none.
+    identifier: Option<&'a Locator>,
     markers: Vec<String>,
     /// The words for its kind.
     nouns: Vec<String>,
@@ -62,16 +65,22 @@ fn deleted_things<'a>(played: &'a [Played], operations: &[Operation]) -> Vec<Thi
     let Some(thing) = played.last().and_then(|deletion| Thing::deleted_by(deletion, played, operations)) else {
         return Vec::new();
     };
-    let (deletion, origin) = (thing.deletion, thing.making.step.id);
+    let deletion = thing.deletion;
     let deleter = &operations[deletion.step.operation];
-    let mut things = vec![thing];
-    for making in played.iter().filter(|one| one.has_succeeded() && one.step.origins().any(|it| it == origin)) {
+    let mut things = Vec::new();
+    // A part that has been changed since may now belong to another thing.
+    let is_changed = |making: &Played| {
+        let mut writes = played.iter().filter(|one| !operations[one.step.operation].reads());
+        writes.any(|write| write.step.origins().any(|origin| origin == making.step.id))
+    };
+    for making in played.iter().filter(|one| one.has_succeeded() && thing.is_taken_by(one) && !is_changed(one)) {
         let maker = &operations[making.step.operation];
         let nouns: Vec<String> = maker.nouns.iter().filter(|noun| !deleter.nouns.contains(noun)).cloned().collect();
         if maker.creates() && !nouns.is_empty() && nouns.iter().all(|noun| says_it_deletes_parts(deleter, noun)) {
-            things.push(Thing { making, deletion, markers: own_markers(making), nouns });
+            things.push(Thing { making, deletion, identifier: None, markers: own_markers(making), nouns });
         }
     }
+    things.insert(0, thing);
     things
 }
 
@@ -107,13 +116,15 @@ impl<'a> Thing<'a> {
         (is_making && is_of_that_kind && has_only_links).then(|| Thing {
             making,
             deletion,
+            identifier: Some(&link.locator),
             markers: own_markers(making),
             nouns: nouns.clone(),
         })
     }
 
     fn is_taken_by(&self, one: &Played) -> bool {
-        one.step.origins().any(|origin| origin == self.making.step.id)
+        let mut links = one.step.links.iter().filter(|link| link.origin == self.making.step.id);
+        links.any(|link| self.identifier.is_none_or(|identifier| *identifier == link.locator))
     }
 
     fn still_there(&self, played: &[Played], deleted_at: usize, operations: &[Operation]) -> Option<Violation> {
@@ -224,7 +235,8 @@ impl<'a> Thing<'a> {
         // A thing with no text of ours is known only by its id.
         let before =
             played[..deleted_at].iter().rfind(|one| one.has_succeeded() && one.step.is_same_call_as(&read.step))?;
-        let is_fetch = self.markers.is_empty() && self.is_taken_by(read) && read.sent.len() == 1;
+        let is_fetch =
+            self.markers.is_empty() && self.identifier.is_some() && self.is_taken_by(read) && read.sent.len() == 1;
         let known = facts(read);
         let made = facts(self.making).into_iter().map(|fact| fact.text).collect::<Vec<_>>();
         let id = json::text(&read.sent.first()?.value);

@@ -28,7 +28,34 @@ pub fn find(played: &[Played], operations: &[Operation]) -> Vec<Violation> {
             found.extend(judge(played, operations, readings));
         }
     }
+    found.extend(played.windows(3).filter_map(|calls| growing_reply(calls, operations)));
     found
+}
+
+/// Each of three equal calls of an idempotent tool shows once more what it was given.
+fn growing_reply(calls: &[Played], operations: &[Operation]) -> Option<Violation> {
+    let [first, second, _] = calls else { return None };
+    let operation = &operations[first.step.operation];
+    let is_repeat =
+        |call: &Played| call.has_succeeded() && !call.step.overlaps_next && call.step.is_same_call_as(&first.step);
+    if !operation.is_marked_idempotent() || !calls.iter().all(is_repeat) {
+        return None;
+    }
+    let marker = first.step.markers().into_iter().find(|marker| {
+        let count = |call: &Played| facts(call).iter().map(|fact| fact.text.matches(marker).count()).sum::<usize>();
+        calls.iter().map(count).is_sorted_by(|fewer, more| fewer < more)
+    })?;
+    let times = first.text().matches(&marker).count();
+    Some(Violation {
+        requirement: ids::BUGS_NOT_IDEMPOTENT,
+        operation: first.step.operation,
+        message: format!("with each equal call, `{}` gives `{marker}` once more", operation.name),
+        steps: ids_of([first, second]),
+        controls: ids_of(&calls[2..]),
+        shown_by: second.step.id,
+        mended: Mended::HasAtMost { text: marker.clone(), times },
+        offending: marker,
+    })
 }
 
 fn judge(played: &[Played], operations: &[Operation], readings: [usize; 4]) -> Option<Violation> {

@@ -40,6 +40,8 @@ pub enum Mended {
     Lacks(String),
     /// It has this text.
     Has(String),
+    /// It has this text no more than so many times.
+    HasAtMost { text: String, times: usize },
     /// It no longer has this number after this word.
     LacksNumber { label: String, number: String },
     /// It is what an earlier step gave.

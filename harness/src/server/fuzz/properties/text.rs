@@ -67,7 +67,7 @@ enum Damage {
 }
 
 pub fn damaged(played: &[Played], operations: &[Operation], routes: &mut TextRoutes) -> Vec<Violation> {
-    let all_sent = follow_texts(played);
+    let all_sent = follow_texts(played, operations);
     for sent in &all_sent {
         for sighting in sent.sightings.iter().filter(|sighting| sighting.is_whole) {
             if is_plain(sent.text) {
@@ -90,16 +90,19 @@ impl Sent<'_> {
 }
 
 /// Each text that was first sent in these steps, with the places where it came back.
-fn follow_texts(played: &[Played]) -> Vec<Sent<'_>> {
+fn follow_texts<'a>(played: &'a [Played], operations: &[Operation]) -> Vec<Sent<'a>> {
     let mut sent: indexmap::IndexMap<String, Sent<'_>> = indexmap::IndexMap::new();
     let mut reused = HashSet::default();
     for one in played.iter().filter(|one| one.has_succeeded()) {
+        // A read leaves nothing behind, so what it was given can only be mistaken in its own result.
+        let mut asked = HashSet::default();
+        let ambiguous = if operations[one.step.operation].reads() { &mut asked } else { &mut reused };
         for_each_text(&one.step.arguments, "", &mut |parameter, text| {
             let text = text.trim_start();
             for (marker, place) in marker::all_in(text) {
                 match sent.get(&marker) {
                     // Another text with the same marker, such as its first word, cannot be told from damage.
-                    Some(earlier) if earlier.text != text => drop(reused.insert(marker)),
+                    Some(earlier) if earlier.text != text => drop(ambiguous.insert(marker)),
                     None if place.start == 0
                         && !one
                             .step
@@ -114,7 +117,7 @@ fn follow_texts(played: &[Played]) -> Vec<Sent<'_>> {
             }
         });
         let mut note = |field: Option<_>, whole| {
-            for (marker, place) in marker::all_in(whole) {
+            for (marker, place) in marker::all_in(whole).filter(|(marker, _)| !asked.contains(marker)) {
                 if let Some(sent) = sent.get_mut(&marker).filter(|sent| sent.sightings.len() < MAX_SIGHTINGS) {
                     let rest = &whole[place.start..];
                     let is_whole = rest.starts_with(sent.text)

@@ -17,7 +17,7 @@ use trials::{Launch, Trials, are_same_calls};
 use super::caller::{Caller, Unreachable};
 use super::marker::Markers;
 use super::properties::TextRoutes;
-use super::replay::{related, with_origins};
+use super::replay::{related, with_makers, with_origins};
 use super::step::{Step, StepId};
 use super::symptom::Symptom;
 
@@ -64,6 +64,7 @@ impl<'s, 'a> Shrinker<'s, 'a> {
         if self.can_share_a_server(too_short).await? {
             self.drop_steps(Launch::Never).await?;
             self.simplify_values(Launch::Never).await?;
+            self.drop_steps(Launch::Never).await?;
             if let Some(reproduction) = self.trials.confirm(&self.steps).await? {
                 return Ok(Some(reproduction));
             }
@@ -74,6 +75,9 @@ impl<'s, 'a> Shrinker<'s, 'a> {
         self.drop_steps(Launch::Always).await?;
         let fewest = self.steps.clone();
         self.simplify_values(Launch::AfterBug).await?;
+        if !are_same_calls(&self.steps, &fewest) {
+            self.drop_steps(Launch::Always).await?;
+        }
         let mut candidates = vec![self.steps, fewest, guess];
         candidates.dedup_by(|one, other| are_same_calls(one, other));
         for steps in candidates {
@@ -140,7 +144,7 @@ impl<'s, 'a> Shrinker<'s, 'a> {
         Ok(())
     }
 
-    /// Leaves out halves of the steps, then quarters, and so on. A step stays as long as another takes a value from it.
+    /// Leaves out halves of the steps, then quarters, and so on. A step stays as long as another takes an id from it.
     async fn drop_steps(&mut self, launch: Launch) -> Result<(), Unreachable> {
         // The last step shows the bug, unless that is a death, which may come later than its cause.
         let keeps_last = !self.trials.is_about(ids::BUGS_PROCESS_DIED);
@@ -151,7 +155,7 @@ impl<'s, 'a> Shrinker<'s, 'a> {
             while end > 0 {
                 let (start, length) = (end.saturating_sub(size), self.steps.len());
                 let kept = (0..length).filter(|it| !(start..end).contains(it) || (keeps_last && it + 1 == length));
-                let candidate = with_origins(self.steps.iter(), kept.map(|position| self.steps[position].id));
+                let candidate = with_makers(self.steps.iter(), kept.map(|position| self.steps[position].id));
                 let ids: Vec<StepId> = candidate.iter().map(|step| step.id).collect();
                 if ids.len() < length && !failed.contains(&ids) && !self.attempt(candidate, launch).await? {
                     failed.push(ids);

@@ -1,0 +1,148 @@
+//! What is known of one operation's parameters: which choices lead to success, and which values may suit each.
+
+use serde_json::Value;
+
+use super::build::Built;
+use super::form::{Form, NodeKind, Takes, Variation};
+use super::sources::Sources;
+use super::tallies::{Choice, Tallies};
+use super::texts;
+use crate::server::fuzz::operation::Operation;
+use crate::server::fuzz::{extract, marker};
+use crate::tools::words;
+
+/// How many values from refusals a parameter keeps.
+const MAX_HINTS: usize = 24;
+
+/// Makes the arguments of one operation.
+pub struct Maker {
+    pub form: Form,
+    pub(super) tallies: Tallies,
+    /// For each node, the sources that may suit it, with their affinity.
+    pub(super) candidates: Vec<Vec<(usize, i32)>>,
+    sources_seen: usize,
+    /// For each node, the values that refusals have suggested.
+    pub(super) hints: Vec<Vec<Value>>,
+}
+
+impl Maker {
+    pub fn new(form: Form) -> Maker {
+        let nodes = form.nodes.len();
+        Maker {
+            form,
+            tallies: Tallies::default(),
+            candidates: vec![Vec::new(); nodes],
+            sources_seen: 0,
+            hints: vec![Vec::new(); nodes],
+        }
+    }
+
+    /// Every variation, those of each node's first options first.
+    pub fn variations(&self) -> Vec<Variation> {
+        let mut all = Vec::new();
+        for (node, entry) in self.form.nodes.iter().enumerate().filter(|(_, entry)| entry.options > 1) {
+            all.extend((0..entry.options).map(|option| Variation { node, option }));
+        }
+        all.sort_by_key(|variation| (variation.option + 1).saturating_sub(self.form.nodes[variation.node].usual));
+        all
+    }
+
+    /// Whether it gives an unusual text to a parameter that takes any. Several of those can be tried in one call.
+    pub fn is_text_edge(&self, variation: Variation) -> bool {
+        let is_text =
+            matches!(&self.form.nodes[variation.node].kind, NodeKind::Leaf(leaf) if leaf.takes == Takes::Text);
+        is_text && self.is_edge(variation) && self.takes_own_values(variation.node)
+    }
+
+    /// Whether a value that we made up has worked there.
+    pub(super) fn takes_own_values(&self, node: usize) -> bool {
+        (0..self.form.nodes[node].usual).any(|option| self.tallies.has_worked(node, Choice::Option(option)))
+    }
+
+    pub(super) fn is_edge(&self, variation: Variation) -> bool {
+        variation.option >= self.form.nodes[variation.node].usual
+    }
+
+    /// Weighs the sources that have turned up since the last call.
+    pub fn consider(&mut self, sources: &Sources, operations: &[Operation], own: usize) {
+        for (position, source) in sources.all.iter().enumerate().skip(self.sources_seen) {
+            for (node, candidates) in self.form.nodes.iter().zip(&mut self.candidates) {
+                if let NodeKind::Leaf(leaf) = &node.kind
+                    && leaf.takes != Takes::NothingElse
+                    && let affinity @ 1.. = source.affinity(&operations[source.operation], leaf, &operations[own])
+                {
+                    candidates.push((position, affinity));
+                }
+            }
+        }
+        self.sources_seen = sources.all.len();
+    }
+
+    pub fn learn_success(&mut self, built: &Built) {
+        for (node, choice) in &built.choices {
+            self.tallies.count(*node, *choice, true);
+        }
+    }
+
+    /// A refusal is held against the values that it quotes, or else the parameters that it names, or else every choice.
+    /// That of an unusual call says nothing about its other choices.
+    pub fn learn_refusal(&mut self, built: &Built, refusal: &str) {
+        if built.is_unusual {
+            return;
+        }
+        let named = words::stems(refusal);
+        let is_named = |node: &usize| matches!(&self.form.nodes[*node].kind, NodeKind::Leaf(leaf) if leaf.name.last().is_some_and(|it| named.contains(it)));
+        let quoted = built.texts.iter().filter(|(_, text)| refusal.contains(text.as_str()));
+        let mut blamed: Vec<usize> = quoted.map(|(node, _)| *node).collect();
+        if blamed.is_empty() {
+            blamed.extend(built.choices.iter().map(|(node, _)| *node).filter(is_named));
+        }
+        let paths = blamed.iter().flat_map(|node| self.form.path_to(Variation { node: *node, option: 0 }));
+        let blamed: Vec<usize> = paths.map(|(node, _)| node).collect();
+        for (node, choice) in built.choices.iter().filter(|(node, _)| blamed.is_empty() || blamed.contains(node)) {
+            self.tallies.count(*node, *choice, false);
+        }
+    }
+
+    /// Takes the values of a call that the user wrote, each for the parameter of its name.
+    pub fn learn_example(&mut self, arguments: &Value) {
+        for given in extract::from_arguments(arguments) {
+            let name = words::stems(&given.label);
+            for (node, hints) in self.form.nodes.iter().zip(&mut self.hints) {
+                if let NodeKind::Leaf(leaf) = &node.kind
+                    && name.ends_with(&leaf.name)
+                    && leaf.admits(&given.value)
+                    && !hints.contains(&given.value)
+                {
+                    hints.push(given.value.clone());
+                }
+            }
+        }
+    }
+
+    /// Takes the values that a refusal suggests, for the parameters that it names, or else for all.
+    pub fn learn_hints(&mut self, refusal: &str) {
+        let words = words::stems(refusal);
+        for (node, hints) in self.form.nodes.iter().zip(&mut self.hints) {
+            if matches!(&node.kind, NodeKind::Leaf(leaf) if leaf.closed_kind == Some("path")) {
+                let names = texts::file_names_for(refusal).into_iter().map(Value::from);
+                let new: Vec<Value> = names.filter(|name| !hints.contains(name)).collect();
+                hints.extend(new.into_iter().take(MAX_HINTS.saturating_sub(hints.len())));
+            }
+        }
+        let leaves = self.form.nodes.iter().enumerate().filter_map(|(id, node)| match &node.kind {
+            NodeKind::Leaf(leaf) if leaf.closed_kind.is_none() => Some((id, leaf)),
+            _ => None,
+        });
+        let (named, others): (Vec<_>, Vec<_>) =
+            leaves.partition(|(_, leaf)| leaf.name.last().is_some_and(|it| words.contains(it)));
+        for (id, leaf) in if named.is_empty() { others } else { named } {
+            let examples = texts::examples_in(refusal).into_iter().filter(|example| !marker::is_in(example));
+            for hint in examples.filter_map(|example| leaf.convert(&example.into())) {
+                if self.hints[id].len() < MAX_HINTS && !self.hints[id].contains(&hint) && !leaf.values.contains(&hint) {
+                    self.hints[id].push(hint);
+                }
+            }
+        }
+    }
+}
