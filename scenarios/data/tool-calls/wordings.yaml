@@ -266,4 +266,4 @@ error_start:
 error_members: [error, message, detail, details, success, ok, status, code, type, error_type, isError, tool, traceback, stack]
 
 # The successes of a tool with one of these words in its name may quote the exceptions of other programs.
-quoting_tools: log error exception trace console diagnostic output stderr crash file cat tail head grep clipboard echo
+quoting_tools: log error exception trace console diagnostic output stderr crash file cat tail head grep clipboard echo validate lint traceback

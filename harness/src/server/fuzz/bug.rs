@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 use mcp_proctor_reports::{Finding, Severity};
-use mcp_proctor_scenarios::catalogue::Tag;
+use mcp_proctor_scenarios::catalogue::{Tag, ids};
 use mcp_proctor_scenarios::json;
 use parking_lot::Mutex;
 use serde_json::{Map, Value};
@@ -68,6 +68,15 @@ impl Bug {
             BugCall { step: one.step.clone(), method: operation.method(), params, blocks, numbers }
         };
         let shown_by = played.iter().position(|one| one.step.id == symptom.shown_by).unwrap_or_default();
+        // A call that hangs only after a refusal is waiting for what that has left behind.
+        if finding.requirement == ids::BUGS_CALL_HANGS
+            && let Some(refused) = played[..shown_by].last().filter(|one| one.was_refused())
+        {
+            let (hung, refuser) = (&operations[symptom.operation], &operations[refused.step.operation]);
+            finding.message =
+                format!("after `{}` has refused a call, `{}` gives {}", refuser.name, hung.name, finding.message);
+            (finding.about, finding.scenario) = (refuser.about(), Some(refuser.name.clone()));
+        }
         let last_write = played[..shown_by].iter().map(|one| &operations[one.step.operation]).rfind(|it| !it.reads());
         let cause = last_write
             .filter(|_| finding.has_tag(Tag::Crash))

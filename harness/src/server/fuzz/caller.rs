@@ -197,7 +197,8 @@ impl<'a> Caller<'a> {
                 Ending::Crashed
             }
             (None, None) if findings.is_empty() && self.is_connected() => {
-                findings.push(self.hang_finding(operation, timeout).await);
+                let finding = self.hang_finding(operation, timeout).await;
+                findings.extend((!operation.may_wait()).then_some(finding));
                 Ending::Hung
             }
             (None, _) => match self.death().await {

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::arguments::{Variation, Wish};
+use super::arguments::Wish;
 use super::explorer::{Explorer, Halt};
 use super::step::Step;
 
@@ -11,32 +11,14 @@ const MAX_VISITED: usize = 14;
 /// How often a call is repeated, to fill a page or reach a limit.
 const REPEATS: [usize; 6] = [1, 2, 3, 12, 26, 110];
 
-/// After so many episodes, each kind has had its turn.
-const ROUND: usize = 16;
-/// How many parameters get an unusual text in one call.
-const MAX_TEXT_EDGES: usize = 4;
+/// How many variations of one tool an episode tries, and how many of them may succeed.
+const VARIATIONS_PER_EPISODE: (usize, usize) = (16, 6);
+/// The share of the turns in which a read is made that has always given the same.
+const TURNS_OF_CONSTANT_READS: f64 = 0.2;
 
 type Episode = Result<(), Halt>;
 
 impl Explorer<'_> {
-    /// Plays the episode whose turn it is. Variations come first, while any are untried.
-    pub async fn play_episode(&mut self, turn: usize) -> Episode {
-        let has_untried =
-            self.known.iter().enumerate().any(|(operation, known)| known.has_untried() && self.may_call(operation));
-        let round = turn / ROUND;
-        match (turn % ROUND, has_untried) {
-            (1, _) => self.look_for_effects_of_reads().await,
-            (3, _) => self.delete_and_look(round).await,
-            (5, _) => self.overlap(round * 2).await,
-            (11, _) => self.overlap(round * 2 + 1).await,
-            (7, _) => self.repeat_idempotent_call(round).await,
-            (13, _) => self.repeat(round).await,
-            (9 | 15, _) | (2 | 6 | 12, false) => self.go_deeper().await,
-            (10, false) => self.wander().await,
-            _ => self.vary().await,
-        }
-    }
-
     /// On a server that has just started: every read with nothing stored, and then every operation until it succeeds.
     pub async fn open(&mut self, is_first_time: bool) -> Episode {
         for operation in self.in_order(|explorer, it| explorer.operations()[it].reads(), usize::MAX) {
@@ -61,8 +43,8 @@ impl Explorer<'_> {
         Ok(())
     }
 
-    /// One write with a variation, and then every other operation on what it made.
-    async fn vary(&mut self) -> Episode {
+    /// Some variations of one write, each followed by the reads, and at last by every other operation.
+    pub async fn vary(&mut self) -> Episode {
         let writes = |explorer: &Self, it: usize| !explorer.operations()[it].reads();
         let writer = self.pick(|explorer, it| {
             writes(explorer, it) && explorer.known[it].has_untried() && explorer.known[it].successes > 0
@@ -73,26 +55,28 @@ impl Explorer<'_> {
         if self.known[writer].successes * 5 < self.known[writer].calls {
             self.replay_up_to(writer).await?;
         }
-        // A refused variation has left nothing to go on with, so the next takes its place.
-        for _ in 0..8 {
+        let mut successes = 0;
+        for _ in 0..VARIATIONS_PER_EPISODE.0 {
             let wish = self.varied(writer);
             let Some(step) = self.call(writer, &wish).await? else {
                 self.known[writer].try_again_alone(&wish);
                 continue;
             };
             self.focus_on(step.id);
-            // Most of what an unusual text can break shows when it is read.
-            let only_varies_text = wish.variations.iter().all(|it| self.known[writer].maker.is_text_edge(*it));
-            if only_varies_text && self.rng.f64() < 0.6 {
-                return self.read_all(0.3).await;
+            successes += 1;
+            // A common value may well put the thing in a state of its own. Most of what others break shows in a read.
+            let is_common = wish.variations.iter().any(|it| self.known[writer].maker.is_common(*it));
+            if successes == VARIATIONS_PER_EPISODE.1 || (is_common && self.rng.f64() < 0.4) {
+                break;
             }
-            break;
+            self.read_all(0.15).await?;
+            self.write_some(0.15).await?;
         }
         self.visit_all(0.7).await
     }
 
     /// Goes on from a sequence that reached something new, the least used first.
-    async fn go_deeper(&mut self) -> Episode {
+    pub async fn go_deeper(&mut self) -> Episode {
         let Some(sequence) = self.sequences.iter_mut().rev().min_by_key(|sequence| sequence.uses) else {
             return self.wander().await;
         };
@@ -121,7 +105,7 @@ impl Explorer<'_> {
     }
 
     /// Random calls, some of them at once.
-    async fn wander(&mut self) -> Episode {
+    pub async fn wander(&mut self) -> Episode {
         for _ in 0..self.rng.usize(10..40) {
             let mut steps = Vec::new();
             for _ in 0..if self.rng.f64() < 0.1 { 2 } else { 1 } {
@@ -139,7 +123,7 @@ impl Explorer<'_> {
     }
 
     /// The same write again and again, as it was or with new values.
-    async fn repeat(&mut self, round: usize) -> Episode {
+    pub async fn repeat(&mut self, round: usize) -> Episode {
         let Some(writer) = self.in_turn(round, |explorer, it| !explorer.operations()[it].reads()) else {
             return self.vary().await;
         };
@@ -202,7 +186,7 @@ impl Explorer<'_> {
                 && let Some(step) = self.call(writer, &Wish::default()).await?
                 && step.origins().any(|origin| self.focus.contains(&origin))
             {
-                self.focus.push(step.id);
+                self.add_to_focus(&step);
             }
         }
         Ok(())
@@ -211,6 +195,13 @@ impl Explorer<'_> {
     async fn read_all(&mut self, varied: f64) -> Episode {
         for reader in self.in_order(|explorer, it| explorer.operations()[it].reads(), MAX_VISITED) {
             let is_varied = self.rng.f64() < varied;
+            if !is_varied
+                && !self.known[reader].varies
+                && self.known[reader].successes > 3
+                && self.rng.f64() > TURNS_OF_CONSTANT_READS
+            {
+                continue;
+            }
             // Reads are cheap, as nothing has to follow them.
             let count = if is_varied && self.known[reader].has_untried() { 4 } else { 1 };
             for _ in 0..count {
@@ -223,39 +214,8 @@ impl Explorer<'_> {
         Ok(())
     }
 
-    /// The next untried variation, or else one or two at random.
     fn varied(&mut self, operation: usize) -> Wish {
-        let known = &mut self.known[operation];
-        if known.untried.is_empty() {
-            known.has_tried_all = true;
-            known.untried = known.maker.variations().into();
-        }
-        if known.successes > 0
-            && (!known.has_tried_all || self.rng.bool())
-            && let Some(first) = known.untried.pop_front()
-        {
-            let can_share = |it: &Variation| known.maker.is_text_edge(*it) && !known.to_try_alone.contains(it);
-            let mut variations = vec![first];
-            while can_share(&first)
-                && variations.len() < MAX_TEXT_EDGES
-                && let Some(position) =
-                    known.untried.iter().position(|it| can_share(it) && known.maker.form.are_apart(*it, &variations))
-            {
-                variations.extend(known.untried.remove(position));
-            }
-            return Wish { variations, is_plain: known.to_try_alone.contains(&first), ..Wish::default() };
-        }
-        let nodes = &known.maker.form.nodes;
-        let variable: Vec<usize> = (0..nodes.len()).filter(|node| nodes[*node].options > 1).collect();
-        let mut variations = Vec::new();
-        for _ in 0..self.rng.usize(1..=3) {
-            if let Some(&node) = self.rng.choice(&variable) {
-                // Earlier options are the likelier to matter, and later ones the larger.
-                let option = self.rng.usize(..nodes[node].options).min(self.rng.usize(..nodes[node].options + 2));
-                variations.push(Variation { node, option });
-            }
-        }
-        Wish { variations, randomness: 0.1, ..Wish::default() }
+        self.known[operation].next_wish(&mut self.rng)
     }
 
     /// Gives a step new markers, except in the values that it takes from other steps.

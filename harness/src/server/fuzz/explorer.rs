@@ -1,72 +1,31 @@
 //! Calls an operation with whatever must be called before it, and learns from each call. `episodes` decides what to call.
 
-use std::collections::VecDeque;
-
 use fastrand::Rng;
 use foldhash::HashSet;
 use mcp_proctor_scenarios::json;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::arguments::{Attention, Built, Form, Maker, Sources, Variation, Wish};
+use super::arguments::{Attention, Built, Sources, Wish};
 use super::caller::{Caller, Patience, Unreachable};
 use super::extract;
+use super::knowledge::Knowledge;
 use super::marker::Markers;
-use super::operation::{Effect, Operation};
+use super::operation::Operation;
 use super::replay::{self, Replay};
-use super::step::{Ending, Played, Step, StepId};
+use super::step::{Link, Played, Step, StepId};
 use crate::tools::outcome;
 
 /// How deep the calls go that only make values for another.
 const MAX_NEEDS_DEPTH: usize = 3;
 const MAX_NEEDS: usize = 4;
-/// A tool that reaches beyond the server gets only so many calls.
-const MAX_OPEN_WORLD_CALLS: usize = 100;
-/// After so many hangs or deaths, an operation is left alone, as each costs a launch.
-const MAX_COSTLY_FAILURES: usize = 4;
+/// How often a deletion may take a thing that was there before, and that the episode is not about. Such things run out.
+const DELETIONS_OF_OTHER_THINGS: f64 = 0.05;
 const MAX_KEPT_SEQUENCES: usize = 300;
 const MAX_SEQUENCE_STEPS: usize = 14;
 
 /// The episode cannot go on: the time is up, or the server must start afresh.
 pub struct Halt;
-
-/// What has been learned of one operation.
-pub struct Knowledge {
-    pub maker: Maker,
-    /// The variations that are still to be tried.
-    pub untried: VecDeque<Variation>,
-    /// Every variation has been tried, and they are being gone through again.
-    pub has_tried_all: bool,
-    pub calls: usize,
-    pub successes: usize,
-    /// How often its result has changed with only reads in between.
-    pub doubts: usize,
-    /// The variations that were refused once, and so are tried again alone.
-    pub to_try_alone: HashSet<Variation>,
-    /// The variations that were in a call which hung or ended the server.
-    avoided: HashSet<Variation>,
-    costly_failures: usize,
-    /// The form that it has asked to be filled in.
-    asked: Option<Maker>,
-}
-
-impl Knowledge {
-    /// After a refusal, which may have had another reason than the wish's variations, each gets one more try of its own.
-    pub fn try_again_alone(&mut self, wish: &Wish) {
-        if wish.randomness > 0.0 {
-            return;
-        }
-        for variation in wish.variations.iter().rev() {
-            if self.to_try_alone.insert(*variation) {
-                self.untried.push_front(*variation);
-            }
-        }
-    }
-
-    pub fn has_untried(&self) -> bool {
-        !self.has_tried_all && !self.untried.is_empty()
-    }
-}
 
 /// Steps that led to an outcome not seen before, from which later episodes go on.
 pub struct Sequence {
@@ -85,37 +44,24 @@ pub struct Explorer<'a> {
     pub episode: StepId,
     /// The steps that made or changed the things which the episode is about.
     pub focus: Vec<StepId>,
+    /// The texts that those steps took from others.
+    taken_in_focus: Vec<Value>,
     pub deadline: Instant,
     outcomes: HashSet<String>,
 }
 
 impl<'a> Explorer<'a> {
     pub fn new(caller: Caller<'a>, seed: u64) -> Explorer<'a> {
-        let know = |operation: &Operation| {
-            let maker = Maker::new(Form::new(&operation.schema, operation.effect()));
-            let untried = maker.variations().into();
-            Knowledge {
-                maker,
-                untried,
-                has_tried_all: false,
-                calls: 0,
-                successes: 0,
-                doubts: 0,
-                to_try_alone: HashSet::default(),
-                avoided: HashSet::default(),
-                costly_failures: 0,
-                asked: None,
-            }
-        };
         let mut rng = Rng::with_seed(seed);
         Explorer {
-            known: caller.operations().iter().map(know).collect(),
+            known: caller.operations().iter().map(Knowledge::new).collect(),
             sequences: Vec::new(),
             sources: Sources::default(),
             markers: Markers(rng.u32(..super::marker::COUNT)),
             rng,
             episode: caller.next_id(),
             focus: Vec::new(),
+            taken_in_focus: Vec::new(),
             deadline: Instant::now(),
             outcomes: HashSet::default(),
             caller,
@@ -128,9 +74,7 @@ impl<'a> Explorer<'a> {
 
     pub fn may_call(&self, operation: usize) -> bool {
         let known = &self.known[operation];
-        let has_had_its_calls =
-            self.operations()[operation].is_marked_open_world() && known.calls >= MAX_OPEN_WORLD_CALLS;
-        known.costly_failures < MAX_COSTLY_FAILURES && !has_had_its_calls
+        known.may_be_called() && !(known.is_slow() && self.known.iter().any(Knowledge::is_quick))
     }
 
     pub async fn start_afresh(&mut self) -> Result<(), Unreachable> {
@@ -143,13 +87,23 @@ impl<'a> Explorer<'a> {
     pub fn begin_episode(&mut self) {
         self.episode = self.caller.next_id();
         self.focus.clear();
+        self.taken_in_focus.clear();
     }
 
     /// Makes later calls prefer the things that this step of the episode has made or taken.
     pub fn focus_on(&mut self, step: StepId) {
         let steps = replay::with_origins(self.caller.since(self.episode).iter().map(|one| &one.step), [step]);
-        let is_write = |step: &&Step| !self.operations()[step.operation].reads();
-        self.focus = steps.iter().filter(is_write).map(|step| step.id).collect();
+        self.focus.clear();
+        self.taken_in_focus.clear();
+        for step in steps.iter().filter(|step| !self.caller.operations()[step.operation].reads()).collect::<Vec<_>>() {
+            self.add_to_focus(step);
+        }
+    }
+
+    pub fn add_to_focus(&mut self, step: &Step) {
+        self.focus.push(step.id);
+        let taken = step.links.iter().filter_map(|link| step.arguments.pointer(&link.pointer));
+        self.taken_in_focus.extend(taken.filter(|value| value.is_string()).cloned());
     }
 
     fn check_time(&self) -> Result<(), Halt> {
@@ -165,19 +119,7 @@ impl<'a> Explorer<'a> {
         let Some((step, built)) = self.prepare_at_depth(operation, wish, depth).await? else { return Ok(None) };
         self.play(vec![step]).await?;
         let played = self.caller.history.last().expect("a step was just played");
-        let known = &mut self.known[operation];
-        match &played.ending {
-            Ending::Unjudged => {}
-            Ending::Hung | Ending::Died => known.avoided.extend(built.edges()),
-            Ending::Succeeded => known.maker.learn_success(&built),
-            Ending::Refused(words) => known.maker.learn_refusal(&built, &json::clip(words, 600)),
-            Ending::Crashed => known.maker.learn_refusal(&built, ""),
-        }
-        if let Ending::Refused(words) = &played.ending
-            && known.successes * 4 < known.calls
-        {
-            known.maker.learn_hints(&json::clip(words, 600));
-        }
+        self.known[operation].learn(&built, played);
         Ok(played.has_succeeded().then(|| played.step.clone()))
     }
 
@@ -225,7 +167,7 @@ impl<'a> Explorer<'a> {
         if !fits {
             self.known[operation].maker.learn_refusal(&built, "");
         }
-        if !fits || built.edges().any(|edge| self.known[operation].avoided.contains(&edge)) {
+        if !fits || self.known[operation].avoids(&built) || self.spares(operation, &built) {
             return Ok(None);
         }
         let step = Step {
@@ -239,10 +181,22 @@ impl<'a> Explorer<'a> {
         Ok(Some((step, built)))
     }
 
+    fn spares(&mut self, operation: usize, built: &Built) -> bool {
+        let is_of_other_thing = |link: &Link| {
+            let origin = self.caller.since(link.origin).first();
+            let is_taken =
+                built.arguments.pointer(&link.pointer).is_some_and(|value| self.taken_in_focus.contains(value));
+            origin.is_some_and(|origin| self.operations()[origin.step.operation].reads()) && !is_taken
+        };
+        let has_been_tried = self.known[operation].successes > 0;
+        let deletes_other_thing = self.operations()[operation].deletes() && built.links.iter().any(is_of_other_thing);
+        has_been_tried && deletes_other_thing && self.rng.f64() >= DELETIONS_OF_OTHER_THINGS
+    }
+
     fn build(&mut self, operation: usize, wish: &Wish, seed: u64) -> Built {
         let maker = &mut self.known[operation].maker;
         maker.consider(&self.sources, self.caller.operations(), operation);
-        let attention = Attention { recent: self.episode, focus: &self.focus };
+        let attention = Attention { recent: self.episode, focus: &self.focus, taken: &self.taken_in_focus };
         let mut built = maker.build(wish, &self.sources, attention, &mut self.markers, seed);
         let operations = self.caller.operations();
         for argument in extract::from_arguments(&built.arguments) {
@@ -256,7 +210,7 @@ impl<'a> Explorer<'a> {
     fn answer_for(&mut self, operation: usize) -> Option<Value> {
         let form = self.known[operation].asked.as_ref()?;
         let wish = Wish { randomness: 0.2, ..Wish::default() };
-        let attention = Attention { recent: self.episode, focus: &[] };
+        let attention = Attention { recent: self.episode, focus: &[], taken: &[] };
         let content = form.build(&wish, &Sources::default(), attention, &mut self.markers, self.rng.u64(..)).arguments;
         Some(match self.rng.usize(..6) {
             0 => json!({ "action": "decline" }),
@@ -294,23 +248,12 @@ impl<'a> Explorer<'a> {
         let episode = self.caller.since(self.episode);
         for (position, played) in episode.iter().enumerate().filter(|(_, played)| played.step.id >= first) {
             let Step { operation, id, .. } = played.step;
-            let known = &mut self.known[operation];
-            known.calls += 1;
-            known.costly_failures += usize::from(matches!(played.ending, Ending::Hung | Ending::Died));
-            let form = played
-                .call
-                .iter()
-                .flat_map(|call| &call.asked)
-                .find_map(|asked| asked["params"].get("requestedSchema"));
-            if let Some(form) = form {
-                known.asked = Some(Maker::new(Form::new(form, Effect::Writes)));
-            }
+            self.known[operation].count(played);
             let is_write = played.has_succeeded() && !self.caller.operations()[operation].reads();
             if is_write {
                 self.sources.learn(&played.step, &played.sent, self.caller.operations());
             }
             if played.has_succeeded() {
-                known.successes += 1;
                 self.sources.learn(&played.step, &played.content.values, self.caller.operations());
             }
             let writes = || {

@@ -3,8 +3,8 @@
 //! | Module | Job |
 //! |---|---|
 //! | `search` | Plays episodes until the time is up |
-//! | `episodes`, `experiments`, `seeds` | Decide what to call |
-//! | `explorer` | Calls one operation, with what must come before it, and learns from the reply |
+//! | `schedule`, `episodes`, `experiments`, `seeds` | Decide what to call |
+//! | `explorer`, `knowledge` | Call one operation, with what must come before it, and learn from the reply |
 //! | `arguments`, `extract` | Make arguments, and read values out of results |
 //! | `caller`, `replay` | Send the calls |
 //! | `symptom`, `properties` | Say whether a sequence of calls shows a bug |
@@ -18,10 +18,12 @@ mod experiments;
 mod explorer;
 mod extract;
 mod guesses;
+mod knowledge;
 mod marker;
 mod operation;
 mod properties;
 mod replay;
+mod schedule;
 mod search;
 mod seeds;
 mod shrink;

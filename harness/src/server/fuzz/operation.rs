@@ -106,6 +106,11 @@ impl Operation {
         self.is_named(DELETING_VERBS) && !self.is_marked_read_only()
     }
 
+    /// Whether it may be meant to wait, for as long as something else takes.
+    pub fn may_wait(&self) -> bool {
+        self.is_named("wait poll watch listen await sleep") || words::any_in(&self.parameter_words, "timeout")
+    }
+
     pub fn effect(&self) -> Effect {
         if self.deletes() || (self.hint("destructiveHint") == Some(true) && !self.is_marked_read_only()) {
             Effect::MayDestroy
@@ -137,6 +142,13 @@ impl Operation {
         };
         words::any_starts_with(&words::stems(&format!("{} {own}", self.name)), any_of)
             || sentences.any(|sentence| words::any_starts_with(&sentence, any_of) && is_about_it(&sentence))
+    }
+
+    /// Its description, and those of its parameters.
+    pub fn prose(&self) -> String {
+        let parameters = self.schema["properties"].as_object().into_iter().flatten();
+        let descriptions = parameters.filter_map(|(_, parameter)| parameter["description"].as_str());
+        descriptions.chain([self.description()]).collect::<Vec<_>>().join("\n")
     }
 
     pub fn description(&self) -> &str {

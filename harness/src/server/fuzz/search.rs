@@ -9,7 +9,8 @@ use tokio::time::Instant;
 use super::bug::FoundBugs;
 use super::caller::Unreachable;
 use super::explorer::Explorer;
-use super::properties::TextRoutes;
+use super::properties::Habits;
+use super::schedule::Schedule;
 use super::suspects::Suspects;
 use super::{seeds, symptom};
 
@@ -35,8 +36,9 @@ pub async fn run(
     scenarios: &[Scenario],
 ) -> Result<(), Unreachable> {
     explorer.deadline = Instant::now() + allowance.time;
-    let (suspects, routes) = (Suspects::new(found), TextRoutes::default());
-    let mut search = Search { explorer, found, suspects, routes, episodes: 0, max_episodes: allowance.episodes };
+    let (suspects, habits) = (Suspects::new(found), Habits::default());
+    let mut search =
+        Search { explorer, found, suspects, habits, schedule: Schedule::default(), max_episodes: allowance.episodes };
     search.explorer.begin_episode();
     seeds::play(search.explorer, scenarios).await;
     let _ = search.explorer.open(true).await;
@@ -48,16 +50,16 @@ pub async fn run(
         let _ = search.explorer.open(false).await;
         search.play_episodes(calls_per_launch).await;
     }
-    let Search { explorer, suspects, mut routes, .. } = search;
-    suspects.confirm(&mut explorer.caller, &mut routes, &mut explorer.markers).await
+    let Search { explorer, suspects, mut habits, .. } = search;
+    suspects.confirm(&mut explorer.caller, &mut habits, &mut explorer.markers).await
 }
 
 struct Search<'s, 'a> {
     explorer: &'s mut Explorer<'a>,
     found: &'s FoundBugs,
     suspects: Suspects<'s>,
-    routes: TextRoutes,
-    episodes: usize,
+    habits: Habits,
+    schedule: Schedule,
     max_episodes: usize,
 }
 
@@ -67,7 +69,7 @@ impl Search<'_, '_> {
         let mut episodes_with_crash = 0;
         loop {
             let Explorer { caller, episode, known, .. } = &*self.explorer;
-            let symptoms = symptom::all_since(caller, *episode, &mut self.routes);
+            let symptoms = symptom::all_since(caller, *episode, &mut self.habits);
             let has_crash = symptoms.iter().any(|symptom| symptom.finding.has_tag(Tag::Crash));
             episodes_with_crash = if has_crash { episodes_with_crash + 1 } else { 0 };
             self.suspects.add(symptoms, caller, *episode);
@@ -76,9 +78,7 @@ impl Search<'_, '_> {
             if is_worn || self.is_over() || episodes_with_crash > EPISODES_WITH_CRASH || !caller.is_connected() {
                 return;
             }
-            self.explorer.begin_episode();
-            let _ = self.explorer.play_episode(self.episodes).await;
-            self.episodes += 1;
+            self.schedule.play_next(self.explorer).await;
             // An episode in which nothing could be called has not waited for anything.
             tokio::task::yield_now().await;
         }
@@ -86,6 +86,6 @@ impl Search<'_, '_> {
 
     fn is_over(&self) -> bool {
         let may_call_any = (0..self.explorer.known.len()).any(|operation| self.explorer.may_call(operation));
-        !may_call_any || Instant::now() >= self.explorer.deadline || self.episodes == self.max_episodes
+        !may_call_any || Instant::now() >= self.explorer.deadline || self.schedule.episodes() == self.max_episodes
     }
 }

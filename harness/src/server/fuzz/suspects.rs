@@ -13,7 +13,7 @@ use super::bug::{Bug, FoundBugs};
 use super::caller::{Caller, Patience, Unreachable};
 use super::guesses;
 use super::marker::Markers;
-use super::properties::TextRoutes;
+use super::properties::Habits;
 use super::replay::Replay;
 use super::shrink::{Reproduction, Shrinker};
 use super::step::{Ending, Step, StepId};
@@ -68,7 +68,7 @@ impl<'a> Suspects<'a> {
     pub async fn confirm(
         self,
         caller: &mut Caller<'_>,
-        routes: &mut TextRoutes,
+        habits: &mut Habits,
         markers: &mut Markers,
     ) -> Result<(), Unreachable> {
         let deadline = Instant::now() + TIME_FOR_ALL;
@@ -88,7 +88,7 @@ impl<'a> Suspects<'a> {
             let mut reproduction = None;
             for Sighting { symptom, guesses, .. } in sightings {
                 let time = TIME_FOR_ONE.min(deadline.saturating_duration_since(Instant::now()));
-                reproduction = Shrinker::new(caller, routes, markers, &symptom).shrink(guesses, time).await?;
+                reproduction = Shrinker::new(caller, habits, markers, &symptom).shrink(guesses, time).await?;
                 if reproduction.is_some() || time.is_zero() {
                     break;
                 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::caller::Caller;
 use super::operation::Operation;
-use super::properties::{self, Mended, TextRoutes, Violation};
+use super::properties::{self, Habits, Mended, Violation};
 use super::step::{Ending, Played, StepId};
 use crate::judge::Spot;
 
@@ -47,7 +47,7 @@ impl Symptom {
 }
 
 /// Every symptom in the steps from `first` on.
-pub fn all_since(caller: &Caller<'_>, first: StepId, routes: &mut TextRoutes) -> Vec<Symptom> {
+pub fn all_since(caller: &Caller<'_>, first: StepId, habits: &mut Habits) -> Vec<Symptom> {
     let played = caller.since(first);
     let mut symptoms = Vec::new();
     for one in played {
@@ -62,7 +62,7 @@ pub fn all_since(caller: &Caller<'_>, first: StepId, routes: &mut TextRoutes) ->
             symptoms.push(Symptom { finding, operation, steps, controls, shown_by: id, mended: None });
         }
     }
-    for violation in properties::violations(played, caller.operations(), routes) {
+    for violation in properties::violations(played, caller.operations(), habits) {
         let name = caller.operations()[violation.operation].name.clone();
         let mut finding = caller.finding(violation.requirement, name, violation.message);
         if let Some(call) =

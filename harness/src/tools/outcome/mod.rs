@@ -90,8 +90,12 @@ fn read_success(text: &str, definition: &Value) -> Reading {
     if !Failure::new(first_line).is_bug_of(definition) {
         return otherwise;
     }
-    let name = words::stems(definition["name"].as_str().unwrap_or_default());
-    if words::any_in(&name, &WRITTEN.quoting_tools) { Reading::Success } else { Reading::Exception }
+    if may_quote_exceptions(definition) { Reading::Success } else { Reading::Exception }
+}
+
+/// Whether a tool's name says that its successes may hold the errors of other programs.
+pub fn may_quote_exceptions(definition: &Value) -> bool {
+    words::any_in(&words::stems(definition["name"].as_str().unwrap_or_default()), &WRITTEN.quoting_tools)
 }
 
 /// Spares ordinary successes the cost of compiling an expression.
@@ -151,9 +155,11 @@ impl Failure<'_> {
     }
 
     fn is_worded_by_runtime(&self) -> bool {
+        let is_example =
+            |start: usize| ["such as", "e.g.", "for example"].iter().any(|it| self.text[..start].contains(it));
         UNCAUGHT.is_match(self.message)
             || MISTAKE.find(self.message).is_some_and(|mistake| mistake.start() == 0)
-            || (MISTAKE.is_match(self.text) && !REJECTION.is_match(self.message))
+            || (MISTAKE.find(self.text).is_some_and(|it| !is_example(it.start())) && !REJECTION.is_match(self.message))
             || (BARE_KEY.is_match(self.message.trim_end()) && !SENTENCE.is_match(self.message))
     }
 

@@ -261,6 +261,9 @@ impl<'a> Reader<'a> {
             "boolean" => (vec![false.into(), true.into()], Vec::new()),
             "integer" | "number" => {
                 leaf.takes = if kind == "integer" { Takes::Integer } else { Takes::Number };
+                if tools::text::is_wait_time(place.name) {
+                    leaf.takes = Takes::NothingElse;
+                }
                 leaf.bounds = (constraints.nearest_number(-1e16, false), constraints.nearest_number(1e16, false));
                 numbers::for_parameter(place.name, constraints, kind == "integer")
             }

@@ -14,6 +14,14 @@ use crate::tools::words;
 /// How many values from refusals a parameter keeps.
 const MAX_HINTS: usize = 24;
 
+const COMMON_EDGES: usize = 2;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Group {
+    Texts,
+    Numbers,
+}
+
 /// Makes the arguments of one operation.
 pub struct Maker {
     pub form: Form,
@@ -47,11 +55,20 @@ impl Maker {
         all
     }
 
-    /// Whether it gives an unusual text to a parameter that takes any. Several of those can be tried in one call.
-    pub fn is_text_edge(&self, variation: Variation) -> bool {
-        let is_text =
-            matches!(&self.form.nodes[variation.node].kind, NodeKind::Leaf(leaf) if leaf.takes == Takes::Text);
-        is_text && self.is_edge(variation) && self.takes_own_values(variation.node)
+    /// Edges of one group can be tried in one call, as they are all likely to be accepted. Any other is tried alone.
+    pub fn group_of(&self, variation: Variation) -> Option<Group> {
+        match &self.form.nodes[variation.node].kind {
+            _ if !self.is_edge(variation) => None,
+            NodeKind::Leaf(leaf) if leaf.refers_to_something() || !self.takes_own_values(variation.node) => None,
+            NodeKind::Leaf(leaf) if leaf.takes == Takes::Text => Some(Group::Texts),
+            NodeKind::Leaf(_) => Some(Group::Numbers),
+            _ => None,
+        }
+    }
+
+    /// Whether it is one of the first edges of its node, which are the likeliest to matter, or no edge at all.
+    pub fn is_common(&self, variation: Variation) -> bool {
+        variation.option < self.form.nodes[variation.node].usual + COMMON_EDGES
     }
 
     /// Whether a value that we made up has worked there.

@@ -46,11 +46,12 @@ pub struct Attention<'a> {
     pub recent: StepId,
     /// The values that these steps made or took are preferred, so that a sequence stays with its things.
     pub focus: &'a [StepId],
+    pub taken: &'a [Value],
 }
 
 impl Attention<'_> {
     pub fn is_on(&self, known: &Known) -> bool {
-        self.focus.contains(&known.step) || self.focus.contains(&known.origin.0)
+        self.focus.contains(&known.step) || self.focus.contains(&known.origin.0) || self.taken.contains(&known.value)
     }
 }
 

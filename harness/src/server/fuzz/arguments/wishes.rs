@@ -44,6 +44,21 @@ impl Maker {
         Wish { variations: chosen.into_iter().chain(self.all_absent()).collect(), ..Wish::default() }
     }
 
+    /// Up to three variations, and now and then a random value.
+    pub fn random_wish(&self, rng: &mut Rng) -> Wish {
+        let nodes = &self.form.nodes;
+        let variable: Vec<usize> = (0..nodes.len()).filter(|node| nodes[*node].options > 1).collect();
+        let mut variations = Vec::new();
+        for _ in 0..rng.usize(1..=3) {
+            if let Some(&node) = rng.choice(&variable) {
+                // Earlier options are the likelier to matter, and later ones the larger.
+                let option = rng.usize(..nodes[node].options).min(rng.usize(..nodes[node].options + 2));
+                variations.push(Variation { node, option });
+            }
+        }
+        Wish { variations, randomness: 0.1, ..Wish::default() }
+    }
+
     /// No filter, the largest page, and whatever adds to the result.
     pub fn widest(&self) -> Wish {
         let mut variations = Vec::new();

@@ -3,12 +3,13 @@
 
 use std::sync::LazyLock;
 
+use foldhash::HashSet;
 use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::json;
 use regex::Regex;
 use serde_json::Value;
 
-use super::facts::facts;
+use super::facts::{Fact, facts};
 use super::{Mended, Violation, ids_of, is_overlapped};
 use crate::server::fuzz::extract::Locator;
 use crate::server::fuzz::marker;
@@ -18,11 +19,12 @@ use crate::tools::words;
 
 /// A tool that says one of these may keep what it deletes, or may only pretend to delete.
 const KEEPS: &str =
-    "soft trash archiv restor recover recycle undo dry deactivat schedul tombstone grace retention retain";
+    "soft trash archiv restor recover recycle undo dry deactivat schedul tombstone grace retention retain placeholder";
 /// A read that says one of these may show deleted things on purpose.
 const SHOWS_DELETED: &str = "trash trashed deleted bin history audit log activity version revision change";
 /// Tools that may make another thing with the same text.
-const COPIES: &str = "copy duplicate clone restore undo import merge fork snapshot backup split";
+const COPIES: &str =
+    "copy duplicate clone restore undo import merge fork snapshot backup split commit checkpoint stash publish";
 /// Parameters whose values may well outlive the thing that they were given for.
 const SHARED: &str = "tag category label group folder author owner user project namespace type";
 
@@ -37,12 +39,18 @@ struct Thing<'a> {
     nouns: Vec<String>,
 }
 
-pub fn find(played: &[Played], operations: &[Operation]) -> Vec<Violation> {
+pub fn find(played: &[Played], operations: &[Operation], soft_deleters: &mut HashSet<usize>) -> Vec<Violation> {
     let mut found = Vec::new();
     for (position, deletion) in played.iter().enumerate() {
         let deleter = &operations[deletion.step.operation];
-        if deletion.has_succeeded() && deleter.deletes() && !may_keep(deleter) && !says_nothing_was_deleted(deletion) {
-            let things = deleted_things(&played[..=position], operations);
+        if !deletion.has_succeeded() || !deleter.deletes() || may_keep(deleter) || may_have_deleted_nothing(deletion) {
+            continue;
+        }
+        let things = deleted_things(&played[..=position], operations);
+        if things.first().is_some_and(|thing| thing.is_only_marked(played, position, operations)) {
+            soft_deleters.insert(deletion.step.operation);
+        }
+        if !soft_deleters.contains(&deletion.step.operation) {
             found.extend(things.iter().find_map(|thing| thing.still_there(played, position, operations)));
         }
     }
@@ -127,6 +135,23 @@ impl<'a> Thing<'a> {
         links.any(|link| self.identifier.is_none_or(|identifier| *identifier == link.locator))
     }
 
+    /// Whether a fetch just after the deletion gives it with a word that it did not have just before, such as a new status.
+    fn is_only_marked(&self, played: &[Played], deleted_at: usize, operations: &[Operation]) -> bool {
+        let is_read = |one: &&Played| operations[one.step.operation].reads();
+        let before: Vec<&Played> = played[..deleted_at].iter().rev().take_while(is_read).collect();
+        let mut after = played[deleted_at + 1..].iter().take_while(is_read).filter(|one| self.is_taken_by(one));
+        after.any(|after| {
+            let Some(before) = before.iter().find(|one| one.step.is_same_call_as(&after.step)) else { return false };
+            let (known, markers) = (facts(before), after.markers());
+            let is_new_word = |fact: &Fact| {
+                !fact.text.contains(|c: char| c.is_ascii_digit()) && known.iter().all(|known| known.text != fact.text)
+            };
+            let asked = after.step.markers();
+            self.markers.iter().any(|it| markers.contains(it) && !asked.contains(it))
+                && facts(after).iter().any(is_new_word)
+        })
+    }
+
     fn still_there(&self, played: &[Played], deleted_at: usize, operations: &[Operation]) -> Option<Violation> {
         let made_at = played.iter().position(|one| one.step.id == self.making.step.id)?;
         // Once another thing refers to it, reads of that thing may go on showing it.
@@ -148,7 +173,7 @@ impl<'a> Thing<'a> {
                 is_referred_to |= is_about_it && !self.is_only_about_its_kind(operation);
             } else if position > deleted_at
                 && !is_overlapped(played, position)
-                && self.should_miss(one, operation, is_referred_to)
+                && self.should_miss(one, operation, is_referred_to.then_some(&played[..deleted_at]))
                 && let Some((offending, controls)) = self.shown_by(one, played, deleted_at)
                 && !says_that_it_is_deleted(one)
             {
@@ -187,21 +212,33 @@ impl<'a> Thing<'a> {
         others == 0 || (!operation.creates() && !operation.reads() && operation.nouns.iter().any(|noun| own(&noun)))
     }
 
-    /// Whether a read after the deletion should know nothing of it.
-    fn should_miss(&self, read: &Played, operation: &Operation, is_referred_to: bool) -> bool {
+    /// Whether a read after the deletion should know nothing of it. `referring` has the steps before the deletion, if
+    /// another thing refers to it.
+    fn should_miss(&self, read: &Played, operation: &Operation, referring: Option<&[Played]>) -> bool {
         let is_of_its_kind = operation.nouns.iter().any(|noun| self.nouns.contains(noun));
         let searches = operation.is_named("search find") || (operation.nouns.is_empty() && operation.is_named("list"));
-        let may_show_it = if is_referred_to {
-            is_of_its_kind && self.is_only_about_its_kind(operation)
-        } else {
-            is_of_its_kind || searches || self.is_taken_by(read)
+        let may_show_it = match referring {
+            None => is_of_its_kind || searches || self.is_taken_by(read),
+            Some(earlier) => {
+                let count =
+                    |one: &Played| marker::all_in(&one.text()).filter(|(it, _)| self.markers.contains(it)).count();
+                let before = earlier.iter().rfind(|one| one.step.is_same_call_as(&read.step));
+                let lists_it_as_before =
+                    operation.is_named("list search find") && before.is_some_and(|it| count(it) == count(read));
+                is_of_its_kind
+                    && self.is_only_about_its_kind(operation)
+                    && (self.is_taken_by(read) || lists_it_as_before)
+            }
         };
         let shows_deleted = operation
             .name_words
             .iter()
             .any(|word| !self.nouns.contains(word) && words::any_in(std::slice::from_ref(word), SHOWS_DELETED));
         let arguments = read.step.arguments.to_string().to_lowercase();
-        may_show_it && !shows_deleted && !["delet", "trash", "remov"].iter().any(|word| arguments.contains(word))
+        may_show_it
+            && !shows_deleted
+            && !words::any_in(&operation.parameter_words, "revision commit ref version")
+            && !["delet", "trash", "remov"].iter().any(|word| arguments.contains(word))
     }
 
     /// The text by which `read` shows it, and the controls that this rests on.
@@ -240,9 +277,12 @@ impl<'a> Thing<'a> {
         let known = facts(read);
         let made = facts(self.making).into_iter().map(|fact| fact.text).collect::<Vec<_>>();
         let id = json::text(&read.sent.first()?.value);
-        let mut repeated =
-            known.iter().filter(|fact| fact.text != id && fact.text.len() > 3 && made.contains(&fact.text));
-        let fact = repeated.next().filter(|_| is_fetch && facts(before) == known)?;
+        let mut repeated = known
+            .iter()
+            .filter(|fact| fact.text != id && fact.text != "null" && made.contains(&fact.text))
+            .collect::<Vec<_>>();
+        repeated.sort_by_key(|fact| fact.text.len());
+        let fact = repeated.last().filter(|_| repeated.len() > 1 && is_fetch && facts(before) == known)?;
         Some((fact.text.clone(), vec![before]))
     }
 
@@ -269,14 +309,15 @@ fn own_markers(making: &Played) -> Vec<String> {
     markers
 }
 
-fn says_nothing_was_deleted(deletion: &Played) -> bool {
+fn may_have_deleted_nothing(deletion: &Played) -> bool {
     static SIGNS: LazyLock<Regex> = LazyLock::new(|| {
         let in_data =
             r#""(\w*(delete|remove)\w*|success|ok|found|existed|changed|count|result)":(false|0\b|\[\])|"dry\w*":true"#;
-        let in_prose = r"nothing|would|not (found|deleted|removed|exist)|no such|cancel|declin|confirm|pending|^\W*(\w+ )?0 |^false";
+        let in_prose = r"nothing|would|not (found|deleted|removed|exist)|no such|cancel|declin|confirm|pending|kept|^\W*(\w+ )?0 |^false";
         Regex::new(&format!("(?i){in_data}|{in_prose}")).expect("the expression is valid")
     });
-    SIGNS.is_match(&deletion.text())
+    let has_asked = deletion.call.as_ref().is_some_and(|call| !call.asked.is_empty());
+    has_asked || SIGNS.is_match(&deletion.text())
 }
 
 fn says_that_it_is_deleted(read: &Played) -> bool {

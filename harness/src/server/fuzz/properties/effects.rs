@@ -7,6 +7,8 @@ use std::collections::BTreeSet;
 
 use mcp_proctor_scenarios::catalogue::ids;
 
+use mcp_proctor_scenarios::wire::Listing;
+
 use super::facts::{Fact, RECORDS, facts};
 use super::{Mended, Violation, ids_of, is_overlapped};
 use crate::server::fuzz::operation::Operation;
@@ -16,7 +18,8 @@ pub fn find(played: &[Played], operations: &[Operation]) -> Vec<Violation> {
     let mut found = Vec::new();
     for (position, first) in played.iter().enumerate() {
         let observer = &operations[first.step.operation];
-        if !observer.reads() || !first.has_succeeded() || observer.is_named(RECORDS) {
+        let may_consume = observer.listing == Listing::Tools && !observer.is_marked_read_only();
+        if may_consume || !first.has_succeeded() || observer.is_named(RECORDS) {
             continue;
         }
         let repeats = (position..played.len()).filter(|other| played[*other].step.is_same_call_as(&first.step));
@@ -149,8 +152,11 @@ enum Change {
 }
 
 fn change(before: [&BTreeSet<Fact>; 2], after: [&BTreeSet<Fact>; 2]) -> Option<Change> {
+    let differing = [before, after].into_iter().flat_map(|[one, other]| one.symmetric_difference(other));
+    let restless: BTreeSet<_> = differing.map(Fact::place).collect();
     let only_in = |these: [&BTreeSet<Fact>; 2], others: [&BTreeSet<Fact>; 2]| {
-        these[0].intersection(these[1]).find(|fact| others.iter().all(|other| !other.contains(fact))).cloned()
+        let mut lasting = these[0].intersection(these[1]).filter(|fact| !restless.contains(&fact.place()));
+        lasting.find(|fact| others.iter().all(|other| !other.contains(fact))).cloned()
     };
     only_in(after, before).map(Change::Gained).or_else(|| only_in(before, after).map(Change::Lost))
 }

@@ -14,7 +14,7 @@ use crate::tools::words;
 pub const RECORDS: &str = "history log audit event activity metric usage telemetry recent";
 /// Names of clocks and counters.
 const COUNTERS: &str = "view viewed hit miss access accessed call request visit seq sequence uptime elapsed version revision rev etag cache \
-    cached timestamp updated modified touched seen last operation op lookup query searche search read_count";
+    cached timestamp updated modified touched seen last operation op lookup query searche search read_count age ms millis idle remaining ttl now latency";
 
 /// One value of a result, or one line of its prose.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,6 +24,11 @@ pub struct Fact {
 }
 
 impl Fact {
+    /// What stays of it if only its numbers change.
+    pub fn place(&self) -> (&str, String) {
+        (&self.path, self.text.replace(|c: char| c.is_ascii_digit(), ""))
+    }
+
     pub fn describe(&self) -> String {
         let text = clip(&self.text, 80);
         if self.path.starts_with('/') { format!("`{text}` at {}", self.path) } else { format!("`{text}`") }

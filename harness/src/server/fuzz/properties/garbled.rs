@@ -6,7 +6,9 @@ use mcp_proctor_scenarios::catalogue::ids;
 use regex::Regex;
 
 use super::{Mended, Violation};
+use crate::server::fuzz::operation::Operation;
 use crate::server::fuzz::step::Played;
+use crate::tools::outcome;
 
 /// A longer text may well be a document about programming.
 const MAX_TEXT_BYTES: usize = 2000;
@@ -17,9 +19,10 @@ static GARBLED: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(words).expect("the expression is valid")
 });
 
-pub fn find(played: &[Played]) -> Vec<Violation> {
+pub fn find(played: &[Played], operations: &[Operation]) -> Vec<Violation> {
     let mut found = Vec::new();
-    for one in played.iter().filter(|one| one.has_succeeded()) {
+    let may_quote = |operation: &Operation| operation.reads() && outcome::may_quote_exceptions(&operation.definition);
+    for one in played.iter().filter(|one| one.has_succeeded() && !may_quote(&operations[one.step.operation])) {
         let fields = one
             .content
             .values
@@ -47,7 +50,9 @@ pub fn find(played: &[Played]) -> Vec<Violation> {
 
 /// A sentence may say that something "is undefined", and code in backticks may have any word.
 fn garbled_word(text: &str) -> Option<&str> {
-    let is_meant = |before: &str| ["is ", "are ", "be ", "or ", "an ", "`"].iter().any(|word| before.ends_with(word));
+    let is_meant = |before: &str| {
+        ["is ", "are ", "be ", "or ", "an ", "properties of ", "`"].iter().any(|word| before.ends_with(word))
+    };
     let word = GARBLED.find_iter(text).find(|word| !is_meant(&text[..word.start()]))?;
     (!text.contains("```")).then_some(word.as_str())
 }

@@ -11,8 +11,9 @@ mod overlap;
 mod text;
 
 pub use facts::facts;
+use foldhash::HashSet;
 use mcp_proctor_scenarios::catalogue::RequirementId;
-pub use text::TextRoutes;
+use text::TextRoutes;
 
 use super::extract::Locator;
 use super::operation::Operation;
@@ -52,11 +53,19 @@ pub enum Mended {
     OneIsRefused(String),
 }
 
-pub fn violations(played: &[Played], operations: &[Operation], routes: &mut TextRoutes) -> Vec<Violation> {
-    let mut all = text::damaged(played, operations, routes);
-    all.extend(garbled::find(played));
+/// What the whole search has shown to be the server's usual way, which one short sequence may not show.
+#[derive(Default)]
+pub struct Habits {
+    texts: TextRoutes,
+    /// The tools that only mark a thing as deleted.
+    soft_deleters: HashSet<usize>,
+}
+
+pub fn violations(played: &[Played], operations: &[Operation], habits: &mut Habits) -> Vec<Violation> {
+    let mut all = text::damaged(played, operations, &mut habits.texts);
+    all.extend(garbled::find(played, operations));
     all.extend(effects::find(played, operations));
-    all.extend(deletion::find(played, operations));
+    all.extend(deletion::find(played, operations, &mut habits.soft_deleters));
     all.extend(overlap::find(played, operations));
     all
 }

@@ -17,9 +17,11 @@ use crate::tools::words;
 const CHANGES_TEXT: &str =
     "escap encod decod sanit normali strip translit ascii convert transform render redact mask html xml substitut";
 /// And one that says one of these, or a field of such a name, may give only a part of it.
-const SHORTENS_TEXT: &str = "truncat preview snippet excerpt abbreviat shorten teaser highlight";
+const SHORTENS_TEXT: &str = "truncat preview snippet excerpt abbreviat shorten teaser highlight clip";
 const PARTIAL_FIELDS: &str =
     "preview snippet excerpt summary short first head headline heading line match context slug word term";
+/// A number of such a name says which part of a text is wanted.
+const PART_PARAMETERS: &str = "start end offset length char character byte line head tail width";
 /// How many results are searched for each marker, as a list may show it again and again.
 const MAX_SIGHTINGS: usize = 40;
 
@@ -193,6 +195,7 @@ fn first_damage(sent: &Sent<'_>, operations: &[Operation], routes: &TextRoutes) 
         let is_excused = match damage {
             Damage::Broken => false,
             _ if is_exact.is_none() || is_whole_beside || mentions(CHANGES_TEXT) || splits_lists(sent, writer) => true,
+            _ if is_cut_as_told(sent, sighting, [writer, reader]) => true,
             Damage::Changed => false,
             Damage::Cut => {
                 let is_partial_field =
@@ -213,6 +216,24 @@ fn first_damage(sent: &Sent<'_>, operations: &[Operation], routes: &TextRoutes) 
         }
     }
     None
+}
+
+/// Whether a description or an argument names the length at which the text ends, or the read asks for a part.
+fn is_cut_as_told(sent: &Sent<'_>, sighting: &Sighting<'_>, operations: [&Operation; 2]) -> bool {
+    /// Room for an ellipsis, or for a word that is not split.
+    const LEEWAY: usize = 16;
+    let kept = sent.text.chars().zip(sighting.rest.chars()).take_while(|(sent, found)| sent == found);
+    let kept: String = kept.map(|(sent, _)| sent).collect();
+    let lengths = [kept.chars().count(), kept.encode_utf16().count(), kept.len()];
+    let described = operations.iter().flat_map(|operation| words::split(&operation.prose().replace(',', "")));
+    let asked = sighting
+        .by
+        .sent
+        .iter()
+        .filter(|it| it.value.is_number() && words::any_in(&words::stems(&it.label), PART_PARAMETERS));
+    let is_part_asked_for = asked.count() > 0 && operations[1].reads();
+    let mut limits = described.filter_map(|word| word.parse::<usize>().ok()).filter(|limit| *limit > LEEWAY * 2);
+    is_part_asked_for || limits.any(|limit| lengths.iter().any(|length| (*length..length + LEEWAY).contains(&limit)))
 }
 
 fn splits_lists(sent: &Sent<'_>, writer: &Operation) -> bool {

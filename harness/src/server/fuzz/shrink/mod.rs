@@ -16,7 +16,7 @@ use trials::{Launch, Trials, are_same_calls};
 
 use super::caller::{Caller, Unreachable};
 use super::marker::Markers;
-use super::properties::TextRoutes;
+use super::properties::Habits;
 use super::replay::{related, with_makers, with_origins};
 use super::step::{Step, StepId};
 use super::symptom::Symptom;
@@ -34,11 +34,11 @@ pub struct Shrinker<'s, 'a> {
 impl<'s, 'a> Shrinker<'s, 'a> {
     pub fn new(
         caller: &'s mut Caller<'a>,
-        routes: &'s mut TextRoutes,
+        habits: &'s mut Habits,
         markers: &'s mut Markers,
         symptom: &'s Symptom,
     ) -> Self {
-        let trials = Trials::new(caller, routes, markers, symptom);
+        let trials = Trials::new(caller, habits, markers, symptom);
         Shrinker { trials, steps: Vec::new(), attempts: 0, deadline: Instant::now() }
     }
 
@@ -120,7 +120,7 @@ impl<'s, 'a> Shrinker<'s, 'a> {
 
     /// Finds with one launch the step after which the bug first shows, and tries that step with little else.
     async fn cut_at_cause(&mut self) -> Result<(), Unreachable> {
-        if self.steps.len() <= 3 || self.is_spent() {
+        if self.steps.len() <= 2 || self.is_spent() {
             return Ok(());
         }
         let Some(cause) = self.trials.find_cause(&self.steps).await? else { return Ok(()) };

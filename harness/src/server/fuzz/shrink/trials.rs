@@ -4,19 +4,20 @@ use std::time::Duration;
 
 use mcp_proctor_scenarios::catalogue::{RequirementId, ids};
 
+use tokio::time::Instant;
+
 use crate::server::fuzz::caller::{Caller, Patience, Unreachable};
 use crate::server::fuzz::marker::Markers;
 use crate::server::fuzz::operation::Operation;
-use crate::server::fuzz::properties::TextRoutes;
+use crate::server::fuzz::properties::Habits;
 use crate::server::fuzz::replay::{Replay, overlapping_groups};
 use crate::server::fuzz::step::{Played, Step, StepId};
 use crate::server::fuzz::symptom::{self, Symptom};
 
-/// How long after its last call a server may die of it.
-const DYING_TIME: Duration = Duration::from_millis(400);
-/// The pause after each step while we look for the one that the server dies of, and how many steps get one.
-const WATCHING_TIME: Duration = Duration::from_millis(60);
-const MAX_WATCHED_STEPS: usize = 60;
+/// How long after its last call a server may die of it, at most and at least.
+const DYING_TIME: (Duration, Duration) = (Duration::from_millis(1200), Duration::from_millis(60));
+/// How often one playing of a sequence waits for the server to die.
+const MAX_WATCHES: usize = 8;
 /// How long a server gets to finish in the background what a write has begun.
 const SETTLING_TIME: Duration = Duration::from_millis(250);
 
@@ -36,10 +37,11 @@ pub enum Launch {
 
 pub struct Trials<'s, 'a> {
     caller: &'s mut Caller<'a>,
-    routes: &'s mut TextRoutes,
+    habits: &'s mut Habits,
     markers: &'s mut Markers,
     wanted: &'s Symptom,
     has_server_shown_bug: bool,
+    dying_time: Duration,
     /// The latest trial that showed the bug on a fresh server, and its steps.
     on_fresh_server: Option<(Reproduction, Vec<Step>)>,
 }
@@ -47,11 +49,19 @@ pub struct Trials<'s, 'a> {
 impl<'s, 'a> Trials<'s, 'a> {
     pub fn new(
         caller: &'s mut Caller<'a>,
-        routes: &'s mut TextRoutes,
+        habits: &'s mut Habits,
         markers: &'s mut Markers,
         wanted: &'s Symptom,
     ) -> Self {
-        Trials { caller, routes, markers, wanted, has_server_shown_bug: true, on_fresh_server: None }
+        Trials {
+            caller,
+            habits,
+            markers,
+            wanted,
+            has_server_shown_bug: true,
+            dying_time: DYING_TIME.0,
+            on_fresh_server: None,
+        }
     }
 
     pub fn is_about(&self, requirement: RequirementId) -> bool {
@@ -72,7 +82,7 @@ impl<'s, 'a> Trials<'s, 'a> {
     }
 
     fn symptom_since(&mut self, first: StepId) -> Option<Symptom> {
-        let mut symptoms = symptom::all_since(self.caller, first, self.routes).into_iter();
+        let mut symptoms = symptom::all_since(self.caller, first, self.habits).into_iter();
         let symptom = symptoms.find(|symptom| symptom.key() == self.wanted.key());
         self.has_server_shown_bug |= symptom.is_some();
         symptom
@@ -85,11 +95,13 @@ impl<'s, 'a> Trials<'s, 'a> {
         if is_fresh {
             self.start_afresh().await?;
         }
+        let began = Instant::now();
         let first = Replay::default().play(self.caller, steps, self.markers, Patience::Brief).await;
         if self.is_about(ids::BUGS_PROCESS_DIED) {
-            self.caller.wait_for_death(DYING_TIME).await;
+            self.caller.wait_for_death(self.dying_time).await;
         }
         let Some(symptom) = self.symptom_since(first) else { return Ok(false) };
+        self.dying_time = (began.elapsed() * 3 / 2).clamp(DYING_TIME.1, self.dying_time);
         if is_fresh {
             let played = std::mem::take(&mut self.caller.history);
             self.on_fresh_server = Some((Reproduction { symptom, played }, steps.to_vec()));
@@ -106,13 +118,21 @@ impl<'s, 'a> Trials<'s, 'a> {
         }
         self.start_afresh().await?;
         let (mut replay, first) = (Replay::default(), self.caller.next_id());
-        let mut follows_write = false;
+        let mut reads: Vec<&Step> = Vec::new();
+        let mut has_repeated_a_read = false;
         for group in overlapping_groups(steps) {
-            let reads = self.operation_of(&group[0]).reads();
-            if follows_write && reads && self.wanted.mended.is_some() {
-                self.caller.pause(SETTLING_TIME).await;
+            let step = &group[0];
+            if !self.operation_of(step).reads() {
+                (reads, has_repeated_a_read) = (Vec::new(), false);
+            } else if self.wanted.mended.is_some() {
+                // A pause before the first repeat lets a clock show itself in the control.
+                let is_first_repeat = !has_repeated_a_read && reads.iter().any(|read| read.is_same_call_as(step));
+                if reads.is_empty() || is_first_repeat {
+                    self.caller.pause(SETTLING_TIME).await;
+                }
+                has_repeated_a_read |= is_first_repeat;
+                reads.push(step);
             }
-            follows_write = !reads;
             replay.play(self.caller, group, self.markers, Patience::Full).await;
         }
         let symptom = self.symptom_since(first);
@@ -126,23 +146,20 @@ impl<'s, 'a> Trials<'s, 'a> {
 
     /// The position of the step after which the server dies, or after which the last step first shows the bug.
     pub async fn find_cause(&mut self, steps: &[Step]) -> Result<Option<usize>, Unreachable> {
-        let is_death = self.is_about(ids::BUGS_PROCESS_DIED);
+        if self.is_about(ids::BUGS_PROCESS_DIED) {
+            return self.find_cause_of_death(steps).await;
+        }
         let Some((last, earlier)) = steps.split_last() else { return Ok(None) };
-        let can_repeat_last =
-            self.wanted.steps.len() == 1 && (self.operation_of(last).reads() || self.is_about(ids::BUGS_CALL_HANGS));
-        let can_be_found = if is_death { steps.len() <= MAX_WATCHED_STEPS } else { can_repeat_last };
-        if !can_be_found {
+        let can_be_repeated = self.operation_of(last).reads() || self.is_about(ids::BUGS_CALL_HANGS);
+        if self.wanted.steps.len() > 1 || !can_be_repeated {
             return Ok(None);
         }
         self.start_afresh().await?;
-        let mut replay = Replay::default();
-        let mut played = 0;
-        for group in overlapping_groups(if is_death { steps } else { earlier }) {
+        let (mut replay, mut played) = (Replay::default(), 0);
+        for group in overlapping_groups(earlier) {
             let first = replay.play(self.caller, group, self.markers, Patience::Brief).await;
             played += group.len();
-            if is_death {
-                self.caller.wait_for_death(WATCHING_TIME).await;
-            } else if last.origins().all(|origin| origin <= steps[played - 1].id) {
+            if last.origins().all(|origin| origin <= steps[played - 1].id) {
                 replay.play(self.caller, std::slice::from_ref(last), self.markers, Patience::Brief).await;
             }
             if self.symptom_since(first).is_some() {
@@ -150,6 +167,29 @@ impl<'s, 'a> Trials<'s, 'a> {
             }
         }
         Ok(None)
+    }
+
+    /// A death may come many quick calls after its cause. Each playing waits for it now and then, and so narrows it down.
+    async fn find_cause_of_death(&mut self, steps: &[Step]) -> Result<Option<usize>, Unreachable> {
+        let mut suspects = 0..steps.len();
+        while suspects.len() > 1 {
+            self.start_afresh().await?;
+            let (mut replay, mut played) = (Replay::default(), suspects.start);
+            replay.play(self.caller, &steps[..played], self.markers, Patience::Brief).await;
+            let mut fatal = None;
+            for chunk in steps[suspects.clone()].chunks(suspects.len().div_ceil(MAX_WATCHES)) {
+                let first = replay.play(self.caller, chunk, self.markers, Patience::Brief).await;
+                self.caller.wait_for_death(self.dying_time).await;
+                played += chunk.len();
+                if self.symptom_since(first).is_some() {
+                    fatal = Some(played - chunk.len()..played);
+                    break;
+                }
+            }
+            let Some(fatal) = fatal else { return Ok(None) };
+            suspects = fatal;
+        }
+        Ok(Some(suspects.start))
     }
 }
 
