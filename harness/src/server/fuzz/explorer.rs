@@ -200,8 +200,10 @@ impl<'a> Explorer<'a> {
         let mut built = maker.build(wish, &self.sources, attention, &mut self.markers, seed);
         let operations = self.caller.operations();
         for argument in extract::from_arguments(&built.arguments) {
-            let link = self.sources.origins.link_to(&argument, &operations[operation], operations);
-            built.links.extend(link.filter(|new| built.links.iter().all(|link| link.pointer != new.pointer)));
+            if let Some(new) = self.sources.origins.link_to(&argument, &operations[operation], operations) {
+                built.links.retain(|link| link.pointer != new.pointer);
+                built.links.push(new);
+            }
         }
         built
     }

@@ -30,6 +30,7 @@ mod shrink;
 mod step;
 mod suspects;
 mod symptom;
+mod verbs;
 
 use std::time::Duration;
 

@@ -9,15 +9,8 @@ use mcp_proctor_scenarios::wire::Listing;
 use mcp_proctor_scenarios::{Revision, json};
 use serde_json::{Map, Value, json};
 
+use super::verbs::{self, Verb};
 use crate::tools::words;
-
-const READING_VERBS: &str =
-    "get list search find read show fetch query describe count view lookup stat export summary report";
-const DELETING_VERBS: &str = "delete remove destroy drop erase purge forget unregister del rm discard clear reset";
-const CREATING_VERBS: &str =
-    "create add new make insert append push post send register open record log enqueue submit schedule book upload";
-const OTHER_VERBS: &str =
-    "create add new make insert put set update edit save store write register open upsert by all to from a";
 
 /// What an operation seems to do, which decides how careful its arguments are.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -39,6 +32,7 @@ pub struct Operation {
     pub schema: Value,
     validator: Option<Schema>,
     pub name_words: Vec<String>,
+    verb: Option<Verb>,
     /// The words of its name that are no verbs: what it works on.
     pub nouns: Vec<String>,
     /// The words of its name, its descriptions and its parameters.
@@ -57,15 +51,13 @@ impl Operation {
             Listing::Templates => schema_of(&variables_of(&name)),
         };
         let name_words = words::stems(&name);
-        let is_noun = |word: &&String| {
-            let word = std::slice::from_ref(*word);
-            ![READING_VERBS, DELETING_VERBS, OTHER_VERBS].iter().any(|verbs| words::any_in(word, verbs))
-        };
+        let (verb, nouns) = verbs::read(&name_words);
         let parameters = schema["properties"].as_object().into_iter().flatten();
         Operation {
             listing,
             validator: Schema::of_peer(&schema, revision).ok(),
-            nouns: name_words.iter().filter(is_noun).cloned().collect(),
+            verb,
+            nouns,
             all_words: words::stems(&format!("{name} {} {schema}", definition["description"])),
             parameter_words: parameters.flat_map(|(name, _)| words::stems(name)).collect(),
             name_words,
@@ -93,17 +85,16 @@ impl Operation {
 
     /// Whether it seems only to read. This orders the calls, and permits none.
     pub fn reads(&self) -> bool {
-        self.listing != Listing::Tools
-            || self.hint("readOnlyHint").unwrap_or_else(|| self.is_named(READING_VERBS) && !self.deletes())
+        self.listing != Listing::Tools || self.hint("readOnlyHint").unwrap_or(self.verb == Some(Verb::Reads))
     }
 
     /// Whether it seems to make a new thing with each call.
     pub fn creates(&self) -> bool {
-        self.is_named(CREATING_VERBS) && !self.reads() && !self.deletes() && !self.is_named("update edit set")
+        self.verb == Some(Verb::Creates) && !self.reads()
     }
 
     pub fn deletes(&self) -> bool {
-        self.is_named(DELETING_VERBS) && !self.is_marked_read_only()
+        self.verb == Some(Verb::Deletes) && !self.reads()
     }
 
     /// Whether it may be meant to wait, for as long as something else takes.

@@ -122,8 +122,12 @@ impl Played {
         marker::all_in(&self.text()).map(|(marker, _)| marker).collect()
     }
 
-    pub fn value_at(&self, locator: &Locator) -> Option<&Value> {
+    pub fn observed_at(&self, locator: &Locator) -> Option<&Observed> {
         let all = if matches!(locator, Locator::Argument(_)) { &self.sent } else { &self.content.values };
-        all.iter().rfind(|observed| observed.locator == *locator).map(|observed| &observed.value)
+        all.iter().rfind(|observed| observed.locator == *locator)
+    }
+
+    pub fn value_at(&self, locator: &Locator) -> Option<&Value> {
+        self.observed_at(locator).map(|observed| &observed.value)
     }
 }

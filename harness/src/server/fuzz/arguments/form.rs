@@ -67,6 +67,8 @@ pub struct Leaf {
     pub takes: Takes,
     /// The words of its name, after those of the member that it is in.
     pub name: Vec<String>,
+    /// Its name as it is written, after that of the member that it is in.
+    pub label: String,
     pub description: Vec<String>,
     pub pattern: Option<Regex>,
     pub closed_kind: Option<&'static str>,
@@ -228,7 +230,9 @@ impl<'a> Reader<'a> {
             } else {
                 let optional = self.reserve(place.parent);
                 let value = self.read(schemas, &Place { parent: Some((optional, PRESENT)), ..place }, Vec::new());
-                self.set(optional, NULL, NULL + 1, NodeKind::Optional(value));
+                let Node { kind, usual, options, .. } = &self.nodes[value];
+                let has_own_null = matches!(kind, NodeKind::Alternatives(_)) && options > usual;
+                self.set(optional, NULL, NULL + usize::from(!has_own_null), NodeKind::Optional(value));
                 optional
             };
             members.push((name.to_owned(), member));
@@ -250,8 +254,10 @@ impl<'a> Reader<'a> {
 
     fn scalar(&mut self, id: usize, kind: &str, constraints: &Constraints<'a>, place: &Place<'a>) {
         let description = constraints.first("description").as_str().unwrap_or_default();
+        let label = format!("{} {}", place.outer_name, place.name);
         let mut leaf = Leaf {
-            name: words::stems(&format!("{} {}", place.outer_name, place.name)),
+            name: words::stems(&label),
+            label,
             description: words::stems(description),
             effect: self.effect,
             ..Leaf::default()

@@ -1,9 +1,11 @@
 //! What is known of one operation's parameters: which choices lead to success, and which values may suit each.
 
+use mcp_proctor_scenarios::json;
 use serde_json::Value;
 
 use super::build::Built;
 use super::form::{Form, NodeKind, Takes, Variation};
+use super::origins::kind_of;
 use super::sources::Sources;
 use super::tallies::{Choice, Tallies};
 use super::texts;
@@ -18,8 +20,10 @@ const COMMON_EDGES: usize = 2;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Group {
+    Usual,
     Texts,
     Numbers,
+    Nulls,
 }
 
 /// Makes the arguments of one operation.
@@ -55,13 +59,15 @@ impl Maker {
         all
     }
 
-    /// Edges of one group can be tried in one call, as they are all likely to be accepted. Any other is tried alone.
+    /// Variations of one group can be tried in one call, as they are likely to be accepted. Any other is tried alone.
     pub fn group_of(&self, variation: Variation) -> Option<Group> {
         match &self.form.nodes[variation.node].kind {
-            _ if !self.is_edge(variation) => None,
-            NodeKind::Leaf(leaf) if leaf.refers_to_something() || !self.takes_own_values(variation.node) => None,
+            NodeKind::Leaf(leaf) if leaf.refers_to_something() => None,
+            _ if !self.is_edge(variation) => Some(Group::Usual),
+            NodeKind::Leaf(_) if !self.takes_own_values(variation.node) => None,
             NodeKind::Leaf(leaf) if leaf.takes == Takes::Text => Some(Group::Texts),
             NodeKind::Leaf(_) => Some(Group::Numbers),
+            NodeKind::Alternatives(_) => Some(Group::Nulls),
             _ => None,
         }
     }
@@ -92,7 +98,29 @@ impl Maker {
                 }
             }
         }
-        self.sources_seen = sources.all.len();
+        if std::mem::replace(&mut self.sources_seen, sources.all.len()) < sources.all.len() {
+            self.drop_other_kinds(sources, operations, own);
+        }
+    }
+
+    /// Small numbers name things of every kind, so the id of a member may well work as that of a book.
+    fn drop_other_kinds(&mut self, sources: &Sources, operations: &[Operation], own: usize) {
+        for (node, candidates) in self.form.nodes.iter().zip(&mut self.candidates) {
+            let NodeKind::Leaf(leaf) = &node.kind else { continue };
+            let Some(kind) = kind_of(&leaf.label, true, &operations[own], operations) else { continue };
+            let is_given = |(source, _): &(usize, i32)| {
+                let source = &sources.all[*source];
+                source.kind.as_ref() == Some(&kind) && !source.is_argument && operations[source.operation].creates()
+            };
+            if candidates.iter().any(is_given) {
+                candidates.retain(|(source, _)| {
+                    let source = &sources.all[*source];
+                    let is_numbered =
+                        source.values.back().is_some_and(|it| json::text(&it.value).parse::<f64>().is_ok());
+                    source.kind.as_ref() == Some(&kind) || !is_numbered
+                });
+            }
+        }
     }
 
     pub fn learn_success(&mut self, built: &Built) {

@@ -54,7 +54,7 @@ impl Origins {
         origins
     }
 
-    /// For an argument that was not taken from a result, and happens to be an id that one has given.
+    /// For an argument that is an id which a result has given, wherever it was taken from.
     pub fn link_to(&self, argument: &Observed, operation: &Operation, operations: &[Operation]) -> Option<Link> {
         let Locator::Argument(pointer) = &argument.locator else { return None };
         let (origin, locator) = self.0.get(&identity(argument, operation, operations)?)?.clone();
@@ -77,13 +77,24 @@ fn identity(value: &Observed, operation: &Operation, operations: &[Operation]) -
     if marker::is_in(&text) || (text.contains(char::is_alphabetic) && text.contains(char::is_numeric) && !is_time) {
         return Some(Identity { kind: None, text });
     }
-    let (outer, name) = value.label.rsplit_once(' ').unwrap_or(("", &value.label));
+    Some(Identity {
+        kind: Some(kind_of(&value.label, matches!(value.locator, Locator::Argument(_)), operation, operations)?),
+        text,
+    })
+}
+
+/// The kind of thing whose id has this label: `book` for `bookId`, and for the `id` in `books` or from `get_book`.
+pub fn kind_of(label: &str, is_argument: bool, operation: &Operation, operations: &[Operation]) -> Option<String> {
+    let (outer, name) = label.rsplit_once(' ').unwrap_or(("", label));
     let mut name = words::stems(name);
     if !words::any_in(&[name.pop()?], IDENTIFIERS) {
         return None;
     }
     let is_noun = |word: &String| operations.iter().any(|operation| operation.nouns.contains(word));
-    let kind =
-        name.pop().or_else(|| words::stems(outer).pop().filter(is_noun)).or_else(|| operation.nouns.last().cloned());
-    Some(Identity { kind: Some(kind.unwrap_or_default()), text })
+    let kind = name.pop().or_else(|| words::stems(outer).pop().filter(is_noun));
+    // The bare `id` that `add_comment` takes is not that of a comment.
+    if kind.is_none() && is_argument && operation.creates() {
+        return None;
+    }
+    Some(kind.or_else(|| operation.nouns.last().cloned()).unwrap_or_default())
 }

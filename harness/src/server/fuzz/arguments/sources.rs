@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use serde_json::Value;
 
 use super::form::{Leaf, Takes};
-use super::origins::{Origin, Origins};
+use super::origins::{Origin, Origins, kind_of};
 use super::texts;
 use crate::server::fuzz::extract::{Locator, Observed};
 use crate::server::fuzz::marker;
@@ -28,7 +28,9 @@ pub struct Source {
     pub operation: usize,
     /// The words that name the place, such as `task` and `id`.
     label: Vec<String>,
-    is_argument: bool,
+    pub is_argument: bool,
+    /// For ids, the kind of thing that they name.
+    pub kind: Option<String>,
     pub values: VecDeque<Known>,
 }
 
@@ -73,7 +75,14 @@ impl Sources {
                 continue;
             }
             let position = *self.positions.entry(key).or_insert_with(|| {
-                self.all.push(Source { operation, label: words::stems(label), is_argument, values: VecDeque::new() });
+                let kind = kind_of(label, is_argument, &operations[operation], operations);
+                self.all.push(Source {
+                    operation,
+                    label: words::stems(label),
+                    is_argument,
+                    kind,
+                    values: VecDeque::new(),
+                });
                 self.all.len() - 1
             });
             let values = &mut self.all[position].values;

@@ -14,7 +14,7 @@ use super::{Mended, Violation, ids_of, is_overlapped};
 use crate::server::fuzz::extract::Locator;
 use crate::server::fuzz::marker;
 use crate::server::fuzz::operation::Operation;
-use crate::server::fuzz::step::Played;
+use crate::server::fuzz::step::{Link, Played};
 use crate::tools::words;
 
 /// A tool that says one of these may keep what it deletes, or may only pretend to delete.
@@ -76,12 +76,16 @@ fn deleted_things<'a>(played: &'a [Played], operations: &[Operation]) -> Vec<Thi
     let deletion = thing.deletion;
     let deleter = &operations[deletion.step.operation];
     let mut things = Vec::new();
+    let is_made_for_it = |making: &Played| {
+        let mut links = making.step.links.iter().filter(|link| thing.is_linked_by(link));
+        links.any(|link| words::stems(&link.pointer).iter().any(|word| thing.nouns.contains(word)))
+    };
     // A part that has been changed since may now belong to another thing.
     let is_changed = |making: &Played| {
         let mut writes = played.iter().filter(|one| !operations[one.step.operation].reads());
         writes.any(|write| write.step.origins().any(|origin| origin == making.step.id))
     };
-    for making in played.iter().filter(|one| one.has_succeeded() && thing.is_taken_by(one) && !is_changed(one)) {
+    for making in played.iter().filter(|one| one.has_succeeded() && is_made_for_it(one) && !is_changed(one)) {
         let maker = &operations[making.step.operation];
         let nouns: Vec<String> = maker.nouns.iter().filter(|noun| !deleter.nouns.contains(noun)).cloned().collect();
         if maker.creates() && !nouns.is_empty() && nouns.iter().all(|noun| says_it_deletes_parts(deleter, noun)) {
@@ -111,17 +115,26 @@ impl<'a> Thing<'a> {
         let link = deletion.step.links.iter().max_by_key(|link| link.origin)?;
         let making = played.iter().find(|one| one.step.id == link.origin)?;
         let [deleter, maker] = [deletion, making].map(|one| &operations[one.step.operation]);
-        let parameter = words::stems(&link.pointer);
-        let is_of_that_kind = deleter.nouns.iter().all(|noun| maker.nouns.contains(noun) || parameter.contains(noun))
+        let deleted = deletion.step.arguments.pointer(&link.pointer);
+        let given = making
+            .observed_at(&link.locator)
+            .filter(|it| deleted.is_some_and(|id| json::text(id) == json::text(&it.value)))?;
+        // Any number may work as an id, so its own name must tell its kind.
+        let is_number = json::text(&given.value).parse::<f64>().is_ok();
+        let name = words::stems(if is_number { &given.label } else { &link.pointer });
+        let is_of_that_kind = deleter.nouns.iter().all(|noun| maker.nouns.contains(noun) || name.contains(noun))
             || (maker.nouns.is_empty() && deleter.nouns.len() == 1);
         let is_reason = |label: &str| words::any_in(&words::stems(label), "reason");
         let has_only_links =
             deletion.sent.iter().filter(|sent| !is_reason(&sent.label)).count() == deletion.step.links.len();
-        let deleted = deletion.step.arguments.pointer(&link.pointer);
         let was_there_before = making.step.links.iter().any(|it| making.step.arguments.pointer(&it.pointer) == deleted);
+        // Other things may have been given the same plain name.
+        let is_unique = marker::is_in(&json::text(&given.value))
+            || is_number
+            || making.sent.iter().all(|sent| sent.value != given.value);
         let is_making = !maker.reads() && !maker.is_named("update edit rename move") && !was_there_before;
         let nouns = if deleter.nouns.is_empty() { &maker.nouns } else { &deleter.nouns };
-        (is_making && is_of_that_kind && has_only_links).then(|| Thing {
+        (is_making && is_unique && is_of_that_kind && has_only_links).then(|| Thing {
             making,
             deletion,
             identifier: Some(&link.locator),
@@ -130,9 +143,12 @@ impl<'a> Thing<'a> {
         })
     }
 
+    fn is_linked_by(&self, link: &Link) -> bool {
+        link.origin == self.making.step.id && self.identifier.is_none_or(|identifier| *identifier == link.locator)
+    }
+
     fn is_taken_by(&self, one: &Played) -> bool {
-        let mut links = one.step.links.iter().filter(|link| link.origin == self.making.step.id);
-        links.any(|link| self.identifier.is_none_or(|identifier| *identifier == link.locator))
+        one.step.links.iter().any(|link| self.is_linked_by(link))
     }
 
     /// Whether a fetch just after the deletion gives it with a word that it did not have just before, such as a new status.

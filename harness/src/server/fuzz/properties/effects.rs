@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 
+use foldhash::{HashMap, HashSet};
 use mcp_proctor_scenarios::catalogue::ids;
 
 use mcp_proctor_scenarios::wire::Listing;
@@ -14,7 +15,32 @@ use super::{Mended, Violation, ids_of, is_overlapped};
 use crate::server::fuzz::operation::Operation;
 use crate::server::fuzz::step::Played;
 
-pub fn find(played: &[Played], operations: &[Operation]) -> Vec<Violation> {
+/// For each read, the places in its result that have changed with no call in between, such as those of a clock or a die.
+#[derive(Default)]
+pub struct RestlessPlaces(HashMap<usize, HashSet<(String, String)>>);
+
+impl RestlessPlaces {
+    /// A read that changes what it reads does so the first time, so only the second and third of a row are compared.
+    fn learn(&mut self, played: &[Played]) {
+        for row in played.windows(3) {
+            if row
+                .iter()
+                .all(|one| one.has_succeeded() && !one.step.overlaps_next && one.step.is_same_call_as(&row[0].step))
+            {
+                let [second, third] = [&row[1], &row[2]].map(facts);
+                let places = second.symmetric_difference(&third).map(Fact::place);
+                self.0.entry(row[0].step.operation).or_default().extend(places);
+            }
+        }
+    }
+
+    fn has(&self, read: &Played, fact: &Fact) -> bool {
+        self.0.get(&read.step.operation).is_some_and(|places| places.contains(&fact.place()))
+    }
+}
+
+pub fn find(played: &[Played], operations: &[Operation], restless: &mut RestlessPlaces) -> Vec<Violation> {
+    restless.learn(played);
     let mut found = Vec::new();
     for (position, first) in played.iter().enumerate() {
         let observer = &operations[first.step.operation];
@@ -28,7 +54,7 @@ pub fn find(played: &[Played], operations: &[Operation]) -> Vec<Violation> {
             (played[*reading].has_succeeded() || played[*reading].was_refused()) && !is_overlapped(played, *reading)
         };
         if readings.iter().all(is_usable) {
-            found.extend(judge(played, operations, readings));
+            found.extend(judge(played, operations, readings, restless));
         }
     }
     found.extend(played.windows(3).filter_map(|calls| growing_reply(calls, operations)));
@@ -61,7 +87,12 @@ fn growing_reply(calls: &[Played], operations: &[Operation]) -> Option<Violation
     })
 }
 
-fn judge(played: &[Played], operations: &[Operation], readings: [usize; 4]) -> Option<Violation> {
+fn judge(
+    played: &[Played],
+    operations: &[Operation],
+    readings: [usize; 4],
+    restless: &RestlessPlaces,
+) -> Option<Violation> {
     let [first, second, third, fourth] = readings;
     let is_in_control = |one: &Played| played[first..second].iter().any(|other| other.step.is_same_call_as(&one.step));
     let only_reads = |steps: &[Played]| steps.iter().all(|one| operations[one.step.operation].reads());
@@ -76,12 +107,13 @@ fn judge(played: &[Played], operations: &[Operation], readings: [usize; 4]) -> O
     }
     let observer = &operations[first.step.operation];
     let all_facts = || [first, second, third, fourth].map(facts);
+    let is_restless = |fact: &Fact| restless.has(first, fact);
     match suspects[..] {
         // A read that changes what it reads itself: the first differs from all that follow.
         [] if readings[3] == readings[0] + 3 && observer.is_marked_read_only() && fourth.has_succeeded() => {
             let [before, later @ ..] = &all_facts();
             let has_settled = later.iter().all(|facts| *facts == later[0]);
-            let change = change([before, before], [&later[0], &later[0]]).filter(|_| has_settled)?;
+            let change = change([before, before], [&later[0], &later[0]], &is_restless).filter(|_| has_settled)?;
             Some(Effect { suspect: first, before: first, after: [second, third], change }.report(
                 operations,
                 &[fourth],
@@ -97,8 +129,12 @@ fn judge(played: &[Played], operations: &[Operation], readings: [usize; 4]) -> O
                 return None;
             }
             let [one, two, three, four] = &all_facts();
-            let effect =
-                Effect { suspect, before: second, after: [third, fourth], change: change([one, two], [three, four])? };
+            let effect = Effect {
+                suspect,
+                before: second,
+                after: [third, fourth],
+                change: change([one, two], [three, four], &is_restless)?,
+            };
             Some(effect.report(operations, &[first], repeated))
         }
         _ => None,
@@ -151,11 +187,16 @@ enum Change {
     Lost(Fact),
 }
 
-fn change(before: [&BTreeSet<Fact>; 2], after: [&BTreeSet<Fact>; 2]) -> Option<Change> {
+fn change(
+    before: [&BTreeSet<Fact>; 2],
+    after: [&BTreeSet<Fact>; 2],
+    is_restless: &dyn Fn(&Fact) -> bool,
+) -> Option<Change> {
     let differing = [before, after].into_iter().flat_map(|[one, other]| one.symmetric_difference(other));
     let restless: BTreeSet<_> = differing.map(Fact::place).collect();
     let only_in = |these: [&BTreeSet<Fact>; 2], others: [&BTreeSet<Fact>; 2]| {
-        let mut lasting = these[0].intersection(these[1]).filter(|fact| !restless.contains(&fact.place()));
+        let mut lasting =
+            these[0].intersection(these[1]).filter(|fact| !restless.contains(&fact.place()) && !is_restless(fact));
         lasting.find(|fact| others.iter().all(|other| !other.contains(fact))).cloned()
     };
     only_in(after, before).map(Change::Gained).or_else(|| only_in(before, after).map(Change::Lost))

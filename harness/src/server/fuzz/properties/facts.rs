@@ -25,8 +25,8 @@ pub struct Fact {
 
 impl Fact {
     /// What stays of it if only its numbers change.
-    pub fn place(&self) -> (&str, String) {
-        (&self.path, self.text.replace(|c: char| c.is_ascii_digit(), ""))
+    pub fn place(&self) -> (String, String) {
+        (self.path.clone(), self.text.replace(|c: char| c.is_ascii_digit(), ""))
     }
 
     pub fn describe(&self) -> String {

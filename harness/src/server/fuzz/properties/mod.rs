@@ -10,6 +10,7 @@ mod garbled;
 mod overlap;
 mod text;
 
+use effects::RestlessPlaces;
 pub use facts::facts;
 use foldhash::HashSet;
 use mcp_proctor_scenarios::catalogue::RequirementId;
@@ -57,6 +58,7 @@ pub enum Mended {
 #[derive(Default)]
 pub struct Habits {
     texts: TextRoutes,
+    restless: RestlessPlaces,
     /// The tools that only mark a thing as deleted.
     soft_deleters: HashSet<usize>,
 }
@@ -64,7 +66,7 @@ pub struct Habits {
 pub fn violations(played: &[Played], operations: &[Operation], habits: &mut Habits) -> Vec<Violation> {
     let mut all = text::damaged(played, operations, &mut habits.texts);
     all.extend(garbled::find(played, operations));
-    all.extend(effects::find(played, operations));
+    all.extend(effects::find(played, operations, &mut habits.restless));
     all.extend(deletion::find(played, operations, &mut habits.soft_deleters));
     all.extend(overlap::find(played, operations));
     all

@@ -11,7 +11,7 @@ use super::{Mended, Violation};
 use crate::server::fuzz::marker;
 use crate::server::fuzz::operation::Operation;
 use crate::server::fuzz::step::Played;
-use crate::tools::words;
+use crate::tools::{outcome, words};
 
 /// An operation that says one of these may change text on purpose.
 const CHANGES_TEXT: &str =
@@ -190,19 +190,28 @@ fn first_damage(sent: &Sent<'_>, operations: &[Operation], routes: &TextRoutes) 
         };
         let Some(damage) = damage(sent.text, sighting.rest, comparison) else { continue };
         let mentions = |words: &str| writer.says_of(sent.parameter, words) || (!is_own_echo && reader.mentions(words));
-        let is_whole_beside =
-            sent.sightings.iter().any(|other| other.by.step.id == sighting.by.step.id && other.is_whole);
+        let is_whole_beside = sent.sightings.iter().any(|other| {
+            other.by.step.id == sighting.by.step.id
+                && (other.is_whole
+                    || self::damage(sent.text, other.rest, Comparison::Characters).is_none() && other.field.is_none())
+        });
         let is_excused = match damage {
-            Damage::Broken => false,
+            Damage::Broken => is_own_echo && outcome::may_quote_exceptions(&reader.definition),
             _ if is_exact.is_none() || is_whole_beside || mentions(CHANGES_TEXT) || splits_lists(sent, writer) => true,
             _ if is_cut_as_told(sent, sighting, [writer, reader]) => true,
-            Damage::Changed => false,
+            // Tools that share a parameter often leave it to one of them to say what becomes of it.
+            Damage::Changed => operations.iter().any(|other| {
+                !other.reads()
+                    && other.schema["properties"].get(sent.parameter).is_some()
+                    && other.says_of(sent.parameter, "escap sanit")
+            }),
             Damage::Cut => {
                 let is_partial_field =
                     sighting.field.is_some_and(|field| words::any_in(&words::stems(field), PARTIAL_FIELDS));
                 let own = own_part(sent.text, sighting.rest);
                 let says_so = ["…", "...", "truncat"].iter().any(|sign| own.contains(sign));
-                let is_only_listed = sighting.field.is_none() && (is_own_echo || reader.is_named("list search find"));
+                let is_only_listed =
+                    sighting.field.is_none() && (is_own_echo || reader.is_named("list search find log history recent"));
                 let may_be_preview = is_kept_whole || is_partial_field || says_so || is_only_listed;
                 // A preview is as short each time, so what was whole here before has been cut since.
                 let was_whole_here = sent.sightings.iter().any(|other| {

@@ -50,7 +50,9 @@ impl<'s, 'a> Shrinker<'s, 'a> {
     ) -> Result<Option<Reproduction>, Unreachable> {
         let mut too_short = None;
         for guess in guesses {
-            if self.trials.shows_bug(&guess, Launch::Always).await? {
+            // Most patterns that show only once were chance, and are not worth a launch for each guess.
+            let launch = if self.trials.may_be_chance() { Launch::AfterBug } else { Launch::Always };
+            if self.trials.shows_bug(&guess, launch).await? {
                 self.steps = guess;
                 break;
             }

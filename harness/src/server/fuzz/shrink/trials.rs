@@ -68,6 +68,10 @@ impl<'s, 'a> Trials<'s, 'a> {
         self.wanted.finding.requirement == requirement
     }
 
+    pub fn may_be_chance(&self) -> bool {
+        self.wanted.mended.is_some()
+    }
+
     pub fn is_connected(&self) -> bool {
         self.caller.is_connected()
     }
@@ -124,7 +128,7 @@ impl<'s, 'a> Trials<'s, 'a> {
             let step = &group[0];
             if !self.operation_of(step).reads() {
                 (reads, has_repeated_a_read) = (Vec::new(), false);
-            } else if self.wanted.mended.is_some() {
+            } else if self.may_be_chance() {
                 // A pause before the first repeat lets a clock show itself in the control.
                 let is_first_repeat = !has_repeated_a_read && reads.iter().any(|read| read.is_same_call_as(step));
                 if reads.is_empty() || is_first_repeat {
