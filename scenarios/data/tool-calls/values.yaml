@@ -3,7 +3,7 @@
 #
 # `usual` values are expected to work, `edges` are legal but unusual, and `loose` ones are what people send where the
 # schema has no `format` to stop them. `writing` values are usual ones that no tool gets which seems only to read.
-# `{u}` becomes a word that is new each time. A `closed` kind gets no other text, and
+# `{u}` and `{U}` become a word that is new each time, and `{day}` a date. A `closed` kind gets no other text, and
 # takes values from the server only if they cannot lead outside it.
 #
 # Nothing here may be an attack, name a host outside `.invalid`, or widen a path or a command.
@@ -11,18 +11,20 @@
 - kind: text
   usual: ["{u}", "{u} plain words here"]
   edges:
+    # The first edges are sent most, so each has much in it.
+    - "{u} Zoë 世界 🙂 O'Brien, \"a\" <b>b</b> & $& $$ $1 C:\\new | a;b: 50% (x [y {name} C++ #1 a=b? 5%20 &amp; café’s end"
+    - "{u} first line\nsecond line\r\n\n---\n# Heading\n\tkey: value {emoji:70} {long:200} end"
+    - ""
+    - " "
+    - "{u}x {emoji:70} end"
+    - "{u} {long:1100} end"
     - "{u} Zoë’s café 世界 🙂 end"
     - "{u} O'Brien, \"quoted\" | a;b: 50% (x [y end"
-    - ""
-    - "{u} first line\nsecond line\r\n\n---\n# Heading\n\tkey: value end"
-    - "{u} <b>a</b> & c < d {name} $1 $& $$ C:\\new\\dir C++ #1 a=b? 5%20 &amp; end"
-    - " "
-    - "{u} {long:300} end"
+    - "{u} <b>a</b> & c < d {name} $1 $& $$ C:\\new\\dir end"
     - "a"
     - "0"
     - "世界"
     - "{u} {emoji:70} end"
-    - "{u}x {emoji:70} end"
     - "  {u} padded  "
     - "{u} {long:5000} end"
     - "{U} Mixed Case"
@@ -47,24 +49,25 @@
   formats: [date-time]
   names: [at, datetime, timestamp, start, end, since, until, before, after, when, time]
   described: '(?i)ISO.?8601|RFC.?3339|date.?time|timestamp|\dT\d|DDT'
-  usual: ["2031-03-10T09:00:00Z", "2031-03-10T11:30:00Z", "2031-04-14T16:00:00Z", "2024-05-06T10:00:00Z"]
+  usual: ["{day}T09:00:00Z", "2031-03-10T09:00:00Z", "2031-03-10T11:30:00Z", "2031-04-14T16:00:00Z", "2024-05-06T10:00:00Z"]
   edges:
-    - "2031-03-10T09:00:00+05:30"
-    - "2032-02-29T23:59:59.999Z"
+    - "2031-01-31T10:00:00Z"
+    - "{day}T09:00:00+05:30"
     - "2031-12-31T23:30:00-08:00"
-    - "2031-01-31T00:00:00Z"
+    - "2032-02-29T23:59:59.999Z"
+    - "{day}T00:00:00Z"
     - "1970-01-01T00:00:00Z"
     - "1969-07-20T20:17:00.123456Z"
     - "9999-12-31T23:59:59Z"
     - "0001-01-01T00:00:00Z"
-  loose: ["2031-03-10T09:00:00", "2031-03-10T11:30", "2031-03-10 09:00", "2031-03-10", "2031-02-30T25:00:00Z", tomorrow]
+  loose: ["{day}T09:00:00", "{day}", "2031-03-10T11:30", "2031-03-10 09:00", "2031-02-30T25:00:00Z", tomorrow]
 
 - kind: date
   formats: [date]
   names: [date, day, due, deadline, birthday, dob, on, from, to, start, end, since, until, before, after, expires, expiry, in, out]
   described: '(?i)YYYY-MM-DD|\bdates?\b'
-  usual: ["2031-03-10", "2031-03-14", "2031-04-20", "2024-05-06"]
-  edges: ["2032-02-29", "2031-12-31", "2031-01-31", "2031-01-01", "2031-03-09", "1969-12-31", "9999-12-31", "0001-01-01"]
+  usual: ["{day}", "2031-03-10", "2031-03-14", "2031-04-20", "2024-05-06"]
+  edges: ["2031-01-31", "2031-12-31", "2032-02-29", "2031-01-01", "2031-03-09", "1969-12-31", "9999-12-31", "0001-01-01"]
   loose: ["2031-02-30", "2031-13-01", "2031-03-10T09:00:00Z", "2031-3-5", "03/10/2031", tomorrow, "2031-03", "2031"]
 
 - kind: month

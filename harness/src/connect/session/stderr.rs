@@ -133,6 +133,6 @@ fn revealed(hidden: Finding, trace: &Trace) -> Finding {
     let is_about_output = trace.place.is_none() && exception.contains("ValidationError");
     let id = if is_about_output { ids::BUGS_INVALID_OUTPUT } else { ids::BUGS_UNHANDLED_EXCEPTION };
     let named = Ledger::finding(id.requirement(), hidden.role, hidden.revision, hidden.transport, exception.to_owned());
-    let signature = format!("{}: {}", hidden.about.name().unwrap_or_default(), outcome::without_values(exception));
+    let signature = format!("{}: {}", hidden.about.name().unwrap_or_default(), outcome::gist(exception));
     Finding { signature: Some(signature), evidence: hidden.evidence, about: hidden.about, count: hidden.count, ..named }
 }

@@ -85,7 +85,6 @@ fn judge(cx: &mut Context<'_>, call: &Request, reply: Message<'_>) {
         _ => clip(&words.split_whitespace().collect::<Vec<_>>().join(" "), MAX_MESSAGE_CHARS),
     };
     // A note stands for all the tools that have the habit.
-    let signature =
-        (read.reading != Reading::UnflaggedError).then(|| format!("{name}: {}", outcome::without_values(read.text)));
+    let signature = (read.reading != Reading::UnflaggedError).then(|| format!("{name}: {}", outcome::gist(read.text)));
     cx.at(read.text).fail_as_bug(requirement, signature, message);
 }

@@ -57,7 +57,7 @@ impl<'a> Explorer<'a> {
             known: caller.operations().iter().map(Knowledge::new).collect(),
             sequences: Vec::new(),
             sources: Sources::default(),
-            markers: Markers(rng.u32(..super::marker::COUNT)),
+            markers: Markers::new(&mut rng),
             rng,
             episode: caller.next_id(),
             focus: Vec::new(),

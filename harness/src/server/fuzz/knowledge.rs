@@ -41,7 +41,7 @@ pub struct Knowledge {
     has_tried_all: bool,
     /// The variations that were refused once, and so are tried again alone.
     to_try_alone: HashSet<Variation>,
-    /// The edges that were in a call which was slow, hung or ended the server.
+    /// The edges that were in a call which hung or ended the server.
     avoided: HashSet<Variation>,
 }
 
@@ -103,7 +103,10 @@ impl Knowledge {
     pub fn learn(&mut self, built: &Built, played: &Played) {
         match &played.ending {
             Ending::Unjudged => {}
-            Ending::Hung | Ending::Died => self.avoided.extend(built.edges()),
+            Ending::Hung | Ending::Died => {
+                self.avoided.extend(built.edges());
+                self.maker.learn_loss(built);
+            }
             Ending::Succeeded => self.maker.learn_success(built),
             Ending::Crashed => self.maker.learn_refusal(built, ""),
             Ending::Refused(words) => {

@@ -4,55 +4,88 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use fastrand::Rng;
 use foldhash::HashMap;
 use regex::{Captures, Regex};
 use serde_json::Value;
 
+use super::days;
+
 const PREFIX: &str = "mcpq";
 const LETTERS: u32 = 4;
 /// How many markers there are.
-pub const COUNT: u32 = 26u32.pow(LETTERS);
+const COUNT: u32 = 26u32.pow(LETTERS);
 /// A marker that stands for any other, where only its length and its letters matter.
 pub const EXAMPLE: &str = "mcpqaaaa";
 
 static MARKER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(&format!("(?i-u){PREFIX}[a-z]{{{LETTERS}}}")).expect("the expression is valid"));
 
-/// Gives out markers in order.
-pub struct Markers(pub u32);
+/// Gives out markers and new days, in order.
+pub struct Markers {
+    last: u32,
+    last_day: u32,
+}
+
+/// The changes that a renewal has made, so that they are alike across values.
+#[derive(Default)]
+pub struct Renewal {
+    markers: HashMap<String, String>,
+    days: Option<u32>,
+}
+
+impl Renewal {
+    /// For a fresh server, on which no day is taken, and where a bug may need the very same ones.
+    pub fn of_markers_only() -> Renewal {
+        Renewal { days: Some(0), ..Renewal::default() }
+    }
+}
 
 impl Markers {
+    pub fn new(rng: &mut Rng) -> Markers {
+        Markers { last: rng.u32(..COUNT), last_day: 0 }
+    }
+
     pub fn next(&mut self) -> String {
-        self.0 = (self.0 + 1) % COUNT;
-        let letter = |place: u32| char::from(b'a' + (self.0 / 26u32.pow(place) % 26) as u8);
+        self.last = (self.last + 1) % COUNT;
+        let letter = |place: u32| char::from(b'a' + (self.last / 26u32.pow(place) % 26) as u8);
         PREFIX.chars().chain((0..LETTERS).rev().map(letter)).collect()
     }
 
-    /// Puts new markers into a value, so that it can be sent again. `renamed` keeps the changes alike across values.
-    pub fn renew(&mut self, value: &mut Value, renamed: &mut HashMap<String, String>) {
+    /// It leaves room for a span of two days.
+    pub fn next_day(&mut self) -> String {
+        self.last_day += 3;
+        days::numbered(self.last_day)
+    }
+
+    /// Puts new markers and days into a value, so that it can be sent again.
+    pub fn renew(&mut self, value: &mut Value, renewal: &mut Renewal) {
         match value {
-            Value::String(text) => *text = self.renew_text(text, renamed),
+            Value::String(text) => *text = self.renew_text(text, renewal),
             Value::Array(items) => {
                 for item in items {
-                    self.renew(item, renamed);
+                    self.renew(item, renewal);
                 }
             }
             Value::Object(members) => {
                 for (name, mut member) in std::mem::take(members) {
-                    self.renew(&mut member, renamed);
-                    members.insert(self.renew_text(&name, renamed), member);
+                    self.renew(&mut member, renewal);
+                    members.insert(self.renew_text(&name, renewal), member);
                 }
             }
             _ => {}
         }
     }
 
-    fn renew_text(&mut self, text: &str, renamed: &mut HashMap<String, String>) -> String {
+    fn renew_text(&mut self, text: &str, renewal: &mut Renewal) -> String {
         let renew = |old: &Captures<'_>| {
-            let new = renamed.entry(old[0].to_ascii_lowercase()).or_insert_with(|| self.next());
+            let new = renewal.markers.entry(old[0].to_ascii_lowercase()).or_insert_with(|| self.next());
             if old[0].starts_with(PREFIX) { new.clone() } else { new.to_ascii_uppercase() }
         };
-        MARKER.replace_all(text, renew).into_owned()
+        let text = MARKER.replace_all(text, renew);
+        // Whole weeks keep the day of the week, and a step of many is unlikely to land on an earlier renewal.
+        let days = *renewal.days.get_or_insert(self.last.wrapping_mul(211) % (days::COUNT / 7) * 7);
+        days::renew(&text, days)
     }
 }
 

@@ -13,6 +13,7 @@
 mod arguments;
 mod bug;
 mod caller;
+mod days;
 mod episodes;
 mod experiments;
 mod explorer;

@@ -8,17 +8,21 @@ use serde_json::Value;
 
 use super::caller::{Caller, Patience};
 use super::extract::Locator;
-use super::marker::{self, Markers};
+use super::marker::{self, Markers, Renewal};
 use super::step::{Link, Step, StepId};
 
 /// One playing of a sequence, which may be given piece by piece.
 #[derive(Default)]
 pub struct Replay {
     new_ids: HashMap<StepId, StepId>,
-    renamed: HashMap<String, String>,
+    renewal: Renewal,
 }
 
 impl Replay {
+    pub fn on_fresh_server() -> Replay {
+        Replay { renewal: Renewal::of_markers_only(), ..Replay::default() }
+    }
+
     /// Stops early if the server is lost. Returns the id of the first step that was played.
     pub async fn play(
         &mut self,
@@ -44,20 +48,18 @@ impl Replay {
 
     fn renew(&mut self, step: &Step, caller: &Caller<'_>, markers: &mut Markers) -> Step {
         let mut step = step.clone();
-        markers.renew(&mut step.arguments, &mut self.renamed);
+        markers.renew(&mut step.arguments, &mut self.renewal);
         step.links.retain_mut(|link| {
             let Some(origin) = self.new_ids.get(&link.origin) else { return false };
             link.origin = *origin;
             let mut suffix = Value::from(link.suffix.as_str());
-            markers.renew(&mut suffix, &mut self.renamed);
+            markers.renew(&mut suffix, &mut self.renewal);
             link.suffix = json::text(&suffix);
             let value = caller.since(*origin).first().and_then(|played| played.value_at(&link.locator));
-            if let (Some(value), Some(argument)) = (value, step.arguments.pointer_mut(&link.pointer))
-                && let Some(value) = in_place_of(argument, link.with_suffix(value.clone()))
-            {
-                *argument = value;
-            }
-            true
+            let (Some(value), Some(argument)) = (value, step.arguments.pointer_mut(&link.pointer)) else {
+                return false;
+            };
+            in_place_of(argument, link.with_suffix(value.clone())).map(|value| *argument = value).is_some()
         });
         step
     }

@@ -6,7 +6,7 @@ use mcp_proctor_reports::Finding;
 use serde_json::Value;
 
 use super::extract::{Content, Locator, Observed};
-use super::marker;
+use super::{days, marker};
 use crate::connect::session::Call;
 
 /// Later steps have greater ids.
@@ -79,14 +79,14 @@ impl Step {
         self.operation == other.operation && self.arguments == other.arguments
     }
 
-    /// Whether it is the same call, apart from its markers and the values that it takes from other steps.
+    /// Whether it is the same call, apart from its markers, its new days and the values that it takes from other steps.
     pub fn is_like(&self, other: &Step) -> bool {
         let shape = |step: &Step| {
             let mut arguments = step.arguments.clone();
             for link in &step.links {
                 arguments.pointer_mut(&link.pointer).map(Value::take);
             }
-            marker::without_any(&arguments.to_string()).into_owned()
+            days::masked(&marker::without_any(&arguments.to_string()))
         };
         self.operation == other.operation && shape(self) == shape(other)
     }

@@ -22,8 +22,8 @@ use super::symptom::{BugKey, Symptom};
 /// How many sightings of one symptom are kept, in case the first does not show it again.
 const MAX_SIGHTINGS: usize = 3;
 /// How long the shrinking of one bug, and of all, may take. After that, a bug is only confirmed.
-const TIME_FOR_ONE: Duration = Duration::from_secs(8);
-const TIME_FOR_ALL: Duration = Duration::from_secs(40);
+const TIME_FOR_ONE: Duration = Duration::from_secs(12);
+const TIME_FOR_ALL: Duration = Duration::from_secs(60);
 /// Past this many symptoms, those that speak for themselves are reported as they were seen.
 const MAX_CONFIRMED: usize = 30;
 
@@ -120,7 +120,7 @@ async fn jam_behind<'j>(
     for (key, before) in jams {
         caller.start_afresh().await?;
         let steps = [own, before, &own[own.len() - 1..]].concat();
-        Replay::default().play(caller, &steps, markers, Patience::Brief).await;
+        Replay::on_fresh_server().play(caller, &steps, markers, Patience::Brief).await;
         if caller.history.iter().position(|one| one.ending == Ending::Hung) == Some(steps.len() - 1) {
             return Ok(Some(key));
         }

@@ -187,7 +187,7 @@ pub fn without_wrappers(mut text: &str) -> &str {
 pub fn reads_as_refusal(text: &str) -> bool {
     /// Further on, such words are more likely a part of the content.
     const MAX_BYTES: usize = 160;
-    text.len() <= MAX_BYTES && REFUSAL.is_match(text)
+    text.len() <= MAX_BYTES && text.lines().count() < 3 && REFUSAL.is_match(text)
 }
 
 /// Whether the message of an exception is one that a runtime or a library has worded, and not the server's author.
@@ -213,4 +213,13 @@ pub fn without_values(text: &str) -> String {
     let words = json::clip(without_wrappers(in_json.as_ref().map_or(text, |error| &error.message)), 400);
     let plain = VALUE.replace_all(&words, "$kept");
     plain.split_whitespace().take(12).collect::<Vec<_>>().join(" ")
+}
+
+/// What one bug's messages have in common. The details after a colon often differ with the input.
+pub fn gist(text: &str) -> String {
+    const LEAST_WORDS: usize = 3;
+    let plain = without_values(text);
+    let words: Vec<&str> = plain.split(' ').collect();
+    let colon = words.iter().skip(LEAST_WORDS - 1).position(|word| word.ends_with(':'));
+    words[..colon.map_or(words.len(), |position| position + LEAST_WORDS)].join(" ")
 }

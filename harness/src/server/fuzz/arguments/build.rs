@@ -7,10 +7,10 @@ use serde_json::{Map, Value};
 
 use super::form::{ABSENT, Leaf, NULL, NodeKind, PRESENT, Takes, Variation};
 use super::maker::Maker;
-use super::sources::{Attention, Known, Sources};
+use super::sources::{Attention, CLOSE_AFFINITY, Known, Sources};
 use super::tallies::Choice;
-use super::texts;
 use super::wishes::Wish;
+use super::{spans, texts};
 use crate::server::fuzz::marker::Markers;
 use crate::server::fuzz::operation::Effect;
 use crate::server::fuzz::step::Link;
@@ -21,12 +21,16 @@ const MAX_VALUES: usize = 600;
 
 /// How much likelier a source is to be chosen if it has a value in focus.
 const FOCUS_WEIGHT: f64 = 16.0;
-/// The affinity from which a source is likely to be meant for a parameter.
-const CLOSE_AFFINITY: i32 = 3;
 /// How often a read asks for a value in focus, where any value is served, as by a filter.
 const FOCUSED_READS: f64 = 0.7;
 /// How often a write takes a known value, where new ones work too.
 const REUSING_WRITES: f64 = 0.12;
+/// How often a write's span of time is made a short one that ends after it starts.
+const SPANS_IN_ORDER: f64 = 0.85;
+/// The weight of the common edges that have worked, beside 1 for the usual values. They then meet every state and option.
+const EDGE_WEIGHT: f64 = 0.3;
+/// The weight of a fixed text beside 1 for a new one, as it may be taken.
+const FIXED_TEXT_WEIGHT: f64 = 0.4;
 
 #[derive(Default)]
 pub struct Built {
@@ -77,6 +81,7 @@ impl Maker {
             forced,
             built,
             used: Vec::new(),
+            day: None,
         };
         builder.built.arguments =
             builder.value(0, String::new()).filter(Value::is_object).unwrap_or_else(|| Map::new().into());
@@ -96,6 +101,8 @@ struct Builder<'a> {
     built: Built,
     /// The known values that are in the arguments so far.
     used: Vec<&'a Value>,
+    /// The new day of this call.
+    day: Option<String>,
 }
 
 impl<'a> Builder<'a> {
@@ -118,6 +125,9 @@ impl<'a> Builder<'a> {
                     let inner = pointer_to(&pointer, &name);
                     object.extend(self.value(*member, inner).map(|value| (name, value)));
                 }
+                if self.maker.form.effect != Effect::Reads && self.rng.f64() < SPANS_IN_ORDER {
+                    self.put_span_in_order(&mut object, members, &pointer);
+                }
                 Some(object.into())
             }
             NodeKind::Optional(_) if option == ABSENT => None,
@@ -134,6 +144,16 @@ impl<'a> Builder<'a> {
                 Some(self.array(*item, lengths.get(option).copied(), lengths[0], &pointer))
             }
             NodeKind::Leaf(_) => unreachable!("a leaf was dealt with above"),
+        }
+    }
+
+    fn put_span_in_order(&mut self, object: &mut Map<String, Value>, members: &[(String, usize)], pointer: &str) {
+        let before = object.clone();
+        let varied = self.built.edges.iter().flat_map(|edge| self.maker.form.path_to(*edge));
+        let varied: Vec<usize> = varied.map(|(node, _)| node).collect();
+        spans::put_in_order(object, |name| members.iter().any(|(own, node)| own == name && varied.contains(node)));
+        for name in object.keys().filter(|name| object[*name] != before[*name]) {
+            self.built.links.retain(|link| link.pointer != pointer_to(pointer, name));
         }
     }
 
@@ -183,13 +203,26 @@ impl<'a> Builder<'a> {
     fn offers(&mut self, id: usize, leaf: &Leaf) -> Vec<(Choice, f64)> {
         let chance = self.rng.f64();
         let (maker, usual) = (self.maker, self.maker.form.nodes[id].usual);
-        let own_weight = if leaf.refers_to_something() { 8.0 } else { 256.0 };
+        let takes_new_names = leaf.effect != Effect::Reads && maker.takes_new_values(id);
+        let refers_to_something = leaf.refers_to_something() && !takes_new_names;
+        let own_weight = if refers_to_something { 8.0 } else { 256.0 };
+        let weight_of =
+            |option: usize| if takes_new_names && !leaf.is_new_each_time(option) { FIXED_TEXT_WEIGHT } else { 1.0 };
+        let total: f64 = (0..usual).map(weight_of).sum();
         let mut own: Vec<_> =
-            (0..usual).map(|it| self.weigh(id, Choice::Option(it), own_weight / usual as f64)).collect();
-        if leaf.pattern.is_some() && leaf.closed_kind.is_none() {
+            (0..usual).map(|it| self.weigh(id, Choice::Option(it), own_weight * weight_of(it) / total)).collect();
+        if leaf.pattern.is_some() && leaf.closed_kind.is_none() && !takes_new_names {
             own.push(self.weigh(id, Choice::Random, own_weight));
         }
-        let any_value_works = maker.takes_own_values(id) && !leaf.refers_to_something();
+        let any_value_works = maker.takes_own_values(id) && !refers_to_something;
+        if any_value_works && !self.wish.is_plain && self.wish.variations.iter().all(|it| !maker.is_edge(*it)) {
+            let edges = maker.working_edges(id);
+            own.extend(
+                edges
+                    .iter()
+                    .map(|it| self.weigh(id, Choice::Option(*it), own_weight * EDGE_WEIGHT / edges.len() as f64)),
+            );
+        }
         let hint_weight = own_weight / if any_value_works { 8.0 * maker.hints[id].len() as f64 } else { 4.0 };
         own.extend((0..maker.hints[id].len()).map(|hint| self.weigh(id, Choice::Hint(hint), hint_weight)));
         let from = |is_wanted: &dyn Fn(usize, i32) -> bool| {
@@ -209,7 +242,9 @@ impl<'a> Builder<'a> {
                 let may_work = |source: usize| !maker.tallies.is_hopeless(id, Choice::Source(source));
                 from(&|source, affinity| affinity >= CLOSE_AFFINITY && may_work(source) && self.is_in_focus(source))
             }
-            Effect::Writes | Effect::MayDestroy if is_fresh_text && !leaf.may_name_something() => {
+            Effect::Writes | Effect::MayDestroy
+                if is_fresh_text && (!leaf.may_name_something() || maker.only_takes_new_values(id)) =>
+            {
                 let reused = from(&|_, affinity| affinity >= CLOSE_AFFINITY);
                 return if chance < REUSING_WRITES && !self.wish.is_plain && !reused.is_empty() { reused } else { own };
             }
@@ -318,6 +353,10 @@ impl<'a> Builder<'a> {
         let mut written = pieces.next().unwrap_or_default().to_owned();
         for piece in pieces {
             written += &(self.markers.next() + piece);
+        }
+        if written.contains("{day}") {
+            let day = self.day.get_or_insert_with(|| self.markers.next_day());
+            written = written.replace("{day}", day);
         }
         if written.contains("{U}") { written.replace("{U}", &self.markers.next().to_uppercase()) } else { written }
     }

@@ -21,6 +21,10 @@ const EDGE_LENGTHS: [usize; 4] = [0, 3, 12, 130];
 /// The longest text that is made to reach a `maxLength`.
 const MAX_TEXT_CHARS: usize = 70_000;
 
+/// Forms of a new name, for a pattern that a plain marker does not fit.
+const NAME_SHAPES: [&str; 10] =
+    ["{U}", "{U}-1", "{u}-1", "{u}_1", "{U}1", "{u}.{u}", "{u}/{u}", "#{u}", "@{u}", "/{u}"];
+
 /// The options of a member that is not required.
 pub const ABSENT: usize = 0;
 pub const PRESENT: usize = 1;
@@ -28,6 +32,7 @@ pub const NULL: usize = 2;
 
 /// The first node is the root.
 pub struct Form {
+    pub effect: Effect,
     pub nodes: Vec<Node>,
 }
 
@@ -91,7 +96,7 @@ impl Form {
     pub fn new(schema: &Value, effect: Effect) -> Form {
         let mut reader = Reader { root: schema, effect, nodes: Vec::new() };
         reader.read(vec![schema], &Place::default(), Vec::new());
-        Form { nodes: reader.nodes }
+        Form { effect, nodes: reader.nodes }
     }
 
     /// The variation, and the options of the nodes above that lead to it.
@@ -107,6 +112,10 @@ impl Form {
 }
 
 impl Leaf {
+    pub fn is_new_each_time(&self, option: usize) -> bool {
+        self.values[option].as_str().is_some_and(|text| ["{u}", "{U}", "{day}"].iter().any(|part| text.contains(part)))
+    }
+
     /// Whether a value from elsewhere fits its type, bounds and pattern.
     pub fn admits(&self, value: &Value) -> bool {
         let is_within = |size: f64| (self.bounds.0..=self.bounds.1).contains(&size);
@@ -313,19 +322,22 @@ impl<'a> Reader<'a> {
                 if cut.ends_with(' ') { format!("{}s", cut.trim_end()) } else { cut }
             };
             texts.usual.extend(min.filter(|min| *min > marker::EXAMPLE.len() as f64).map(of_length));
-            texts.edges.extend(max.map(of_length));
+            // A bound is among the likeliest edges to matter.
+            let position = texts.edges.len().min(2);
+            texts.edges.splice(position..position, max.map(of_length));
             texts.edges.extend(max.filter(|max| *max <= 1000.0).map(|max| "é".repeat(max as usize)));
         }
         if self.effect == Effect::MayDestroy {
             texts.edges.retain(|edge| !edge.trim().is_empty());
         }
+        let fits = |text: &String| leaf.admits(&texts::as_sent(text).into());
         let fitting = |all: Vec<String>| -> Vec<Value> {
-            let fits = |text: &String| {
-                let sent = text.replace("{u}", marker::EXAMPLE).replace("{U}", &marker::EXAMPLE.to_uppercase());
-                leaf.admits(&sent.into())
-            };
-            all.into_iter().filter(fits).map(Value::from).collect()
+            let shortened = all.into_iter().map(|text| texts::shortened(text, leaf.bounds.1));
+            shortened.filter(fits).map(Value::from).collect()
         };
+        if leaf.pattern.is_some() && leaf.closed_kind.is_none() && !fits(&"{u}".to_owned()) {
+            texts.usual.extend(NAME_SHAPES.iter().map(|shape| shape.to_string()).find(fits));
+        }
         let mut usual = fitting(texts.usual);
         if usual.is_empty() {
             let sample = tools::instance(

@@ -4,9 +4,9 @@ use mcp_proctor_scenarios::json;
 use serde_json::Value;
 
 use super::build::Built;
-use super::form::{Form, NodeKind, Takes, Variation};
+use super::form::{Form, Node, NodeKind, Takes, Variation};
 use super::origins::kind_of;
-use super::sources::Sources;
+use super::sources::{CLOSE_AFFINITY, Sources};
 use super::tallies::{Choice, Tallies};
 use super::texts;
 use crate::server::fuzz::operation::Operation;
@@ -17,6 +17,9 @@ use crate::tools::words;
 const MAX_HINTS: usize = 24;
 
 const COMMON_EDGES: usize = 2;
+/// So many edges of a node go on being used once they have worked.
+const REUSED_EDGES: usize = 5;
+const MAX_REUSED_TEXT_BYTES: usize = 1000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Group {
@@ -62,7 +65,7 @@ impl Maker {
     /// Variations of one group can be tried in one call, as they are likely to be accepted. Any other is tried alone.
     pub fn group_of(&self, variation: Variation) -> Option<Group> {
         match &self.form.nodes[variation.node].kind {
-            NodeKind::Leaf(leaf) if leaf.refers_to_something() => None,
+            NodeKind::Leaf(leaf) if leaf.refers_to_something() && !self.takes_new_values(variation.node) => None,
             _ if !self.is_edge(variation) => Some(Group::Usual),
             NodeKind::Leaf(_) if !self.takes_own_values(variation.node) => None,
             NodeKind::Leaf(leaf) if leaf.takes == Takes::Text => Some(Group::Texts),
@@ -80,6 +83,35 @@ impl Maker {
     /// Whether a value that we made up has worked there.
     pub(super) fn takes_own_values(&self, node: usize) -> bool {
         (0..self.form.nodes[node].usual).any(|option| self.tallies.has_worked(node, Choice::Option(option)))
+    }
+
+    /// Whether a name or a day that is new each time has mostly worked there.
+    pub(super) fn takes_new_values(&self, node: usize) -> bool {
+        let NodeKind::Leaf(leaf) = &self.form.nodes[node].kind else { return false };
+        let mut new = (0..self.form.nodes[node].usual).filter(|option| leaf.is_new_each_time(*option));
+        new.any(|option| self.tallies.mostly_works(node, Choice::Option(option)))
+    }
+
+    /// The same, and no value from another call has mostly worked, as where a name must not be taken.
+    pub(super) fn only_takes_new_values(&self, node: usize) -> bool {
+        let mut close = self.candidates[node].iter().filter(|(_, affinity)| *affinity > CLOSE_AFFINITY);
+        let has_failed = |(source, _): &(usize, i32)| self.tallies.is_hopeless(node, Choice::Source(*source));
+        self.takes_new_values(node) && close.any(has_failed)
+    }
+
+    pub(super) fn working_edges(&self, node: usize) -> Vec<usize> {
+        let Node { kind: NodeKind::Leaf(leaf), usual, options, .. } = &self.form.nodes[node] else { return Vec::new() };
+        let is_small =
+            |option: &usize| leaf.values[*option].as_str().is_none_or(|text| text.len() < MAX_REUSED_TEXT_BYTES);
+        let working = (*usual..*options).filter(|option| self.tallies.has_worked(node, Choice::Option(*option)));
+        working.filter(is_small).take(REUSED_EDGES).collect()
+    }
+
+    /// After a call that cost a launch: the choices in it that have never worked are seldom made again.
+    pub fn learn_loss(&mut self, built: &Built) {
+        for (node, choice) in &built.choices {
+            self.tallies.give_up_unless_working(*node, *choice);
+        }
     }
 
     pub(super) fn is_edge(&self, variation: Variation) -> bool {

@@ -9,6 +9,7 @@ mod maker;
 mod numbers;
 mod origins;
 mod sources;
+mod spans;
 mod tallies;
 mod texts;
 mod wishes;

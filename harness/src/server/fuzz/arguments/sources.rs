@@ -17,6 +17,8 @@ use crate::tools::words;
 
 const MAX_SOURCES: usize = 2000;
 const VALUES_PER_SOURCE: usize = 24;
+/// The affinity from which a source is likely to be meant for a parameter.
+pub const CLOSE_AFFINITY: i32 = 3;
 /// Words for what identifies a thing.
 pub const IDENTIFIERS: &str = "id uuid guid key code number no ref handle token slug sku isbn uri cursor hash sha";
 /// Words for what may identify a thing, or else only describes it.

@@ -42,6 +42,16 @@ impl Tallies {
         self.of(node, choice).successes > 0
     }
 
+    pub fn mostly_works(&self, node: usize, choice: Choice) -> bool {
+        self.of(node, choice).successes * 2 > self.of(node, choice).tries
+    }
+
+    pub fn give_up_unless_working(&mut self, node: usize, choice: Choice) {
+        if !self.has_worked(node, choice) {
+            self.0.entry((node, choice)).or_default().tries += HOPELESS_TRIES;
+        }
+    }
+
     pub fn is_hopeless(&self, node: usize, choice: Choice) -> bool {
         !self.has_worked(node, choice) && self.of(node, choice).tries >= HOPELESS_TRIES
     }

@@ -8,6 +8,7 @@ use regex::{Captures, Regex};
 use serde::Deserialize;
 
 use crate::server::fuzz::operation::Effect;
+use crate::server::fuzz::{days, marker};
 use crate::tools::words;
 
 #[derive(Deserialize)]
@@ -41,7 +42,7 @@ static KINDS: LazyLock<Vec<(Kind, Option<Regex>)>> = LazyLock::new(|| {
 });
 
 /// How many of the edges of ordinary text a parameter of a narrower kind gets too.
-const SHARED_EDGES: usize = 6;
+const SHARED_EDGES: usize = 4;
 const MAX_EXAMPLES: usize = 24;
 /// Names of free text. A description that mentions a path or a URL does not make such a parameter one.
 const FREE_TEXT_NAMES: &str = "content body text title message note description comment summary data value";
@@ -72,7 +73,11 @@ pub fn for_parameter(name: &[String], format: Option<&str>, description: &str, e
     let mut texts = Texts { closed_kind: closed.map(|kind| kind.kind.as_str()), ..Texts::default() };
     for kind in kinds.iter().filter(|kind| kind.closed == closed.is_some()) {
         texts.usual.extend(kind.usual.iter().chain(kind.writing.iter().filter(|_| effect != Effect::Reads)).cloned());
-        texts.edges.extend(kind.edges.iter().chain(kind.loose.iter().filter(|_| !is_formatted)).cloned());
+        // The two lists take turns, so that the first of each is among the common edges.
+        let loose = kind.loose.iter().filter(|_| !is_formatted).enumerate();
+        let mut edges: Vec<_> = kind.edges.iter().enumerate().chain(loose).collect();
+        edges.sort_by_key(|(position, _)| *position);
+        texts.edges.extend(edges.into_iter().map(|(_, edge)| edge.clone()));
     }
     if texts.closed_kind == Some("path") {
         texts.usual.splice(0..0, file_names_for(description));
@@ -101,6 +106,21 @@ fn with_fillers(text: &str) -> String {
         unit.chars().cycle().take(filler[2].parse().unwrap_or_default()).collect::<String>()
     };
     FILLER.replace_all(text, fill).into_owned()
+}
+
+/// A text with an example in the place of each part that is new each time.
+pub fn as_sent(text: &str) -> String {
+    text.replace("{u}", marker::EXAMPLE)
+        .replace("{U}", &marker::EXAMPLE.to_uppercase())
+        .replace("{day}", &days::numbered(0))
+}
+
+/// A text that ends with the word `end`, without as many of the words before that as make it too long.
+pub fn shortened(text: String, max_chars: f64) -> String {
+    let excess = (as_sent(&text).chars().count() as f64 - max_chars) as usize;
+    let Some(start) = text.strip_suffix(" end").filter(|_| excess > 0) else { return text };
+    let kept: String = start.chars().take(start.chars().count().saturating_sub(excess)).collect();
+    if kept.contains("{u} ") { format!("{} end", kept.trim_end()) } else { text }
 }
 
 /// A name of our own for each file extension that a description or a refusal mentions.

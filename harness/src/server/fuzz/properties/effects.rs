@@ -192,6 +192,11 @@ fn change(
     after: [&BTreeSet<Fact>; 2],
     is_restless: &dyn Fn(&Fact) -> bool,
 ) -> Option<Change> {
+    // A result that grows by itself cannot tell what made it grow.
+    let paths = |facts: &BTreeSet<Fact>| facts.iter().map(|fact| fact.path.clone()).collect::<BTreeSet<_>>();
+    if [before, after].iter().any(|[one, other]| paths(one) != paths(other)) {
+        return None;
+    }
     let differing = [before, after].into_iter().flat_map(|[one, other]| one.symmetric_difference(other));
     let restless: BTreeSet<_> = differing.map(Fact::place).collect();
     let only_in = |these: [&BTreeSet<Fact>; 2], others: [&BTreeSet<Fact>; 2]| {

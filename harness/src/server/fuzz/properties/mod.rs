@@ -7,6 +7,7 @@ mod deletion;
 mod effects;
 mod facts;
 mod garbled;
+mod missing_file;
 mod overlap;
 mod text;
 
@@ -61,6 +62,8 @@ pub struct Habits {
     restless: RestlessPlaces,
     /// The tools that only mark a thing as deleted.
     soft_deleters: HashSet<usize>,
+    /// The tools that refuse an unknown name in words of their own.
+    checks_names: HashSet<usize>,
 }
 
 pub fn violations(played: &[Played], operations: &[Operation], habits: &mut Habits) -> Vec<Violation> {
@@ -68,6 +71,7 @@ pub fn violations(played: &[Played], operations: &[Operation], habits: &mut Habi
     all.extend(garbled::find(played, operations));
     all.extend(effects::find(played, operations, &mut habits.restless));
     all.extend(deletion::find(played, operations, &mut habits.soft_deleters));
+    all.extend(missing_file::find(played, operations, &mut habits.checks_names));
     all.extend(overlap::find(played, operations));
     all
 }

@@ -20,6 +20,8 @@ const CHANGES_TEXT: &str =
 const SHORTENS_TEXT: &str = "truncat preview snippet excerpt abbreviat shorten teaser highlight clip";
 const PARTIAL_FIELDS: &str =
     "preview snippet excerpt summary short first head headline heading line match context slug word term";
+/// A write with such a word in its name or its arguments may change a part of a text.
+const EDITS_PARTS: &str = "find old search replace replacement pattern patch offset line position truncate trim redact";
 /// A number of such a name says which part of a text is wanted.
 const PART_PARAMETERS: &str = "start end offset length char character byte line head tail width";
 /// How many results are searched for each marker, as a list may show it again and again.
@@ -49,6 +51,8 @@ struct Sent<'a> {
     parameter: &'a str,
     text: &'a str,
     sightings: Vec<Sighting<'a>>,
+    /// A later call may have changed a part of it on purpose.
+    is_edited: bool,
 }
 
 struct Sighting<'a> {
@@ -96,6 +100,13 @@ fn follow_texts<'a>(played: &'a [Played], operations: &[Operation]) -> Vec<Sent<
     let mut sent: indexmap::IndexMap<String, Sent<'_>> = indexmap::IndexMap::new();
     let mut reused = HashSet::default();
     for one in played.iter().filter(|one| one.has_succeeded()) {
+        let operation = &operations[one.step.operation];
+        let names = one.sent.iter().flat_map(|sent| words::stems(&sent.label));
+        if !operation.reads()
+            && (words::any_in(&names.collect::<Vec<_>>(), EDITS_PARTS) || operation.is_named(EDITS_PARTS))
+        {
+            sent.values_mut().for_each(|sent| sent.is_edited = true);
+        }
         // A read leaves nothing behind, so what it was given can only be mistaken in its own result.
         let mut asked = HashSet::default();
         let ambiguous = if operations[one.step.operation].reads() { &mut asked } else { &mut reused };
@@ -112,7 +123,7 @@ fn follow_texts<'a>(played: &'a [Played], operations: &[Operation]) -> Vec<Sent<
                             .iter()
                             .any(|link| one.step.arguments.pointer(&link.pointer).is_some_and(|it| it == text)) =>
                     {
-                        sent.insert(marker, Sent { by: one, parameter, text, sightings: Vec::new() });
+                        sent.insert(marker, Sent { by: one, parameter, text, sightings: Vec::new(), is_edited: false });
                     }
                     _ => {}
                 }
@@ -120,7 +131,9 @@ fn follow_texts<'a>(played: &'a [Played], operations: &[Operation]) -> Vec<Sent<
         });
         let mut note = |field: Option<_>, whole| {
             for (marker, place) in marker::all_in(whole).filter(|(marker, _)| !asked.contains(marker)) {
-                if let Some(sent) = sent.get_mut(&marker).filter(|sent| sent.sightings.len() < MAX_SIGHTINGS) {
+                if let Some(sent) =
+                    sent.get_mut(&marker).filter(|sent| sent.sightings.len() < MAX_SIGHTINGS && !sent.is_edited)
+                {
                     let rest = &whole[place.start..];
                     let is_whole = rest.starts_with(sent.text)
                         || folded(own_part(sent.text, rest)).starts_with(&folded(sent.text));

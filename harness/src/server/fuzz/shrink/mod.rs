@@ -53,7 +53,7 @@ impl<'s, 'a> Shrinker<'s, 'a> {
             // Most patterns that show only once were chance, and are not worth a launch for each guess.
             let launch = if self.trials.may_be_chance() { Launch::AfterBug } else { Launch::Always };
             if self.trials.shows_bug(&guess, launch).await? {
-                self.steps = guess;
+                self.steps = self.trials.as_played().iter().map(|(step, _)| step.clone()).collect();
                 break;
             }
             too_short.get_or_insert(guess);
@@ -63,6 +63,9 @@ impl<'s, 'a> Shrinker<'s, 'a> {
         }
         self.deadline = Instant::now() + time;
         let guess = self.steps.clone();
+        let successes =
+            self.trials.as_played().iter().filter(|(_, has_succeeded)| *has_succeeded).map(|(step, _)| step.id);
+        let without_refusals = with_makers(guess.iter(), successes);
         if self.can_share_a_server(too_short).await? {
             self.drop_steps(Launch::Never).await?;
             self.simplify_values(Launch::Never).await?;
@@ -74,6 +77,9 @@ impl<'s, 'a> Shrinker<'s, 'a> {
         }
 
         self.cut_at_cause().await?;
+        if without_refusals.len() < self.steps.len() {
+            self.attempt(without_refusals, Launch::Always).await?;
+        }
         self.drop_steps(Launch::Always).await?;
         let fewest = self.steps.clone();
         self.simplify_values(Launch::AfterBug).await?;

@@ -9,6 +9,8 @@ use crate::server::fuzz::step::Step;
 
 /// Longer texts are halved. Shorter ones may be addresses, which must stay whole.
 const LONG_TEXT_CHARS: usize = 100;
+/// A text of fewer words is tried with each alone, and without each.
+const MAX_WORDS: usize = 40;
 
 /// Copies of a step, each with one value left out or made simpler, which its schema still allows. The simplest come first.
 pub fn versions(step: &Step, operation: &Operation) -> Vec<Step> {
@@ -91,10 +93,11 @@ fn simpler_texts(text: &str) -> Vec<String> {
     if text.chars().count() > LONG_TEXT_CHARS {
         let half = &text[..text.floor_char_boundary(text.len() / 2)];
         versions.push(if text.ends_with(" end") { format!("{half} end") } else { half.to_owned() });
-    } else if words.len() > 3 {
-        versions.extend(
-            (1..words.len() - 1).map(|left_out| [&words[..left_out], &words[left_out + 1..]].concat().join(" ")),
-        );
+    }
+    if (4..MAX_WORDS).contains(&words.len()) {
+        let (middle, last) = (1..words.len() - 1, words[words.len() - 1]);
+        versions.extend(middle.clone().map(|kept| [words[0], words[kept], last].join(" ")));
+        versions.extend(middle.map(|left_out| [&words[..left_out], &words[left_out + 1..]].concat().join(" ")));
     }
     versions
 }

@@ -42,6 +42,7 @@ pub struct Trials<'s, 'a> {
     wanted: &'s Symptom,
     has_server_shown_bug: bool,
     dying_time: Duration,
+    as_played: Vec<(Step, bool)>,
     /// The latest trial that showed the bug on a fresh server, and its steps.
     on_fresh_server: Option<(Reproduction, Vec<Step>)>,
 }
@@ -60,6 +61,7 @@ impl<'s, 'a> Trials<'s, 'a> {
             wanted,
             has_server_shown_bug: true,
             dying_time: DYING_TIME.0,
+            as_played: Vec::new(),
             on_fresh_server: None,
         }
     }
@@ -100,12 +102,18 @@ impl<'s, 'a> Trials<'s, 'a> {
             self.start_afresh().await?;
         }
         let began = Instant::now();
-        let first = Replay::default().play(self.caller, steps, self.markers, Patience::Brief).await;
+        let mut replay = if is_fresh { Replay::on_fresh_server() } else { Replay::default() };
+        let first = replay.play(self.caller, steps, self.markers, Patience::Brief).await;
         if self.is_about(ids::BUGS_PROCESS_DIED) {
             self.caller.wait_for_death(self.dying_time).await;
         }
         let Some(symptom) = self.symptom_since(first) else { return Ok(false) };
         self.dying_time = (began.elapsed() * 3 / 2).clamp(DYING_TIME.1, self.dying_time);
+        let last = symptom.steps.iter().chain(&symptom.controls).max();
+        let needed = self.caller.since(first).iter().take_while(|one| Some(&one.step.id) <= last);
+        let is_essential =
+            |one: &Played| symptom.steps.contains(&one.step.id) || symptom.controls.contains(&one.step.id);
+        self.as_played = needed.map(|one| (one.step.clone(), one.has_succeeded() || is_essential(one))).collect();
         if is_fresh {
             let played = std::mem::take(&mut self.caller.history);
             self.on_fresh_server = Some((Reproduction { symptom, played }, steps.to_vec()));
@@ -121,7 +129,7 @@ impl<'s, 'a> Trials<'s, 'a> {
             return Ok(self.on_fresh_server.take_if(|_| is_shown).map(|(reproduction, _)| reproduction));
         }
         self.start_afresh().await?;
-        let (mut replay, first) = (Replay::default(), self.caller.next_id());
+        let (mut replay, first) = (Replay::on_fresh_server(), self.caller.next_id());
         let mut reads: Vec<&Step> = Vec::new();
         let mut has_repeated_a_read = false;
         for group in overlapping_groups(steps) {
@@ -143,6 +151,11 @@ impl<'s, 'a> Trials<'s, 'a> {
         Ok(symptom.map(|symptom| Reproduction { symptom, played: std::mem::take(&mut self.caller.history) }))
     }
 
+    /// The steps of the trial that has just shown the bug, with the links that held, and whether each succeeded or showed it.
+    pub fn as_played(&self) -> &[(Step, bool)] {
+        &self.as_played
+    }
+
     /// What is left to report if no sequence was confirmed.
     pub fn into_unconfirmed(self) -> Option<Reproduction> {
         self.on_fresh_server.filter(|_| self.wanted.speaks_for_itself()).map(|(reproduction, _)| reproduction)
@@ -159,7 +172,7 @@ impl<'s, 'a> Trials<'s, 'a> {
             return Ok(None);
         }
         self.start_afresh().await?;
-        let (mut replay, mut played) = (Replay::default(), 0);
+        let (mut replay, mut played) = (Replay::on_fresh_server(), 0);
         for group in overlapping_groups(earlier) {
             let first = replay.play(self.caller, group, self.markers, Patience::Brief).await;
             played += group.len();
@@ -178,7 +191,7 @@ impl<'s, 'a> Trials<'s, 'a> {
         let mut suspects = 0..steps.len();
         while suspects.len() > 1 {
             self.start_afresh().await?;
-            let (mut replay, mut played) = (Replay::default(), suspects.start);
+            let (mut replay, mut played) = (Replay::on_fresh_server(), suspects.start);
             replay.play(self.caller, &steps[..played], self.markers, Patience::Brief).await;
             let mut fatal = None;
             for chunk in steps[suspects.clone()].chunks(suspects.len().div_ceil(MAX_WATCHES)) {
