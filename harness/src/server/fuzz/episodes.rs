@@ -4,15 +4,17 @@ use serde_json::Value;
 
 use super::arguments::Wish;
 use super::explorer::{Explorer, Halt};
-use super::step::Step;
+use super::step::{Link, Played, Step, StepId};
 
 /// How many operations an episode goes through, on a server that has more.
 const MAX_VISITED: usize = 14;
+/// How many of the things that referred to a deleted one are read.
+const MAX_REFERRERS: usize = 5;
 /// How often a call is repeated, to fill a page or reach a limit.
 const REPEATS: [usize; 6] = [1, 2, 3, 12, 26, 110];
 
 /// How many variations of one tool an episode tries, and how many of them may succeed.
-const VARIATIONS_PER_EPISODE: (usize, usize) = (16, 6);
+const VARIATIONS_PER_EPISODE: (usize, usize) = (10, 4);
 /// The share of the turns in which a read is made that has always given the same.
 const TURNS_OF_CONSTANT_READS: f64 = 0.2;
 
@@ -46,9 +48,10 @@ impl Explorer<'_> {
     /// Some variations of one write, each followed by the reads, and at last by every other operation.
     pub async fn vary(&mut self) -> Episode {
         let writes = |explorer: &Self, it: usize| !explorer.operations()[it].reads();
-        let writer = self.pick(|explorer, it| {
-            writes(explorer, it) && explorer.known[it].has_untried() && explorer.known[it].successes > 0
-        });
+        let unfinished =
+            self.in_order(|explorer, it| writes(explorer, it) && explorer.known[it].has_untried(), usize::MAX);
+        let writer =
+            unfinished.into_iter().filter(|it| self.known[*it].successes > 0).min_by_key(|it| self.known[*it].wishes);
         // One that has never succeeded gets its turns too, as it may need what the others have made since.
         let writer = writer.filter(|_| self.rng.f64() < 0.85).or_else(|| self.pick(writes));
         let Some(writer) = writer else { return self.visit_all(0.7).await };
@@ -66,7 +69,7 @@ impl Explorer<'_> {
             successes += 1;
             // A common value may well put the thing in a state of its own. Most of what others break shows in a read.
             let is_common = wish.variations.iter().any(|it| self.known[writer].maker.is_common(*it));
-            if successes == VARIATIONS_PER_EPISODE.1 || (is_common && self.rng.f64() < 0.4) {
+            if successes == VARIATIONS_PER_EPISODE.1 || (is_common && self.rng.f64() < 0.25) {
                 break;
             }
             self.read_all(0.15).await?;
@@ -153,28 +156,44 @@ impl Explorer<'_> {
             self.write_some(0.75).await?;
             self.read_all(varied).await?;
         }
-        let mut has_deleted = false;
+        let first = self.caller.next_id();
         for deleter in self.in_order(|explorer, it| explorer.operations()[it].deletes(), 2) {
-            has_deleted |= match self.rng.usize(..10) {
-                0 | 1 => false,
+            match self.rng.usize(..10) {
+                0 | 1 => {}
                 2 => self.delete_beside_another_call(deleter).await?,
-                _ => self.call(deleter, &Wish::default()).await?.is_some(),
-            };
+                _ => drop(self.call(deleter, &Wish::default()).await?),
+            }
         }
-        if !has_deleted {
+        let is_deletion = |one: &&Played| one.has_succeeded() && self.operations()[one.step.operation].deletes();
+        let Some(deletion) = self.caller.since(first).iter().rfind(is_deletion).map(|one| one.step.clone()) else {
             return Ok(());
-        }
+        };
         self.read_all(0.0).await?;
         for operation in self.in_order(|explorer, it| !explorer.operations()[it].reads(), 6) {
             self.call(operation, &Wish::default()).await?;
         }
+        self.read_what_referred_to(&deletion).await
+    }
+
+    /// Things from earlier episodes may still point to what was deleted.
+    async fn read_what_referred_to(&mut self, deletion: &Step) -> Episode {
+        let is_same =
+            |link: &Link| deletion.links.iter().any(|it| it.origin == link.origin && it.locator == link.locator);
+        let earlier = self.caller.history.iter().filter(|one| one.step.id < self.episode && one.has_succeeded());
+        let referring =
+            earlier.filter(|one| !self.operations()[one.step.operation].reads() && one.step.links.iter().any(is_same));
+        let referring: Vec<StepId> = referring.map(|one| one.step.id).collect();
+        for step in self.rng.choose_multiple(referring, MAX_REFERRERS) {
+            self.recall(step);
+            self.read_all(0.0).await?;
+        }
         Ok(())
     }
 
-    async fn delete_beside_another_call(&mut self, deleter: usize) -> Result<bool, Halt> {
-        let Some(deletion) = self.prepare(deleter, &Wish::default()).await? else { return Ok(false) };
+    async fn delete_beside_another_call(&mut self, deleter: usize) -> Episode {
+        let Some(deletion) = self.prepare(deleter, &Wish::default()).await? else { return Ok(()) };
         let other = self.pick(|_, _| true).and_then(|other| self.prepare_alone(other, &Wish::default()));
-        self.play(other.into_iter().chain([deletion]).collect()).await
+        self.play(other.into_iter().chain([deletion]).collect()).await.map(drop)
     }
 
     /// Calls this share of the tools that write and do not delete.

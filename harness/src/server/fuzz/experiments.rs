@@ -8,6 +8,8 @@ use super::step::{Played, Step, StepId};
 
 /// How many operations read what a call has left.
 const MAX_OBSERVERS: usize = 10;
+/// How many of the reads that show a write are made after calls have overlapped.
+const MAX_WITNESSES: usize = 4;
 /// How often the reads of one operation are looked into, as those of a clock or a die differ each time.
 const MAX_DOUBTS: usize = 8;
 
@@ -132,7 +134,13 @@ impl Explorer<'_> {
     pub async fn overlap(&mut self, round: usize) -> Episode {
         let is_wanted = |explorer: &Self, it: usize| !explorer.operations()[it].deletes();
         let Some(operation) = self.in_turn(round, is_wanted) else { return Ok(()) };
-        let Some(one) = self.succeed(operation).await? else { return Ok(()) };
+        let wish = self.known[operation].maker.repeatable();
+        let repeatable = if self.operations()[operation].reads() { None } else { self.call(operation, &wish).await? };
+        let one = match repeatable {
+            Some(one) => Some(one),
+            None => self.succeed(operation).await?,
+        };
+        let Some(one) = one else { return Ok(()) };
         self.focus_on(one.id);
         if self.operations()[operation].reads() {
             return self.overlap_reads(one).await;
@@ -140,7 +148,10 @@ impl Explorer<'_> {
         if !self.play_renewed([&one]).await? {
             return self.overlap_what_works_once(one).await;
         }
-        self.overlap_writes([one.clone(), one.clone()]).await?;
+        // Every tool is tried beside itself first.
+        if round < self.known.len() || self.rng.f64() < 0.2 {
+            return self.overlap_writes([one.clone(), one]).await;
+        }
         let other = match self.rng.usize(..3) {
             0 if !one.links.is_empty() => self.on_another_thing(operation).await?,
             1 => {
@@ -153,7 +164,6 @@ impl Explorer<'_> {
             },
         };
         let Some(other) = other else { return Ok(()) };
-        self.focus.extend(other.origins());
         self.overlap_writes([one, other]).await
     }
 
@@ -181,7 +191,10 @@ impl Explorer<'_> {
 
     async fn overlap_writes(&mut self, [one, other]: [Step; 2]) -> Episode {
         let mut reads = self.observers();
-        reads.extend(self.observers().into_iter().filter(|new| !has_call(&reads, new)).collect::<Vec<_>>());
+        if other.origins().any(|origin| !self.focus.contains(&origin)) {
+            self.focus_on(other.id);
+            reads.extend(self.observers().into_iter().filter(|new| !has_call(&reads, new)).collect::<Vec<_>>());
+        }
         let first = self.caller.next_id();
         self.play_in_turn(&reads).await?;
         if !(self.play_renewed([&one]).await? && self.play_renewed([&other]).await?) {
@@ -191,8 +204,11 @@ impl Explorer<'_> {
         // Only the reads that see these writes can see one lost.
         let played = self.caller.since(first);
         let pairs = played.iter().zip(played.iter().skip(reads.len() + 2));
-        let reads: Vec<Step> =
-            pairs.filter(|(old, new)| facts(old) != facts(new)).map(|(old, _)| old.step.clone()).collect();
+        let reads: Vec<Step> = pairs
+            .filter(|(old, new)| facts(old) != facts(new))
+            .map(|(old, _)| old.step.clone())
+            .take(MAX_WITNESSES)
+            .collect();
         self.play_renewed([&one, &other]).await?;
         self.play_in_turn(&reads).await?;
         self.play_renewed([&other]).await?;

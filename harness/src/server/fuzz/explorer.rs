@@ -100,6 +100,16 @@ impl<'a> Explorer<'a> {
         }
     }
 
+    /// Puts the focus on a step of an earlier episode, whose values may have been forgotten since.
+    pub fn recall(&mut self, step: StepId) {
+        let Some(played) = self.caller.since(step).first() else { return };
+        for values in [&played.sent, &played.content.values] {
+            self.sources.learn(&played.step, values, self.caller.operations());
+        }
+        self.focus = vec![step];
+        self.taken_in_focus.clear();
+    }
+
     pub fn add_to_focus(&mut self, step: &Step) {
         self.focus.push(step.id);
         let taken = step.links.iter().filter_map(|link| step.arguments.pointer(&link.pointer));

@@ -28,6 +28,8 @@ pub struct Knowledge {
     pub asked: Option<Maker>,
     pub calls: usize,
     pub successes: usize,
+    /// How often it has been varied.
+    pub wishes: usize,
     /// How often its result has changed with only reads in between.
     pub doubts: usize,
     /// Its successes have had different sizes, so they depend on something.
@@ -54,6 +56,7 @@ impl Knowledge {
             asked: None,
             calls: 0,
             successes: 0,
+            wishes: 0,
             doubts: 0,
             varies: false,
             reply_size: None,
@@ -125,6 +128,10 @@ impl Knowledge {
 
     /// The next variations in turn. Once all have been tried, every other wish is a random one.
     pub fn next_wish(&mut self, rng: &mut Rng) -> Wish {
+        self.wishes += 1;
+        if !self.has_tried_all {
+            self.untried.retain(|variation| !self.maker.is_futile(*variation));
+        }
         if self.untried.is_empty() {
             self.has_tried_all = true;
             self.untried = self.maker.variations().into();
@@ -152,7 +159,7 @@ impl Knowledge {
         if wish.randomness > 0.0 {
             return;
         }
-        for variation in wish.variations.iter().rev() {
+        for variation in wish.variations.iter().rev().filter(|it| self.maker.group_of(**it).is_some()) {
             if self.to_try_alone.insert(*variation) {
                 self.untried.push_front(*variation);
             }

@@ -6,10 +6,12 @@ use foldhash::HashMap;
 use mcp_proctor_scenarios::json;
 use serde_json::Value;
 
+use super::arguments::{IDENTIFIERS, is_harmless};
 use super::caller::{Caller, Patience};
 use super::extract::Locator;
 use super::marker::{self, Markers, Renewal};
 use super::step::{Link, Step, StepId};
+use crate::tools::words;
 
 /// One playing of a sequence, which may be given piece by piece.
 #[derive(Default)]
@@ -77,7 +79,7 @@ fn in_place_of(old: &Value, new: Value) -> Option<Value> {
         (Value::Number(_), Value::String(text)) => text.parse().ok().map(Value::Number),
         (Value::String(old), Value::String(text)) => {
             let keeps_our_host = text.contains(".invalid") || !old.contains(".invalid");
-            (super::arguments::is_harmless(text) && keeps_our_host).then_some(new)
+            (is_harmless(text) && keeps_our_host).then_some(new)
         }
         _ => Some(new),
     }
@@ -91,15 +93,19 @@ pub fn with_origins<'a>(
     select(all, wanted, |_, _| true)
 }
 
-/// The same, without the steps from which they take only a value that can stand alone: a text of our own, or a plain word.
+/// The same, without the steps from which they take only a value that can stand alone: a text of our own, a plain word
+/// or an amount.
 pub fn with_makers<'a>(
     all: impl DoubleEndedIterator<Item = &'a Step>,
     wanted: impl IntoIterator<Item = StepId>,
 ) -> Vec<Step> {
     let is_plain_word = |text: &str| text.chars().all(char::is_alphabetic) && !marker::is_in(text);
     select(all, wanted, |step, link| {
-        let value = step.arguments.pointer(&link.pointer).and_then(Value::as_str);
-        !matches!(link.locator, Locator::Argument(_)) && !value.is_some_and(is_plain_word)
+        let stands_alone = match step.arguments.pointer(&link.pointer) {
+            Some(Value::String(text)) => is_plain_word(text),
+            _ => !words::any_in(&words::stems(&link.pointer), IDENTIFIERS),
+        };
+        !matches!(link.locator, Locator::Argument(_)) && !stands_alone
     })
 }
 

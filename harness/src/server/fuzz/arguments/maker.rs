@@ -52,13 +52,17 @@ impl Maker {
         }
     }
 
-    /// Every variation, those of each node's first options first.
+    /// Every variation: each node's first edge, its usual options, and then its other edges in their order.
     pub fn variations(&self) -> Vec<Variation> {
         let mut all = Vec::new();
         for (node, entry) in self.form.nodes.iter().enumerate().filter(|(_, entry)| entry.options > 1) {
             all.extend((0..entry.options).map(|option| Variation { node, option }));
         }
-        all.sort_by_key(|variation| (variation.option + 1).saturating_sub(self.form.nodes[variation.node].usual));
+        all.sort_by_key(|variation| match variation.option.checked_sub(self.form.nodes[variation.node].usual) {
+            Some(0) => 0,
+            None => 1,
+            Some(edge) => edge + 1,
+        });
         all
     }
 
@@ -67,7 +71,12 @@ impl Maker {
         match &self.form.nodes[variation.node].kind {
             NodeKind::Leaf(leaf) if leaf.refers_to_something() && !self.takes_new_values(variation.node) => None,
             _ if !self.is_edge(variation) => Some(Group::Usual),
-            NodeKind::Leaf(_) if !self.takes_own_values(variation.node) => None,
+            NodeKind::Leaf(_)
+                if self.tallies.is_hopeless(variation.node, Choice::Option(0))
+                    && !self.takes_own_values(variation.node) =>
+            {
+                None
+            }
             NodeKind::Leaf(leaf) if leaf.takes == Takes::Text => Some(Group::Texts),
             NodeKind::Leaf(_) => Some(Group::Numbers),
             NodeKind::Alternatives(_) => Some(Group::Nulls),
@@ -78,6 +87,15 @@ impl Maker {
     /// Whether it is one of the first edges of its node, which are the likeliest to matter, or no edge at all.
     pub fn is_common(&self, variation: Variation) -> bool {
         variation.option < self.form.nodes[variation.node].usual + COMMON_EDGES
+    }
+
+    /// Whether it is one of the later edges of a parameter that takes only what exists.
+    pub fn is_futile(&self, variation: Variation) -> bool {
+        let Node { kind, usual, .. } = &self.form.nodes[variation.node];
+        let is_late = matches!(kind, NodeKind::Leaf(_)) && variation.option >= usual + REUSED_EDGES;
+        let has_none_worked =
+            || (0..usual + REUSED_EDGES).all(|option| !self.tallies.has_worked(variation.node, Choice::Option(option)));
+        is_late && self.tallies.is_hopeless(variation.node, Choice::Option(0)) && has_none_worked()
     }
 
     /// Whether a value that we made up has worked there.

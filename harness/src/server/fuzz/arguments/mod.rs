@@ -17,6 +17,6 @@ mod wishes;
 pub use build::Built;
 pub use form::{Form, Variation};
 pub use maker::Maker;
-pub use sources::{Attention, Sources};
+pub use sources::{Attention, IDENTIFIERS, Sources};
 pub use texts::is_harmless;
 pub use wishes::Wish;

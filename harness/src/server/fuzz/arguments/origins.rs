@@ -77,10 +77,8 @@ fn identity(value: &Observed, operation: &Operation, operations: &[Operation]) -
     if marker::is_in(&text) || (text.contains(char::is_alphabetic) && text.contains(char::is_numeric) && !is_time) {
         return Some(Identity { kind: None, text });
     }
-    Some(Identity {
-        kind: Some(kind_of(&value.label, matches!(value.locator, Locator::Argument(_)), operation, operations)?),
-        text,
-    })
+    let kind = kind_of(&value.label, matches!(value.locator, Locator::Argument(_)), operation, operations)?;
+    Some(Identity { kind: text.parse::<f64>().is_ok().then_some(kind), text })
 }
 
 /// The kind of thing whose id has this label: `book` for `bookId`, and for the `id` in `books` or from `get_book`.

@@ -127,8 +127,9 @@ impl Source {
         } else if identifies && (gives(wanted) || leaf.description.contains(own)) {
             // A `project` is given by its id or its name.
             3
-        } else if is(wanted, QUERIES) && self.is_argument && leaf.takes == Takes::Text {
-            3
+        } else if words::any_in(&leaf.name, QUERIES) && self.is_argument && leaf.takes == Takes::Text {
+            // What an edit looks for is most likely in a body.
+            if is(own, "body content text") && !taker.reads() { 6 } else { 3 }
         } else if identifies && (leaf.takes == Takes::Text || giver.shares_noun_with(taker)) {
             1
         } else {

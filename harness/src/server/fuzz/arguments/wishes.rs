@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use serde_json::Value;
 
-use super::form::{ABSENT, NodeKind, PRESENT, Takes, Variation};
+use super::form::{ABSENT, Node, NodeKind, PRESENT, Takes, Variation};
 use super::maker::Maker;
 use super::tallies::Choice;
 use crate::tools::words;
@@ -35,6 +35,18 @@ impl Maker {
     pub fn full(&self) -> Wish {
         let usable = self.optional_nodes().filter(|node| !self.tallies.is_hopeless(*node, Choice::Option(PRESENT)));
         Wish { variations: usable.map(|node| Variation { node, option: PRESENT }).collect(), ..Wish::default() }
+    }
+
+    /// Each value is new each time where that has worked, so that the call can be repeated.
+    pub fn repeatable(&self) -> Wish {
+        let new_option = |(node, entry): (usize, &Node)| {
+            let NodeKind::Leaf(leaf) = &entry.kind else { return None };
+            let works = |option: &usize| {
+                leaf.is_new_each_time(*option) && self.tallies.mostly_works(node, Choice::Option(*option))
+            };
+            (0..entry.usual).find(works).map(|option| Variation { node, option })
+        };
+        Wish { variations: self.form.nodes.iter().enumerate().filter_map(new_option).collect(), ..Wish::plain() }
     }
 
     /// One optional member is there, and no other.

@@ -179,6 +179,7 @@ impl<'a> Thing<'a> {
             }
             if !operation.reads() {
                 let is_named = one.step.markers().iter().any(|marker| self.markers.contains(marker));
+                let takes_another = one.step.origins().any(|origin| origin != self.making.step.id);
                 let is_about_it = is_named || self.is_taken_by(one);
                 if operation.is_named(COPIES)
                     || (is_about_it && position > deleted_at)
@@ -186,7 +187,7 @@ impl<'a> Thing<'a> {
                 {
                     return None;
                 }
-                is_referred_to |= is_about_it && !self.is_only_about_its_kind(operation);
+                is_referred_to |= is_about_it && (takes_another || !self.is_only_about_its_kind(operation));
             } else if position > deleted_at
                 && !is_overlapped(played, position)
                 && self.should_miss(one, operation, is_referred_to.then_some(&played[..deleted_at]))

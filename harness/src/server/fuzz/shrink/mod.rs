@@ -21,7 +21,7 @@ use super::replay::{related, with_makers, with_origins};
 use super::step::{Step, StepId};
 use super::symptom::Symptom;
 
-const MAX_ATTEMPTS: usize = 400;
+const MAX_ATTEMPTS: usize = 2000;
 
 pub struct Shrinker<'s, 'a> {
     trials: Trials<'s, 'a>,
