@@ -15,7 +15,16 @@ use mcp_proctor_scenarios::language::{Diagnostic, Heading, Node, Scenario};
 use serde_json::{Map, Value};
 
 use crate::client::Case;
-use crate::server::FACTS;
+use crate::server::{FACTS, Run};
+
+/// After [`Run::fuzz`]: the text of a file with a scenario for each bug, if there are any. Secrets are not masked.
+#[doc(hidden)]
+pub fn suite_of_bugs(run: &Run) -> Option<String> {
+    const COMMENT: &str = "\
+Bugs that `mcp-proctor fuzz` found. Under `mcp-proctor run --strict`, each scenario fails until its bug is mended.";
+    let scenarios = authoring::bugs::scenarios(&run.bugs());
+    (!scenarios.is_empty()).then(|| authoring::file(COMMENT, &scenarios))
+}
 
 /// What some files and folders hold.
 pub struct Suite {

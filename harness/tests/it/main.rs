@@ -11,6 +11,7 @@ mod evidence;
 mod examples;
 mod features;
 mod fixtures;
+mod fuzzing;
 mod host_configs;
 mod http_verdicts;
 mod instances;

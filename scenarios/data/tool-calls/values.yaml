@@ -17,6 +17,7 @@
     - ""
     - " "
     - "{u}x {emoji:70} end"
+    - "007"
     - "{u} {long:1100} end"
     - "{u} Zoë’s café 世界 🙂 end"
     - "{u} O'Brien, \"quoted\" | a;b: 50% (x [y end"

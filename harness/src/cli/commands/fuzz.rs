@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use mcp_proctor_reports::text::{counted, visible};
+use mcp_proctor_reports::text::visible;
 use mcp_proctor_scenarios::Revisions;
 use parking_lot::Mutex;
 
@@ -18,11 +18,8 @@ use crate::cli::flags::target::{TargetArgs, parse_time};
 use crate::cli::flags::variables::parse_variables;
 use crate::cli::play::with_each_server;
 use crate::options::Options;
-use crate::own::{self, Suite, authoring};
+use crate::own::{self, Suite};
 use crate::server::Fuzzing;
-
-const COMMENT: &str = "\
-Bugs that `mcp-proctor fuzz` found. Under `mcp-proctor run --strict`, each scenario fails until its bug is mended.";
 
 #[derive(clap::Args)]
 #[command(mut_arg("fixtures", |flag| flag.hide(true)), mut_arg("no_calls", |flag| flag.hide(true)))]
@@ -101,20 +98,18 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
         let _ = writeln!(std::io::stderr(), "fuzz may change or delete whatever the permitted tools can reach");
     }
     let command = repeating_command(&args, fuzzing.seed).to_string();
-    let bugs = Mutex::new(Vec::new());
+    let suite_of_bugs = Mutex::new(None);
     let servers = std::slice::from_ref(&server);
     let mut played = with_each_server(servers, &options, &command, async |run| {
         run.fuzz(&fuzzing).await;
-        *bugs.lock() = run.bugs();
+        *suite_of_bugs.lock() = own::suite_of_bugs(run);
     })
     .await?;
 
-    let bugs = bugs.into_inner();
-    if let (Some(file), Some(path), false) = (&saved, &args.save, bugs.is_empty()) {
-        let text = authoring::file(COMMENT, &authoring::bugs::scenarios(&bugs));
+    if let (Some(file), Some(path), Some(text)) = (&saved, &args.save, suite_of_bugs.into_inner()) {
         file.write(&played.secrets.mask_except_words(&text))?;
         let path = path.to_string_lossy();
-        played.report.remarks.push(format!("wrote {} to {}", counted(bugs.len(), "scenario"), visible(&path)));
+        played.report.remarks.push(format!("wrote a scenario for each bug to {}", visible(&path)));
     }
     output.repeated_by(command, server.words.clone()).deliver(played)
 }

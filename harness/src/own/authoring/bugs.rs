@@ -2,6 +2,7 @@
 
 use mcp_proctor_scenarios::catalogue::ids;
 use mcp_proctor_scenarios::json;
+use mcp_proctor_scenarios::wire::code;
 use serde_json::{Map, Value, json};
 
 use super::{literal, literal_key};
@@ -185,6 +186,7 @@ fn expect_mended(step: &mut Value, bug: &Bug, position: usize, mended: &Mended) 
             step["response"] = json!({ "$not": with_text(&regex) });
         }
         Mended::AsBefore { .. } => step["response"] = json!({ "result": "${before.result}" }),
+        Mended::NoInternalError => step["response"] = json!({ "$not": { "error": { "code": code::INTERNAL_ERROR } } }),
         Mended::Lacks(text) => step["response"] = json!({ "$not": holding(text) }),
         Mended::Has(text) => step["response"] = json!({ "$oneOf": [holding(text), { "result": { "isError": true } }] }),
     }

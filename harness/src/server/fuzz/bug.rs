@@ -23,8 +23,16 @@ pub struct Bug {
     pub shown_by: usize,
     /// For a bug that shows no error.
     pub mended: Option<Mended>,
-    /// The tool of the last write before the call that shows the bug, with the bug's words. Bugs that share this are one.
-    cause: Option<(String, String)>,
+    cause: Option<Cause>,
+}
+
+/// What has led to a crash. Crashes that have this in common are one bug.
+#[derive(Clone, PartialEq, Eq)]
+enum Cause {
+    /// The tools that were called, of which the last has deleted something.
+    Deletion(Vec<String>),
+    /// The last tool that wrote, and the words of the crash.
+    Write(String, String),
 }
 
 #[derive(Clone)]
@@ -77,10 +85,12 @@ impl Bug {
                 format!("after `{}` has refused a call, `{}` gives {}", refuser.name, hung.name, finding.message);
             (finding.about, finding.scenario) = (refuser.about(), Some(refuser.name.clone()));
         }
-        let last_write = played[..shown_by].iter().map(|one| &operations[one.step.operation]).rfind(|it| !it.reads());
-        let cause = last_write
-            .filter(|_| finding.has_tag(Tag::Crash))
-            .map(|write| (write.name.clone(), outcome::without_values(&finding.message)));
+        let earlier = played[..shown_by].iter().map(|one| &operations[one.step.operation]);
+        let writes: Vec<&Operation> = earlier.filter(|operation| !operation.reads()).collect();
+        let cause = writes.last().filter(|_| finding.has_tag(Tag::Crash)).map(|last| match last.deletes() {
+            true => Cause::Deletion(writes.iter().map(|write| write.name.clone()).collect()),
+            false => Cause::Write(last.name.clone(), outcome::gist(&finding.message)),
+        });
         Bug { finding, calls: played.iter().map(call).collect(), shown_by, mended: symptom.mended.clone(), cause }
     }
 }
@@ -115,23 +125,24 @@ impl FoundBugs {
     pub(super) fn keep_unless_same_cause(&self, key: BugKey, bug: Bug) {
         let mut bugs = self.0.lock();
         let is_same = |other: &Bug| {
-            let have_other_traces =
-                !bug.finding.stderr.is_empty() && other.finding.stderr.last() != bug.finding.stderr.last();
-            bug.cause.is_some()
-                && other.cause == bug.cause
-                && other.finding.requirement == bug.finding.requirement
-                && !have_other_traces
+            bug.cause.is_some() && other.cause == bug.cause && other.finding.requirement == bug.finding.requirement
         };
         let earlier = bugs.iter().take_while(|(other, _)| **other != key).find(|(_, other)| is_same(other));
         let Some(same) = earlier.map(|(key, _)| key.clone()) else { return drop(bugs.insert(key, bug)) };
-        bugs.shift_remove(&key);
         drop(bugs);
-        self.add_consequence(&same, bug.finding.about.name().unwrap_or_default());
+        self.merge(&key, &same, bug.finding.about.name().unwrap_or_default());
     }
 
-    pub(super) fn add_consequence(&self, key: &BugKey, operation: &str) {
-        if let Some(bug) = self.0.lock().get_mut(key) {
-            bug.finding.also.push(format!("after the same calls, `{operation}` fails in the same way"));
+    /// Drops the bug `consequence`, if it is there, and names its `operation` in the finding on its `cause`.
+    pub(super) fn merge(&self, consequence: &BugKey, cause: &BugKey, operation: &str) {
+        let mut bugs = self.0.lock();
+        bugs.shift_remove(consequence);
+        let line = format!("after the same calls, `{operation}` fails too");
+        if let Some(Bug { finding, .. }) = bugs.get_mut(cause)
+            && finding.about.name() != Some(operation)
+            && !finding.also.contains(&line)
+        {
+            finding.also.push(line);
         }
     }
 

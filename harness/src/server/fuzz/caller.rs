@@ -35,6 +35,8 @@ pub struct Unreachable(pub String);
 /// How long to wait for a call of an operation that has answered before. Any other gets the whole timeout for work.
 #[derive(Clone, Copy)]
 pub enum Patience {
+    /// Long enough to tell which of many sequences shows a hang that is known.
+    Least,
     /// Long enough to suspect a hang.
     Brief,
     /// Long enough to report one.
@@ -236,8 +238,9 @@ impl<'a> Caller<'a> {
     fn timeout_for(&self, operation: usize, patience: Patience) -> Duration {
         let context = self.context;
         match (self.slowest[operation], patience) {
-            (None, Patience::Brief) => context.work_timeout(),
+            (None, Patience::Least | Patience::Brief) => context.work_timeout(),
             (None, Patience::Full) => context.work_timeout().max(context.timeouts().reply),
+            (Some(slowest), Patience::Least) => (slowest * 3).max(context.short_timeout() / 8),
             (Some(slowest), Patience::Brief) => (slowest * SLOWNESS_ALLOWED).max(context.short_timeout() / 2),
             (Some(slowest), Patience::Full) => (slowest * SLOWNESS_ALLOWED).max(context.work_timeout()),
         }
@@ -275,7 +278,7 @@ impl<'a> Caller<'a> {
     }
 
     async fn hang_finding(&mut self, operation: &Operation, waited: Duration) -> Finding {
-        let brief = self.context.short_timeout() / 2;
+        let brief = waited.min(self.context.short_timeout() / 2);
         let session = &mut self.session;
         session.abandon_if_busy(brief).await;
         let others = if session.lost().is_some() {

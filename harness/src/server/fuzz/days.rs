@@ -10,6 +10,9 @@ const FIRST_DAY: &str = "2033-01-03";
 pub const COUNT: u32 = 9800;
 const DAY: Duration = Duration::from_secs(24 * 3600);
 
+static NEW_DAY: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("20(3[3-9]|[45][0-9])-[0-9]{2}-[0-9]{2}").expect("the expression is valid"));
+
 /// The new day with this number, as `YYYY-MM-DD`.
 pub fn numbered(number: u32) -> String {
     moved(FIRST_DAY, i64::from(number % COUNT)).unwrap_or_default()
@@ -25,20 +28,23 @@ pub fn moved(text: &str, days: i64) -> Option<String> {
 
 /// Moves each new day in a text on by so many days, and leaves other dates alone.
 pub fn renew(text: &str, days: u32) -> String {
-    static DATE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new("20[3-5][0-9]-[0-9]{2}-[0-9]{2}").expect("the expression is valid"));
-    let renew = |date: &Captures<'_>| {
-        let number = start_of(&date[0]).and_then(|day| day.duration_since(start_of(FIRST_DAY)?).ok());
-        number.map_or_else(|| date[0].to_owned(), |since| numbered((since.as_secs() / DAY.as_secs()) as u32 + days))
-    };
-    DATE.replace_all(text, renew).into_owned()
+    let renew = |date: &Captures<'_>| number_of(&date[0]).map_or_else(|| date[0].to_owned(), |it| numbered(it + days));
+    NEW_DAY.replace_all(text, renew).into_owned()
 }
 
 /// A text with one fixed day in the place of each new one.
 pub fn masked(text: &str) -> String {
-    static NEW_DAY: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new("20(3[3-9]|[45][0-9])-[0-9]{2}-[0-9]{2}").expect("the expression is valid"));
     NEW_DAY.replace_all(text, FIRST_DAY).into_owned()
+}
+
+/// The number of the earliest new day in a text.
+pub fn first_in(text: &str) -> Option<u32> {
+    NEW_DAY.find_iter(text).filter_map(|date| number_of(date.as_str())).min()
+}
+
+fn number_of(date: &str) -> Option<u32> {
+    let since = start_of(date)?.duration_since(start_of(FIRST_DAY)?).ok()?;
+    Some((since.as_secs() / DAY.as_secs()) as u32 % COUNT)
 }
 
 fn start_of(text: &str) -> Option<SystemTime> {

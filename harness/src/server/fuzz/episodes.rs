@@ -1,5 +1,7 @@
 //! Episodes: short sequences of calls about a few new things. Each kind is after one kind of bug.
 
+use std::ops::Range;
+
 use serde_json::Value;
 
 use super::arguments::Wish;
@@ -10,6 +12,8 @@ use super::step::{Link, Played, Step, StepId};
 const MAX_VISITED: usize = 14;
 /// How many of the things that referred to a deleted one are read.
 const MAX_REFERRERS: usize = 5;
+const WANDERING_WRITES: Range<usize> = 10..30;
+const THINGS_OF_A_KIND: usize = 2;
 /// How often a call is repeated, to fill a page or reach a limit.
 const REPEATS: [usize; 6] = [1, 2, 3, 12, 26, 110];
 
@@ -107,22 +111,51 @@ impl Explorer<'_> {
         }
     }
 
-    /// Random calls, some of them at once.
+    /// Many random writes to the same few things, some at once, with reads in between. Deletions come towards the end.
     pub async fn wander(&mut self) -> Episode {
-        for _ in 0..self.rng.usize(10..40) {
-            let mut steps = Vec::new();
-            for _ in 0..if self.rng.f64() < 0.1 { 2 } else { 1 } {
-                let Some(operation) = self.pick(|_, _| true) else { return Ok(()) };
-                let wish = if self.rng.f64() < 0.3 {
-                    self.varied(operation)
-                } else {
-                    Wish { randomness: 0.1, ..Wish::default() }
-                };
-                steps.extend(self.prepare(operation, &wish).await?);
+        let length = self.rng.usize(WANDERING_WRITES);
+        for position in 0..length {
+            let made = |explorer: &Self, it: usize| {
+                explorer
+                    .caller
+                    .since(explorer.episode)
+                    .iter()
+                    .filter(|one| one.step.operation == it && one.has_succeeded())
+                    .count()
+            };
+            let is_wanted = |explorer: &Self, it: usize| match &explorer.operations()[it] {
+                operation if operation.deletes() => position * 3 > length * 2,
+                operation => !operation.reads() && (!operation.creates() || made(explorer, it) < THINGS_OF_A_KIND),
+            };
+            let Some(writer) = self.pick(is_wanted).or_else(|| self.pick(|_, _| true)) else { return Ok(()) };
+            let wish = match self.rng.usize(..8) {
+                0 => self.known[writer].maker.random_wish(&mut self.rng),
+                1..=3 => self.known[writer].maker.one_optional_member(&mut self.rng),
+                _ => Wish::default(),
+            };
+            let wish = Wish { takes_any: true, ..wish };
+            if self.rng.f64() < 0.05 {
+                let mut steps = Vec::from_iter(self.prepare(writer, &wish).await?);
+                steps.extend(self.pick(|_, _| true).and_then(|other| self.prepare_alone(other, &Wish::default())));
+                self.play(steps).await?;
+            } else if let Some(step) = self.call(writer, &wish).await? {
+                self.add_to_focus(&step);
+                self.read_some(if self.operations()[writer].deletes() { 2.0 } else { 0.25 }).await?;
             }
-            self.play(steps).await?;
         }
-        self.read_all(0.3).await
+        self.read_some(2.0).await
+    }
+
+    /// Calls each read about so often, on any of the things in focus.
+    async fn read_some(&mut self, times: f64) -> Episode {
+        let readers =
+            self.in_order(|explorer, it| explorer.operations()[it].reads() && explorer.known[it].varies, MAX_VISITED);
+        for reader in readers.repeat(times.ceil() as usize) {
+            if self.rng.f64() < times {
+                self.call(reader, &Wish { takes_any: true, ..Wish::default() }).await?;
+            }
+        }
+        Ok(())
     }
 
     /// The same write again and again, as it was or with new values.
@@ -135,7 +168,9 @@ impl Explorer<'_> {
         self.focus_on(step.id);
         let is_accepted_again = self.play(vec![step.clone()]).await?;
         let makes_things = self.operations()[writer].creates();
-        let longest = if makes_things || round % 3 == 2 { REPEATS.len() } else { 4 };
+        // A long list slows every later read of it, so the longest waits until each tool has had a turn.
+        let is_late = round >= self.known.len() / 2;
+        let longest = if makes_things || round % 3 == 2 { REPEATS.len() - usize::from(!is_late) } else { 4 };
         for _ in 0..REPEATS[self.rng.usize(..longest).max(self.rng.usize(..longest))] {
             let mut again = step.clone();
             if !is_accepted_again || makes_things {
@@ -240,7 +275,8 @@ impl Explorer<'_> {
     /// Gives a step new markers, except in the values that it takes from other steps.
     pub fn renew_own_markers(&mut self, step: &mut Step) {
         let before = step.arguments.clone();
-        self.markers.renew(&mut step.arguments, &mut Default::default());
+        let mut renewal = self.markers.for_copy_of(&before);
+        self.markers.renew(&mut step.arguments, &mut renewal);
         step.links.retain(|link| link.suffix.is_empty());
         for link in &step.links {
             if let (Some(argument), Some(linked)) =

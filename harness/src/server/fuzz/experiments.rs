@@ -10,6 +10,8 @@ use super::step::{Played, Step, StepId};
 const MAX_OBSERVERS: usize = 10;
 /// How many of the reads that show a write are made after calls have overlapped.
 const MAX_WITNESSES: usize = 4;
+/// How many things an experiment with overlapping calls may use up.
+const STOCK: usize = 7;
 /// How often the reads of one operation are looked into, as those of a clock or a die differ each time.
 const MAX_DOUBTS: usize = 8;
 
@@ -145,6 +147,7 @@ impl Explorer<'_> {
         if self.operations()[operation].reads() {
             return self.overlap_reads(one).await;
         }
+        self.stock_up_for(&one).await?;
         if !self.play_renewed([&one]).await? {
             return self.overlap_what_works_once(one).await;
         }
@@ -165,6 +168,27 @@ impl Explorer<'_> {
         };
         let Some(other) = other else { return Ok(()) };
         self.overlap_writes([one, other]).await
+    }
+
+    /// A call that names no thing of its kind may take the next from a queue, and so needs one for each time it is made.
+    async fn stock_up_for(&mut self, taker: &Step) -> Episode {
+        let operations = self.operations();
+        let makes_its_kind = |_: &Self, it: usize| {
+            operations[it].creates() && operations[it].shares_noun_with(&operations[taker.operation])
+        };
+        let Some(maker) = self.pick(makes_its_kind).filter(|_| !operations[taker.operation].creates()) else {
+            return Ok(());
+        };
+        let is_by_maker = |origin| self.caller.since(origin).first().is_some_and(|one| one.step.operation == maker);
+        if taker.origins().any(is_by_maker) {
+            return Ok(());
+        }
+        let wish = Wish { variations: self.known[maker].maker.all_absent().collect(), ..Wish::plain() };
+        let Some(making) = self.call(maker, &wish).await? else { return Ok(()) };
+        for _ in 0..STOCK {
+            self.play_renewed([&making]).await?;
+        }
+        Ok(())
     }
 
     async fn overlap_reads(&mut self, one: Step) -> Episode {

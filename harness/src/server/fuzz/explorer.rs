@@ -19,8 +19,8 @@ use crate::tools::outcome;
 /// How deep the calls go that only make values for another.
 const MAX_NEEDS_DEPTH: usize = 3;
 const MAX_NEEDS: usize = 4;
-/// How often a deletion may take a thing that was there before, and that the episode is not about. Such things run out.
-const DELETIONS_OF_OTHER_THINGS: f64 = 0.05;
+/// Things that were there before run out. So for this many calls after a launch, only those in focus are deleted.
+const SPARING_CALLS: usize = 800;
 const MAX_KEPT_SEQUENCES: usize = 300;
 const MAX_SEQUENCE_STEPS: usize = 14;
 
@@ -191,7 +191,7 @@ impl<'a> Explorer<'a> {
         Ok(Some((step, built)))
     }
 
-    fn spares(&mut self, operation: usize, built: &Built) -> bool {
+    fn spares(&self, operation: usize, built: &Built) -> bool {
         let is_of_other_thing = |link: &Link| {
             let origin = self.caller.since(link.origin).first();
             let is_taken =
@@ -200,7 +200,7 @@ impl<'a> Explorer<'a> {
         };
         let has_been_tried = self.known[operation].successes > 0;
         let deletes_other_thing = self.operations()[operation].deletes() && built.links.iter().any(is_of_other_thing);
-        has_been_tried && deletes_other_thing && self.rng.f64() >= DELETIONS_OF_OTHER_THINGS
+        has_been_tried && deletes_other_thing && self.caller.history.len() < SPARING_CALLS
     }
 
     fn build(&mut self, operation: usize, wish: &Wish, seed: u64) -> Built {

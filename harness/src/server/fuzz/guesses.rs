@@ -2,7 +2,7 @@
 
 use super::caller::Caller;
 use super::replay::{related, with_origins};
-use super::step::{Played, Step, StepId};
+use super::step::{Ending, Played, Step, StepId};
 use super::symptom::Symptom;
 
 /// From the shortest to all that was played since the server started. `episode` is the first step of the current episode.
@@ -11,7 +11,7 @@ pub fn for_symptom(caller: &Caller<'_>, symptom: &Symptom, episode: StepId) -> V
     let last = needed.iter().copied().max().unwrap_or_default();
     let history = &caller.history[..caller.history.partition_point(|one| one.step.id <= last)];
     let may_write = |one: &Played| !caller.operations()[one.step.operation].reads();
-    let is_write = |one: &Played| one.has_succeeded() && may_write(one);
+    let is_write = |one: &Played| (one.has_succeeded() || one.ending == Ending::Crashed) && may_write(one);
     let is_recent = |one: &Played| one.step.id >= episode;
     let writes: Vec<&Step> = history.iter().filter(|one| is_write(one)).map(|one| &one.step).collect();
     let own = history.iter().filter(|one| needed.contains(&one.step.id));

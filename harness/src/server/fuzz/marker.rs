@@ -15,6 +15,8 @@ const PREFIX: &str = "mcpq";
 const LETTERS: u32 = 4;
 /// How many markers there are.
 const COUNT: u32 = 26u32.pow(LETTERS);
+/// New days leave room for a span of two days.
+const DAYS_APART: u32 = 3;
 /// A marker that stands for any other, where only its length and its letters matter.
 pub const EXAMPLE: &str = "mcpqaaaa";
 
@@ -52,10 +54,17 @@ impl Markers {
         PREFIX.chars().chain((0..LETTERS).rev().map(letter)).collect()
     }
 
-    /// It leaves room for a span of two days.
     pub fn next_day(&mut self) -> String {
-        self.last_day += 3;
+        self.last_day += DAYS_APART;
         days::numbered(self.last_day)
+    }
+
+    /// For the copies of one call, whose days should follow its own closely, so that one read can show them all.
+    pub fn for_copy_of(&mut self, arguments: &Value) -> Renewal {
+        let first_day = days::first_in(&arguments.to_string());
+        self.last_day += first_day.map_or(0, |_| DAYS_APART);
+        let days = first_day.map(|day| (self.last_day % days::COUNT + days::COUNT - day) % days::COUNT);
+        Renewal { days, ..Renewal::default() }
     }
 
     /// Puts new markers and days into a value, so that it can be sent again.

@@ -115,6 +115,12 @@ pub async fn in_revision(
     }
     explorer.caller.close().await;
     if is_main {
+        let mut tools =
+            operations.iter().zip(&explorer.known).filter(|(operation, _)| operation.listing == Listing::Tools);
+        if tools.clone().next().is_some() && tools.all(|(_, known)| known.successes == 0) && found.count() == 0 {
+            collector
+                .leave_incomplete("no call of a tool succeeded; `--from` takes a scenario that shows calls which work");
+        }
         for (operation, known) in operations.iter().zip(&explorer.known) {
             collector.finish_scenario(result_of(operation, known.successes, found, context));
         }

@@ -16,14 +16,14 @@ enum Kind {
 
 /// The share of each kind while some variation is untried, and after that.
 const SHARES: [(Kind, [f64; 2]); 8] = [
-    (Kind::Vary, [52.0, 25.0]),
-    (Kind::GoDeeper, [16.0, 33.0]),
+    (Kind::Vary, [48.0, 22.0]),
+    (Kind::GoDeeper, [9.0, 20.0]),
     (Kind::Overlap, [10.0, 10.0]),
     (Kind::EffectsOfReads, [6.0, 6.0]),
     (Kind::Deletion, [5.0, 6.0]),
     (Kind::Idempotence, [6.0, 5.0]),
-    (Kind::Repeat, [3.0, 5.0]),
-    (Kind::Wander, [2.0, 10.0]),
+    (Kind::Repeat, [2.0, 3.0]),
+    (Kind::Wander, [14.0, 28.0]),
 ];
 /// What an episode is charged at least, so that a kind with nothing to do gives way to the others.
 const LEAST_CALLS: u64 = 5;

@@ -82,7 +82,7 @@ impl<'a> Suspects<'a> {
             if first.finding.requirement == ids::BUGS_CALL_HANGS
                 && let Some(jam) = jam_behind(&sightings[0], &jams, caller, markers).await?
             {
-                self.found.add_consequence(jam, &caller.operations()[first.operation].name);
+                self.found.merge(&key, jam, &caller.operations()[first.operation].name);
                 continue;
             }
             let mut reproduction = None;
@@ -99,8 +99,17 @@ impl<'a> Suspects<'a> {
                         let before = played.iter().take_while(|one| one.ending != Ending::Hung);
                         jams.push((key.clone(), before.map(|one| one.step.clone()).collect()));
                     }
-                    let bug = Bug::new(&symptom, &played.iter().collect::<Vec<_>>(), caller.operations());
-                    self.found.keep_unless_same_cause(key, bug);
+                    let operation = &caller.operations()[symptom.operation].name;
+                    let earlier =
+                        played.iter().filter(|one| one.step.id < symptom.shown_by && one.ending == Ending::Crashed);
+                    let mut crashes = earlier.flat_map(|one| &one.findings).map(BugKey::of);
+                    match crashes.find(|crash| *crash != key && self.found.has(crash)) {
+                        Some(crash) => self.found.merge(&key, &crash, operation),
+                        None => {
+                            let bug = Bug::new(&symptom, &played.iter().collect::<Vec<_>>(), caller.operations());
+                            self.found.keep_unless_same_cause(key, bug);
+                        }
+                    }
                 }
                 None => self.found.note_that_it_did_not_recur(&key),
             }

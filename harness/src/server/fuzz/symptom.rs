@@ -23,6 +23,12 @@ pub struct BugKey {
     signature: Option<String>,
 }
 
+impl BugKey {
+    pub fn of(finding: &Finding) -> BugKey {
+        BugKey { requirement: finding.requirement.clone(), signature: finding.signature.clone() }
+    }
+}
+
 pub struct Symptom {
     pub finding: Finding,
     pub operation: usize,
@@ -37,7 +43,7 @@ pub struct Symptom {
 
 impl Symptom {
     pub fn key(&self) -> BugKey {
-        BugKey { requirement: self.finding.requirement.clone(), signature: self.finding.signature.clone() }
+        BugKey::of(&self.finding)
     }
 
     /// Whether one sighting is proof. A hang, or a pattern with no error in it, may be chance.

@@ -25,8 +25,8 @@ const FOCUS_WEIGHT: f64 = 16.0;
 const FOCUSED_READS: f64 = 0.7;
 /// How often a write takes a known value, where new ones work too.
 const REUSING_WRITES: f64 = 0.12;
-/// How often a write's span of time is made a short one that ends after it starts.
-const SPANS_IN_ORDER: f64 = 0.85;
+/// How often a span of time is made to end after it starts.
+const SPANS_IN_ORDER: f64 = 0.75;
 /// The weight of the common edges that have worked, beside 1 for the usual values. They then meet every state and option.
 const EDGE_WEIGHT: f64 = 0.3;
 /// The weight of a fixed text beside 1 for a new one, as it may be taken.
@@ -125,7 +125,7 @@ impl<'a> Builder<'a> {
                     let inner = pointer_to(&pointer, &name);
                     object.extend(self.value(*member, inner).map(|value| (name, value)));
                 }
-                if self.maker.form.effect != Effect::Reads && self.rng.f64() < SPANS_IN_ORDER {
+                if self.rng.f64() < SPANS_IN_ORDER || self.wish.is_plain {
                     self.put_span_in_order(&mut object, members, &pointer);
                 }
                 Some(object.into())
@@ -151,7 +151,10 @@ impl<'a> Builder<'a> {
         let before = object.clone();
         let varied = self.built.edges.iter().flat_map(|edge| self.maker.form.path_to(*edge));
         let varied: Vec<usize> = varied.map(|(node, _)| node).collect();
-        spans::put_in_order(object, |name| members.iter().any(|(own, node)| own == name && varied.contains(node)));
+        let is_long = self.maker.form.effect == Effect::Reads;
+        spans::put_in_order(object, is_long, |name| {
+            members.iter().any(|(own, node)| own == name && varied.contains(node))
+        });
         for name in object.keys().filter(|name| object[*name] != before[*name]) {
             self.built.links.retain(|link| link.pointer != pointer_to(pointer, name));
         }
@@ -204,6 +207,18 @@ impl<'a> Builder<'a> {
         let chance = self.rng.f64();
         let (maker, usual) = (self.maker, self.maker.form.nodes[id].usual);
         let takes_new_names = leaf.effect != Effect::Reads && maker.takes_new_values(id);
+        // Only a try tells whether a tool takes the id of a new thing or of one that exists.
+        let is_untried = |option: &usize| {
+            leaf.is_new_each_time(*option) && maker.tallies.is_barely_tried(id, Choice::Option(*option))
+        };
+        if leaf.refers_to_something()
+            && leaf.effect != Effect::Reads
+            && !takes_new_names
+            && chance < 0.5
+            && let Some(option) = (0..usual).find(is_untried)
+        {
+            return vec![(Choice::Option(option), 1.0)];
+        }
         let refers_to_something = leaf.refers_to_something() && !takes_new_names;
         let own_weight = if refers_to_something { 8.0 } else { 256.0 };
         let weight_of =
@@ -308,7 +323,7 @@ impl<'a> Builder<'a> {
             wanted.retain(|known| self.attention.is_on(known));
         }
         // One list gives many values at once, of which none is the latest.
-        if takes_latest || self.wish.is_plain {
+        if (takes_latest && !self.wish.takes_any) || self.wish.is_plain {
             let latest = wanted.last()?.step;
             wanted.retain(|known| known.step == latest);
         }

@@ -9,14 +9,24 @@ const STARTS: &str = "start started begin from since in checkin arrival departur
 const ENDS: &str = "end ended finish to until out checkout return due";
 const DATE_BYTES: usize = "2033-01-03".len();
 
-/// `is_fixed` says whether a member must keep its value.
-pub fn put_in_order(object: &mut Map<String, Value>, is_fixed: impl Fn(&str) -> bool) {
+/// How many days the span of a read has.
+const LONG_DAYS: i64 = 28;
+
+/// A read's span `is_long`, so that much falls in it. `is_fixed` says whether a member must keep its value.
+pub fn put_in_order(object: &mut Map<String, Value>, is_long: bool, is_fixed: impl Fn(&str) -> bool) {
     let named = |list: &str| {
         let mut texts = object.iter().filter_map(|(name, value)| Some((name, value.as_str()?)));
         let found = texts.find(|(name, text)| words::any_in(&words::stems(name), list) && moved(text, 1).is_some());
         found.map(|(name, text)| (name.clone(), text.to_owned()))
     };
     let (Some((start_name, start)), Some((end_name, end))) = (named(STARTS), named(ENDS)) else { return };
+    let moved = |text: &str, direction: i64| {
+        if is_long {
+            Some(days::moved(text, direction * LONG_DAYS)? + &text[DATE_BYTES..])
+        } else {
+            moved(text, direction)
+        }
+    };
     let (name, text) = match [is_fixed(&start_name), is_fixed(&end_name)] {
         _ if start_name == end_name => return,
         [_, false] => (end_name, moved(&start, 1)),
@@ -56,7 +66,7 @@ mod tests {
             ("Oslo", "Rome", "", ["Oslo", "Rome"]),
         ] {
             let mut object = Map::from_iter([("startsAt".to_owned(), json!(start)), ("endsAt".to_owned(), json!(end))]);
-            put_in_order(&mut object, |name| name == fixed);
+            put_in_order(&mut object, false, |name| name == fixed);
             assert_eq!([&object["startsAt"], &object["endsAt"]], expected.map(Value::from).each_ref());
         }
     }

@@ -46,6 +46,10 @@ impl Tallies {
         self.of(node, choice).successes * 2 > self.of(node, choice).tries
     }
 
+    pub fn is_barely_tried(&self, node: usize, choice: Choice) -> bool {
+        self.of(node, choice).tries < 2
+    }
+
     pub fn give_up_unless_working(&mut self, node: usize, choice: Choice) {
         if !self.has_worked(node, choice) {
             self.0.entry((node, choice)).or_default().tries += HOPELESS_TRIES;

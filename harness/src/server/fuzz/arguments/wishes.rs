@@ -9,7 +9,7 @@ use super::tallies::Choice;
 use crate::tools::words;
 
 /// Parameters that say how much of a list is given, and the most that is asked for.
-const PAGE_SIZES: &str = "limit max size per top count";
+const PAGE_SIZES: &str = "limit max size per top count day";
 const LARGEST_PAGE: f64 = 1000.0;
 /// Switches that add to a result.
 const ADDITIONS: &str = "include show with verbose full detail detailed expand recursive all";
@@ -20,6 +20,8 @@ pub struct Wish {
     pub variations: Vec<Variation>,
     /// Every other choice is the one that has worked best, and values are the latest that were made.
     pub is_plain: bool,
+    /// Any recent value will do, and the latest is not preferred.
+    pub takes_any: bool,
     /// The chance of each value to be a random one.
     pub randomness: f64,
 }
@@ -98,7 +100,7 @@ impl Maker {
     }
 
     /// For the members at the top. Those further down go with them.
-    fn all_absent(&self) -> impl Iterator<Item = Variation> {
+    pub fn all_absent(&self) -> impl Iterator<Item = Variation> {
         let at_top = self.optional_nodes().filter(|node| matches!(self.form.nodes[*node].parent, Some((0, _))));
         at_top.map(|node| Variation { node, option: ABSENT })
     }

@@ -218,9 +218,12 @@ impl<'a> Thing<'a> {
     /// Whether a write has given its text to another thing.
     fn is_copied_by(&self, write: &Played, operation: &Operation) -> bool {
         let identifying = self.deletion.step.markers();
-        let given = write.step.markers().into_iter().filter(|marker| self.markers.contains(marker));
         let may_be_another = operation.creates() && self.is_only_about_its_kind(operation);
-        given.into_iter().any(|marker| may_be_another || !identifying.contains(&marker))
+        let is_copied = |marker: &String| match identifying.contains(marker) {
+            true => may_be_another,
+            false => self.markers.contains(marker),
+        };
+        write.step.markers().iter().any(is_copied)
     }
 
     fn is_only_about_its_kind(&self, operation: &Operation) -> bool {

@@ -7,7 +7,8 @@ mod deletion;
 mod effects;
 mod facts;
 mod garbled;
-mod missing_file;
+mod numerals;
+mod odd_failure;
 mod overlap;
 mod text;
 
@@ -44,11 +45,20 @@ pub enum Mended {
     /// It has this text.
     Has(String),
     /// It has this text no more than so many times.
-    HasAtMost { text: String, times: usize },
+    HasAtMost {
+        text: String,
+        times: usize,
+    },
     /// It no longer has this number after this word.
-    LacksNumber { label: String, number: String },
+    LacksNumber {
+        label: String,
+        number: String,
+    },
+    NoInternalError,
     /// It is what an earlier step gave.
-    AsBefore { earlier: StepId },
+    AsBefore {
+        earlier: StepId,
+    },
     /// It has another value in this place than the step that it overlaps.
     DiffersFromPartner(Locator),
     /// It or the step that it overlaps is refused, perhaps only by these words.
@@ -63,7 +73,7 @@ pub struct Habits {
     /// The tools that only mark a thing as deleted.
     soft_deleters: HashSet<usize>,
     /// The tools that refuse an unknown name in words of their own.
-    checks_names: HashSet<usize>,
+    refusing: HashSet<usize>,
 }
 
 pub fn violations(played: &[Played], operations: &[Operation], habits: &mut Habits) -> Vec<Violation> {
@@ -71,7 +81,8 @@ pub fn violations(played: &[Played], operations: &[Operation], habits: &mut Habi
     all.extend(garbled::find(played, operations));
     all.extend(effects::find(played, operations, &mut habits.restless));
     all.extend(deletion::find(played, operations, &mut habits.soft_deleters));
-    all.extend(missing_file::find(played, operations, &mut habits.checks_names));
+    all.extend(odd_failure::find(played, operations, &mut habits.refusing));
+    all.extend(numerals::find(played, operations, &habits.texts));
     all.extend(overlap::find(played, operations));
     all
 }

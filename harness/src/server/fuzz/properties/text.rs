@@ -75,7 +75,9 @@ enum Damage {
 pub fn damaged(played: &[Played], operations: &[Operation], routes: &mut TextRoutes) -> Vec<Violation> {
     let all_sent = follow_texts(played, operations);
     for sent in &all_sent {
-        for sighting in sent.sightings.iter().filter(|sighting| sighting.is_whole) {
+        // A later call that was given the text may only be repeating it.
+        let may_be_echo = |by: &Played| by.step.id != sent.by.step.id && by.sent.iter().any(|it| it.value == sent.text);
+        for sighting in sent.sightings.iter().filter(|sighting| sighting.is_whole && !may_be_echo(sighting.by)) {
             if is_plain(sent.text) {
                 routes
                     .verbatim
@@ -87,6 +89,14 @@ pub fn damaged(played: &[Played], operations: &[Operation], routes: &mut TextRou
         }
     }
     all_sent.iter().filter_map(|sent| first_damage(sent, operations, routes)).collect()
+}
+
+impl TextRoutes {
+    /// Whether plain words that are given for a parameter are all that the reader's field of the same name holds.
+    pub fn is_exact(&self, writer: usize, parameter: &str, reader: usize) -> bool {
+        let route = Route { writer, parameter: parameter.to_owned(), reader, field: Some(parameter.to_owned()) };
+        self.verbatim.get(&route) == Some(&true)
+    }
 }
 
 impl Sent<'_> {
@@ -189,7 +199,10 @@ fn folded(text: &str) -> String {
 
 fn first_damage(sent: &Sent<'_>, operations: &[Operation], routes: &TextRoutes) -> Option<Violation> {
     let writer = &operations[sent.by.step.operation];
-    for sighting in sent.sightings.iter().filter(|sighting| !sighting.is_whole) {
+    let after_marker = |text: &str| text.chars().nth(marker::EXAMPLE.len());
+    let is_slug =
+        |it: &Sighting<'_>| matches!(after_marker(it.rest), Some('-' | '_')) && after_marker(sent.text) == Some(' ');
+    for sighting in sent.sightings.iter().filter(|sighting| !sighting.is_whole && !is_slug(sighting)) {
         let (reader, route) = (&operations[sighting.by.step.operation], route(sent, sighting));
         let is_exact = routes.verbatim.get(&route).copied();
         // If only other routes give it whole, it was stored well, and this one may show it in a form of its own.

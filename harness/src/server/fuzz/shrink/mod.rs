@@ -9,7 +9,6 @@ mod trials;
 use std::time::Duration;
 
 use indexmap::IndexSet;
-use mcp_proctor_scenarios::catalogue::ids;
 use tokio::time::Instant;
 pub use trials::Reproduction;
 use trials::{Launch, Trials, are_same_calls};
@@ -133,7 +132,7 @@ impl<'s, 'a> Shrinker<'s, 'a> {
         }
         let Some(cause) = self.trials.find_cause(&self.steps).await? else { return Ok(()) };
         let steps = self.steps.clone();
-        let shower = steps.last().filter(|_| !self.trials.is_about(ids::BUGS_PROCESS_DIED)).map(|step| step.id);
+        let shower = steps.last().filter(|_| !self.trials.is_late_death()).map(|step| step.id);
         let earlier: Vec<&Step> = steps[..cause].iter().collect();
         let choices = [
             vec![steps[cause].id],
@@ -155,7 +154,7 @@ impl<'s, 'a> Shrinker<'s, 'a> {
     /// Leaves out halves of the steps, then quarters, and so on. A step stays as long as another takes an id from it.
     async fn drop_steps(&mut self, launch: Launch) -> Result<(), Unreachable> {
         // The last step shows the bug, unless that is a death, which may come later than its cause.
-        let keeps_last = !self.trials.is_about(ids::BUGS_PROCESS_DIED);
+        let keeps_last = !self.trials.is_late_death();
         let mut failed: Vec<Vec<StepId>> = Vec::new();
         let mut size = self.steps.len().div_ceil(2);
         while !self.is_spent() {

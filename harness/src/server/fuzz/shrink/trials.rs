@@ -11,7 +11,7 @@ use crate::server::fuzz::marker::Markers;
 use crate::server::fuzz::operation::Operation;
 use crate::server::fuzz::properties::Habits;
 use crate::server::fuzz::replay::{Replay, overlapping_groups};
-use crate::server::fuzz::step::{Played, Step, StepId};
+use crate::server::fuzz::step::{Ending, Played, Step, StepId};
 use crate::server::fuzz::symptom::{self, Symptom};
 
 /// How long after its last call a server may die of it, at most and at least.
@@ -41,6 +41,7 @@ pub struct Trials<'s, 'a> {
     markers: &'s mut Markers,
     wanted: &'s Symptom,
     has_server_shown_bug: bool,
+    dies_at_once: bool,
     dying_time: Duration,
     as_played: Vec<(Step, bool)>,
     /// The latest trial that showed the bug on a fresh server, and its steps.
@@ -60,14 +61,20 @@ impl<'s, 'a> Trials<'s, 'a> {
             markers,
             wanted,
             has_server_shown_bug: true,
+            dies_at_once: false,
             dying_time: DYING_TIME.0,
             as_played: Vec::new(),
             on_fresh_server: None,
         }
     }
 
-    pub fn is_about(&self, requirement: RequirementId) -> bool {
+    fn is_about(&self, requirement: RequirementId) -> bool {
         self.wanted.finding.requirement == requirement
+    }
+
+    /// Whether it is a death that may come later than its cause.
+    pub fn is_late_death(&self) -> bool {
+        self.is_about(ids::BUGS_PROCESS_DIED) && !self.dies_at_once
     }
 
     pub fn may_be_chance(&self) -> bool {
@@ -103,12 +110,19 @@ impl<'s, 'a> Trials<'s, 'a> {
         }
         let began = Instant::now();
         let mut replay = if is_fresh { Replay::on_fresh_server() } else { Replay::default() };
-        let first = replay.play(self.caller, steps, self.markers, Patience::Brief).await;
-        if self.is_about(ids::BUGS_PROCESS_DIED) {
+        let is_known_hang = self.is_about(ids::BUGS_CALL_HANGS) && !self.as_played.is_empty();
+        let patience = if is_known_hang { Patience::Least } else { Patience::Brief };
+        let first = replay.play(self.caller, steps, self.markers, patience).await;
+        if self.is_late_death() {
             self.caller.wait_for_death(self.dying_time).await;
         }
         let Some(symptom) = self.symptom_since(first) else { return Ok(false) };
         self.dying_time = (began.elapsed() * 3 / 2).clamp(DYING_TIME.1, self.dying_time);
+        // A late death does not fall on the very same call twice.
+        let played = self.caller.since(first);
+        let has_died_in_last =
+            played.len() == steps.len() && played.last().is_some_and(|last| last.ending == Ending::Died);
+        self.dies_at_once |= has_died_in_last && self.as_played.is_empty();
         let last = symptom.steps.iter().chain(&symptom.controls).max();
         let needed = self.caller.since(first).iter().take_while(|one| Some(&one.step.id) <= last);
         let is_essential =
@@ -163,7 +177,7 @@ impl<'s, 'a> Trials<'s, 'a> {
 
     /// The position of the step after which the server dies, or after which the last step first shows the bug.
     pub async fn find_cause(&mut self, steps: &[Step]) -> Result<Option<usize>, Unreachable> {
-        if self.is_about(ids::BUGS_PROCESS_DIED) {
+        if self.is_late_death() {
             return self.find_cause_of_death(steps).await;
         }
         let Some((last, earlier)) = steps.split_last() else { return Ok(None) };
