@@ -23,16 +23,57 @@ pub struct Bug {
     pub shown_by: usize,
     /// For a bug that shows no error.
     pub mended: Option<Mended>,
-    cause: Option<Cause>,
+    cause: Cause,
 }
 
-/// What has led to a crash. Crashes that have this in common are one bug.
-#[derive(Clone, PartialEq, Eq)]
+/// What has led to a bug, by which one bug is known in several tools.
+#[derive(Clone)]
 enum Cause {
-    /// The tools that were called, of which the last has deleted something.
-    Deletion(Vec<String>),
-    /// The last tool that wrote, and the words of the crash.
-    Write(String, String),
+    /// The tools that wrote before a crash, the last of them that deleted, and the words of the crash.
+    Crash {
+        writers: Vec<String>,
+        deleter: Option<String>,
+        words: String,
+    },
+    /// The tool that gives a damaged text, and how it is damaged.
+    Damage {
+        reader: String,
+        words: String,
+    },
+    Unknown,
+}
+
+impl Cause {
+    fn new(finding: &Finding, earlier: &[&Operation], shower: &Operation) -> Cause {
+        if finding.has_tag(Tag::Crash) {
+            let writers = earlier.iter().filter(|it| !it.reads()).map(|it| it.name.clone()).collect();
+            let deleter = earlier.iter().rfind(|it| it.deletes()).map(|it| it.name.clone());
+            Cause::Crash { writers, deleter, words: outcome::gist(&finding.message) }
+        } else if finding.requirement == ids::BUGS_TEXT_DAMAGED {
+            let words = outcome::without_values(finding.message.rsplit('`').next().unwrap_or_default());
+            Cause::Damage { reader: shower.name.clone(), words }
+        } else {
+            Cause::Unknown
+        }
+    }
+
+    fn is_same_as(&self, other: &Cause) -> bool {
+        match (self, other) {
+            (Cause::Damage { reader, words }, Cause::Damage { reader: other_reader, words: other_words }) => {
+                reader == other_reader && words == other_words
+            }
+            (
+                Cause::Crash { writers, deleter, words },
+                Cause::Crash { writers: other_writers, deleter: other_deleter, words: other_words },
+            ) => {
+                let follow_one_deletion = deleter.is_some() && deleter == other_deleter;
+                let follow_one_write = !writers.is_empty() && writers.last() == other_writers.last();
+                (words == other_words && (follow_one_deletion || follow_one_write))
+                    || (follow_one_deletion && writers == other_writers)
+            }
+            _ => false,
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -85,12 +126,8 @@ impl Bug {
                 format!("after `{}` has refused a call, `{}` gives {}", refuser.name, hung.name, finding.message);
             (finding.about, finding.scenario) = (refuser.about(), Some(refuser.name.clone()));
         }
-        let earlier = played[..shown_by].iter().map(|one| &operations[one.step.operation]);
-        let writes: Vec<&Operation> = earlier.filter(|operation| !operation.reads()).collect();
-        let cause = writes.last().filter(|_| finding.has_tag(Tag::Crash)).map(|last| match last.deletes() {
-            true => Cause::Deletion(writes.iter().map(|write| write.name.clone()).collect()),
-            false => Cause::Write(last.name.clone(), outcome::gist(&finding.message)),
-        });
+        let called: Vec<&Operation> = played.iter().map(|one| &operations[one.step.operation]).collect();
+        let cause = Cause::new(&finding, &called[..shown_by], called[shown_by]);
         Bug { finding, calls: played.iter().map(call).collect(), shown_by, mended: symptom.mended.clone(), cause }
     }
 }
@@ -124,9 +161,8 @@ impl FoundBugs {
     /// For a bug that is shrunk. If an earlier one has its cause, it becomes a line of that.
     pub(super) fn keep_unless_same_cause(&self, key: BugKey, bug: Bug) {
         let mut bugs = self.0.lock();
-        let is_same = |other: &Bug| {
-            bug.cause.is_some() && other.cause == bug.cause && other.finding.requirement == bug.finding.requirement
-        };
+        let is_same =
+            |other: &Bug| other.cause.is_same_as(&bug.cause) && other.finding.requirement == bug.finding.requirement;
         let earlier = bugs.iter().take_while(|(other, _)| **other != key).find(|(_, other)| is_same(other));
         let Some(same) = earlier.map(|(key, _)| key.clone()) else { return drop(bugs.insert(key, bug)) };
         drop(bugs);
@@ -137,7 +173,7 @@ impl FoundBugs {
     pub(super) fn merge(&self, consequence: &BugKey, cause: &BugKey, operation: &str) {
         let mut bugs = self.0.lock();
         bugs.shift_remove(consequence);
-        let line = format!("after the same calls, `{operation}` fails too");
+        let line = format!("it shows with `{operation}` too");
         if let Some(Bug { finding, .. }) = bugs.get_mut(cause)
             && finding.about.name() != Some(operation)
             && !finding.also.contains(&line)

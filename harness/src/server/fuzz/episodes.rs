@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-use super::arguments::Wish;
+use super::arguments::{Group, Wish};
 use super::explorer::{Explorer, Halt};
 use super::step::{Link, Played, Step, StepId};
 
@@ -59,11 +59,12 @@ impl Explorer<'_> {
         // One that has never succeeded gets its turns too, as it may need what the others have made since.
         let writer = writer.filter(|_| self.rng.f64() < 0.85).or_else(|| self.pick(writes));
         let Some(writer) = writer else { return self.visit_all(0.7).await };
-        if self.known[writer].successes * 5 < self.known[writer].calls {
-            self.replay_up_to(writer).await?;
-        }
         let mut successes = 0;
+        let mut needs_setting_up = true;
         for _ in 0..VARIATIONS_PER_EPISODE.0 {
+            if std::mem::take(&mut needs_setting_up) && self.known[writer].needs_a_state() {
+                self.replay_up_to(writer).await?;
+            }
             let wish = self.varied(writer);
             let Some(step) = self.call(writer, &wish).await? else {
                 self.known[writer].try_again_alone(&wish);
@@ -71,13 +72,16 @@ impl Explorer<'_> {
             };
             self.focus_on(step.id);
             successes += 1;
-            // A common value may well put the thing in a state of its own. Most of what others break shows in a read.
-            let is_common = wish.variations.iter().any(|it| self.known[writer].maker.is_common(*it));
-            if successes == VARIATIONS_PER_EPISODE.1 || (is_common && self.rng.f64() < 0.25) {
+            needs_setting_up = true;
+            if successes == VARIATIONS_PER_EPISODE.1 {
                 break;
             }
+            // A common value may well put the thing in a state of its own. Most of what others break shows in a read.
+            let maker = &self.known[writer].maker;
+            let may_be_state =
+                wish.variations.iter().any(|it| maker.is_common(*it) && maker.group_of(*it) != Some(Group::Texts));
             self.read_all(0.15).await?;
-            self.write_some(0.15).await?;
+            self.write_some(if may_be_state { 0.6 } else { 0.15 }).await?;
         }
         self.visit_all(0.7).await
     }
@@ -96,10 +100,7 @@ impl Explorer<'_> {
 
     /// Plays what came before an earlier success of an operation that seldom succeeds.
     async fn replay_up_to(&mut self, operation: usize) -> Episode {
-        let ends_there = |steps: &&Vec<Step>| steps.last().is_some_and(|last| last.operation == operation);
-        let sequences: Vec<&Vec<Step>> =
-            self.sequences.iter().map(|sequence| &sequence.steps).filter(ends_there).collect();
-        let Some(steps) = self.rng.choice(sequences).cloned() else { return Ok(()) };
+        let Some(steps) = self.sequence_up_to(operation) else { return Ok(()) };
         self.replay(&steps[..steps.len() - 1]).await?;
         self.focus_on_last();
         Ok(())

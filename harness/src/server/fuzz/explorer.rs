@@ -130,6 +130,11 @@ impl<'a> Explorer<'a> {
         self.play(vec![step]).await?;
         let played = self.caller.history.last().expect("a step was just played");
         self.known[operation].learn(&built, played);
+        if played.has_succeeded() {
+            for (source, name) in self.known[operation].maker.sources_of_ids(&built) {
+                self.sources.all[source].has_served.insert(name.to_vec());
+            }
+        }
         Ok(played.has_succeeded().then(|| played.step.clone()))
     }
 
@@ -169,7 +174,10 @@ impl<'a> Explorer<'a> {
                 1 if !self.operations()[needed].reads() => self.known[needed].maker.full(),
                 _ => Wish::default(),
             };
-            Box::pin(self.call_at_depth(needed, &usual, depth + 1)).await?;
+            let has_made_it = Box::pin(self.call_at_depth(needed, &usual, depth + 1)).await?.is_some();
+            if !has_made_it && let Some(steps) = self.sequence_up_to(needed) {
+                self.replay(&steps).await?;
+            }
             built = self.build(operation, wish, seed);
         }
         let known = &self.known[operation];
@@ -244,6 +252,13 @@ impl<'a> Explorer<'a> {
         self.caller.play(steps, Patience::Brief).await;
         self.learn_since(first);
         Ok(self.caller.since(first).iter().all(Played::has_succeeded))
+    }
+
+    /// One of the shorter sequences that have ended in a success of this operation.
+    pub fn sequence_up_to(&mut self, operation: usize) -> Option<Vec<Step>> {
+        let ends_there = |steps: &&Vec<Step>| steps.last().is_some_and(|last| last.operation == operation);
+        let sequences = self.sequences.iter().map(|sequence| &sequence.steps).filter(ends_there);
+        self.rng.choose_multiple(sequences, 2).into_iter().min_by_key(|steps| steps.len()).cloned()
     }
 
     /// Plays earlier steps again, as the start of an episode.

@@ -35,6 +35,9 @@ pub struct Knowledge {
     /// Its successes have had different sizes, so they depend on something.
     pub varies: bool,
     reply_size: Option<usize>,
+    /// The calls with no unusual value, and their successes.
+    usual_calls: usize,
+    usual_successes: usize,
     max_calls: usize,
     lost_servers: usize,
     slow_calls: usize,
@@ -60,6 +63,8 @@ impl Knowledge {
             doubts: 0,
             varies: false,
             reply_size: None,
+            usual_calls: 0,
+            usual_successes: 0,
             max_calls: if operation.is_marked_open_world() { MAX_OPEN_WORLD_CALLS } else { usize::MAX },
             lost_servers: 0,
             slow_calls: 0,
@@ -80,6 +85,11 @@ impl Knowledge {
 
     pub fn is_quick(&self) -> bool {
         self.successes > self.slow_calls * 10
+    }
+
+    /// Whether its ordinary calls are mostly refused, as where it works only on a thing that other calls have prepared.
+    pub fn needs_a_state(&self) -> bool {
+        self.usual_successes * 2 < self.usual_calls
     }
 
     pub fn avoids(&self, built: &Built) -> bool {
@@ -104,6 +114,8 @@ impl Knowledge {
 
     /// Learns from a call whose arguments `built` tells of.
     pub fn learn(&mut self, built: &Built, played: &Played) {
+        self.usual_calls += usize::from(!built.is_unusual);
+        self.usual_successes += usize::from(!built.is_unusual && played.has_succeeded());
         match &played.ending {
             Ending::Unjudged => {}
             Ending::Hung | Ending::Died => {

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use foldhash::HashMap;
-use mcp_proctor_scenarios::json::pointer_to;
+use mcp_proctor_scenarios::json::{self, pointer_to};
 use serde_json::{Map, Value};
 
 use super::form::{ABSENT, Leaf, NULL, NodeKind, PRESENT, Takes, Variation};
@@ -21,6 +21,8 @@ const MAX_VALUES: usize = 600;
 
 /// How much likelier a source is to be chosen if it has a value in focus.
 const FOCUS_WEIGHT: f64 = 16.0;
+/// And if it has served a parameter of the same name.
+const SERVED_WEIGHT: f64 = 16.0;
 /// How often a read asks for a value in focus, where any value is served, as by a filter.
 const FOCUSED_READS: f64 = 0.7;
 /// How often a write takes a known value, where new ones work too.
@@ -114,7 +116,7 @@ impl<'a> Builder<'a> {
         }
         let usual = (0..self.maker.form.nodes[id].usual)
             .map(|option| self.weigh(id, Choice::Option(option), if option == 0 { 1.5 } else { 1.0 }));
-        let Choice::Option(option) = self.choose(id, usual.collect()) else {
+        let Choice::Option(option) = self.choose(id, usual.chain(self.working_edges(id, 1.0)).collect()) else {
             unreachable!("only options were offered")
         };
         match kind {
@@ -195,10 +197,15 @@ impl<'a> Builder<'a> {
             }
             Choice::Random => self.random_value(leaf),
         };
+        // A source that has nothing to give is not at fault for what is sent in its place.
+        if value.is_none() && !is_random {
+            self.built.choices.pop();
+        }
         let value = value.unwrap_or_else(|| self.with_markers_in(&leaf.values[0]));
+        let text = Some(json::text(&value)).filter(|text| !text.is_empty() && text.len() < 100);
         self.built
             .texts
-            .extend(value.as_str().filter(|text| (4..100).contains(&text.len())).map(|text| (id, text.to_owned())));
+            .extend(text.filter(|_| value.is_string() || leaf.refers_to_something()).map(|text| (id, text)));
         value
     }
 
@@ -214,7 +221,7 @@ impl<'a> Builder<'a> {
         if leaf.refers_to_something()
             && leaf.effect != Effect::Reads
             && !takes_new_names
-            && chance < 0.5
+            && chance < 0.25
             && let Some(option) = (0..usual).find(is_untried)
         {
             return vec![(Choice::Option(option), 1.0)];
@@ -230,20 +237,16 @@ impl<'a> Builder<'a> {
             own.push(self.weigh(id, Choice::Random, own_weight));
         }
         let any_value_works = maker.takes_own_values(id) && !refers_to_something;
-        if any_value_works && !self.wish.is_plain && self.wish.variations.iter().all(|it| !maker.is_edge(*it)) {
-            let edges = maker.working_edges(id);
-            own.extend(
-                edges
-                    .iter()
-                    .map(|it| self.weigh(id, Choice::Option(*it), own_weight * EDGE_WEIGHT / edges.len() as f64)),
-            );
+        if any_value_works {
+            own.extend(self.working_edges(id, own_weight));
         }
         let hint_weight = own_weight / if any_value_works { 8.0 * maker.hints[id].len() as f64 } else { 4.0 };
         own.extend((0..maker.hints[id].len()).map(|hint| self.weigh(id, Choice::Hint(hint), hint_weight)));
         let from = |is_wanted: &dyn Fn(usize, i32) -> bool| {
             let mut offers = Vec::new();
             for (source, affinity) in maker.candidates[id].iter().filter(|it| is_wanted(it.0, it.1)) {
-                let weight = 2f64.powi(*affinity) / 4.0;
+                let has_served = self.sources.all[*source].has_served.contains(&leaf.name) && !any_value_works;
+                let weight = 2f64.powi(*affinity) / 4.0 * if has_served { SERVED_WEIGHT } else { 1.0 };
                 offers.push(self.weigh(id, Choice::Source(*source), weight));
                 if leaf.closed_kind == Some("path") {
                     offers.push(self.weigh(id, Choice::InsideSource(*source), weight));
@@ -270,6 +273,16 @@ impl<'a> Builder<'a> {
         } else {
             preferred
         }
+    }
+
+    /// They are left out of a call that has an edge already.
+    fn working_edges(&self, id: usize, usual_weight: f64) -> Vec<(Choice, f64)> {
+        let edges =
+            if self.wish.is_plain || !self.built.edges.is_empty() { Vec::new() } else { self.maker.working_edges(id) };
+        edges
+            .iter()
+            .map(|it| self.weigh(id, Choice::Option(*it), usual_weight * EDGE_WEIGHT / edges.len() as f64))
+            .collect()
     }
 
     fn is_in_focus(&self, source: usize) -> bool {

@@ -8,7 +8,7 @@ use super::form::{Form, Node, NodeKind, Takes, Variation};
 use super::origins::kind_of;
 use super::sources::{CLOSE_AFFINITY, Sources};
 use super::tallies::{Choice, Tallies};
-use super::texts;
+use super::{blame, texts};
 use crate::server::fuzz::operation::Operation;
 use crate::server::fuzz::{extract, marker};
 use crate::tools::words;
@@ -19,6 +19,7 @@ const MAX_HINTS: usize = 24;
 const COMMON_EDGES: usize = 2;
 /// So many edges of a node go on being used once they have worked.
 const REUSED_EDGES: usize = 5;
+const MAX_REUSED_ITEMS: usize = 3;
 const MAX_REUSED_TEXT_BYTES: usize = 1000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -118,9 +119,12 @@ impl Maker {
     }
 
     pub(super) fn working_edges(&self, node: usize) -> Vec<usize> {
-        let Node { kind: NodeKind::Leaf(leaf), usual, options, .. } = &self.form.nodes[node] else { return Vec::new() };
-        let is_small =
-            |option: &usize| leaf.values[*option].as_str().is_none_or(|text| text.len() < MAX_REUSED_TEXT_BYTES);
+        let Node { kind, usual, options, .. } = &self.form.nodes[node];
+        let is_small = |option: &usize| match kind {
+            NodeKind::Leaf(leaf) => leaf.values[*option].as_str().is_none_or(|text| text.len() < MAX_REUSED_TEXT_BYTES),
+            NodeKind::Array { lengths, .. } => lengths.get(*option).is_none_or(|length| *length <= MAX_REUSED_ITEMS),
+            _ => true,
+        };
         let working = (*usual..*options).filter(|option| self.tallies.has_worked(node, Choice::Option(*option)));
         working.filter(is_small).take(REUSED_EDGES).collect()
     }
@@ -179,24 +183,23 @@ impl Maker {
         }
     }
 
-    /// A refusal is held against the values that it quotes, or else the parameters that it names, or else every choice.
-    /// That of an unusual call says nothing about its other choices.
+    /// The refusal of an unusual call says nothing about its other choices.
     pub fn learn_refusal(&mut self, built: &Built, refusal: &str) {
-        if built.is_unusual {
-            return;
+        if !built.is_unusual {
+            for (node, choice) in blame::choices_at_fault(&self.form, built, refusal) {
+                self.tallies.count(node, choice, false);
+            }
         }
-        let named = words::stems(refusal);
-        let is_named = |node: &usize| matches!(&self.form.nodes[*node].kind, NodeKind::Leaf(leaf) if leaf.name.last().is_some_and(|it| named.contains(it)));
-        let quoted = built.texts.iter().filter(|(_, text)| refusal.contains(text.as_str()));
-        let mut blamed: Vec<usize> = quoted.map(|(node, _)| *node).collect();
-        if blamed.is_empty() {
-            blamed.extend(built.choices.iter().map(|(node, _)| *node).filter(is_named));
-        }
-        let paths = blamed.iter().flat_map(|node| self.form.path_to(Variation { node: *node, option: 0 }));
-        let blamed: Vec<usize> = paths.map(|(node, _)| node).collect();
-        for (node, choice) in built.choices.iter().filter(|(node, _)| blamed.is_empty() || blamed.contains(node)) {
-            self.tallies.count(*node, *choice, false);
-        }
+    }
+
+    /// After a success: each source in the call, with the name of the parameter that it has served as an id.
+    pub fn sources_of_ids<'a>(&'a self, built: &'a Built) -> impl Iterator<Item = (usize, &'a [String])> {
+        built.choices.iter().filter_map(|(node, choice)| match (&self.form.nodes[*node].kind, choice) {
+            (NodeKind::Leaf(leaf), Choice::Source(source)) if !self.takes_new_values(*node) && leaf.name != ["id"] => {
+                Some((*source, &leaf.name[..]))
+            }
+            _ => None,
+        })
     }
 
     /// Takes the values of a call that the user wrote, each for the parameter of its name.

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::path::Path;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::form::{Leaf, Takes};
@@ -34,6 +34,8 @@ pub struct Source {
     /// For ids, the kind of thing that they name.
     pub kind: Option<String>,
     pub values: VecDeque<Known>,
+    /// The names of the parameters, of any operation, for which it has given an id that worked.
+    pub has_served: HashSet<Vec<String>>,
 }
 
 pub struct Known {
@@ -84,6 +86,7 @@ impl Sources {
                     is_argument,
                     kind,
                     values: VecDeque::new(),
+                    has_served: HashSet::default(),
                 });
                 self.all.len() - 1
             });

@@ -132,9 +132,11 @@ impl<'a> Thing<'a> {
         let is_unique = marker::is_in(&json::text(&given.value))
             || is_number
             || making.sent.iter().all(|sent| sent.value != given.value);
+        let mut same_label = making.content.values.iter().chain(&making.sent).filter(|it| it.label == given.label);
+        let is_only_one = same_label.all(|it| it.value == given.value);
         let is_making = !maker.reads() && !maker.is_named("update edit rename move") && !was_there_before;
         let nouns = if deleter.nouns.is_empty() { &maker.nouns } else { &deleter.nouns };
-        (is_making && is_unique && is_of_that_kind && has_only_links).then(|| Thing {
+        (is_making && is_only_one && is_unique && is_of_that_kind && has_only_links).then(|| Thing {
             making,
             deletion,
             identifier: Some(&link.locator),
