@@ -32,6 +32,9 @@ impl Explorer<'_> {
         }
         // The first reading must come before the call that changes it, so no order shows every effect.
         self.rng.shuffle(&mut reads);
+        if self.rng.bool() {
+            reads.sort_by_key(|read| read.links.is_empty());
+        }
         let first = self.caller.next_id();
         self.play_in_turn(&[&reads[..], &reads].concat()).await?;
         let played = self.caller.since(first);
@@ -83,8 +86,21 @@ impl Explorer<'_> {
         if let Some(last) = last {
             self.focus_on(last.id);
         }
-        let share = if makers.is_empty() { 1.0 } else { 0.4 };
-        self.write_some(share).await
+        let share = if makers.is_empty() { 1.0 } else { 0.6 };
+        self.write_some(share).await?;
+        // A switch that is on often gives a thing a state which only some reads touch.
+        let has_switch = |explorer: &Self, it: usize| {
+            let (operation, maker) = (&explorer.operations()[it], &explorer.known[it].maker);
+            !operation.reads()
+                && !operation.deletes()
+                && maker.all_on().variations.len() > maker.full().variations.len()
+        };
+        if let Some(writer) = self.pick(has_switch).filter(|_| self.rng.bool())
+            && let Some(step) = self.call(writer, &self.known[writer].maker.all_on()).await?
+        {
+            self.focus_on(step.id);
+        }
+        Ok(())
     }
 }
 

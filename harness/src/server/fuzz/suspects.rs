@@ -87,7 +87,10 @@ impl<'a> Suspects<'a> {
             }
             let mut reproduction = None;
             for Sighting { symptom, guesses, .. } in sightings {
-                let time = TIME_FOR_ONE.min(deadline.saturating_duration_since(Instant::now()));
+                // Each trial of a death may have to wait for it.
+                let time =
+                    if symptom.finding.requirement == ids::BUGS_PROCESS_DIED { TIME_FOR_ONE * 2 } else { TIME_FOR_ONE };
+                let time = time.min(deadline.saturating_duration_since(Instant::now()));
                 reproduction = Shrinker::new(caller, habits, markers, &symptom).shrink(guesses, time).await?;
                 if reproduction.is_some() || time.is_zero() {
                     break;

@@ -11,8 +11,8 @@ use regex::Regex;
 use serde_json::Value;
 
 use self::wordings::{
-    BARE_KEY, CATCH_ALL, ERROR_START, EXCUSES, HIDDEN, INVALID_OUTPUT, MISTAKE, REFUSAL, REFUSING_MODEL, REJECTION,
-    SENTENCE, SURROUNDINGS, UNCAUGHT, WRAPPER, WRITTEN,
+    BARE_KEY, CATCH_ALL, EACH_UNCAUGHT, ERROR_START, EXCUSES, HIDDEN, INVALID_OUTPUT, MISTAKE, REFUSAL, REFUSING_MODEL,
+    REJECTION, SENTENCE, SURROUNDINGS, UNCAUGHT, WRAPPER, WRITTEN,
 };
 use super::words;
 
@@ -218,6 +218,12 @@ pub fn without_values(text: &str) -> String {
 /// What one bug's messages have in common. The details after a colon often differ with the input.
 pub fn gist(text: &str) -> String {
     const LEAST_WORDS: usize = 3;
+    // A library has many ways to say that it cannot use a value.
+    let message = Failure::new(text).message;
+    if let Some(kind) = UNCAUGHT.is_match(message).then(|| EACH_UNCAUGHT.matches(message).into_iter().next()).flatten()
+    {
+        return format!("uncaught {kind}");
+    }
     let plain = without_values(text);
     let words: Vec<&str> = plain.split(' ').collect();
     let colon = words.iter().skip(LEAST_WORDS - 1).position(|word| word.ends_with(':'));

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use mcp_proctor_scenarios::data;
 use mcp_proctor_scenarios::language::Node;
-use regex::Regex;
+use regex::{Regex, RegexSet};
 use serde::Deserialize;
 
 #[derive(Deserialize)]
@@ -64,6 +64,11 @@ wording!(SURROUNDINGS, "{}", &WRITTEN.surroundings);
 wording!(REFUSAL, "{}", [&WRITTEN.refusal]);
 wording!(ERROR_START, "^(?:{})", &WRITTEN.error_start);
 
+pub static EACH_UNCAUGHT: LazyLock<RegexSet> = LazyLock::new(|| {
+    let patterns = WRITTEN.uncaught.values().flatten().map(|pattern| ascii(&format!("^(?m:{pattern})")));
+    RegexSet::new(patterns).expect("the built-in wordings are valid")
+});
+
 pub static EXCUSES: LazyLock<Vec<Excuse<Regex>>> = LazyLock::new(|| {
     let compiled = |excuse: &Excuse<String>| Excuse {
         message: excuse.message.as_deref().map(compile),
@@ -73,8 +78,11 @@ pub static EXCUSES: LazyLock<Vec<Excuse<Regex>>> = LazyLock::new(|| {
     WRITTEN.excuses.iter().map(compiled).collect()
 });
 
-/// With the classes of Unicode, the expressions would be many times slower to compile and to run.
 fn compile(pattern: &str) -> Regex {
-    let ascii = pattern.replace(r"\w", "[[:word:]]").replace(r"\d", "[0-9]").replace(r"\b", r"(?-u:\b)");
-    Regex::new(&ascii).expect("the built-in wordings are valid")
+    Regex::new(&ascii(pattern)).expect("the built-in wordings are valid")
+}
+
+/// With the classes of Unicode, the expressions would be many times slower to compile and to run.
+fn ascii(pattern: &str) -> String {
+    pattern.replace(r"\w", "[[:word:]]").replace(r"\d", "[0-9]").replace(r"\b", r"(?-u:\b)")
 }

@@ -14,7 +14,7 @@ use super::{spans, texts};
 use crate::server::fuzz::marker::Markers;
 use crate::server::fuzz::operation::Effect;
 use crate::server::fuzz::step::Link;
-use crate::tools::{number_value, pattern};
+use crate::tools::{number_value, pattern, words};
 
 /// How many values one call may hold. Past that, every list is as short as it may be.
 const MAX_VALUES: usize = 600;
@@ -25,6 +25,8 @@ const FOCUS_WEIGHT: f64 = 16.0;
 const SERVED_WEIGHT: f64 = 16.0;
 /// How often a read asks for a value in focus, where any value is served, as by a filter.
 const FOCUSED_READS: f64 = 0.7;
+/// Listed values that a write is meant to change.
+const STATES: &str = "status state stage phase priority to target role";
 /// How often a write takes a known value, where new ones work too.
 const REUSING_WRITES: f64 = 0.12;
 /// How often a span of time is made to end after it starts.
@@ -213,6 +215,10 @@ impl<'a> Builder<'a> {
     fn offers(&mut self, id: usize, leaf: &Leaf) -> Vec<(Choice, f64)> {
         let chance = self.rng.f64();
         let (maker, usual) = (self.maker, self.maker.form.nodes[id].usual);
+        if let Some(option) = self.listed_value_in_focus(leaf).filter(|_| chance < FOCUSED_READS || self.wish.is_plain)
+        {
+            return vec![(Choice::Option(option), 1.0)];
+        }
         let takes_new_names = leaf.effect != Effect::Reads && maker.takes_new_values(id);
         // Only a try tells whether a tool takes the id of a new thing or of one that exists.
         let is_untried = |option: &usize| {
@@ -273,6 +279,22 @@ impl<'a> Builder<'a> {
         } else {
             preferred
         }
+    }
+
+    /// A listed value may be a part of a thing's address, as an environment is, so that only one finds the thing again.
+    fn listed_value_in_focus(&self, leaf: &Leaf) -> Option<usize> {
+        let name = leaf.name.last().filter(|_| leaf.takes == Takes::NothingElse)?;
+        if self.maker.form.effect != Effect::Reads && words::any_in(&leaf.name, STATES) {
+            return None;
+        }
+        let same_name =
+            self.sources.all.iter().filter(|source| source.is_argument && source.label.last() == Some(name));
+        let others = same_name.filter(|source| source.operation != self.maker.operation);
+        let latest = others
+            .flat_map(|source| &source.values)
+            .filter(|it| self.attention.focus.contains(&it.step))
+            .max_by_key(|it| it.step)?;
+        leaf.values.iter().position(|value| *value == latest.value)
     }
 
     /// They are left out of a call that has an edge already.

@@ -37,6 +37,8 @@ pub struct Maker {
     /// For each node, the sources that may suit it, with their affinity.
     pub(super) candidates: Vec<Vec<(usize, i32)>>,
     sources_seen: usize,
+    /// The operation whose arguments these are.
+    pub(super) operation: usize,
     /// For each node, the values that refusals have suggested.
     pub(super) hints: Vec<Vec<Value>>,
 }
@@ -49,6 +51,7 @@ impl Maker {
             tallies: Tallies::default(),
             candidates: vec![Vec::new(); nodes],
             sources_seen: 0,
+            operation: 0,
             hints: vec![Vec::new(); nodes],
         }
     }
@@ -142,6 +145,7 @@ impl Maker {
 
     /// Weighs the sources that have turned up since the last call.
     pub fn consider(&mut self, sources: &Sources, operations: &[Operation], own: usize) {
+        self.operation = own;
         for (position, source) in sources.all.iter().enumerate().skip(self.sources_seen) {
             for (node, candidates) in self.form.nodes.iter().zip(&mut self.candidates) {
                 if let NodeKind::Leaf(leaf) = &node.kind

@@ -29,7 +29,7 @@ const QUERIES: &str = "query q search term keyword pattern filter prefix contain
 pub struct Source {
     pub operation: usize,
     /// The words that name the place, such as `task` and `id`.
-    label: Vec<String>,
+    pub label: Vec<String>,
     pub is_argument: bool,
     /// For ids, the kind of thing that they name.
     pub kind: Option<String>,

@@ -39,6 +39,19 @@ impl Maker {
         Wish { variations: usable.map(|node| Variation { node, option: PRESENT }).collect(), ..Wish::default() }
     }
 
+    /// The same, with every switch on.
+    pub fn all_on(&self) -> Wish {
+        let on = |(node, entry): (usize, &Node)| match &entry.kind {
+            NodeKind::Leaf(leaf) => {
+                leaf.values.iter().position(|value| *value == true).map(|option| Variation { node, option })
+            }
+            _ => None,
+        };
+        let mut wish = self.full();
+        wish.variations.extend(self.form.nodes.iter().enumerate().filter_map(on));
+        wish
+    }
+
     /// Each value is new each time where that has worked, so that the call can be repeated.
     pub fn repeatable(&self) -> Wish {
         let new_option = |(node, entry): (usize, &Node)| {

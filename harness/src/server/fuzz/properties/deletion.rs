@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::facts::{Fact, facts};
 use super::{Mended, Violation, ids_of, is_overlapped};
-use crate::server::fuzz::extract::Locator;
+use crate::server::fuzz::extract::{Locator, Observed};
 use crate::server::fuzz::marker;
 use crate::server::fuzz::operation::Operation;
 use crate::server::fuzz::step::{Link, Played};
@@ -80,12 +80,17 @@ fn deleted_things<'a>(played: &'a [Played], operations: &[Operation]) -> Vec<Thi
         let mut links = making.step.links.iter().filter(|link| thing.is_linked_by(link));
         links.any(|link| words::stems(&link.pointer).iter().any(|word| thing.nouns.contains(word)))
     };
-    // A part that has been changed since may now belong to another thing.
-    let is_changed = |making: &Played| {
+    // A part may have been given to another thing since.
+    let is_moved = |making: &Played| {
         let mut writes = played.iter().filter(|one| !operations[one.step.operation].reads());
-        writes.any(|write| write.step.origins().any(|origin| origin == making.step.id))
+        writes.any(|write| {
+            let operation = &operations[write.step.operation];
+            let may_move = operation.is_named("move transfer detach unlink assign unassign")
+                || thing.nouns.iter().any(|noun| operation.parameter_words.contains(noun));
+            may_move && write.step.origins().any(|origin| origin == making.step.id)
+        })
     };
-    for making in played.iter().filter(|one| one.has_succeeded() && is_made_for_it(one) && !is_changed(one)) {
+    for making in played.iter().filter(|one| one.has_succeeded() && is_made_for_it(one) && !is_moved(one)) {
         let maker = &operations[making.step.operation];
         let nouns: Vec<String> = maker.nouns.iter().filter(|noun| !deleter.nouns.contains(noun)).cloned().collect();
         if maker.creates() && !nouns.is_empty() && nouns.iter().all(|noun| says_it_deletes_parts(deleter, noun)) {
@@ -124,16 +129,21 @@ impl<'a> Thing<'a> {
         let name = words::stems(if is_number { &given.label } else { &link.pointer });
         let is_of_that_kind = deleter.nouns.iter().all(|noun| maker.nouns.contains(noun) || name.contains(noun))
             || (maker.nouns.is_empty() && deleter.nouns.len() == 1);
-        let is_reason = |label: &str| words::any_in(&words::stems(label), "reason");
+        let is_own = |sent: &&Observed| {
+            let is_linked =
+                deletion.step.links.iter().any(|link| sent.locator == Locator::Argument(link.pointer.clone()));
+            is_linked || making.sent.iter().any(|it| it.label == sent.label && it.value == sent.value)
+        };
+        // Any other argument may say that only a part is to go.
         let has_only_links =
-            deletion.sent.iter().filter(|sent| !is_reason(&sent.label)).count() == deletion.step.links.len();
+            deletion.sent.iter().all(|sent| is_own(&sent) || words::any_in(&words::stems(&sent.label), "reason"));
         let was_there_before = making.step.links.iter().any(|it| making.step.arguments.pointer(&it.pointer) == deleted);
         // Other things may have been given the same plain name.
         let is_unique = marker::is_in(&json::text(&given.value))
             || is_number
             || making.sent.iter().all(|sent| sent.value != given.value);
-        let mut same_label = making.content.values.iter().chain(&making.sent).filter(|it| it.label == given.label);
-        let is_only_one = same_label.all(|it| it.value == given.value);
+        let is_only_one =
+            !making.content.values.iter().chain(&making.sent).any(|other| is_sibling(given, other, making));
         let is_making = !maker.reads() && !maker.is_named("update edit rename move") && !was_there_before;
         let nouns = if deleter.nouns.is_empty() { &maker.nouns } else { &deleter.nouns };
         (is_making && is_only_one && is_unique && is_of_that_kind && has_only_links).then(|| Thing {
@@ -192,7 +202,12 @@ impl<'a> Thing<'a> {
                 is_referred_to |= is_about_it && (takes_another || !self.is_only_about_its_kind(operation));
             } else if position > deleted_at
                 && !is_overlapped(played, position)
-                && self.should_miss(one, operation, is_referred_to.then_some(&played[..deleted_at]))
+                && self.should_miss(
+                    one,
+                    operation,
+                    &operations[self.deletion.step.operation],
+                    is_referred_to.then_some(&played[..deleted_at]),
+                )
                 && let Some((offending, controls)) = self.shown_by(one, played, deleted_at)
                 && !says_that_it_is_deleted(one)
             {
@@ -236,11 +251,18 @@ impl<'a> Thing<'a> {
 
     /// Whether a read after the deletion should know nothing of it. `referring` has the steps before the deletion, if
     /// another thing refers to it.
-    fn should_miss(&self, read: &Played, operation: &Operation, referring: Option<&[Played]>) -> bool {
+    fn should_miss(
+        &self,
+        read: &Played,
+        operation: &Operation,
+        deleter: &Operation,
+        referring: Option<&[Played]>,
+    ) -> bool {
         let is_of_its_kind = operation.nouns.iter().any(|noun| self.nouns.contains(noun));
         let searches = operation.is_named("search find") || (operation.nouns.is_empty() && operation.is_named("list"));
         let may_show_it = match referring {
             None => is_of_its_kind || searches || self.is_taken_by(read),
+            Some(_) if self.identifier.is_none() => self.is_taken_by(read) && operation.is_named("get read show view"),
             Some(earlier) => {
                 let count =
                     |one: &Played| marker::all_in(&one.text()).filter(|(it, _)| self.markers.contains(it)).count();
@@ -252,15 +274,15 @@ impl<'a> Thing<'a> {
                     && (self.is_taken_by(read) || lists_it_as_before)
             }
         };
-        let shows_deleted = operation
-            .name_words
-            .iter()
-            .any(|word| !self.nouns.contains(word) && words::any_in(std::slice::from_ref(word), SHOWS_DELETED));
+        let is_past = words::any_in(&operation.parameter_words, "revision commit ref version")
+            || operation
+                .name_words
+                .iter()
+                .any(|word| !self.nouns.contains(word) && words::any_in(std::slice::from_ref(word), SHOWS_DELETED));
+        let deletes_past = ["history", "version", "revision"].iter().any(|noun| says_it_deletes_parts(deleter, noun));
         let arguments = read.step.arguments.to_string().to_lowercase();
-        may_show_it
-            && !shows_deleted
-            && !words::any_in(&operation.parameter_words, "revision commit ref version")
-            && !["delet", "trash", "remov"].iter().any(|word| arguments.contains(word))
+        let asks_for_deleted = ["delet", "trash", "remov"].iter().any(|word| arguments.contains(word));
+        may_show_it && !asks_for_deleted && (!is_past || (deletes_past && self.is_taken_by(read)))
     }
 
     /// The text by which `read` shows it, and the controls that this rests on.
@@ -314,6 +336,16 @@ impl<'a> Thing<'a> {
         let made = self.making.content.values.iter().map(|observed| json::text(&observed.value));
         made.filter(|it| it.len() > 3 && shown.contains(it) && !asked.contains(it)).max_by_key(String::len)
     }
+}
+
+/// Whether `other` is the id of a second thing of the same kind, which the same call has made.
+fn is_sibling(id: &Observed, other: &Observed, making: &Played) -> bool {
+    let prefix = |it: &Observed| {
+        Some(it.value.as_str()?.strip_suffix(char::is_numeric)?.trim_end_matches(char::is_numeric).to_owned())
+    };
+    let has_same_prefix = prefix(id).is_some_and(|own| own.contains(char::is_alphabetic) && prefix(other) == Some(own));
+    let is_new = making.sent.iter().all(|sent| sent.value != other.value);
+    other.value != id.value && (other.label == id.label || (has_same_prefix && is_new))
 }
 
 /// The markers that belong to the new thing alone.

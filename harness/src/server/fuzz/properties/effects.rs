@@ -10,7 +10,7 @@ use mcp_proctor_scenarios::catalogue::ids;
 
 use mcp_proctor_scenarios::wire::Listing;
 
-use super::facts::{Fact, RECORDS, facts};
+use super::facts::{Fact, RECORDS, facts, facts_with_records};
 use super::{Mended, Violation, ids_of, is_overlapped};
 use crate::server::fuzz::operation::Operation;
 use crate::server::fuzz::step::Played;
@@ -27,7 +27,11 @@ impl RestlessPlaces {
                 .iter()
                 .all(|one| one.has_succeeded() && !one.step.overlaps_next && one.step.is_same_call_as(&row[0].step))
             {
-                let [second, third] = [&row[1], &row[2]].map(facts);
+                let [first, second, third] = [&row[0], &row[1], &row[2]].map(facts);
+                // A read that turns its list round gives the same every other time.
+                if first == third {
+                    continue;
+                }
                 let places = second.symmetric_difference(&third).map(Fact::place);
                 self.0.entry(row[0].step.operation).or_default().extend(places);
             }
@@ -128,7 +132,10 @@ fn judge(
             if !(operation.is_marked_read_only() || (operation.is_marked_idempotent() && repeated.is_some())) {
                 return None;
             }
-            let [one, two, three, four] = &all_facts();
+            let [one, two, three, four] = &match repeated {
+                Some(_) if promises_no_record(operation) => [first, second, third, fourth].map(facts_with_records),
+                _ => all_facts(),
+            };
             let effect = Effect {
                 suspect,
                 before: second,
@@ -139,6 +146,13 @@ fn judge(
         }
         _ => None,
     }
+}
+
+/// A tool may well note each call in a history, unless it says that a repeat changes nothing.
+fn promises_no_record(operation: &Operation) -> bool {
+    ["changes nothing", "no effect", "no-op", "does nothing"]
+        .iter()
+        .any(|words| operation.description().contains(words))
 }
 
 struct Effect<'a> {

@@ -40,21 +40,29 @@ static CLOCK: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the expression is valid")
 });
 
-fn is_volatile(name: &str) -> bool {
+fn is_volatile(name: &str, keeps_records: bool) -> bool {
     let name = words::stems(name);
     let counts_reads = words::any_in(&name, "read open fetch") && words::any_in(&name, "count time");
-    words::any_in(&name, COUNTERS) || words::any_in(&name, RECORDS) || counts_reads
+    words::any_in(&name, COUNTERS) || (!keeps_records && words::any_in(&name, RECORDS)) || counts_reads
 }
 
 pub fn facts(played: &Played) -> BTreeSet<Fact> {
+    all_facts(played, false)
+}
+
+pub fn facts_with_records(played: &Played) -> BTreeSet<Fact> {
+    all_facts(played, true)
+}
+
+fn all_facts(played: &Played, keeps_records: bool) -> BTreeSet<Fact> {
     let mut facts = BTreeSet::new();
     for data in &played.content.data {
-        add_facts(&mut facts, data, String::new());
+        add_facts(&mut facts, data, String::new(), keeps_records);
     }
     for (number, line) in played.content.prose.iter().flat_map(|text| text.lines()).enumerate() {
         // A line may have a clock beside a real value, so each of its parts stands alone.
         for part in line.split([',', ';', '|', '(', '·']).map(str::trim) {
-            let has_counter = part.contains(|c: char| c.is_ascii_digit()) && is_volatile(part);
+            let has_counter = part.contains(|c: char| c.is_ascii_digit()) && is_volatile(part, keeps_records);
             if !part.is_empty() && !has_counter && !CLOCK.is_match(part) {
                 facts.insert(Fact { path: format!("line {number}"), text: part.to_owned() });
             }
@@ -63,16 +71,16 @@ pub fn facts(played: &Played) -> BTreeSet<Fact> {
     facts
 }
 
-fn add_facts(facts: &mut BTreeSet<Fact>, value: &Value, path: String) {
+fn add_facts(facts: &mut BTreeSet<Fact>, value: &Value, path: String, keeps_records: bool) {
     match value {
         Value::Array(items) => {
             for (index, item) in items.iter().enumerate() {
-                add_facts(facts, item, format!("{path}/{index}"));
+                add_facts(facts, item, format!("{path}/{index}"), keeps_records);
             }
         }
         Value::Object(members) => {
-            for (name, member) in members.iter().filter(|(name, _)| !is_volatile(name)) {
-                add_facts(facts, member, format!("{path}/{name}"));
+            for (name, member) in members.iter().filter(|(name, _)| !is_volatile(name, keeps_records)) {
+                add_facts(facts, member, format!("{path}/{name}"), keeps_records);
             }
         }
         scalar => {
