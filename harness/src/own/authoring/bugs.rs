@@ -174,11 +174,11 @@ fn expect_mended(step: &mut Value, bug: &Bug, position: usize, mended: &Mended) 
         Mended::AsBefore { earlier } if bug.calls[position].step.id == *earlier => step["save"] = "before".into(),
         _ if position != bug.shown_by => {}
         Mended::DiffersFromPartner(_) | Mended::OneIsRefused(_) => step["save"] = "other".into(),
-        Mended::HasAtMost { text, times } => {
+        Mended::HasAtMost { text, times, blocks } => {
             let (text, too_many) = (regex::escape(text), times + 1);
-            let in_one_text = with_text(&format!("(?s)({text}.*){{{too_many}}}"));
+            let in_one_text = with_text(&format!("(?si)({text}.*){{{too_many}}}"));
             // Some SDKs give each item of a list a text of its own.
-            let as_long = json!({ "result": { "content": { "$length": { "$max": bug.calls[position - 1].blocks } } } });
+            let as_long = json!({ "result": { "content": { "$length": { "$max": blocks } } } });
             step["response"] = json!({ "$allOf": [{ "$not": in_one_text }, as_long] });
         }
         Mended::LacksNumber { label, number } => {

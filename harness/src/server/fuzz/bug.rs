@@ -3,7 +3,6 @@
 use indexmap::IndexMap;
 use mcp_proctor_reports::{Finding, Severity};
 use mcp_proctor_scenarios::catalogue::{Tag, ids};
-use mcp_proctor_scenarios::json;
 use parking_lot::Mutex;
 use serde_json::{Map, Value};
 
@@ -81,8 +80,6 @@ pub struct BugCall {
     pub step: Step,
     pub method: &'static str,
     pub params: Map<String, Value>,
-    /// How many blocks of content its result had.
-    pub blocks: usize,
     /// The places in its result that held numbers.
     numbers: Vec<Locator>,
 }
@@ -112,9 +109,7 @@ impl Bug {
             let params = operation.params(&one.step.arguments);
             let numbers =
                 one.content.values.iter().filter(|it| it.value.is_number()).map(|it| it.locator.clone()).collect();
-            let result = one.call.as_ref().and_then(|call| call.result());
-            let blocks = result.map_or(0, |result| json::items(&result["content"]).len());
-            BugCall { step: one.step.clone(), method: operation.method(), params, blocks, numbers }
+            BugCall { step: one.step.clone(), method: operation.method(), params, numbers }
         };
         let shown_by = played.iter().position(|one| one.step.id == symptom.shown_by).unwrap_or_default();
         // A call that hangs only after a refusal is waiting for what that has left behind.

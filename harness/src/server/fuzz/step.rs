@@ -122,6 +122,11 @@ impl Played {
         marker::all_in(&self.text()).map(|(marker, _)| marker).collect()
     }
 
+    /// How often its result has this marker.
+    pub fn count_of(&self, marker: &str) -> usize {
+        marker::all_in(&self.text()).filter(|(found, _)| found == marker).count()
+    }
+
     pub fn observed_at(&self, locator: &Locator) -> Option<&Observed> {
         let all = if matches!(locator, Locator::Argument(_)) { &self.sent } else { &self.content.values };
         all.iter().rfind(|observed| observed.locator == *locator)

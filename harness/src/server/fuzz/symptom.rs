@@ -101,10 +101,14 @@ pub fn finding_with_calls(symptom: &Symptom, played: &[&Played], operations: &[O
         }
     }
     let call = call_text(played[position], operations);
-    match symptom.finding.evidence.iter().find(|line| line.mark.is_some() && line.sender == Role::Server) {
-        Some(offending) => lines.extend([Line::new(Role::Client, call), offending.clone()]),
-        None => lines.push(Line::marked(Role::Client, ["", &call, ""])),
-    }
+    let offending = symptom.finding.evidence.iter().find(|line| line.mark.is_some() && line.sender == Role::Server);
+    lines.push(match offending {
+        Some(_) => Line::new(Role::Client, call),
+        None => Line::marked(Role::Client, ["", &call, ""]),
+    });
+    let partner = played.get(position + 1).filter(|_| played[position].step.overlaps_next);
+    lines.extend(partner.map(|partner| Line::new(Role::Client, call_text(partner, operations))));
+    lines.extend(offending.cloned());
     Finding { evidence: lines, about: operations[symptom.operation].about(), ..symptom.finding.clone() }
 }
 

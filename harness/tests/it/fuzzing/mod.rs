@@ -13,8 +13,8 @@ use tracker::{Bug, CallLog, VAULT_CODE, target};
 
 use crate::support::Folder;
 
-/// About 2,000 calls, which a slow Python server answers in the default time.
-const DURATION: Duration = Duration::from_secs(2);
+/// About 4,000 calls, which a slow Python server answers in the default time.
+const DURATION: Duration = Duration::from_secs(4);
 
 async fn fuzz(bug: Option<Bug>, fuzzing: Fuzzing, log: &CallLog) -> Run {
     let options = Options { calls: Calls { all: true, ..Calls::default() }, ..Options::default() };
@@ -42,10 +42,12 @@ async fn run_strictly(bug: Option<Bug>, suite: &str) -> Report {
 async fn expect_handed_over(bug: Bug, fuzzing: Fuzzing, requirement: &str, tool: &str, calls: usize) {
     let run = fuzz(Some(bug), fuzzing, &CallLog::default()).await;
     let findings = run.report().findings;
-    let [finding] = &findings[..] else { panic!("{findings:#?}") };
+    let shown: Vec<_> =
+        findings.iter().map(|it| (&it.message, Vec::from_iter(it.evidence.iter().map(|line| &line.text)))).collect();
+    let [finding] = &findings[..] else { panic!("{shown:#?}") };
     let sent = finding.evidence.iter().filter(|line| line.sender == Role::Client).count();
     let found = (finding.requirement.as_str(), finding.about.tool.as_deref(), sent);
-    assert_eq!(found, (requirement, Some(tool), calls), "{finding:#?}");
+    assert_eq!(found, (requirement, Some(tool), calls), "{shown:#?}");
 
     let suite = own::suite_of_bugs(&run).unwrap();
     assert_eq!(run_strictly(Some(bug), &suite).await.scenarios[0].status, ScenarioStatus::Failed, "{suite}");

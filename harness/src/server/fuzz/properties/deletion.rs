@@ -137,7 +137,11 @@ impl<'a> Thing<'a> {
         // Any other argument may say that only a part is to go.
         let has_only_links =
             deletion.sent.iter().all(|sent| is_own(&sent) || words::any_in(&words::stems(&sent.label), "reason"));
-        let was_there_before = making.step.links.iter().any(|it| making.step.arguments.pointer(&it.pointer) == deleted);
+        let is_the_id = |link: &Link| {
+            let has_its_name = !is_number || json::pointer_steps(&link.pointer).last() == Some(&given.label);
+            has_its_name && making.step.arguments.pointer(&link.pointer) == deleted
+        };
+        let was_there_before = making.step.links.iter().any(is_the_id);
         // Other things may have been given the same plain name.
         let is_unique = marker::is_in(&json::text(&given.value))
             || is_number
@@ -208,24 +212,19 @@ impl<'a> Thing<'a> {
                     &operations[self.deletion.step.operation],
                     is_referred_to.then_some(&played[..deleted_at]),
                 )
-                && let Some((offending, controls)) = self.shown_by(one, played, deleted_at)
+                && let Some(Sighting { offending, control, mended }) = self.shown_by(one, played, deleted_at)
                 && !says_that_it_is_deleted(one)
             {
                 let deleter = &operations[self.deletion.step.operation];
-                let mended = if one.step.markers().contains(&offending) {
-                    self.text_not_asked_for(one).unwrap_or_else(|| offending.clone())
-                } else {
-                    offending.clone()
-                };
                 return Some(Violation {
                     requirement: ids::BUGS_DELETED_STILL_THERE,
                     operation: self.deletion.step.operation,
                     message: format!("`{}` still gives what `{}` has deleted", operation.name, deleter.name),
                     steps: ids_of([self.making, self.deletion, one]),
-                    controls: ids_of(controls),
+                    controls: ids_of(control),
                     shown_by: one.step.id,
                     offending,
-                    mended: Mended::Lacks(mended),
+                    mended,
                 });
             }
         }
@@ -285,56 +284,58 @@ impl<'a> Thing<'a> {
         may_show_it && !asks_for_deleted && (!is_past || (deletes_past && self.is_taken_by(read)))
     }
 
-    /// The text by which `read` shows it, and the controls that this rests on.
-    fn shown_by<'p>(
-        &self,
-        read: &Played,
-        played: &'p [Played],
-        deleted_at: usize,
-    ) -> Option<(String, Vec<&'p Played>)> {
+    fn shown_by<'p>(&self, read: &Played, played: &'p [Played], deleted_at: usize) -> Option<Sighting<'p>> {
         let (shown, asked) = (read.markers(), read.step.markers());
-        let mut own = self.markers.iter().filter(|marker| shown.contains(*marker));
-        if let Some(marker) = own.clone().find(|marker| !asked.contains(marker)) {
-            return Some((marker.clone(), Vec::new()));
+        let own: Vec<&String> = self.markers.iter().filter(|marker| shown.contains(*marker)).collect();
+        match (own.iter().find(|marker| !asked.contains(marker)), own.first()) {
+            (Some(marker), _) => Some(Sighting::of(marker, None)),
+            (None, Some(marker)) => self.shown_beyond_echo(read, marker, &played[deleted_at..]),
+            (None, None) => self.shown_as_before(read, &played[..deleted_at]),
         }
-        // A read that asks for its text may only echo that. The control asks for a text that nothing has.
-        let count = |one: &Played, marker: &str| marker::all_in(&one.text()).filter(|(it, _)| it == marker).count();
-        let control = played[deleted_at..].iter().find(|one| {
-            let is_answered = one.has_succeeded() || one.was_refused();
-            is_answered
-                && one.step.links.is_empty()
-                && marker::without_any(&one.step.arguments.to_string())
-                    == marker::without_any(&read.step.arguments.to_string())
-                && one.step.operation == read.step.operation
-                && one.step.markers().iter().all(|marker| !self.markers.contains(marker))
-        });
-        if let Some(marker) = own.next() {
-            let (control, position) = (control?, asked.iter().position(|it| it == marker)?);
-            let is_more_than_echo = count(read, marker) > count(control, control.step.markers().get(position)?);
-            return is_more_than_echo.then(|| (marker.clone(), vec![control]));
-        }
-        // A thing with no text of ours is known only by its id.
-        let before =
-            played[..deleted_at].iter().rfind(|one| one.has_succeeded() && one.step.is_same_call_as(&read.step))?;
-        let is_fetch =
-            self.markers.is_empty() && self.identifier.is_some() && self.is_taken_by(read) && read.sent.len() == 1;
-        let known = facts(read);
-        let made = facts(self.making).into_iter().map(|fact| fact.text).collect::<Vec<_>>();
-        let id = json::text(&read.sent.first()?.value);
-        let mut repeated = known
-            .iter()
-            .filter(|fact| fact.text != id && fact.text != "null" && made.contains(&fact.text))
-            .collect::<Vec<_>>();
-        repeated.sort_by_key(|fact| fact.text.len());
-        let fact = repeated.last().filter(|_| repeated.len() > 1 && is_fetch && facts(before) == known)?;
-        Some((fact.text.clone(), vec![before]))
     }
 
-    /// For a read that may echo a marker: a text of the thing's that only a real sighting has.
-    fn text_not_asked_for(&self, read: &Played) -> Option<String> {
-        let (asked, shown) = (read.step.arguments.to_string(), read.text());
-        let made = self.making.content.values.iter().map(|observed| json::text(&observed.value));
-        made.filter(|it| it.len() > 3 && shown.contains(it) && !asked.contains(it)).max_by_key(String::len)
+    /// A read that asks for its text may only echo that. The control asks for a text that nothing has.
+    fn shown_beyond_echo<'p>(&self, read: &Played, marker: &str, later: &'p [Played]) -> Option<Sighting<'p>> {
+        let shape =
+            |one: &Played| (one.step.operation, marker::without_any(&one.step.arguments.to_string()).into_owned());
+        let control = later.iter().find(|one| {
+            let asks_for_nothing =
+                one.step.links.is_empty() && one.step.markers().iter().all(|it| !self.markers.contains(it));
+            (one.has_succeeded() || one.was_refused()) && asks_for_nothing && shape(one) == shape(read)
+        })?;
+        let position = read.step.markers().iter().position(|asked| asked == marker)?;
+        let in_control = control.step.markers().into_iter().nth(position)?;
+        let mended = Mended::no_more_than(marker, control, &in_control);
+        (read.count_of(marker) > control.count_of(&in_control))
+            .then(|| Sighting { mended, ..Sighting::of(marker, Some(control)) })
+    }
+
+    /// A thing with no text of ours is known by its id, and by what its making has said of it.
+    fn shown_as_before<'p>(&self, read: &Played, earlier: &'p [Played]) -> Option<Sighting<'p>> {
+        let [id] = &read.sent[..] else { return None };
+        if !self.markers.is_empty() || self.identifier.is_none() || !self.is_taken_by(read) {
+            return None;
+        }
+        let known = facts(read);
+        let before = earlier.iter().rfind(|one| one.step.is_same_call_as(&read.step) && facts(one) == known)?;
+        let made: Vec<String> = facts(self.making).into_iter().map(|fact| fact.text).collect();
+        let is_telling = |text: &String| *text != json::text(&id.value) && text != "null" && made.contains(text);
+        let telling: Vec<String> = known.into_iter().map(|fact| fact.text).filter(is_telling).collect();
+        let longest = telling.iter().max_by_key(|text| text.len()).filter(|_| telling.len() > 1)?;
+        Some(Sighting::of(longest, Some(before)))
+    }
+}
+
+/// How a read shows a deleted thing.
+struct Sighting<'p> {
+    offending: String,
+    control: Option<&'p Played>,
+    mended: Mended,
+}
+
+impl<'p> Sighting<'p> {
+    fn of(text: &str, control: Option<&'p Played>) -> Sighting<'p> {
+        Sighting { offending: text.to_owned(), control, mended: Mended::Lacks(text.to_owned()) }
     }
 }
 

@@ -78,7 +78,6 @@ fn growing_reply(calls: &[Played], operations: &[Operation]) -> Option<Violation
         let count = |call: &Played| facts(call).iter().map(|fact| fact.text.matches(marker).count()).sum::<usize>();
         calls.iter().map(count).is_sorted_by(|fewer, more| fewer < more)
     })?;
-    let times = first.text().matches(&marker).count();
     Some(Violation {
         requirement: ids::BUGS_NOT_IDEMPOTENT,
         operation: first.step.operation,
@@ -86,7 +85,7 @@ fn growing_reply(calls: &[Played], operations: &[Operation]) -> Option<Violation
         steps: ids_of([first, second]),
         controls: ids_of(&calls[2..]),
         shown_by: second.step.id,
-        mended: Mended::HasAtMost { text: marker.clone(), times },
+        mended: Mended::no_more_than(&marker, first, &marker),
         offending: marker,
     })
 }

@@ -16,6 +16,7 @@ use effects::RestlessPlaces;
 pub use facts::facts;
 use foldhash::HashSet;
 use mcp_proctor_scenarios::catalogue::RequirementId;
+use mcp_proctor_scenarios::json;
 use text::TextRoutes;
 
 use super::extract::Locator;
@@ -44,10 +45,11 @@ pub enum Mended {
     Lacks(String),
     /// It has this text.
     Has(String),
-    /// It has this text no more than so many times.
+    /// It has this text no more than so many times, and no more blocks of content.
     HasAtMost {
         text: String,
         times: usize,
+        blocks: usize,
     },
     /// It no longer has this number after this word.
     LacksNumber {
@@ -63,6 +65,15 @@ pub enum Mended {
     DiffersFromPartner(Locator),
     /// It or the step that it overlaps is refused, perhaps only by these words.
     OneIsRefused(String),
+}
+
+impl Mended {
+    /// It has `marker` no more often than `model` has `models_marker`.
+    fn no_more_than(marker: &str, model: &Played, models_marker: &str) -> Mended {
+        let result = model.call.as_ref().and_then(|call| call.result());
+        let blocks = result.map_or(1, |result| json::items(&result["content"]).len());
+        Mended::HasAtMost { text: marker.to_owned(), times: model.count_of(models_marker), blocks }
+    }
 }
 
 /// What the whole search has shown to be the server's usual way, which one short sequence may not show.

@@ -75,9 +75,11 @@ enum Damage {
 pub fn damaged(played: &[Played], operations: &[Operation], routes: &mut TextRoutes) -> Vec<Violation> {
     let all_sent = follow_texts(played, operations);
     for sent in &all_sent {
-        // A later call that was given the text may only be repeating it.
-        let may_be_echo = |by: &Played| by.step.id != sent.by.step.id && by.sent.iter().any(|it| it.value == sent.text);
-        for sighting in sent.sightings.iter().filter(|sighting| sighting.is_whole && !may_be_echo(sighting.by)) {
+        // Once a later call is given the text, it may be that call's copy which comes back.
+        let takes_it = |one: &Played| one.step.id > sent.by.step.id && one.sent.iter().any(|it| it.value == sent.text);
+        let copy = played.iter().find(|one| !operations[one.step.operation].reads() && takes_it(one));
+        let may_be_copy = |by: &Played| takes_it(by) || copy.is_some_and(|write| write.step.id < by.step.id);
+        for sighting in sent.sightings.iter().filter(|sighting| sighting.is_whole && !may_be_copy(sighting.by)) {
             if is_plain(sent.text) {
                 routes
                     .verbatim

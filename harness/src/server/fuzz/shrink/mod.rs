@@ -67,6 +67,7 @@ impl<'s, 'a> Shrinker<'s, 'a> {
         let without_refusals = with_makers(guess.iter(), successes);
         if self.can_share_a_server(too_short).await? {
             self.drop_steps(Launch::Never).await?;
+            self.join_things(Launch::Never).await?;
             self.simplify_values(Launch::Never).await?;
             self.drop_steps(Launch::Never).await?;
             if let Some(reproduction) = self.trials.confirm(&self.steps).await? {
@@ -80,6 +81,7 @@ impl<'s, 'a> Shrinker<'s, 'a> {
             self.attempt(without_refusals, Launch::Always).await?;
         }
         self.drop_steps(Launch::Always).await?;
+        self.join_things(Launch::Always).await?;
         let fewest = self.steps.clone();
         self.simplify_values(Launch::AfterBug).await?;
         if !are_same_calls(&self.steps, &fewest) {
@@ -173,6 +175,22 @@ impl<'s, 'a> Shrinker<'s, 'a> {
                 break;
             }
             size = size.div_ceil(2).min(self.steps.len().div_ceil(2));
+        }
+        Ok(())
+    }
+
+    /// Where one tool has made two things, one may do for both.
+    async fn join_things(&mut self, launch: Launch) -> Result<(), Unreachable> {
+        for later in self.steps.clone().into_iter().rev() {
+            let is_origin = self.steps.iter().flat_map(Step::origins).any(|origin| origin == later.id);
+            let first = self.steps.iter().find(|step| step.operation == later.operation && step.id < later.id);
+            let Some(first) = first.map(|step| step.id).filter(|_| is_origin) else { continue };
+            let candidate = self.edited(|step| {
+                let mut step = step.clone();
+                step.links.iter_mut().filter(|link| link.origin == later.id).for_each(|link| link.origin = first);
+                Some(step)
+            });
+            self.attempt(candidate, launch).await?;
         }
         Ok(())
     }

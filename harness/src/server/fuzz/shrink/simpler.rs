@@ -74,6 +74,9 @@ fn simpler(value: &Value, pointer: &str, is_linked: &dyn Fn(&str) -> bool) -> Ve
             let simpler_items = items.iter().flat_map(|item| simpler(item, &format!("{pointer}/0"), is_linked));
             versions.extend(simpler_items.map(|item| Value::from(vec![item])));
         }
+        Value::String(text) if !marker::is_in(text) && !text.contains(char::is_alphanumeric) => {
+            versions.push(marker::EXAMPLE.into())
+        }
         Value::String(text) if !text.contains(".invalid") => {
             versions.extend(simpler_texts(text).into_iter().map(Value::from))
         }
