@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::arguments::{Group, Wish};
 use super::explorer::{Explorer, Halt};
+use super::replay::in_place_of;
 use super::step::{Link, Played, Step, StepId};
 
 /// How many operations an episode goes through, on a server that has more.
@@ -13,6 +14,7 @@ const MAX_VISITED: usize = 14;
 /// How many of the things that referred to a deleted one are read.
 const MAX_REFERRERS: usize = 5;
 const WANDERING_WRITES: Range<usize> = 10..30;
+const MORE_JOINED: usize = 2;
 const THINGS_OF_A_KIND: usize = 2;
 /// How often a call is repeated, to fill a page or reach a limit.
 const REPEATS: [usize; 6] = [1, 2, 3, 12, 26, 110];
@@ -114,6 +116,16 @@ impl Explorer<'_> {
 
     /// Many random writes to the same few things, some at once, with reads in between. Deletions come towards the end.
     pub async fn wander(&mut self) -> Episode {
+        let joins_things = |explorer: &Self, it: usize| {
+            let operation = &explorer.operations()[it];
+            !operation.reads() && !operation.deletes() && explorer.known[it].joins_things
+        };
+        if let Some(joiner) = self.pick(joins_things).filter(|_| self.rng.bool())
+            && let Some(step) = self.call(joiner, &Wish::plain()).await?
+        {
+            self.focus_on(step.id);
+            self.join_more(step).await?;
+        }
         let length = self.rng.usize(WANDERING_WRITES);
         for position in 0..length {
             let made = |explorer: &Self, it: usize| {
@@ -145,6 +157,35 @@ impl Explorer<'_> {
             }
         }
         self.read_some(2.0).await
+    }
+
+    /// Repeats a step that joins two things, with a new one in the place of one of them, as a class fills with pupils.
+    /// Returns the last that succeeded.
+    pub async fn join_more(&mut self, mut step: Step) -> Result<Step, Halt> {
+        let maker_of = |link: &Link| self.caller.since(link.origin).first().map(|one| one.step.operation);
+        let made = step.links.iter().enumerate().filter_map(|(position, link)| Some((position, maker_of(link)?)));
+        let made: Vec<(usize, usize)> = made.filter(|(_, maker)| self.operations()[*maker].creates()).collect();
+        let Some((position, maker)) = self.rng.choice(made).filter(|_| step.links.len() > 1) else { return Ok(step) };
+        for _ in 0..MORE_JOINED {
+            let Some(making) = self.call(maker, &Wish::plain()).await? else { break };
+            let mut next = step.clone();
+            let link = &mut next.links[position];
+            let given = self.caller.since(making.id).first().and_then(|one| one.value_at(&link.locator));
+            let Some(argument) = next.arguments.pointer_mut(&link.pointer) else { break };
+            let Some(value) = given.and_then(|given| in_place_of(argument, link.with_suffix(given.clone()))) else {
+                break;
+            };
+            (*argument, link.origin) = (value, making.id);
+            self.renew_own_markers(&mut next);
+            self.add_to_focus(&making);
+            if self.play(vec![next]).await?
+                && let Some(played) = self.caller.history.last()
+            {
+                step = played.step.clone();
+                self.add_to_focus(&step);
+            }
+        }
+        Ok(step)
     }
 
     /// Calls each read about so often, on any of the things in focus.
@@ -277,7 +318,7 @@ impl Explorer<'_> {
     pub fn renew_own_markers(&mut self, step: &mut Step) {
         let before = step.arguments.clone();
         let mut renewal = self.markers.for_copy_of(&before);
-        self.markers.renew(&mut step.arguments, &mut renewal);
+        self.markers.renew_step(step, &mut renewal);
         step.links.retain(|link| link.suffix.is_empty());
         for link in &step.links {
             if let (Some(argument), Some(linked)) =

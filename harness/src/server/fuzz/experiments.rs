@@ -71,6 +71,8 @@ impl Explorer<'_> {
         }
         let Some(step) = self.succeed(tool).await? else { return Ok(()) };
         self.focus_on(step.id);
+        let step = if self.known[tool].joins_things && self.rng.bool() { self.join_more(step).await? } else { step };
+        self.focus_on(step.id);
         let observers = self.observers();
         let twice = [&observers[..], &observers].concat();
         self.play_in_turn(&[&twice[..], std::slice::from_ref(&step), &twice, &vec![step.clone(); 3]].concat()).await

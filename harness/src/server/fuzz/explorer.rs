@@ -169,9 +169,10 @@ impl<'a> Explorer<'a> {
             else {
                 break;
             };
-            let usual = match self.rng.usize(..3) {
+            let usual = match self.rng.usize(..4) {
                 0 => Wish::plain(),
                 1 if !self.operations()[needed].reads() => self.known[needed].maker.full(),
+                2 if !self.operations()[needed].reads() => self.known[needed].maker.smallest(),
                 _ => Wish::default(),
             };
             let has_made_it = Box::pin(self.call_at_depth(needed, &usual, depth + 1)).await?.is_some();
@@ -192,6 +193,7 @@ impl<'a> Explorer<'a> {
             operation,
             arguments: std::mem::take(&mut built.arguments),
             links: std::mem::take(&mut built.links),
+            drawn: std::mem::take(&mut built.drawn),
             answer: self.answer_for(operation),
             is_unusual: built.is_unusual,
             ..Step::default()

@@ -7,10 +7,10 @@ use fastrand::Rng;
 use foldhash::HashSet;
 use mcp_proctor_scenarios::json;
 
-use super::arguments::{Built, Form, Maker, Variation, Wish};
+use super::arguments::{Built, Form, IDENTIFIERS, Maker, Variation, Wish};
 use super::operation::{Effect, Operation};
-use super::step::{Ending, Played};
-use crate::tools::outcome;
+use super::step::{Ending, Link, Played};
+use crate::tools::{outcome, words};
 
 /// How many parameters are varied in one call.
 const MAX_VARIED: usize = 4;
@@ -34,6 +34,8 @@ pub struct Knowledge {
     pub doubts: usize,
     /// Its successes have had different sizes, so they depend on something.
     pub varies: bool,
+    /// It has taken the ids of two things at once.
+    pub joins_things: bool,
     reply_size: Option<usize>,
     /// The calls with no unusual value, and their successes.
     usual_calls: usize,
@@ -62,6 +64,7 @@ impl Knowledge {
             wishes: 0,
             doubts: 0,
             varies: false,
+            joins_things: false,
             reply_size: None,
             usual_calls: 0,
             usual_successes: 0,
@@ -101,6 +104,8 @@ impl Knowledge {
         self.calls += 1;
         self.successes += usize::from(played.has_succeeded());
         self.lost_servers += usize::from(matches!(played.ending, Ending::Hung | Ending::Died));
+        let is_id = |link: &&Link| words::any_in(&words::stems(&link.pointer), IDENTIFIERS);
+        self.joins_things |= played.has_succeeded() && played.step.links.iter().filter(is_id).count() > 1;
         let Some(call) = &played.call else { return };
         self.slow_calls += usize::from(call.elapsed > SLOW);
         if played.has_succeeded() && !self.varies {
@@ -124,11 +129,11 @@ impl Knowledge {
             }
             Ending::Succeeded => self.maker.learn_success(built),
             Ending::Crashed => self.maker.learn_refusal(built, ""),
-            Ending::Refused(words) => {
-                let words = json::clip(words, REFUSAL_CHARS);
-                self.maker.learn_refusal(built, &words);
-                if self.successes * 4 < self.calls && !outcome::is_about_surroundings(&words) {
-                    self.maker.learn_hints(&words);
+            Ending::Refused(refusal) => {
+                let refusal = json::clip(refusal, REFUSAL_CHARS);
+                self.maker.learn_refusal(built, &refusal);
+                if self.successes * 4 < self.calls && !outcome::is_about_surroundings(&refusal) {
+                    self.maker.learn_hints(&refusal);
                 }
             }
         }

@@ -9,7 +9,10 @@ use foldhash::HashMap;
 use regex::{Captures, Regex};
 use serde_json::Value;
 
+use super::arguments::is_harmless;
 use super::days;
+use super::step::{Drawn, Step};
+use crate::tools::pattern;
 
 const PREFIX: &str = "mcpq";
 const LETTERS: u32 = 4;
@@ -34,12 +37,13 @@ pub struct Markers {
 pub struct Renewal {
     markers: HashMap<String, String>,
     days: Option<u32>,
+    is_of_markers_only: bool,
 }
 
 impl Renewal {
-    /// For a fresh server, on which no day is taken, and where a bug may need the very same ones.
+    /// For a fresh server, on which no day or id is taken, and where a bug may need the very same ones.
     pub fn of_markers_only() -> Renewal {
-        Renewal { days: Some(0), ..Renewal::default() }
+        Renewal { days: Some(0), is_of_markers_only: true, ..Renewal::default() }
     }
 }
 
@@ -65,6 +69,17 @@ impl Markers {
         self.last_day += first_day.map_or(0, |_| DAYS_APART);
         let days = first_day.map(|day| (self.last_day % days::COUNT + days::COUNT - day) % days::COUNT);
         Renewal { days, ..Renewal::default() }
+    }
+
+    /// Makes all that is new each time in a step's arguments new again.
+    pub fn renew_step(&mut self, step: &mut Step, renewal: &mut Renewal) {
+        self.renew(&mut step.arguments, renewal);
+        for Drawn { pointer, pattern } in step.drawn.iter().filter(|_| !renewal.is_of_markers_only) {
+            let Some(Value::String(text)) = step.arguments.pointer_mut(pointer) else { continue };
+            self.last = (self.last + 1) % COUNT;
+            let new = pattern::random_text(pattern, &mut Rng::with_seed(self.last.into())).filter(|it| is_harmless(it));
+            *text = renewal.markers.entry(text.clone()).or_insert(new.unwrap_or_else(|| text.clone())).clone();
+        }
     }
 
     /// Puts new markers and days into a value, so that it can be sent again.

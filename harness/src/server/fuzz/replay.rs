@@ -50,7 +50,7 @@ impl Replay {
 
     fn renew(&mut self, step: &Step, caller: &Caller<'_>, markers: &mut Markers) -> Step {
         let mut step = step.clone();
-        markers.renew(&mut step.arguments, &mut self.renewal);
+        markers.renew_step(&mut step, &mut self.renewal);
         step.links.retain_mut(|link| {
             let Some(origin) = self.new_ids.get(&link.origin) else { return false };
             link.origin = *origin;
@@ -73,7 +73,7 @@ pub fn overlapping_groups(steps: &[Step]) -> impl Iterator<Item = &[Step]> {
 }
 
 /// `new` as the type of `old`. A text that the search would not have sent is not sent now either.
-fn in_place_of(old: &Value, new: Value) -> Option<Value> {
+pub fn in_place_of(old: &Value, new: Value) -> Option<Value> {
     match (old, &new) {
         (Value::String(_), Value::Number(_)) => Some(new.to_string().into()),
         (Value::Number(_), Value::String(text)) => text.parse().ok().map(Value::Number),

@@ -20,12 +20,20 @@ pub struct Step {
     /// `null` stands for no `arguments` member at all.
     pub arguments: Value,
     pub links: Vec<Link>,
+    pub drawn: Vec<Drawn>,
     /// Our reply if the server asks for a form to be filled in. By default we decline.
     pub answer: Option<Value>,
     /// The next step is sent without waiting for this one.
     pub overlaps_next: bool,
     /// It has a value that was chosen for being unusual.
     pub is_unusual: bool,
+}
+
+/// A random text in the place of a marker, which its pattern does not allow.
+#[derive(Clone, Debug)]
+pub struct Drawn {
+    pub pointer: String,
+    pub pattern: String,
 }
 
 /// An argument that was taken from an earlier step, and so is another when the sequence is played again.
@@ -83,8 +91,8 @@ impl Step {
     pub fn is_like(&self, other: &Step) -> bool {
         let shape = |step: &Step| {
             let mut arguments = step.arguments.clone();
-            for link in &step.links {
-                arguments.pointer_mut(&link.pointer).map(Value::take);
+            for pointer in step.links.iter().map(|it| &it.pointer).chain(step.drawn.iter().map(|it| &it.pointer)) {
+                arguments.pointer_mut(pointer).map(Value::take);
             }
             days::masked(&marker::without_any(&arguments.to_string()))
         };

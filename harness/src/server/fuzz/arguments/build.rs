@@ -13,7 +13,7 @@ use super::wishes::Wish;
 use super::{spans, texts};
 use crate::server::fuzz::marker::Markers;
 use crate::server::fuzz::operation::Effect;
-use crate::server::fuzz::step::Link;
+use crate::server::fuzz::step::{Drawn, Link};
 use crate::tools::{number_value, pattern, words};
 
 /// How many values one call may hold. Past that, every list is as short as it may be.
@@ -40,6 +40,7 @@ const FIXED_TEXT_WEIGHT: f64 = 0.4;
 pub struct Built {
     pub arguments: Value,
     pub links: Vec<Link>,
+    pub drawn: Vec<Drawn>,
     /// An operation that should be called first, to make a value that this call wants.
     pub needs: Option<usize>,
     /// It has a `null` that the schema may forbid.
@@ -197,7 +198,11 @@ impl<'a> Builder<'a> {
                 let name = self.with_markers("/{u}.txt");
                 self.known_value(source, leaf, pointer, name)
             }
-            Choice::Random => self.random_value(leaf),
+            Choice::Random => {
+                let pattern = leaf.pattern.as_ref().filter(|_| leaf.may_be_drawn() && leaf.refers_to_something());
+                self.built.drawn.extend(pattern.map(|it| Drawn { pointer, pattern: it.as_str().to_owned() }));
+                self.random_value(leaf)
+            }
         };
         // A source that has nothing to give is not at fault for what is sent in its place.
         if value.is_none() && !is_random {
@@ -221,16 +226,14 @@ impl<'a> Builder<'a> {
         }
         let takes_new_names = leaf.effect != Effect::Reads && maker.takes_new_values(id);
         // Only a try tells whether a tool takes the id of a new thing or of one that exists.
-        let is_untried = |option: &usize| {
-            leaf.is_new_each_time(*option) && maker.tallies.is_barely_tried(id, Choice::Option(*option))
-        };
+        let is_untried = |choice: &Choice| maker.tallies.is_barely_tried(id, *choice);
         if leaf.refers_to_something()
             && leaf.effect != Effect::Reads
             && !takes_new_names
             && chance < 0.25
-            && let Some(option) = (0..usual).find(is_untried)
+            && let Some(choice) = maker.new_choices(id).find(is_untried)
         {
-            return vec![(Choice::Option(option), 1.0)];
+            return vec![(choice, 1.0)];
         }
         let refers_to_something = leaf.refers_to_something() && !takes_new_names;
         let own_weight = if refers_to_something { 8.0 } else { 256.0 };
@@ -239,10 +242,10 @@ impl<'a> Builder<'a> {
         let total: f64 = (0..usual).map(weight_of).sum();
         let mut own: Vec<_> =
             (0..usual).map(|it| self.weigh(id, Choice::Option(it), own_weight * weight_of(it) / total)).collect();
-        if leaf.pattern.is_some() && leaf.closed_kind.is_none() && !takes_new_names {
+        if leaf.may_be_drawn() {
             own.push(self.weigh(id, Choice::Random, own_weight));
         }
-        let any_value_works = maker.takes_own_values(id) && !refers_to_something;
+        let any_value_works = (takes_new_names || maker.takes_own_values(id)) && !refers_to_something;
         if any_value_works {
             own.extend(self.working_edges(id, own_weight));
         }

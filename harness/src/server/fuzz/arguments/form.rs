@@ -112,6 +112,13 @@ impl Form {
 }
 
 impl Leaf {
+    /// Whether only a random text is both new and fit for its pattern.
+    pub fn may_be_drawn(&self) -> bool {
+        self.pattern.is_some()
+            && self.closed_kind.is_none()
+            && (0..self.values.len()).all(|it| !self.is_new_each_time(it))
+    }
+
     pub fn is_new_each_time(&self, option: usize) -> bool {
         self.values[option].as_str().is_some_and(|text| ["{u}", "{U}", "{day}"].iter().any(|part| text.contains(part)))
     }

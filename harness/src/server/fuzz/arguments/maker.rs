@@ -4,7 +4,7 @@ use mcp_proctor_scenarios::json;
 use serde_json::Value;
 
 use super::build::Built;
-use super::form::{Form, Node, NodeKind, Takes, Variation};
+use super::form::{Form, Leaf, Node, NodeKind, Takes, Variation};
 use super::origins::kind_of;
 use super::sources::{CLOSE_AFFINITY, Sources};
 use super::tallies::{Choice, Tallies};
@@ -109,12 +109,18 @@ impl Maker {
 
     /// Whether a name or a day that is new each time has mostly worked there.
     pub(super) fn takes_new_values(&self, node: usize) -> bool {
-        let NodeKind::Leaf(leaf) = &self.form.nodes[node].kind else { return false };
-        let mut new = (0..self.form.nodes[node].usual).filter(|option| leaf.is_new_each_time(*option));
-        new.any(|option| self.tallies.mostly_works(node, Choice::Option(option)))
+        self.new_choices(node).any(|choice| self.tallies.mostly_works(node, choice))
     }
 
-    /// The same, and no value from another call has mostly worked, as where a name must not be taken.
+    /// The ways to fill in a node with a value that is new each time.
+    pub(super) fn new_choices(&self, node: usize) -> impl Iterator<Item = Choice> {
+        let Node { kind, usual, .. } = &self.form.nodes[node];
+        let leaf = if let NodeKind::Leaf(leaf) = kind { Some(leaf) } else { None };
+        let options = (0..*usual).filter(move |option| leaf.is_some_and(|leaf| leaf.is_new_each_time(*option)));
+        options.map(Choice::Option).chain(leaf.is_some_and(Leaf::may_be_drawn).then_some(Choice::Random))
+    }
+
+    /// Whether new values work there and those from other calls do not, as where a name must not be taken.
     pub(super) fn only_takes_new_values(&self, node: usize) -> bool {
         let mut close = self.candidates[node].iter().filter(|(_, affinity)| *affinity > CLOSE_AFFINITY);
         let has_failed = |(source, _): &(usize, i32)| self.tallies.is_hopeless(node, Choice::Source(*source));

@@ -39,7 +39,18 @@ impl Maker {
         Wish { variations: usable.map(|node| Variation { node, option: PRESENT }).collect(), ..Wish::default() }
     }
 
-    /// The same, with every switch on.
+    /// Every number is there and is the first of its usual ones, which is small, so that a limit is soon reached.
+    pub fn smallest(&self) -> Wish {
+        let first = |(node, entry): (usize, &Node)| match &entry.kind {
+            NodeKind::Leaf(leaf) if leaf.takes == Takes::Integer && !leaf.refers_to_something() => {
+                Some(Variation { node, option: 0 })
+            }
+            _ => None,
+        };
+        Wish { variations: self.form.nodes.iter().enumerate().filter_map(first).collect(), ..Wish::default() }
+    }
+
+    /// Every optional member is there, and every switch is on.
     pub fn all_on(&self) -> Wish {
         let on = |(node, entry): (usize, &Node)| match &entry.kind {
             NodeKind::Leaf(leaf) => {

@@ -18,6 +18,7 @@ use crate::server::fuzz::symptom::{self, Symptom};
 const DYING_TIME: (Duration, Duration) = (Duration::from_millis(1200), Duration::from_millis(60));
 /// How often one playing of a sequence waits for the server to die.
 const MAX_WATCHES: usize = 8;
+const TRIES_OF_A_RACE: usize = 4;
 /// How long a server gets to finish in the background what a write has begun.
 const SETTLING_TIME: Duration = Duration::from_millis(250);
 
@@ -101,7 +102,21 @@ impl<'s, 'a> Trials<'s, 'a> {
         symptom
     }
 
+    /// A race is not lost every time, least of all on a server that has just started.
+    fn tries(&self) -> usize {
+        if self.is_about(ids::BUGS_CALLS_INTERFERE) { TRIES_OF_A_RACE } else { 1 }
+    }
+
     pub async fn shows_bug(&mut self, steps: &[Step], launch: Launch) -> Result<bool, Unreachable> {
+        for attempt in 0..self.tries() {
+            if self.shows_bug_once(steps, if attempt == 0 { launch } else { Launch::Never }).await? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    async fn shows_bug_once(&mut self, steps: &[Step], launch: Launch) -> Result<bool, Unreachable> {
         let is_fresh = launch == Launch::Always
             || (launch == Launch::AfterBug && self.has_server_shown_bug)
             || !self.caller.is_connected();
@@ -143,7 +158,18 @@ impl<'s, 'a> Trials<'s, 'a> {
             return Ok(self.on_fresh_server.take_if(|_| is_shown).map(|(reproduction, _)| reproduction));
         }
         self.start_afresh().await?;
-        let (mut replay, first) = (Replay::on_fresh_server(), self.caller.next_id());
+        for attempt in 0..self.tries() {
+            let replay = if attempt == 0 { Replay::on_fresh_server() } else { Replay::default() };
+            self.caller.history.clear();
+            if let Some(symptom) = self.play_patiently(steps, replay).await {
+                return Ok(Some(Reproduction { symptom, played: std::mem::take(&mut self.caller.history) }));
+            }
+        }
+        Ok(None)
+    }
+
+    async fn play_patiently(&mut self, steps: &[Step], mut replay: Replay) -> Option<Symptom> {
+        let first = self.caller.next_id();
         let mut reads: Vec<&Step> = Vec::new();
         let mut has_repeated_a_read = false;
         for group in overlapping_groups(steps) {
@@ -161,8 +187,7 @@ impl<'s, 'a> Trials<'s, 'a> {
             }
             replay.play(self.caller, group, self.markers, Patience::Full).await;
         }
-        let symptom = self.symptom_since(first);
-        Ok(symptom.map(|symptom| Reproduction { symptom, played: std::mem::take(&mut self.caller.history) }))
+        self.symptom_since(first)
     }
 
     /// The steps of the trial that has just shown the bug, with the links that held, and whether each succeeded or showed it.
