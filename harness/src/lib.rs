@@ -7,6 +7,8 @@
 
 pub mod bench;
 #[cfg(feature = "cli")]
+mod call;
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 pub mod client;

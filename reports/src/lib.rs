@@ -15,6 +15,7 @@ mod saved;
 mod secrets;
 #[doc(hidden)]
 pub mod text;
+mod untouched;
 
 pub use baseline::Baseline;
 #[doc(hidden)]

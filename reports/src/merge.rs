@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use indexmap::map::Entry;
 
 use crate::bench::Benchmark;
-use crate::model::{Report, ScenarioStatus, Subject, ToolUse};
+use crate::model::{EntryUse, Report, ScenarioStatus, Subject, ToolUse};
 
 impl Report {
     /// Labels every result with `name`, such as a server's name in a host's configuration, so that it stays apart from
@@ -32,6 +32,12 @@ impl Report {
         for tool in &mut self.tools {
             tool.subject = Some(name.to_owned());
         }
+        for entry in self.prompts.iter_mut().chain(&mut self.resources) {
+            entry.subject = Some(name.to_owned());
+        }
+        for step in &mut self.migration {
+            step.subject = Some(name.to_owned());
+        }
         for text in self.incomplete.iter_mut().chain(&mut self.remarks).chain(&mut self.routine_remarks) {
             *text = format!("{name}: {text}");
         }
@@ -47,6 +53,7 @@ impl Report {
         if parts.iter().all(Report::is_of_fuzz) {
             merged.seed = parts.first().and_then(|part| part.seed);
         }
+        merged.has_coverage = !parts.is_empty() && parts.iter().all(|part| part.has_coverage);
         if parts.is_empty() {
             merged.incomplete.push("there was no report to merge".into());
         }
@@ -61,6 +68,12 @@ impl Report {
             merged.remarks.extend(part.remarks);
             merged.routine_remarks.extend(part.routine_remarks);
             merged.tools.extend(part.tools);
+            merged.prompts.extend(part.prompts);
+            merged.resources.extend(part.resources);
+            merged.migration.extend(part.migration);
+            if let Some(calls) = part.calls {
+                merged.calls.get_or_insert_default().extend(calls);
+            }
             merged.stale.extend(part.stale);
         }
         merged.join_duplicates();
@@ -116,6 +129,11 @@ impl Report {
         keep_first_by_key(&mut self.remarks, String::clone);
         keep_first_by_key(&mut self.routine_remarks, String::clone);
         self.join_tools();
+        for entries in [&mut self.prompts, &mut self.resources] {
+            let add = |first: &mut EntryUse, other: EntryUse| first.calls = first.calls.saturating_add(other.calls);
+            join_by_key(entries, |entry| (entry.subject.clone(), entry.name.clone()), add);
+        }
+        keep_first_by_key(&mut self.migration, |step| (step.subject.clone(), step.text.clone()));
         keep_first_by_key(&mut self.stale, |stale| stale.entry.clone());
     }
 

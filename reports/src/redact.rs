@@ -45,6 +45,22 @@ impl Report {
             mask(secrets, FREE_TEXT, &mut tool.commonest_refusal);
             mask(secrets, COMMAND, &mut tool.subject);
         }
+        for prompt in &mut self.prompts {
+            mask(secrets, NAME, [&mut prompt.name]);
+            mask(secrets, COMMAND, &mut prompt.subject);
+        }
+        for resource in &mut self.resources {
+            mask(secrets, FREE_TEXT, [&mut resource.name]);
+            mask(secrets, COMMAND, &mut resource.subject);
+        }
+        for call in self.calls.iter_mut().flatten() {
+            mask(secrets, TEXT_WITH_NAMES, [&mut call.name]);
+            secrets.mask_json(&mut call.arguments);
+        }
+        for step in &mut self.migration {
+            mask(secrets, NAME, &mut step.tools);
+            mask(secrets, COMMAND, &mut step.subject);
+        }
         for scenario in &mut self.scenarios {
             mask(secrets, NAME, [&mut scenario.name]);
             mask(secrets, COMMAND, &mut scenario.subject);

@@ -1,5 +1,6 @@
 //! Installs and lints the peers in `xtask/interop/`: small servers and clients built on the official SDKs.
 
+use std::path::Path;
 use std::process::Command;
 
 use crate::Result;
@@ -67,6 +68,11 @@ fn python() -> Result<Peer> {
     Ok(Peer { name: "python", sdk: "Python 2", start: vec![python, source("python/peer.py")] })
 }
 
+/// The interpreter of the peer on Python, which must be installed first.
+pub fn python_with_sdk() -> Result<String> {
+    installed("python/bin/python")
+}
+
 /// Installs packages into an environment of this name, and returns the path of its Python.
 fn virtual_environment(name: &str, requirements: &str) -> Result<String> {
     let python = installed(&format!("{name}/bin/python"))?;
@@ -102,8 +108,13 @@ pub fn official_suite() -> Result<Peer> {
 /// Runs each language's linter on its peer. The peers must be installed first.
 pub fn lint() -> Result {
     npm("typescript", &["run", "lint"])?;
-    output(Command::new(installed("python/bin/pip")?).args(["install", RUFF]))?;
-    output(Command::new(installed("python/bin/ruff")?).arg("check").current_dir(source("python")))?;
+    lint_python(Path::new(&source("python")))?;
     output(cargo().args(["fmt", "--check", "--manifest-path", &source("rust/Cargo.toml")]))?;
     cargo_on_rust_peer("clippy", Profile::Dev, &["--all-targets", "--", "--deny=warnings"]).map(drop)
+}
+
+pub fn lint_python(folder: &Path) -> Result {
+    output(Command::new(installed("python/bin/pip")?).args(["install", RUFF]))?;
+    let check = ["check", "--no-cache", "--config", &source("python/ruff.toml")];
+    output(Command::new(installed("python/bin/ruff")?).args(check).current_dir(folder)).map(drop)
 }

@@ -220,6 +220,8 @@ impl Bench {
         let phase = side.run(self.options.warmup(), &meter).await;
         self.state.lock().current_phase = None;
         side.stop_judging();
+        // Showing messages would take longer than many servers do.
+        crate::connect::live::turn_off();
         phase.outcome
     }
 

@@ -94,9 +94,7 @@ impl Work {
         let given = Variables::over(Arc::new(self.variables.clone()));
         for scenario in &self.scenarios {
             let mut variables = given.clone();
-            for (name, template) in scenario.variables.iter().filter(|(name, _)| given.get(name).is_none()) {
-                variables.set(name, template.render(&variables).map_err(|error| Error::Input(error.to_string()))?);
-            }
+            scenario.set_variables(&mut variables, &self.variables).map_err(|error| Error::Input(error.to_string()))?;
             let setting = Setting { capabilities: &handshake.result["capabilities"], variables: &variables };
             let applies = |when: &When| when.applies_to(handshake.revision, transport) && when.unmet(setting).is_none();
             let applicable = |steps: &[Step]| steps.iter().filter(|step| applies(&step.when)).cloned().collect();
@@ -127,7 +125,8 @@ fn check_step(step: &Step) -> Result<(), Diagnostic> {
         return Ok(());
     }
     Err(step.place.error("`bench` cannot play this step").with_help(
-        "it plays `request`, `tool` and `wait`, without `background`, `envelope`, `invalid`, `no_reply` or `or_skip`",
+        "it plays `request`, `tool` and `wait`, without `background`, `envelope`, `eventually`, `invalid`, \
+         `no_reply` or `or_skip`, and `use` without `with`",
     ))
 }
 
@@ -136,5 +135,5 @@ fn is_plain_request(exchange: &Exchange) -> bool {
     let is_request = matches!(exchange.payload, Payload::Request { .. } | Payload::Tool { .. });
     let is_valid = !exchange.invalid && exchange.envelope.is_none();
     let awaits_reply = exchange.background.is_none() && !exchange.expect.allows_no_reply();
-    is_request && is_valid && awaits_reply
+    is_request && is_valid && awaits_reply && exchange.eventually.is_none()
 }

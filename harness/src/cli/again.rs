@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::Path;
 use std::time::Duration;
 
+use crate::connect::scratch::has_placeholder;
 use crate::connect::target::shell_word;
 
 /// A part of a command line, quoted for a POSIX shell.
@@ -42,12 +43,20 @@ impl Words {
 
     pub fn timeout(&mut self, timeout: Option<Duration>) {
         if let Some(time) = timeout {
-            self.value("--timeout", &humantime::format_duration(time).to_string().replace(' ', ""));
+            self.time("--timeout", time);
         }
     }
 
+    pub fn time(&mut self, flag: &str, time: Duration) {
+        self.value(flag, &humantime::format_duration(time).to_string().replace(' ', ""));
+    }
+
     /// Adds `--env` without its value, which may be secret. The shell fills it in from a variable of the same name.
-    pub fn env(&mut self, name: &str) {
+    /// A value with a placeholder is kept, as no such variable would have it.
+    pub fn env(&mut self, name: &str, value: &str) {
+        if has_placeholder(value) {
+            return self.value("--env", &format!("{name}={value}"));
+        }
         let variable = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
         self.push(format_args!("--env {}=\"${variable}\"", shell_word(name)));
     }

@@ -9,6 +9,7 @@ mod flags;
 mod play;
 mod progress;
 mod repository;
+mod rerun;
 mod tested_by;
 
 use std::fmt::Display;
@@ -17,7 +18,8 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use commands::{
-    audit, bench, check, check_client, diff, explain, fuzz, init, list, mock, probe, record, report, run, snapshot,
+    audit, bench, call, check, check_client, diff, explain, fuzz, init, list, mock, probe, record, report, run,
+    snapshot,
 };
 pub use failure::Failure;
 use mcp_proctor_scenarios::language;
@@ -49,6 +51,9 @@ enum Command {
 
     /// Look for bugs in a server's own tools
     Fuzz(fuzz::Args),
+
+    /// Call one tool, send any request, or list the tools
+    Call(call::Args),
 
     /// Play your own scenarios
     Run(run::Args),
@@ -109,6 +114,7 @@ impl Command {
         match self {
             Command::Check(args) => check::run(args).await,
             Command::Fuzz(args) => fuzz::run(args).await,
+            Command::Call(args) => call::run(args).await,
             Command::Run(args) => run::run(args).await,
             Command::Init(args) => init::run(args).await,
             Command::CheckClient(args) => check_client::run(args).await,

@@ -1,8 +1,8 @@
 //! What `check`, `run`, `init` and `fuzz` share: a run against each server that the command line names.
 
 use mcp_proctor_reports::{Report, Secrets, Subject};
+use mcp_proctor_scenarios::Role;
 use mcp_proctor_scenarios::language::Scenario;
-use mcp_proctor_scenarios::{Role, Transport};
 
 use super::Failure;
 use super::flags::target::Resolved;
@@ -34,7 +34,7 @@ pub async fn with_each_server(
     let mut was_interrupted = false;
     for server in servers {
         let name = server.name.as_deref().filter(|_| servers.len() > 1);
-        let progress = RunProgress::new(name);
+        let progress = RunProgress::new(name, options.progress.clone());
         let options = Options {
             secrets: server.secrets.clone(),
             repeat: Some(Repeat { start: command.to_owned(), target: server.words.clone() }),
@@ -71,6 +71,6 @@ pub async fn with_each_server(
 
 /// A server that was never reached is still named, so that it gets a verdict when reports are merged.
 fn unreached(server: &Resolved) -> Subject {
-    let transport = if server.target.http_url().is_some() { Transport::Http } else { Transport::Stdio };
+    let transport = server.target.likely_transport();
     Subject::new(Role::Server, server.target.to_string(), None, transport, Vec::new())
 }

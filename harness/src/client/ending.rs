@@ -4,10 +4,12 @@ use std::fmt;
 use std::process::ExitStatus;
 use std::sync::Arc;
 
+use mcp_proctor_scenarios::wire::Disconnect;
 use parking_lot::Mutex;
 use tokio::task::JoinHandle;
 
 use crate::connect::transport::Process;
+use crate::tools::trace;
 
 /// The first line of a description stands alone. Any further lines show the client's stderr.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,7 +42,7 @@ impl fmt::Display for Ending {
 
 /// The part of a message that fits in a scenario's one-line reason.
 pub fn first_line(message: &str) -> &str {
-    message.lines().next().unwrap_or_default()
+    Disconnect::split_stderr(message).0.lines().next().unwrap_or_default()
 }
 
 /// Dropping it ends the client, with all that the client started.
@@ -56,7 +58,7 @@ impl RunningClient {
         match self {
             RunningClient::Process(process) => match process.wait().await {
                 Some(status) if status.success() => Ending::Success,
-                status => Ending::Failure(with_stderr(describe_exit(status), process)),
+                status => Ending::Failure(process.with_tail(describe_exit(status))),
             },
             RunningClient::Task(task, _) => {
                 task.await.unwrap_or_else(|panic| Ending::Failure(format!("the client failed: {panic}")))
@@ -72,12 +74,22 @@ impl RunningClient {
         }
     }
 
+    /// What a process has printed, as lines for a finding.
+    pub fn stderr(&self) -> Vec<String> {
+        match self {
+            RunningClient::Process(process) => {
+                trace::bounded(process.log().lines_since(0).lines().map(str::to_owned).collect())
+            }
+            RunningClient::Task(..) => Vec::new(),
+        }
+    }
+
     /// Ends a client whose time is up.
     pub async fn stop(mut self, reason: impl fmt::Display) -> Ending {
         let mut description = reason.to_string();
         if let RunningClient::Process(process) = &mut self {
             // The stderr is read first, so that it does not show the client's reaction to being stopped.
-            description = with_stderr(description, process);
+            description = process.with_tail(description);
             process.terminate().await;
         }
         Ending::Stopped(description)
@@ -98,12 +110,4 @@ fn describe_exit(status: Option<ExitStatus>) -> String {
         Some(code) => format!("it exited with status {code}"),
         None => format!("it was ended by {status}"),
     }
-}
-
-fn with_stderr(description: String, process: &Process) -> String {
-    let lines = process.last_stderr_lines();
-    if lines.is_empty() {
-        return description;
-    }
-    format!("{description}\nits stderr ends with:\n{}", lines.join("\n"))
 }

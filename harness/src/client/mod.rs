@@ -15,6 +15,7 @@ mod marks;
 mod oauth;
 mod play;
 mod progress;
+mod received;
 pub(crate) mod relay;
 mod report;
 mod servers;
@@ -126,7 +127,8 @@ impl ClientRun {
         // Scenarios with `shows` run first, so that those with unmet `needs` are skipped without starting the client.
         let (first, rest): (Vec<_>, Vec<_>) = cases.into_iter().partition(|case| case.can_show_behaviour());
         for group in [first, rest] {
-            let plays = futures_util::stream::iter(group.clone()).map(|case| self.play_case(case, &group, setting));
+            let to_play = group.iter().copied().take_while(|_| !self.options.halt.holds_back_work());
+            let plays = futures_util::stream::iter(to_play).map(|case| self.play_case(case, &group, setting));
             let mut plays = plays.buffer_unordered(self.options.jobs.max(1));
             while let Some(judged) = plays.next().await {
                 self.keep(judged);
@@ -182,7 +184,8 @@ impl ClientRun {
     }
 
     fn keep(&self, judged: JudgedPlay) {
-        self.options.tell(Progress::Played(&judged.result));
+        let findings = [&judged.rule_verdicts.findings[..], &judged.expectation_verdicts.findings].concat();
+        self.options.tell(Progress::Played { result: &judged.result, findings: &findings });
         self.results().add(judged);
     }
 }

@@ -18,6 +18,7 @@ use super::subject::{Client, Errand};
 use super::traffic::{ClientTraffic, TrafficCollector};
 use super::watchdog::{StopReason, Watchdog};
 use crate::Error;
+use crate::connect::live;
 
 /// The name under which SDKs' fixture clients know the errand.
 const ERRAND_NAME: &str = "tools_call";
@@ -28,6 +29,8 @@ pub struct Observed {
     pub traffic: ClientTraffic,
     /// All that the client printed, unless that was too much to keep.
     pub output: Option<String>,
+    /// The same, as a finding shows it.
+    pub stderr: Vec<String>,
     /// Whether the client sent a request in an era that the mock spoke.
     pub shares_era: bool,
     /// How long the client took to make contact.
@@ -54,6 +57,7 @@ impl Observed {
 /// Fails only if the mock or the client cannot be started.
 pub async fn play(client: &Client, case: &Case, setting: &ClientSetting) -> Result<Observed, Error> {
     let scenario = &case.scenario;
+    live::announce(&scenario.heading.name, setting.revision);
     let collector = TrafficCollector::keeping_events();
     let cannot_start = |error| Error::System(format!("cannot start the mock server: {error}"));
     let mut config = Config {
@@ -87,6 +91,7 @@ pub async fn play(client: &Client, case: &Case, setting: &ClientSetting) -> Resu
         reason = watchdog.expire() => Err(reason),
     };
     let output = running.output();
+    let stderr = running.stderr();
     let (traffic, ending) = match ended {
         Ok(ending) => {
             servers.drain().await;
@@ -107,7 +112,7 @@ pub async fn play(client: &Client, case: &Case, setting: &ClientSetting) -> Resu
         _ => None,
     };
     let shares_era = traffic.spoken.iter().any(|spoken| offered.newest_in(spoken.era()).is_some());
-    Ok(Observed { ending, traffic, output, shares_era, start_up: watchdog.start_up(), sign_in })
+    Ok(Observed { ending, traffic, output, stderr, shares_era, start_up: watchdog.start_up(), sign_in })
 }
 
 /// A scenario that says nothing about tools gets those of the plain errand.

@@ -14,6 +14,7 @@ use tokio::io::DuplexStream;
 
 use super::ending::{Ending, RunningClient};
 use crate::Error;
+use crate::connect::scratch::Scratch;
 use crate::connect::target::{Launch, Timeouts};
 use crate::connect::transport::Process;
 
@@ -79,7 +80,7 @@ impl Client {
     /// A command with `{server}` gets the path of an executable there, which the client launches as its stdio server.
     /// That executable runs `proctor_binary`, which forwards the traffic to the mock.
     pub fn command(launch: Launch, proctor_binary: PathBuf) -> Client {
-        let transport = if mentions(&launch, SERVER_PLACEHOLDER) { Transport::Stdio } else { Transport::Http };
+        let transport = if launch.mentions(SERVER_PLACEHOLDER) { Transport::Stdio } else { Transport::Http };
         Client { kind: ClientKind::Command { launch, proctor_binary }, transport, timeouts: Timeouts::default() }
     }
 
@@ -134,7 +135,7 @@ impl Client {
                 let mut launch = launch.clone();
                 fill_in_server(&mut launch, &errand);
                 add_variables(&mut launch, errand);
-                let mut process = Process::spawn(&launch)?;
+                let mut process = Process::spawn(&launch, Scratch::default())?;
                 process.drain_stdout();
                 // A client that reads its stdin then finds the end, and does not wait for a person.
                 process.close_stdin();
@@ -161,17 +162,10 @@ fn fill_in_server(launch: &mut Launch, errand: &Errand) {
         // Only a client in this process is served in memory.
         ServerLocation::Memory(_) => return,
     };
-    if !mentions(launch, placeholder) {
+    if launch.mentions(placeholder) {
+        launch.replace(placeholder, &location);
+    } else {
         launch.arguments.push(location.into());
-        return;
-    }
-    for argument in &mut launch.arguments {
-        if let Some(text) = argument.to_str() {
-            *argument = text.replace(placeholder, &location).into();
-        }
-    }
-    for (_, value) in &mut launch.env {
-        *value = value.replace(placeholder, &location);
     }
 }
 
@@ -193,11 +187,5 @@ pub(crate) struct Placeholders {
 }
 
 pub(crate) fn placeholders(launch: &Launch) -> Placeholders {
-    Placeholders { has_url: mentions(launch, URL_PLACEHOLDER), has_server: mentions(launch, SERVER_PLACEHOLDER) }
-}
-
-fn mentions(launch: &Launch, placeholder: &str) -> bool {
-    let arguments = launch.arguments.iter().filter_map(|argument| argument.to_str());
-    let values = launch.env.iter().map(|(_, value)| value.as_str());
-    arguments.chain(values).any(|text| text.contains(placeholder))
+    Placeholders { has_url: launch.mentions(URL_PLACEHOLDER), has_server: launch.mentions(SERVER_PLACEHOLDER) }
 }

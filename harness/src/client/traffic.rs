@@ -13,6 +13,8 @@ use parking_lot::{Mutex, MutexGuard};
 
 use super::event_view::EventViews;
 use super::progress::FurthestStep;
+use super::received::ReceivedCalls;
+use crate::connect::live;
 use crate::judge::{Conversation, Judge, Ledger, rules};
 
 /// Past this many conversations, the oldest is closed, and the rest of it is not judged.
@@ -41,6 +43,7 @@ pub struct ClientTraffic {
     pub ledger: Ledger,
     /// Kept only if a scenario's expectations will be matched against them.
     pub events: Option<EventViews>,
+    pub received: ReceivedCalls,
     pub furthest_step: FurthestStep,
     /// Each revision in which the client has sent a request, with the latest last.
     pub spoken: Vec<Revision>,
@@ -182,6 +185,7 @@ impl CollectorState {
 
     fn deliver(&mut self, number: usize, event: Event) {
         let Some(conversation) = self.conversations.get_mut(&number) else { return };
+        live::show(number, &event);
         let is_request = has_client_request(&event);
         self.traffic.note(&event, &conversation.judge.conversation, number);
         conversation.observe(event);
@@ -197,6 +201,7 @@ impl ClientTraffic {
     /// Takes note of an event that `conversation` has not seen yet.
     fn note(&mut self, event: &Event, conversation: &Conversation, number: usize) {
         self.reach(FurthestStep::Connected);
+        self.received.note(event);
         if let Some(events) = &mut self.events {
             events.add(conversation, number, event);
         }

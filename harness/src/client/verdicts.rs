@@ -5,6 +5,7 @@ use mcp_proctor_scenarios::Role;
 use mcp_proctor_scenarios::catalogue::{Level, Requirement};
 use mcp_proctor_scenarios::language::When;
 use mcp_proctor_scenarios::language::script::{ClientExpectation, ClientScenario, Demand};
+use mcp_proctor_scenarios::wire::Disconnect;
 
 use super::ending::first_line;
 use super::expectations::{ExpectationChecker, ExpectationResult, NOTHING_TESTED};
@@ -118,6 +119,13 @@ pub fn judge(
     let mut judged = judge.judged;
     if let Some(finding) = &rule_error {
         judged.fail(finding);
+    }
+    for finding in &mut judged.expectation_verdicts.findings {
+        let (message, last_lines) = Disconnect::split_stderr(&finding.message);
+        if finding.is_scenarios_own() || !last_lines.is_empty() {
+            finding.message = message.to_owned();
+            finding.stderr = if observed.stderr.is_empty() { last_lines } else { observed.stderr.clone() };
+        }
     }
     judged
 }

@@ -54,6 +54,10 @@ impl Watch {
                 traffic.ledger.add(finding);
             }
         }
+        if let Some(remark) = traffic.received.remark() {
+            report.remark(remark);
+        }
+        report.set_received_calls(traffic.received.calls);
         let transport = traffic.transport.unwrap_or(Transport::Http);
         let judged_in: Vec<_> = traffic.spoken.iter().map(|&revision| JudgedIn { revision, transport }).collect();
         let subject =

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use http::HeaderMap;
 use mcp_proctor_reports::Secrets;
+use mcp_proctor_scenarios::Transport;
 use tokio::io::{AsyncRead, AsyncWrite, DuplexStream};
 use url::Url;
 
@@ -99,6 +100,24 @@ impl Launch {
         words.map(|word| word.to_string_lossy().into_owned()).collect()
     }
 
+    /// Whether an argument, or the value of a variable, has this placeholder in it.
+    pub(crate) fn mentions(&self, placeholder: &str) -> bool {
+        let arguments = self.arguments.iter().filter_map(|argument| argument.to_str());
+        let values = self.env.iter().map(|(_, value)| value.as_str());
+        arguments.chain(values).any(|text| text.contains(placeholder))
+    }
+
+    pub(crate) fn replace(&mut self, placeholder: &str, replacement: &str) {
+        for argument in &mut self.arguments {
+            if let Some(text) = argument.to_str() {
+                *argument = text.replace(placeholder, replacement).into();
+            }
+        }
+        for (_, value) in &mut self.env {
+            *value = value.replace(placeholder, replacement);
+        }
+    }
+
     /// The program and its arguments.
     pub fn new<S: Into<OsString>>(words: impl IntoIterator<Item = S>) -> Launch {
         let mut words = words.into_iter().map(Into::into);
@@ -187,6 +206,15 @@ impl Target {
             Address::Command(launch) => Some(launch),
             Address::Http { launch, .. } => launch.as_ref(),
             Address::Stream(_) => None,
+        }
+    }
+
+    /// For a URL this is Streamable HTTP, though HTTP+SSE may turn out to be spoken there.
+    pub(crate) fn likely_transport(&self) -> Transport {
+        match self.address {
+            Address::Command(_) => Transport::Stdio,
+            Address::Stream(_) => Transport::Memory,
+            Address::Http { .. } => Transport::Http,
         }
     }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use foldhash::{HashMap, HashSet};
 use mcp_proctor_reports::{Finding, FindingCause, Mark, RequirementResult, RequirementStatus, Severity};
 use mcp_proctor_scenarios::catalogue::{self, Level, Requirement, RequirementId, Tag, ids, sdks};
+use mcp_proctor_scenarios::wire::Listing;
 use mcp_proctor_scenarios::{Revision, Role, Transport};
 use serde_json::Value;
 
@@ -172,9 +173,9 @@ impl Ledger {
         Ledger { names: std::mem::take(&mut self.names), ..Ledger::default() }
     }
 
-    /// Notes the tools of a list that was read in a conversation with no judge.
-    pub fn note_listed_tools(&mut self, tools: &[Value]) {
-        self.names.note_listed_tools(tools);
+    /// Notes the entries of a list that may have been read in a conversation with no judge.
+    pub fn note_listed(&mut self, listing: Listing, entries: &[Value]) {
+        self.names.note_listed(listing, entries);
     }
 
     /// The verdicts on whether the tools work in both eras, from all calls that this ledger has counted.

@@ -15,6 +15,7 @@ pub mod rate_limit;
 mod refusals;
 mod report;
 pub mod rules;
+mod touched;
 
 use std::collections::VecDeque;
 use std::sync::Arc;

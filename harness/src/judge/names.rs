@@ -1,24 +1,26 @@
-//! The tools and prompts that conversations have named, and how the calls of each tool have fared.
+//! The tools, prompts and resources that conversations have named, and how the calls of each tool have fared.
 
 use foldhash::HashSet;
 use indexmap::IndexMap;
-use mcp_proctor_reports::ToolUse;
+use mcp_proctor_reports::{EntryUse, ToolUse};
 use mcp_proctor_scenarios::wire::Listing;
 use mcp_proctor_scenarios::{Transport, json};
 use serde_json::Value;
 
 use super::eras::{Answered, EraRecords};
 use super::refusals::{Refusal, Refusals};
+use super::touched::Touched;
 use super::{Ledger, Request};
 use crate::tools::outcome::{self, Reading};
 
 /// Bounds on the names that are remembered, since a server may list any number of any length.
-const MAX_NAMES: usize = 20_000;
+pub(super) const MAX_NAMES: usize = 20_000;
 const MAX_NAME_BYTES: usize = 256;
 
 #[derive(Clone, Debug, Default)]
 pub struct Names {
     prompts: HashSet<String>,
+    touched: Touched,
     tools: IndexMap<String, ToolCounts, foldhash::fast::RandomState>,
 }
 
@@ -34,6 +36,9 @@ struct ToolCounts {
 
 impl Names {
     pub(super) fn note_request(&mut self, request: &Request) {
+        if !request.event.deliberate {
+            self.touched.note_request(request.method(), request.params());
+        }
         match (request.method(), json::at(request.params(), "name").as_str()) {
             ("prompts/get", Some(name)) => self.note_prompt(name),
             ("tools/call", Some(name)) => self.count(name, |tool| tool.calls += u64::from(!request.event.deliberate)),
@@ -51,7 +56,7 @@ impl Names {
                     self.note_prompt(name);
                 }
             }
-            ("tools/list", _) => self.note_listed_tools(listed(Listing::Tools)),
+            ("tools/list", _) => self.note_listed(Listing::Tools, listed(Listing::Tools)),
             ("tools/call", Some(name)) if response.result_type() != Some("input_required") => {
                 self.note_reply(name, answered)
             }
@@ -59,8 +64,11 @@ impl Names {
         }
     }
 
-    pub(super) fn note_listed_tools(&mut self, tools: &[Value]) {
-        for name in tools.iter().filter_map(|tool| tool["name"].as_str()) {
+    pub(super) fn note_listed(&mut self, listing: Listing, entries: &[Value]) {
+        if listing != Listing::Tools {
+            return self.touched.note_listed(listing, entries);
+        }
+        for name in entries.iter().filter_map(|tool| tool["name"].as_str()) {
             self.count(name, |tool| tool.is_listed = true);
         }
     }
@@ -96,6 +104,7 @@ impl Names {
     }
 
     pub(super) fn absorb(&mut self, other: &Names) {
+        self.touched.absorb(&other.touched);
         for name in &other.prompts {
             self.note_prompt(name);
         }
@@ -123,6 +132,10 @@ impl Names {
     /// Every name, all of which masking must leave readable.
     pub(super) fn all(&self) -> impl Iterator<Item = &String> {
         self.prompts.iter().chain(self.tools.keys())
+    }
+
+    pub(super) fn listed_entries(&self, listing: Listing) -> impl Iterator<Item = EntryUse> {
+        self.touched.listed(listing)
     }
 
     pub(super) fn listed_tools(&self) -> impl Iterator<Item = ToolUse> {

@@ -4,7 +4,10 @@ use std::time::Instant;
 
 use indexmap::IndexSet;
 use mcp_proctor_reports::bench::Benchmark;
-use mcp_proctor_reports::{Report, RequirementStatus, ScenarioResult, Secrets, Subject, ToolUse};
+use mcp_proctor_reports::{
+    MigrationStep, ReceivedCall, Report, RequirementStatus, ScenarioResult, Secrets, Subject, ToolUse,
+};
+use mcp_proctor_scenarios::wire::Listing;
 use mcp_proctor_scenarios::{Revision, Role, Transport};
 
 use super::Ledger;
@@ -78,6 +81,10 @@ impl ReportBuilder {
         self.incomplete.extend(ledger.limits.iter().cloned());
         self.names.extend(ledger.names.all().cloned());
         self.report.tools.extend(ledger.names.listed_tools());
+        self.report.prompts.extend(ledger.names.listed_entries(Listing::Prompts));
+        for listing in [Listing::Resources, Listing::Templates] {
+            self.report.resources.extend(ledger.names.listed_entries(listing));
+        }
     }
 
     /// Adds the status of every requirement that binds `role`.
@@ -88,6 +95,18 @@ impl ReportBuilder {
     /// Notes that this is a report of `fuzz`.
     pub fn set_seed(&mut self, seed: u64) {
         self.report.seed = Some(seed);
+    }
+
+    pub fn note_coverage(&mut self, is_measured: bool) {
+        self.report.has_coverage = is_measured;
+    }
+
+    pub fn set_received_calls(&mut self, calls: Vec<ReceivedCall>) {
+        self.report.calls = Some(calls);
+    }
+
+    pub fn set_migration(&mut self, steps: Vec<MigrationStep>) {
+        self.report.migration = steps;
     }
 
     pub fn set_benchmark(&mut self, benchmark: Benchmark) {

@@ -1,17 +1,19 @@
 //! The options of a run, for servers and for clients.
 
 mod calls;
+mod halt;
 mod observed_values;
 
 use std::sync::Arc;
 
 pub use calls::Calls;
-use mcp_proctor_reports::{ScenarioResult, Secrets};
+pub use halt::Halt;
+use mcp_proctor_reports::{Finding, ScenarioResult, Secrets};
 use mcp_proctor_scenarios::{Revision, Revisions};
 pub use observed_values::{ObservedInScenario, ObservedValues};
 use serde_json::{Map, Value};
 
-use crate::connect::target::shell_word;
+use crate::connect::target::{Address, Target, shell_word};
 
 /// How a run is played. The default is that of `check` with no flags.
 #[derive(Clone, Default)]
@@ -27,6 +29,8 @@ pub struct Options {
     pub strict: bool,
     /// Each scenario gets a connection of its own.
     pub isolate: bool,
+    /// With `isolate`, an HTTP server that we launch is started afresh for each scenario.
+    pub fresh_server: bool,
     /// With `isolate`, how many scenarios run at once.
     pub jobs: usize,
     /// The run is one part of a larger one, such as a shard, so it is not incomplete if no scenario applies.
@@ -42,11 +46,16 @@ pub struct Options {
     pub secrets: Secrets,
     #[doc(hidden)]
     pub repeat: Option<Repeat>,
+    /// The server's prompts and resources are listed too, so that the report can say which no scenario touched.
+    #[doc(hidden)]
+    pub measures_coverage: bool,
+    #[doc(hidden)]
+    pub halt: Halt,
     /// Is called as the run goes on.
     pub progress: Option<Arc<ProgressListener>>,
 }
 
-type ProgressListener = dyn Fn(Progress<'_>) + Send + Sync;
+pub(crate) type ProgressListener = dyn Fn(Progress<'_>) + Send + Sync;
 
 /// Whose scenarios are played.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -87,7 +96,11 @@ pub enum Progress<'a> {
         revision: Revision,
         scenarios: usize,
     },
-    Played(&'a ScenarioResult),
+    /// A scenario has ended, with these findings. Neither is masked yet.
+    Played {
+        result: &'a ScenarioResult,
+        findings: &'a [Finding],
+    },
     /// `fuzz` is at work in this revision. It has made this many calls in it, and found this many bugs in all.
     Fuzzing {
         revision: Revision,
@@ -97,6 +110,12 @@ pub enum Progress<'a> {
 }
 
 impl Options {
+    /// Whether `target` is an HTTP server that we launch again for each of a user's scenarios.
+    pub(crate) fn starts_afresh(&self, target: &Target) -> bool {
+        let Address::Http { launch: Some(launch), .. } = &target.address else { return false };
+        self.purpose == Purpose::Own && (self.fresh_server || launch.uses_scratch())
+    }
+
     pub(crate) fn tell(&self, progress: Progress<'_>) {
         if let Some(listener) = &self.progress {
             listener(progress);

@@ -36,6 +36,11 @@ fn is_baseline(document: &Node) -> bool {
     document.get("known").is_some() && document.get("steps").is_none()
 }
 
+pub(super) fn is_yaml(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    extension == "yaml" || extension == "yml"
+}
+
 fn yaml_files(folder: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
     let is_left_out = |name: &str| name.starts_with('.') || name == "node_modules";
     let is_entered = |entry: &DirEntry| entry.depth() == 0 || !is_left_out(&entry.file_name().to_string_lossy());
@@ -43,8 +48,7 @@ fn yaml_files(folder: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
     for entry in WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_entered) {
         let entry =
             entry.map_err(|error| Diagnostic::unplaced(format!("cannot read {}: {error}", folder.display())))?;
-        let extension = entry.path().extension().unwrap_or_default().to_ascii_lowercase();
-        if (extension == "yaml" || extension == "yml") && !entry.path().is_dir() {
+        if is_yaml(entry.path()) && !entry.path().is_dir() {
             files.push(entry.into_path());
         }
     }

@@ -2,6 +2,7 @@
 
 pub(crate) mod authoring;
 mod files;
+mod includes;
 mod rewrite;
 pub(crate) mod typos;
 pub(crate) mod update;
@@ -10,11 +11,13 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 pub use files::documents;
+use includes::SharedDocuments;
 use mcp_proctor_scenarios::language::script::ClientScenario;
 use mcp_proctor_scenarios::language::{Diagnostic, Heading, Node, Scenario};
 use serde_json::{Map, Value};
 
 use crate::client::Case;
+use crate::connect::scratch;
 use crate::server::{FACTS, Run};
 
 /// After [`Run::fuzz`]: the text of a file with a scenario for each bug, if there are any. Secrets are not masked.
@@ -31,27 +34,33 @@ pub struct Suite {
     pub scenarios: Vec<Scenario>,
     /// The documents that play the server's side, not yet parsed: mock scripts and tests of clients.
     pub scripts: Vec<Node>,
+    files: BTreeSet<PathBuf>,
 }
 
 impl Suite {
     /// Reads the files, and the YAML files below the folders.
     pub fn load(paths: &[impl AsRef<Path>]) -> Result<Suite, Diagnostic> {
-        let (scripts, for_servers): (Vec<_>, Vec<_>) = documents(paths)?.into_iter().partition(is_script);
+        let mut shared = SharedDocuments::default();
+        let documents = shared.take_from(documents(paths)?)?;
+        if documents.is_empty() && !paths.is_empty() {
+            let error = Diagnostic::unplaced("these files hold only what scenarios share, and no scenario");
+            return Err(error.with_help("a scenario has a `name` and `steps`"));
+        }
+        let (scripts, for_servers): (Vec<_>, Vec<_>) = documents.into_iter().partition(is_script);
         let mut scenarios = Vec::new();
         for document in &for_servers {
-            let scenario = Scenario::parse(document)?;
-            typos::check_document(document, &scenario)?;
-            scenarios.push(scenario);
+            let document = shared.join(document)?;
+            let rows = Scenario::parse_cases(&document)?;
+            typos::check_document(&document, &rows[0])?;
+            scenarios.extend(rows);
         }
         check_names(scenarios.iter().map(|scenario| &scenario.heading))?;
-        Ok(Suite { scenarios, scripts })
+        Ok(Suite { scenarios, scripts, files: shared.files().collect() })
     }
 
     /// The files that the documents came from.
     pub fn files(&self) -> BTreeSet<PathBuf> {
-        let of_scenarios = self.scenarios.iter().map(|scenario| &scenario.heading.place);
-        let places = of_scenarios.chain(self.scripts.iter().map(|script| &script.place));
-        places.map(|place| PathBuf::from(&place.source.name)).collect()
+        self.files.clone()
     }
 
     /// The scenarios, of which there must be some.
@@ -111,7 +120,8 @@ pub(crate) fn check_names<'a>(headings: impl IntoIterator<Item = &'a Heading>) -
 pub(crate) fn check_variables(scenario: &Scenario, given: &Map<String, Value>) -> Result<(), Diagnostic> {
     let conditions = scenario.all_steps().into_iter().map(|step| &step.when).chain([&scenario.heading.when]);
     let asked_about = conditions.flat_map(|when| &when.variables).map(|(name, _)| name);
-    let known: Vec<&str> = given.keys().chain(asked_about).map(String::as_str).chain(FACTS).collect();
+    let known: Vec<&str> =
+        given.keys().chain(asked_about).map(String::as_str).chain(FACTS).chain(scratch::VARIABLES).collect();
     let Some((name, place)) = scenario.inputs.iter().find(|(name, _)| !known.contains(&name.as_str())) else {
         return Ok(());
     };

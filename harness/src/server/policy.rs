@@ -28,6 +28,8 @@ pub struct Policy {
     pub tidies_up: bool,
     /// The report names each step that was left out because of what the server has or lacks.
     pub remarks_on_unplayed_steps: bool,
+    /// A failed step is shown with what the server wrote to stderr meanwhile.
+    pub shows_stderr_of_steps: bool,
     /// HTTP connections are used again. New ones keep the fault of one exchange out of the next.
     pub keeps_connections_alive: bool,
     /// Replicas take requests in turn. In the built-in suite, a session that one of them lacks would fail everything.
@@ -49,6 +51,7 @@ impl Policy {
             judges_every_exit: is_built_in,
             tidies_up: is_built_in,
             remarks_on_unplayed_steps: !is_built_in,
+            shows_stderr_of_steps: !is_built_in,
             keeps_connections_alive: !is_built_in,
             spreads_over_replicas: !is_built_in,
         }

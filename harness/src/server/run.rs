@@ -15,12 +15,12 @@ use super::fuzz::{self, Bug, FoundBugs, Fuzzing};
 use super::history::CallRecord;
 use super::policy::Policy;
 use super::revision::RevisionRun;
-use super::{check_exceptions, oauth};
+use super::{check_exceptions, migration, oauth};
 use crate::Error;
 use crate::connect::Connector;
 use crate::connect::detect::{Detection, Detector, Handshake};
 use crate::connect::session::Interrupt;
-use crate::connect::target::Target;
+use crate::connect::target::{Launch, Target};
 use crate::judge::{Ledger, UnmaskedReport};
 use crate::options::{Options, Progress, Purpose, Repeat};
 
@@ -44,7 +44,7 @@ enum Work<'a> {
 impl Run {
     pub fn new(target: Target, options: Options) -> Run {
         let options = Arc::new(options);
-        let collector = Collector::new(options.clone());
+        let collector = Collector::new(options.clone(), target.launch().is_some_and(Launch::uses_scratch));
         Run {
             target,
             options,
@@ -156,11 +156,29 @@ impl Run {
             Work::Fuzz(fuzzing) => return self.fuzz_revisions(connector, &detection, &handshakes, fuzzing).await,
         };
 
+        if policy.judges_whole_server && handshakes.is_empty() {
+            self.advise_on_migration(connector, &detection).await;
+        }
         let (about_authorization, conversations): (Vec<&Scenario>, Vec<&Scenario>) =
             scenarios.iter().partition(|scenario| policy.judges_whole_server && oauth::is_part(scenario));
         self.play_revisions(connector, &detection, &handshakes, &conversations).await;
         let authorization = oauth::judge(&self.collector, connector, &revisions, &about_authorization);
         self.interrupt.stops(Box::pin(authorization)).await;
+    }
+
+    /// Gives a checklist to a legacy server that was to be checked in a modern revision.
+    async fn advise_on_migration(&self, connector: &Connector, detection: &Detection) {
+        let wants_modern = self.options.revisions.is_some_and(|wanted| wanted.iter().any(Revision::is_modern));
+        if let (true, Some(legacy), None) = (wants_modern, &detection.legacy, &detection.modern) {
+            let handshakes = std::slice::from_ref(legacy);
+            let exceptions = check_exceptions(&self.options.calls, connector, handshakes);
+            if let Err(error) = self.interrupt.fails(Box::pin(exceptions)).await {
+                return self.stop_for(error);
+            }
+            let precedents = Mutex::new(Precedents::default());
+            let context = ServerContext::new(connector, &self.options, &self.interrupt, detection, legacy, &precedents);
+            self.collector.set_migration(Box::pin(migration::checklist(&context)).await);
+        }
     }
 
     fn stop_for(&self, error: Error) {
@@ -205,7 +223,7 @@ impl Run {
         let mut calls = Vec::new();
         let mut tool_names = Vec::new();
         for handshake in handshakes {
-            if self.interrupt.is_raised() {
+            if self.interrupt.is_raised() || self.options.halt.holds_back_work() {
                 return;
             }
             let context =

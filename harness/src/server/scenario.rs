@@ -10,6 +10,7 @@ use super::fixtures::{SCORED, fixtures};
 use super::player::{Player, unmet_condition};
 use super::steps::{Driver, Evidence, MAIN, Played, StepSpec, Stop};
 use super::{rust_suite, suite};
+use crate::connect::scratch::Scratch;
 use crate::connect::session::Session;
 
 /// How long a scenario's `cleanup` may take after an interrupt, unless the timeout for a reply is shorter.
@@ -24,10 +25,11 @@ pub fn needs_own_connection(scenario: &Scenario) -> bool {
 pub async fn play<'a>(
     context: &'a ServerContext<'a>,
     scenario: &'a Scenario,
+    scratch: Scratch,
     session: Option<Session>,
     keep_session: bool,
 ) -> Played {
-    let mut driver = Driver::new(context, scenario, session);
+    let mut driver = Driver::new(context, scenario, scratch, session);
     let end = play_if_it_applies(&mut driver).await;
     driver.finish(end, keep_session).await
 }

@@ -1,6 +1,7 @@
 //! What changed between two snapshots, and whether a client of the old one could break.
 
 use std::collections::BTreeSet;
+use std::fmt;
 
 use mcp_proctor_reports::Secrets;
 use mcp_proctor_scenarios::Era;
@@ -25,6 +26,11 @@ pub struct Change {
 }
 
 impl Change {
+    /// What it is a change of, such as `tool add_note`.
+    pub fn subject(&self) -> String {
+        format!("{} {}", self.kind, self.name).trim_end().to_owned()
+    }
+
     /// Masks changes that were found in a live server, which may quote its secrets.
     pub fn mask_all(changes: &mut [Change], secrets: &Secrets) {
         let in_prose = secrets.without_words();
@@ -38,6 +44,13 @@ impl Change {
     }
 }
 
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let path = if self.path.is_empty() { String::new() } else { format!(": {}", self.path) };
+        write!(f, "{}{path} {}", self.subject(), self.message)
+    }
+}
+
 /// Collects the changes of one thing, such as a tool.
 struct Changes<'a> {
     all: &'a mut Vec<Change>,
@@ -48,7 +61,15 @@ struct Changes<'a> {
 impl Snapshot {
     /// The changes from this snapshot to `new`, the breaking ones first. What is masked in either is not a change.
     pub fn changes_to(&self, new: &Snapshot) -> Vec<Change> {
-        self.unmasked_by(new).compare(&new.unmasked_by(self))
+        self.unmasked_by(new).with_plain_numbers().compare(&new.unmasked_by(self).with_plain_numbers())
+    }
+
+    fn with_plain_numbers(mut self) -> Snapshot {
+        let lists = [&mut self.tools, &mut self.prompts, &mut self.resources, &mut self.templates];
+        for value in lists.into_iter().flat_map(|entries| entries.values_mut()).chain([&mut self.capabilities]) {
+            write_whole_numbers_plainly(value);
+        }
+        self
     }
 
     fn compare(&self, new: &Snapshot) -> Vec<Change> {
@@ -170,6 +191,21 @@ impl Changes<'_> {
                 }
             }
         }
+    }
+}
+
+/// Turns `1.0` and `1e3` into `1` and `1000`, as their spelling is no change.
+fn write_whole_numbers_plainly(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(write_whole_numbers_plainly),
+        Value::Object(members) => members.values_mut().for_each(write_whole_numbers_plainly),
+        Value::Number(number) if number.is_f64() => {
+            let whole = number.as_f64().filter(|float| float.fract() == 0.0).map(|float| float as i128);
+            if let Some(plain) = whole.and_then(serde_json::Number::from_i128) {
+                *number = plain;
+            }
+        }
+        _ => {}
     }
 }
 

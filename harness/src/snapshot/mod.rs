@@ -3,6 +3,7 @@
 
 mod changes;
 mod masking;
+mod report;
 mod schema;
 mod take;
 
@@ -13,6 +14,7 @@ use mcp_proctor_reports::text::visible_json;
 use mcp_proctor_reports::{SavedFileError, parse_versioned};
 use mcp_proctor_scenarios::Revision;
 use mcp_proctor_scenarios::wire::Listing;
+pub use report::report;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 

@@ -7,7 +7,7 @@ use mcp_proctor_scenarios::language::{Diagnostic, Heading, Scenario};
 
 use crate::client::{Case, Client, ClientRun, cases};
 use crate::connect::interruption::{until_interrupted, with_orderly_stop};
-use crate::connect::target::{Address, Target};
+use crate::connect::target::Target;
 use crate::judge::UnmaskedReport;
 use crate::options::Options;
 use crate::own::{self, Suite};
@@ -81,11 +81,7 @@ impl Tested {
     pub(super) fn transports(&self) -> Vec<Transport> {
         let transport = match self {
             Tested::Client(client) => client.transport,
-            Tested::Server(target) => match target.address {
-                Address::Command(_) => Transport::Stdio,
-                Address::Stream(_) => Transport::Memory,
-                Address::Http { .. } => Transport::Http,
-            },
+            Tested::Server(target) => target.likely_transport(),
         };
         if transport.is_http() { vec![transport, Transport::Sse] } else { vec![transport] }
     }

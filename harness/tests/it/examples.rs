@@ -11,9 +11,15 @@ use crate::support::{BINARY, Folder, proctor};
 /// A mock script for the server that the examples in the docs are written for.
 const NOTES: &str = "
 mode: { builtin: true }
-tools: [{ name: add_note }, { name: delete_note, reply: deleted }]
+tools:
+  - { name: add_note }
+  - { name: delete_note, reply: deleted }
+  - { name: start_export, reply: started job a1 }
+  - { name: export_status, reply: '{\"state\":\"done\"}' }
 templates: [{ uriTemplate: 'notes://{id}', reply: milk }]
 steps:
+  - { on: tools/call, tool: add_note, arguments: { text: '' }, reply: { content: [{ type: text, text: empty }], isError: true } }
+  - { on: tools/call, tool: export_status, nth: 1, reply: '{\"state\":\"running\"}' }
   - { on: tools/call, tool: add_note, reply: { content: [], structuredContent: { id: 7 } } }
   - { on: notes/count, reply: { count: 1 } }";
 
@@ -33,8 +39,11 @@ fn yaml_blocks(page: &str) -> Vec<String> {
 #[test]
 fn the_scenarios_in_the_docs_pass() {
     let schema = schema();
-    for block in ["scenarios.md", "run.md"].into_iter().flat_map(yaml_blocks) {
-        let folder = Folder::with(&[("a.yaml", &block), ("notes.yaml", NOTES)]);
+    let of_contributors = yaml_blocks("contributing.md").into_iter().filter(|block| block.contains("\nsteps:"));
+    let blocks = ["scenarios.md", "run.md"].into_iter().flat_map(yaml_blocks).chain(of_contributors);
+    let (shared, blocks): (Vec<_>, Vec<_>) = blocks.partition(|block| block.starts_with("# shared.yaml"));
+    for block in blocks {
+        let folder = Folder::with(&[("a.yaml", &block), ("notes.yaml", NOTES), ("shared.yaml", &shared[0])]);
         let finished = folder.proctor(&["run", "a.yaml", "--json", "--", BINARY, "mock", "--script", "notes.yaml"]);
         assert!(
             finished.status == 0 && !finished.stdout.contains("\"skipped\""),
@@ -42,7 +51,7 @@ fn the_scenarios_in_the_docs_pass() {
             finished.stdout,
             finished.stderr
         );
-        for document in Node::documents(&Source::new("a.yaml", &block)).unwrap() {
+        for document in Node::documents(&Source::new("a.yaml", format!("{}---\n{block}", shared[0]))).unwrap() {
             assert_eq!(schema.validate(&document.to_value()), Ok(()), "{block}");
         }
     }

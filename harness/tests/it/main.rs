@@ -4,8 +4,11 @@ mod audit;
 mod authorization;
 mod bad_targets;
 mod bench;
+mod call;
 #[cfg(unix)]
 mod clients;
+#[cfg(unix)]
+mod daily_loop;
 #[path = "../evidence/mod.rs"]
 mod evidence;
 mod examples;
@@ -18,6 +21,7 @@ mod instances;
 mod layers;
 mod leftovers;
 mod library;
+mod migration;
 mod outputs;
 mod own_suites;
 mod processes;
@@ -26,6 +30,7 @@ mod recording;
 mod released;
 mod run;
 mod secrets;
+mod sharing;
 mod single_era;
 mod snapshots;
 mod stress;

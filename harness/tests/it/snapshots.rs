@@ -95,6 +95,25 @@ fn each_part_of_a_surface_is_classified() {
 }
 
 #[test]
+fn another_default_is_named_and_another_spelling_of_a_number_is_no_change() {
+    let with = |dry_run: bool, most: Value| {
+        let properties = json!({ "dry_run": { "default": dry_run }, "limit": { "default": most, "maximum": most } });
+        json!({ "tools": { "purge": { "inputSchema": { "properties": properties } } } })
+    };
+    let expected =
+        ["breaking tool purge: input.dry_run now has the default false (it was true)", "FAIL 1 breaking change"];
+    let found = changes(with(true, json!(100)), with(false, json!(100.0)));
+    assert!(found.len() == 2 && found[0] == expected[0] && found[1].starts_with(expected[1]), "{found:?}");
+}
+
+#[test]
+fn the_changes_can_be_written_as_a_report() {
+    let smaller = ["--report", "junit=-", "--", BINARY, "mock", "--without", "prompts"];
+    let run = diff(&proctor(&["snapshot", "--mock"]).stdout, &smaller);
+    assert!(run.status == 1 && run.stdout.contains("<failure") && run.stdout.contains("greet"), "{}", run.stdout);
+}
+
+#[test]
 fn a_secret_stays_out_of_a_snapshot() {
     let plain = proctor(&["snapshot", "--", BINARY, "mock"]).stdout;
     let masked = proctor(&["snapshot", "--env", "KEY=static-text", "--", BINARY, "mock"]).stdout;

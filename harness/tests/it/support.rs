@@ -34,6 +34,8 @@ impl Finished {
 pub fn command(arguments: &[&str]) -> Command {
     let mut command = Command::new(BINARY);
     command.args(arguments).env_remove("GITHUB_ACTIONS").stdin(Stdio::null());
+    // `run` remembers its failures there.
+    command.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));
     command
 }
 
@@ -72,7 +74,7 @@ impl Folder {
 
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = command(arguments);
-        command.current_dir(&self.0);
+        command.current_dir(&self.0).env("XDG_CACHE_HOME", self.path(".cache"));
         command
     }
 

@@ -84,6 +84,8 @@ impl Baseline {
         updated.entries.retain(|entry| !matcher.is_stale(entry));
 
         let failing = report.findings.iter().filter(|finding| report.fails_on(finding));
+        // Too little coverage is excused by asking for less.
+        let failing = failing.filter(|finding| finding.requirement != Finding::COVERAGE);
         let mut added: Vec<Entry> = failing.map(|finding| Entry::for_finding(finding, &report, secrets)).collect();
         added.sort_by_cached_key(Entry::to_string);
         added.dedup_by_key(|entry| entry.to_string());

@@ -41,7 +41,7 @@ pub struct Finding {
     /// The messages that led to it. The offending one has a mark.
     #[serde(default)]
     pub evidence: Vec<Line>,
-    /// The stack trace from the server's stderr, without the frames of libraries.
+    /// What the subject wrote to stderr in a failed step, or the stack trace of a bug, without the frames of libraries.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub stderr: Vec<String>,
     /// What tells this bug from others that break the same requirement, such as its file and line.
@@ -119,6 +119,10 @@ impl Finding {
     pub const EXPECTATION: &str = "scenario.expectation";
     /// The `requirement` of a finding on a scenario's time limit.
     pub const BUDGET: &str = "scenario.budget";
+    /// The `requirement` of a finding on how little of a server a suite touches.
+    pub const COVERAGE: &str = "scenario.coverage";
+    /// The `requirement` of a finding of `diff`. What changed stands as its scenario.
+    pub const CHANGE: &str = "snapshot.change";
 
     /// Returns an error that was seen once, with no details but its message.
     #[doc(hidden)]
@@ -168,7 +172,7 @@ impl Finding {
 
     /// Whether it breaks a scenario's own expectation or time limit, and not the specification.
     pub fn is_scenarios_own(&self) -> bool {
-        self.requirement == Finding::EXPECTATION || self.requirement == Finding::BUDGET
+        [Finding::EXPECTATION, Finding::BUDGET, Finding::CHANGE].contains(&self.requirement.as_str())
     }
 
     /// Returns the name of the scenario whose own expectation or time limit it breaks, if that is what it breaks.

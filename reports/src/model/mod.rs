@@ -1,12 +1,14 @@
 //! The result of a run. The renderers read only these types, and the JSON report is their serialized form.
 
 mod finding;
+mod lists;
 mod tools;
 mod unobserved;
 
 use std::fmt;
 
 pub use finding::{Difference, Finding, Known, Location, Severity, StaleEntry};
+pub use lists::{EntryUse, MigrationStep, ReceivedCall};
 use mcp_proctor_scenarios::{Revision, Role, Transport};
 use serde::{Deserialize, Serialize};
 pub use tools::{ToolUse, Withheld};
@@ -33,6 +35,21 @@ pub struct Report {
     /// Every tool that a server listed, called or not.
     #[serde(default)]
     pub tools: Vec<ToolUse>,
+    /// Whether the run was of a whole suite, so that what it left untouched is worth saying.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_coverage: bool,
+    /// In such a run, every prompt that the server listed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub prompts: Vec<EntryUse>,
+    /// The same, for resources and their templates.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub resources: Vec<EntryUse>,
+    /// In a mock's report, the calls that it received, in their order.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub calls: Option<Vec<ReceivedCall>>,
+    /// What a server must change to speak the revision that it was to be checked in.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub migration: Vec<MigrationStep>,
     /// Why the run could not be completed.
     #[serde(default)]
     pub incomplete: Vec<String>,
@@ -164,6 +181,11 @@ impl Default for Report {
             requirements: Vec::new(),
             scenarios: Vec::new(),
             tools: Vec::new(),
+            has_coverage: false,
+            prompts: Vec::new(),
+            resources: Vec::new(),
+            calls: None,
+            migration: Vec::new(),
             incomplete: Vec::new(),
             remarks: Vec::new(),
             routine_remarks: Vec::new(),

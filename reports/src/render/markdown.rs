@@ -3,6 +3,7 @@
 //! Text from a subject is put only in code spans and code blocks, where it cannot become markup, a link or a mention.
 
 use super::coverage::{Outcome, Tally};
+use super::lists::{Item, List};
 use super::summary::{BASELINE_OFFER, FindingGroup};
 use super::table::Table;
 use super::{TOOL, bench};
@@ -28,13 +29,14 @@ pub fn render(report: &Report) -> String {
     for why in &report.incomplete {
         sections.push(format!("The run is incomplete:\n\n{}", code_block(why)));
     }
+    sections.extend(report.lists().iter().map(list_section));
     if !report.never_started() {
         if verdicts.is_empty() {
             sections.push(bullet_list(report.subjects.iter().map(|subject| code_span(&subject.to_string()))));
         }
         sections.push(match &report.bench {
             Some(benchmark) => bench::sections(benchmark).iter().map(bench_section).collect::<Vec<_>>().join(SEPARATOR),
-            None if report.is_of_fuzz() => String::new(),
+            None if report.is_of_fuzz() || report.tallies().is_empty() => String::new(),
             None => tally_table(report),
         });
         sections.extend(groups.iter().map(finding_section));
@@ -78,6 +80,11 @@ fn tally_table(report: &Report) -> String {
         }
     }
     table
+}
+
+fn list_section(list: &List<'_>) -> String {
+    let link = |item: &Item<'_>| item.link.map(|link| format!(" ([more]({link}))")).unwrap_or_default();
+    format!("### {}\n\n{}", list.title, bullet_list(list.items.iter().map(|item| code_span(&item.text) + &link(item))))
 }
 
 fn tool_section(table: &Table) -> String {

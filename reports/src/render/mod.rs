@@ -1,5 +1,5 @@
-//! Turning a report into text, with one module for each format. `summary`, `coverage`, `tools`, `table`, `diff` and
-//! `bench` hold what they share.
+//! Turning a report into text, with one module for each format. `summary`, `coverage`, `tools`, `lists`, `table`,
+//! `diff` and `bench` hold what they share.
 
 mod bench;
 mod coverage;
@@ -7,6 +7,7 @@ mod diff;
 mod github;
 mod html;
 mod junit;
+mod lists;
 mod markdown;
 mod sarif;
 mod summary;

@@ -94,11 +94,15 @@ impl Finding {
         })
     }
 
-    /// Returns the link to the specification if it is a plain https URL. A saved report could hold anything there.
     pub(super) fn link(&self) -> Option<&str> {
-        let is_url_char = |c: char| c.is_ascii_alphanumeric() || "-._~:/?#&=%+".contains(c);
-        self.spec.as_deref().filter(|link| link.starts_with("https://") && link.chars().all(is_url_char))
+        self.spec.as_deref().and_then(safe_link)
     }
+}
+
+/// Returns a link if it is a plain https URL. A saved report could hold anything in its place.
+pub fn safe_link(link: &str) -> Option<&str> {
+    let is_url_char = |c: char| c.is_ascii_alphanumeric() || "-._~:/?#&=%+".contains(c);
+    (link.starts_with("https://") && link.chars().all(is_url_char)).then_some(link)
 }
 
 impl fmt::Display for Subject {
@@ -148,6 +152,9 @@ impl Report {
 
     /// Returns the words that follow the verdict, such as `2 errors, 1 warning`.
     pub(super) fn totals(&self, groups: &[FindingGroup]) -> String {
+        if self.never_started() && !self.migration.is_empty() {
+            return format!("the checklist has {}", counted(self.migration.len(), "item"));
+        }
         if self.never_started() {
             return NOTHING_JUDGED.into();
         }

@@ -12,7 +12,10 @@ if:
     - required: [resources]
     - required: [templates]
 then: { $ref: "#/definitions/script" }
-else: { $ref: "#/definitions/scenario" }
+else:
+  if: { anyOf: [{ required: [name] }, { required: [steps] }, { required: [cases] }] }
+  then: { $ref: "#/definitions/scenario" }
+  else: { $ref: "#/definitions/shared" }
 
 definitions:
   scenario:
@@ -25,7 +28,14 @@ definitions:
       tags: &tags { $ref: "#/definitions/words", description: For --tag }
       proves: &proves { type: string, description: The id of the requirement that the expectations test }
       when: &when { $ref: "#/definitions/when" }
-      variables: { type: object, additionalProperties: &template { $ref: "#/definitions/template" } }
+      variables: &variables { type: object, additionalProperties: &template { $ref: "#/definitions/template" } }
+      cases:
+        description: Each row is a test of its own, with these variables
+        type: object
+        minProperties: 1
+        additionalProperties: { type: [object, "null"], additionalProperties: *template }
+      include: &include { $ref: "#/definitions/words", description: "Files whose shared parts apply here, from this file's folder" }
+      define: &define { type: object, additionalProperties: { $ref: "#/definitions/steps" }, description: "Steps by name, for `use`" }
       answers: &answers { $ref: "#/definitions/answers" }
       timeout: &timeout { $ref: "#/definitions/time", description: How long to wait for each reply }
       client: &client { $ref: "#/definitions/client" }
@@ -33,6 +43,18 @@ definitions:
       steps: { $ref: "#/definitions/steps", description: "Played in order, until one fails" }
       cleanup: { $ref: "#/definitions/steps", description: "Steps that come last, even after a failure" }
       weight: { type: integer, minimum: 1, description: "Its share of the load in `bench`" }
+
+  shared:
+    description: What every scenario shares, in this file and in those that include it
+    minProperties: 1
+    additionalProperties: false
+    properties:
+      format: *format
+      include: *include
+      variables: *variables
+      define: *define
+      setup: { $ref: "#/definitions/steps", description: Steps that come first in each scenario }
+      cleanup: { $ref: "#/definitions/steps", description: Steps that come last in each scenario }
 
   words: { type: [string, array], items: *text }
   time: { type: string, pattern: '^\s*[0-9]', examples: [200ms, 2s] }
@@ -109,12 +131,13 @@ definitions:
       - required: [for_each, steps]
       - required: [parallel]
       - required: [group]
+      - required: [use]
       - required: [value, matches]
       - required: [wait]
       - required: [connect]
       - required: [disconnect]
       - required: [instance]
-    dependencies: { arguments: [tool], as: [for_each], where: [for_each], limit: [for_each], matches: [value] }
+    dependencies: { arguments: [tool], as: [for_each], where: [for_each], limit: [for_each], matches: [value], with: [use] }
     properties:
       <<: *expecting
       request: { type: string, description: Sends a request with this method }
@@ -134,6 +157,8 @@ definitions:
       for_each: { description: Repeats steps for each item of a variable or a list }
       parallel: { $ref: "#/definitions/steps", description: Sends them all before waiting for any }
       group: { $ref: "#/definitions/steps", description: Steps that share a condition }
+      use: { type: string, description: "Plays the steps that have this name under `define`" }
+      with: { type: object, additionalProperties: *template, description: Variables for those steps }
       value: { $ref: "#/definitions/template", description: A value to compare with `matches` }
       wait: { $ref: "#/definitions/time", description: Waits this long }
       connect: { type: string, description: Switches to the connection with this name }
@@ -176,6 +201,7 @@ definitions:
       may_be_slow: { type: boolean, description: A reply that takes too long skips the block }
       unanswered: { type: string, description: The id of the requirement that is broken if no reply comes }
       within: { $ref: "#/definitions/time", description: The step fails if the reply takes longer }
+      eventually: { $ref: "#/definitions/time", description: "Repeats the step until its expectation holds, for at most this long" }
       save: { type: string, description: The variable that keeps all that came back }
 
   pattern:

@@ -208,6 +208,7 @@ impl<'a> DryRun<'a> {
             Action::Await(label) => self.follow_await(step, label),
             Action::Cancel(label) => self.end_latest(label, End::Cancelled),
             Action::Group(steps) => self.follow_block(steps),
+            Action::Use(used) => used.steps.iter().for_each(|step| self.follow_step(step, in_parallel)),
             Action::ForEach(each) if !in_parallel => self.follow_block(&each.steps),
             Action::ForEach(each) => self.follow_parallel(&each.steps),
             Action::Parallel(steps) => self.follow_parallel(steps),

@@ -35,6 +35,8 @@ pub struct Exchange {
     pub unanswered: Option<&'static Requirement>,
     /// The step fails if the reply takes longer than this.
     pub within: Option<Duration>,
+    /// The step is played again and again until its expectation holds, for at most this long.
+    pub eventually: Option<Duration>,
     /// The variable in which to store everything that came back.
     pub save: Option<String>,
     pub expect: Expectation,
@@ -109,6 +111,7 @@ impl Exchange {
             may_be_slow: fields.flag("may_be_slow", false)?,
             unanswered: fields.optional("unanswered", Requirement::parse_id)?,
             within: fields.optional("within", Node::duration)?,
+            eventually: fields.optional("eventually", Node::duration)?,
             save: fields.optional("save", Node::string)?,
             expect: Expectation::read(fields)?,
             payload,
@@ -117,6 +120,10 @@ impl Exchange {
         let expects_more = exchange.expect.is_written() || exchange.within.is_some() || exchange.save.is_some();
         if exchange.variation.is_some() && (!is_lone_request || expects_more || exchange.invalid) {
             return Err(fields.place().error("`variation` is only for a valid request that expects and saves nothing"));
+        }
+        let has_no_reply_to_wait_for = exchange.background.is_some() || exchange.variation.is_some() || key == "notify";
+        if exchange.eventually.is_some() && has_no_reply_to_wait_for {
+            return Err(fields.place().error("`eventually` cannot be used with `background`, `notify` or `variation`"));
         }
         Ok(exchange)
     }

@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::step::loop_items;
 use super::text::Reference;
-use super::{Action, Answer, Scenario, Text, When};
-use crate::yaml::{Node, NodeKind, Place};
+use super::{Action, Answer, Scenario, Text, When, nearest};
+use crate::yaml::{Diagnostic, Entry, Node, NodeKind, Place};
 
 /// Returns each variable that `scenario` reads and does not define, with the first place that reads it.
 pub(super) fn of_scenario(scenario: &Scenario, document: &Node) -> Vec<(String, Place)> {
@@ -39,7 +39,25 @@ pub(super) fn of_scenario(scenario: &Scenario, document: &Node) -> Vec<(String, 
     read
 }
 
-/// Returns the variables that `variables`, `as`, `save`, `background` and `answers` define.
+/// Refuses a variable of `given` that nothing in `reader` reads. If it is misspelt, a default would take its place.
+pub(super) fn require_read(given: &[Entry], reader: &Node) -> Result<(), Diagnostic> {
+    let mut read = HashSet::new();
+    reader.walk("", &mut |key, node| {
+        let references = if key == "for_each" { references_in(&loop_items(node)) } else { references_in(node) };
+        read.extend(references.into_iter().map(|reference| reference.variable));
+        if let Some(tested) = node.get("variables").filter(|_| key == "when") {
+            read.extend(tested.entries().unwrap_or_default().iter().map(|entry| entry.key.clone()));
+        }
+    });
+    let Some(unread) = given.iter().find(|entry| !read.contains(&entry.key)) else { return Ok(()) };
+    let error = unread.key_place.error(format!("no step reads the variable `{}`", unread.key));
+    Err(match nearest(&unread.key, read.iter().map(String::as_str)) {
+        Some(meant) => error.with_help(format!("did you mean `{meant}`?")),
+        None => error,
+    })
+}
+
+/// Returns the variables that `variables`, `as`, `with`, `save`, `background` and `answers` define.
 fn defined_by_keys(scenario: &Scenario) -> HashSet<String> {
     let mut defined: HashSet<String> = scenario.variables.iter().map(|(name, _)| name.clone()).collect();
     for step in scenario.all_steps() {
@@ -47,6 +65,7 @@ fn defined_by_keys(scenario: &Scenario) -> HashSet<String> {
             Action::ForEach(each) => {
                 defined.insert(each.name.clone());
             }
+            Action::Use(used) => defined.extend(used.with.iter().map(|(name, _)| name.clone())),
             Action::Exchange(exchange) => {
                 defined.extend(exchange.save.clone());
                 defined.extend(exchange.background.clone());

@@ -6,6 +6,7 @@
 
 mod answer;
 mod background;
+mod cases;
 mod client_options;
 mod exchange;
 mod expectation;
@@ -15,6 +16,8 @@ mod key;
 mod pattern;
 mod scenario;
 pub mod script;
+#[doc(hidden)]
+pub mod shared;
 mod step;
 mod template;
 mod text;
@@ -32,7 +35,7 @@ pub use {
     expectation::{Expectation, Observation},
     key::SCHEMA_KEYWORDS,
     pattern::{Mismatch, ObservedValue, Pattern},
-    step::{Action, ForEach, Step},
+    step::{Action, ForEach, Step, Use},
     template::Template,
     text::Text,
     variables::Variables,

@@ -3,9 +3,9 @@
 use std::num::NonZeroU32;
 use std::time::Duration;
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use super::{Action, Answer, ClientOptions, Heading, Step, Template, background, inputs};
+use super::{Action, Answer, ClientOptions, Heading, Step, Template, Variables, background, inputs};
 use crate::revision::Revision;
 use crate::wire::capability_for;
 use crate::yaml::{Diagnostic, Fields, Node, Place};
@@ -18,6 +18,9 @@ pub struct Scenario {
     pub client: Option<ClientOptions>,
     /// Default values, for the variables that the user does not give.
     pub variables: Vec<(String, Template)>,
+    /// How many of `variables`, from the first on, come from a row of `cases`. The user cannot override those.
+    #[doc(hidden)]
+    pub variables_of_row: usize,
     pub answers: Vec<Answer>,
     /// How long to wait for each reply.
     pub timeout: Option<Duration>,
@@ -35,10 +38,18 @@ pub struct Scenario {
 impl Scenario {
     pub fn parse(node: &Node) -> Result<Scenario, Diagnostic> {
         let mut scenario = Fields::read(node, |fields| {
+            let heading = Heading::read(fields)?;
+            // A suite has dealt with these by now. They are asked for, so that a misspelt one gets a hint.
+            for key in ["cases", "include", "define"] {
+                if let Some(node) = fields.take(key) {
+                    return Err(node.error(format!("`{key}` works only in a file that is loaded as a suite")));
+                }
+            }
             Ok(Scenario {
-                heading: Heading::read(fields)?,
+                heading,
                 client: fields.optional("client", ClientOptions::parse)?,
                 variables: fields.optional("variables", |node| node.each_entry(Template::parse))?.unwrap_or_default(),
+                variables_of_row: 0,
                 answers: fields.list("answers", Answer::parse)?,
                 timeout: fields.optional("timeout", Node::duration)?,
                 weight: fields
@@ -62,6 +73,7 @@ impl Scenario {
             heading: Fields::read(node, Heading::read)?,
             client: None,
             variables: Vec::new(),
+            variables_of_row: 0,
             answers: Vec::new(),
             timeout: None,
             weight: NonZeroU32::MIN,
@@ -70,6 +82,31 @@ impl Scenario {
             cleanup: Vec::new(),
             inputs: Vec::new(),
         })
+    }
+
+    /// Sets the scenario's variables, apart from those that the user has `given`. They may read each other in any order.
+    pub fn set_variables(&self, variables: &mut Variables, given: &Map<String, Value>) -> Result<(), Diagnostic> {
+        let (of_row, defaults) = self.variables.split_at(self.variables_of_row);
+        let mut unset: Vec<_> =
+            of_row.iter().chain(defaults.iter().filter(|(name, _)| !given.contains_key(name))).collect();
+        loop {
+            let count = unset.len();
+            let mut first_error = None;
+            unset.retain(|(name, template)| {
+                let set = template.render(variables).map(|value| variables.set(name, value));
+                set.map_err(|error| first_error.get_or_insert(error)).is_err()
+            });
+            match first_error {
+                None => return Ok(()),
+                Some(error) if unset.len() == count => return Err(error),
+                Some(_) => {}
+            }
+        }
+    }
+
+    /// Whether the scenario reads this variable, and does not define it.
+    pub fn reads(&self, variable: &str) -> bool {
+        self.inputs.iter().any(|(name, _)| name == variable)
     }
 
     /// Returns every step in the order of playing, including those inside loops and groups.

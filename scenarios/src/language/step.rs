@@ -4,12 +4,13 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{ClientOptions, Exchange, Pattern, Template, Text, When};
+use super::shared::list_of_steps;
+use super::{ClientOptions, Exchange, Pattern, Template, Text, Variables, When, inputs};
 use crate::catalogue::Requirement;
 use crate::yaml::{Diagnostic, Fields, Node, NodeKind, Place};
 
 /// The keys that say what a step does. A step has exactly one of them.
-const ACTIONS: [&str; 20] = [
+const ACTIONS: [&str; 21] = [
     "request",
     "tool",
     "list",
@@ -25,6 +26,7 @@ const ACTIONS: [&str; 20] = [
     "for_each",
     "parallel",
     "group",
+    "use",
     "value",
     "wait",
     "connect",
@@ -67,6 +69,7 @@ pub enum Action {
     Parallel(Vec<Step>),
     /// Steps that share a condition. The scenario goes on after them, even if one fails or is skipped.
     Group(Vec<Step>),
+    Use(Use),
     /// Matches a value with a pattern, and sends nothing.
     Value {
         value: Template,
@@ -82,6 +85,14 @@ pub enum Action {
     Disconnect(String),
     /// Sends the following steps to the replica with this number or, with `restart`, restarts the server.
     Instance(Template),
+}
+
+/// Named steps, which are played as if they were written here.
+#[derive(Clone, Debug)]
+pub struct Use {
+    /// Variables that hold for these steps alone.
+    pub with: Vec<(String, Template)>,
+    pub steps: Vec<Step>,
 }
 
 /// A loop.
@@ -112,9 +123,11 @@ impl Step {
                 timeout: fields.optional("timeout", Node::duration)?,
                 action: Action::read(fields)?,
             };
-            if step.can_only_fail && matches!(step.action, Action::ForEach(_) | Action::Group(_) | Action::Parallel(_))
-            {
+            if step.can_only_fail && !step.inner_steps().is_empty() {
                 return Err(step.place.error("`disproves` is only for a single step, and not for a block"));
+            }
+            if let Action::Parallel(_) = step.action {
+                step.refuse_eventually()?;
             }
             Ok(step)
         })
@@ -122,21 +135,30 @@ impl Step {
 
     /// Reads a list of at least one step.
     pub(super) fn parse_all(node: &Node) -> Result<Vec<Step>, Diagnostic> {
-        match &node.kind {
-            NodeKind::List(items) if !items.is_empty() => node.each(Step::parse),
-            _ => Err(node.expected("a list of steps")),
+        list_of_steps(node)?.iter().map(Step::parse).collect()
+    }
+
+    fn refuse_eventually(&self) -> Result<(), Diagnostic> {
+        match &self.action {
+            Action::Exchange(exchange) if exchange.eventually.is_some() => {
+                Err(self.place.error("`eventually` waits for each reply, so it cannot be inside `parallel`"))
+            }
+            _ => self.inner_steps().iter().try_for_each(Step::refuse_eventually),
+        }
+    }
+
+    fn inner_steps(&self) -> &[Step] {
+        match &self.action {
+            Action::ForEach(each) => &each.steps,
+            Action::Parallel(steps) | Action::Group(steps) | Action::Use(Use { steps, .. }) => steps,
+            _ => &[],
         }
     }
 
     /// Visits this step, and then each step inside it.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Step)) {
         visit(self);
-        let inner = match &self.action {
-            Action::ForEach(each) => &each.steps[..],
-            Action::Parallel(steps) | Action::Group(steps) => steps,
-            _ => &[],
-        };
-        for step in inner {
+        for step in self.inner_steps() {
             step.walk(visit);
         }
     }
@@ -160,6 +182,7 @@ impl Action {
             })),
             "parallel" => Action::Parallel(Step::parse_all(node)?),
             "group" => Action::Group(Step::parse_all(node)?),
+            "use" => Action::Use(Use::read(fields)?),
             "value" => {
                 Action::Value { value: Template::parse(node)?, matches: fields.required("matches", Pattern::parse)? }
             }
@@ -172,6 +195,22 @@ impl Action {
             "disconnect" => Action::Disconnect(node.string()?),
             _ => Action::Exchange(Box::new(Exchange::read(key, node, fields)?)),
         })
+    }
+}
+
+impl Use {
+    pub fn render_with(&self, variables: &Variables) -> Result<Vec<(String, Value)>, Diagnostic> {
+        self.with.iter().map(|(name, template)| Ok((name.clone(), template.render(variables)?))).collect()
+    }
+
+    /// [`super::shared::join`] has put the named steps under `steps`.
+    fn read(fields: &mut Fields<'_>) -> Result<Use, Diagnostic> {
+        let steps = fields.required("steps", Ok)?;
+        let with = fields.optional("with", |with| {
+            inputs::require_read(with.entries()?, steps)?;
+            with.each_entry(Template::parse)
+        })?;
+        Ok(Use { with: with.unwrap_or_default(), steps: Step::parse_all(steps)? })
     }
 }
 

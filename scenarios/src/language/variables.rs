@@ -12,6 +12,9 @@ pub struct Variables {
     own: Map<String, Value>,
 }
 
+/// The values that some variables had, if any, before others took their place.
+pub struct Hidden(Vec<(String, Option<Value>)>);
+
 impl Variables {
     /// Starts with the variables that the scenario is given.
     pub fn over(given: Arc<Map<String, Value>>) -> Variables {
@@ -25,6 +28,20 @@ impl Variables {
     /// Gives each variable of `earlier` the value that it had then. Variables that were added since are kept.
     pub fn restore(&mut self, earlier: Variables) {
         self.own.extend(earlier.own);
+    }
+
+    /// Sets variables for a while. [`Variables::unhide`] takes what is returned.
+    pub fn hide(&mut self, values: Vec<(String, Value)>) -> Hidden {
+        Hidden(values.into_iter().map(|(name, value)| (name.clone(), self.own.insert(name, value))).collect())
+    }
+
+    pub fn unhide(&mut self, hidden: Hidden) {
+        for (name, earlier) in hidden.0 {
+            match earlier {
+                Some(value) => self.own.insert(name, value),
+                None => self.own.swap_remove(&name),
+            };
+        }
     }
 
     pub fn get(&self, name: &str) -> Option<&Value> {

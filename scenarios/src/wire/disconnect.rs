@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+/// What stands between how a process ended and its last lines, in a message.
+const BEFORE_STDERR: &str = "; its stderr ends with:\n";
+
 /// An early end. Code decides by `cause`, and `message` is only for showing to the user.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
@@ -34,5 +37,18 @@ pub enum Cause {
 impl Disconnect {
     pub fn new(cause: Cause, message: impl Into<String>) -> Disconnect {
         Disconnect { cause, message: message.into() }
+    }
+
+    /// Returns a message that says `what` a process did, and then shows the last `lines` of its stderr.
+    #[doc(hidden)]
+    pub fn message_with_stderr(what: &str, lines: &[String]) -> String {
+        if lines.is_empty() { what.to_owned() } else { format!("{what}{BEFORE_STDERR}{}", lines.join("\n")) }
+    }
+
+    /// Takes such a message apart again. Any other message has no lines.
+    #[doc(hidden)]
+    pub fn split_stderr(message: &str) -> (&str, Vec<String>) {
+        let (what, stderr) = message.split_once(BEFORE_STDERR).unwrap_or((message, ""));
+        (what, stderr.lines().map(str::to_owned).collect())
     }
 }

@@ -3,6 +3,7 @@
 
 mod authorization;
 mod clients;
+mod example;
 mod fuzz;
 mod mock;
 mod sdk_findings;
@@ -42,6 +43,7 @@ pub fn run(filter: String) -> Result {
         clients::test_check_client(&mut runner, peer);
         mock::test_with_client(&mut runner, peer);
     }
+    example::test_all(&mut runner);
     sdk_findings::test_all(&mut runner, peers.iter().chain(&version_1));
     fuzz::test_all(&mut runner, peers.iter().chain(&version_1));
     mock::test_with_official_suite(&mut runner);

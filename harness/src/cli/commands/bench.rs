@@ -208,6 +208,7 @@ impl Args {
 
 pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let server = args.target.resolve(args.bare_url.as_deref())?;
+    args.output.show_traffic(&server.secrets);
     let load = &args.load;
     let options = Options {
         work: args.work.work(&server.secrets)?,

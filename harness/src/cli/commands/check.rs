@@ -45,6 +45,7 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let all: Vec<_> = suite::server().iter().chain(fixtures).collect();
     let scenarios = args.selection.choose(&all, |scenario| &scenario.heading)?;
     let servers = args.target.resolve_all(args.bare_url.as_deref())?;
+    args.output.show_traffic(&servers[0].secrets);
     let output = args.output.prepare()?;
     output.protect_inputs(servers.iter().flat_map(|server| &server.inputs))?;
     if args.restart && servers.iter().all(|server| server.target.launch().is_none()) {

@@ -9,13 +9,16 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use mcp_proctor_mock::{Config, Mock};
+use mcp_proctor_reports::Secrets;
 use mcp_proctor_scenarios::Revisions;
 
 use crate::cli::again::Words;
+use crate::cli::failure::secrets_of_our_command_line;
 use crate::cli::flags::output::OutputArgs;
 use crate::cli::flags::selection::SelectionArgs;
 use crate::cli::flags::target::{parse_env, parse_time};
 use crate::cli::progress::RunProgress;
+use crate::cli::rerun::{Follower, RerunArgs};
 use crate::cli::{Failure, tested_by, until_interrupted};
 use crate::client::relay::{self, Relay};
 use crate::client::{Case, Client, ClientRun, Watch, cases, placeholders};
@@ -73,6 +76,7 @@ fn own_path() -> Result<PathBuf, Failure> {
 pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     if let Some(address) = args.listen {
         let output = args.output.prepare()?;
+        args.output.show_traffic(&secrets_of_our_command_line());
         return output.deliver(listen(address, args.selection.revision).await?.report());
     }
     let processors = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
@@ -82,6 +86,7 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
         purpose: Purpose::Conformance,
         start: start.to_string(),
         files: &[],
+        rerun: None,
         command: &args.command,
         env: &args.env,
         timeout: args.timeout,
@@ -97,6 +102,8 @@ pub struct ClientPlay<'a> {
     pub start: String,
     /// The user's scenario files, which no report may replace.
     pub files: &'a [PathBuf],
+    /// Only `run` has these flags.
+    pub rerun: Option<&'a RerunArgs>,
     pub command: &'a [OsString],
     pub env: &'a [String],
     pub timeout: Option<Duration>,
@@ -105,7 +112,7 @@ pub struct ClientPlay<'a> {
 
 impl ClientPlay<'_> {
     pub async fn run(self, all: &[&Case], selection: &SelectionArgs, flags: &OutputArgs) -> Result<ExitCode, Failure> {
-        let chosen = selection.choose(all, |case| &case.scenario.heading)?;
+        let mut chosen = selection.choose(all, |case| &case.scenario.heading)?;
         let launch = Launch { env: parse_env(self.env)?, ..Launch::new(self.command) };
         let placeholders = placeholders(&launch);
         if placeholders.has_url && placeholders.has_server {
@@ -113,8 +120,13 @@ impl ClientPlay<'_> {
         }
         let output = flags.prepare()?;
         output.protect_inputs(self.files)?;
-        let progress = RunProgress::new(None);
+        let secrets = launch.secrets(&Secrets::default());
+        flags.show_traffic(&secrets);
+        let follower =
+            self.rerun.map(|rerun| rerun.follow(&mut chosen, |case| &case.scenario.heading, &output, &secrets));
+        let progress = RunProgress::new(None, follower.as_ref().map(Follower::listener));
         let options = Options {
+            halt: follower.as_ref().map(Follower::halt).unwrap_or_default(),
             purpose: self.purpose,
             revisions: selection.revision,
             strict: flags.strict,
@@ -131,6 +143,9 @@ impl ClientPlay<'_> {
         progress.shown_during(until_interrupted(run.play(&chosen))).await;
         let mut played = run.unmasked_report();
         selection.note_in(&mut played.report);
+        if let Some(follower) = follower {
+            follower.finish(&mut played.report);
+        }
         tested_by::note(&mut played.report, all.iter().copied().map(tested_by::of_client_case));
         output.deliver(played)
     }
@@ -139,8 +154,8 @@ impl ClientPlay<'_> {
     fn words(&self, launch: &Launch) -> String {
         let mut words = Words::default();
         words.timeout(self.timeout);
-        for (name, _) in &launch.env {
-            words.env(name);
+        for (name, value) in &launch.env {
+            words.env(name, value);
         }
         words.push(format_args!("-- {launch}"));
         words.to_string()

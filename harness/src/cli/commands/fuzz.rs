@@ -70,6 +70,7 @@ pub struct Args {
 
 pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let server = args.target.resolve(args.bare_url.as_deref())?;
+    args.output.show_traffic(&server.secrets);
     let suite = if args.from.is_empty() { None } else { Some(Suite::load(&args.from)?) };
     let mut inputs = suite.as_ref().map(Suite::files).unwrap_or_default();
     inputs.extend(server.inputs.iter().cloned());
@@ -127,7 +128,7 @@ fn repeating_command(args: &Args, seed: u64) -> Words {
     args.calls.write_to(&mut command);
     command.value("--seed", &seed.to_string());
     if args.duration != Fuzzing::default().duration {
-        command.value("--duration", &humantime::format_duration(args.duration).to_string().replace(' ', ""));
+        command.time("--duration", args.duration);
     }
     for path in &args.from {
         command.value("--from", &path.to_string_lossy());

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use indexmap::IndexMap;
+use mcp_proctor_reports::Report;
 use mcp_proctor_reports::text::{counted, visible};
-use mcp_proctor_reports::{Finding, Report};
 use mcp_proctor_scenarios::language::{Node, Scenario, Source};
 use mcp_proctor_scenarios::{Revisions, json};
 
@@ -13,12 +14,16 @@ use crate::cli::again::Words;
 use crate::cli::file::Destination;
 use crate::cli::flags::calls::CallArgs;
 use crate::cli::flags::target::{Resolved, TargetArgs};
+use crate::cli::flags::verbose::VerboseArg;
 use crate::cli::play::play;
 use crate::cli::{Failure, print};
 use crate::connect::interruption::interruptible;
 use crate::connect::target::shell_word;
 use crate::options::{Options, Purpose};
-use crate::own::authoring::{self, starter::Starter};
+use crate::own::authoring::{
+    self,
+    starter::{LeftOut, Starter},
+};
 
 const COMMENT: &str = "\
 Scenarios for mcp-proctor, begun by `mcp-proctor init`. Edit them, and add your own.
@@ -51,11 +56,15 @@ pub struct Args {
     calls: CallArgs,
 
     #[command(flatten)]
+    verbose: VerboseArg,
+
+    #[command(flatten)]
     target: TargetArgs,
 }
 
 pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let server = args.target.resolve(args.bare_url.as_deref())?;
+    args.verbose.apply(&server.secrets);
     let path = if args.output.is_dir() { args.output.join("starter.yaml") } else { args.output.clone() };
     if !args.force && path.is_file() {
         return Err(Failure::usage(format!("{} exists; name another file with -o, or give --force", path.display())));
@@ -63,7 +72,11 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let file = Destination::claim(&path, "suite", |_| false, args.force)?;
     file.protect_inputs(&server.inputs)?;
     let (starter, report) = write_and_try(&args, &server).await.map_err(|failure| failure.masked(&server.secrets))?;
-    file.write(&authoring::file(COMMENT, &starter.scenarios))?;
+    let mut text = authoring::file(COMMENT, &starter.scenarios);
+    for LeftOut { skeleton, why } in &starter.left_out {
+        text += &format!("\n{}", server.secrets.mask_except_words(&skeleton.as_comment(why)));
+    }
+    file.write(&text)?;
     for line in summary(&args, &server, &path, &starter, &report) {
         print(format_args!("{}\n", visible(&server.secrets.mask_command(&line))))?;
     }
@@ -92,9 +105,12 @@ async fn write_and_try(args: &Args, server: &Resolved) -> Result<(Starter, Repor
         return Err(Failure::incomplete(reason));
     }
 
-    let failed: Vec<_> = report.findings.iter().filter_map(Finding::failed_scenario).collect();
-    let unsteady = starter.scenarios.extract_if(.., |scenario| failed.iter().any(|name| scenario["name"] == *name));
-    starter.unanswered.extend(unsteady.map(|scenario| json::text(&scenario["name"])));
+    for finding in &report.findings {
+        if let Some(name) = finding.failed_scenario() {
+            let message = finding.message.lines().next().unwrap_or_default();
+            starter.leave_out(name, format!("answers differently each time: {message}"));
+        }
+    }
     if starter.scenarios.is_empty() {
         return Err(Failure::incomplete("the server answers differently each time, so no scenario could be written"));
     }
@@ -107,27 +123,21 @@ fn summary(args: &Args, server: &Resolved, path: &Path, starter: &Starter, repor
     let broken: BTreeSet<_> = violations.map(|finding| finding.requirement.clone()).collect();
 
     let mut lines = vec![format!("wrote {} to {}", counted(starter.scenarios.len(), "scenario"), path.display())];
-    let mut list = |title: &str, names: &[String], advice: &str| {
-        if !names.is_empty() {
-            lines.push(format!("{title} ({}): {}; {advice}", names.len(), json::clip(&names.join(", "), 400)));
-        }
-    };
-    list(
-        "tools left alone",
-        &starter.not_permitted,
-        "--call-read-only adds the read-only ones, --call NAME any one, and --call-all all",
-    );
-    list(
-        "left out",
-        &starter.unanswered,
-        "with made-up arguments each failed, asked for input, took too long or gave changing results, so write these by hand",
-    );
-    list("left out", &starter.holding_secrets, "their requests hold a secret, so write these by hand with --var");
-    list(
-        "broken requirements",
-        &Vec::from_iter(broken),
-        "`run` fails on these until they are fixed, or listed by --write-baseline",
-    );
+    if !starter.left_out.is_empty() {
+        lines.push(format!("wrote {} in comments, for you to finish:", counted(starter.left_out.len(), "skeleton")));
+    }
+    let mut names_by_reason = IndexMap::<&str, Vec<String>>::new();
+    for LeftOut { skeleton, why } in &starter.left_out {
+        names_by_reason.entry(why).or_default().push(server.secrets.mask_except_words(&skeleton.name()).into_owned());
+    }
+    for (why, names) in names_by_reason {
+        let each = if names.len() > 1 { ": each" } else { "" };
+        lines.push(format!("  {}{each} {}", json::clip(&names.join(", "), 1000), server.secrets.mask(why)));
+    }
+    if !broken.is_empty() {
+        let advice = "`run` fails on these until they are fixed, or listed by --write-baseline";
+        lines.push(format!("broken requirements: {}; {advice}", Vec::from_iter(broken).join(", ")));
+    }
 
     let mut next = Words::command("run");
     next.push(shell_word(&path.to_string_lossy()));

@@ -12,6 +12,7 @@ use mcp_proctor_scenarios::Revisions;
 use mcp_proctor_scenarios::language::{Source, nearest};
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 
+use crate::cli::failure::secrets_of_our_command_line;
 use crate::cli::flags::output::OutputArgs;
 use crate::cli::flags::protection::ProtectionArgs;
 use crate::cli::flags::target::parse_time;
@@ -150,6 +151,7 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     config.guard = args.protection.guard(&args.fault, args.http.is_some()).await?;
     let is_judging = args.judge || args.output != OutputArgs::default();
     let output = if is_judging { Some(args.output.prepare()?) } else { None };
+    args.output.show_traffic(&secrets_of_our_command_line());
     let watch = Watch::default();
     if let Some(output) = &output {
         output.protect_inputs(args.script.iter().chain(&args.replay).chain(&args.protection.protect_with))?;

@@ -2,6 +2,7 @@
 
 pub mod audit;
 pub mod bench;
+pub mod call;
 pub mod check;
 pub mod check_client;
 pub mod diff;

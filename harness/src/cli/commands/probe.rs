@@ -8,6 +8,7 @@ use mcp_proctor_scenarios::Revisions;
 use serde_json::{Value, json};
 
 use crate::cli::flags::target::{Resolved, TargetArgs};
+use crate::cli::flags::verbose::VerboseArg;
 use crate::cli::{Failure, print, until_interrupted};
 use crate::connect::probe::{Probe, probe};
 
@@ -25,12 +26,16 @@ pub struct Args {
     json: bool,
 
     #[command(flatten)]
+    verbose: VerboseArg,
+
+    #[command(flatten)]
     target: TargetArgs,
 }
 
 pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let servers = args.target.resolve_all(args.bare_url.as_deref())?;
     let secrets = &servers[0].secrets;
+    args.verbose.apply(secrets);
     let mut probes = Vec::new();
     let mut failures = Vec::new();
     for Resolved { target, name, .. } in &servers {

@@ -15,8 +15,10 @@ use tokio::net::TcpListener;
 use super::audit::read_input;
 use crate::cli::file::{Destination, read_head, read_saved};
 use crate::cli::flags::target::{Resolved, TargetArgs};
+use crate::cli::flags::verbose::VerboseArg;
 use crate::cli::{Failure, print, until_interrupted};
 use crate::connect::Connector;
+use crate::connect::scratch::Scratch;
 use crate::connect::target::{Address, Launch, Target};
 use crate::connect::transport::{Link, Process};
 use crate::own::authoring;
@@ -59,6 +61,9 @@ pub struct Args {
     force: bool,
 
     #[command(flatten)]
+    verbose: VerboseArg,
+
+    #[command(flatten)]
     target: TargetArgs,
 }
 
@@ -73,6 +78,7 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     if !args.target.replica.is_empty() {
         return Err(Failure::usage("`record` takes one server, so --replica cannot be used"));
     }
+    args.verbose.apply(&secrets);
     let file = TranscriptFile::claim(&args, &inputs, secrets)?;
     match &target.address {
         Address::Command(launch) => record_command(&file, launch).await,
@@ -152,7 +158,7 @@ async fn record_url(file: &TranscriptFile<'_>, target: Target, address: SocketAd
         connector = Connector::start(target, true) => connector.map_err(|error| file.failure(error))?,
         () = &mut interruption => return Ok(ExitCode::SUCCESS),
     };
-    let Link::Http(link) = connector.link().map_err(|error| file.failure(error))? else {
+    let Link::Http(link) = connector.link(Scratch::default()).map_err(|error| file.failure(error))? else {
         unreachable!("a URL is reached over HTTP")
     };
     let pool = link.next_pool().clone();

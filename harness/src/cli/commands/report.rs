@@ -9,7 +9,7 @@ use mcp_proctor_reports::Report;
 use crate::cli::Failure;
 use crate::cli::again::Words;
 use crate::cli::file::read_saved;
-use crate::cli::flags::gates::GateArgs;
+use crate::cli::flags::gates::{GateArgs, parse_coverage};
 use crate::cli::flags::output::OutputArgs;
 
 #[derive(clap::Args)]
@@ -23,6 +23,10 @@ pub struct Args {
     /// Reports saved with --json or --report json=FILE
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
+
+    /// For reports of `run`: fail if the scenarios touch less than this share of the tools, prompts and resources
+    #[arg(long, value_name = "PERCENT", value_parser = parse_coverage)]
+    min_coverage: Option<u8>,
 
     #[command(flatten)]
     gates: GateArgs,
@@ -58,6 +62,12 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
         missing.into_iter().for_each(|reason| report.leave_incomplete(reason));
     }
     gates.apply(&mut report);
+    if let Some(percent) = args.min_coverage {
+        if !report.has_coverage || report.shard.is_some() {
+            return Err(Failure::usage("--min-coverage needs the report of a whole `run`, or those of all its shards"));
+        }
+        report.require_coverage(percent);
+    }
     let mut command = Words::command("report");
     command.paths(&args.files);
     output.repeated_by(command.to_string(), String::new()).deliver(report)

@@ -11,11 +11,13 @@ use crate::Error;
 use crate::cli::Failure;
 use crate::cli::again::Words;
 use crate::cli::file::Destination;
+use crate::cli::flags::gates::parse_coverage;
 use crate::cli::flags::output::OutputArgs;
 use crate::cli::flags::selection::SelectionArgs;
-use crate::cli::flags::target::TargetArgs;
+use crate::cli::flags::target::{Resolved, TargetArgs};
 use crate::cli::flags::variables::parse_variables;
 use crate::cli::play::play;
+use crate::cli::rerun::{RerunArgs, repeat_on_changes};
 use crate::client::placeholders;
 use crate::connect::target::Launch;
 use crate::options::{ObservedValues, Options, Purpose, Repeat};
@@ -26,6 +28,7 @@ use crate::own::{self, Suite};
 #[command(after_help = "\
 Examples:
   mcp-proctor run tests/mcp -- node server.js
+  mcp-proctor run tests/mcp --watch --env 'DB={temp_dir}/test.db' -- python server.py
   mcp-proctor run tests/client -- node client.js {url}
   mcp-proctor run notes.yaml http://localhost:3000/mcp --var city=Oslo --var API_KEY
   mcp-proctor run tests/mcp --jobs 4 --report junit=mcp.xml --config .vscode/mcp.json --server notes")]
@@ -46,9 +49,21 @@ pub struct Args {
     #[arg(long, conflicts_with = "jobs")]
     share_connection: bool,
 
+    /// Start an HTTP server afresh for each scenario. {temp_dir} or {unique} in its command or --env implies this
+    #[arg(long, conflicts_with = "share_connection")]
+    fresh_server: bool,
+
+    /// Fail if the scenarios touch less than this share of the server's tools, prompts and resources
+    #[arg(long, value_name = "PERCENT", value_parser = parse_coverage)]
+    #[arg(conflicts_with_all = ["only", "skip", "tag", "shard", "last_failed"])]
+    min_coverage: Option<u8>,
+
     /// Rewrite the literal expectations that fail with what the server said
     #[arg(long, conflicts_with_all = ["baseline", "write_baseline"])]
     update: bool,
+
+    #[command(flatten)]
+    rerun: RerunArgs,
 
     #[command(flatten)]
     target: TargetArgs,
@@ -61,20 +76,34 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Result<ExitCode, Failure> {
+    if args.rerun.watch.is_empty() {
+        return run_once(&args).await;
+    }
+    if let Some(missing) = args.rerun.watch.iter().find(|path| !path.exists()) {
+        return Err(Failure::usage(format!("--watch: there is no {}", missing.display())));
+    }
+    let mut watched = args.rerun.watch.clone();
+    watched.extend(split_url(&args.paths)?.0.into_iter().cloned());
+    // The program may be the server itself, built into a folder that is not watched.
+    watched.extend(args.target.command.first().map(PathBuf::from).filter(|program| program.is_file()));
+    repeat_on_changes(&watched, async || run_once(&args).await).await
+}
+
+async fn run_once(args: &Args) -> Result<ExitCode, Failure> {
     let (paths, bare_url) = split_url(&args.paths)?;
     let suite = Suite::load(&paths)?;
     let files = suite.files();
     let command = &args.target.command;
     let placeholders = placeholders(&Launch::new(command));
     if placeholders.has_url || placeholders.has_server || (suite.scenarios.is_empty() && !command.is_empty()) {
-        return run_on_client(&args, suite, command_start(&paths, &[]), bare_url.is_some()).await;
+        return run_on_client(args, suite, command_start(&paths, &[]), bare_url.is_some()).await;
     }
     let mut all = suite.for_servers()?;
     // A scenario with `answers` needs a connection of its own, as capabilities are declared when one opens.
     for scenario in all.iter_mut().filter(|scenario| scenario.all_answers().next().is_some()) {
         scenario.client.get_or_insert_default();
     }
-    let scenarios = args.selection.choose(&all.iter().collect::<Vec<_>>(), |scenario| &scenario.heading)?;
+    let mut scenarios = args.selection.choose(&all.iter().collect::<Vec<_>>(), |scenario| &scenario.heading)?;
     let servers = if args.update { vec![args.target.resolve(bare_url)?] } else { args.target.resolve_all(bare_url)? };
     let secrets = &servers[0].secrets;
     let variables = parse_variables(&args.var, secrets)?;
@@ -84,8 +113,14 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     }
     let output = args.output.prepare()?;
     output.protect_inputs(files.iter().chain(servers.iter().flat_map(|server| &server.inputs)))?;
+    args.output.show_traffic(secrets);
+    let follower = args.rerun.follow(&mut scenarios, |scenario| &scenario.heading, &output, secrets);
     let options = Options {
         purpose: Purpose::Own,
+        fresh_server: args.fresh_server,
+        measures_coverage: !args.selection.leaves_out_scenarios() && !follower.is_narrowed,
+        halt: follower.halt(),
+        progress: Some(follower.listener()),
         revisions: args.selection.revision,
         strict: args.output.strict,
         isolate: !args.share_connection,
@@ -96,14 +131,36 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
         observed_values: args.update.then(ObservedValues::default),
         ..Options::default()
     };
-    let start = command_start(&paths, &args.var);
+    check_fresh_server(&servers, &options)?;
+    let mut start = command_start(&paths, &args.var);
+    if args.fresh_server {
+        start += " --fresh-server";
+    }
     let mut played = play(&servers, &scenarios, &options, &start).await?;
     if let Some(observed_values) = &options.observed_values {
         let repeat = Repeat { start: start.clone(), target: servers[0].words.clone() };
         update(&observed_values.take(), &played.secrets, &repeat, &mut played.report, save);
     }
     args.selection.note_in(&mut played.report);
+    follower.finish(&mut played.report);
+    if let Some(percent) = args.min_coverage {
+        played.report.require_coverage(percent);
+    }
     output.repeated_by(args.selection.after(&start), args.target.words_for_all(&servers)).deliver(played)
+}
+
+fn check_fresh_server(servers: &[Resolved], options: &Options) -> Result<(), Failure> {
+    for Resolved { target, .. } in servers {
+        if options.fresh_server && target.http_url().is_some() && target.launch().is_none() {
+            return Err(Failure::usage("--fresh-server needs the command that starts the server, after `--`"));
+        }
+        if options.starts_afresh(target) && options.jobs > 1 {
+            return Err(Failure::usage(
+                "--jobs cannot be used: each scenario gets a server of its own, at the same URL",
+            ));
+        }
+    }
+    Ok(())
 }
 
 async fn run_on_client(args: &Args, suite: Suite, start: String, has_url: bool) -> Result<ExitCode, Failure> {
@@ -114,6 +171,8 @@ async fn run_on_client(args: &Args, suite: Suite, start: String, has_url: bool) 
         ("signing in", target.has_authorization()),
         ("--var", !args.var.is_empty()),
         ("--update", args.update),
+        ("--fresh-server", args.fresh_server),
+        ("--min-coverage", args.min_coverage.is_some()),
         ("--share-connection", args.share_connection),
     ];
     if let Some((what, _)) = for_servers.iter().find(|(_, given)| *given) {
@@ -123,6 +182,7 @@ async fn run_on_client(args: &Args, suite: Suite, start: String, has_url: bool) 
         purpose: Purpose::Own,
         start,
         files: &Vec::from_iter(suite.files()),
+        rerun: Some(&args.rerun),
         command: &target.command,
         env: &target.env,
         timeout: target.timeout,

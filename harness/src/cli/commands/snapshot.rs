@@ -7,6 +7,7 @@ use mcp_proctor_scenarios::{Revision, Revisions};
 
 use crate::cli::file::Destination;
 use crate::cli::flags::target::{Resolved, TargetArgs};
+use crate::cli::flags::verbose::VerboseArg;
 use crate::cli::{Failure, print};
 use crate::connect::interruption::interruptible;
 use crate::snapshot::Snapshot;
@@ -38,11 +39,15 @@ pub struct Args {
     revision: Option<Revisions>,
 
     #[command(flatten)]
+    verbose: VerboseArg,
+
+    #[command(flatten)]
     target: TargetArgs,
 }
 
 pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     let server = args.target.resolve(args.bare_url.as_deref())?;
+    args.verbose.apply(&server.secrets);
     let path = args.output.as_deref().filter(|path| *path != Path::new("-"));
     let file = path.map(|path| Destination::claim(path, "snapshot", Snapshot::is_ours, args.force)).transpose()?;
     if let Some(file) = &file {

@@ -80,3 +80,8 @@ impl Gates<'_> {
         report.judge_benchmark();
     }
 }
+
+pub fn parse_coverage(text: &str) -> Result<u8, String> {
+    let percent = text.trim().trim_end_matches('%').parse().ok().filter(|percent| *percent <= 100);
+    percent.ok_or_else(|| "expected a whole number from 0 to 100".to_owned())
+}

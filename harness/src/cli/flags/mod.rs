@@ -8,3 +8,4 @@ pub mod protection;
 pub mod selection;
 pub mod target;
 pub mod variables;
+pub mod verbose;

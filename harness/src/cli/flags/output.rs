@@ -7,9 +7,13 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use mcp_proctor_reports::text::counted;
-use mcp_proctor_reports::{Baseline, Format, Report, Secrets, Severity, Verdict, is_report, render, render_verbose};
+use mcp_proctor_reports::{
+    Baseline, Finding, Format, Report, ScenarioResult, Secrets, Severity, Subject, Verdict, is_report, render,
+    render_verbose,
+};
 use mcp_proctor_scenarios::language::Source;
 
+use super::verbose::VerboseArg;
 use crate::cli::again::Words;
 use crate::cli::file::Destination;
 use crate::cli::{Failure, print, repository};
@@ -24,7 +28,7 @@ const OFFERED_BASELINE: &str = "mcp-baseline.yaml";
 #[derive(clap::Args, Clone, Debug, Default, PartialEq)]
 #[command(next_help_heading = "Output")]
 pub struct OutputArgs {
-    /// Show every finding whole, what was skipped and why, the tools that were not called, and all remarks
+    /// Show every message and the subject's stderr as they come, on stderr; and in the report, every detail
     #[arg(long, short)]
     pub verbose: bool,
 
@@ -60,7 +64,7 @@ pub struct ReportArg {
     path: PathBuf,
 }
 
-fn parse_report(text: &str) -> Result<ReportArg, String> {
+pub fn parse_report(text: &str) -> Result<ReportArg, String> {
     let parts = text.split_once('=').filter(|(_, file)| !file.is_empty());
     let (format, file) = parts.ok_or("expected FORMAT=FILE, such as junit=results.xml")?;
     let format: Format = format.parse()?;
@@ -105,6 +109,11 @@ struct BaselineWriter {
 }
 
 impl OutputArgs {
+    /// With `-v`, shows the traffic from now on, without `secrets`.
+    pub fn show_traffic(&self, secrets: &Secrets) {
+        VerboseArg { verbose: self.verbose }.apply(secrets);
+    }
+
     /// Reads the baseline and claims the files to be written.
     pub fn prepare(&self) -> Result<Output, Failure> {
         let printed_format = self.printed_format()?;
@@ -161,6 +170,35 @@ impl Output {
     /// Gives the command line that makes the same report again, so that a baseline can be offered.
     pub fn repeated_by(self, start: String, target: String) -> Output {
         Output { repeat: Some(Repeat { start, target }), ..self }
+    }
+
+    /// Returns a function that says whether the baseline excuses a scenario that has just failed with these findings.
+    pub fn excuser(&self, secrets: &Secrets) -> impl Fn(&ScenarioResult, &[Finding]) -> bool + use<> {
+        let baseline = self.baseline.as_ref().map(|file| file.baseline.clone());
+        let (secrets, strict) = (secrets.clone(), self.strict);
+        move |result, findings| {
+            let Some(baseline) = &baseline else { return false };
+            let in_scenario = |finding: &Finding| Finding { scenario: Some(result.name.clone()), ..finding.clone() };
+            let subject =
+                |finding: &Finding| Subject::new(finding.role, String::new(), None, result.transport, Vec::new());
+            let mut report = Report {
+                strict,
+                subjects: findings.first().map(subject).into_iter().collect(),
+                findings: findings.iter().map(in_scenario).collect(),
+                scenarios: vec![result.clone()],
+                ..Report::default()
+            };
+            report.apply_unmasked(baseline, &secrets);
+            !report.findings.iter().any(|finding| report.fails_on(finding))
+        }
+    }
+
+    /// Writes the files, with `text_in` each one's format. Returns the format for stdout.
+    pub fn write_files(&self, text_in: impl Fn(Format) -> String) -> Result<Format, Failure> {
+        for file in &self.files {
+            file.destination.write(&text_in(file.format))?;
+        }
+        Ok(self.printed_format)
     }
 
     /// Whether one of the reports shows each scenario's conversation, so that the run must keep them.

@@ -54,6 +54,10 @@ impl SelectionArgs {
         Ok(chosen.into_iter().skip(part - 1).step_by(parts).collect())
     }
 
+    pub fn leaves_out_scenarios(&self) -> bool {
+        !(self.only.is_empty() && self.skip.is_empty() && self.tag.is_empty())
+    }
+
     /// The flags that leave out scenarios or revisions. `--shard` is not among them, as shards are merged again.
     fn limiting_words(&self) -> Words {
         let mut words = Words::default();

@@ -13,6 +13,7 @@ use super::authorization::AuthorizationArgs;
 use crate::cli::Failure;
 use crate::cli::again::Words;
 use crate::cli::config::HostConfig;
+use crate::connect::scratch::TEMP_DIR;
 use crate::connect::secrets;
 use crate::connect::target::{Address, Launch, Target, Timeouts};
 
@@ -45,7 +46,8 @@ pub struct TargetArgs {
     #[arg(long, short = 'H', value_name = "NAME: VALUE")]
     pub header: Vec<String>,
 
-    /// A variable for the launched process, which also inherits ours. Its value stays out of reports
+    /// A variable for the launched process, which also inherits ours. Its value stays out of reports.
+    /// Here and in the command, {temp_dir} is a new folder and {unique} a new name
     #[arg(long, short, value_name = "NAME=VALUE")]
     pub env: Vec<String>,
 
@@ -185,8 +187,8 @@ impl TargetArgs {
         for header in headers.keys() {
             words.header(header.as_str());
         }
-        for (variable, _) in self.env.iter().filter_map(|pair| pair.split_once('=')) {
-            words.env(variable);
+        for (variable, value) in self.env.iter().filter_map(|pair| pair.split_once('=')) {
+            words.env(variable, value);
         }
         for url in &self.replica {
             words.value("--replica", url);
@@ -244,10 +246,20 @@ fn without_private_parts(text: &str) -> String {
 
 pub fn parse_env(pairs: &[String]) -> Result<Vec<(String, String)>, Failure> {
     let parse = |pair: &String| match pair.split_once('=') {
+        Some((name, value)) if misspells_temp_dir(value) => {
+            Err(Failure::usage(format!("--env {name}: the placeholder for a temporary folder is {{{TEMP_DIR}}}")))
+        }
         Some((name, value)) if !name.is_empty() => Ok((name.to_owned(), value.to_owned())),
         _ => Err(Failure::usage("--env takes NAME=VALUE")),
     };
     pairs.iter().map(parse).collect()
+}
+
+/// Such a value would be taken as it is, and every play would share its data.
+fn misspells_temp_dir(value: &str) -> bool {
+    let names = value.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
+    let letters = |name: &str| name.to_lowercase().replace(['-', '_'], "");
+    names.filter(|name| *name != TEMP_DIR).any(|name| ["tmp", "tmpdir", "tempdir"].contains(&letters(name).as_str()))
 }
 
 pub fn parse_headers(lines: &[String]) -> Result<HeaderMap, Failure> {

@@ -13,20 +13,22 @@ use tokio::time::Instant;
 use url::Url;
 
 use super::draft::Draft;
+use crate::connect::live;
 use crate::connect::transport::{Arrival, HttpRequest, Link, Process};
 use crate::judge::Judge;
 
 pub struct Channel {
     link: Link,
-    /// Without a judge nothing is recorded.
     judge: Option<Judge>,
     is_recording: bool,
     began: Instant,
+    /// What `-v` calls this connection.
+    number: usize,
 }
 
 impl Channel {
     pub fn new(link: Link, judge: Option<Judge>) -> Channel {
-        Channel { link, judge, is_recording: true, began: Instant::now() }
+        Channel { link, judge, is_recording: true, began: Instant::now(), number: live::number_connection() }
     }
 
     pub fn judge(&self) -> Option<&Judge> {
@@ -47,11 +49,18 @@ impl Channel {
     }
 
     pub fn record(&mut self, sender: Role, exchange: Option<u64>, deliberate: bool, wire: Wire) {
-        if let Some(judge) = &mut self.judge
-            && self.is_recording
-        {
-            judge.observe(Event { at: self.began.elapsed(), sender, exchange, deliberate, wire });
+        if !self.is_watched() || !self.is_recording {
+            return;
         }
+        let event = Event { at: self.began.elapsed(), sender, exchange, deliberate, wire };
+        live::show(self.number, &event);
+        if let Some(judge) = &mut self.judge {
+            judge.observe(event);
+        }
+    }
+
+    fn is_watched(&self) -> bool {
+        self.judge.is_some() || live::is_on()
     }
 
     /// Waits for the next thing that the server does. It can be cancelled without loss.
@@ -69,7 +78,7 @@ impl Channel {
             link.send(&bytes, draft.spelling.contains(&Spelling::Pieces));
         }
         self.announce_variation(draft);
-        if self.judge.is_some() {
+        if self.is_watched() {
             for line in bytes.split(|byte| *byte == b'\n') {
                 let frame = Frame::new(Bytes::copy_from_slice(line), Framing::Line { ended: true });
                 self.record(Role::Client, None, draft.deliberate, Wire::Frame(frame));
@@ -86,6 +95,7 @@ impl Channel {
         delay: Duration,
     ) -> Option<u64> {
         self.announce_variation(draft);
+        let is_watched = self.is_watched();
         let Link::Http(link) = &mut self.link else { return None };
         let target = path.unwrap_or_else(|| link.next_pool().target()).to_owned();
         let body = draft.bytes();
@@ -95,7 +105,7 @@ impl Channel {
             headers.insert(CONTENT_LENGTH, body.len().into());
         }
         let head = RequestHead { method: draft.http_method.clone(), target, headers };
-        let head_to_record = self.judge.is_some().then(|| Arc::new(head.clone()));
+        let head_to_record = is_watched.then(|| Arc::new(head.clone()));
         let exchange = Some(link.send(HttpRequest {
             head,
             body: body.clone(),

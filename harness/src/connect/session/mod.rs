@@ -51,4 +51,4 @@ pub use leftovers::Leftovers;
 pub use pace::Pace;
 pub use paging::{FailedList, Paged, Pages, key_set};
 pub use session::{Session, SessionConfig};
-pub use tasks::{follow_task, task_request};
+pub use tasks::{end_of_task, follow_task, task_request, task_started_by};

@@ -26,6 +26,7 @@ use super::pace::Pace;
 use super::paging::FailedList;
 use super::stderr::Stderr;
 use crate::Error;
+use crate::connect::scratch::Scratch;
 use crate::connect::target::{Address, Timeouts};
 use crate::connect::transport::{Dialer, Process};
 use crate::judge::{Judge, Ledger};
@@ -45,6 +46,8 @@ pub struct SessionConfig {
     pub budget: Option<Arc<TimeBudget>>,
     /// Sessions with one server can share what they measure.
     pub pace: Arc<Pace>,
+    /// For the process that the session starts, if it starts one.
+    pub scratch: Scratch,
 }
 
 pub struct Session {
@@ -78,7 +81,7 @@ impl Session {
             Address::Http { replicas, .. } => 1 + replicas.len(),
             _ => 1,
         };
-        let channel = Channel::new(dialer.link()?, config.judge);
+        let channel = Channel::new(dialer.link(config.scratch)?, config.judge);
         let log = channel.process().map(|process| process.log().clone()).or_else(|| dialer.server_log());
         Ok(Session {
             stderr: log.map(Stderr::new),

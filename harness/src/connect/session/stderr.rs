@@ -1,4 +1,4 @@
-//! The stderr of a server that we launched, which may hold the stack trace of a bug that the rules have found.
+//! The stderr of a server that we launched, which may explain a failed step, or a bug that the rules have found.
 
 use std::cell::LazyCell;
 use std::time::Duration;
@@ -14,16 +14,20 @@ use crate::tools::trace::{self, Trace};
 
 /// A trace is written just before the reply, and is read by another task.
 const ARRIVAL_TIME: Duration = Duration::from_millis(1);
+/// After a step has failed, there is time to wait for what a server logs once it has replied.
+const ARRIVAL_TIME_AFTER_FAILURE: Duration = Duration::from_millis(20);
 
 pub(super) struct Stderr {
     log: OutputLog,
     /// What is before this position belongs to earlier verdicts.
     position: usize,
+    /// Where it was when the current step began.
+    step_position: usize,
 }
 
 impl Stderr {
     pub(super) fn new(log: OutputLog) -> Stderr {
-        Stderr { position: log.end(), log }
+        Stderr { position: log.end(), step_position: log.end(), log }
     }
 }
 
@@ -42,6 +46,22 @@ impl Session {
     pub fn skip_stderr(&mut self) {
         if let Some(stderr) = &mut self.stderr {
             stderr.position = stderr.log.end();
+        }
+    }
+
+    pub fn begin_step(&mut self) {
+        if let Some(stderr) = &mut self.stderr {
+            stderr.step_position = stderr.log.end();
+        }
+    }
+
+    /// What the server has written since [`Session::begin_step`], as lines for a report.
+    pub fn stderr_of_step(&self) -> impl Future<Output = Vec<String>> + use<> {
+        let since = self.stderr.as_ref().map(|stderr| (stderr.log.clone(), stderr.step_position));
+        async move {
+            let Some((log, position)) = since else { return Vec::new() };
+            tokio::time::sleep(ARRIVAL_TIME_AFTER_FAILURE).await;
+            trace::shortened(&log.lines_since(position))
         }
     }
 

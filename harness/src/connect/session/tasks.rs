@@ -40,6 +40,31 @@ pub async fn follow_task(
     follower.follow(responder).await
 }
 
+/// The id of the task with which a call was answered, if it was.
+pub fn task_started_by(call: &Call) -> Option<&str> {
+    call.result().and_then(|result| result.get("task").unwrap_or(result)["taskId"].as_str())
+}
+
+/// An object with the task's `result` or `error`, if it ended in time.
+pub async fn end_of_task(
+    session: &mut Session,
+    id: &str,
+    responder: Option<Arc<Responder>>,
+    timeout: Duration,
+) -> Option<Value> {
+    let followed = follow_task(session, id, Some(responder.unwrap_or_default()), timeout).await;
+    let method = if followed.is_unfinished { "tasks/cancel" } else { "tasks/result" };
+    let mut ending = if session.revision().is_modern() && !followed.is_unfinished {
+        followed.poll.result()?.clone()
+    } else {
+        let request = task_request(session, method, id);
+        let call: Call = session.ask_within(request, timeout).await;
+        call.reply().filter(|_| !followed.is_unfinished)?.0.clone()
+    };
+    ending.as_object_mut()?.insert("asked".to_owned(), followed.poll.asked.into());
+    Some(ending)
+}
+
 /// A request about one task. In the modern era it declares the extension, as every such request must.
 pub fn task_request(session: &mut Session, method: &str, id: &str) -> Draft {
     request_with(session, method, Map::from_iter([("taskId".to_owned(), id.into())]))

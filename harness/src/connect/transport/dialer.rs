@@ -11,6 +11,7 @@ use tokio::time::{sleep, timeout};
 
 use super::{Bearer, HttpLink, LineLink, Link, OutputLog, Pool, Process};
 use crate::Error;
+use crate::connect::scratch::Scratch;
 use crate::connect::target::{Address, Launch, Target};
 
 /// How often a launched server's port is tried. It is short because it is also the error in a measured cold start.
@@ -27,30 +28,35 @@ pub struct Dialer {
     /// One pool for each instance of an HTTP server.
     pools: Arc<[Arc<Pool>]>,
     launched_server: Mutex<Option<Process>>,
+    /// That of the launched HTTP server, which keeps it when it is only restarted.
+    scratch: Mutex<Scratch>,
 }
 
 impl Dialer {
     /// Starts and sends nothing. Without `keep_alive`, each HTTP request will have its own connection.
     pub fn new(target: Target, keep_alive: bool) -> Result<Dialer, Error> {
         let mut pools = Vec::new();
-        let transport = match &target.address {
-            Address::Command(_) => Transport::Stdio,
-            Address::Stream(_) => Transport::Memory,
-            Address::Http { url, replicas, .. } => {
-                for url in std::iter::once(url).chain(replicas) {
-                    pools.push(Arc::new(Pool::new(url, keep_alive)?));
-                }
-                Transport::Http
+        if let Address::Http { url, replicas, .. } = &target.address {
+            for url in std::iter::once(url).chain(replicas) {
+                pools.push(Arc::new(Pool::new(url, keep_alive)?));
             }
-        };
-        Ok(Dialer { target, transport, spreads: true, pools: pools.into(), launched_server: Mutex::default() })
+        }
+        let transport = target.likely_transport();
+        Ok(Dialer {
+            target,
+            transport,
+            spreads: true,
+            pools: pools.into(),
+            launched_server: Mutex::default(),
+            scratch: Mutex::default(),
+        })
     }
 
-    /// Opens a new link. Over stdio, this starts a new process.
-    pub fn link(&self) -> Result<Link, Error> {
+    /// Opens a new link. Over stdio, this starts a new process, which gets `scratch`.
+    pub fn link(&self, scratch: Scratch) -> Result<Link, Error> {
         Ok(match &self.target.address {
             Address::Command(launch) => {
-                let mut process = Process::spawn(launch)?;
+                let mut process = Process::spawn(launch, scratch)?;
                 let (stdout, stdin) = process.take_pipes().expect("a new process has its pipes");
                 Link::Lines(LineLink::new(stdout, stdin, Some(process)))
             }
@@ -86,6 +92,12 @@ impl Dialer {
         Ok(())
     }
 
+    /// Like [`Dialer::restart`], with another unique value and another temporary folder.
+    pub async fn start_afresh(&self, scratch: Scratch) -> Result<(), Error> {
+        *self.scratch.lock().await = scratch;
+        self.restart().await
+    }
+
     /// Ends the HTTP server that we launched.
     pub async fn stop(&self) {
         if let Some(mut server) = self.launched_server.lock().await.take() {
@@ -119,7 +131,7 @@ impl Dialer {
         if matches!(timeout(limit, pool.dial()).await, Ok(Ok(_))) {
             return Err(Error::Launch(format!("something already listens at {url}, so `{launch}` was not started")));
         }
-        let mut server = Process::spawn(launch)?;
+        let mut server = Process::spawn(launch, self.scratch.lock().await.clone())?;
         server.drain_stdout();
         let listening = async {
             while pool.dial().await.is_err() {

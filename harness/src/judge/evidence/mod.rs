@@ -94,8 +94,7 @@ impl Traffic {
             Wire::Closed(Closing::Clean) => Part::Remark("closed".to_owned()),
             Wire::Closed(Closing::Broken(Disconnect { message: why, .. })) | Wire::Limit(why) => {
                 // The lines of stderr that follow are in the finding's message.
-                let first_line = why.lines().next().unwrap_or_default();
-                Part::Remark(first_line.trim_end_matches("; its stderr ends with:").to_owned())
+                Part::Remark(Disconnect::split_stderr(why).0.lines().next().unwrap_or_default().to_owned())
             }
             Wire::GaveUp { .. } | Wire::Lingered { .. } => return,
         };
@@ -179,6 +178,14 @@ pub fn line(event: &Event) -> Option<Line> {
     let mut traffic = Traffic::default();
     traffic.add_event(event);
     traffic.lines().pop()
+}
+
+/// The text of [`line()`], with up to `limit` bytes of a frame.
+pub fn text_of(event: &Event, limit: usize) -> Option<String> {
+    match &event.wire {
+        Wire::Frame(frame) => Some(text::start_of_frame(frame, limit)),
+        _ => Some(line(event)?.text),
+    }
 }
 
 /// The tool, prompt or resource that a request calls, gets or reads.

@@ -63,8 +63,8 @@ pub(super) fn marked(sender: Role, part: &Part, spot: &Spot<'_>) -> Option<Line>
 /// Shows the start of a frame or, if some of its bytes are marked, the part around them.
 pub(super) fn frame_line(sender: Role, frame: &Frame, marked: Option<Range<usize>>) -> Line {
     let bytes = frame.bytes();
+    let Some(marked) = marked else { return Line::new(sender, start_of_frame(frame, LINE_BYTES)) };
     let fields = sse_fields(frame);
-    let Some(marked) = marked else { return Line::new(sender, fields + &start_of(bytes, LINE_BYTES)) };
     let (before, inside, after) = (&bytes[..marked.start], &bytes[marked.clone()], &bytes[marked.end..]);
     if bytes.len() <= LINE_BYTES {
         return Line::marked(sender, [&(fields + &decode(before)), &decode(inside), &decode(after)]);
@@ -72,6 +72,10 @@ pub(super) fn frame_line(sender: Role, frame: &Frame, marked: Option<Range<usize
     let most_inside = LINE_BYTES - BYTES_BEFORE_MARK - BYTES_AFTER_MARK;
     let after = if inside.len() > most_inside { String::new() } else { start_of(after, BYTES_AFTER_MARK) };
     Line::marked(sender, [&(fields + &end_of(before, BYTES_BEFORE_MARK)), &start_of(inside, most_inside), &after])
+}
+
+pub(super) fn start_of_frame(frame: &Frame, limit: usize) -> String {
+    sse_fields(frame) + &start_of(frame.bytes(), limit)
 }
 
 /// What stands before the data of an SSE event.

@@ -1,10 +1,11 @@
 //! Writing scenarios from real traffic.
 //!
-//! A scenario is put_unless_empty together as JSON: [`step`] for each exchange, [`literal`] for any other value that came from a
+//! A scenario is put together as JSON: [`step`] for each exchange, [`literal`] for any other value that came from a
 //! peer. [`file()`] then lays the scenarios out as YAML.
 
 pub mod bugs;
 mod loosen;
+mod skeleton;
 pub mod starter;
 pub mod yaml;
 

@@ -14,6 +14,7 @@ use tokio::time::{sleep, timeout};
 
 use super::Recorder;
 use crate::Error;
+use crate::connect::scratch::Scratch;
 use crate::connect::target::{ByteStream, Launch};
 use crate::connect::transport::{Process, exit_code};
 
@@ -23,7 +24,7 @@ const OUTPUT_WAIT: Duration = Duration::from_secs(1);
 
 /// Starts a server whose stderr is ours.
 pub fn start(launch: &Launch) -> Result<Process, Error> {
-    Process::spawn_with_stderr(launch, Stdio::inherit())
+    Process::spawn_with_stderr(launch, Scratch::default(), Stdio::inherit())
 }
 
 /// Relays between our stdio and a new `process` until it ends, or until `interruption` makes us end it.

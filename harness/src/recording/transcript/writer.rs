@@ -14,6 +14,7 @@ use mcp_proctor_scenarios::{Event, Role, Wire};
 
 use super::entry::Entry;
 use super::redact::{Masking, Redactor};
+use crate::connect::live;
 use crate::connect::transport::owner_only;
 
 /// How much of a file shows whether it is a transcript.
@@ -50,6 +51,7 @@ impl Writer {
     pub fn write(&self, sender: Role, exchange: Option<u64>, mut wire: Wire) -> io::Result<()> {
         let masking = self.redactor.redact(&mut wire);
         let event = Event { at: self.began.elapsed(), sender, exchange, deliberate: false, wire };
+        live::show(1, &event);
         let mut line = Vec::with_capacity(512);
         Entry { launch: self.launch, event: Some(event), masking }.write(&mut line);
         (&self.file).write_all(&line)

@@ -141,6 +141,11 @@ impl<'a> ServerContext<'a> {
         self.speaks_modern
     }
 
+    /// Whether a launched HTTP server is started again for each play. Over stdio every play has a new process anyway.
+    pub fn starts_server_afresh(&self) -> bool {
+        self.options.starts_afresh(&self.connector.target)
+    }
+
     pub fn facts(&self) -> &Facts {
         &self.facts
     }

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use super::ServerContext;
 use crate::Error;
+use crate::connect::scratch::Scratch;
 use crate::connect::session::{Call, Session, SessionConfig, TimeBudget};
 use crate::judge::{Judge, Ledger, Spot, rules};
 use crate::server::blame::repeats::{Attempt, Opening};
@@ -27,7 +28,7 @@ pub struct SessionRecord {
 
 impl ServerContext<'_> {
     /// A judged session on which nothing has been sent.
-    pub fn new_session(&self, capabilities: Value) -> Result<Session, Error> {
+    pub fn new_session(&self, capabilities: Value, scratch: Scratch) -> Result<Session, Error> {
         if let Some(reason) = self.history().reason_not_to_connect() {
             return Err(Error::Unusable(reason));
         }
@@ -50,13 +51,14 @@ impl ServerContext<'_> {
             sync_method: self.sync_method,
             budget: Some(self.budget.clone()),
             pace: self.pace.clone(),
+            scratch,
         };
         Session::with_config(self.connector, self.revision(), config)
     }
 
     /// An open session with no judge, for an experiment.
     pub async fn open_unjudged(&self) -> Option<Session> {
-        let mut session = self.new_session(Session::full_capabilities(self.revision())).ok()?;
+        let mut session = self.new_session(Session::full_capabilities(self.revision()), Scratch::default()).ok()?;
         session.stop_judging();
         if session.open(false).await.is_err() {
             self.close_unjudged(&mut session).await;

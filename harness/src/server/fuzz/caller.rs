@@ -14,7 +14,8 @@ use tokio::time::Instant;
 use super::extract;
 use super::operation::Operation;
 use super::step::{Ending, Played, Step, StepId};
-use crate::connect::session::{Call, CallId, End, Responder, Session, follow_task, task_request};
+use crate::connect::scratch::Scratch;
+use crate::connect::session::{CallId, End, Responder, Session, end_of_task, task_started_by};
 use crate::judge::Ledger;
 use crate::options::Progress;
 use crate::server::context::ServerContext;
@@ -109,7 +110,11 @@ impl<'a> Caller<'a> {
     /// Launches the server again if we can, and otherwise opens a new session.
     pub async fn start_afresh(&mut self) -> Result<(), Unreachable> {
         self.close().await;
-        self.context.connector().restart().await.map_err(|error| Unreachable(error.to_string()))?;
+        self.context
+            .connector()
+            .start_afresh(Scratch::default())
+            .await
+            .map_err(|error| Unreachable(error.to_string()))?;
         self.history.clear();
         self.reply_bytes = 0;
         self.session = open_session(self.context).await?;
@@ -175,7 +180,7 @@ impl<'a> Caller<'a> {
         }
         let mut call = session.take(id);
         let mut task_ending = None;
-        if let Some(task) = call.result().and_then(|result| result.get("task").unwrap_or(result)["taskId"].as_str()) {
+        if let Some(task) = task_started_by(&call) {
             task_ending = Some(end_of_task(session, task, call.draft.responder.clone(), timeout).await);
         }
         if call.end == Some(End::Replied) {
@@ -310,10 +315,10 @@ impl<'a> Caller<'a> {
             |trace: &Trace| trace.is_deliberate || operations.iter().any(|it| trace.heading.contains(&it.name));
         let last_trace = session.last_stderr().and_then(|text| trace::all(&text).pop());
         let trace = last_trace.filter(|trace| !is_caught(trace)).unwrap_or_default();
-        let (status, last_lines) = how.split_once("; its stderr ends with:\n").unwrap_or((&how, ""));
+        let (status, last_lines) = Disconnect::split_stderr(&how);
         let signature =
             trace.place.or(trace.exception.map(|it| outcome::without_values(&it))).unwrap_or_else(|| status.to_owned());
-        let stderr = if trace.lines.is_empty() { last_lines.lines().map(str::to_owned).collect() } else { trace.lines };
+        let stderr = if trace.lines.is_empty() { last_lines } else { trace.lines };
         Some(Finding { stderr, ..self.finding(ids::BUGS_PROCESS_DIED, signature, status.to_owned()) })
     }
 }
@@ -324,7 +329,8 @@ pub async fn open_session(context: &ServerContext<'_>) -> Result<Session, Unreac
     if context.revision().is_modern() {
         capabilities["extensions"] = json!({ TASKS_EXTENSION: {} });
     }
-    let mut session = context.new_session(capabilities).map_err(|error| Unreachable(error.to_string()))?;
+    let mut session =
+        context.new_session(capabilities, Scratch::default()).map_err(|error| Unreachable(error.to_string()))?;
     if let Err(why) = context.open(&mut session, false, &mut Default::default()).await {
         context.close_unjudged(&mut session).await;
         return Err(Unreachable(why.message));
@@ -348,26 +354,6 @@ fn ending_of(reply: Message<'_>, operation: &Operation, is_prose: bool) -> Endin
         _ => true,
     };
     if is_refusal { Ending::Refused(outcome::without_wrappers(read.text).to_owned()) } else { Ending::Succeeded }
-}
-
-/// An object with the task's `result` or `error`, if it ended in time.
-async fn end_of_task(
-    session: &mut Session,
-    id: &str,
-    responder: Option<Arc<Responder>>,
-    timeout: Duration,
-) -> Option<Value> {
-    let followed = follow_task(session, id, Some(responder.unwrap_or_default()), timeout).await;
-    let method = if followed.is_unfinished { "tasks/cancel" } else { "tasks/result" };
-    let mut ending = if session.revision().is_modern() && !followed.is_unfinished {
-        followed.poll.result()?.clone()
-    } else {
-        let request = task_request(session, method, id);
-        let call: Call = session.ask_within(request, timeout).await;
-        call.reply().filter(|_| !followed.is_unfinished)?.0.clone()
-    };
-    ending.as_object_mut()?.insert("asked".to_owned(), followed.poll.asked.into());
-    Some(ending)
 }
 
 fn responder(reply: &Value) -> Arc<Responder> {

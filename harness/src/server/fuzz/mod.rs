@@ -122,7 +122,7 @@ pub async fn in_revision(
                 .leave_incomplete("no call of a tool succeeded; `--from` takes a scenario that shows calls which work");
         }
         for (operation, known) in operations.iter().zip(&explorer.known) {
-            collector.finish_scenario(result_of(operation, known.successes, found, context));
+            collector.announce_and_finish(result_of(operation, known.successes, found, context));
         }
     }
     collector.absorb(explorer.caller.into_ledger(), None);

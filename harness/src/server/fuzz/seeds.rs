@@ -7,6 +7,7 @@ use super::caller::Patience;
 use super::explorer::{Explorer, Sequence};
 use super::extract::{self, Locator};
 use super::step::{Link, Played, Step};
+use crate::connect::scratch::Scratch;
 
 /// Only a scenario's own `tool` steps are played, up to the first that names a tool which may not be called.
 pub async fn play(explorer: &mut Explorer<'_>, scenarios: &[Scenario]) {
@@ -27,13 +28,19 @@ pub async fn play(explorer: &mut Explorer<'_>, scenarios: &[Scenario]) {
 
 async fn play_calls(explorer: &mut Explorer<'_>, scenario: &Scenario) -> Option<()> {
     let first = explorer.caller.next_id();
-    let mut variables = Variables::over(explorer.caller.variables());
-    for (name, template) in &scenario.variables {
-        if variables.get(name).is_none() {
-            variables.set(name, template.render(&variables).ok()?);
-        }
+    let given = explorer.caller.variables();
+    let mut variables = Variables::over(given.clone());
+    let scratch = Scratch::default();
+    for (name, value) in scratch.variables(|name| scenario.reads(name) && !given.contains_key(name)).ok()? {
+        variables.set(name, value);
     }
-    for step in scenario.setup.iter().chain(&scenario.steps) {
+    scenario.set_variables(&mut variables, &given).ok()?;
+    let mut remaining: Vec<_> = scenario.setup.iter().chain(&scenario.steps).rev().collect();
+    while let Some(step) = remaining.pop() {
+        if let Action::Use(used) = &step.action {
+            variables.hide(used.render_with(&variables).ok()?);
+            remaining.extend(used.steps.iter().rev());
+        }
         let Action::Exchange(exchange) = &step.action else { continue };
         let draft = explorer.caller.session().draft(exchange, &variables, &scenario.answers).ok()?;
         if draft.method() != "tools/call" || draft.deliberate {

@@ -147,7 +147,7 @@ impl<'a> OAuthRun<'a> {
             let mut result =
                 ScenarioResult::new(&scenario.heading.name, revision, Transport::Http, ScenarioStatus::Skipped);
             result.reason = Some(reason.to_owned());
-            self.collector.finish_scenario(result);
+            self.collector.announce_and_finish(result);
         }
     }
 
@@ -180,7 +180,7 @@ impl<'a> OAuthRun<'a> {
             self.collector.caveat(remark);
         }
         self.collector.absorb(verdicts.ledger, Some(scenario));
-        self.collector.finish_scenario(result);
+        self.collector.announce_and_finish(result);
     }
 
     async fn issuer_observations(&mut self, revision: Revision) -> &IssuerObservations {

@@ -35,6 +35,10 @@ impl<'a> Background<'a> {
         self.next_serial
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.by_serial.is_empty()
+    }
+
     pub fn push(&mut self, started: Started<'a>) {
         self.by_serial.insert(self.next_serial, started);
         self.next_serial += 1;

@@ -2,7 +2,7 @@
 
 use mcp_proctor_scenarios::catalogue::RequirementId;
 use mcp_proctor_scenarios::json;
-use mcp_proctor_scenarios::language::{Action, ForEach, Step};
+use mcp_proctor_scenarios::language::{Action, ForEach, Step, Use};
 use serde_json::{Value, json};
 
 use super::{Block, Player};
@@ -30,6 +30,15 @@ impl<'a> Player<'_, 'a> {
             is_tested |= Box::pin(self.play_step(step, block)).await?;
         }
         Ok(is_tested)
+    }
+
+    /// Plays named steps as a part of the block that uses them.
+    pub(super) async fn play_used(&mut self, used: &'a Use, block: Block) -> Result<bool, Stop> {
+        let values = self.or_stop(used.render_with(&self.variables))?;
+        let hidden = self.variables.hide(values);
+        let played = self.play_in_order(&used.steps, block).await;
+        self.variables.unhide(hidden);
+        played
     }
 
     /// Plays a group, or one round of a loop. The steps after it are played however it ends.

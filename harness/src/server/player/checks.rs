@@ -35,19 +35,31 @@ impl Player<'_, '_> {
         self.driver.judge_comparison(spec, comparison, |_, mismatch| self.origins.evidence(template, mismatch))
     }
 
-    /// Checks what a step that sends something has `seen`.
+    /// Checks what a step that sends something has `seen`. `waited` says how long it has been repeated in vain.
     pub(super) async fn check_reply(
         &mut self,
         step: &Step,
         spec: &StepSpec<'_>,
         written: &Exchange,
         (call, seen): (Call, Observation),
+        waited: Option<String>,
     ) -> Result<bool, Stop> {
         let Player { driver, variables, origins, .. } = self;
         let call = Arc::new(call);
-        let expect =
-            updated(driver, spec, &written.expect, |expect, observed| expect.revise(&seen, variables, observed));
-        let comparison = expect.check(&seen, exchange::wants_reply(spec, &call), variables);
+        let expect = match written.eventually {
+            // The last reply to a step that waited in vain is not what the step should have waited for.
+            Some(_) => Cow::Borrowed(&written.expect),
+            None => {
+                updated(driver, spec, &written.expect, |expect, observed| expect.revise(&seen, variables, observed))
+            }
+        };
+        let mut comparison = expect.check(&seen, exchange::wants_reply(spec, &call), variables);
+        if let Some(waited) = waited {
+            comparison = comparison.map_err(|mismatch| {
+                let message = format!("{mismatch}, {waited}");
+                mismatch.saying(message)
+            });
+        }
         for name in written.expect.captured_names() {
             origins.note_captured(name, &call);
         }

@@ -7,6 +7,7 @@ mod background;
 mod blocks;
 mod checks;
 mod connections;
+mod eventually;
 mod inbox;
 mod origins;
 mod single_steps;
@@ -22,6 +23,7 @@ use mcp_proctor_scenarios::language::{
 use origins::Origins;
 use serde_json::Value;
 
+use super::blame::StepOutcome;
 use super::steps::{Driver, MAIN, StepSpec, Stop, exchange};
 
 pub struct Player<'d, 'a> {
@@ -71,13 +73,16 @@ impl<'d, 'a> Player<'d, 'a> {
     /// Sets the scenario's variables, and opens its first connection.
     pub async fn prepare(&mut self) -> Result<(), Stop> {
         let scenario = self.driver.scenario();
-        for (name, template) in &scenario.variables {
-            // What the user gives takes the place of the scenario's own value.
-            if !self.driver.context().options().variables.contains_key(name) {
-                let value = self.render(template)?;
-                self.variables.set(name, value);
+        let given = &self.driver.context().options().variables;
+        match self.driver.scratch().variables(|name| scenario.reads(name) && !given.contains_key(name)) {
+            Ok(of_scratch) => of_scratch.into_iter().for_each(|(name, value)| self.variables.set(name, value)),
+            Err(error) => {
+                let step = StepSpec::at(&scenario.heading.place);
+                return Err(self.driver.stop(StepOutcome::CannotJudge(error.to_string()), &step));
             }
         }
+        let set = scenario.set_variables(&mut self.variables, given);
+        self.or_stop(set)?;
         self.connect(MAIN, &scenario.client.clone().unwrap_or_default()).await?;
         self.driver.session().inbox_mut().clear();
         Ok(())
@@ -124,6 +129,9 @@ impl<'a> Player<'_, 'a> {
         let findings_before = self.count_findings();
         let outcome = self.play_action(step, spec, block).await;
         self.give_help(step, &spec, findings_before);
+        if outcome.is_err() && self.driver.context().policy().shows_stderr_of_steps {
+            self.driver.attach_stderr().await;
+        }
         Ok(outcome? && !step.can_only_fail)
     }
 
@@ -165,6 +173,7 @@ impl<'a> Player<'_, 'a> {
             }
             Action::Value { value, matches } => return self.match_value(step, &spec, value, matches),
             Action::Parallel(steps) => return self.play_parallel(steps, spec.proves, block).await,
+            Action::Use(used) => return self.play_used(used, Block { proves: inner_proves, ..block }).await,
             Action::Cancel(label) => self.cancel_label(label)?,
             Action::ForEach(each) => self.play_loop(each, inner_proves).await?,
             Action::Group(steps) => self.play_group(steps, inner_proves).await,
@@ -207,13 +216,16 @@ impl<'a> Player<'_, 'a> {
         block: Block,
     ) -> Result<bool, Stop> {
         exchange::require_time(self.driver, &spec)?;
-        let reply = match &exchange.payload {
-            Payload::List(name) => Some(single_steps::list(self.driver, &spec, name, &self.variables).await?),
-            Payload::Task(id) => Some(single_steps::task(self.driver, &spec, exchange, id, &self.variables).await?),
-            _ => None,
-        };
-        if let Some(reply) = reply {
-            return self.check_reply(step, &spec, exchange, reply).await;
+        // What an earlier step has set going may be why this one fails, so its stderr is kept.
+        if exchange.eventually.is_none() && self.background.is_empty() {
+            self.driver.session().begin_step();
+        }
+        if let Some(limit) = exchange.eventually {
+            return Box::pin(self.play_until_it_holds(step, &spec, exchange, limit)).await;
+        }
+        if matches!(exchange.payload, Payload::List(_) | Payload::Task(_)) {
+            let reply = single_steps::send_and_wait(self.driver, &spec, exchange, &mut self.variables).await?;
+            return self.check_reply(step, &spec, exchange, reply, None).await;
         }
         let requirement = spec.proves.or(spec.block_proves).filter(|id| self.driver.scorecard().binds(*id));
         if let (Some(written), Some(requirement)) = (&exchange.variation, requirement) {
@@ -250,7 +262,7 @@ impl<'a> Player<'_, 'a> {
         self.driver.switch_to(&connection);
         let findings_before = self.count_findings();
         let outcome = match single_steps::wait(self.driver, &spec, call).await {
-            Ok(reply) => self.check_reply(step, &spec, exchange, reply).await,
+            Ok(reply) => self.check_reply(step, &spec, exchange, reply, None).await,
             Err(stop) => Err(stop),
         };
         self.give_help(step, &spec, findings_before);

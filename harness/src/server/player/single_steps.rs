@@ -88,8 +88,25 @@ pub async fn wait(driver: &mut Driver<'_>, step: &StepSpec<'_>, id: CallId) -> R
     Ok((call, seen))
 }
 
+/// Sends a step of any kind, and waits for what comes back.
+pub async fn send_and_wait(
+    driver: &mut Driver<'_>,
+    step: &StepSpec<'_>,
+    written: &Exchange,
+    variables: &mut Variables,
+) -> Result<(Call, Observation), Stop> {
+    match &written.payload {
+        Payload::List(name) => list(driver, step, name, variables).await,
+        Payload::Task(id) => task(driver, step, written, id, variables).await,
+        _ => {
+            let id = start(driver, step, written, variables)?;
+            wait(driver, step, id).await
+        }
+    }
+}
+
 /// Plays a `list` step. Its result has the entries of all pages, their `keys` in order, and the same as a sorted `set`.
-pub async fn list(
+async fn list(
     driver: &mut Driver<'_>,
     step: &StepSpec<'_>,
     name: &Text,
@@ -111,7 +128,7 @@ pub async fn list(
 }
 
 /// Plays a `task` step, which follows a task to its end. The last `tasks/get` is its reply.
-pub async fn task(
+async fn task(
     driver: &mut Driver<'_>,
     step: &StepSpec<'_>,
     written: &Exchange,

@@ -4,8 +4,9 @@ use mcp_proctor_reports::Severity;
 use mcp_proctor_scenarios::language::Scenario;
 use mcp_proctor_scenarios::wire::{Listing, declares};
 
+use super::RevisionRun;
 use super::replays::Replays;
-use super::{RevisionRun, reads};
+use crate::connect::scratch::Scratch;
 use crate::connect::session::{FailedList, RequestKind, Session};
 use crate::server::blame::repeats::Attempt;
 use crate::server::context::failed_opening;
@@ -51,14 +52,16 @@ impl RevisionRun<'_> {
             context.history().note_list_error(method, code);
         }
         if context.policy().judges_whole_server && !context.speaks_modern() {
-            let has_sessions = session.session_id().is_some();
-            self.collector.remark(migration::advice(context.capabilities(), context.transport(), has_sessions));
+            self.collector.remark(migration::remark());
         }
         // The built-in suite lists the tools in the scenarios that are about them.
         if !context.policy().always_surveys {
             self.context.assume_tools(survey.tools.clone());
         }
         self.collector.note_tools(&survey.tools);
+        for listing in [Listing::Prompts, Listing::Resources, Listing::Templates] {
+            self.collector.note_listed(listing, survey.entries(listing));
+        }
         survey.listed_earlier = listed_earlier;
         self.context.adopt_survey(survey, permissions);
         self.context.learn_from(&session);
@@ -67,7 +70,7 @@ impl RevisionRun<'_> {
 
     async fn survey_once(&self, try_calls: bool, attempt: &mut Attempt) -> Option<Surveyed> {
         let context = &self.context;
-        let session = context.new_session(Session::full_capabilities(context.revision()));
+        let session = context.new_session(Session::full_capabilities(context.revision()), Scratch::default());
         let mut session = session.map_err(|error| attempt.incomplete.push(error.to_string())).ok()?;
         let surveying = async {
             if let Err(why) = context.open(&mut session, true, attempt).await {
@@ -118,18 +121,27 @@ impl RevisionRun<'_> {
     }
 
     /// Reads the tools' definitions, so that results can be held against `outputSchema` and arguments be repeated in
-    /// headers. It uses a connection of its own, which is not judged, so that no scenario sees anything of it.
-    pub(super) async fn learn_tools(&mut self) {
+    /// headers, and for coverage the other lists too. It uses a connection of its own, which is not judged, so that no
+    /// scenario sees anything of it.
+    pub(super) async fn learn_lists(&mut self) {
         let context = &self.context;
-        if !declares(context.capabilities(), "tools") {
+        let wanted = if context.options().measures_coverage { &Listing::ALL[..] } else { &[Listing::Tools] };
+        if !wanted.iter().any(|listing| declares(context.capabilities(), listing.capability())) {
             return;
         }
         // If no connection can be made, the first scenario finds that out and says so.
-        let Ok(mut session) = context.new_session(Session::full_capabilities(context.revision())) else { return };
+        let Ok(mut session) = context.new_session(Session::full_capabilities(context.revision()), Scratch::default())
+        else {
+            return;
+        };
         session.stop_judging();
         let listing = async {
             session.open(false).await.ok()?;
-            Some(survey::read_list(context, &mut session, Listing::Tools).await)
+            let tools = survey::read_list(context, &mut session, Listing::Tools).await;
+            for listing in wanted.iter().copied().filter(|listing| *listing != Listing::Tools) {
+                self.collector.note_listed(listing, &survey::read_list(context, &mut session, listing).await.entries);
+            }
+            Some(tools)
         };
         let listed = context.interrupt().stops(listing).await.flatten();
         session.cancel_all();
@@ -147,5 +159,5 @@ impl RevisionRun<'_> {
 
 /// Whether a scenario uses the survey's `calls`, which are worth trying out first.
 fn reads_calls(scenario: &Scenario) -> bool {
-    reads(scenario, "calls") || rust_suite::find(scenario).is_some_and(|in_rust| in_rust.code.reads_calls)
+    scenario.reads("calls") || rust_suite::find(scenario).is_some_and(|in_rust| in_rust.code.reads_calls)
 }

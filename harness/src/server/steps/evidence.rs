@@ -3,9 +3,11 @@
 use mcp_proctor_reports::{About, Difference, Line};
 use mcp_proctor_scenarios::language::{Mismatch, Place};
 use mcp_proctor_scenarios::{Role, json};
+use serde_json::Value;
 
 use crate::connect::session::Call;
 use crate::judge::{Spot, Traffic, evidence};
+use crate::tools::outcome::{self, Reading};
 
 #[derive(Default)]
 pub struct Evidence {
@@ -16,6 +18,8 @@ pub struct Evidence {
     pub difference: Option<Difference>,
     /// The cure for this cause, in place of the catalogue's help.
     pub help: Option<String>,
+    /// The reply reads like a crash of the tool, which the rules may confirm.
+    pub shows_crash: bool,
 }
 
 impl From<Traffic> for Evidence {
@@ -44,7 +48,14 @@ impl Evidence {
 
     /// A call, with the part of its reply marked that does not match.
     pub fn of_mismatch(call: &Call, mismatch: &Mismatch) -> Evidence {
-        Evidence::of_call(call, &mismatched_spot(call, mismatch))
+        let reading = call.reply().map(|reply| outcome::read(reply, &Value::Null).reading);
+        Evidence {
+            shows_crash: matches!(
+                reading,
+                Some(Reading::Exception | Reading::HiddenException | Reading::InvalidOutput)
+            ),
+            ..Evidence::of_call(call, &mismatched_spot(call, mismatch))
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 //! A [`Driver`] holds one scenario's connections and its verdicts so far. The functions of [`exchange`] send a step's
 //! request through it and wait as long as is fair. What that comes to is always left to [`super::blame`].
 
+mod causes;
 mod connections;
 mod driver;
 mod evidence;

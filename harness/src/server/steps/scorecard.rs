@@ -4,8 +4,10 @@ use foldhash::{HashMap, HashSet};
 use mcp_proctor_reports::{Finding, Location, ScenarioStatus, Severity};
 use mcp_proctor_scenarios::catalogue::RequirementId;
 use mcp_proctor_scenarios::language::Place;
+use mcp_proctor_scenarios::wire::Disconnect;
 use mcp_proctor_scenarios::{Revision, Role, Transport};
 
+use super::causes;
 use super::evidence::Evidence;
 use crate::judge::Ledger;
 use crate::server::blame::Blame;
@@ -37,6 +39,12 @@ pub struct Scorecard {
     first_skip: Option<String>,
     /// The requirement under which the rules have reported the failure of a user's step, and where that step stands.
     reported_step: Option<(RequirementId, Location)>,
+    /// What the server wrote to stderr in that step, once that is known.
+    stderr_of_reported_step: Option<Vec<String>>,
+    /// How many of the findings have been given the stderr of their steps.
+    findings_with_stderr: usize,
+    /// Where the steps failed whose replies read like a crash.
+    crashed_steps: Vec<Location>,
 }
 
 /// How a scenario's steps ended.
@@ -58,6 +66,9 @@ impl Scorecard {
             first_failure: None,
             first_skip: None,
             reported_step: None,
+            stderr_of_reported_step: None,
+            findings_with_stderr: 0,
+            crashed_steps: Vec::new(),
         }
     }
 
@@ -121,7 +132,10 @@ impl Scorecard {
             Blame::MissingFixture => (Finding::EXPECTATION, "the server lacks a fixture of the official suite"),
         };
         let place = evidence.place.as_ref().unwrap_or(place);
-        let reason = format!("{place}: {message}");
+        let reason = format!("{place}: {}", Disconnect::split_stderr(&message).0);
+        if evidence.shows_crash {
+            self.crashed_steps.push(place.into());
+        }
         self.ledger.add(Finding {
             headline: headline.to_owned(),
             evidence: evidence.lines,
@@ -136,6 +150,26 @@ impl Scorecard {
     /// Makes the rules' finding on this requirement point to a step.
     pub fn locate(&mut self, id: RequirementId, place: &Place) {
         self.reported_step.get_or_insert((id, place.into()));
+    }
+
+    /// Whether a step has failed since [`Scorecard::attach_stderr`] was last called.
+    pub fn awaits_stderr(&self) -> bool {
+        self.findings_with_stderr < self.ledger.findings.len()
+            || (self.reported_step.is_some() && self.stderr_of_reported_step.is_none())
+    }
+
+    /// `exit` says how the server's process ended, if it has.
+    pub fn attach_stderr(&mut self, stderr: Vec<String>, exit: Option<&str>) {
+        for finding in self.ledger.findings.iter_mut().skip(self.findings_with_stderr) {
+            if let Some(exit) = exit.filter(|_| finding.is_scenarios_own()) {
+                causes::blame_exit(finding, exit);
+            }
+            causes::show_stderr(finding, &stderr);
+        }
+        self.findings_with_stderr = self.ledger.findings.len();
+        if self.reported_step.is_some() {
+            self.stderr_of_reported_step.get_or_insert(stderr);
+        }
     }
 
     /// Spares a step's finding the replay that a mishap before it would call for.
@@ -159,7 +193,7 @@ impl Scorecard {
     /// `end` is how the scenario's outermost steps ended.
     pub fn finish(mut self, end: Result<(), Stop>) -> (Attempt, Ending) {
         let nothing_to_try = || "the server offers nothing that this scenario could be tried on".to_owned();
-        let stop = match (end, self.first_failure) {
+        let mut stop = match (end, self.first_failure) {
             (Err(Stop::Failed(reason)), _) | (_, Some(reason)) => Some(Stop::Failed(reason)),
             (Err(skip), None) => Some(skip),
             (Ok(()), None) if self.has_played => None,
@@ -175,6 +209,16 @@ impl Scorecard {
             && let Some(finding) = self.ledger.findings.iter_mut().find(|finding| finding.requirement == id)
         {
             finding.location = Some(location);
+            causes::show_stderr(finding, &self.stderr_of_reported_step.unwrap_or_default());
+        }
+        for location in &self.crashed_steps {
+            let is_of_step =
+                |finding: &Finding| finding.is_scenarios_own() && finding.location.as_ref() == Some(location);
+            if let Some(crash) = causes::blame_crash(&mut self.ledger, is_of_step)
+                && matches!(&stop, Some(Stop::Failed(reason)) if reason.starts_with(&location.to_string()))
+            {
+                stop = Some(Stop::Failed(format!("{location}: {}: {}", crash.headline, crash.message)));
+            }
         }
         self.attempt.unconfirmed.splice(..0, unconfirmed);
         (Attempt { ledger: self.ledger, ..self.attempt }, Ending { stop })

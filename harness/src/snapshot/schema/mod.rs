@@ -6,10 +6,12 @@
 //! - `subschema` reads one schema object and resolves its references.
 //! - `branch` expands a schema into alternatives that have no `$ref`, `allOf`, `anyOf` or `oneOf`.
 //! - `comparer` walks two schemas together, and `keywords` compares the keywords that need no walking.
+//! - `defaults` compares the defaults, which allow and forbid nothing.
 
 mod branch;
 mod budget;
 mod comparer;
+mod defaults;
 mod excess;
 mod keywords;
 mod subschema;
@@ -66,7 +68,9 @@ pub fn compare(old: &Value, new: &Value, direction: Direction) -> Vec<SchemaChan
     let mut changes = Vec::new();
     changes.extend(breaking.into_iter().map(|excess| describe(excess, true, direction)));
     changes.extend(compatible.into_iter().map(|excess| describe(excess, false, direction)));
-    if changes.is_empty() { of_whole_schema(false, "changed in its wording, defaults or layout") } else { changes }
+    changes.extend(defaults::compare(old, new, direction, budget));
+    changes.sort_by_key(|change| !change.breaking);
+    if changes.is_empty() { of_whole_schema(false, "changed in its wording or layout") } else { changes }
 }
 
 fn of_whole_schema(breaking: bool, message: &str) -> Vec<SchemaChange> {

@@ -7,6 +7,7 @@ mod rich;
 #[cfg(test)]
 mod tests;
 
+use anstream::adapter::strip_str;
 use mcp_proctor_scenarios::json::clip;
 
 use self::frame::Frame;
@@ -14,7 +15,8 @@ use self::frame::Frame;
 const MAX_SHOWN_FRAMES: usize = 5;
 const MAX_SHOWN_CHARS: usize = 200;
 /// How much of a line is read.
-const MAX_LINE_BYTES: usize = 1000;
+const MAX_LINE_CHARS: usize = 1000;
+const MAX_LINES_IN_REPORT: usize = 400;
 
 #[derive(Clone, Debug, Default)]
 pub struct Trace {
@@ -34,22 +36,53 @@ pub struct Trace {
 
 /// Every whole trace in `stderr`. A chain of Python exceptions gives one, for the exception that was not handled.
 pub fn all(stderr: &str) -> Vec<Trace> {
-    let lines = rich::undo_layout(stderr.lines().map(|line| &line[..line.floor_char_boundary(MAX_LINE_BYTES)]));
+    read_all(stderr).0
+}
+
+/// The lines of `stderr` for a report, with only the author's own frames in each trace.
+pub fn shortened(stderr: &str) -> Vec<String> {
+    bounded(read_all(stderr).1)
+}
+
+/// Lines of stderr without colours and tabs. Of very many, the middle is left out.
+pub fn bounded(mut lines: Vec<String>) -> Vec<String> {
+    if lines.len() > MAX_LINES_IN_REPORT {
+        let middle = MAX_LINES_IN_REPORT / 2..lines.len() - MAX_LINES_IN_REPORT / 2;
+        let notice = format!("({} more lines, which -v shows as they come)", middle.len());
+        lines.splice(middle, [notice]);
+    }
+    let plain = |line: &String| clip(&strip_str(line).to_string().replace('\t', "    "), MAX_LINE_CHARS);
+    lines.iter().map(plain).collect()
+}
+
+/// Returns the traces, and all lines with each trace in its short form.
+fn read_all(stderr: &str) -> (Vec<Trace>, Vec<String>) {
+    let clipped: Vec<String> = stderr.lines().map(|line| clip(line, MAX_LINE_CHARS)).collect();
+    let lines = rich::undo_layout(clipped.iter().map(String::as_str));
     let lines: Vec<&str> = lines.iter().map(|line| line.trim_end()).filter(|line| !line.is_empty()).collect();
-    let mut traces = Vec::new();
+    let (mut traces, mut shown) = (Vec::new(), Vec::<String>::new());
     let (mut end_of_last, mut index) = (0, 0);
     while index < lines.len() {
         let (before, rest) = (&lines[end_of_last..index], &lines[index..]);
-        match python::read(before, rest).or_else(|| innermost_first::read(before, rest)) {
-            Some(Read { trace, length }) => {
-                traces.extend(trace);
-                index += length;
-                end_of_last = index;
+        let Some(Read { trace, length }) = python::read(before, rest).or_else(|| innermost_first::read(before, rest))
+        else {
+            shown.push(lines[index].to_owned());
+            index += 1;
+            continue;
+        };
+        match &trace {
+            // Most runtimes write the exception before the frames, so it has been shown.
+            Some(trace) => {
+                let is_shown = |line: &&String| before.iter().any(|earlier| earlier.contains(line.as_str()));
+                shown.extend(trace.lines.iter().skip_while(is_shown).cloned());
             }
-            None => index += 1,
+            None => shown.extend(rest[..length].iter().map(|line| (*line).to_owned())),
         }
+        traces.extend(trace);
+        index += length;
+        end_of_last = index;
     }
-    traces
+    (traces, shown)
 }
 
 /// Some lines that belong to a trace.

@@ -4,15 +4,17 @@ mod evidence;
 mod finding;
 mod printer;
 
+use indexmap::IndexMap;
 use mcp_proctor_scenarios::Role;
 use printer::{BOLD, CYAN, DIM, Detail, GREEN, PLAIN, Printer, RED, YELLOW, paint};
 
 use super::bench;
 use super::coverage::{Counts, Outcome, Tally};
+use super::lists::{List, some_of};
 use super::summary::{BASELINE_OFFER, FindingGroup};
 use super::table::Table;
 use crate::lookup::Setting;
-use crate::model::{Report, Severity, Subject, Verdict};
+use crate::model::{Finding, Report, Severity, Subject, Verdict};
 use crate::text::{counted, visible};
 
 /// A pass that would take more lines shows less of each finding.
@@ -52,6 +54,9 @@ fn render_in(detail: Detail, report: &Report, groups: &[FindingGroup]) -> String
         }
         out.remarks_and_skips(report);
     }
+    for list in report.lists() {
+        out.list(&list);
+    }
     let verdicts = report.subject_verdicts(groups);
     if has_started && (verdicts.is_empty() || out.is_verbose()) {
         out.subjects_and_tallies(report);
@@ -77,13 +82,42 @@ impl Printer {
         !self.is_verbose() && !report.fails_on(finding) && (finding.known.is_some() || !finding.sdks.is_empty())
     }
 
+    /// One fault may fail many of a user's scenarios in the same words, as it does in a shared `setup`.
+    fn alike<'a>(&self, groups: Vec<&'a FindingGroup>) -> Vec<Vec<&'a FindingGroup>> {
+        let mut by_likeness = IndexMap::<_, Vec<_>>::new();
+        for (position, group) in groups.into_iter().enumerate() {
+            let Finding { subject, headline, message, about, location, .. } = &group.finding;
+            let stands_alone = self.is_verbose() || group.finding.failed_scenario().is_none() || location.is_none();
+            let origin = about.name().ok_or(location);
+            let likeness = (stands_alone.then_some(position), subject, headline, message, origin, &group.revisions);
+            by_likeness.entry(likeness).or_default().push(group);
+        }
+        by_likeness.into_values().collect()
+    }
+
+    fn list(&mut self, list: &List<'_>) {
+        self.line(paint(BOLD, &format!("{}:", list.title)));
+        for item in &list.items {
+            self.prose("  - ", 4, &item.text);
+            if let Some(link) = item.link {
+                self.line(format_args!("    {}", paint(DIM, link)));
+            }
+        }
+        self.blank_line();
+    }
+
     fn findings(&mut self, report: &Report, groups: &[FindingGroup]) {
         let (folded, whole): (Vec<_>, Vec<_>) = groups.iter().partition(|group| self.is_folded(report, group));
-        for group in whole {
+        for alike in self.alike(whole) {
+            let group = alike[0];
             if self.detail == Detail::Shortest && group.finding.severity == Severity::Note {
                 self.folded_finding(&group.finding);
             } else {
                 self.finding(group);
+                let others: Vec<&str> = alike[1..].iter().filter_map(|other| other.finding.failed_scenario()).collect();
+                if !others.is_empty() {
+                    self.labelled("same", &format!("in {}", some_of(&others)));
+                }
                 self.blank_line();
             }
         }

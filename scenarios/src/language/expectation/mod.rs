@@ -169,6 +169,10 @@ impl Expectation {
     /// `wants_reply` is false for a notification or raw input, which succeeds without a reply.
     pub fn check(&self, seen: &Observation, wants_reply: bool, variables: &mut Variables) -> Result<(), Box<Mismatch>> {
         self.check_references(seen, &[], variables).map_err(|error| Mismatch::from_unresolved(error, &self.place))?;
+        // If the tool failed, that says more than whichever member its result then lacks.
+        if self.any_of.is_empty() && seen.reply.as_ref().is_some_and(|reply| Message(reply).is_tool_error()) {
+            self.check_success(seen, wants_reply)?;
+        }
         self.check_patterns(seen, variables)?;
         if self.no_reply && seen.reply.is_some() {
             return Err(seen.mismatch(&self.place, "no reply"));
@@ -243,7 +247,11 @@ impl Expectation {
         let mentions_tool_error = || self.result.as_ref().is_some_and(|result| result.mentions("isError"));
         match seen.reply.as_ref().map(Message) {
             Some(reply) if reply.is_tool_error() && !mentions_tool_error() => {
-                Err(Mismatch::new(&self.place, "the tool to succeed", reply.result()))
+                let mismatch = Mismatch::new(&self.place, "the tool to succeed", reply.result());
+                Err(match reply.result().and_then(|result| result["content"][0].get("text")) {
+                    Some(text) => mismatch.found_as(format!("the error {}", brief(Some(text)))),
+                    None => mismatch,
+                })
             }
             Some(reply) if reply.result().is_some() => Ok(()),
             _ if wants_reply => Err(seen.mismatch(&self.place, "a result")),

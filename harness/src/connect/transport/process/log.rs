@@ -31,6 +31,14 @@ impl OutputLog {
         }
     }
 
+    /// Takes a last line that has no newline as whole.
+    pub(super) fn end_line(&self) {
+        let mut kept = self.0.lock();
+        if kept.bytes.last().is_some_and(|byte| *byte != b'\n') {
+            kept.bytes.push(b'\n');
+        }
+    }
+
     pub fn end(&self) -> usize {
         let kept = self.0.lock();
         kept.start + kept.bytes.len()

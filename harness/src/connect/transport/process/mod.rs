@@ -18,6 +18,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use log::OutputLog;
+use mcp_proctor_scenarios::wire::Disconnect;
 use parking_lot::Mutex;
 pub use platform::{adopt_orphans, exit_code, owner_only, write_launcher};
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
@@ -28,6 +29,8 @@ use tokio::task::JoinSet;
 use tokio::time::timeout;
 
 use crate::Error;
+use crate::connect::live::LiveOutput;
+use crate::connect::scratch::Scratch;
 use crate::connect::target::Launch;
 
 /// The time between SIGTERM and SIGKILL.
@@ -47,16 +50,18 @@ pub struct Process {
     log: OutputLog,
     /// The tasks that copy output into `tail`.
     readers: JoinSet<()>,
+    /// Its folder must last as long as the process does.
+    _scratch: Scratch,
 }
 
 impl Process {
     /// Starts a command with its standard streams piped, and keeps the last lines of its stderr.
-    pub fn spawn(launch: &Launch) -> Result<Process, Error> {
-        Process::spawn_with_stderr(launch, Stdio::piped())
+    pub fn spawn(launch: &Launch, scratch: Scratch) -> Result<Process, Error> {
+        Process::spawn_with_stderr(launch, scratch, Stdio::piped())
     }
 
-    pub fn spawn_with_stderr(launch: &Launch, stderr: Stdio) -> Result<Process, Error> {
-        let mut command = command(launch)?;
+    pub fn spawn_with_stderr(launch: &Launch, scratch: Scratch, stderr: Stdio) -> Result<Process, Error> {
+        let mut command = command(&scratch.fill_in(launch)?)?;
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr);
         #[cfg(unix)]
         let tree = tree::ProcessTree::prepare(&mut command);
@@ -78,6 +83,7 @@ impl Process {
             tail: Arc::default(),
             log: OutputLog::default(),
             readers: JoinSet::new(),
+            _scratch: scratch,
         };
         if let Some(stderr) = process.child.stderr().take() {
             process.copy_to_tail(stderr);
@@ -110,10 +116,14 @@ impl Process {
         let stream = tail.lock().add_stream();
         self.readers.spawn(async move {
             let mut buffer = vec![0; READ_BYTES];
+            let mut live = LiveOutput::default();
             while let Ok(count @ 1..) = output.read(&mut buffer).await {
                 tail.lock().push(stream, &buffer[..count]);
                 log.push(&buffer[..count]);
+                live.push(&buffer[..count]);
             }
+            live.end();
+            log.end_line();
             tail.lock().end_stream(stream);
         });
     }
@@ -144,8 +154,7 @@ impl Process {
 
     /// Returns `what`, followed by the last lines of stderr if there are any.
     pub fn with_tail(&self, what: impl Display) -> String {
-        let lines = self.last_stderr_lines();
-        if lines.is_empty() { what.to_string() } else { format!("{what}; its stderr ends with:\n{}", lines.join("\n")) }
+        Disconnect::message_with_stderr(&what.to_string(), &self.last_stderr_lines())
     }
 
     /// Says how the process ended, with the last lines of its stderr.

@@ -12,6 +12,7 @@ pub use verdicts::latest_fault_in_answering;
 use super::connections::{Connections, MAIN};
 use super::scorecard::{Ending, Scorecard, Stop};
 use super::spec::{ClientSetup, StepSpec};
+use crate::connect::scratch::Scratch;
 use crate::connect::session::{Call, Session};
 use crate::judge::{Judge, Traffic};
 use crate::server::blame::StepOutcome;
@@ -24,6 +25,8 @@ const BAD_INPUT: &str = "bad-input";
 pub struct Driver<'a> {
     context: &'a ServerContext<'a>,
     scenario: &'a Scenario,
+    /// Every process of this play gets it, so that a second connection finds the data of the first.
+    scratch: Scratch,
     connections: Connections,
     scorecard: Scorecard,
     conversation: Vec<Line>,
@@ -47,10 +50,16 @@ pub struct Played {
 
 impl<'a> Driver<'a> {
     /// `main` is an open session that an earlier scenario has left.
-    pub fn new(context: &'a ServerContext<'a>, scenario: &'a Scenario, main: Option<Session>) -> Driver<'a> {
+    pub fn new(
+        context: &'a ServerContext<'a>,
+        scenario: &'a Scenario,
+        scratch: Scratch,
+        main: Option<Session>,
+    ) -> Driver<'a> {
         Driver {
             context,
             scenario,
+            scratch,
             connections: Connections::new(main),
             scorecard: Scorecard::new(context.revision(), context.transport()),
             conversation: Vec::new(),
@@ -67,6 +76,10 @@ impl<'a> Driver<'a> {
 
     pub fn scenario(&self) -> &'a Scenario {
         self.scenario
+    }
+
+    pub fn scratch(&self) -> &Scratch {
+        &self.scratch
     }
 
     pub fn scorecard(&mut self) -> &mut Scorecard {
@@ -194,7 +207,7 @@ impl Driver<'_> {
                 self.scenario.answered_capabilities(revision).collect()
             }
         });
-        let session = self.context.new_session(capabilities);
+        let session = self.context.new_session(capabilities, self.scratch.clone());
         let session = session.map_err(|error| Disconnect::new(Cause::NotOpened, error.to_string()))?;
         let session = self.connections.insert_current(session);
         session.answer_with(setup.responder);
@@ -232,6 +245,19 @@ impl Driver<'_> {
     pub fn note_last_call(&mut self, call: &Call) {
         self.last_call = call.traffic();
         self.has_last_call_failed_in_transport = call.has_failed_in_transport();
+    }
+
+    /// Gives the steps that have just failed what the server wrote to stderr meanwhile.
+    pub async fn attach_stderr(&mut self) {
+        let Some(session) = self.connections.current().filter(|_| self.scorecard.awaits_stderr()) else { return };
+        let stderr = session.stderr_of_step();
+        let own_exit = session.lost().filter(|why| why.cause == Cause::Exited).map(Disconnect::to_string);
+        let exit = match own_exit {
+            // A broken HTTP exchange says less than how the server behind it ended.
+            None if self.has_last_call_failed_in_transport => self.context.connector().server_exit().await,
+            own_exit => own_exit,
+        };
+        self.scorecard.attach_stderr(stderr.await, exit.as_deref());
     }
 
     /// The last messages on the current connection.

@@ -1,0 +1,46 @@
+//! Makes the finding on a user's step say what went wrong in the server, and not only what the step then missed.
+
+use mcp_proctor_reports::Finding;
+use mcp_proctor_scenarios::catalogue::{Tag, ids};
+use mcp_proctor_scenarios::wire::Disconnect;
+
+use crate::judge::Ledger;
+
+/// Shows `stderr` with a finding, in the place of the last few lines that its message may end with.
+pub fn show_stderr(finding: &mut Finding, stderr: &[String]) {
+    if !stderr.is_empty() {
+        finding.message = Disconnect::split_stderr(&finding.message).0.to_owned();
+        finding.stderr = stderr.to_vec();
+    }
+}
+
+pub fn blame_exit(finding: &mut Finding, exit: &str) {
+    "the server crashed".clone_into(&mut finding.headline);
+    exit.clone_into(&mut finding.message);
+}
+
+/// Joins the finding of a step, whose reply reads like a crash, with the rules' finding on that crash.
+/// Returns the step's finding as it then is.
+pub fn blame_crash(ledger: &mut Ledger, is_of_step: impl Fn(&Finding) -> bool) -> Option<&Finding> {
+    let about = ledger.findings.iter().find(|finding| is_of_step(finding))?.about.clone();
+    let is_crash = |finding: &Finding| {
+        finding.about == about && (finding.has_tag(Tag::Crash) || finding.requirement == ids::BUGS_INVALID_OUTPUT)
+    };
+    let crash = ledger.findings.iter().rfind(|finding| is_crash(finding))?.clone();
+    ledger.retain(|finding| finding.cause() != crash.cause());
+
+    let step = ledger.findings.iter_mut().find(|finding| is_of_step(finding))?;
+    step.headline = match (&about.tool, &about.prompt) {
+        _ if crash.requirement == ids::BUGS_INVALID_OUTPUT => crash.headline,
+        (Some(_), _) => "the tool crashed".to_owned(),
+        (_, Some(_)) => "the prompt crashed".to_owned(),
+        _ => "the resource crashed".to_owned(),
+    };
+    step.message = crash.message;
+    step.help = crash.help;
+    step.difference = None;
+    if step.stderr.is_empty() {
+        step.stderr = crash.stderr;
+    }
+    Some(step)
+}
