@@ -137,6 +137,18 @@ impl<'a> Context<'a> {
         self.add_finding(Severity::Error, id, signature, || message);
     }
 
+    /// Like [`Context::fail_as_bug`], for a finding that counts only if a stack trace bears it out.
+    pub fn suspect_bug(&mut self, id: RequirementId, signature: Option<String>, message: String) {
+        const MAX_SUSPICIONS: usize = 50;
+        let Some(requirement) = self.applicable(id).filter(|_| self.ledger.suspicions.len() < MAX_SUSPICIONS) else {
+            return;
+        };
+        let finding = Ledger::finding(requirement, self.blamed, self.revision, self.conversation.transport, message);
+        let mut finding = Finding { signature, ..finding };
+        self.add_evidence(&mut finding);
+        self.ledger.suspicions.push(finding);
+    }
+
     fn add_finding(
         &mut self,
         ceiling: Severity,

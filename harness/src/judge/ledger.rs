@@ -16,6 +16,8 @@ type StatusKey = (RequirementId, Role, Revision);
 #[derive(Clone, Debug, Default)]
 pub struct Ledger {
     pub findings: Vec<Finding>,
+    /// Exceptions that only a stack trace can tell from refusals. No report has them until one does.
+    pub suspicions: Vec<Finding>,
     /// A sentence for each limit of ours that left something unjudged.
     pub limits: BTreeSet<String>,
     statuses: HashMap<StatusKey, RequirementStatus>,

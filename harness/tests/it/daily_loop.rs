@@ -33,7 +33,7 @@ done
 "#;
 
 fn run_three(folder: &Folder, flags: &[&str]) -> Finished {
-    folder.proctor(&[&["run", "a.yaml", "--mock", "--revision", "legacy"], flags].concat())
+    folder.proctor(&[&["run", "a.yaml", "--mock", "--revision", "2025-11-25"], flags].concat())
 }
 
 /// The result and the name from each scenario's line.
@@ -96,6 +96,26 @@ fn a_crash_comes_first_with_its_traceback_in_every_format() {
 }
 
 #[test]
+fn only_the_trace_tells_an_exception_in_unknown_words_from_a_refusal() {
+    for (code, headline) in [("shelf.take(7)", "the tool crashed"), ("raise Empty(7)", "the server did not do")] {
+        let server = CRASHING.replace("executing tool work", "calling tool work: shelf 7 is bare");
+        let server = server.replace("KeyError: 7", &format!("    {code}\\nShelfError: shelf 7 is bare"));
+        let folder = Folder::with(&[("a.yaml", "name: a\nsteps: [{ tool: work }]"), ("server.sh", &server)]);
+        let findings = folder.proctor(&["run", "a.yaml", "--json", "--", "sh", "server.sh"]).json()["findings"].take();
+        assert!(findings[1].is_null() && json::text(&findings[0]["headline"]).starts_with(headline), "{findings:#}");
+    }
+}
+
+#[test]
+fn a_server_that_dies_in_a_step_is_said_to_have_crashed() {
+    let server = CRASHING.replace("KeyError: 7\\n' >&2", "KeyError: 7\\n' >&2; exit 7");
+    let folder = Folder::with(&[("a.yaml", "name: a\nsteps: [{ tool: work }]"), ("server.sh", &server)]);
+    let shown = folder.proctor(&["run", "a.yaml", "--", "sh", "server.sh"]).stdout;
+    let has = ["the server crashed", "status 7", "KeyError", "starting up"].map(|part| shown.contains(part));
+    assert_eq!(has, [true, true, true, false], "{shown}");
+}
+
+#[test]
 fn every_command_shows_the_traffic_and_stderr_with_v() {
     let folder = Folder::with(&[("a.yaml", "name: a\nsteps: [{ list: tools }]")]);
     let server = ["-v", "--", "sh", "-c", "echo starting up >&2; exec \"$0\" mock", BINARY];
@@ -154,7 +174,7 @@ fn init_says_why_a_tool_has_no_scenario_and_leaves_a_skeleton_that_plays() {
     let folder = Folder::with(&[]);
     let said = folder.proctor(&["init", "-o", "a.yaml", "--mock"]).stdout;
     let reason_for = |tool: &str| said.lines().find(|line| line.contains(tool)).unwrap_or_default();
-    assert!(reason_for("save_note").contains("--call") && reason_for(" fail").contains("refus"), "{said}");
+    assert!(reason_for("save_note").contains("--call") && reason_for("tools/fail").contains("always fails"), "{said}");
     let written = folder.read("a.yaml");
     let skeleton = written.split("\n\n").find(|part| part.contains("#   - tool: save_note")).expect(&written);
     folder.write("b.yaml", &skeleton.lines().map(|line| format!("{}\n", &line[2..])).collect::<String>());

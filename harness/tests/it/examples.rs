@@ -19,6 +19,7 @@ tools:
 templates: [{ uriTemplate: 'notes://{id}', reply: milk }]
 steps:
   - { on: tools/call, tool: add_note, arguments: { text: '' }, reply: { content: [{ type: text, text: empty }], isError: true } }
+  - { on: tools/call, arguments: { id: none }, reply: { content: [{ type: text, text: no such job }], isError: true } }
   - { on: tools/call, tool: export_status, nth: 1, reply: '{\"state\":\"running\"}' }
   - { on: tools/call, tool: add_note, reply: { content: [], structuredContent: { id: 7 } } }
   - { on: notes/count, reply: { count: 1 } }";

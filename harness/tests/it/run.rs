@@ -210,7 +210,7 @@ fn init_writes_a_suite_that_passes_and_notices_a_change() {
     let on_mock =
         |words: &[&str]| folder.proctor(&[words, &["--", BINARY, "mock", "--script", "script.yaml"]].concat());
     let finished = on_mock(&["init"]);
-    assert!(finished.status == 0 && finished.stdout.contains("left alone (1): erase"), "{}", finished.stdout);
+    assert!(finished.status == 0 && finished.stdout.contains("erase was not called"), "{}", finished.stdout);
     assert_eq!(with_status(&on_mock(&["run", "mcp-tests", "--json"]), "passed"), ["lists/tools", "tools/hello"]);
 
     let written = folder.read("mcp-tests/starter.yaml");

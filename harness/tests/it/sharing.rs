@@ -14,7 +14,7 @@ steps: [{ on: tools/call, tool: status, nth: { $max: 2 }, reply: running }]";
 fn run(files: &[(&str, &str)], flags: &[&str]) -> Finished {
     let folder = Folder::with(files);
     folder.write("jobs.yaml", JOBS);
-    let target = ["--json", "--revision", "legacy", "--", BINARY, "mock", "--script", "jobs.yaml"];
+    let target = ["--json", "--revision", "2025-11-25", "--", BINARY, "mock", "--script", "jobs.yaml"];
     folder.proctor(&[&["run", "suite"], flags, &target].concat())
 }
 
@@ -30,6 +30,26 @@ fn each_row_is_a_test_that_can_be_chosen() {
     let files = [("suite/a.yaml", table)];
     assert_eq!(outcomes(&run(&files, &[])), ["sums/right: passed", "sums/wrong: failed"]);
     assert_eq!(outcomes(&run(&files, &["--only", "sums/right"])), ["sums/right: passed"]);
+}
+
+#[test]
+fn a_row_can_hold_a_pattern_and_read_what_setup_captures() {
+    let table = "name: a\nsetup: [{ tool: echo, arguments: { text: hi }, result: { content: [{ text: { $capture: said } }] } }]\n\
+                 cases:\n  right: { given: { text: '${said}' }, content: [{ text: { $contains: h } }] }\n  \
+                 wrong: { given: { text: '${said}!' }, content: [{ text: hi }] }\n\
+                 steps: [{ tool: echo, arguments: '${given}', result: { content: '${content}' } }]";
+    let played = run(&[("suite/a.yaml", table)], &[]);
+    assert_eq!(outcomes(&played), ["a/right: passed", "a/wrong: failed"]);
+    assert_eq!(played.json()["findings"][0]["location"]["line"], 5);
+}
+
+#[test]
+fn an_update_leaves_a_row_alone_that_also_makes_the_request() {
+    let table = "name: a\ncases: { one: { both: { a: 1, b: 2 } } }\n\
+                 steps: [{ tool: add, arguments: '${both}', save: r }, { value: { a: 5, b: 2 }, matches: '${both}' }]";
+    let folder = Folder::with(&[("a.yaml", table)]);
+    assert_eq!(folder.proctor(&["run", "a.yaml", "--mock", "--update"]).status, 1);
+    assert_eq!(folder.read("a.yaml"), table);
 }
 
 #[test]

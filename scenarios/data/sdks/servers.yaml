@@ -37,6 +37,7 @@ breaks:
   - { id: http.stream-primed, era: legacy, transport: http }
   - { id: pagination.invalid-cursor-error }
   - { id: resources.not-found-error, era: legacy, in: [resources/not-found] }
+  - { id: tools.structured-content-also-text }
 ---
 name: Rust 3
 breaks:

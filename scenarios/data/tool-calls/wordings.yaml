@@ -29,6 +29,10 @@ wrappers:
   - 'Traceback \(most recent call last\):\n( .*\n)+'
   - '(\w+\.)*[A-Z]\w*(Error|Exception)( \[\w+\])?: '
 
+# What an SDK puts before any exception that it also logs. The trace then tells a bug from an author's `raise`.
+logged:
+  - 'Error calling tool \S+: ' # FastMCP in Python
+
 # What a handler around one tool's whole body puts there, such as "Failed to add note: ".
 catch_alls:
   - '(?i:(failed to|unable to|could not|couldn.t) [^:\n]+): '
@@ -211,7 +215,7 @@ uncaught:
   sqlite:
     - '(SQLITE_\w+: )?((UNIQUE|NOT NULL|FOREIGN KEY|CHECK) constraint failed|datatype mismatch$)'
     - '(SQLITE_\w+: )?(near "(?s:.*)": syntax error|unrecognized token: "|incomplete input$|unterminated string$)'
-    - '(SQLITE_\w+: )?(no such column: |ambiguous column name: |fts5: syntax error)'
+    - '(SQLITE_\w+: )?(no such (column|table): |ambiguous column name: |fts5: syntax error)'
 
 # Python gives a `KeyError` as the missing key alone.
 bare_key: '^(''[^'']*''|"[^"]*''[^"]*"|\(([^\s,]+, )+[^\s,]+\))$'
@@ -226,7 +230,7 @@ excuses:
   # A tool that runs its caller's code gives that code's exceptions.
   - tool: '(?i)(\b|_)(runs?|exec[a-z]*|eval[a-z]*)[ _-]([\w-]+ ){0,3}(code|script|command|shell|python|javascript|js|test|cell|program|snippet)s?(\b|_)'
   - tool: '(?i:sql)|\b(SELECT|INSERT|WHERE)\b|(?i:\b(fts5?|where.clause|table.?name)\b|"table")'
-    message: 'constraint failed|datatype mismatch|syntax error|unrecognized token|incomplete input|unterminated string|column|bindings|transaction'
+    message: 'constraint failed|datatype mismatch|syntax error|unrecognized token|incomplete input|unterminated string|column|table|bindings|transaction'
   - tool: '(?i)divi(de|sion|sor)|denominator|calculator|\b(expression|formula)\b'
     message: 'by zero|float modulo|math (domain|range)|negative (power|values)|expected a \w+ input|is not defined'
   # The file system has refused the path that the caller gave.

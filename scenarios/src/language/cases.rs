@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{Scenario, inputs};
-use crate::yaml::{Diagnostic, Entry, Node, NodeKind};
+use crate::yaml::{Diagnostic, Entry, Node, NodeKind, Place};
 
 impl Scenario {
     /// Reads a scenario or, if it has `cases`, one for each row. Those are named `SCENARIO/ROW`.
@@ -23,20 +23,84 @@ impl Scenario {
 fn of_row(document: &Node, row: &Entry) -> Result<Scenario, Diagnostic> {
     let given = if matches!(row.value.kind, NodeKind::Scalar(Value::Null)) { &[] } else { row.value.entries()? };
     let defaults = document.get("variables").map(Node::entries).transpose()?.unwrap_or_default();
-    let mut variables = given.to_vec();
-    variables.extend(defaults.iter().filter(|default| row.value.get(&default.key).is_none()).cloned());
-
-    let mut entries = document.entries()?.to_vec();
-    entries.retain(|entry| entry.key != "variables");
-    let value = Node { place: row.value.place.clone(), kind: NodeKind::Map(variables) };
-    entries.push(Entry { key: "variables".to_owned(), key_place: row.key_place.clone(), value });
-    let document = Node { place: document.place.clone(), kind: NodeKind::Map(entries) };
-
-    let mut scenario = Scenario::parse(&document)?;
+    let overridden = |default: &&Entry| row.value.get(&default.key).is_some();
+    let defaults: Vec<Entry> = defaults.iter().filter(|default| !overridden(default)).cloned().collect();
+    let with_variables = |document: &Node, of_row: &[Entry]| {
+        let mut entries = document.entries().unwrap_or_default().to_vec();
+        entries.retain(|entry| entry.key != "variables");
+        let value = Node { place: row.value.place.clone(), kind: NodeKind::Map([of_row, &defaults].concat()) };
+        entries.push(Entry { key: "variables".to_owned(), key_place: row.key_place.clone(), value });
+        Node { place: document.place.clone(), kind: NodeKind::Map(entries) }
+    };
+    let mut document = with_variables(document, given);
     inputs::require_read(given, &document)?;
+
+    let uses: Vec<_> = given.iter().map(|cell| (cell, places_to_write(cell, &document))).collect();
+    let mut variables = Vec::new();
+    for (cell, places) in uses {
+        match places {
+            0 => variables.push(cell.clone()),
+            _ => write_in(&mut document, cell, places > 1),
+        }
+    }
+    let mut scenario = Scenario::parse(&with_variables(&document, &variables))?;
     scenario.heading.name = format!("{}/{}", scenario.heading.name, row.key);
-    scenario.variables_of_row = given.len();
+    scenario.variables_of_row = variables.len();
     Ok(scenario)
+}
+
+/// In how many places a cell is written out, as if the user had typed it there. So it can be a pattern, and can read what
+/// `setup` captures. It stays a variable, and this is 0, if it is a plain value or is also used in another way.
+fn places_to_write(cell: &Entry, document: &Node) -> usize {
+    if matches!(cell.value.kind, NodeKind::Scalar(_)) && inputs::references_in(&cell.value).is_empty() {
+        return 0;
+    }
+    let reads_it = |node: &Node| inputs::references_in(node).iter().any(|reference| reference.variable == cell.key);
+    let (mut places, mut has_other_use) = (0, false);
+    for entry in document.entries().unwrap_or_default() {
+        let is_steps = matches!(entry.key.as_str(), "setup" | "steps" | "cleanup");
+        entry.value.walk("", &mut |key, node| {
+            let names_it = match key {
+                "$capture" | "as" | "save" | "background" | "for_each" => {
+                    node.as_str().is_ok_and(|it| it.starts_with(&cell.key))
+                }
+                "with" | "variables" => node.get(&cell.key).is_some(),
+                _ => false,
+            };
+            let stands_alone = is_steps && is_reference_to(cell, node) && !matches!(key, "for_each" | "saying");
+            places += usize::from(stands_alone);
+            has_other_use |= names_it || (!stands_alone && reads_it(node));
+        });
+    }
+    if has_other_use { 0 } else { places }
+}
+
+fn is_reference_to(cell: &Entry, node: &Node) -> bool {
+    node.as_str().is_ok_and(|text| text.strip_prefix("${").and_then(|it| it.strip_suffix('}')) == Some(&cell.key))
+}
+
+/// A cell that `is_shared` by several places takes the position of each, so that `--update` does not rewrite it.
+fn write_in(node: &mut Node, cell: &Entry, is_shared: bool) {
+    if !is_reference_to(cell, node) {
+        return children(node).for_each(|child| write_in(child, cell, is_shared));
+    }
+    let reference = std::mem::replace(node, cell.value.clone());
+    if is_shared {
+        move_to(node, &reference.place);
+    }
+}
+
+fn move_to(node: &mut Node, place: &Place) {
+    node.place = place.clone();
+    children(node).for_each(|child| move_to(child, place));
+}
+
+fn children(node: &mut Node) -> Box<dyn Iterator<Item = &mut Node> + '_> {
+    match &mut node.kind {
+        NodeKind::List(items) => Box::new(items.iter_mut()),
+        NodeKind::Map(entries) => Box::new(entries.iter_mut().map(|entry| &mut entry.value)),
+        NodeKind::Scalar(_) => Box::new(std::iter::empty()),
+    }
 }
 
 #[cfg(test)]

@@ -22,7 +22,7 @@ pub(super) fn of_scenario(scenario: &Scenario, document: &Node) -> Vec<(String, 
     walk_body(document, |key, node| {
         let references = match key {
             "$capture" => return defined.extend(node.string().ok()),
-            "$regex" => return,
+            "$regex" => return defined.extend(named_groups(node)),
             "for_each" => references_in(&loop_items(node)),
             _ => references_in(node),
         };
@@ -37,6 +37,13 @@ pub(super) fn of_scenario(scenario: &Scenario, document: &Node) -> Vec<(String, 
     // Inserting each name as we go also drops its later uses.
     read.retain(|(name, _)| defined.insert(name.clone()));
     read
+}
+
+fn named_groups(expression: &Node) -> Vec<String> {
+    // Few have a group with a name, and compiling one is slow.
+    let text = expression.as_str().ok().filter(|text| text.contains("(?<") || text.contains("(?P<"));
+    let regex = text.and_then(|text| regex::Regex::new(text).ok());
+    regex.iter().flat_map(regex::Regex::capture_names).flatten().map(str::to_owned).collect()
 }
 
 /// Refuses a variable of `given` that nothing in `reader` reads. If it is misspelt, a default would take its place.

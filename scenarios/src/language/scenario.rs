@@ -89,19 +89,17 @@ impl Scenario {
         let (of_row, defaults) = self.variables.split_at(self.variables_of_row);
         let mut unset: Vec<_> =
             of_row.iter().chain(defaults.iter().filter(|(name, _)| !given.contains_key(name))).collect();
-        loop {
-            let count = unset.len();
-            let mut first_error = None;
-            unset.retain(|(name, template)| {
-                let set = template.render(variables).map(|value| variables.set(name, value));
-                set.map_err(|error| first_error.get_or_insert(error)).is_err()
-            });
-            match first_error {
-                None => return Ok(()),
-                Some(error) if unset.len() == count => return Err(error),
-                Some(_) => {}
-            }
+        while !unset.is_empty() {
+            let waits_for_another = |(name, template): &&(String, Template)| {
+                let is_unset = |read: &String| read != name && unset.iter().any(|(other, _)| other == read);
+                template.reads().iter().any(|(read, _)| is_unset(read))
+            };
+            // Where they read each other in a circle, the first reports what it lacks.
+            let (name, template) = unset.remove(unset.iter().position(|it| !waits_for_another(it)).unwrap_or(0));
+            let value = template.render(variables)?;
+            variables.set(name, value);
         }
+        Ok(())
     }
 
     /// Whether the scenario reads this variable, and does not define it.

@@ -43,7 +43,7 @@ def build_server(auth: AuthSettings | None = None, verifier: TokenVerifier | Non
         """Count the characters and words of a text"""
         return Measures(characters=len(text), words=len(text.split()))
 
-    @server.tool(annotations=HARMLESS, structured_output=False)
+    @server.tool(annotations=HARMLESS)
     async def report_progress(context: Context) -> str:
         """Take three short steps, reporting progress after each"""
         for step in range(1, STEPS + 1):

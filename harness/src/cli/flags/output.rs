@@ -268,6 +268,10 @@ impl Output {
     /// The command that accepts the findings as known, if some may be an SDK's and a baseline could list those.
     fn baseline_command(&self, report: &Report) -> Option<String> {
         let repeat = self.repeat.as_ref().filter(|_| report.incomplete.is_empty())?;
+        // The command would accept a user's failing tests too.
+        if report.findings.iter().any(|finding| finding.is_scenarios_own() && report.fails_on(finding)) {
+            return None;
+        }
         let of_sdks = report.findings.iter().filter(|finding| finding.known.is_none() && !finding.sdks.is_empty());
         let worst = of_sdks.map(|finding| finding.severity).max().filter(|severity| *severity > Severity::Note)?;
         let given = self.baseline.as_ref().map(|file| &file.source).filter(|source| Baseline::is_ours(&source.text));

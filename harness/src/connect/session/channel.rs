@@ -59,7 +59,7 @@ impl Channel {
         }
     }
 
-    fn is_watched(&self) -> bool {
+    pub fn is_watched(&self) -> bool {
         self.judge.is_some() || live::is_on()
     }
 

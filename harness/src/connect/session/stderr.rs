@@ -73,7 +73,8 @@ impl Session {
 
     /// Gives each finding on an exception its stack trace, which may show that it was a refusal after all.
     pub(super) fn attach_traces(&mut self, ledger: &mut Ledger) {
-        if ledger.findings.iter().any(|finding| finding.has_tag(Tag::Crash))
+        let suspicions = std::mem::take(&mut ledger.suspicions);
+        if (!suspicions.is_empty() || ledger.findings.iter().any(|finding| finding.has_tag(Tag::Crash)))
             && let Some(stderr) = self.recent_stderr()
         {
             let traces = trace::all(&stderr);
@@ -92,8 +93,21 @@ impl Session {
                 }
                 with_trace(finding, &own)
             });
+            for suspicion in suspicions {
+                let mut own = quoted_by(&suspicion, &traces);
+                own.retain(|trace| trace.place.is_some());
+                if let Some(finding) = with_trace(suspicion, &own).filter(|_| !own.is_empty()) {
+                    ledger.add(finding);
+                }
+            }
         }
         self.skip_stderr();
+    }
+
+    /// Whether the verdicts so far may depend on a stack trace.
+    pub fn awaits_trace(&self) -> bool {
+        self.findings().any(|finding| finding.has_tag(Tag::Crash))
+            || self.judge().is_some_and(|judge| !judge.ledger.suspicions.is_empty())
     }
 }
 

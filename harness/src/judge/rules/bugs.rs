@@ -60,7 +60,10 @@ fn judge(cx: &mut Context<'_>, call: &Request, reply: Message<'_>) {
     let name = call.params()["name"].as_str().unwrap_or_default();
     let definition = cx.conversation.tool(name).filter(|_| is_tool);
     let read = outcome::read(reply, definition.unwrap_or(&Value::Null));
+    let is_suspect = read.reading == Reading::Refusal
+        && definition.is_some_and(|definition| outcome::may_be_logged_exception(read.text, definition));
     let requirement = match read.reading {
+        _ if is_suspect => ids::BUGS_UNHANDLED_EXCEPTION,
         Reading::Success | Reading::Refusal if is_tool && definition.is_some() => {
             cx.pass(ids::BUGS_UNHANDLED_EXCEPTION);
             cx.pass(ids::BUGS_HIDDEN_EXCEPTION);
@@ -86,5 +89,9 @@ fn judge(cx: &mut Context<'_>, call: &Request, reply: Message<'_>) {
     };
     // A note stands for all the tools that have the habit.
     let signature = (read.reading != Reading::UnflaggedError).then(|| format!("{name}: {}", outcome::gist(read.text)));
-    cx.at(read.text).fail_as_bug(requirement, signature, message);
+    if is_suspect {
+        cx.at(read.text).suspect_bug(requirement, signature, message);
+    } else {
+        cx.at(read.text).fail_as_bug(requirement, signature, message);
+    }
 }

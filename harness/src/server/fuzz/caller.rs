@@ -255,11 +255,10 @@ impl<'a> Caller<'a> {
     async fn take_findings(&mut self) -> Vec<Finding> {
         let is_wanted = |finding: &Finding| finding.severity == Severity::Error || finding.has_tag(Tag::Bug);
         let session = &mut self.session;
-        if !session.findings().any(is_wanted) {
-            return Vec::new();
-        }
-        if session.findings().any(|finding| finding.has_tag(Tag::Crash)) {
+        if session.awaits_trace() {
             session.let_stderr_arrive().await;
+        } else if !session.findings().any(is_wanted) {
+            return Vec::new();
         }
         let mut ledger = session.take_verdicts();
         let findings = ledger.forget_findings();

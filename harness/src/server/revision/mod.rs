@@ -47,6 +47,9 @@ impl<'a> RevisionRun<'a> {
         let scenarios: Vec<_> = all.iter().copied().filter(applies).collect();
         self.context.options().tell(Progress::Revision { revision, scenarios: scenarios.len() });
 
+        if !scenarios.is_empty() && self.is_stopping() {
+            return self.context;
+        }
         let mut shared = None;
         if self.needs_survey(&scenarios, all) {
             shared = self.survey(&scenarios, listed_earlier).await;

@@ -6,6 +6,8 @@ use mcp_proctor_scenarios::wire::Disconnect;
 
 use crate::judge::Ledger;
 
+const SERVER_CRASHED: &str = "the server crashed";
+
 /// Shows `stderr` with a finding, in the place of the last few lines that its message may end with.
 pub fn show_stderr(finding: &mut Finding, stderr: &[String]) {
     if !stderr.is_empty() {
@@ -14,9 +16,18 @@ pub fn show_stderr(finding: &mut Finding, stderr: &[String]) {
     }
 }
 
+/// The last lines of stderr are left out, as they may be from before the step.
 pub fn blame_exit(finding: &mut Finding, exit: &str) {
-    "the server crashed".clone_into(&mut finding.headline);
-    exit.clone_into(&mut finding.message);
+    SERVER_CRASHED.clone_into(&mut finding.headline);
+    Disconnect::split_stderr(exit).0.clone_into(&mut finding.message);
+    finding.help = Some("look in this step's code for what ends the process; -v shows all of its stderr".to_owned());
+}
+
+/// A server that dies also breaks off the stream on which it was to answer.
+pub fn drop_effects_of_exit(ledger: &mut Ledger) {
+    if ledger.findings.iter().any(|finding| finding.headline == SERVER_CRASHED) {
+        ledger.retain(|finding| finding.requirement != ids::HTTP_STREAM_CARRIES_RESPONSE);
+    }
 }
 
 /// Joins the finding of a step, whose reply reads like a crash, with the rules' finding on that crash.

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::connect::session::Call;
 use crate::judge::{Spot, Traffic, evidence};
-use crate::tools::outcome::{self, Reading};
+use crate::tools::outcome::{self, Outcome, Reading};
 
 #[derive(Default)]
 pub struct Evidence {
@@ -48,12 +48,12 @@ impl Evidence {
 
     /// A call, with the part of its reply marked that does not match.
     pub fn of_mismatch(call: &Call, mismatch: &Mismatch) -> Evidence {
-        let reading = call.reply().map(|reply| outcome::read(reply, &Value::Null).reading);
+        let may_be_crash = |reply| match outcome::read(reply, &Value::Null) {
+            Outcome { reading: Reading::Refusal, text } => outcome::may_be_logged_exception(text, &Value::Null),
+            other => matches!(other.reading, Reading::Exception | Reading::HiddenException | Reading::InvalidOutput),
+        };
         Evidence {
-            shows_crash: matches!(
-                reading,
-                Some(Reading::Exception | Reading::HiddenException | Reading::InvalidOutput)
-            ),
+            shows_crash: call.reply().is_some_and(may_be_crash),
             ..Evidence::of_call(call, &mismatched_spot(call, mismatch))
         }
     }

@@ -39,8 +39,8 @@ pub struct Scorecard {
     first_skip: Option<String>,
     /// The requirement under which the rules have reported the failure of a user's step, and where that step stands.
     reported_step: Option<(RequirementId, Location)>,
-    /// What the server wrote to stderr in that step, once that is known.
-    stderr_of_reported_step: Option<Vec<String>>,
+    /// What the server wrote to stderr in that step, once that is known, and how its process ended if it did.
+    stderr_of_reported_step: Option<(Vec<String>, Option<String>)>,
     /// How many of the findings have been given the stderr of their steps.
     findings_with_stderr: usize,
     /// Where the steps failed whose replies read like a crash.
@@ -168,7 +168,7 @@ impl Scorecard {
         }
         self.findings_with_stderr = self.ledger.findings.len();
         if self.reported_step.is_some() {
-            self.stderr_of_reported_step.get_or_insert(stderr);
+            self.stderr_of_reported_step.get_or_insert((stderr, exit.map(str::to_owned)));
         }
     }
 
@@ -209,8 +209,13 @@ impl Scorecard {
             && let Some(finding) = self.ledger.findings.iter_mut().find(|finding| finding.requirement == id)
         {
             finding.location = Some(location);
-            causes::show_stderr(finding, &self.stderr_of_reported_step.unwrap_or_default());
+            let (stderr, exit) = self.stderr_of_reported_step.unwrap_or_default();
+            if let Some(exit) = exit {
+                causes::blame_exit(finding, &exit);
+            }
+            causes::show_stderr(finding, &stderr);
         }
+        causes::drop_effects_of_exit(&mut self.ledger);
         for location in &self.crashed_steps {
             let is_of_step =
                 |finding: &Finding| finding.is_scenarios_own() && finding.location.as_ref() == Some(location);

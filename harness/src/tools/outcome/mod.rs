@@ -11,8 +11,8 @@ use regex::Regex;
 use serde_json::Value;
 
 use self::wordings::{
-    BARE_KEY, CATCH_ALL, EACH_UNCAUGHT, ERROR_START, EXCUSES, HIDDEN, INVALID_OUTPUT, MISTAKE, REFUSAL, REFUSING_MODEL,
-    REJECTION, SENTENCE, SURROUNDINGS, UNCAUGHT, WRAPPER, WRITTEN,
+    BARE_KEY, CATCH_ALL, EACH_UNCAUGHT, ERROR_START, EXCUSES, HIDDEN, INVALID_OUTPUT, LOGGED, MISTAKE, REFUSAL,
+    REFUSING_MODEL, REJECTION, SENTENCE, SURROUNDINGS, UNCAUGHT, WRAPPER, WRITTEN,
 };
 use super::words;
 
@@ -93,6 +93,21 @@ fn read_success(text: &str, definition: &Value) -> Reading {
     if may_quote_exceptions(definition) { Reading::Success } else { Reading::Exception }
 }
 
+/// Whether a refusal may be an exception in words that we do not know, which a trace on stderr would show.
+pub fn may_be_logged_exception(text: &str, definition: &Value) -> bool {
+    // Such a tool passes its input to something, such as a database, whose every objection is a refusal.
+    let passes_input_on = || {
+        let tool = words_of(definition);
+        EXCUSES.iter().any(|excuse| excuse.tool.as_ref().is_some_and(|words| words.is_match(&tool)))
+    };
+    LOGGED.is_match(text) && !is_about_surroundings(text) && !passes_input_on()
+}
+
+fn words_of(definition: &Value) -> String {
+    let [name, description] = ["name", "description"].map(|key| definition[key].as_str().unwrap_or_default());
+    format!("{name}\n{description}\n{}", definition["inputSchema"]["properties"])
+}
+
 /// Whether a tool's name says that its successes may hold the errors of other programs.
 pub fn may_quote_exceptions(definition: &Value) -> bool {
     words::any_in(&words::stems(definition["name"].as_str().unwrap_or_default()), &WRITTEN.quoting_tools)
@@ -164,8 +179,7 @@ impl Failure<'_> {
     }
 
     fn is_excused(&self, definition: &Value) -> bool {
-        let [name, description] = ["name", "description"].map(|key| definition[key].as_str().unwrap_or_default());
-        let tool = format!("{name}\n{description}\n{}", definition["inputSchema"]["properties"]);
+        let tool = words_of(definition);
         EXCUSES.iter().any(|excuse| {
             (self.is_after_catch_all || !excuse.after_catch_all)
                 && excuse.message.as_ref().is_none_or(|words| words.is_match(self.message))

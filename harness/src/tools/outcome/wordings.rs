@@ -12,6 +12,7 @@ use serde::Deserialize;
 #[serde(deny_unknown_fields)]
 pub struct Written {
     wrappers: Vec<String>,
+    logged: Vec<String>,
     catch_alls: Vec<String>,
     rejections: Vec<String>,
     hidden: Vec<String>,
@@ -50,6 +51,7 @@ macro_rules! wording {
     };
 }
 wording!(WRAPPER, "^(?:{})", &WRITTEN.wrappers);
+wording!(LOGGED, "^(?:{})", &WRITTEN.logged);
 wording!(CATCH_ALL, "^(?:{})", &WRITTEN.catch_alls);
 wording!(REJECTION, "^(?:{})", &WRITTEN.rejections);
 wording!(HIDDEN, "^(?:{})$", &WRITTEN.hidden);

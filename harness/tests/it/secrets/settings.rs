@@ -126,7 +126,7 @@ fn a_baseline_matches_whatever_env_is_added() {
 #[test]
 fn init_says_which_scenarios_a_credential_kept_out() {
     let said = proctor(&folder(), &["init"], &["--env", "A_TOKEN=t_iss"], "all.yaml").stdout;
-    assert!(said.contains("left out (1): tools/lis[redacted]ues; their requests hold a secret"), "{said}");
+    assert!(said.contains("tools/lis[redacted]ues has a secret in its request"), "{said}");
 }
 
 #[test]

@@ -46,7 +46,7 @@ impl Connection {
         }
         // The carrier is the call on whose HTTP exchange this arrived.
         let carrier = exchange.and_then(|exchange| self.calls.of_exchange(exchange));
-        if self.channel.judge().is_some() {
+        if self.channel.is_watched() {
             self.record_arrival(exchange, carrier, wire.clone());
         }
         match wire {
