@@ -156,8 +156,12 @@ impl FoundBugs {
     /// For a bug that is shrunk. If an earlier one has its cause, it becomes a line of that.
     pub(super) fn keep_unless_same_cause(&self, key: BugKey, bug: Bug) {
         let mut bugs = self.0.lock();
-        let is_same =
-            |other: &Bug| other.cause.is_same_as(&bug.cause) && other.finding.requirement == bug.finding.requirement;
+        let is_same = |other: &Bug| {
+            // One panic may first leave a call unanswered, and then end the process.
+            let has_same_trace = !bug.finding.stderr.is_empty() && other.finding.stderr == bug.finding.stderr;
+            (has_same_trace && other.finding.signature == bug.finding.signature)
+                || (other.cause.is_same_as(&bug.cause) && other.finding.requirement == bug.finding.requirement)
+        };
         let earlier = bugs.iter().take_while(|(other, _)| **other != key).find(|(_, other)| is_same(other));
         let Some(same) = earlier.map(|(key, _)| key.clone()) else { return drop(bugs.insert(key, bug)) };
         drop(bugs);

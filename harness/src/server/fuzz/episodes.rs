@@ -28,13 +28,18 @@ type Episode = Result<(), Halt>;
 
 impl Explorer<'_> {
     /// On a server that has just started: every read with nothing stored, and then every operation until it succeeds.
-    pub async fn open(&mut self, is_first_time: bool) -> Episode {
+    /// `launches` is how many came before this one.
+    pub async fn open(&mut self, launches: usize) -> Episode {
+        let is_first_time = launches == 0;
         for operation in self.in_order(|explorer, it| explorer.operations()[it].reads(), usize::MAX) {
             let Some(step) = self.prepare_alone(operation, &Wish::default()) else { continue };
             let takes_nothing = step.arguments.as_object().is_some_and(|members| members.is_empty());
             if self.play(vec![step.clone()]).await? && takes_nothing && is_first_time {
                 self.play(vec![Step { arguments: Value::Null, ..step }]).await?;
             }
+        }
+        if launches % 3 == 1 {
+            self.delete_what_is_listed().await?;
         }
         // With nothing stored, most of these are refused, and so leave it that way for the next.
         let is_on_stored_things =
@@ -73,6 +78,10 @@ impl Explorer<'_> {
                 continue;
             };
             self.focus_on(step.id);
+            // Its own replies may show that this variation is not idempotent.
+            if self.operations()[writer].is_marked_idempotent() && self.play(vec![step.clone()]).await? {
+                self.play(vec![step.clone()]).await?;
+            }
             successes += 1;
             needs_setting_up = true;
             if successes == VARIATIONS_PER_EPISODE.1 {

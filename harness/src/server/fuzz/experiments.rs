@@ -1,10 +1,13 @@
 //! The episodes that are laid out for the patterns in `properties`, with their controls.
 
-use super::arguments::Wish;
+use serde_json::Value;
+
+use super::arguments::{IDENTIFIERS, Wish};
 use super::explorer::{Explorer, Halt};
-use super::properties::facts;
+use super::properties::{READINGS_IN_A_ROW, facts, facts_with_records};
 use super::replay::with_origins;
 use super::step::{Played, Step, StepId};
+use crate::tools::words;
 
 /// How many operations read what a call has left.
 const MAX_OBSERVERS: usize = 10;
@@ -12,16 +15,28 @@ const MAX_OBSERVERS: usize = 10;
 const MAX_WITNESSES: usize = 4;
 /// How many things an experiment with overlapping calls may use up.
 const STOCK: usize = 7;
+/// How many of the things that a server starts with are deleted in a row.
+const MAX_DELETED: usize = 25;
 /// How often the reads of one operation are looked into, as those of a clock or a die differ each time.
 const MAX_DOUBTS: usize = 8;
 
 type Episode = Result<(), Halt>;
+
+/// Those of a call's copy.
+#[derive(Clone, Copy, PartialEq)]
+enum Texts {
+    New,
+    Same,
+}
 
 // Tools that are marked as having no effect.
 impl Explorer<'_> {
     /// Makes many reads twice. If one differs, it finds out after which of the others.
     pub async fn look_for_effects_of_reads(&mut self) -> Episode {
         self.make_some_things().await?;
+        if self.rng.bool() {
+            self.fill_a_thing().await?;
+        }
         let mut reads = self.observers();
         for reader in self.in_order(|explorer, it| explorer.operations()[it].is_marked_read_only(), MAX_OBSERVERS) {
             for wish in
@@ -39,8 +54,10 @@ impl Explorer<'_> {
         self.play_in_turn(&[&reads[..], &reads].concat()).await?;
         let played = self.caller.since(first);
         let (once, again) = played.split_at(played.len() / 2);
-        let differing =
-            once.iter().zip(again).filter(|(once, again)| once.has_succeeded() && facts(once) != facts(again));
+        let differing = once
+            .iter()
+            .zip(again)
+            .filter(|(once, again)| once.has_succeeded() && facts_with_records(once) != facts_with_records(again));
         let Some((observer, _)) = differing.min_by_key(|(once, _)| self.known[once.step.operation].doubts) else {
             return Ok(());
         };
@@ -54,7 +71,7 @@ impl Explorer<'_> {
         let writes = self.caller.since(self.episode).iter().filter(is_write).map(|one| one.step.id);
         let needed: Vec<StepId> = writes.chain(once.iter().flat_map(|one| one.step.origins())).collect();
         let mut steps = with_origins(self.caller.history.iter().map(|one| &one.step), needed);
-        steps.extend(vec![observer.step.clone(); 4]);
+        steps.extend(vec![observer.step.clone(); READINGS_IN_A_ROW]);
         for suspect in once.iter().filter(|one| one.step.id != observer.step.id) {
             steps.extend([&suspect.step, &observer.step, &observer.step].map(Step::clone));
         }
@@ -63,9 +80,13 @@ impl Explorer<'_> {
 
     /// Calls an idempotent tool, reads twice, repeats the call, and reads twice again. Then it compares its own replies.
     pub async fn repeat_idempotent_call(&mut self, round: usize) -> Episode {
-        let Some(tool) = self.in_turn(round, |explorer, it| explorer.operations()[it].is_marked_idempotent()) else {
-            return Ok(());
+        // A second deletion is mostly just refused, so such tools get fewer turns.
+        let is_wanted = |explorer: &Self, it: usize, deletes: bool| {
+            explorer.operations()[it].is_marked_idempotent() && explorer.operations()[it].deletes() == deletes
         };
+        let deleter = self.in_turn(round / 4, |explorer, it| is_wanted(explorer, it, true));
+        let other = self.in_turn(round - round / 4, |explorer, it| is_wanted(explorer, it, false));
+        let Some(tool) = (if round % 4 == 3 { deleter.or(other) } else { other.or(deleter) }) else { return Ok(()) };
         if self.rng.bool() {
             self.make_some_things().await?;
         }
@@ -76,6 +97,22 @@ impl Explorer<'_> {
         let observers = self.observers();
         let twice = [&observers[..], &observers].concat();
         self.play_in_turn(&[&twice[..], std::slice::from_ref(&step), &twice, &vec![step.clone(); 3]].concat()).await
+    }
+
+    /// Adds several parts to one thing, so that they have an order which a read can disturb.
+    async fn fill_a_thing(&mut self) -> Episode {
+        let adds_parts = |explorer: &Self, it: usize| {
+            let operation = &explorer.operations()[it];
+            operation.creates() && words::any_in(&operation.parameter_words, IDENTIFIERS)
+        };
+        let Some(adder) = self.pick(adds_parts) else { return Ok(()) };
+        let Some(step) = self.call(adder, &Wish::plain()).await? else { return Ok(()) };
+        self.focus_on(step.id);
+        if step.markers().is_empty() {
+            return self.join_more(step).await.map(drop);
+        }
+        self.play_copies([&step], Texts::New).await?;
+        self.play_copies([&step], Texts::New).await.map(drop)
     }
 
     async fn make_some_things(&mut self) -> Episode {
@@ -148,6 +185,39 @@ impl Explorer<'_> {
     }
 }
 
+// An empty store.
+impl Explorer<'_> {
+    /// On a server that has just started: deletes the things that it came with one by one, and reads after each.
+    pub async fn delete_what_is_listed(&mut self) -> Episode {
+        let deleters = self.in_order(|explorer, it| explorer.operations()[it].deletes(), MAX_OBSERVERS);
+        let mut deleted: Vec<Step> = Vec::new();
+        self.observe().await?;
+        // A thing that another refers to may go only in the second pass.
+        for deleter in deleters.repeat(2) {
+            let mut tried = deleted.clone();
+            while tried.len() < MAX_DELETED
+                && let Some(deletion) = self.deletion_of_listed_thing(deleter, &tried)
+            {
+                tried.push(deletion.clone());
+                if self.play(vec![deletion.clone()]).await? {
+                    deleted.push(deletion);
+                    self.observe().await?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn deletion_of_listed_thing(&mut self, deleter: usize, tried: &[Step]) -> Option<Step> {
+        let variations = self.known[deleter].maker.all_absent().collect();
+        let wish = Wish { takes_any: true, takes_what_was_read: true, variations, ..Wish::default() };
+        (0..MAX_DELETED * 4).find_map(|_| {
+            let step = self.prepare_alone(deleter, &wish)?;
+            (!step.links.is_empty() && !has_call(tried, &step)).then_some(step)
+        })
+    }
+}
+
 // Overlapping calls.
 impl Explorer<'_> {
     /// Makes two calls at once: of one tool with different texts, of one tool on different things, or of two tools.
@@ -166,12 +236,21 @@ impl Explorer<'_> {
             return self.overlap_reads(one).await;
         }
         self.stock_up_for(&one).await?;
-        if !self.play_renewed([&one]).await? {
+        if !self.play_copies([&one], Texts::New).await? {
             return self.overlap_what_works_once(one).await;
         }
         // Every tool is tried beside itself first.
-        if round < self.known.len() || self.rng.f64() < 0.2 {
-            return self.overlap_writes([one.clone(), one]).await;
+        if round < self.known.len() || self.rng.f64() < 0.35 {
+            self.overlap_writes([one.clone(), one.clone()], Texts::New).await?;
+            // An amount may be added to whatever has the same name.
+            let is_amount = |(name, value): (&String, &Value)| {
+                value.is_number() && !words::any_in(&words::stems(name), IDENTIFIERS)
+            };
+            let has_amount = one.arguments.as_object().is_some_and(|members| members.iter().any(is_amount));
+            if has_amount && !one.markers().is_empty() && self.play(vec![one.clone()]).await? {
+                self.overlap_writes([one.clone(), one], Texts::Same).await?;
+            }
+            return Ok(());
         }
         let other = match self.rng.usize(..3) {
             0 if !one.links.is_empty() => self.on_another_thing(operation).await?,
@@ -185,7 +264,7 @@ impl Explorer<'_> {
             },
         };
         let Some(other) = other else { return Ok(()) };
-        self.overlap_writes([one, other]).await
+        self.overlap_writes([one, other], Texts::New).await
     }
 
     /// A call that names no thing of its kind may take the next from a queue, and so needs one for each time it is made.
@@ -204,7 +283,7 @@ impl Explorer<'_> {
         let wish = Wish { variations: self.known[maker].maker.all_absent().collect(), ..Wish::plain() };
         let Some(making) = self.call(maker, &wish).await? else { return Ok(()) };
         for _ in 0..STOCK {
-            self.play_renewed([&making]).await?;
+            self.play_copies([&making], Texts::New).await?;
         }
         Ok(())
     }
@@ -231,7 +310,7 @@ impl Explorer<'_> {
         Ok(())
     }
 
-    async fn overlap_writes(&mut self, [one, other]: [Step; 2]) -> Episode {
+    async fn overlap_writes(&mut self, [one, other]: [Step; 2], texts: Texts) -> Episode {
         let mut reads = self.observers();
         if other.origins().any(|origin| !self.focus.contains(&origin)) {
             self.focus_on(other.id);
@@ -239,7 +318,7 @@ impl Explorer<'_> {
         }
         let first = self.caller.next_id();
         self.play_in_turn(&reads).await?;
-        if !(self.play_renewed([&one]).await? && self.play_renewed([&other]).await?) {
+        if !(self.play_copies([&one], texts).await? && self.play_copies([&other], texts).await?) {
             return Ok(());
         }
         self.play_in_turn(&reads).await?;
@@ -251,10 +330,10 @@ impl Explorer<'_> {
             .map(|(old, _)| old.step.clone())
             .take(MAX_WITNESSES)
             .collect();
-        self.play_renewed([&one, &other]).await?;
+        self.play_copies([&one, &other], texts).await?;
         self.play_in_turn(&reads).await?;
-        self.play_renewed([&other]).await?;
-        self.play_renewed([&one]).await?;
+        self.play_copies([&other], texts).await?;
+        self.play_copies([&one], texts).await?;
         self.play_in_turn(&reads).await
     }
 
@@ -275,10 +354,10 @@ impl Explorer<'_> {
         step
     }
 
-    /// Plays copies of the steps at once, with new texts.
-    async fn play_renewed<const N: usize>(&mut self, steps: [&Step; N]) -> Result<bool, Halt> {
+    /// Plays copies of the steps at once.
+    async fn play_copies<const N: usize>(&mut self, steps: [&Step; N], texts: Texts) -> Result<bool, Halt> {
         let mut steps = Vec::from(steps.map(Step::clone));
-        for step in &mut steps {
+        for step in steps.iter_mut().filter(|_| texts == Texts::New) {
             self.renew_own_markers(step);
         }
         self.play(steps).await
@@ -291,6 +370,11 @@ impl Explorer<'_> {
         let readers = self.in_order(|explorer, it| explorer.operations()[it].reads(), MAX_OBSERVERS);
         let wishes: Vec<(usize, Wish)> = readers.into_iter().map(|it| (it, self.known[it].maker.widest())).collect();
         wishes.iter().filter_map(|(reader, wish)| self.prepare_alone(*reader, wish)).collect()
+    }
+
+    async fn observe(&mut self) -> Episode {
+        let reads = self.observers();
+        self.play_in_turn(&reads).await
     }
 
     async fn play_in_turn(&mut self, steps: &[Step]) -> Episode {

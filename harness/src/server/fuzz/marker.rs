@@ -18,6 +18,8 @@ const PREFIX: &str = "mcpq";
 const LETTERS: u32 = 4;
 /// How many markers there are.
 const COUNT: u32 = 26u32.pow(LETTERS);
+/// It has no factor in common with `COUNT`, so no marker comes twice.
+const SCATTER: u64 = 282_429;
 /// New days leave room for a span of two days.
 const DAYS_APART: u32 = 3;
 /// A marker that stands for any other, where only its length and its letters matter.
@@ -26,7 +28,7 @@ pub const EXAMPLE: &str = "mcpqaaaa";
 static MARKER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(&format!("(?i-u){PREFIX}[a-z]{{{LETTERS}}}")).expect("the expression is valid"));
 
-/// Gives out markers and new days, in order.
+/// Gives out markers and new days.
 pub struct Markers {
     last: u32,
     last_day: u32,
@@ -54,7 +56,9 @@ impl Markers {
 
     pub fn next(&mut self) -> String {
         self.last = (self.last + 1) % COUNT;
-        let letter = |place: u32| char::from(b'a' + (self.last / 26u32.pow(place) % 26) as u8);
+        // Were they in alphabetical order, sorting a list of them would change nothing.
+        let number = (u64::from(self.last) * SCATTER % u64::from(COUNT)) as u32;
+        let letter = |place: u32| char::from(b'a' + (number / 26u32.pow(place) % 26) as u8);
         PREFIX.chars().chain((0..LETTERS).rev().map(letter)).collect()
     }
 

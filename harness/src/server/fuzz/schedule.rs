@@ -16,9 +16,9 @@ enum Kind {
 
 /// The share of each kind while some variation is untried, and after that.
 const SHARES: [(Kind, [f64; 2]); 8] = [
-    (Kind::Vary, [48.0, 22.0]),
+    (Kind::Vary, [45.0, 22.0]),
     (Kind::GoDeeper, [9.0, 20.0]),
-    (Kind::Overlap, [10.0, 10.0]),
+    (Kind::Overlap, [13.0, 10.0]),
     (Kind::EffectsOfReads, [6.0, 6.0]),
     (Kind::Deletion, [5.0, 6.0]),
     (Kind::Idempotence, [6.0, 5.0]),

@@ -41,13 +41,15 @@ pub async fn run(
         Search { explorer, found, suspects, habits, schedule: Schedule::default(), max_episodes: allowance.episodes };
     search.explorer.begin_episode();
     seeds::play(search.explorer, scenarios).await;
-    let _ = search.explorer.open(true).await;
+    let _ = search.explorer.open(0).await;
     let mut calls_per_launch = CALLS_PER_LAUNCH.0;
     search.play_episodes(calls_per_launch).await;
+    let mut launches = 0;
     while !search.is_over() {
+        launches += 1;
         calls_per_launch = (calls_per_launch * 2).min(CALLS_PER_LAUNCH.1);
         search.explorer.start_afresh().await?;
-        let _ = search.explorer.open(false).await;
+        let _ = search.explorer.open(launches).await;
         search.play_episodes(calls_per_launch).await;
     }
     let Search { explorer, suspects, mut habits, .. } = search;

@@ -13,10 +13,11 @@ use super::bug::{Bug, FoundBugs};
 use super::caller::{Caller, Patience, Unreachable};
 use super::guesses;
 use super::marker::Markers;
+use super::operation::Operation;
 use super::properties::Habits;
 use super::replay::Replay;
 use super::shrink::{Reproduction, Shrinker};
-use super::step::{Ending, Step, StepId};
+use super::step::{Ending, Played, Step, StepId};
 use super::symptom::{BugKey, Symptom};
 
 /// How many sightings of one symptom are kept, in case the first does not show it again.
@@ -103,11 +104,10 @@ impl<'a> Suspects<'a> {
                         jams.push((key.clone(), before.map(|one| one.step.clone()).collect()));
                     }
                     let operation = &caller.operations()[symptom.operation].name;
-                    let earlier =
-                        played.iter().filter(|one| one.step.id < symptom.shown_by && one.ending == Ending::Crashed);
-                    let mut crashes = earlier.flat_map(|one| &one.findings).map(BugKey::of);
-                    match crashes.find(|crash| *crash != key && self.found.has(crash)) {
-                        Some(crash) => self.found.merge(&key, &crash, operation),
+                    let earlier = played.iter().filter(|one| one.step.id < symptom.shown_by);
+                    let mut causes = earlier.flat_map(|one| bugs_set_off_by(one, &key, caller.operations()));
+                    match causes.find(|cause| *cause != key && self.found.has(cause)) {
+                        Some(cause) => self.found.merge(&key, &cause, operation),
                         None => {
                             let bug = Bug::new(&symptom, &played.iter().collect::<Vec<_>>(), caller.operations());
                             self.found.keep_unless_same_cause(key, bug);
@@ -118,6 +118,17 @@ impl<'a> Suspects<'a> {
             }
         }
         Ok(())
+    }
+}
+
+/// The bugs that a step may have set off, of which `later` would be only a consequence.
+fn bugs_set_off_by(step: &Played, later: &BugKey, operations: &[Operation]) -> Vec<BugKey> {
+    let operation = &operations[step.step.operation];
+    match step.ending {
+        Ending::Crashed => step.findings.iter().map(BugKey::of).collect(),
+        // What one deletion has left behind is still there after the next.
+        Ending::Succeeded if operation.deletes() => Vec::from_iter(later.as_leftover_of(operation)),
+        _ => Vec::new(),
     }
 }
 

@@ -27,6 +27,12 @@ impl BugKey {
     pub fn of(finding: &Finding) -> BugKey {
         BugKey { requirement: finding.requirement.clone(), signature: finding.signature.clone() }
     }
+
+    /// If this is about a deleted thing that is still there: the same, with `deleter` at fault.
+    pub fn as_leftover_of(&self, deleter: &Operation) -> Option<BugKey> {
+        let same = BugKey { signature: Some(deleter.name.clone()), ..self.clone() };
+        (self.requirement == ids::BUGS_DELETED_STILL_THERE).then_some(same)
+    }
 }
 
 pub struct Symptom {

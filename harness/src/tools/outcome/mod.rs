@@ -225,7 +225,7 @@ pub fn without_values(text: &str) -> String {
     let text = &text[..text.floor_char_boundary(MAX_READ_BYTES)];
     let in_json = JsonError::parse(text);
     let words = json::clip(without_wrappers(in_json.as_ref().map_or(text, |error| &error.message)), 400);
-    let plain = VALUE.replace_all(&words, "$kept");
+    let plain = VALUE.replace_all(&words, "$kept").replace("validation errors", "validation error");
     plain.split_whitespace().take(12).collect::<Vec<_>>().join(" ")
 }
 

@@ -71,6 +71,7 @@ bugs! {
     escaped_text: TitleIsEscaped, "bugs.text-damaged", "update_task", 4;
     cut_text: CommentIsCut, "bugs.text-damaged", "add_comment", 4;
     list_that_sorts_in_place: ListSortsInPlace, "bugs.not-read-only", "list_tasks", 6;
+    list_that_is_turned_round: CommentsTurnRound, "bugs.not-read-only", "get_task", 6;
     tag_that_is_added_again: TagIsAddedAgain, "bugs.not-idempotent", "tag_task", 6;
     index_that_keeps_a_deleted_thing: SearchKeepsDeleted, "bugs.deleted-still-there", "delete_task", 4;
     parts_that_outlive_their_whole: TasksOutliveProject, "bugs.deleted-still-there", "delete_project", 4;

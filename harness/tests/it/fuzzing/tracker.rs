@@ -21,6 +21,7 @@ pub enum Bug {
     TitleIsEscaped,
     CommentIsCut,
     ListSortsInPlace,
+    CommentsTurnRound,
     TagIsAddedAgain,
     SearchKeepsDeleted,
     TasksOutliveProject,
@@ -254,6 +255,9 @@ impl Tracker {
     }
 
     fn get(&self, store: &mut Store, id: u64) -> Outcome {
+        if self.has(Bug::CommentsTurnRound) {
+            store.task(id)?.comments.reverse();
+        }
         let Task { project, title, due, tags, comments, minutes, .. } = store.task(id)?.clone();
         if !store.projects.contains_key(&project) {
             return thrown("name");

@@ -224,6 +224,15 @@ impl<'a> Builder<'a> {
         {
             return vec![(Choice::Option(option), 1.0)];
         }
+        if self.wish.takes_what_was_read {
+            let has_values = |source: usize| !self.sources.all[source].values.is_empty();
+            let close = maker.candidates[id].iter().filter(|it| it.1 >= CLOSE_AFFINITY && has_values(it.0));
+            let offers: Vec<_> =
+                close.map(|(source, affinity)| (Choice::Source(*source), 2f64.powi(*affinity))).collect();
+            if !offers.is_empty() {
+                return offers;
+            }
+        }
         let takes_new_names = leaf.effect != Effect::Reads && maker.takes_new_values(id);
         // Only a try tells whether a tool takes the id of a new thing or of one that exists.
         let is_untried = |choice: &Choice| maker.tallies.is_barely_tried(id, *choice);

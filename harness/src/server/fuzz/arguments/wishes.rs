@@ -22,6 +22,8 @@ pub struct Wish {
     pub is_plain: bool,
     /// Any recent value will do, and the latest is not preferred.
     pub takes_any: bool,
+    /// A value that a read has given is taken wherever one suits, however seldom that has been tried.
+    pub takes_what_was_read: bool,
     /// The chance of each value to be a random one.
     pub randomness: f64,
 }

@@ -15,6 +15,9 @@ use super::{Mended, Violation, ids_of, is_overlapped};
 use crate::server::fuzz::operation::Operation;
 use crate::server::fuzz::step::Played;
 
+/// How often a read that has differed from itself is repeated.
+pub const READINGS_IN_A_ROW: usize = 8;
+
 /// For each read, the places in its result that have changed with no call in between, such as those of a clock or a die.
 #[derive(Default)]
 pub struct RestlessPlaces(HashMap<usize, HashSet<(String, String)>>);
@@ -23,10 +26,7 @@ impl RestlessPlaces {
     /// A read that changes what it reads does so the first time, so only the second and third of a row are compared.
     fn learn(&mut self, played: &[Played]) {
         for row in played.windows(3) {
-            if row
-                .iter()
-                .all(|one| one.has_succeeded() && !one.step.overlaps_next && one.step.is_same_call_as(&row[0].step))
-            {
+            if are_equal_successes(row) {
                 let [first, second, third] = [&row[0], &row[1], &row[2]].map(facts);
                 // A read that turns its list round gives the same every other time.
                 if first == third {
@@ -62,16 +62,45 @@ pub fn find(played: &[Played], operations: &[Operation], restless: &mut Restless
         }
     }
     found.extend(played.windows(3).filter_map(|calls| growing_reply(calls, operations)));
+    found.extend(played.windows(READINGS_IN_A_ROW).filter_map(|calls| alternating_order(calls, operations)));
     found
+}
+
+/// A read that turns its stored list round gives two orders in turn. A random order would seldom do so for this long.
+fn alternating_order(calls: &[Played], operations: &[Operation]) -> Option<Violation> {
+    let [first, second, ..] = calls else { return None };
+    let operation = &operations[first.step.operation];
+    if !operation.is_marked_read_only() || !are_equal_successes(calls) {
+        return None;
+    }
+    let readings: Vec<BTreeSet<Fact>> = calls.iter().map(facts_with_records).collect();
+    let moved = readings[1].difference(&readings[0]).next()?;
+    let texts = |facts: &BTreeSet<Fact>| facts.iter().map(|fact| fact.text.clone()).collect::<BTreeSet<_>>();
+    let is_alternating = readings.iter().zip(&readings[2..]).all(|(one, next_but_one)| one == next_but_one);
+    (is_alternating && texts(&readings[0]) == texts(&readings[1])).then(|| Violation {
+        requirement: ids::BUGS_NOT_READ_ONLY,
+        operation: first.step.operation,
+        message: format!("each call of `{}` changes the order in which the next gives its items", operation.name),
+        steps: ids_of([first, second]),
+        controls: ids_of(&calls[2..]),
+        shown_by: second.step.id,
+        offending: moved.text.clone(),
+        mended: Mended::AsBefore { earlier: first.step.id },
+    })
+}
+
+/// Whether these are the same call, made in turn, and each time with success.
+fn are_equal_successes(calls: &[Played]) -> bool {
+    calls
+        .iter()
+        .all(|call| call.has_succeeded() && !call.step.overlaps_next && call.step.is_same_call_as(&calls[0].step))
 }
 
 /// Each of three equal calls of an idempotent tool shows once more what it was given.
 fn growing_reply(calls: &[Played], operations: &[Operation]) -> Option<Violation> {
     let [first, second, _] = calls else { return None };
     let operation = &operations[first.step.operation];
-    let is_repeat =
-        |call: &Played| call.has_succeeded() && !call.step.overlaps_next && call.step.is_same_call_as(&first.step);
-    if !operation.is_marked_idempotent() || !calls.iter().all(is_repeat) {
+    if !operation.is_marked_idempotent() || !are_equal_successes(calls) {
         return None;
     }
     let marker = first.step.markers().into_iter().find(|marker| {

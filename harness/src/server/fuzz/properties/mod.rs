@@ -12,8 +12,9 @@ mod odd_failure;
 mod overlap;
 mod text;
 
+pub use effects::READINGS_IN_A_ROW;
 use effects::RestlessPlaces;
-pub use facts::facts;
+pub use facts::{facts, facts_with_records};
 use foldhash::HashSet;
 use mcp_proctor_scenarios::catalogue::RequirementId;
 use mcp_proctor_scenarios::json;

@@ -256,7 +256,10 @@ impl<'a> Experiment<'a> {
                     steps: self.before.calls.to_vec(),
                     controls: vec![first, before, after],
                     offending: number.clone(),
-                    mended: Mended::LacksNumber { label: place.label.clone(), number: number.clone() },
+                    mended: match &place.label {
+                        Label::Before(label) => Mended::LacksNumber { label: label.clone(), number: number.clone() },
+                        Label::After(unit) => Mended::Lacks(format!("{number} {unit}")),
+                    },
                 })
             })
         })
@@ -308,8 +311,15 @@ fn done_twice<'a>(played: &'a [Played], position: usize, operations: &[Operation
 #[derive(PartialEq, Eq, Hash, PartialOrd, Ord)]
 struct Place {
     path: String,
+    label: Label,
+}
+
+#[derive(PartialEq, Eq, Hash, PartialOrd, Ord)]
+enum Label {
     /// The word before it, or the name of its member.
-    label: String,
+    Before(String),
+    /// What it counts, as in `3 tracks`.
+    After(String),
 }
 
 fn numbers_in(read: &Played) -> HashMap<Place, String> {
@@ -319,11 +329,17 @@ fn numbers_in(read: &Played) -> HashMap<Place, String> {
         )
         .expect("the expression is valid")
     });
+    static COUNT: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?:^| )(?<number>[0-9]+) (?<unit>[A-Za-z]+)").expect("the expression is valid"));
     let mut numbers = HashMap::default();
     for fact in facts(read) {
         for found in NUMBER.captures_iter(&fact.text) {
             let member = fact.path.rsplit_once('/').map_or("", |(_, name)| name);
-            let label = found.name("label").map_or(member, |label| label.as_str()).to_owned();
+            let label = Label::Before(found.name("label").map_or(member, |label| label.as_str()).to_owned());
+            numbers.entry(Place { path: fact.path.clone(), label }).or_insert_with(|| found["number"].to_owned());
+        }
+        for found in COUNT.captures_iter(&fact.text) {
+            let label = Label::After(found["unit"].to_owned());
             numbers.entry(Place { path: fact.path.clone(), label }).or_insert_with(|| found["number"].to_owned());
         }
     }

@@ -48,6 +48,8 @@ pub struct TextRoutes {
 
 struct Sent<'a> {
     by: &'a Played,
+    /// Or a later call that has put the same text into the same field of a thing.
+    stored_by: &'a Played,
     parameter: &'a str,
     text: &'a str,
     sightings: Vec<Sighting<'a>>,
@@ -57,6 +59,8 @@ struct Sent<'a> {
 
 struct Sighting<'a> {
     by: &'a Played,
+    /// The call that stored the text last.
+    stored_by: &'a Played,
     field: Option<&'a str>,
     /// The whole field, and its text from the marker on.
     whole: &'a str,
@@ -119,15 +123,17 @@ fn follow_texts<'a>(played: &'a [Played], operations: &[Operation]) -> Vec<Sent<
         {
             sent.values_mut().for_each(|sent| sent.is_edited = true);
         }
+        let overwrites = operation.is_named("update edit") && one.step.links.len() > 1;
         // A read leaves nothing behind, so what it was given can only be mistaken in its own result.
         let mut asked = HashSet::default();
         let ambiguous = if operations[one.step.operation].reads() { &mut asked } else { &mut reused };
         for_each_text(&one.step.arguments, "", &mut |parameter, text| {
             let text = text.trim_start();
             for (marker, place) in marker::all_in(text) {
-                match sent.get(&marker) {
+                match sent.get_mut(&marker) {
                     // Another text with the same marker, such as its first word, cannot be told from damage.
                     Some(earlier) if earlier.text != text => drop(ambiguous.insert(marker)),
+                    Some(earlier) if earlier.parameter == parameter && overwrites => earlier.stored_by = one,
                     None if place.start == 0
                         && !one
                             .step
@@ -135,7 +141,10 @@ fn follow_texts<'a>(played: &'a [Played], operations: &[Operation]) -> Vec<Sent<
                             .iter()
                             .any(|link| one.step.arguments.pointer(&link.pointer).is_some_and(|it| it == text)) =>
                     {
-                        sent.insert(marker, Sent { by: one, parameter, text, sightings: Vec::new(), is_edited: false });
+                        sent.insert(
+                            marker,
+                            Sent { by: one, stored_by: one, parameter, text, sightings: Vec::new(), is_edited: false },
+                        );
                     }
                     _ => {}
                 }
@@ -149,7 +158,7 @@ fn follow_texts<'a>(played: &'a [Played], operations: &[Operation]) -> Vec<Sent<
                     let rest = &whole[place.start..];
                     let is_whole = rest.starts_with(sent.text)
                         || folded(own_part(sent.text, rest)).starts_with(&folded(sent.text));
-                    sent.sightings.push(Sighting { by: one, field, whole, rest, is_whole });
+                    sent.sightings.push(Sighting { by: one, stored_by: sent.stored_by, field, whole, rest, is_whole });
                 }
             }
         };
@@ -323,7 +332,7 @@ fn violation(
     operations: &[Operation],
     is_kept_whole: bool,
 ) -> Violation {
-    let (writer, reader) = (sent.by.step.operation, sighting.by.step.operation);
+    let (writer, reader) = (sighting.stored_by.step.operation, sighting.by.step.operation);
     let what = match damage {
         Damage::Cut => format!("cut short, though all {} characters were accepted", sent.text.chars().count()),
         Damage::Changed => "changed".to_owned(),
@@ -343,7 +352,7 @@ fn violation(
             "the `{parameter}` {text} of `{}` comes back from `{}` {what}",
             operations[writer].name, operations[reader].name
         ),
-        steps: vec![sent.by.step.id, sighting.by.step.id],
+        steps: vec![sent.by.step.id, sighting.stored_by.step.id, sighting.by.step.id],
         controls: Vec::new(),
         shown_by: sighting.by.step.id,
         offending: offending.to_owned(),
