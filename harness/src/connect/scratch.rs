@@ -49,7 +49,7 @@ impl Scratch {
         Ok(launch)
     }
 
-    fn value(&self, name: &str) -> Result<String, Error> {
+    pub fn value(&self, name: &str) -> Result<String, Error> {
         if name == UNIQUE {
             return Ok(self.unique.get_or_init(unique_name).clone());
         }

@@ -3,8 +3,8 @@
 #
 # `usual` values are expected to work, `edges` are legal but unusual, and `loose` ones are what people send where the
 # schema has no `format` to stop them. `writing` values are usual ones that no tool gets which seems only to read.
-# `{u}` and `{U}` become a word that is new each time, and `{day}` a date. A `closed` kind gets no other text, and
-# takes values from the server only if they cannot lead outside it.
+# `{u}` and `{U}` become a word that is new each time, `{day}` a date, and `{temp_dir}` a temporary folder.
+# A `closed` kind gets no other text, and takes values from the server only if they cannot lead outside it.
 #
 # Nothing here may be an attack, name a host outside `.invalid`, or widen a path or a command.
 
@@ -143,7 +143,7 @@
   closed: true
   names: [path, paths, file, files, filename, filepath, dir, dirs, directory, folder, cwd, root, glob, repo, repository]
   described: '(?i)\b(path|file ?name|director(y|ies)|glob)\b'
-  usual: ["{u}", "{u}.txt"]
+  usual: ["{u}", "{u}.txt", "{temp_dir}/{u}.txt"]
   edges: ["{u}/inner/file.md", "{u} with space.txt", "{u}-café-世界.txt", "{U}.TXT", "{u}.tar.gz", ".{u}", "{u}/", "{u}.json", "{u}.csv", "{u}(1)[2]'s.txt", "{u}{word:300}"]
 
 - kind: command

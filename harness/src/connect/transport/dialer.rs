@@ -98,6 +98,11 @@ impl Dialer {
         self.restart().await
     }
 
+    /// That of the launched HTTP server.
+    pub async fn scratch(&self) -> Scratch {
+        self.scratch.lock().await.clone()
+    }
+
     /// Ends the HTTP server that we launched.
     pub async fn stop(&self) {
         if let Some(mut server) = self.launched_server.lock().await.take() {

@@ -6,7 +6,7 @@ use mcp_proctor_scenarios::wire::code;
 use serde_json::{Map, Value, json};
 
 use super::{literal, literal_key};
-use crate::server::fuzz::{Bug, BugCall, Locator, Mended};
+use crate::server::fuzz::{Bug, BugCall, Locator, Mended, folder};
 use crate::tools::words;
 
 /// How long a scenario waits for a server to die after the last call.
@@ -41,7 +41,7 @@ fn steps(bug: &Bug) -> Vec<Value> {
     let mut captures: Vec<Capture<'_>> = Vec::new();
     let mut written: Vec<Value> = Vec::new();
     for call in &bug.calls {
-        let mut arguments = literal(&call.step.arguments);
+        let mut arguments = folder::replace_start(&literal(&call.step.arguments), folder::PLACEHOLDER, "${temp_dir}");
         for link in call.step.links.iter().filter(|link| !matches!(link.locator, Locator::Argument(_))) {
             let Some(origin) = bug.calls.iter().position(|earlier| earlier.step.id == link.origin) else { continue };
             let Some(argument) = arguments.pointer_mut(&link.pointer) else { continue };

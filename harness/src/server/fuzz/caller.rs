@@ -12,9 +12,10 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::extract;
+use super::folder;
 use super::operation::Operation;
 use super::step::{Ending, Played, Step, StepId};
-use crate::connect::scratch::Scratch;
+use crate::connect::scratch::{Scratch, TEMP_DIR};
 use crate::connect::session::{CallId, End, Responder, Session, end_of_task, task_started_by};
 use crate::judge::Ledger;
 use crate::options::Progress;
@@ -48,6 +49,7 @@ pub struct Caller<'a> {
     context: &'a ServerContext<'a>,
     operations: &'a [Operation],
     session: Session,
+    scratch: Scratch,
     /// What was played since the server last started afresh.
     pub history: Vec<Played>,
     /// The size of all replies in `history`.
@@ -61,13 +63,19 @@ pub struct Caller<'a> {
 }
 
 impl<'a> Caller<'a> {
-    pub fn new(context: &'a ServerContext<'a>, operations: &'a [Operation], session: Session) -> Caller<'a> {
+    pub fn new(
+        context: &'a ServerContext<'a>,
+        operations: &'a [Operation],
+        session: Session,
+        scratch: Scratch,
+    ) -> Caller<'a> {
         let slowest = vec![None; operations.len()];
         let (history, ledger) = Default::default();
         Caller {
             context,
             operations,
             session,
+            scratch,
             history,
             reply_bytes: 0,
             ledger,
@@ -103,6 +111,10 @@ impl<'a> Caller<'a> {
         self.context.variables().clone()
     }
 
+    pub fn scratch(&self) -> &Scratch {
+        &self.scratch
+    }
+
     pub fn session(&mut self) -> &mut Session {
         &mut self.session
     }
@@ -117,7 +129,7 @@ impl<'a> Caller<'a> {
             .map_err(|error| Unreachable(error.to_string()))?;
         self.history.clear();
         self.reply_bytes = 0;
-        self.session = open_session(self.context).await?;
+        (self.session, self.scratch) = open_session(self.context).await?;
         Ok(())
     }
 
@@ -153,6 +165,11 @@ impl<'a> Caller<'a> {
     fn start(&mut self, step: &Step) -> CallId {
         let operation = &self.operations[step.operation];
         let mut params = operation.params(&step.arguments);
+        if let Some(arguments) = params.get_mut("arguments")
+            && let Ok(path) = self.scratch.value(TEMP_DIR)
+        {
+            *arguments = folder::replace_start(arguments, folder::PLACEHOLDER, &path);
+        }
         if self.context.revision().has_core_tasks() && task_support(&operation.definition) == Some("required") {
             params.insert("task".to_owned(), json!({}));
         }
@@ -322,21 +339,22 @@ impl<'a> Caller<'a> {
     }
 }
 
-/// A session in which the server may ask for input and start tasks.
-pub async fn open_session(context: &ServerContext<'_>) -> Result<Session, Unreachable> {
+/// A session in which the server may ask for input and start tasks, and the folder that the server was launched with.
+pub async fn open_session(context: &ServerContext<'_>) -> Result<(Session, Scratch), Unreachable> {
     let mut capabilities = Session::full_capabilities(context.revision());
     if context.revision().is_modern() {
         capabilities["extensions"] = json!({ TASKS_EXTENSION: {} });
     }
+    let scratch = if context.transport().is_http() { context.connector().scratch().await } else { Scratch::default() };
     let mut session =
-        context.new_session(capabilities, Scratch::default()).map_err(|error| Unreachable(error.to_string()))?;
+        context.new_session(capabilities, scratch.clone()).map_err(|error| Unreachable(error.to_string()))?;
     if let Err(why) = context.open(&mut session, false, &mut Default::default()).await {
         context.close_unjudged(&mut session).await;
         return Err(Unreachable(why.message));
     }
     // The handshake is for `check` to judge.
     session.take_verdicts();
-    Ok(session)
+    Ok((session, scratch))
 }
 
 fn ending_of(reply: Message<'_>, operation: &Operation, is_prose: bool) -> Ending {

@@ -18,6 +18,7 @@ mod episodes;
 mod experiments;
 mod explorer;
 mod extract;
+pub mod folder;
 mod guesses;
 mod knowledge;
 mod marker;
@@ -85,8 +86,8 @@ pub async fn in_revision(
     others: usize,
     is_main: bool,
 ) {
-    let mut session = match context.interrupt().stops(Box::pin(caller::open_session(context))).await {
-        Some(Ok(session)) => session,
+    let (mut session, scratch) = match context.interrupt().stops(Box::pin(caller::open_session(context))).await {
+        Some(Ok(opened)) => opened,
         Some(Err(Unreachable(why))) => return collector.leave_incomplete(why),
         None => return,
     };
@@ -108,7 +109,7 @@ pub async fn in_revision(
         Allowance { time: short, episodes: EPISODES_IN_OTHER_REVISIONS }
     };
     let seed = fuzzing.seed.wrapping_add(context.revision() as u64);
-    let mut explorer = Explorer::new(Caller::new(context, &operations, session), seed);
+    let mut explorer = Explorer::new(Caller::new(context, &operations, session, scratch), seed);
     let search = search::run(&mut explorer, found, allowance, &fuzzing.scenarios);
     if let Some(Err(Unreachable(why))) = context.interrupt().stops(Box::pin(search)).await {
         collector.leave_incomplete(why);

@@ -6,8 +6,9 @@ use mcp_proctor_scenarios::wire::Listing;
 use super::caller::Patience;
 use super::explorer::{Explorer, Sequence};
 use super::extract::{self, Locator};
+use super::folder;
 use super::step::{Link, Played, Step};
-use crate::connect::scratch::Scratch;
+use crate::connect::scratch::TEMP_DIR;
 
 /// Only a scenario's own `tool` steps are played, up to the first that names a tool which may not be called.
 pub async fn play(explorer: &mut Explorer<'_>, scenarios: &[Scenario]) {
@@ -30,7 +31,7 @@ async fn play_calls(explorer: &mut Explorer<'_>, scenario: &Scenario) -> Option<
     let first = explorer.caller.next_id();
     let given = explorer.caller.variables();
     let mut variables = Variables::over(given.clone());
-    let scratch = Scratch::default();
+    let scratch = explorer.caller.scratch().with_new_unique();
     for (name, value) in scratch.variables(|name| scenario.reads(name) && !given.contains_key(name)).ok()? {
         variables.set(name, value);
     }
@@ -49,7 +50,8 @@ async fn play_calls(explorer: &mut Explorer<'_>, scenario: &Scenario) -> Option<
         let params = draft.params();
         let operation =
             explorer.operations().iter().position(|it| it.listing == Listing::Tools && params["name"] == it.name)?;
-        let arguments = params["arguments"].clone();
+        let arguments =
+            folder::replace_start(&params["arguments"], &scratch.value(TEMP_DIR).ok()?, folder::PLACEHOLDER);
         let links = links_to_results(&extract::from_arguments(&arguments), explorer.caller.since(first));
         let id = explorer.caller.is_connected().then(|| explorer.caller.session().start(draft))?;
         explorer.caller.finish(id, Step { operation, arguments, links, ..Step::default() }, Patience::Full).await;

@@ -9,6 +9,7 @@ use super::origins::kind_of;
 use super::sources::{CLOSE_AFFINITY, Sources};
 use super::tallies::{Choice, Tallies};
 use super::{blame, texts};
+use crate::server::fuzz::folder;
 use crate::server::fuzz::operation::Operation;
 use crate::server::fuzz::{extract, marker};
 use crate::tools::words;
@@ -232,8 +233,14 @@ impl Maker {
     pub fn learn_hints(&mut self, refusal: &str) {
         let words = words::stems(refusal);
         for (node, hints) in self.form.nodes.iter().zip(&mut self.hints) {
-            if matches!(&node.kind, NodeKind::Leaf(leaf) if leaf.closed_kind == Some("path")) {
-                let names = texts::file_names_for(refusal).into_iter().map(Value::from);
+            if let NodeKind::Leaf(leaf) = &node.kind
+                && leaf.closed_kind == Some("path")
+            {
+                let names = texts::file_names_for(refusal).into_iter();
+                let names = names.flat_map(|name| [format!("{}/{name}", folder::PLACEHOLDER), name]);
+                let whole_folder =
+                    words::any_in(&leaf.name, "repo repository cwd").then(|| folder::PLACEHOLDER.to_owned());
+                let names = whole_folder.into_iter().chain(names).map(Value::from);
                 let new: Vec<Value> = names.filter(|name| !hints.contains(name)).collect();
                 hints.extend(new.into_iter().take(MAX_HINTS.saturating_sub(hints.len())));
             }

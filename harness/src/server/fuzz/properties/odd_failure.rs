@@ -23,7 +23,9 @@ pub fn find(played: &[Played], operations: &[Operation], refusing: &mut HashSet<
         let (index, operation) = (one.step.operation, &operations[one.step.operation]);
         let is_internal = one.call.as_ref().is_some_and(|call| call.error_code() == Some(INTERNAL_ERROR));
         let (requirement, offending, mended) = match MISSING_FILE.into_iter().find(|start| refusal.starts_with(start)) {
-            Some(_) if words::any_in(&operation.parameter_words, PATH_NAMES) => continue,
+            Some(_) if operation.is_named(PATH_NAMES) || words::any_in(&operation.parameter_words, PATH_NAMES) => {
+                continue;
+            }
             Some(start) => (ids::BUGS_UNHANDLED_EXCEPTION, start, Mended::Lacks(start.to_owned())),
             None if is_internal => {
                 let has_reason = outcome::reads_as_refusal(refusal) || outcome::is_about_surroundings(refusal);
