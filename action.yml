@@ -4,7 +4,7 @@ branding: { icon: check-square, color: green }
 
 inputs:
   command:
-    description: The mcp-proctor command, such as check, run, check-client, diff or report
+    description: The mcp-proctor command, such as check, run, fuzz, check-client, diff or report
     default: check
   url:
     description: The server's endpoint
@@ -21,7 +21,7 @@ inputs:
     description: Where to run
     default: .
   binary:
-    description: An installed mcp-proctor to use. Without it, this revision is built with cargo, and cached
+    description: An installed mcp-proctor to use. Without it, the binary of this release is downloaded or, if there is none, built with cargo and cached
 
 outputs:
   exit-status:
@@ -31,8 +31,40 @@ outputs:
 runs:
   using: composite
   steps:
-    - id: source
+    - id: release
       if: inputs.binary == ''
+      shell: bash
+      env:
+        REPOSITORY: ${{ github.action_repository }}
+        REF: ${{ github.action_ref }}
+      run: |
+        case $RUNNER_OS in
+          Linux) system=unknown-linux-musl ;;
+          macOS) system=apple-darwin ;;
+          *) system=pc-windows-msvc ;;
+        esac
+        case $RUNNER_ARCH in
+          X64) name=mcp-proctor-x86_64-$system ;;
+          ARM64) name=mcp-proctor-aarch64-$system ;;
+          *) exit 0 ;;
+        esac
+        cd "$(mktemp -d)"
+        release=$GITHUB_SERVER_URL/$REPOSITORY/releases/download/$REF
+        # A branch or a commit has no release.
+        curl --fail --silent --location --retry 3 --remote-name "$release/$name.tar.gz" || exit 0
+        curl --fail --silent --show-error --location --retry 3 --remote-name "$release/SHA256SUMS"
+        sum=$(openssl dgst -sha256 -r "$name.tar.gz")
+        if ! grep -qFx "${sum%% *}  $name.tar.gz" SHA256SUMS; then
+          echo "::error::$name.tar.gz does not match its checksum"
+          exit 1
+        fi
+        tar xzf "$name.tar.gz"
+        rm -rf "$RUNNER_TEMP/mcp-proctor"
+        mv "$name" "$RUNNER_TEMP/mcp-proctor"
+        echo "found=true" >> "$GITHUB_OUTPUT"
+
+    - id: source
+      if: inputs.binary == '' && steps.release.outputs.found != 'true'
       shell: bash
       run: |
         cd "$GITHUB_ACTION_PATH"
@@ -40,20 +72,20 @@ runs:
         echo "hash=$hash" >> "$GITHUB_OUTPUT"
 
     - id: cache
-      if: inputs.binary == ''
+      if: steps.source.outputs.hash
       uses: actions/cache/restore@v4
       with:
         path: ${{ runner.temp }}/mcp-proctor
         key: mcp-proctor-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.hash }}
 
-    - if: inputs.binary == '' && steps.cache.outputs.cache-hit != 'true'
+    - if: steps.source.outputs.hash && steps.cache.outputs.cache-hit != 'true'
       shell: bash
       run: |
         cd "$GITHUB_ACTION_PATH"
         cargo install --locked --path harness --root "$RUNNER_TEMP/mcp-proctor"
 
     # Saved now, because a job that fails saves no cache at its end.
-    - if: inputs.binary == '' && steps.cache.outputs.cache-hit != 'true'
+    - if: steps.source.outputs.hash && steps.cache.outputs.cache-hit != 'true'
       uses: actions/cache/save@v4
       with:
         path: ${{ runner.temp }}/mcp-proctor
@@ -73,16 +105,26 @@ runs:
         PROCTOR_REPORTS: ${{ inputs.reports }}
       run: |
         words=("$PROCTOR_COMMAND")
+        # Quotes group words. A backslash is an ordinary character, as in a path on Windows.
         add_words() {
-          [[ $1 == *[![:space:]]* ]] || return 0
-          local split
-          split=$(xargs printf '%s\n' <<< "$1")
-          while IFS= read -r word; do words+=("$word"); done <<< "$split"
+          local rest=$1 word piece="^([^[:space:]\"']+)|^\"([^\"]*)\"|^'([^']*)'"
+          while rest=${rest#"${rest%%[![:space:]]*}"} && [[ -n $rest ]]; do
+            word=
+            while [[ $rest =~ $piece ]]; do
+              word+=${BASH_REMATCH[1]}${BASH_REMATCH[2]}${BASH_REMATCH[3]}
+              rest=${rest:${#BASH_REMATCH[0]}}
+            done
+            if [[ $rest == [\"\']* ]]; then
+              echo "::error::a quote in \`launch\` or \`args\` is not closed"
+              exit 2
+            fi
+            words+=("$word")
+          done
         }
 
         summary=$PROCTOR_REPORTS/report.md
         case $PROCTOR_COMMAND in
-          check | check-client | run | audit | report)
+          check | check-client | run | fuzz | diff | audit | report)
             for format in json:json junit:xml sarif:sarif markdown:md html:html; do
               words+=("--report=${format%:*}=$PROCTOR_REPORTS/report.${format#*:}")
             done ;;

@@ -22,9 +22,9 @@ pub use baseline::Baseline;
 pub use cause::FindingCause;
 pub use evidence::{About, Line, Mark};
 pub use model::*;
-#[doc(hidden)]
-pub use render::is_report;
 pub use render::{Format, render, render_verbose};
+#[doc(hidden)]
+pub use render::{TestResults, is_report};
 pub use saved::SavedFileError;
 #[doc(hidden)]
 pub use saved::parse_versioned;

@@ -3,6 +3,8 @@
 #[cfg(target_os = "linux")]
 mod bench;
 mod browser;
+mod cross;
+mod dist;
 mod docs;
 mod interop;
 mod package;
@@ -26,6 +28,10 @@ enum Task {
     Bench(bench::Args),
     /// Try the HTML report in Chromium, and validate JUnit and SARIF against their schemas (needs pip and xmllint)
     Browser,
+    /// Run clippy for Windows and macOS (needs those targets from rustup, or else micromamba)
+    Cross,
+    /// Write this platform's wheel, npm packages and archive to target/dist (needs Python and Node)
+    Dist(dist::Args),
     /// Generate docs/requirements.md from the catalogue
     Docs {
         /// Write nothing, and fail if the page is out of date
@@ -38,7 +44,7 @@ enum Task {
         #[arg(default_value = "")]
         filter: String,
     },
-    /// Install from a local git URL and from the packaged archives, and run both binaries away from the checkout
+    /// Install from a git URL, the crates, the wheel and the npm packages, and use each away from the checkout
     Package,
     /// Compare the catalogue and the message shapes with the official specification data
     Spec {
@@ -54,7 +60,9 @@ fn main() -> ExitCode {
         Task::Browser => browser::run(),
         Task::Interop { filter } => interop::run(filter),
         Task::Docs { check } => docs::run(check),
-        Task::Package => package::run(),
+        Task::Cross => cross::check(),
+        Task::Dist(args) => dist::run(&args),
+        Task::Package => dist::try_packages().and_then(|()| package::run()),
         Task::Spec { dir } => spec::run(&dir),
     };
     match outcome {

@@ -58,7 +58,7 @@ fn npm(folder: &str, arguments: &[&str]) -> Result {
     output(Command::new("npm").args(arguments).current_dir(source(folder))).map(drop)
 }
 
-fn typescript() -> Result<Peer> {
+pub fn typescript() -> Result<Peer> {
     npm("typescript", &["ci"])?;
     Ok(Peer { name: "typescript", sdk: "TypeScript 2", start: vec!["node".into(), source("typescript/peer.js")] })
 }
@@ -114,7 +114,9 @@ pub fn lint() -> Result {
 }
 
 pub fn lint_python(folder: &Path) -> Result {
-    output(Command::new(installed("python/bin/pip")?).args(["install", RUFF]))?;
+    output(
+        Command::new(virtual_environment("python", "python/requirements.txt")?).args(["-m", "pip", "install", RUFF]),
+    )?;
     let check = ["check", "--no-cache", "--config", &source("python/ruff.toml")];
     output(Command::new(installed("python/bin/ruff")?).args(check).current_dir(folder)).map(drop)
 }

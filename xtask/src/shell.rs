@@ -1,5 +1,6 @@
 //! Running other programs.
 
+use std::ffi::OsString;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -23,6 +24,13 @@ pub fn command(words: &[impl AsRef<std::ffi::OsStr>]) -> Command {
     let mut command = Command::new(&words[0]);
     command.args(&words[1..]);
     command
+}
+
+/// Returns the `PATH` that `command` would have, with `folder` before the rest.
+pub fn path_with(folder: &Path, command: &Command) -> Result<OsString> {
+    let own = command.get_envs().find(|(name, _)| *name == "PATH").and_then(|(_, value)| value.map(OsString::from));
+    let rest = own.or_else(|| std::env::var_os("PATH")).unwrap_or_default();
+    Ok(std::env::join_paths([folder.to_owned()].into_iter().chain(std::env::split_paths(&rest)))?)
 }
 
 pub fn cargo() -> Command {

@@ -94,6 +94,7 @@ impl Bench {
     /// Fails if the options contradict each other or the target.
     pub fn new(target: Target, options: Options) -> Result<Bench, Error> {
         options.validate(&target)?;
+        options.reserve_open_files(&target)?;
         Ok(Bench {
             target,
             options,

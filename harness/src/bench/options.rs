@@ -139,6 +139,27 @@ impl Options {
         }
     }
 
+    /// Raises the limit on open files as far as the load needs. macOS starts with 256, and running out in mid-run would
+    /// look like a failure of the server. A server that we launch inherits the new limit.
+    pub(super) fn reserve_open_files(&self, target: &Target) -> Result<(), Error> {
+        const FOR_ALL_ELSE: usize = 64;
+        let for_each_start = match (&target.address, self.sessions) {
+            (Address::Http { .. }, Sessions::Shared) => 1,
+            (Address::Http { .. }, _) => 2,
+            (Address::Command(_), Sessions::PerWorker | Sessions::PerRequest) => 4,
+            _ => 0,
+        };
+        let sides = if matches!(self.plan, Plan::Against(_) | Plan::Eras) { 2 } else { 1 };
+        let needed = (FOR_ALL_ELSE + sides * for_each_start * self.load().concurrency) as u64;
+        // Connections that are closing still count, so twice as many are asked for.
+        match rlimit::increase_nofile_limit(needed * 2) {
+            Ok(allowed) if allowed < needed => Err(Error::Usage(format!(
+                "this load needs {needed} open files, and the system allows {allowed}; lower the concurrency"
+            ))),
+            _ => Ok(()),
+        }
+    }
+
     /// Fails if these options cannot be run against `target`.
     pub(super) fn validate(&self, target: &Target) -> Result<(), Error> {
         let refuse = |why: &str| Err(Error::Usage(why.to_owned()));

@@ -5,9 +5,9 @@ use std::path::Path;
 use std::time::Duration;
 
 use crate::connect::scratch::has_placeholder;
-use crate::connect::target::shell_word;
+use crate::connect::shell::{shell_word, word_ending_in_variable};
 
-/// A part of a command line, quoted for a POSIX shell.
+/// A part of a command line, quoted for the platform's shell.
 #[derive(Default)]
 pub struct Words(Vec<String>);
 
@@ -58,12 +58,12 @@ impl Words {
             return self.value("--env", &format!("{name}={value}"));
         }
         let variable = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-        self.push(format_args!("--env {}=\"${variable}\"", shell_word(name)));
+        self.push(format_args!("--env {}", word_ending_in_variable(&format!("{name}="), &variable)));
     }
 
     /// Adds `--header` without its value, which the shell fills in from a variable that is named after the header.
     pub fn header(&mut self, name: &str) {
-        self.push(format_args!("--header {}\"${}\"", shell_word(&format!("{name}: ")), variable_name(name)));
+        self.push(format_args!("--header {}", word_ending_in_variable(&format!("{name}: "), &variable_name(name))));
     }
 }
 

@@ -15,7 +15,7 @@ mod marks;
 mod oauth;
 mod play;
 mod progress;
-mod received;
+pub(crate) mod received;
 pub(crate) mod relay;
 mod report;
 mod servers;

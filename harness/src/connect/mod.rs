@@ -11,6 +11,7 @@ pub mod random;
 pub mod scratch;
 pub mod secrets;
 pub mod session;
+pub mod shell;
 pub mod target;
 pub mod transport;
 

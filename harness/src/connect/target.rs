@@ -14,6 +14,7 @@ use url::Url;
 
 use crate::connect::credentials::Credentials;
 use crate::connect::secrets;
+use crate::connect::shell::shell_word;
 
 const PIPE_BYTES: usize = 64 << 10;
 
@@ -123,11 +124,6 @@ impl Launch {
         let mut words = words.into_iter().map(Into::into);
         Launch { program: words.next().unwrap_or_default(), arguments: words.collect(), ..Launch::default() }
     }
-}
-
-/// A word that a POSIX shell reads back unchanged.
-pub(crate) fn shell_word(word: &str) -> String {
-    shlex::Quoter::new().allow_nul(true).quote(word).map_or_else(|_| word.to_owned(), Into::into)
 }
 
 impl fmt::Display for Launch {

@@ -13,7 +13,8 @@ use mcp_proctor_scenarios::{Revision, Revisions};
 pub use observed_values::{ObservedInScenario, ObservedValues};
 use serde_json::{Map, Value};
 
-use crate::connect::target::{Address, Target, shell_word};
+use crate::connect::shell::shell_word;
+use crate::connect::target::{Address, Target};
 
 /// How a run is played. The default is that of `check` with no flags.
 #[derive(Clone, Default)]

@@ -1,11 +1,10 @@
 //! The one run behind a set of tests, and each test's share of its report.
 
-use std::collections::HashMap;
 use std::sync::OnceLock;
 
 use libtest_mimic::{Completion, Failed};
 use mcp_proctor_reports::text::visible_lines;
-use mcp_proctor_reports::{Baseline, Finding, Report, ScenarioResult, ScenarioStatus};
+use mcp_proctor_reports::{Baseline, Finding, Report, ScenarioStatus, TestResults};
 use mcp_proctor_scenarios::Revision;
 use parking_lot::Mutex;
 
@@ -23,21 +22,9 @@ pub struct SharedRun {
 }
 
 struct RunResults {
-    /// By the scenario's name, with one result for each revision.
-    scenarios: HashMap<String, Vec<ScenarioResult>>,
-    /// The text of each finding that fails the run.
-    failures: HashMap<FindingKey, Vec<String>>,
+    scenarios: TestResults,
     /// What is wrong and belongs to no one scenario.
     whole_run_failures: Vec<String>,
-}
-
-/// Leads from a scenario's result to its findings.
-#[derive(PartialEq, Eq, Hash)]
-struct FindingKey {
-    requirement: String,
-    revision: Revision,
-    /// Only a scenario's own expectation has one. A finding against the specification fails every scenario that met it.
-    scenario: Option<String>,
 }
 
 impl SharedRun {
@@ -53,28 +40,14 @@ impl SharedRun {
     /// The verdict of one scenario's test, in one revision or in all that were played.
     pub fn scenario(&self, name: &str, revision: Option<Revision>) -> Result<Completion, Failed> {
         let all = self.results();
-        let results = all.scenarios.get(name).into_iter().flatten();
-        let results: Vec<_> =
-            results.filter(|result| revision.is_none_or(|wanted| wanted == result.revision)).collect();
-        let mut failures = Vec::new();
-        for result in &results {
-            for requirement in &result.broken {
-                for scenario in [None, Some(name.to_owned())] {
-                    let key = FindingKey { requirement: requirement.clone(), revision: result.revision, scenario };
-                    failures.extend(all.failures.get(&key).into_iter().flatten());
-                }
-            }
-        }
+        let outcome = all.scenarios.outcome(name, revision);
+        let own_failure = Some(&outcome.message).filter(|_| outcome.status == ScenarioStatus::Failed);
         // With no test of the whole run to fail, as under nextest, each test fails in its place.
-        if self.options.is_partial {
-            failures.extend(&all.whole_run_failures);
-        }
-        fail_on(failures.into_iter())?;
-        if results.iter().any(|result| result.status != ScenarioStatus::Skipped) {
-            return Ok(Completion::Completed);
-        }
-        let reason = results.iter().find_map(|result| result.reason.as_deref());
-        Ok(Completion::ignored_with(visible_lines(reason.unwrap_or("it was not played"))))
+        fail_on(own_failure.into_iter().chain(all.whole_run_failures.iter().filter(|_| self.options.is_partial)))?;
+        Ok(match outcome.status {
+            ScenarioStatus::Skipped => Completion::ignored_with(outcome.message),
+            _ => Completion::Completed,
+        })
     }
 
     fn results(&self) -> &RunResults {
@@ -83,26 +56,10 @@ impl SharedRun {
             if let Some(baseline) = &self.baseline {
                 played.report.apply_unmasked(baseline, &played.secrets);
             }
-            // The tests know scenarios by their real names, which masking may alter.
             let unmasked = played.report.clone();
             let report = played.masked();
-
-            let mut failures: HashMap<_, Vec<_>> = HashMap::new();
-            for (finding, shown) in unmasked.findings.iter().zip(&report.findings) {
-                if report.fails_on(finding) {
-                    let key = FindingKey {
-                        requirement: finding.requirement.clone(),
-                        revision: finding.revision,
-                        scenario: finding.failed_scenario().map(str::to_owned),
-                    };
-                    failures.entry(key).or_default().push(shown.to_string());
-                }
-            }
-            let mut scenarios: HashMap<_, Vec<_>> = HashMap::new();
-            for (result, shown) in unmasked.scenarios.into_iter().zip(&report.scenarios) {
-                scenarios.entry(result.name).or_default().push(shown.clone());
-            }
-            RunResults { scenarios, failures, whole_run_failures: self.whole_run_failures(&report) }
+            let scenarios = TestResults::new(&unmasked, &report);
+            RunResults { scenarios, whole_run_failures: self.whole_run_failures(&report) }
         })
     }
 

@@ -220,3 +220,15 @@ fn a_result_that_breaks_its_output_schema_fails_the_warm_up() {
     let run = bench("--tool count -n 5 --warmup 2", &["--", BINARY, "mock", "--script", &script]);
     assert_eq!((run.status, run.findings("error")), (1, vec!["tools.output-matches-schema".to_owned()]));
 }
+
+#[cfg(unix)]
+#[test]
+fn a_low_limit_on_open_files_is_raised_or_refused_and_never_blamed_on_the_server() {
+    let mock = HttpMock::start(&[]);
+    for (limit, status) in [("-Sn", 0), ("-n", 2)] {
+        let script = format!(r#"ulimit {limit} 64 && exec "$0" bench {} --concurrency 100 --requests 500"#, mock.url);
+        let run =
+            crate::support::finish(std::process::Command::new("sh").args(["-c", &script, crate::support::BINARY]));
+        assert_eq!(run.status, status, "{}{}", run.stdout, run.stderr);
+    }
+}

@@ -1,5 +1,7 @@
 //! Tests of the product as users run it. They share one binary, so that they are linked once.
 
+#[cfg(unix)]
+mod action;
 mod audit;
 mod authorization;
 mod bad_targets;

@@ -33,6 +33,18 @@ fn each_row_is_a_test_that_can_be_chosen() {
 }
 
 #[test]
+fn a_test_runner_can_list_the_rows_and_read_an_outcome_for_each() {
+    let table = "name: a\ncases: { right: { text: a }, wrong: { text: b } }\n\
+                 steps: [{ tool: echo, arguments: { text: a }, result: { content: [{ text: '${text}' }] } }]";
+    let folder = Folder::with(&[("a.yaml", table)]);
+    assert_eq!(folder.proctor(&["run", "a.yaml", "--list"]).stdout, "a/right\na/wrong\n");
+    let tests = folder.proctor(&["run", "a.yaml", "--mock", "--report", "tests=-"]).json()["tests"].take();
+    assert_eq!([&tests[0]["status"], &tests[1]["status"]], ["passed", "failed"]);
+    // Both eras fail alike, which is one finding.
+    assert_eq!(json::text(&tests[1]["message"]).matches("error[").count(), 1, "{tests:#}");
+}
+
+#[test]
 fn a_row_can_hold_a_pattern_and_read_what_setup_captures() {
     let table = "name: a\nsetup: [{ tool: echo, arguments: { text: hi }, result: { content: [{ text: { $capture: said } }] } }]\n\
                  cases:\n  right: { given: { text: '${said}' }, content: [{ text: { $contains: h } }] }\n  \

@@ -13,12 +13,14 @@ mod sarif;
 mod summary;
 mod table;
 mod terminal;
+mod test_runners;
 mod tools;
 
 use std::fmt;
 use std::str::FromStr;
 
 use serde::Serialize;
+pub use test_runners::TestResults;
 
 use crate::bench::{Benchmark, KeyFigures};
 use crate::model::Report;
@@ -39,11 +41,13 @@ pub enum Format {
     Html,
     /// Workflow commands, which GitHub Actions shows as annotations.
     Github,
+    /// JSON with an outcome for each scenario, for test runners.
+    Tests,
 }
 
 impl Format {
-    pub const ALL: [Format; 7] =
-        [Self::Terminal, Self::Json, Self::Junit, Self::Sarif, Self::Markdown, Self::Html, Self::Github];
+    pub const ALL: [Format; 8] =
+        [Self::Terminal, Self::Json, Self::Junit, Self::Sarif, Self::Markdown, Self::Html, Self::Github, Self::Tests];
 
     pub const fn name(self) -> &'static str {
         match self {
@@ -54,6 +58,7 @@ impl Format {
             Self::Markdown => "markdown",
             Self::Html => "html",
             Self::Github => "github",
+            Self::Tests => "tests",
         }
     }
 }
@@ -112,5 +117,6 @@ pub fn render(report: &Report, format: Format) -> String {
         Format::Markdown => markdown::render(report),
         Format::Html => html::render(report),
         Format::Github => github::render(report),
+        Format::Tests => test_runners::render(report),
     }
 }

@@ -112,7 +112,7 @@ fn spellings(character: char) -> Vec<String> {
 
     match character {
         ' ' => all.push("+".to_owned()),
-        '\'' => all.push(r"'\''".to_owned()),
+        '\'' => all.extend([r"'\''", "''"].map(str::to_owned)),
         _ => {}
     }
     all.sort();

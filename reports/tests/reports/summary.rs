@@ -75,7 +75,7 @@ fn every_format_names_the_sdks_and_puts_the_authors_own_first() {
     let mut report = Report { scenarios: Vec::new(), ..passing(1) };
     report.findings[1].severity = Severity::Error;
     report.conclude();
-    for format in Format::ALL {
+    for format in Format::ALL.into_iter().filter(|format| *format != Format::Tests) {
         let text = render(&report, format);
         assert!(text.contains("Python 2") && text.find("own.0").unwrap() < text.find("sdk.0").unwrap(), "{format}");
     }

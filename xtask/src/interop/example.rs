@@ -1,12 +1,11 @@
 //! Runs the manual's example, with the files and commands that its page shows.
 
-use std::ffi::OsString;
 use std::net::TcpListener;
 use std::path::Path;
 use std::process::Command;
 
 use super::TestRunner;
-use crate::shell::{output, root};
+use crate::shell::{output, path_with, root};
 use crate::{Result, peers};
 
 const PAGE: &str = "docs/example.md";
@@ -55,11 +54,12 @@ fn commands(page: &str) -> impl Iterator<Item = &str> {
 
 /// In this shell, `mcp-proctor` is the binary under test, and `python` has the SDK.
 fn in_shell(runner: &TestRunner, line: &str, folder: &Path) -> Result<Command> {
-    let first = [runner.proctor.clone(), peers::python_with_sdk()?].map(|path| Path::new(&path).with_file_name(""));
-    let inherited = std::env::var_os("PATH").unwrap_or_default();
-    let path: OsString = std::env::join_paths(first.into_iter().chain(std::env::split_paths(&inherited)))?;
     let mut command = Command::new("sh");
-    command.args(["-c", line]).current_dir(folder).env("PATH", path).env("XDG_CACHE_HOME", folder);
+    for program in [runner.proctor.clone(), peers::python_with_sdk()?] {
+        let path = path_with(&Path::new(&program).with_file_name(""), &command)?;
+        command.env("PATH", path);
+    }
+    command.args(["-c", line]).current_dir(folder).env("XDG_CACHE_HOME", folder);
     command.env_remove("GITHUB_ACTIONS");
     Ok(command)
 }

@@ -196,7 +196,7 @@ impl Args {
                 Target::url(parse_url(url)?).address
             }
             Some(command) => {
-                let words = shlex::split(command).filter(|words| !words.is_empty());
+                let words = crate::connect::shell::split(command).filter(|words| !words.is_empty());
                 let words = words.ok_or_else(|| Failure::usage("--against takes a URL, or a command in quotes"))?;
                 Address::Command(Launch { env: parse_env(&self.target.env)?, ..Launch::new(words) })
             }

@@ -18,7 +18,7 @@ use crate::cli::flags::verbose::VerboseArg;
 use crate::cli::play::play;
 use crate::cli::{Failure, print};
 use crate::connect::interruption::interruptible;
-use crate::connect::target::shell_word;
+use crate::connect::shell::shell_word;
 use crate::options::{Options, Purpose};
 use crate::own::authoring::{
     self,

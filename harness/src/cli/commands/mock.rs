@@ -18,6 +18,7 @@ use crate::cli::flags::protection::ProtectionArgs;
 use crate::cli::flags::target::parse_time;
 use crate::cli::{Failure, until_interrupted};
 use crate::client::Watch;
+use crate::client::received::call_logger;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -42,6 +43,9 @@ pub struct Args {
     /// Judge the clients, and report on stderr when the mock ends. Any flag under Output implies it
     #[arg(long)]
     judge: bool,
+    /// For the fixtures of pytest and vitest: write each call to this new file at once, and end when stdin does
+    #[arg(long, hide = true, requires = "http", conflicts_with_all = ["judge", "OutputArgs"])]
+    call_log: Option<PathBuf>,
     #[command(flatten, next_help_heading = "Modes")]
     modes: Modes,
     #[command(flatten, next_help_heading = "Authorization")]
@@ -157,9 +161,18 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
         output.protect_inputs(args.script.iter().chain(&args.replay).chain(&args.protection.protect_with))?;
         config.observer = Some(watch.observer());
     }
+    if let Some(path) = &args.call_log {
+        let file = std::fs::File::create_new(path).map_err(|error| Failure::usage(format!("--call-log: {error}")))?;
+        config.observer = Some(call_logger(file));
+    }
     let mock = Mock::new(args.modes.apply_to(config));
     let serving = async {
         match args.http {
+            Some(address) if args.call_log.is_some() => tokio::select! {
+                biased;
+                status = serve_http(&mock, address) => status,
+                () = end_of_stdin() => Ok(0),
+            },
             Some(address) => serve_http(&mock, address).await,
             None => serve_stdio(&mock).await,
         }
@@ -179,6 +192,10 @@ async fn serve_http(mock: &Mock, address: SocketAddr) -> Result<u8, Failure> {
     }
     writeln!(std::io::stdout(), "{}", urls.join("\n")).map_err(Failure::incomplete)?;
     Ok(listening.exited().await)
+}
+
+async fn end_of_stdin() {
+    let _ = tokio::io::copy(&mut tokio::io::stdin(), &mut tokio::io::sink()).await;
 }
 
 async fn serve_stdio(mock: &Mock) -> Result<u8, Failure> {

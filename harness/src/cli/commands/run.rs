@@ -4,11 +4,13 @@ use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use mcp_proctor_scenarios::language::Source;
+use mcp_proctor_reports::FORMAT;
+use mcp_proctor_reports::text::{visible, visible_json};
+use mcp_proctor_scenarios::language::{Heading, Source};
+use serde_json::json;
 
 use super::check_client::ClientPlay;
 use crate::Error;
-use crate::cli::Failure;
 use crate::cli::again::Words;
 use crate::cli::file::Destination;
 use crate::cli::flags::gates::parse_coverage;
@@ -18,6 +20,7 @@ use crate::cli::flags::target::{Resolved, TargetArgs};
 use crate::cli::flags::variables::parse_variables;
 use crate::cli::play::play;
 use crate::cli::rerun::{RerunArgs, repeat_on_changes};
+use crate::cli::{Failure, print};
 use crate::client::placeholders;
 use crate::connect::target::Launch;
 use crate::options::{ObservedValues, Options, Purpose, Repeat};
@@ -58,6 +61,10 @@ pub struct Args {
     #[arg(conflicts_with_all = ["only", "skip", "tag", "shard", "last_failed"])]
     min_coverage: Option<u8>,
 
+    /// Print the names of the chosen scenarios for servers, and play nothing. --json adds their files and lines
+    #[arg(long)]
+    list: bool,
+
     /// Rewrite the literal expectations that fail with what the server said
     #[arg(long, conflicts_with_all = ["baseline", "write_baseline"])]
     update: bool,
@@ -76,6 +83,9 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Result<ExitCode, Failure> {
+    if args.list {
+        return list(&args);
+    }
     if args.rerun.watch.is_empty() {
         return run_once(&args).await;
     }
@@ -87,6 +97,21 @@ pub async fn run(args: Args) -> Result<ExitCode, Failure> {
     // The program may be the server itself, built into a folder that is not watched.
     watched.extend(args.target.command.first().map(PathBuf::from).filter(|program| program.is_file()));
     repeat_on_changes(&watched, async || run_once(&args).await).await
+}
+
+fn list(args: &Args) -> Result<ExitCode, Failure> {
+    let all = Suite::load(&split_url(&args.paths)?.0)?.scenarios;
+    let mut headings: Vec<&Heading> = all.iter().map(|scenario| &scenario.heading).collect();
+    if !headings.is_empty() {
+        headings = args.selection.choose(&headings, |heading| heading)?;
+    }
+    let as_json = |Heading { name, place, .. }: &Heading| json!({ "name": name, "file": place.source.name, "line": place.line() });
+    print(if args.output.json {
+        visible_json(&json!({ "format": FORMAT, "scenarios": headings.into_iter().map(as_json).collect::<Vec<_>>() }))
+    } else {
+        headings.iter().map(|heading| format!("{}\n", visible(&heading.name))).collect()
+    })?;
+    Ok(ExitCode::SUCCESS)
 }
 
 async fn run_once(args: &Args) -> Result<ExitCode, Failure> {

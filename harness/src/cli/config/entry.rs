@@ -73,7 +73,7 @@ impl Entry<'_> {
         };
         // The Cursor editor allows a whole command line in `command`.
         let is_whole_command_line = arguments.is_empty() && command.contains(' ') && !folder.join(&command).exists();
-        let mut words = match shlex::split(&command) {
+        let mut words = match crate::connect::shell::split(&command) {
             Some(words) if is_whole_command_line => words,
             _ => vec![command],
         };

@@ -44,8 +44,9 @@ impl HostConfig {
             ))
         })?;
         let workspace = workspace_of(path).map_err(|error| Failure::usage(format!("cannot read {file}: {error}")))?;
-        // Claude Code keeps the servers of each project under its path.
-        let project = root["projects"].get(&*workspace.to_string_lossy());
+        // Claude Code keeps the servers of each project under its path. On Windows that has `/`, and either drive case.
+        let mut projects = root["projects"].as_object().into_iter().flatten();
+        let project = projects.find(|(folder, _)| Path::new(folder) == workspace).map(|(_, project)| project);
         let mut servers = Map::new();
         let mut inputs = Vec::new();
         for section in SECTIONS.iter().filter_map(|pointer| root.pointer(pointer)).chain(project) {

@@ -9,7 +9,8 @@ use mcp_proctor_reports::Secrets;
 use crate::cli::Failure;
 use crate::connect::credentials::{Credentials, Identity, SignInPlan, SigningKey};
 use crate::connect::oauth::http::bearer_header;
-use crate::connect::target::{Target, shell_word};
+use crate::connect::shell::shell_word;
+use crate::connect::target::Target;
 
 #[derive(clap::Args, Clone, Debug)]
 #[command(next_help_heading = "Authorization")]

@@ -1,6 +1,8 @@
 //! Opens a byte stream to a host: TCP, a tunnel through a proxy, and TLS over either.
 
+use std::collections::HashSet;
 use std::io;
+use std::net::SocketAddr;
 use std::sync::{Arc, LazyLock};
 
 use bytes::Bytes;
@@ -10,8 +12,9 @@ use http_body_util::Full;
 use hyper::client::conn::http1::Builder;
 use hyper_util::client::proxy::matcher::Intercept;
 use hyper_util::rt::TokioIo;
+use parking_lot::Mutex;
 use rustls_platform_verifier::ConfigVerifierExt;
-use tokio::net::{TcpStream, ToSocketAddrs};
+use tokio::net::{TcpStream, ToSocketAddrs, lookup_host};
 use tokio_rustls::TlsConnector;
 use tokio_rustls::rustls::pki_types::{InvalidDnsNameError, ServerName};
 use tokio_rustls::rustls::{self, ClientConfig};
@@ -40,8 +43,17 @@ pub enum DialError {
     Refused(StatusCode),
 }
 
-pub async fn tcp(address: impl ToSocketAddrs) -> Result<Stream, DialError> {
-    let stream = TcpStream::connect(address).await?;
+/// Tries first an address that has worked before. `localhost` is also `::1`, and Windows takes 2 s to refuse that.
+pub async fn tcp(host: impl ToSocketAddrs) -> Result<Stream, DialError> {
+    static WORKING: LazyLock<Mutex<HashSet<SocketAddr>>> = LazyLock::new(Mutex::default);
+    let mut addresses: Vec<_> = lookup_host(host).await?.collect();
+    addresses.sort_by_key(|address| !WORKING.lock().contains(address));
+    let stream = TcpStream::connect(addresses.as_slice()).await?;
+    if let (Ok(reached), true) = (stream.peer_addr(), addresses.len() > 1) {
+        let mut working = WORKING.lock();
+        working.retain(|address| !addresses.contains(address));
+        working.insert(reached);
+    }
     stream.set_nodelay(true)?;
     Ok(Box::new(stream))
 }
@@ -101,6 +113,24 @@ mod tests {
     use tokio::net::TcpListener;
 
     use super::*;
+
+    #[tokio::test]
+    async fn the_address_that_worked_is_tried_first() {
+        let bind = async |address: SocketAddr| TcpListener::bind(address).await.unwrap();
+        let any_port = SocketAddr::from(([127, 0, 0, 1], 0));
+        let (first, second) = (bind(any_port).await, bind(any_port).await);
+        let addresses = [first.local_addr().unwrap(), second.local_addr().unwrap()];
+        drop(first);
+        let _earlier = tcp(addresses.as_slice()).await.unwrap();
+        second.accept().await.unwrap();
+
+        let first = bind(addresses[0]).await;
+        let _later = tcp(addresses.as_slice()).await.unwrap();
+        tokio::select! {
+            _ = first.accept() => panic!("the address that had refused was tried first"),
+            accepted = second.accept() => drop(accepted.unwrap()),
+        }
+    }
 
     /// Asks a proxy that only sends `response` for a tunnel. Returns the outcome, and the request's head.
     async fn ask_proxy(response: &str) -> (Result<Stream, DialError>, String) {

@@ -44,7 +44,10 @@ pub fn write_launcher(folder: &Path, words: &[String]) -> io::Result<PathBuf> {
 pub fn write_launcher(folder: &Path, words: &[String]) -> io::Result<PathBuf> {
     let path = folder.join("server.cmd");
     let quoted: Vec<_> = words.iter().map(|word| format!("\"{}\"", word.replace('%', "%%"))).collect();
-    std::fs::write(&path, format!("@{}\r\n", quoted.join(" ")))?;
+    let line = quoted.join(" ");
+    // `cmd.exe` reads each line in the console's code page, so a path outside ASCII needs that to be UTF-8.
+    let prelude = if line.is_ascii() { "" } else { "@\"%SystemRoot%\\System32\\chcp.com\" 65001 <nul >nul\r\n" };
+    std::fs::write(&path, format!("{prelude}@{line}\r\n"))?;
     Ok(path)
 }
 
