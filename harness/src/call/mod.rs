@@ -108,7 +108,7 @@ async fn answer(session: &mut Session, wish: &Wish) -> Result<Answer, Error> {
     session.begin_step();
     let mut reply = Reply { response: send(session, &method, params).await, method, stderr: Vec::new() };
     if !reply.has_succeeded() {
-        reply.stderr = session.stderr_of_step().await;
+        reply.stderr = session.stderr_of_step(false).await;
     }
     Ok(Answer::Reply(reply))
 }

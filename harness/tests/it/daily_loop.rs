@@ -116,6 +116,22 @@ fn a_server_that_dies_in_a_step_is_said_to_have_crashed() {
 }
 
 #[test]
+fn an_http_server_that_dies_between_steps_fails_the_scenario_with_its_last_words() {
+    let scenario = "name: a\nsteps: [{ tool: media }, { request: tools/list, eventually: 1m, result: { tools: [] } }]";
+    let folder = Folder::with(&[("a.yaml", scenario)]);
+    let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
+    let server = format!(
+        r#""$0" mock --http {address} -v 2> log & until grep -q '"audio"' log; do sleep 0.1; done
+           echo lost the lock >&2; kill -9 $!; exit 7"#
+    );
+    let url = format!("http://{address}/mcp");
+    let run =
+        folder.proctor(&["run", "a.yaml", "--revision", "modern", "--url", &url, "--", "sh", "-c", &server, BINARY]);
+    let has = ["the server crashed", "status 7", "│ lost the lock"].map(|part| run.stdout.contains(part));
+    assert_eq!((run.status, has), (1, [true; 3]), "{}", run.stdout);
+}
+
+#[test]
 fn every_command_shows_the_traffic_and_stderr_with_v() {
     let folder = Folder::with(&[("a.yaml", "name: a\nsteps: [{ list: tools }]")]);
     let server = ["-v", "--", "sh", "-c", "echo starting up >&2; exec \"$0\" mock", BINARY];

@@ -166,7 +166,7 @@ steps:
         ("\n- { request: acme/fatal, anything: true }", "scenario.expectation"),
         ("- request: acme/last\n- request: acme/slow", "scenario.expectation"),
     ] {
-        let finished = scripted(script, &format!("name: a\nsteps:\n{steps}"), &["--revision=modern"]);
+        let finished = scripted(script, &format!("name: a\nsteps:\n{steps}"), &["--revision=modern", "--only=a"]);
         let report = finished.json();
         let finding = report["findings"].as_array().unwrap().iter().find(|one| one["requirement"] == requirement);
         assert_eq!((finished.status, finding.map(|one| &one["location"]["line"])), (1, Some(&json!(4))), "{steps}");

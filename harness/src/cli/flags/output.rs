@@ -48,7 +48,7 @@ pub struct OutputArgs {
     #[arg(long)]
     pub json: bool,
 
-    /// Also write a report: json, junit, sarif, markdown or html. The file `-` is stdout
+    /// Also write a report: json, junit, sarif, markdown, html or tests. The file `-` is stdout
     #[arg(long, value_name = "FORMAT=FILE", value_parser = parse_report)]
     pub report: Vec<ReportArg>,
 

@@ -21,13 +21,13 @@ pub(super) struct Stderr {
     log: OutputLog,
     /// What is before this position belongs to earlier verdicts.
     position: usize,
-    /// Where it was when the current step began.
-    step_position: usize,
+    /// Where it was when the step before the current one began, and when the current one did.
+    step_positions: [usize; 2],
 }
 
 impl Stderr {
     pub(super) fn new(log: OutputLog) -> Stderr {
-        Stderr { position: log.end(), step_position: log.end(), log }
+        Stderr { position: log.end(), step_positions: [log.end(); 2], log }
     }
 }
 
@@ -51,17 +51,18 @@ impl Session {
 
     pub fn begin_step(&mut self) {
         if let Some(stderr) = &mut self.stderr {
-            stderr.step_position = stderr.log.end();
+            stderr.step_positions = [stderr.step_positions[1], stderr.log.end()];
         }
     }
 
-    /// What the server has written since [`Session::begin_step`], as lines for a report.
-    pub fn stderr_of_step(&self) -> impl Future<Output = Vec<String>> + use<> {
-        let since = self.stderr.as_ref().map(|stderr| (stderr.log.clone(), stderr.step_position));
+    /// What the server has written since [`Session::begin_step`], as lines for a report. If it `has_exited` without a word
+    /// in this step, it may have died just before, so the step before counts too.
+    pub fn stderr_of_step(&self, has_exited: bool) -> impl Future<Output = Vec<String>> + use<> {
+        let since = self.stderr.as_ref().map(|stderr| (stderr.log.clone(), stderr.step_positions));
         async move {
-            let Some((log, position)) = since else { return Vec::new() };
+            let Some((log, [previous, current])) = since else { return Vec::new() };
             tokio::time::sleep(ARRIVAL_TIME_AFTER_FAILURE).await;
-            trace::shortened(&log.lines_since(position))
+            trace::shortened(&log.lines_since(if has_exited && log.end() == current { previous } else { current }))
         }
     }
 

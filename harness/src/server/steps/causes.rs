@@ -20,13 +20,16 @@ pub fn show_stderr(finding: &mut Finding, stderr: &[String]) {
 pub fn blame_exit(finding: &mut Finding, exit: &str) {
     SERVER_CRASHED.clone_into(&mut finding.headline);
     Disconnect::split_stderr(exit).0.clone_into(&mut finding.message);
-    finding.help = Some("look in this step's code for what ends the process; -v shows all of its stderr".to_owned());
+    let help = "look for what ends the process, in this call or in a timer or task that an earlier one started";
+    finding.help = Some(help.to_owned());
 }
 
-/// A server that dies also breaks off the stream on which it was to answer.
+/// One death is one finding, though it also breaks off a stream, and the rules have noticed it.
 pub fn drop_effects_of_exit(ledger: &mut Ledger) {
     if ledger.findings.iter().any(|finding| finding.headline == SERVER_CRASHED) {
-        ledger.retain(|finding| finding.requirement != ids::HTTP_STREAM_CARRIES_RESPONSE);
+        let effects = [ids::HTTP_STREAM_CARRIES_RESPONSE, ids::JSONRPC_REQUEST_ANSWERED, ids::BUGS_PROCESS_DIED];
+        let is_effect = |finding: &Finding| effects.iter().any(|effect| finding.requirement == *effect);
+        ledger.retain(|finding| finding.headline == SERVER_CRASHED || !is_effect(finding));
     }
 }
 

@@ -15,6 +15,7 @@ use super::spec::StepSpec;
 use crate::connect::session::{Call, CallId, Draft, End, Paged, Pages, Session, TimeBudget};
 use crate::judge::Spot;
 use crate::server::blame::{self, CallSummary, Silence, StepOutcome};
+use crate::server::context::ServerContext;
 
 /// Stops a step if the run has lost too much time on this server to send anything more.
 pub fn require_time(driver: &mut Driver<'_>, step: &StepSpec<'_>) -> Result<(), Stop> {
@@ -138,7 +139,13 @@ async fn settle_silence(
         requests::note_if_never_answered(driver, &call);
     }
     driver.set_leave_loop(!step.may_be_slow);
-    driver.settle(StepOutcome::Unanswered(silence), step, |_| Evidence::of_call(&call, &Spot::Whole))?;
+    let help =
+        "look for a loop, a lock or a promise that never ends; if the work is only slow, give the step a `timeout`";
+    let help = context.policy().shows_stderr_of_steps.then(|| help.to_owned());
+    driver.settle(StepOutcome::Unanswered(silence), step, |_| Evidence {
+        help,
+        ..Evidence::of_call(&call, &Spot::Whole)
+    })?;
     Ok(call)
 }
 
@@ -184,7 +191,8 @@ pub async fn judge(
         comparison = Err(Mismatch::new(step.place, "a final result", call.result()));
     }
     if comparison.is_err() || step.expects.any_reply {
-        rule_out_circumstances(driver, step, call)?;
+        let exit = exit_behind_refused_connection(driver.context(), call).await;
+        rule_out_circumstances(driver, step, call, exit)?;
     }
     let tests_nothing = step.expects.any_reply && !step.expects.describes_more;
     let verdict = if tests_nothing && comparison.is_ok() {
@@ -214,8 +222,22 @@ pub fn require_alive(driver: &mut Driver<'_>, step: &StepSpec<'_>) -> Result<(),
     }
 }
 
+/// In a user's scenario, a port that is closed because the launched server has ended is that server's failure.
+async fn exit_behind_refused_connection(context: &ServerContext<'_>, call: &Call) -> Option<Disconnect> {
+    let was_refused = matches!(&call.end, Some(End::Lost(why)) if why.cause == Cause::CannotConnect);
+    if !was_refused || !context.policy().shows_stderr_of_steps {
+        return None;
+    }
+    Some(Disconnect::new(Cause::Exited, context.connector().server_exit().await?))
+}
+
 /// Stops a step whose reply says nothing about what it tests, such as that of a gateway which is down.
-fn rule_out_circumstances(driver: &mut Driver<'_>, step: &StepSpec<'_>, call: &Call) -> Result<(), Stop> {
+fn rule_out_circumstances(
+    driver: &mut Driver<'_>,
+    step: &StepSpec<'_>,
+    call: &Call,
+    exit: Option<Disconnect>,
+) -> Result<(), Stop> {
     let has_result = call.result().is_some_and(Value::is_object);
     let list_error = driver.context().history().list_error(call.draft.method());
     let mut summary = CallSummary {
@@ -234,7 +256,7 @@ fn rule_out_circumstances(driver: &mut Driver<'_>, step: &StepSpec<'_>, call: &C
     };
     match &call.end {
         Some(End::Limit(limit)) => summary.limit = Some(limit.clone()),
-        Some(End::Lost(why)) => summary.disconnect = Some(why.clone()),
+        Some(End::Lost(why)) => summary.disconnect = exit.or_else(|| Some(why.clone())),
         _ => {}
     }
     let error = call.reply().and_then(Message::error);

@@ -142,6 +142,7 @@ impl Scorecard {
             about: evidence.about,
             location: Some(place.into()),
             difference: evidence.difference,
+            help: evidence.help,
             ..Finding::new(id, Role::Server, self.revision, self.transport, message)
         });
         Stop::Failed(reason)

@@ -250,12 +250,14 @@ impl Driver<'_> {
     /// Gives the steps that have just failed what the server wrote to stderr meanwhile.
     pub async fn attach_stderr(&mut self) {
         let Some(session) = self.connections.current().filter(|_| self.scorecard.awaits_stderr()) else { return };
-        let stderr = session.stderr_of_step();
         let own_exit = session.lost().filter(|why| why.cause == Cause::Exited).map(Disconnect::to_string);
         let exit = match own_exit {
             // A broken HTTP exchange says less than how the server behind it ended.
             None if self.has_last_call_failed_in_transport => self.context.connector().server_exit().await,
             own_exit => own_exit,
+        };
+        let Some(stderr) = self.connections.current().map(|session| session.stderr_of_step(exit.is_some())) else {
+            return;
         };
         self.scorecard.attach_stderr(stderr.await, exit.as_deref());
     }
