@@ -25,7 +25,8 @@ def test_fuzz_returns_its_report() -> None:
 
 
 def test_a_mock_gives_its_calls_while_it_runs(mcp_mock: Callable[..., Mock]) -> None:
-    mock = mcp_mock({"tools": [{"name": "forecast", "reply": "Sunny in ${arguments.city}"}]})
+    schema = {"type": "object", "properties": {"city": {"type": "string"}}}
+    mock = mcp_mock({"tools": [{"name": "forecast", "inputSchema": schema, "reply": "Sunny in ${arguments.city}"}]})
     assert (
         subprocess.check_output([PROGRAM, "call", "forecast", "city=Tromsø", mock.url]).decode() == "Sunny in Tromsø\n"
     )

@@ -14,6 +14,6 @@ test('check rejects with the finding', { timeout: 60_000 }, async () => {
 
 test('a mock gives its calls while it runs', { timeout: 60_000 }, async () => {
   const mock = await startMock({ tools: [{ name: 'forecast', reply: 'Sunny' }] });
-  execFileSync(PROGRAM, ['call', 'forecast', 'city=Tromsø', mock.url]);
+  execFileSync(PROGRAM, ['call', 'forecast', 'city:="Tromsø"', mock.url]);
   expect(mock.calls).toEqual([{ method: 'tools/call', name: 'forecast', arguments: { city: 'Tromsø' } }]);
 });
