@@ -40,14 +40,25 @@ pub fn write_launcher(folder: &Path, words: &[String]) -> io::Result<PathBuf> {
 }
 
 /// Writes an executable that takes no arguments and runs `words`.
+///
+/// `cmd.exe` reads a script in the console's code page, so a path outside ASCII cannot be written out. Such a file is named
+/// from the script's own folder, where it is put if need be.
 #[cfg(windows)]
 pub fn write_launcher(folder: &Path, words: &[String]) -> io::Result<PathBuf> {
+    let mut quoted = Vec::new();
+    for word in words {
+        let Some(name) = Path::new(word).file_name().filter(|_| !word.is_ascii()) else {
+            quoted.push(format!("\"{}\"", word.replace('%', "%%")));
+            continue;
+        };
+        let beside = folder.join(name);
+        if !beside.exists() {
+            std::fs::hard_link(word, &beside).or_else(|_| std::fs::copy(word, &beside).map(drop))?;
+        }
+        quoted.push(format!("\"%~dp0{}\"", name.display()));
+    }
     let path = folder.join("server.cmd");
-    let quoted: Vec<_> = words.iter().map(|word| format!("\"{}\"", word.replace('%', "%%"))).collect();
-    let line = quoted.join(" ");
-    // `cmd.exe` reads each line in the console's code page, so a path outside ASCII needs that to be UTF-8.
-    let prelude = if line.is_ascii() { "" } else { "@\"%SystemRoot%\\System32\\chcp.com\" 65001 <nul >nul\r\n" };
-    std::fs::write(&path, format!("{prelude}@{line}\r\n"))?;
+    std::fs::write(&path, format!("@{}\r\n", quoted.join(" ")))?;
     Ok(path)
 }
 

@@ -13,7 +13,7 @@ use crate::server::fuzz::step::{Ending, Played};
 use crate::tools::{outcome, words};
 
 const MISSING_FILE: [&str; 2] = ["ENOENT: no such file", "[Errno 2] No such file"];
-const PATH_NAMES: &str = "path file filename dir directory folder";
+const PATH_NAMES: &str = "path file filepath filename dir directory folder";
 
 /// `refusing` has the tools that were seen to refuse in their own way.
 pub fn find(played: &[Played], operations: &[Operation], refusing: &mut HashSet<usize>) -> Vec<Violation> {
